@@ -1,0 +1,36 @@
+// Package clip shortens text for a reader, keeping its start and its end.
+package clip
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// Middle returns text as valid UTF-8 with at most limit bytes of it kept. In
+// place of what it drops it says how much that was.
+func Middle(text string, limit int) string {
+	if len(text) > limit {
+		head, tail := limit/2, len(text)-(limit-limit/2)
+		for i := 0; i < utf8.UTFMax && head > 0 && !utf8.RuneStart(text[head]); i++ {
+			head--
+		}
+		for i := 0; i < utf8.UTFMax && tail < len(text) && !utf8.RuneStart(text[tail]); i++ {
+			tail++
+		}
+		text = fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", text[:head], tail-head, text[tail:])
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// Line returns text on one line of at most limit characters.
+func Line(text string, limit int) string {
+	if len(text) > 16*limit {
+		text = text[:16*limit]
+	}
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:max(limit-1, 0)]) + "…"
+}

@@ -1,0 +1,56 @@
+// Package testenv finds the data and services that tests need. A test skips
+// when one is missing, except in CI, where it fails.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Missing ends a test that cannot run without what.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("missing: %s", what)
+	}
+	t.Skipf("missing: %s", what)
+}
+
+// Var returns the environment variable name, which locates what.
+func Var(t testing.TB, name, what string) string {
+	t.Helper()
+	value := os.Getenv(name)
+	if value == "" {
+		Missing(t, what+" (set "+name+")")
+	}
+	return value
+}
+
+// Data returns the path of a file in the folder of public test data.
+func Data(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(Var(t, "AGENTSMITH_DATA", "public test data"), filepath.FromSlash(name))
+	if _, err := os.Stat(path); err != nil {
+		Missing(t, name+" in AGENTSMITH_DATA")
+	}
+	return path
+}
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, "the program "+name)
+	}
+	return path
+}
+
+// Python returns the interpreter of the virtualenv that holds the packages of
+// .ci/requirements.txt.
+func Python(t testing.TB) string {
+	t.Helper()
+	return Var(t, "AGENTSMITH_TEST_PYTHON", "a Python with the test packages")
+}

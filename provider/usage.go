@@ -1,0 +1,39 @@
+package provider
+
+// Usage counts the tokens and dollars of one call or of many.
+type Usage struct {
+	// Input includes Cached, and Output includes Reasoning.
+	Input     int `json:"input"`
+	Output    int `json:"output"`
+	Cached    int `json:"cached,omitempty"`
+	Reasoning int `json:"reasoning,omitempty"`
+	// Estimated reports that some of the counts are guesses, because the
+	// provider gave none.
+	Estimated bool `json:"estimated,omitempty"`
+	// Dollars is the cost, or nil when it is unknown.
+	Dollars *float64 `json:"dollars,omitempty"`
+}
+
+// Add returns the sum of u and v. The cost of the sum is unknown if either
+// used tokens at an unknown cost.
+func (u Usage) Add(v Usage) Usage {
+	sum := Usage{
+		Input:     u.Input + v.Input,
+		Output:    u.Output + v.Output,
+		Cached:    u.Cached + v.Cached,
+		Reasoning: u.Reasoning + v.Reasoning,
+		Estimated: u.Estimated || v.Estimated,
+	}
+	if u.unpriced() || v.unpriced() || u.Dollars == nil && v.Dollars == nil {
+		return sum
+	}
+	sum.Dollars = new(0.0)
+	for _, part := range []*float64{u.Dollars, v.Dollars} {
+		if part != nil {
+			*sum.Dollars += *part
+		}
+	}
+	return sum
+}
+
+func (u Usage) unpriced() bool { return u.Dollars == nil && u.Input+u.Output > 0 }

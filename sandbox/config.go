@@ -1,0 +1,53 @@
+package sandbox
+
+import "time"
+
+// Config describes a sandbox. The zero value is an empty workspace with no
+// network and default limits.
+//
+// A host path is one of the calling program; a guest path is one as the
+// sandboxed code sees it.
+type Config struct {
+	// Image is the container image. The rlimit executor refuses one.
+	Image string
+	// Python is the interpreter for steps, version 3.8 or later: a host path
+	// for the rlimit executor and a guest path in a container. By default one
+	// is looked for. Its directory leads PATH.
+	Python string
+
+	// Workspace is a host directory that becomes the workspace and is changed
+	// in place. If it is empty the workspace is private and ends with the
+	// sandbox.
+	Workspace string
+	// Mount is the guest path of the workspace in a container. Without a
+	// Workspace, it starts with what the image holds there. The rlimit executor
+	// ignores it. [Info.Workspace] always tells the path.
+	Mount string
+	// Read and Write list further host paths that code may read, or read and
+	// write, at the same guest paths.
+	Read, Write []string
+
+	// Env holds NAME=value entries for steps and commands. Nothing is inherited
+	// from the host.
+	Env []string
+	// CommandEnv adds entries for commands alone, such as the PATH of a
+	// project's own, older interpreter.
+	CommandEnv []string
+
+	// Imports, if not nil, lists the modules that steps may import, as globs.
+	// It guides a model and is no security boundary.
+	Imports []string
+	// Network allows network access.
+	Network bool
+	Limits  Limits
+}
+
+// Limits bound a whole sandbox. A zero field takes its default.
+type Limits struct {
+	Time      time.Duration // for one step or command; 30 s
+	Memory    int64         // bytes in use; 512 MiB
+	Processes int           // processes and threads; 256
+	OpenFiles int           // for one process; 1,024
+	Disk      int64         // bytes added; 1 GiB
+	Output    int           // bytes kept of one stream; 64 KiB
+}

@@ -1,0 +1,170 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+)
+
+// An Executor runs Python. Variables persist from one call to the next.
+//
+// Code that raises, times out or runs out of memory is a [Result]. An error
+// means that the sandbox broke or that the context ended; the Result then
+// holds the output so far.
+type Executor interface {
+	Exec(context.Context, Code) (Result, error)
+}
+
+// A Commander runs programs. It can be used concurrently, and while
+// [Executor.Exec] waits on a host function. A program that fails is a [Result].
+type Commander interface {
+	Run(context.Context, Command) (Result, error)
+}
+
+// A Sandbox is a confined workspace in which code and commands run.
+type Sandbox interface {
+	Executor
+	Commander
+	Info() Info
+	io.Closer
+}
+
+// An Opener makes sandboxes. The context bounds the opening only.
+// Implementations are safe for concurrent use.
+type Opener interface {
+	Open(context.Context, Config) (Sandbox, error)
+}
+
+// OpenerFunc adapts an ordinary function to [Opener].
+type OpenerFunc func(context.Context, Config) (Sandbox, error)
+
+// Open calls f.
+func (f OpenerFunc) Open(ctx context.Context, c Config) (Sandbox, error) { return f(ctx, c) }
+
+// A Reserver is an [Executor] that can be held for one conversation, so that
+// two do not mix their variables. All executors of this module are Reservers.
+type Reserver interface {
+	// Reserve holds the executor until release is called. It returns [ErrBusy]
+	// if the executor is held already.
+	Reserve() (release func(), err error)
+}
+
+var (
+	// ErrBusy reports overlapping use of one sandbox.
+	ErrBusy = errors.New("sandbox: already in use; open one for each conversation")
+	// ErrClosed reports use of a sandbox after Close.
+	ErrClosed = errors.New("sandbox: closed")
+)
+
+// Code is one step of a Python session.
+type Code struct {
+	Source string
+	// Funcs are the host functions that the step can call.
+	Funcs []Func
+	// Timeout replaces [Limits.Time] for this step. Time in host functions does
+	// not count.
+	Timeout time.Duration
+}
+
+// A Func is a Go function that sandboxed code calls like a Python one.
+type Func struct {
+	Name string
+	Doc  string
+	// Params names the positional parameters, in order.
+	Params []string
+	// Call receives the arguments that the code passed, as a JSON object, and
+	// returns a JSON value. An error becomes a catchable ToolError. One step's
+	// calls never overlap.
+	Call func(ctx context.Context, args json.RawMessage) (json.RawMessage, error)
+	// Final ends the step, as a success, once Call has returned without error.
+	// The code cannot undo that by catching exceptions, and calls no other
+	// host function after it.
+	Final bool
+}
+
+// A Command is a program to run in a sandbox.
+type Command struct {
+	// Args holds the program, which is looked up on the sandbox's PATH, and
+	// its arguments.
+	Args []string
+	// Dir is a guest path, absolute or relative to the workspace.
+	Dir string
+	// Env adds NAME=value entries to the sandbox's environment for commands.
+	Env []string
+	// Stdin is the program's input. Nil means none.
+	Stdin io.Reader
+	// Stdout, if set, receives the output whole, in place of [Result.Output].
+	// An error from it ends the program and is returned by Run.
+	Stdout io.Writer
+	// Merge sends standard error to the same place as the output, in order.
+	Merge bool
+	// Timeout replaces [Limits.Time] for this command.
+	Timeout time.Duration
+}
+
+// A Result is how a step or a command ended. All of it is untrusted, and its
+// text need not be UTF-8.
+type Result struct {
+	Status Status
+	// Output is what a step wrote to both streams, or a command's standard
+	// output. Past [Limits.Output] its head and tail are kept, around a line
+	// that says how much is missing.
+	Output string
+	// Stderr is a command's standard error, bounded likewise.
+	Stderr string
+	// Dropped counts the bytes missing from Output and Stderr.
+	Dropped int64
+	// Value is the repr of a step's last expression, unless that is None.
+	Value string
+	// Error explains a Status other than [OK] in words for the model: the
+	// traceback of the code's own lines, or the limit that was reached.
+	Error string
+	// ExitCode is a command's exit status, or 128 plus the signal that ended it.
+	ExitCode int
+	// Variables says what became of the session's variables.
+	Variables Variables
+	Duration  time.Duration
+}
+
+// Status says how a step or a command ended.
+type Status string
+
+// The ways in which a step or a command ends.
+const (
+	OK          Status = "ok"
+	Failed      Status = "failed" // an exception, or an exit status other than 0
+	TimedOut    Status = "timeout"
+	OutOfMemory Status = "out_of_memory"
+	Killed      Status = "killed" // a crash, os._exit, or a limit on disk or processes
+)
+
+// Variables says what a step left of its session's variables.
+type Variables string
+
+// What becomes of variables.
+const (
+	Kept       Variables = ""
+	RolledBack Variables = "rolled_back" // as at the end of the step before
+	Lost       Variables = "lost"
+)
+
+// Info describes an open sandbox.
+type Info struct {
+	// ID differs for every sandbox ever opened.
+	ID string
+	// Executor is "rlimit", "containerd", "docker" or a name of the user's.
+	Executor string
+	// Workspace is the guest path at which code and commands start.
+	Workspace string
+	// Home and Temp are the guest paths of HOME and TMPDIR, which are writable,
+	// private and outside the workspace.
+	Home, Temp string
+	// Python is the guest path of the interpreter that runs steps.
+	Python string
+	// Imports is the import allowlist, or nil.
+	Imports []string
+	// Guards names the protections in force.
+	Guards []string
+}
