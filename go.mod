@@ -1,6 +1,6 @@
 module github.com/agentsmith/agentsmith
 
-go 1.26.8
+go 1.26.6
 
 require (
 	github.com/chromedp/chromedp v0.24.8
