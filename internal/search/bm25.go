@@ -1,0 +1,89 @@
+package search
+
+import "math"
+
+// The parameters of BM25.
+const (
+	saturation      = 1.2  // k1: how soon repeats in a document stop counting
+	lengthPenalty   = 0.75 // b
+	querySaturation = 4.0  // k3: the same for repeats in a query
+)
+
+// BM25 returns the Okapi BM25 score of each document for query. A document
+// that shares no term with it scores zero.
+//
+// It keeps no inverted index: one pass over the bags takes a few milliseconds
+// for a large repository, and a changed document costs only its own bag.
+func BM25(query Bag, docs []Bag) []float64 { return Match(query, docs).BM25(query) }
+
+// Matches records where the terms of a query occur, so that several
+// weightings of those terms can be scored from one pass over the documents.
+type Matches struct {
+	terms Bag
+	found []int     // for each term, the number of documents that hold it
+	hits  []hit     // in order of document
+	norms []float64 // for each document, BM25's correction for its length
+}
+
+type hit struct {
+	doc, term int32
+	n         float32
+}
+
+// Match finds the terms of query in docs.
+func Match(query Bag, docs []Bag) *Matches {
+	m := &Matches{terms: query, found: make([]int, len(query)), norms: make([]float64, len(docs))}
+	var maybe [1 << 16]bool // spares nearly all of the map's lookups
+	index := make(map[Term]int32, len(query))
+	for i, c := range query {
+		maybe[uint16(c.Term)], index[c.Term] = true, int32(i)
+	}
+	total := 0.0
+	for d, doc := range docs {
+		var length float32
+		for _, c := range doc {
+			length += c.N
+			if !maybe[uint16(c.Term)] {
+				continue
+			}
+			if i, ok := index[c.Term]; ok {
+				m.found[i]++
+				m.hits = append(m.hits, hit{int32(d), i, c.N})
+			}
+		}
+		m.norms[d] = float64(length)
+		total += float64(length)
+	}
+	mean := max(total, 1) / float64(max(len(docs), 1))
+	for d, length := range m.norms {
+		m.norms[d] = saturation * (1 - lengthPenalty + lengthPenalty*length/mean)
+	}
+	return m
+}
+
+// BM25 scores each document for query, whose terms must be among those matched.
+func (m *Matches) BM25(query Bag) []float64 {
+	weights := make([]float64, len(m.terms))
+	for i, c := range m.terms {
+		n, found := float64(query.Count(c.Term)), float64(m.found[i])
+		rarity := math.Log(1 + (float64(len(m.norms))-found+0.5)/(found+0.5))
+		weights[i] = rarity * n * (querySaturation + 1) / (n + querySaturation)
+	}
+	scores := make([]float64, len(m.norms))
+	for _, h := range m.hits {
+		n := float64(h.n)
+		scores[h.doc] += weights[h.term] * n * (saturation + 1) / (n + m.norms[h.doc])
+	}
+	return scores
+}
+
+// Shares divides one point for each matched term among the documents that
+// hold it, and returns each document's sum. It suits terms that are evidence
+// only when they are nearly unique, such as quoted phrases.
+func (m *Matches) Shares() []float64 {
+	scores := make([]float64, len(m.norms))
+	for _, h := range m.hits {
+		scores[h.doc] += 1 / float64(m.found[h.term])
+	}
+	return scores
+}
