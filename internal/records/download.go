@@ -1,0 +1,87 @@
+package records
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/internal/cachedir"
+	"github.com/agentsmith/agentsmith/internal/textfile"
+)
+
+const downloadTime = 30 * time.Minute
+
+// resolve returns the local file for source, and its name in errors. A file
+// takes precedence over a data set of the same name.
+func resolve(ctx context.Context, source string, public map[string]string) (path, name string, err error) {
+	info, err := os.Stat(source)
+	if err == nil && !info.IsDir() {
+		return source, source, nil
+	}
+	if address, ok := public[strings.ToLower(source)]; ok {
+		return download(ctx, address)
+	}
+	if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
+		return download(ctx, source)
+	}
+	if errors.Is(err, fs.ErrNotExist) && len(public) > 0 {
+		err = fmt.Errorf("%s: %w, nor is it a known data set (%s)",
+			source, fs.ErrNotExist, strings.Join(slices.Sorted(maps.Keys(public)), ", "))
+	}
+	return source, source, err
+}
+
+func download(ctx context.Context, address string) (path, name string, err error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "", "", fmt.Errorf("bad data set URL: %w", errors.Unwrap(err))
+	}
+	name = u.Scheme + "://" + u.Host + u.Path // a query or user part may hold a token
+	dir, err := cachedir.Path("data")
+	if err != nil {
+		return "", "", err
+	}
+	path = filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(address)))[:32])
+	if _, err := os.Stat(path); err == nil {
+		return path, name, nil
+	}
+	data, err := get(ctx, address, name)
+	if err != nil {
+		return "", "", fmt.Errorf("downloading %w", err)
+	}
+	if _, err := Parse(name, data); err != nil { // never cache a login page
+		return "", "", err
+	}
+	return path, name, textfile.Write(path, data)
+}
+
+func get(ctx context.Context, address, name string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, downloadTime)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("%s: %s", name, resp.Status)
+	}
+	if resp.ContentLength > MaxSize {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", name, MaxSize>>20)
+	}
+	return textfile.ReadAll(resp.Body, name, MaxSize)
+}

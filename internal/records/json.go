@@ -1,0 +1,105 @@
+package records
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// A scanner reads JSON values in sequence and knows their lines.
+type scanner struct {
+	name    string
+	data    []byte
+	dec     *json.Decoder
+	counted int // the offset that line refers to
+	line    int
+}
+
+func newScanner(name string, data []byte, line int) *scanner {
+	return &scanner{name: name, data: data, dec: json.NewDecoder(bytes.NewReader(data)), line: line}
+}
+
+// parseJSON reads any sequence of objects and lists of objects.
+func parseJSON(name string, data []byte) ([]*Record, error) {
+	// Joining files leaves their byte order marks at the starts of lines.
+	s := newScanner(name, bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n")), 1)
+	var rows []*Record
+	for depth := 0; ; {
+		switch next := s.peek(); {
+		case next == "" && depth == 0:
+			return rows, nil
+		case next == "[" && depth == 0, next == "]" && depth == 1:
+			if _, err := s.dec.Token(); err != nil {
+				return nil, s.fail(err)
+			}
+			depth = 1 - depth
+		default:
+			row, err := s.record()
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, row)
+		}
+	}
+}
+
+// peek moves line to the next value and returns its first byte.
+func (s *scanner) peek() string {
+	rest := bytes.TrimLeft(s.data[max(s.counted, int(s.dec.InputOffset())):], " \t\n,:")
+	at := len(s.data) - len(rest)
+	s.line += bytes.Count(s.data[s.counted:at], []byte("\n"))
+	s.counted = at
+	return string(rest[:min(len(rest), 1)])
+}
+
+func (s *scanner) record() (*Record, error) {
+	row := &Record{File: s.name, Line: s.line}
+	if err := s.dec.Decode(&row.raw); err != nil {
+		return nil, s.fail(err)
+	}
+	if row.raw[0] != '{' || json.Unmarshal(row.raw, &row.fields) != nil {
+		return nil, fmt.Errorf("%s:%d: want a JSON object, found %s", s.name, s.line, describe(row.raw))
+	}
+	return row, nil
+}
+
+// fail words err, which the decoder gave for the value at the current line.
+func (s *scanner) fail(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s:%d: the file ends in the middle of a JSON value", s.name, s.line)
+	}
+	line, rest := s.line, s.data[s.counted:]
+	// Only a decoder that starts at the value gives an offset to rely on.
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(rest)).Decode(new(json.RawMessage))); ok {
+		line += bytes.Count(rest[:max(syntax.Offset-1, 0)], []byte("\n"))
+	}
+	return fmt.Errorf("%s:%d: not valid JSON: %w", s.name, line, err)
+}
+
+// Keyed splits a record that holds rows under their ids, as in
+// {"id": {...}, ...}. A row that lacks the field idField gets its key there.
+func (r *Record) Keyed(idField string) ([]*Record, error) {
+	s := newScanner(r.File, r.raw, r.Line)
+	if _, err := s.dec.Token(); err != nil {
+		return nil, s.fail(err)
+	}
+	var rows []*Record
+	for s.dec.More() {
+		key, err := s.dec.Token()
+		if err != nil {
+			return nil, s.fail(err)
+		}
+		s.peek()
+		row, err := s.record()
+		if err != nil {
+			return nil, err
+		}
+		if !row.Has(idField) {
+			row.fields[idField], _ = json.Marshal(key) // a string always encodes
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
