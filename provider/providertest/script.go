@@ -1,4 +1,5 @@
-// Package providertest provides a scripted model for tests.
+// Package providertest provides a scripted model for tests, and serves any model
+// over HTTP as an OpenAI-compatible endpoint.
 package providertest
 
 import (

@@ -1,0 +1,225 @@
+package openai
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// otherKeyVar holds the key for a URL that belongs to no preset.
+const otherKeyVar = "LLM_API_KEY"
+
+// FromEnv returns a client for a spec of the form "provider:model", with the
+// keys in the process's environment. See [Env.FromSpec].
+func FromEnv(spec string) (*Client, error) { return new(Env).FromSpec(spec) }
+
+// FromURL returns a client for a model at a base URL, with the keys in the
+// process's environment. See [Env.FromURL].
+func FromURL(model, url string) (*Client, error) { return new(Env).FromURL(model, url) }
+
+// An Env makes clients from environment variables. Its clients share one [Pool]
+// for each provider. The zero value reads the process's environment. An Env is
+// safe for concurrent use and must not be copied.
+//
+// The variable NAME_BASE_URL declares the alias "name", or moves the preset of
+// that name. An alias takes its keys from NAME_API_KEY, if that is set, or from
+// the variable that NAME_KEY_VAR names.
+type Env struct {
+	// Vars holds the variables as "NAME=value". If nil, [os.Environ] is used.
+	Vars []string
+	// Aliases are further presets. They win over built-in ones of the same name.
+	Aliases []Preset
+	// Config is the pattern for each client. Its Model, URL, Keys and Pool are ignored.
+	Config Config
+
+	mu    sync.Mutex
+	pools map[string]*Pool
+}
+
+// FromSpec returns a client for a spec of the form "provider:model". The model's
+// name may hold further colons. A provider alone stands for its [Preset.Model].
+func (e *Env) FromSpec(spec string) (*Client, error) {
+	vars := e.variables()
+	presets := e.presets(vars)
+	name, model, _ := strings.Cut(spec, ":")
+	name = canonicalName(name)
+	i := slices.IndexFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(name) })
+	if i < 0 {
+		return nil, fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
+			spec, strings.Join(names(presets), ", "))
+	}
+	p := presets[i]
+	if model = cmp.Or(strings.TrimSpace(model), p.Model); model == "" {
+		return nil, fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
+	}
+	if !slices.Contains(e.Aliases, p) {
+		p = vars.moved(p)
+	}
+	return e.client(p, model, vars)
+}
+
+// FromURL returns a client for a model at a base URL. A URL with the scheme,
+// host and port of a preset or an alias gets its keys. Any other gets those in
+// LLM_API_KEY, or none.
+func (e *Env) FromURL(model, url string) (*Client, error) {
+	u, err := parseBase(url)
+	if err != nil {
+		return nil, err
+	}
+	vars := e.variables()
+	p, _ := presetAt(e.presets(vars), u)
+	if p.KeyVar == "" && len(vars.keys(otherKeyVar)) > 0 {
+		p.KeyVar = otherKeyVar
+	}
+	p.URL = url
+	return e.client(p, model, vars)
+}
+
+// DefaultModel returns the spec of the first preset that has a key set and a
+// model to start with. If there is none, the error lists the variables to set.
+func (e *Env) DefaultModel() (string, error) {
+	vars := e.variables()
+	var wanted []string
+	for _, p := range e.presets(vars) {
+		if p.KeyVar == "" || p.Model == "" {
+			continue
+		}
+		if len(vars.keys(p.KeyVar)) > 0 {
+			return p.Name + ":" + p.Model, nil
+		}
+		wanted = append(wanted, p.KeyVar)
+	}
+	return "", &Error{Kind: provider.ErrAuth, Message: "no API key is set: set one of " + strings.Join(wanted, ", "), unsent: true}
+}
+
+func (e *Env) client(p Preset, model string, vars variables) (*Client, error) {
+	keys := vars.keys(p.KeyVar)
+	if p.KeyVar != "" && len(keys) == 0 {
+		return nil, &Error{Kind: provider.ErrAuth, Message: fmt.Sprintf("no key for %s: set %s", p.Name, p.KeyVar), unsent: true}
+	}
+	u, err := parseBase(p.URL)
+	if err != nil {
+		return nil, fmt.Errorf("%w (provider %s)", err, p.Name)
+	}
+	config := e.Config
+	config.Model, config.URL, config.Keys = model, p.URL, nil
+	if config.Pool, err = e.pool(canonicalHost(u.Host), keys); err != nil {
+		return nil, errors.Join(err, fmt.Errorf("check %s", p.KeyVar))
+	}
+	return newClient(config, p.Name)
+}
+
+func (e *Env) pool(host string, keys []string) (*Pool, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	id := host + " " + strings.Join(keys, " ")
+	if pool := e.pools[id]; pool != nil {
+		return pool, nil
+	}
+	pool, err := NewPool(keys...)
+	if err != nil {
+		return nil, err
+	}
+	if e.pools == nil {
+		e.pools = map[string]*Pool{}
+	}
+	e.pools[id] = pool
+	return pool, nil
+}
+
+// presets lists the aliases given in Go, the built-in presets, and the aliases
+// that variables declare, in this order.
+func (e *Env) presets(vars variables) []Preset {
+	presets := slices.Concat(e.Aliases, Presets())
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		prefix, ok := strings.CutSuffix(name, "_BASE_URL")
+		known := slices.ContainsFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(canonicalName(prefix)) })
+		if ok && !known && prefix != "" {
+			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}))
+		}
+	}
+	return presets
+}
+
+func names(presets []Preset) []string {
+	var list []string
+	for _, p := range presets {
+		list = append(list, p.Name)
+	}
+	return list
+}
+
+// envName spells a preset's name as the start of a variable's.
+func envName(name string) string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
+}
+
+// variables holds the variables that are not blank.
+type variables map[string]string
+
+func (e *Env) variables() variables {
+	list := e.Vars
+	if list == nil {
+		list = os.Environ()
+	}
+	vars := variables{}
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		if vars[name] = strings.TrimSpace(value); vars[name] == "" {
+			delete(vars, name)
+		}
+	}
+	return vars
+}
+
+// moved returns p with the URL and the key variable that v gives it.
+func (v variables) moved(p Preset) Preset {
+	prefix := envName(p.Name)
+	if u, err := parseBase(v[prefix+"_BASE_URL"]); err == nil && u.Path == "" {
+		u.Path = p.path()
+		p.URL = u.String()
+	} else {
+		p.URL = cmp.Or(v[prefix+"_BASE_URL"], p.URL)
+	}
+	if p.KeyVar == "" && len(v.keys(prefix+"_API_KEY")) > 0 {
+		p.KeyVar = prefix + "_API_KEY"
+	}
+	p.KeyVar = cmp.Or(v[prefix+"_KEY_VAR"], p.KeyVar)
+	return p
+}
+
+// keys returns the keys in NAME, in NAME_<n> by rising n, and in NAMES.
+func (v variables) keys(name string) []string {
+	if name == "" {
+		return nil
+	}
+	number := func(variable string) int {
+		suffix, ok := strings.CutPrefix(variable, name+"_")
+		if n, err := strconv.Atoi(suffix); ok && err == nil {
+			return n
+		}
+		return -1
+	}
+	numbered := slices.DeleteFunc(slices.Sorted(maps.Keys(v)), func(s string) bool { return number(s) < 0 })
+	slices.SortStableFunc(numbered, func(a, b string) int { return cmp.Compare(number(a), number(b)) })
+	var keys []string
+	for _, variable := range slices.Concat([]string{name}, numbered, []string{name + "S"}) {
+		for key := range strings.SplitSeq(v[variable], ",") {
+			if key = strings.TrimSpace(key); key != "" {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if name == "GOOGLE_API_KEY" {
+		keys = append(keys, v.keys("GEMINI_API_KEY")...)
+	}
+	return keys
+}
