@@ -1,0 +1,126 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// act carries out the step's reply and records what happened. An accepted
+// answer is stored in the result.
+func (c *conversation) act(ctx context.Context, step *Step) (err error) {
+	defer func(start time.Time) { step.Duration = time.Since(start) }(time.Now())
+	step.Outcome = OutcomeUnusable
+	if step.Action, err = c.Extractor.Extract(ctx, extract.Input{Reply: step.Reply, Tools: c.specs}); err != nil {
+		return broke(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
+	}
+	step.Notes = slices.Clone(step.Action.Notes)
+	runsCode := step.Action.Code != "" && c.Executor != nil
+	if !runsCode && len(step.Action.Calls) == 0 {
+		step.Notes = append(step.Notes, c.reminder(*step))
+		return nil
+	}
+	step.Outcome = OutcomeOK
+	if c.Hooks.BeforeAction != nil {
+		if err := c.Hooks.BeforeAction(ctx, *step); err != nil {
+			step.Outcome = OutcomeFailed
+			return c.refuse(ctx, step, "Your action was not allowed", err)
+		}
+	}
+	var answer Value
+	if runsCode {
+		answer, err = c.execute(ctx, step)
+	}
+	if err == nil && answer == nil && len(step.Action.Calls) > 0 {
+		answer, err = c.callAll(ctx, step)
+	}
+	if err != nil || answer == nil {
+		return err
+	}
+	if answer, err = c.judge(ctx, answer); err != nil {
+		step.Outcome = OutcomeRefused
+		return c.refuse(ctx, step, "Your answer was not accepted", err)
+	}
+	step.Outcome, c.result.Answer = OutcomeAnswered, answer
+	return nil
+}
+
+// refuse tells the model of err, unless err ends the run.
+func (c *conversation) refuse(ctx context.Context, step *Step, what string, err error) error {
+	if aborts(err) || ctx.Err() != nil {
+		return broke(ctx, StopAborted, err)
+	}
+	step.Notes = append(step.Notes, what+": "+clip.Middle(err.Error(), c.Limits.ObservationBytes))
+	return nil
+}
+
+// callAll makes the action's calls in order, up to final_answer.
+func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, err error) {
+	calls, outputs := step.Action.Calls, []string{step.Output}
+	for i, call := range calls {
+		var use ToolUse
+		use, answer, err = c.callOne(ctx, call)
+		if step.Tools = append(step.Tools, use); use.Failed {
+			step.Outcome = OutcomeFailed
+		}
+		if len(calls) > 1 {
+			outputs = append(outputs, fmt.Sprintf("[%d] %s:", i+1, clip.Line(call.Name, 80)))
+		}
+		outputs = append(outputs, use.text())
+		if err != nil || answer != nil {
+			break
+		}
+	}
+	step.Output = clip.Middle(joinLines(outputs...), c.Limits.ObservationBytes+100)
+	return answer, err
+}
+
+// callOne returns an error only if it ends the run.
+func (c *conversation) callOne(ctx context.Context, call provider.Call) (use ToolUse, answer Value, err error) {
+	var value Value
+	if call.Name == finalAnswer {
+		answer, err = answerIn(call.Args)
+	} else {
+		value, err = c.callTool(ctx, ToolCall{Name: call.Name, Args: call.Args})
+	}
+	use = newToolUse(ToolCall{Name: call.Name, Args: call.Args}, value, err, c.Limits.ObservationBytes)
+	if aborts(err) || err != nil && ctx.Err() != nil {
+		return use, nil, broke(ctx, StopAborted, err)
+	}
+	return use, answer, nil
+}
+
+// callTool calls a tool between its hooks.
+func (c *conversation) callTool(ctx context.Context, call ToolCall) (value Value, err error) {
+	tool := c.tools[call.Name]
+	if tool == nil {
+		var names []string
+		for _, spec := range c.specs {
+			names = append(names, spec.Name)
+		}
+		return nil, fmt.Errorf("there is no tool %q; there are %s", clip.Line(call.Name, 80), strings.Join(names, ", "))
+	}
+	if ctx, err = derive(ctx, c.Hooks.BeforeTool, call); err != nil {
+		return nil, fmt.Errorf("%s was not allowed: %w", call.Name, err)
+	}
+	if c.Hooks.AfterTool != nil {
+		defer func() { c.Hooks.AfterTool(ctx, newToolUse(call, value, err, c.Limits.ObservationBytes)) }()
+	}
+	defer recoverTo(&err)
+	result, err := tool.Call(ctx, call)
+	return result.Value, err
+}
+
+func newToolUse(call ToolCall, value Value, err error, limit int) ToolUse {
+	output := value.String()
+	if err != nil {
+		output = err.Error()
+	}
+	return ToolUse{Name: call.Name, Args: call.Args, Output: clip.Middle(output, limit), Failed: err != nil}
+}

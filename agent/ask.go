@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// maxOverflows bounds the retries of a request that the model finds too long.
+const maxOverflows = 4
+
+// ask gets the model's next reply, within the limits. The user's prompt, if
+// any, follows the history.
+func (c *conversation) ask(ctx context.Context, prompt string) (provider.Reply, error) {
+	var failed provider.Reply // what this step's overflowing calls cost
+	for overflows := 0; ; overflows++ {
+		req, err := c.request(ctx, prompt)
+		if err != nil {
+			return failed, err
+		}
+		reply, err := c.Provider.Complete(ctx, req)
+		c.window.account(req, &reply, err == nil)
+		c.result.Usage = c.result.Usage.Add(reply.Usage)
+		c.result.Requests += reply.Attempts
+		c.result.Waited += reply.Waited
+		reply.Usage = reply.Usage.Add(failed.Usage)
+		reply.Attempts += failed.Attempts
+		reply.Waited += failed.Waited
+		switch {
+		case err == nil:
+			return reply, nil
+		case !errors.Is(err, provider.ErrOverflow):
+			return reply, broke(ctx, StopProvider, err)
+		case overflows == maxOverflows:
+			return reply, giveUp(StopContext, "%w", err)
+		}
+		c.window.overflowed(req, err)
+		failed = reply
+	}
+}
+
+// request builds the next request, or names the limit that forbids it.
+func (c *conversation) request(ctx context.Context, prompt string) (provider.Request, error) {
+	req := provider.Request{Sampling: c.Sampling}
+	if c.Native {
+		req.Tools = c.specs
+	} else {
+		req.Stop = []string{"\n" + observationLabel}
+	}
+	if c.Hooks.OnDelta != nil {
+		req.OnDelta = func(d provider.Delta) { c.Hooks.OnDelta(ctx, d) }
+	}
+	input, err := c.fit(&req, prompt)
+	if err == nil {
+		req.MaxTokens, err = c.Limits.afford(c.result, input)
+	}
+	return req, err
+}

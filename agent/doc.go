@@ -1,0 +1,47 @@
+// Package agent runs a model that acts by writing Python.
+//
+// A [Runner] sends a [Task] to a model. The model replies with a thought and
+// some code, a sandbox runs the code, and what it prints is the model's next
+// observation. That repeats until the code calls final_answer:
+//
+//	runner := agent.Runner{Provider: model, Executor: box}
+//	result, err := runner.Run(ctx, agent.Task{Prompt: "What is the 90th prime?"})
+//	fmt.Println(result.Answer)
+//
+// # Tools
+//
+// [NewTool] makes a Go function a [Tool]. The model's code calls it like any
+// Python function, while it runs on the host, outside the sandbox: treat its
+// arguments as untrusted. Its manual in the prompt comes from its types.
+//
+// Without an Executor the model calls tools directly, in JSON or, with
+// [Runner.Native], through the provider's function calling. With [ShellTool]
+// as the only tool that is a shell agent.
+//
+// # Answers
+//
+// An answer is JSON. [Ask] gives it a Go type, and [Task.Check] can refuse it,
+// which sends the model back to work, or replace it.
+//
+// # Stopping
+//
+// [Runner.Run] returns a nil error only with an answer. It returns the steps so
+// far and a named [Stop] in any case. [Limits] bound steps, tokens, dollars and
+// time; a request that would not fit is not sent. A model that repeats a
+// failing action, or writes no action, is warned the second time and stopped
+// the third.
+//
+// When the context or the token budget runs short, old observations are
+// shortened, and then old steps left out. Otherwise each request begins with
+// the one before, so that providers' caches apply.
+//
+// # Conversations
+//
+// [Result.History] in the next [Task] continues a conversation. A Result is
+// saved and loaded with encoding/json, so that can be in another process.
+//
+// # Hooks
+//
+// [Hooks] report steps as they happen, carry tracing contexts, and can veto an
+// action or a tool call.
+package agent

@@ -1,0 +1,129 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/pytext"
+)
+
+// maxDepth ends the spelling of recursive and very deep types.
+const maxDepth = 4
+
+// A Node is the part of a schema that a manual shows. Schemas come from
+// strangers too, so whatever does not fit is left zero.
+type Node struct {
+	Type        json.RawMessage   `json:"type"`
+	Description string            `json:"description"`
+	Default     json.RawMessage   `json:"default"`
+	Enum        []json.RawMessage `json:"enum"`
+	Items       *Node             `json:"items"`
+	Properties  Properties        `json:"properties"`
+	Additional  *Node             `json:"additionalProperties"`
+	Required    []string          `json:"required"`
+	AnyOf       []Node            `json:"anyOf"`
+	OneOf       []Node            `json:"oneOf"`
+	Ref         string            `json:"$ref"`
+	Defs        map[string]Node   `json:"$defs"`
+}
+
+// Properties holds an object's properties in their written order.
+type Properties struct {
+	Names []string
+	Nodes map[string]Node
+}
+
+// UnmarshalJSON reads what it can of data and never fails.
+func (p *Properties) UnmarshalJSON(data []byte) error {
+	p.Nodes = map[string]Node{}
+	dec := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := dec.Token(); open != json.Delim('{') {
+		return nil
+	}
+	for dec.More() {
+		key, _ := dec.Token()
+		var node Node
+		_ = dec.Decode(&node) // data is valid JSON; only a type can mismatch
+		name := fmt.Sprint(key)
+		p.Names, p.Nodes[name] = append(p.Names, name), node
+	}
+	return nil
+}
+
+// Parse reads what it can of a schema.
+func Parse(raw json.RawMessage) (n Node) {
+	_ = json.Unmarshal(raw, &n) // fills in all that fits
+	return n
+}
+
+// Python spells n as a Python type. References are looked up in root.
+func (n Node) Python(root Node) string { return n.python(root, maxDepth) }
+
+func (n Node) python(root Node, depth int) string {
+	if depth == 0 {
+		return "Any"
+	}
+	if def, ok := root.Defs[strings.TrimPrefix(n.Ref, "#/$defs/")]; ok {
+		return def.python(root, depth-1)
+	}
+	var parts []string
+	if len(n.Enum) > 0 {
+		for _, value := range n.Enum {
+			parts = append(parts, pytext.Literal(value))
+		}
+		return "Literal[" + strings.Join(parts, ", ") + "]"
+	}
+	for _, option := range slices.Concat(n.AnyOf, n.OneOf) {
+		parts = append(parts, option.python(root, depth))
+	}
+	types := []string{""}
+	if json.Unmarshal(n.Type, &types[0]) != nil {
+		_ = json.Unmarshal(n.Type, &types) // a list of types, or nothing
+	}
+	if parts == nil {
+		for _, name := range types {
+			parts = append(parts, n.named(name, root, depth-1))
+		}
+	}
+	if parts == nil {
+		return "Any"
+	}
+	return strings.Join(parts, " | ")
+}
+
+func (n Node) named(name string, root Node, depth int) string {
+	switch {
+	case name == "string":
+		return "str"
+	case name == "integer":
+		return "int"
+	case name == "number":
+		return "float"
+	case name == "boolean":
+		return "bool"
+	case name == "null":
+		return "None"
+	case name == "array" && n.Items != nil:
+		return "list[" + n.Items.python(root, depth) + "]"
+	case name == "array":
+		return "list"
+	case len(n.Properties.Names) > 0:
+		var fields []string
+		for _, key := range n.Properties.Names {
+			text := n.Properties.Nodes[key].python(root, depth)
+			if !slices.Contains(n.Required, key) {
+				text = "NotRequired[" + text + "]"
+			}
+			fields = append(fields, fmt.Sprintf("%q: %s", key, text))
+		}
+		return "{" + strings.Join(fields, ", ") + "}"
+	case name == "object" && n.Additional != nil && n.Additional.Type != nil:
+		return "dict[str, " + n.Additional.python(root, depth) + "]"
+	case name == "object":
+		return "dict"
+	}
+	return "Any"
+}

@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/pytext"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Step is one reply of the model and what came of it.
+type Step struct {
+	// Number counts from 1 through the whole conversation.
+	Number  int       `json:"number"`
+	Started time.Time `json:"started"`
+	// Prompt is what the user said before this step. It is set on the first
+	// step of a run.
+	Prompt string `json:"prompt,omitempty"`
+	// Reply holds the model's text, tokens, latency and attempts.
+	Reply  provider.Reply `json:"reply"`
+	Action extract.Action `json:"action"`
+	// Output is what the action printed, returned or raised, as the model
+	// reads it.
+	Output string `json:"output,omitempty"`
+	// Notes tell the model what else happened: what was assumed about its
+	// reply, or why its answer was refused.
+	Notes []string `json:"notes,omitempty"`
+	// Tools lists the action's calls. Of those that code makes, the first 100
+	// are kept, with long arguments and outputs shortened.
+	Tools   []ToolUse `json:"tools,omitempty"`
+	Outcome Outcome   `json:"outcome"`
+	// Duration is the time that the action took.
+	Duration time.Duration `json:"duration_ns"`
+	// Sandbox is the ID of the sandbox that holds the step's variables.
+	Sandbox string `json:"sandbox,omitempty"`
+}
+
+// An Outcome sums up a step.
+type Outcome string
+
+// The outcomes of a step.
+const (
+	OutcomeOK       Outcome = "ok"
+	OutcomeFailed   Outcome = "failed"   // the action raised, was cut short or was vetoed
+	OutcomeUnusable Outcome = "unusable" // the reply held no action
+	OutcomeRefused  Outcome = "refused"  // the answer was not accepted
+	OutcomeAnswered Outcome = "answered"
+)
+
+// A ToolUse is a call of a tool and how it ended.
+type ToolUse struct {
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args,omitempty"`
+	// Output is the result as text, or the error if Failed is set.
+	Output string `json:"output,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Source returns the step's action as Python, tool calls included.
+func (s Step) Source() string {
+	lines := []string{s.Action.Code}
+	for _, call := range s.Action.Calls {
+		lines = append(lines, pytext.Call(call.Name, call.Args))
+	}
+	return joinLines(lines...)
+}
+
+// Observation returns what the model is told about the step: its output and
+// its notes.
+func (s Step) Observation() string { return withNotes(s.Output, s.Notes) }
+
+func withNotes(output string, notes []string) string {
+	lines := []string{output}
+	for _, note := range notes {
+		lines = append(lines, "Note: "+note)
+	}
+	return joinLines(lines...)
+}
+
+// joinLines puts each part that is not empty on lines of its own.
+func joinLines(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, strings.TrimSuffix(part, "\n"))
+		}
+	}
+	return strings.Join(kept, "\n")
+}

@@ -1,0 +1,78 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+)
+
+// A Stop names the reason why a run ended.
+type Stop string
+
+// The model finished, or failed to within its limits. All of these but
+// StopAnswer come with an error that matches [ErrNoAnswer].
+const (
+	StopAnswer       Stop = "answer"
+	StopSteps        Stop = "step_limit"
+	StopInputTokens  Stop = "input_limit"
+	StopOutputTokens Stop = "output_limit"
+	StopCost         Stop = "cost_limit"
+	StopTime         Stop = "time_limit"    // Limits.Time or the context's deadline
+	StopContext      Stop = "context_limit" // even the shortened history is too long for the model
+	StopRepeating    Stop = "repeating"     // the same action failed again and again
+	StopUnusable     Stop = "unusable"      // reply after reply held no action
+)
+
+// Something other than the model ended the run.
+const (
+	StopCanceled Stop = "canceled"
+	StopAborted  Stop = "aborted" // by a hook, or with Abort
+	StopProvider Stop = "provider_error"
+	StopSandbox  Stop = "sandbox_error"
+	StopInvalid  Stop = "invalid" // the Runner or the Task is at fault
+)
+
+// ErrNoAnswer matches the error of a run in which nothing broke, but the model
+// reached a limit or got stuck before it answered.
+var ErrNoAnswer = errors.New("no answer")
+
+// Abort marks err as one that ends the run. Without it, the error of a tool,
+// of [Task.Check] or of a veto is shown to the model, which goes on.
+func Abort(err error) error { return &stopError{StopAborted, err} }
+
+// A stopError carries the name of a stop out of the loop.
+type stopError struct {
+	stop Stop
+	err  error
+}
+
+func (e *stopError) Error() string { return fmt.Sprint(e.err) }
+func (e *stopError) Unwrap() error { return e.err }
+
+// giveUp returns the error for a stop that is the model's own failure.
+func giveUp(stop Stop, format string, args ...any) error {
+	return &stopError{stop, fmt.Errorf("%w: %w", ErrNoAnswer, fmt.Errorf(format, args...))}
+}
+
+// aborts reports whether err was made by Abort. Other stops, as of a run that
+// a tool made for itself, are ordinary errors.
+func aborts(err error) bool {
+	e, ok := errors.AsType[*stopError](err)
+	return ok && e.stop == StopAborted
+}
+
+// broke names the stop for err. Once ctx has ended that is the cause, however
+// the provider or the sandbox words it.
+func broke(ctx context.Context, stop Stop, err error) error {
+	cause := context.Cause(ctx)
+	if cause == nil {
+		return &stopError{stop, err}
+	}
+	if !errors.Is(err, cause) {
+		err = fmt.Errorf("%w (%w)", cause, err)
+	}
+	if errors.Is(cause, context.DeadlineExceeded) {
+		return giveUp(StopTime, "out of time: %w", err)
+	}
+	return &stopError{StopCanceled, err}
+}

@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+
+	"github.com/agentsmith/agentsmith/agent/internal/schema"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Tool is something that the model can ask the host to do.
+type Tool interface {
+	Spec() provider.ToolSpec
+	// Call does the work. The model reads an error, as a Python exception or
+	// as the call's result, and goes on, unless it is made by [Abort].
+	Call(context.Context, ToolCall) (ToolResult, error)
+}
+
+// A ToolCall is one use of a tool.
+type ToolCall struct {
+	Name string
+	// Args is a JSON object that the model wrote. It is untrusted.
+	Args json.RawMessage
+}
+
+// A ToolResult is what a tool returns.
+type ToolResult struct {
+	Value Value
+}
+
+// NewTool makes a Go function a [Tool].
+//
+// In must be a struct. Its fields are the parameters, in order, under their
+// JSON names; those marked omitempty or omitzero are optional. The tags
+// jsonschema and jsonschema_description add constraints, defaults and help:
+//
+//	type args struct {
+//		City string `json:"city" jsonschema_description:"English name"`
+//		Days int    `json:"days,omitempty" jsonschema:"minimum=1,default=3"`
+//	}
+//
+// Arguments are validated before fn is called, and its result is encoded as
+// JSON. A panic in fn becomes an error. NewTool itself panics if In is not a
+// struct that JSON can describe.
+func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) Tool {
+	params, err := schema.ForParams(reflect.TypeFor[In]())
+	if err != nil {
+		panic(fmt.Sprintf("agent.NewTool(%q): %v", name, err))
+	}
+	spec := provider.ToolSpec{Name: name, Description: description, Schema: params.JSON, Params: params.Order}
+	spec.Returns, _ = schema.For(reflect.TypeFor[Out]()) // optional in a spec
+	return &funcTool[In, Out]{spec, params, fn}
+}
+
+type funcTool[In, Out any] struct {
+	spec   provider.ToolSpec
+	params *schema.Params
+	fn     func(context.Context, In) (Out, error)
+}
+
+func (t *funcTool[In, Out]) Spec() provider.ToolSpec { return t.spec }
+
+func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result ToolResult, err error) {
+	defer recoverTo(&err)
+	var in In
+	if err := t.params.Decode(call.Args, &in); err != nil {
+		return result, fmt.Errorf("bad arguments for %s: %w", signature(t.spec), err)
+	}
+	out, err := t.fn(ctx, in)
+	if err != nil {
+		return result, err
+	}
+	if result.Value, err = encode(out); err != nil {
+		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)
+	}
+	return result, nil
+}
+
+// recoverTo, when deferred, turns a panic into an error.
+func recoverTo(err *error) {
+	if p := recover(); p != nil {
+		*err = fmt.Errorf("panic: %v", p)
+	}
+}
