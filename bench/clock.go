@@ -1,0 +1,45 @@
+package bench
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A clock ends a context at a deadline that can be moved.
+type clock struct {
+	mu       sync.Mutex
+	timer    *time.Timer
+	deadline time.Time
+}
+
+// startClock applies the time limit of s to ctx. The clock is nil if the
+// deadline cannot move.
+func startClock(ctx context.Context, s Settings) (context.Context, *clock, context.CancelFunc) {
+	limit := s.Limits.Time
+	if limit == 0 {
+		return ctx, nil, func() {}
+	}
+	if s.CountWaits {
+		ctx, cancel := context.WithTimeout(ctx, limit)
+		return ctx, nil, cancel
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	c := &clock{deadline: time.Now().Add(limit), timer: time.AfterFunc(limit, func() { cancel(context.DeadlineExceeded) })}
+	return ctx, c, func() {
+		c.timer.Stop()
+		cancel(nil)
+	}
+}
+
+func (c *clock) extend(d time.Duration) {
+	if c == nil || d == 0 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.timer.Stop() {
+		c.deadline = c.deadline.Add(d)
+		c.timer.Reset(time.Until(c.deadline))
+	}
+}

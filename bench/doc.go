@@ -1,0 +1,10 @@
+// Package bench measures models and scaffolds on suites of tasks.
+//
+// A [Suite] lists tasks, prepares one as a [Problem] and grades a solution. A
+// [Scaffold] turns a problem and a model into a solution. An [Experiment] runs
+// every scaffold with every model, one [Job] at a time, and gives a [Result]
+// for each.
+//
+// The agent's claim is never the score: the suite grades each solution afresh.
+// A failure of the provider or the sandbox is an [Error], not a [Failed] task.
+package bench

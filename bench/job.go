@@ -1,0 +1,52 @@
+package bench
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Job is one attempt at one task, as plain data.
+type Job struct {
+	Suite           string `json:"suite"`
+	Variant         string `json:"variant,omitempty"`
+	SuiteVersion    string `json:"suite_version,omitempty"`
+	DataHash        string `json:"data_hash,omitempty"`
+	TaskID          string `json:"task_id"`
+	Group           string `json:"group,omitempty"`
+	Model           string `json:"model,omitempty"` // empty if the scaffold uses none
+	Scaffold        string `json:"scaffold"`
+	ScaffoldVersion string `json:"scaffold_version,omitempty"`
+	// Repeat counts from 0.
+	Repeat   int      `json:"repeat"`
+	Settings Settings `json:"settings,omitzero"`
+}
+
+// Key identifies the job's result: jobs that differ in any field differ in it.
+func (j Job) Key() string { return digest(j, 16) }
+
+// Settings are what an experiment holds fixed, besides suite, model and
+// scaffold.
+type Settings struct {
+	Limits   agent.Limits      `json:"limits,omitzero"`
+	Sampling provider.Sampling `json:"sampling,omitzero"`
+	// Prompt replaces the scaffold's system prompt; see [agent.DefaultPrompt].
+	Prompt string `json:"prompt,omitempty"`
+	// Without names tools to leave out, for an ablation.
+	Without []string `json:"without,omitempty"`
+	// CountWaits puts waits on rate limits on the task's clock. By default
+	// they are left off it, or the score would measure quotas.
+	CountWaits bool `json:"count_waits,omitempty"`
+	// Labels record whatever else shapes a result, such as the executor.
+	Labels map[string]string `json:"labels,omitempty"`
+}
+
+// digest returns size bytes of the hash of v's JSON form, in hexadecimal.
+func digest(v any, size int) string {
+	data, _ := json.Marshal(v) // Experiment.Jobs has refused settings that do not encode
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:size])
+}

@@ -1,0 +1,158 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent"
+)
+
+// A Selection picks tasks from a suite. The zero value picks all.
+type Selection struct {
+	// IDs, if set, names the tasks.
+	IDs []string
+	// Sample picks so many of them at random. With the same Seed, a larger
+	// sample contains a smaller one.
+	Sample int
+	Seed   int64
+	// Limit keeps the first so many.
+	Limit int
+}
+
+func (s Selection) pick(all []Task) ([]Task, error) {
+	if s.Sample < 0 || s.Limit < 0 {
+		return nil, errors.New("the sample and the limit cannot be negative")
+	}
+	tasks := slices.Clone(all)
+	if len(s.IDs) > 0 {
+		missing := set(s.IDs)
+		tasks = slices.DeleteFunc(tasks, func(t Task) bool {
+			defer delete(missing, t.ID)
+			return !missing[t.ID]
+		})
+		if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return !missing[id] }); len(unknown) > 0 {
+			return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
+		}
+	}
+	if s.Sample > 0 && s.Sample < len(tasks) {
+		lots := make([]string, len(tasks))
+		for i, t := range tasks {
+			lots[i] = digest([]any{s.Seed, t.ID}, 16)
+		}
+		last := slices.Sorted(slices.Values(lots))[s.Sample-1]
+		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return digest([]any{s.Seed, t.ID}, 16) > last })
+	}
+	if s.Limit > 0 {
+		tasks = tasks[:min(s.Limit, len(tasks))]
+	}
+	if len(tasks) == 0 {
+		return nil, errors.New("there are no tasks to run")
+	}
+	return tasks, nil
+}
+
+func set(names []string) map[string]bool {
+	m := make(map[string]bool, len(names))
+	for _, name := range names {
+		m[name] = true
+	}
+	return m
+}
+
+// Jobs returns the experiment's jobs, task by task.
+func (e Experiment) Jobs(ctx context.Context) ([]Job, error) {
+	jobs, _, err := e.plan(ctx)
+	return jobs, err
+}
+
+func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
+	if err := e.validate(); err != nil {
+		return nil, nil, fmt.Errorf("bench: %w", err)
+	}
+	list, err := e.Suite.List(ctx, Query{})
+	if err != nil {
+		return nil, nil, err
+	}
+	tasks, err := e.Select.pick(list.Tasks)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
+	}
+	job := Job{Suite: list.Name, Variant: list.Variant, SuiteVersion: list.Version, DataHash: list.DataHash, Settings: e.Settings}
+	job.Settings.Limits = overlay(e.Settings.Limits, list.Limits)
+	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
+	var jobs []Job
+	for _, task := range tasks {
+		job.TaskID, job.Group = task.ID, task.Group
+		for _, scaffold := range e.scaffolds() {
+			job.Scaffold, job.ScaffoldVersion = scaffold.Name, scaffold.Version
+			models := e.Models
+			if scaffold.NoModel || scaffold.Control {
+				models = []Model{{}}
+			}
+			for _, model := range models {
+				for repeat := range max(e.Repeats, 1) {
+					job.Model, job.Repeat = model.Name, repeat
+					jobs = append(jobs, job)
+				}
+			}
+		}
+	}
+	return jobs, tasks, nil
+}
+
+func (e Experiment) scaffolds() []Scaffold {
+	if len(e.Scaffolds) == 0 {
+		return []Scaffold{CodeAct()}
+	}
+	return e.Scaffolds
+}
+
+func (e Experiment) validate() error {
+	if e.Suite == nil {
+		return errors.New("the experiment has no suite")
+	}
+	if e.Repeats < 0 || e.Workers < 0 {
+		return errors.New("repeats and workers cannot be negative")
+	}
+	if _, err := json.Marshal(e.Settings); err != nil {
+		return fmt.Errorf("bad settings: %w", err)
+	}
+	models, scaffolds := map[string]bool{}, map[string]bool{}
+	for _, m := range e.Models {
+		if m.Name == "" || models[m.Name] {
+			return fmt.Errorf("each model needs a name of its own, not %q", m.Name)
+		}
+		models[m.Name] = true
+	}
+	for _, s := range e.scaffolds() {
+		switch {
+		case s.Name == "" || scaffolds[s.Name]:
+			return fmt.Errorf("each scaffold needs a name of its own, not %q", s.Name)
+		case s.Solve == nil:
+			return fmt.Errorf("the scaffold %s has no Solve", s.Name)
+		case len(e.Models) == 0 && !s.NoModel && !s.Control:
+			return fmt.Errorf("the scaffold %s needs a model", s.Name)
+		}
+		scaffolds[s.Name] = true
+	}
+	return nil
+}
+
+// overlay fills the zero fields of l from base.
+func overlay(l, base agent.Limits) agent.Limits {
+	return agent.Limits{
+		Steps:            cmp.Or(l.Steps, base.Steps),
+		InputTokens:      cmp.Or(l.InputTokens, base.InputTokens),
+		OutputTokens:     cmp.Or(l.OutputTokens, base.OutputTokens),
+		Dollars:          cmp.Or(l.Dollars, base.Dollars),
+		Time:             cmp.Or(l.Time, base.Time),
+		ContextTokens:    cmp.Or(l.ContextTokens, base.ContextTokens),
+		ReplyTokens:      cmp.Or(l.ReplyTokens, base.ReplyTokens),
+		ObservationBytes: cmp.Or(l.ObservationBytes, base.ObservationBytes),
+	}
+}

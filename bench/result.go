@@ -1,0 +1,51 @@
+package bench
+
+import (
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Result is everything that is known about one job.
+type Result struct {
+	Job     Job     `json:"job"`
+	Verdict Verdict `json:"verdict"`
+	// Claimed reports that the agent gave an answer. It is not the score.
+	Claimed  bool   `json:"claimed"`
+	Solution string `json:"solution"`
+	// Error says why the attempt ended without an answer.
+	Error string `json:"error,omitempty"`
+	// Origin is empty unless something other than a live model wrote the
+	// solution: a script, a replay or [OriginControl].
+	Origin     provider.Origin `json:"origin,omitempty"`
+	Trajectory agent.Result    `json:"trajectory"`
+	// Calls lists every model call, and Usage, Requests and Waited sum them.
+	Calls    []Call         `json:"calls,omitempty"`
+	Usage    provider.Usage `json:"usage"`
+	Requests int            `json:"requests"`
+	Waited   time.Duration  `json:"waited_ns,omitempty"`
+	Started  time.Time      `json:"started"`
+	// Duration is the scaffold's time, without preparing and grading, and
+	// without Waited unless the settings count waits.
+	Duration time.Duration `json:"duration_ns"`
+	// Commit is the revision of the program that ran the job, if it is known.
+	Commit string `json:"commit,omitempty"`
+}
+
+// OriginControl labels the result of a scaffold that hands in a prepared
+// solution.
+const OriginControl provider.Origin = "control"
+
+// A Call is the account of one model call.
+type Call struct {
+	Started    time.Time      `json:"started"`
+	Model      string         `json:"model,omitempty"`
+	URL        string         `json:"url,omitempty"`
+	Usage      provider.Usage `json:"usage"`
+	Attempts   int            `json:"attempts"`
+	Latency    time.Duration  `json:"latency_ns"`
+	FirstToken time.Duration  `json:"first_token_ns,omitempty"`
+	Waited     time.Duration  `json:"waited_ns,omitempty"`
+	Error      string         `json:"error,omitempty"`
+}

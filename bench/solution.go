@@ -1,0 +1,80 @@
+package bench
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+)
+
+// timeLayout is ISO 8601 with a fixed width.
+const timeLayout = "2006-01-02T15:04:05.000000Z"
+
+type solutionFile struct {
+	TaskID       string         `json:"task_id"`
+	Benchmark    string         `json:"benchmark"`
+	Success      bool           `json:"success"`
+	Solution     string         `json:"solution"`
+	Iterations   int            `json:"iterations"`
+	Requests     int            `json:"total_requests"`
+	InputTokens  int            `json:"total_input_tokens"`
+	OutputTokens int            `json:"total_output_tokens"`
+	Seconds      float64        `json:"total_time_seconds"`
+	Steps        []solutionStep `json:"steps"`
+	SystemPrompt string         `json:"system_prompt"`
+	Error        *string        `json:"error"`
+	Timestamp    string         `json:"timestamp"`
+
+	Stop      string   `json:"stop_reason,omitempty"`
+	Dollars   *float64 `json:"total_cost_usd"`
+	Estimated bool     `json:"tokens_estimated,omitempty"`
+	Origin    string   `json:"origin,omitempty"`
+	Verdict   Verdict  `json:"verdict"`
+}
+
+type solutionStep struct {
+	Step         int     `json:"step"`
+	InputTokens  int     `json:"input_tokens"`
+	OutputTokens int     `json:"output_tokens"`
+	Milliseconds float64 `json:"request_time_ms"`
+	Timestamp    string  `json:"timestamp"`
+	URL          string  `json:"api_url"`
+	Model        string  `json:"model_name"`
+	Reply        string  `json:"llm_output"`
+	Input        string  `json:"sandbox_input"`
+	Output       string  `json:"sandbox_output"`
+	Retries      int     `json:"retries"`
+}
+
+// WriteSolution writes r as a solution file, on one line unless indent is set.
+// Its field "success" is the agent's claim; "verdict" is the grader's.
+func (r Result) WriteSolution(w io.Writer, indent bool) error {
+	elapsed := r.Duration
+	if !r.Job.Settings.CountWaits {
+		elapsed += r.Waited
+	}
+	file := solutionFile{
+		TaskID: r.Job.TaskID, Benchmark: r.Job.Suite, Success: r.Claimed, Solution: r.Solution,
+		Iterations: len(r.Trajectory.Steps), Requests: r.Requests, InputTokens: r.Usage.Input, OutputTokens: r.Usage.Output,
+		Seconds: elapsed.Seconds(), Steps: []solutionStep{}, SystemPrompt: r.Trajectory.System,
+		Timestamp: r.Started.UTC().Format(timeLayout),
+		Stop:      string(r.Trajectory.Stop), Dollars: r.Usage.Dollars, Estimated: r.Usage.Estimated,
+		Origin: string(r.Origin), Verdict: r.Verdict,
+	}
+	if r.Error != "" {
+		file.Error = &r.Error
+	}
+	for i, s := range r.Trajectory.Steps {
+		file.Steps = append(file.Steps, solutionStep{
+			Step: i + 1, InputTokens: s.Reply.Usage.Input, OutputTokens: s.Reply.Usage.Output,
+			Milliseconds: float64(s.Reply.Latency+s.Reply.Waited) / float64(time.Millisecond),
+			Timestamp:    s.Started.UTC().Format(timeLayout), URL: s.Reply.URL, Model: s.Reply.Model,
+			Reply: s.Reply.Message.Text, Input: s.Source(), Output: s.Observation(), Retries: max(s.Reply.Attempts-1, 0),
+		})
+	}
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	if indent {
+		enc.SetIndent("", "  ")
+	}
+	return enc.Encode(file)
+}

@@ -1,0 +1,123 @@
+package bench
+
+import (
+	"context"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// A Suite is a set of tasks and the way to grade them.
+// Implementations are safe for concurrent use.
+type Suite interface {
+	// List describes the suite and its tasks.
+	List(context.Context, Query) (Listing, error)
+	// Prepare sets one task up for a scaffold.
+	Prepare(context.Context, Setup) (Problem, error)
+	// Grade judges a solution in a fresh sandbox, on all tests. An error means
+	// that no verdict could be reached.
+	Grade(context.Context, Submission) (Verdict, error)
+}
+
+// A Query asks for a suite's listing. It has no fields yet.
+type Query struct{}
+
+// A Listing describes a suite. Name, Variant, Version and DataHash are part of
+// the identity of its results.
+type Listing struct {
+	Name string
+	// Variant names the data set and split, such as "sanitized/test".
+	Variant string
+	// Version changes when the suite's prompts, tools or grading do.
+	Version string
+	// DataHash identifies the content of the tasks.
+	DataHash string
+	Tasks    []Task
+	// Limits apply where an experiment's settings leave a field zero.
+	Limits agent.Limits
+}
+
+// A Task is one entry of a listing.
+type Task struct {
+	ID string
+	// Group is what reports split by: a repository or a tier.
+	Group string
+	// Release, if set, frees what the task's jobs share, such as an image. It
+	// is called when the last of them has ended.
+	Release func(context.Context) error
+}
+
+// Setup names the task to prepare.
+type Setup struct {
+	TaskID string
+}
+
+// A Problem is a task made ready for one attempt. Only Statement is required.
+type Problem struct {
+	// Statement is the task as a user would put it.
+	Statement string
+	// Instructions tell an agent how to work and what to answer. They name no
+	// tool but final_answer, since any may be left out.
+	Instructions string
+	// Language is that of a solution, as on a code fence: "python" or "diff".
+	Language string
+	Sandbox  sandbox.Sandbox
+	Tools    []agent.Tool
+	// Check is the agent's [agent.Task.Check]. The text of the answer that it
+	// accepts is the solution.
+	Check func(context.Context, agent.Value) (agent.Value, error)
+	// Salvage returns the best solution so far of a run without an answer.
+	Salvage func(context.Context, agent.Result) (string, error)
+	// Reference is the suite's own solution, for the control. It is never
+	// shown to a model.
+	Reference string
+	// Data is for scaffolds that know this suite.
+	Data any
+	// Close is called after the attempt, and closes Sandbox too.
+	Close func() error
+}
+
+// A Submission is a solution to grade.
+type Submission struct {
+	TaskID   string
+	Solution string
+}
+
+// A Verdict is a grader's judgement.
+type Verdict struct {
+	Status Status `json:"status"`
+	// Reason says in a line why the status is not resolved.
+	Reason string `json:"reason,omitempty"`
+	// Kind sorts failures for counting, such as "timeout" or "patch_failed".
+	Kind string `json:"kind,omitempty"`
+	// Rules names the grading rules, where a suite has several.
+	Rules string `json:"rules,omitempty"`
+	// Flags are reasons for doubt that leave the status as it is.
+	Flags []string `json:"flags,omitempty"`
+	Tests []Test   `json:"tests,omitempty"`
+	// Metrics are further measures, which reports average.
+	Metrics map[string]float64 `json:"metrics,omitempty"`
+	// Log is the grader's output, shortened.
+	Log string `json:"log,omitempty"`
+}
+
+// A Test is the outcome of one test of a verdict.
+type Test struct {
+	Name string `json:"name"`
+	// Group is the list that the test is on, such as "FAIL_TO_PASS".
+	Group  string `json:"group,omitempty"`
+	Passed bool   `json:"passed"`
+	// Seen reports that the agent could see or run this test.
+	Seen bool `json:"seen,omitempty"`
+}
+
+// A Status is the verdict on one task.
+type Status string
+
+// The statuses of a task.
+const (
+	Resolved Status = "resolved"
+	Failed   Status = "failed"
+	Error    Status = "error"   // a provider, sandbox or environment broke; it can be rerun
+	Skipped  Status = "skipped" // there was nothing to grade it with
+)
