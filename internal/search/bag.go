@@ -80,3 +80,15 @@ func (b Bag) Count(t Term) float32 {
 	}
 	return 0
 }
+
+// Sum returns a bag that holds all of bags. It may be one of them.
+func Sum(bags ...Bag) Bag {
+	switch len(bags) {
+	case 0:
+		return nil
+	case 1:
+		return bags[0]
+	}
+	half := len(bags) / 2
+	return Sum(bags[:half]...).Plus(Sum(bags[half:]...), 1)
+}

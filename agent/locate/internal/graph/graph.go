@@ -1,0 +1,135 @@
+// Package graph reads a tree of files into a graph of symbols, joined by
+// calls, imports, inheritance and containment.
+package graph
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/internal/search"
+)
+
+// None stands for no node.
+const None = -1
+
+// A Graph is the index of one tree. Nothing changes it once it is built.
+type Graph struct {
+	// Files are in the order of a walk, and Nodes in the order of their files.
+	Files []File
+	Nodes []Node
+	// Skipped counts the files that were binary or unreadable, and Reused those
+	// that the cache held.
+	Skipped, Reused int
+
+	named map[search.Term][]int
+}
+
+// A File is a parsed file in its place.
+type File struct {
+	*parse.File
+	Path string
+	Role Role
+	// Node is the node of the file itself. Those of its symbols follow it.
+	Node int
+	// Imported lists the files that define what this one imports.
+	Imported []int
+	// Words of the path.
+	PathWords search.Bag
+}
+
+// A Node is a symbol with its edges.
+type Node struct {
+	*parse.Symbol
+	File int
+	// Parent is the class or file that contains the node, or [None].
+	Parent int
+	// Out leads to what the node calls or uses, and In comes from its users.
+	Out, In []Edge
+	// Supers and Subs are a class's direct bases and subclasses.
+	Supers, Subs []int
+}
+
+// An Edge leads to another node.
+type Edge struct {
+	Node int32
+	// Call tells a call from another use, such as passing a function.
+	Call bool
+	// Guesses is zero if scopes and imports lead to the node. For a receiver of
+	// unknown type it is the number of methods of that name, each with an edge.
+	Guesses uint8
+}
+
+// Weight is the chance that the edge is real.
+func (e Edge) Weight() float64 { return 1 / float64(1+e.Guesses) }
+
+// Named returns the definitions whose last name is name.
+func (g *Graph) Named(name string) []int {
+	return slices.DeleteFunc(slices.Clone(g.named[search.Hash(name)]), func(n int) bool { return g.Nodes[n].Short() != name })
+}
+
+// FileOf returns the file that holds node n.
+func (g *Graph) FileOf(n int) *File { return &g.Files[g.Nodes[n].File] }
+
+// Source returns the lines of node n.
+func (g *Graph) Source(n int) string {
+	text, node := g.FileOf(n).Text, g.Nodes[n]
+	start, end, number := 0, 0, 0
+	for line := range strings.Lines(text) {
+		if number++; number > node.End {
+			break
+		}
+		if end += len(line); number < node.Start {
+			start = end
+		}
+	}
+	return text[start:end]
+}
+
+// Ancestors returns class and its bases, nearest first.
+func (g *Graph) Ancestors(class int) []int {
+	const limit = 64
+	all := []int{class}
+	for i := 0; i < len(all); i++ {
+		for _, base := range g.Nodes[all[i]].Supers {
+			if len(all) < limit && !slices.Contains(all, base) {
+				all = append(all, base)
+			}
+		}
+	}
+	return all
+}
+
+// A Role is the part that a file plays in its repository.
+type Role uint8
+
+// The roles.
+const (
+	Product Role = iota
+	Test
+	Aside // code that is an example, vendored or generated
+	Prose // documents, configuration and data
+)
+
+// roleOf goes by common conventions. A directory called test or testing deep
+// in a package often holds the product's own test support, so it is no test.
+func roleOf(name string, f *parse.File) Role {
+	dirs := strings.Split(path.Dir(name), "/")
+	within := func(names ...string) bool {
+		return slices.ContainsFunc(dirs, func(dir string) bool { return slices.Contains(names, dir) })
+	}
+	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
+	switch {
+	case within("tests", "testdata", "__tests__"), dirs[0] == "test", dirs[0] == "testing", strings.HasPrefix(name, "src/test/"),
+		stem == "tests", stem == "conftest", strings.HasPrefix(stem, "test_"), strings.HasSuffix(stem, "_test"),
+		strings.HasSuffix(stem, ".test"), strings.HasSuffix(stem, ".spec"):
+		return Test
+	case f.Language == parse.Text:
+		return Prose
+	case f.Generated, within("examples", "benchmarks", "vendor", "_vendor", "third_party"),
+		slices.Contains([]string{"doc", "docs", "tutorials", "samples", "build", "dist"}, dirs[0]):
+		return Aside
+	}
+	return Product
+}

@@ -1,0 +1,209 @@
+//go:build cgo
+
+package parse
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	sitter "github.com/tree-sitter/go-tree-sitter"
+	grammar "github.com/tree-sitter/tree-sitter-python/bindings/go"
+)
+
+// HasPython reports whether this build can parse Python.
+const HasPython = true
+
+// Some input takes tree-sitter quadratic time, so the parse of a large file is
+// watched, and given up in favour of plain text.
+const (
+	watchedSize  = 32 << 10
+	maxParseTime = 20 * time.Second
+)
+
+type pythonParser struct{ parser *sitter.Parser }
+
+func (p *pythonParser) close() {
+	if p.parser != nil {
+		p.parser.Close()
+		p.parser = nil
+	}
+}
+
+// parse takes definitions and imports from tree-sitter's tree. It leaves
+// expressions to [scanPython], since a call into C for each of their nodes
+// would cost as much again as the parse.
+func (p *pythonParser) parse(ctx context.Context, f *File) bool {
+	if tooDeep(f.Text) {
+		return false
+	}
+	tree := p.tree(ctx, f.Text)
+	if tree == nil {
+		return false
+	}
+	defer tree.Close()
+	w := pythonWalk{file: f, cursor: tree.Walk()}
+	defer w.cursor.Close()
+	root := tree.RootNode()
+	f.Broken = root.HasError()
+	w.container(0, root, 0, uint(len(f.Text)))
+	return true
+}
+
+func (p *pythonParser) tree(ctx context.Context, text string) *sitter.Tree {
+	if p.parser == nil {
+		p.parser = sitter.NewParser()
+		if p.parser.SetLanguage(sitter.NewLanguage(grammar.Language())) != nil {
+			p.close()
+			return nil
+		}
+	}
+	var options *sitter.ParseOptions
+	if len(text) > watchedSize {
+		deadline := time.Now().Add(maxParseTime)
+		options = &sitter.ParseOptions{ProgressCallback: func(sitter.ParseState) bool {
+			return ctx.Err() != nil || time.Now().After(deadline)
+		}}
+		defer func() { options.ProgressCallback = nil }() // the binding never lets go of options
+	}
+	p.parser.Reset()
+	source := []byte(text)
+	return p.parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte { return source[min(offset, len(source)):] }, nil, options)
+}
+
+// tooDeep reports whether text might open more blocks than the grammar's
+// scanner can keep track of, which would abort the process. Python allows 100.
+func tooDeep(text string) bool {
+	const limit = 300
+	widths := map[int]bool{}
+	width, indenting := 0, true
+	for i := 0; i < len(text) && len(widths) <= limit; i++ {
+		switch c := text[i]; {
+		case c == '\n' || c == '\r' || c == '\f':
+			width, indenting = 0, true
+		case !indenting:
+		case c == ' ':
+			width++
+		case c == '\t':
+			width += 8
+		case strings.HasPrefix(text[i:], "\\\n"):
+			i++
+		case strings.HasPrefix(text[i:], "\\\r\n"):
+			i += 2
+		default:
+			if indenting = false; width > 64 {
+				widths[width] = true
+			}
+		}
+	}
+	return len(widths) > limit
+}
+
+type pythonWalk struct {
+	file   *File
+	cursor *sitter.TreeCursor
+}
+
+func (w *pythonWalk) text(n *sitter.Node) string {
+	if n == nil {
+		return ""
+	}
+	start, end := n.ByteRange()
+	return w.file.Text[start:end]
+}
+
+// container reads a module or a class, which spans the bytes from start to end.
+func (w *pythonWalk) container(index int, body *sitter.Node, start, end uint) {
+	var own content
+	w.statements(body, 0, func(outer, def *sitter.Node) {
+		from, to := outer.ByteRange()
+		scanPython(&own, w.file.Text[start:from])
+		start = to
+		w.definition(w.file.Symbols[index].Name, outer, def)
+	})
+	scanPython(&own, w.file.Text[start:end])
+	own.fill(&w.file.Symbols[index])
+}
+
+// statements records the imports under n and passes its definitions to found,
+// looking into compound statements.
+func (w *pythonWalk) statements(n *sitter.Node, depth int, found func(outer, def *sitter.Node)) {
+	if n == nil || depth > 200 {
+		return
+	}
+	for _, child := range n.NamedChildren(w.cursor) {
+		switch kind := child.Kind(); kind {
+		case "function_definition", "class_definition":
+			found(&child, &child)
+		case "decorated_definition":
+			if def := child.ChildByFieldName("definition"); def != nil {
+				found(&child, def)
+			}
+		case "import_statement", "import_from_statement":
+			w.imports(&child)
+		case "expression_statement", "return_statement":
+		default:
+			if kind == "block" || kind == "ERROR" || strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_clause") {
+				w.statements(&child, depth+1, found)
+			}
+		}
+	}
+}
+
+// definition adds a symbol for def, which outer holds with its decorators.
+func (w *pythonWalk) definition(owner string, outer, def *sitter.Node) {
+	s := Symbol{Name: w.text(def.ChildByFieldName("name")), Kind: Function, Start: int(outer.StartPosition().Row) + 1}
+	s.End = s.Start + strings.Count(strings.TrimRight(w.text(outer), " \t\r\n"), "\n")
+	if owner != "" {
+		s.Name, s.Kind = owner+"."+s.Name, Method
+	}
+	body := def.ChildByFieldName("body")
+	if def.Kind() == "class_definition" {
+		s.Kind, s.Bases = Class, w.bases(def.ChildByFieldName("superclasses"))
+		w.file.Symbols = append(w.file.Symbols, s)
+		w.container(len(w.file.Symbols)-1, body, outer.StartByte(), outer.EndByte())
+		return
+	}
+	if strings.Contains(w.text(body), "import ") {
+		w.statements(body, 0, func(_, _ *sitter.Node) {})
+	}
+	var own content
+	scanPython(&own, w.text(outer))
+	own.fill(&s)
+	w.file.Symbols = append(w.file.Symbols, s)
+}
+
+func (w *pythonWalk) bases(list *sitter.Node) (bases []Ref) {
+	if list == nil {
+		return nil
+	}
+	for _, arg := range list.NamedChildren(w.cursor) {
+		if kind := arg.Kind(); kind == "identifier" || kind == "attribute" || kind == "subscript" {
+			name, _, _ := strings.Cut(w.text(&arg), "[")
+			var c content
+			if scanPython(&c, name); len(c.refs) > 0 {
+				bases = append(bases, c.refs[len(c.refs)-1])
+			}
+		}
+	}
+	return bases
+}
+
+func (w *pythonWalk) imports(n *sitter.Node) {
+	from := w.text(n.ChildByFieldName("module_name"))
+	if strings.HasSuffix(w.text(n), "*") {
+		w.file.Imports = append(w.file.Imports, Import{Name: "*", Module: from})
+	}
+	for _, item := range n.ChildrenByFieldName("name", w.cursor) {
+		name := w.text(&item)
+		alias := name[strings.LastIndexByte(name, '.')+1:] // a.b.c is used through its last part
+		if as := item.ChildByFieldName("alias"); as != nil {
+			name, alias = w.text(item.ChildByFieldName("name")), w.text(as)
+		}
+		if from == "" {
+			w.file.Imports = append(w.file.Imports, Import{Name: alias, Module: name})
+		} else {
+			w.file.Imports = append(w.file.Imports, Import{Name: alias, Module: from, Member: name})
+		}
+	}
+}

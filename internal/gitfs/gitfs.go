@@ -1,0 +1,171 @@
+// Package gitfs reads a commit of a local clone as an [fs.FS], without a
+// checkout. It runs only git's plumbing, which starts no hooks or filters.
+package gitfs
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxBlob is how much of a file can be read.
+const maxBlob = 4 << 20
+
+// A Tree is the regular files of one commit. Each of its directory entries has
+// a ContentID method that returns the blob's id. It is safe for concurrent use.
+type Tree struct {
+	entries map[string]*entry
+
+	mu      sync.Mutex
+	cmd     *exec.Cmd
+	ask     io.WriteCloser
+	answers *bufio.Reader
+}
+
+// Open reads the listing of commit in the clone at dir, which may be bare. The
+// tree can be read until it is closed or ctx ends.
+func Open(ctx context.Context, dir, commit string) (*Tree, error) {
+	listing, err := git(ctx, dir, "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", commit).Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
+		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading commit %s in %s: %w", commit, dir, err)
+	}
+	t := &Tree{entries: index(string(listing)), cmd: git(ctx, dir, "cat-file", "--batch")}
+	if t.ask, err = t.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	answers, err := t.cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	t.answers = bufio.NewReaderSize(answers, 64<<10)
+	if err := t.cmd.Start(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_DIR=") })
+	return cmd
+}
+
+// index reads records of the form "MODE TYPE ID\tPATH".
+func index(listing string) map[string]*entry {
+	entries := map[string]*entry{".": {name: ".", dir: true}}
+	for record := range strings.SplitSeq(listing, "\x00") {
+		about, name, _ := strings.Cut(record, "\t")
+		mode, _, _ := strings.Cut(about, " ")
+		parent := entries[path.Dir(name)]
+		if parent == nil || !fs.ValidPath(name) || name == "." || mode != "040000" && !strings.HasPrefix(mode, "100") {
+			continue
+		}
+		e := &entry{name: path.Base(name), dir: mode == "040000", id: about[strings.LastIndexByte(about, ' ')+1:]}
+		entries[name], parent.children = e, append(parent.children, e)
+	}
+	for _, e := range entries {
+		slices.SortFunc(e.children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	}
+	return entries
+}
+
+// Close ends the git process that serves the files.
+func (t *Tree) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.ask.Close()
+	return t.cmd.Wait()
+}
+
+// ReadDir lists a directory.
+func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
+	if e := t.entries[name]; e != nil && e.dir {
+		return slices.Clone(e.children), nil
+	}
+	return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrNotExist}
+}
+
+// Open returns the first 4 MiB of a file. A directory reads as empty.
+func (t *Tree) Open(name string) (fs.File, error) {
+	e := t.entries[name]
+	if e == nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	var data []byte
+	if !e.dir {
+		var err error
+		if data, err = t.blob(e.id); err != nil {
+			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+		}
+	}
+	return file{e, bytes.NewReader(data)}, nil
+}
+
+func (t *Tree) blob(id string) ([]byte, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, err := fmt.Fprintln(t.ask, id); err != nil {
+		return nil, err
+	}
+	header, err := t.answers.ReadString('\n')
+	if err != nil {
+		return nil, err
+	}
+	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob ")))
+	if err != nil {
+		return nil, fmt.Errorf("git says %q: %w", strings.TrimSpace(header), fs.ErrNotExist)
+	}
+	data := make([]byte, min(size, maxBlob))
+	if _, err := io.ReadFull(t.answers, data); err != nil {
+		return nil, err
+	}
+	_, err = t.answers.Discard(size - len(data) + 1)
+	return data, err
+}
+
+// An entry is both a [fs.DirEntry] and a [fs.FileInfo]. It knows no size, which
+// would cost a look at every blob.
+type entry struct {
+	name, id string
+	dir      bool
+	children []fs.DirEntry
+}
+
+func (e *entry) ContentID() string          { return e.id }
+func (e *entry) Name() string               { return e.name }
+func (e *entry) IsDir() bool                { return e.dir }
+func (e *entry) Type() fs.FileMode          { return e.Mode().Type() }
+func (e *entry) Info() (fs.FileInfo, error) { return e, nil }
+func (e *entry) Size() int64                { return 0 }
+func (e *entry) ModTime() time.Time         { return time.Time{} }
+func (e *entry) Sys() any                   { return nil }
+
+func (e *entry) Mode() fs.FileMode {
+	if e.dir {
+		return fs.ModeDir | 0o555
+	}
+	return 0o444
+}
+
+type file struct {
+	info *entry
+	io.Reader
+}
+
+func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f file) Close() error               { return nil }
