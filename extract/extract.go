@@ -1,10 +1,8 @@
-// Package extract turns a model's reply into code or tool calls.
 package extract
 
 import (
+	"cmp"
 	"context"
-	"regexp"
-	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -31,7 +29,7 @@ type Input struct {
 type Action struct {
 	// Thought is the prose before the action.
 	Thought string `json:"thought,omitempty"`
-	// Code is Python for the executor.
+	// Code is Python for the executor, or the text that [Block] found.
 	Code string `json:"code,omitempty"`
 	// Calls go straight to the tools. Native calls keep their IDs.
 	Calls []provider.Call `json:"calls,omitempty"`
@@ -45,19 +43,54 @@ type Action struct {
 // Empty reports whether a asks for nothing.
 func (a Action) Empty() bool { return a.Code == "" && len(a.Calls) == 0 }
 
-var fence = regexp.MustCompile("(?s)```(?:python|py)\n(.*?)\n```")
-
-// Default returns the extractor for every format that this package knows.
-func Default() Extractor {
-	return Func(func(_ context.Context, in Input) (Action, error) {
-		text := in.Reply.Message.Text
-		if len(in.Reply.Message.Calls) > 0 {
-			return Action{Thought: text, Calls: in.Reply.Message.Calls}, nil
+// First returns an extractor that tries each of extractors in turn and gives the
+// first action that is not empty. If all are empty, it keeps their notes.
+func First(extractors ...Extractor) Extractor {
+	return Func(func(ctx context.Context, in Input) (Action, error) {
+		var none Action
+		for _, e := range extractors {
+			action, err := e.Extract(ctx, in)
+			if err != nil || !action.Empty() {
+				return action, err
+			}
+			action.Notes = unique(append(none.Notes, action.Notes...))
+			none = action
 		}
-		m := fence.FindStringSubmatchIndex(text)
-		if m == nil {
-			return Action{Thought: text}, nil
-		}
-		return Action{Thought: strings.TrimSpace(text[:m[0]]), Code: text[m[2]:m[3]]}, nil
+		return none, nil
 	})
 }
+
+// Guard gives e, an extractor for a format of your own, the care that those of
+// this package take. e sees the reply's text without its reasoning, and only up
+// to the first observation that follows an action. Since Guard cannot tell
+// whether e's action is whole, it refuses a reply that the length limit cut.
+func Guard(e Extractor) Extractor {
+	return Func(func(ctx context.Context, in Input) (Action, error) {
+		r := scan(in)
+		see := func(end int) (Action, error) {
+			seen := in
+			seen.Reply.Message.Text, seen.Reply.Message.Reasoning = r.visible(end), ""
+			return e.Extract(ctx, seen)
+		}
+		for _, end := range r.observations(maxEchoes) {
+			if action, err := see(end); err != nil || !action.Empty() {
+				action.Notes, action.Text = append(action.Notes, noteInvented), r.rewritten(end)
+				return action, err
+			}
+		}
+		if r.cut {
+			return r.nothing(), nil
+		}
+		end := len(r.text)
+		if all := r.observations(maxEchoes + 1); len(all) > maxEchoes {
+			end = all[maxEchoes]
+		}
+		action, err := see(end)
+		action.Text = cmp.Or(action.Text, r.rewritten(end))
+		return action, err
+	})
+}
+
+// maxEchoes is the number of observations that [Guard] lets a reply quote
+// before its action. It keeps the time linear.
+const maxEchoes = 8

@@ -1,0 +1,271 @@
+package extract
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// canonicalLanguage maps a fence's tag to one name for each language.
+func canonicalLanguage(tag string) string {
+	switch tag = strings.ToLower(tag); tag {
+	case "py", "py3", "python2", "python3", "ipython", "ipython3", "tool_code", "code":
+		return "python"
+	case "sh", "shell", "zsh", "console", "shell-session":
+		return "bash"
+	case "patch", "udiff":
+		return "diff"
+	case "jsonc", "json5", "jsonl":
+		return "json"
+	case "yml":
+		return "yaml"
+	case "md":
+		return "markdown"
+	case "golang":
+		return "go"
+	}
+	return tag
+}
+
+var (
+	fenceTag = regexp.MustCompile(`^[ \t]*\{?\.?([A-Za-z][\w+#-]*)(?:\.\d+)?\}?`)
+	// fenceAttributes matches what may follow the tag without being code.
+	fenceAttributes = regexp.MustCompile(`^(?::\S*|\s*\{[\w\s,.=#-]*\}|\s+\(?[\w/-]+\.\w{1,4}\)?|(?:\s+(?:title|file(?:name)?|name|linenums|hl_lines|id)=(?:"[^"]*"|\S+))+|\s+(?:copy|showLineNumbers))?\s*$`)
+)
+
+// A block is the extent of a fence's or a tag's content.
+type block struct {
+	bodyEnd, end int
+	closer       string // "" if the block was not closed
+}
+
+// An opener is the line that opens a fence.
+type opener struct {
+	marker, lang string
+	indent       int
+	body         int  // where the content starts
+	sameLine     bool // it starts on the opener's line
+}
+
+func (s *scanner) readOpener(at int) (o opener, ok bool) {
+	if !strings.HasPrefix(s.text[at:], "```") && !(strings.HasPrefix(s.text[at:], "~~~") && s.startsLine(at)) {
+		return o, false
+	}
+	o.marker = s.text[at : at+runLength(s.text, at)]
+	after := at + len(o.marker)
+	info := head(s.text[after:], 400)
+	info = info[:lineEnd(info, 0)]
+	before := s.text[max(at-80, 0):at]
+	o.indent = len(before) - strings.LastIndexByte(before, '\n') - 1
+	m := fenceTag.FindStringSubmatch(info)
+	if m == nil {
+		m = []string{"", ""}
+	}
+	o.lang, o.body = canonicalLanguage(m[1]), min(after+len(info)+1, len(s.text))
+	rest := info[len(m[0]):]
+	known := o.lang == "python" || o.lang == "bash" || o.lang == "json"
+	switch closed := strings.Contains(rest, o.marker); {
+	case len(info) < 400 && fenceAttributes.MatchString(rest):
+		return o, s.startsLine(at) || o.lang != "" || strings.HasSuffix(strings.TrimSpace(before), ":")
+	case known && (closed || s.startsLine(at)):
+		o.body, o.sameLine = s.skipSpace(after+len(m[0])), true
+	case s.startsLine(at) && (closed || o.lang == "" || strings.HasPrefix(rest, "(")):
+		o.lang, o.body, o.sameLine = "", after, true
+	default:
+		return o, s.startsLine(at)
+	}
+	return o, true
+}
+
+func (s *scanner) readFence(at int) int {
+	o, ok := s.readOpener(at)
+	if !ok || s.nested {
+		return 0
+	}
+	b := s.fenceEnd(o)
+	p := part{start: at, end: b.end, fenced: true, lang: o.lang, body: s.text[o.body:b.bodyEnd]}
+	p.open = b.closer == "" && s.atEnd(b.end)
+	if b.closer == "" {
+		p.body = trimEndMarker(p.body, o.lang)
+	}
+	if !strings.HasPrefix(b.closer, o.marker) {
+		p.notes = append(p.notes, noteUnclosed)
+	} else if o.sameLine || !s.startsLine(b.bodyEnd) {
+		p.notes = append(p.notes, noteSameLine)
+	}
+	if o.lang == "output" || o.lang == "tool_output" || o.lang == "tool_outputs" || o.lang == "observation" {
+		p.observed = likely
+	}
+	if s.callsInFence(&p) {
+		return s.add(p)
+	}
+	if o.lang == "diff" {
+		p.body = unindent(p.body, min(o.indent, indentOf(p.body)))
+	} else {
+		p.body = tidyCode(p.body, o.indent)
+	}
+	switch {
+	case o.lang == "python":
+		p.form = formFence
+		p.stripPrompts()
+	case o.lang == "" && looksLikePython(p.body):
+		p.form, p.rank = formFence, guessed
+		p.notes = append(p.notes, fmt.Sprintf(noteUntagged, "Python"))
+	}
+	return s.add(p)
+}
+
+// fenceEnd finds the closer by the rules of the block's language.
+func (s *scanner) fenceEnd(o opener) block {
+	switch o.lang {
+	case "python", "json":
+		return s.codeEnd(o)
+	case "bash":
+		return s.textEnd(o, new(shellState))
+	case "":
+		if s.budget > 0 {
+			b := s.codeEnd(o)
+			body := s.text[o.body:b.bodyEnd]
+			if o.sameLine || looksLikePython(body) || prefix(strings.TrimSpace(body), "{", "[") != "" {
+				return b
+			}
+			s.spend(len(body))
+		}
+	}
+	return s.textEnd(o, nil)
+}
+
+// textEnd finds the end of a block line by line. An inner fence with a tag opens
+// a nested block, unless that leaves the outer one open: then it, or the end of
+// reasoning, shows where the model forgot the closer.
+func (s *scanner) textEnd(o opener, shell *shellState) block {
+	var fallback *block
+	fallBack := func(b block) {
+		if fallback == nil {
+			fallback = &b
+		}
+	}
+	depth := 0
+	for at := o.body; at < len(s.text) && (fallback == nil || s.budget > 0); at = lineEnd(s.text, at) + 1 {
+		line := strings.TrimRight(s.text[at:lineEnd(s.text, at)], " \t\r")
+		text := strings.TrimLeft(line, " \t")
+		start, indent := at+len(line)-len(text), len(line)-len(text)
+		quoted := shell != nil && shell.quoted()
+		if fallback != nil {
+			s.spend(len(line) + 1)
+		}
+		rest := strings.TrimLeft(text, o.marker[:1])
+		fenced := strings.HasPrefix(text, o.marker) && (indent <= o.indent || indent <= o.indent+3 && o.lang != "diff")
+		closer := block{start, start + len(text) - len(rest), o.marker}
+		switch {
+		case fenced && word(rest) == "" && quoted:
+			fallBack(closer)
+		case quoted:
+		case fenced && word(rest) == "" && depth == 0:
+			return closer
+		case fenced && word(rest) == "":
+			depth--
+		case fenced:
+			depth++
+			fallBack(block{at, at, ""})
+		case strings.HasSuffix(text, o.marker) && o.lang != "diff":
+			end := at + len(line)
+			if closer = (block{end - len(o.marker), end, o.marker}); shell != nil {
+				return closer
+			}
+			fallBack(closer)
+		case indent == 0 && (prefix(text, reasoningClosers...) != "" || strings.HasPrefix(text, "Observation:")):
+			if shell != nil {
+				return block{at, at, ""}
+			}
+			fallBack(block{at, at, ""})
+		}
+		if shell != nil && (quoted || !fenced) {
+			shell.read(line)
+		}
+	}
+	fallBack(block{len(s.text), len(s.text), ""})
+	return *fallback
+}
+
+// callsInFence reads a block that holds calls and no code.
+func (s *scanner) callsInFence(p *part) bool {
+	switch p.lang {
+	case "", "json", "xml", "python", "tool_call", "tool_calls", "tool", "function_call", "action":
+	default:
+		return false
+	}
+	body := strings.TrimSpace(p.body)
+	if prefix(body, "{", "[", "<", "Action:", "Thought:") == "" || p.lang == "python" && body[0] != '{' {
+		return false
+	}
+	inner := newScanner(&reply{text: body, tools: s.tools})
+	inner.nested, inner.budget = true, 8*len(body)
+	inner.run()
+	if len(inner.parts) == 0 || !inner.parts[0].isCalls() || inner.parts[0].start > 0 && body[0] != 'T' {
+		return false
+	}
+	parts, _ := inner.before(part.isCalls, true)
+	p.form, p.rank, p.body = parts[0].form, parts[0].rank, body
+	for _, q := range parts {
+		if p.err == nil && q.rank == p.rank {
+			p.calls, p.notes, p.err = append(p.calls, q.calls...), append(p.notes, q.notes...), q.err
+		}
+	}
+	return true
+}
+
+// trimEndMarker removes what is left of a closer at the end of an open block.
+func trimEndMarker(body, lang string) string {
+	text := strings.TrimRight(body, " \t\r\n")
+	for _, marker := range append([]string{"</code>", "<end_code>", "<end_action>"}, endTokens...) {
+		for n := len(marker); n >= 2; n-- {
+			rest, ok := strings.CutSuffix(text, marker[:n])
+			if ok && (n > 4 || marker[1] == '/' || strings.HasSuffix(rest, "\n")) {
+				return rest
+			}
+		}
+	}
+	rest := strings.TrimRight(text, "`")
+	if rest != text && (lang == "python" || strings.HasSuffix(rest, "\n")) || strings.HasSuffix(text, "\n<") {
+		return strings.TrimSuffix(rest, "<")
+	}
+	return body
+}
+
+// tidyCode removes the blank lines around code, and the indentation that its
+// first line has or that its fence has, whichever all statements share.
+func tidyCode(body string, fenceIndent int) string {
+	body = strings.TrimRight(strings.ReplaceAll(body, "\r\n", "\n"), " \t\r\n")
+	first := len(body) - len(strings.TrimLeft(body, " \t\n"))
+	body = body[strings.LastIndexByte(body[:first], '\n')+1:]
+	indent := indentOf(body)
+	if indent > fenceIndent && !evenlyIndented(body, indent) {
+		return strings.TrimLeft(unindent(body, fenceIndent), " \t")
+	}
+	return unindent(body, indent)
+}
+
+func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
+
+// evenlyIndented reports whether no line of text has less than the given indent.
+func evenlyIndented(text string, indent int) bool {
+	for line := range strings.Lines(text) {
+		if !isBlank(line) && indentOf(line) < indent {
+			return false
+		}
+	}
+	return true
+}
+
+// unindent removes up to n bytes of indentation from each line.
+func unindent(text string, n int) string {
+	if n == 0 {
+		return text
+	}
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(line[min(indentOf(line), n):])
+	}
+	return b.String()
+}

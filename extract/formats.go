@@ -1,0 +1,131 @@
+package extract
+
+import (
+	"context"
+	"slices"
+)
+
+// A form is a way to write an action. A set of forms is an [Extractor].
+type form uint
+
+const (
+	formFence form = 1 << iota
+	formCodeTag
+	formBare
+	formInvoke
+	formHermes
+	formQwen
+	formMistral
+	formLlama
+	formHarmony
+	formJSON
+	formReAct
+	formNative
+
+	allForms = formNative<<1 - 1
+)
+
+// Default returns the extractor for every format that this package knows.
+// Native calls come first, then marked actions in the order of the reply, then
+// JSON calls, and last what has to be guessed, such as code without a fence.
+func Default() Extractor { return allForms }
+
+// Native returns the extractor for the provider's own tool calls. It cleans
+// control tokens from their names and repairs their arguments.
+func Native() Extractor { return formNative }
+
+// Python returns the extractor for Python in Markdown fences. It joins several
+// blocks, and takes an untagged one only if it reads as Python.
+func Python() Extractor { return formFence }
+
+// CodeTags returns the extractor for Python between <code> and </code>.
+func CodeTags() Extractor { return formCodeTag }
+
+// Bare returns the extractor for Python without any marker around it.
+func Bare() Extractor { return formBare }
+
+// XMLInvoke returns the extractor for <invoke name="f"><parameter name="x">.
+// The tool's schema gives each value its type.
+func XMLInvoke() Extractor { return formInvoke }
+
+// Hermes returns the extractor for JSON calls between <tool_call> tags.
+func Hermes() Extractor { return formHermes }
+
+// Qwen returns the extractor for <function=f><parameter=x>. The tool's schema
+// gives each value its type.
+func Qwen() Extractor { return formQwen }
+
+// Mistral returns the extractor for calls after [TOOL_CALLS].
+func Mistral() Extractor { return formMistral }
+
+// Llama returns the extractor for calls and code after <|python_tag|>, for
+// <function=f>{...}</function> and for [f(x=1)].
+func Llama() Extractor { return formLlama }
+
+// Harmony returns the extractor for calls in the channels of gpt-oss.
+func Harmony() Extractor { return formHarmony }
+
+// JSON returns the extractor for calls written as JSON, bare or in a fence.
+func JSON() Extractor { return formJSON }
+
+// ReAct returns the extractor for "Action:" with "Action Input:", and for
+// "Final Answer:", which becomes a call of final_answer.
+func ReAct() Extractor { return formReAct }
+
+// Extract finds the action that is written in one of the forms of f.
+func (f form) Extract(ctx context.Context, in Input) (Action, error) {
+	if err := ctx.Err(); err != nil {
+		return Action{}, err
+	}
+	r := scan(in)
+	if f&formNative != 0 && len(in.Reply.Message.Calls) > 0 {
+		return r.native(in.Reply.Message.Calls), nil
+	}
+	if f&formBare != 0 {
+		r.findBare()
+	}
+	wanted := func(p part) bool { return p.form&f != 0 }
+	parts, end := r.before(wanted, true)
+	if len(parts) == 0 {
+		action := r.nothing()
+		if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut {
+			action.Notes = append(action.Notes, noteShell)
+			action.Text = r.rewritten(end)
+		}
+		return action, nil
+	}
+	chosen, passed := r.choose(parts)
+	action := r.action(chosen, end)
+	if passed && !action.Empty() {
+		action.Notes = append(action.Notes, noteMixed)
+	}
+	return action, nil
+}
+
+// choose picks the parts that make up the action: all the code or all the calls
+// of the best rank. It reports whether it passed over a clear action.
+func (r *reply) choose(parts []part) (chosen []part, passed bool) {
+	best := slices.MinFunc(parts, func(a, b part) int { return int(a.rank - b.rank) })
+	if i := slices.IndexFunc(parts, func(p part) bool { return p.rank <= plain && p.isCalls() }); i >= 0 && r.onlyShows(parts, parts[i]) {
+		best = parts[i]
+	}
+	for _, p := range parts {
+		if p.rank == best.rank && p.isCalls() == best.isCalls() {
+			chosen = append(chosen, p)
+		} else if p.rank <= plain && len(p.calls)+len(p.body) > 0 || p.form == formReAct {
+			passed = true
+		}
+	}
+	return chosen, passed
+}
+
+// onlyShows reports whether the code in parts is there to be read and call is
+// the action: the code comes first, and neither prints nor uses a tool.
+func (r *reply) onlyShows(parts []part, call part) bool {
+	if len(call.calls) == 0 || call.calls[0].Name == finalAnswer {
+		return false
+	}
+	return !slices.ContainsFunc(parts, func(p part) bool {
+		return p.start > call.start && !p.isCalls() && p.rank == marked || !p.isCalls() && r.tools.usedIn(p.body)
+	})
+}

@@ -1,0 +1,134 @@
+package extract
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	reasoningOpeners = []string{"<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "[THINK]", "<|begin_of_thought|>", "<|START_THINKING|>"}
+	reasoningClosers = []string{"</think>", "</thinking>", "</thought>", "</reasoning>", "</seed:think>", "[/THINK]", "<|end_of_thought|>", "<|END_THINKING|>"}
+	resultOpeners    = []string{
+		"<observation>", "<tool_response>", "<tool_result>", "<tool_output>", "<function_results>", "<function_result>", "[TOOL_RESULTS]",
+		"<|start_header_id|>ipython", "<|start_header_id|>tool", "<|start_header_id|>user", "<|im_start|>user", "<|im_start|>tool", "<|observation|>",
+	}
+	// endTokens end a model's turn, and leak into its text on some servers.
+	endTokens = []string{"<|eom_id|>", "<|eot_id|>", "<|im_end|>", "<|endoftext|>", "<|end|>", "<|return|>", "<|call|>", "<end_of_turn>", "</s>"}
+
+	observationLabel = regexp.MustCompile(`^(?i)[ \t>#*_]*(?:(observations?(?: \d+)?|tool (?:output|response|result)|execution (?:logs?|result|output))|` +
+		`(?:code )?output|result|stdout)[*_ ]*(:|\r?\n|$)`)
+)
+
+// readReasoning drops reasoning at its closing tag: back to the opening tag, or
+// to the start of the reply, since many chat templates write that tag themselves.
+// The reasoning is scanned like any text, so a tag in a draft's string is no tag.
+func (s *scanner) readReasoning(at int) int {
+	if tag := prefix(s.text[at:], reasoningOpeners...); tag != "" && !s.mentioned(at, tag) {
+		if s.thinking < 0 {
+			s.thinking = at
+		}
+		return at + len(tag)
+	}
+	if tag := prefix(s.text[at:], reasoningClosers...); tag != "" && (s.thinking >= 0 && !s.quoted(at, tag) || !s.mentioned(at, tag)) {
+		return s.dropReasoning(at + len(tag))
+	}
+	return 0
+}
+
+func (s *scanner) dropReasoning(end int) int {
+	start := max(s.thinking, 0)
+	for len(s.parts) > 0 && s.parts[len(s.parts)-1].start >= start {
+		s.parts = s.parts[:len(s.parts)-1]
+	}
+	for len(s.edits) > 0 && s.edits[len(s.edits)-1].start >= start {
+		s.edits = s.edits[:len(s.edits)-1]
+	}
+	s.thinking, s.reasoned = -1, true
+	return s.hide(start, end)
+}
+
+// endReasoning deals with reasoning that is open at the end of the text, and
+// returns where to go on. An unfinished draft may have swallowed its closing tag.
+func (s *scanner) endReasoning() int {
+	if s.thinking < 0 {
+		return len(s.text)
+	}
+	if s.spend(len(s.text) - s.thinking) {
+		for at := s.thinking; at < len(s.text); at++ {
+			if s.text[at] != '<' && s.text[at] != '[' {
+				continue
+			}
+			if tag := prefix(s.text[at:], reasoningClosers...); tag != "" && !s.quoted(at, tag) {
+				return s.dropReasoning(at + len(tag))
+			}
+		}
+	}
+	return s.dropReasoning(len(s.text))
+}
+
+// mentioned reports whether the tag at at is a word of a sentence.
+func (s *scanner) mentioned(at int, tag string) bool {
+	if s.startsLine(at) {
+		return false
+	}
+	after := head(s.text[at+len(tag):], 2)
+	inSentence := len(after) == 2 && after[0] == ' ' && after[1] >= 'a' && after[1] <= 'z' || after != "" && strings.Contains(".,;)", after[:1])
+	return s.quoted(at, tag) || s.text[at-1] == ' ' && inSentence
+}
+
+// quoted reports whether a quotation mark follows the tag at at, on a line where
+// one precedes it.
+func (s *scanner) quoted(at int, tag string) bool {
+	before, after := s.text[max(at-80, 0):at], head(s.text[at+len(tag):], 80)
+	before, after = before[strings.LastIndexByte(before, '\n')+1:], after[:lineEnd(after, 0)]
+	for _, quote := range []string{`"`, "'", "`"} {
+		if strings.HasSuffix(before, quote) && strings.HasPrefix(after, quote) && !strings.HasPrefix(after, "```") ||
+			quote == `"` && strings.Count(before, quote)%2 == 1 && strings.Count(after, quote)%2 == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// hide leaves the text from start to end out of what the model sees again.
+func (s *scanner) hide(start, end int) int { return s.replace(start, end, "") }
+
+func (s *scanner) replace(start, end int, with string) int {
+	s.edits = append(s.edits, edit{start, end, with})
+	return end
+}
+
+func (s *scanner) readToken(at int) int {
+	if token := prefix(s.text[at:], endTokens...); token != "" && !s.mentioned(at, token) {
+		return s.hide(at, at+len(token))
+	}
+	return 0
+}
+
+// readResult notes a tag that starts a tool's result.
+func (s *scanner) readResult(at int) int {
+	if tag := prefix(s.text[at:], resultOpeners...); tag != "" && !s.mentioned(at, tag) {
+		return s.add(part{start: at, end: at + len(tag), observed: certain})
+	}
+	if tag := prefix(s.text[at:], "<output>", "<result>"); tag != "" && s.startsLine(at) {
+		return s.add(part{start: at, end: at + len(tag), observed: likely})
+	}
+	return 0
+}
+
+// observation reports how surely the line at the start of text opens an
+// observation, and the length of its label.
+func observation(text string) (certainty, int) {
+	text = head(text, 48)
+	if first := strings.TrimLeft(text, " \t>#*_"); first == "" || !strings.Contains("oOtTeEcCrRsS", first[:1]) {
+		return 0, 0
+	}
+	m := observationLabel.FindStringSubmatch(text)
+	switch {
+	case m == nil, m[2] != ":" && !strings.ContainsAny(m[0], "#*"):
+		return 0, 0
+	case m[1] != "":
+		return certain, len(m[0])
+	}
+	return likely, len(m[0])
+}
