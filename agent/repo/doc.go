@@ -1,0 +1,12 @@
+// Package repo lets an agent repair a repository.
+//
+// [Open] takes a sandbox whose workspace holds the code, and records the
+// starting tree. The [Repo] then supplies the tools to search, read, edit and
+// test, and collects the patch, so that the model never types one:
+//
+//	r, err := repo.Open(ctx, box, repo.Options{Test: "pytest -q"})
+//	runner := agent.Runner{Provider: model, Executor: box, Tools: r.Tools()}
+//	result, err := runner.Run(ctx, agent.Task{Prompt: issue, Instructions: r.Instructions(), Check: r.Check})
+//
+// Every tool, git included, runs inside the sandbox, which needs git and sh.
+package repo

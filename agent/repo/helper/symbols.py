@@ -1,0 +1,142 @@
+"""Finds definitions and references: in the syntax tree for Python, and by text for other languages."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import Iterator, NamedTuple
+
+import git
+import pysymbols
+from source import Source, cut, lines
+from workspace import ROOT, Refusal, existing_file, fitting, short, some
+
+MAX_HITS = 100
+PROSE = tuple(".md .rst .txt .po .pot .html .json .csv .svg .lock .map .min.js".split())
+KEYWORDS = (
+    "def|class|func|function|fn|fun|sub|struct|enum|union|interface|trait|type|module|mod|namespace|object|record"
+    "|protocol|macro_rules!|define"
+)
+# The ways in which a line defines NAME.
+DEFINITIONS = (
+    rf"\b(?:{KEYWORDS})\*?\s+(?:self\.)?NAME\b",
+    r"^func\s*\(.*?\)\s*NAME\b",  # a method in Go
+    r"^\s*NAME\s+(?:struct|interface)\b",  # in a group of Go types
+    r"\bNAME\s*(?::[^=]+)?[=:]\s*(?:async\s+)?(?:function\b|(?:\(.*\)|\w+)\s*(?::[^=]+)?=>)",  # JavaScript
+    r"^(?:(?:export|pub)\s+)?(?:const|let|var|static)\s+NAME\b",
+    r"^\s*(?:(?:async|static|get|set)\s+)*NAME\s*\([^()]*\)\s*(?::[^;{]+)?\{",  # a method, a shell function
+    # C, C++, Java and C#: types, the name, and parameters that end no statement.
+    r"^\s*(?!\s|(?:return|new|else|await|throw|go|defer|if|for|case|yield|assert)\b)"
+    r"(?:\w[\w:<>,.\[\]?]*[\s*&]+)+(?:\w+::)*NAME\s*\((?:[^;]*$|[^;]*\)[\w\s]*\{)",
+    r"^\}\s*NAME\s*;",  # the end of a typedef
+)
+COMMENT = re.compile(r"\s*(?://|/\*|\* |#(?!\s*define)|--)")
+
+
+class Hit(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+def definitions(name: str) -> str:
+    *owners, last = parts(name)
+    pattern = re.compile("|".join(f"(?:{form})" for form in DEFINITIONS).replace("NAME", re.escape(last)))
+    hits: list[Hit] = []
+    owned: list[Hit] = []
+    assigned: list[Hit] = []
+    for path, text in sources(last):
+        likely = re.search(rf"(?m)(?:def|class)\s+{re.escape(last)}\b|^\s*{re.escape(last)}\s*[:=]", text)
+        if is_python(path) and not likely:
+            continue
+        tree, text_lines = pysymbols.parse(text) if is_python(path) else None, lines(text)
+        if tree:
+            for found in pysymbols.definitions(tree, last):
+                hit = Hit(path, found.line, text_lines[found.line - 1])
+                (assigned if found.assignment else hits).append(hit)
+                if owners and owners[-1] == (found.owner or module_name(path)):
+                    owned.append(hit)
+        elif not path.endswith(PROSE):
+            matched = [hit for hit in matching(path, text_lines, last) if defines(pattern, hit.text)]
+            hits += matched
+            owned += [hit for hit in matched if owners and owners[-1] in hit.text]
+    if not hits and not assigned:
+        return f"No definition of {last} was found. It may come from a dependency, or be spelled otherwise."
+    return describe(sorted(owned or hits or assigned, key=lambda hit: is_test(hit.path)), "Give it as Class.method")
+
+
+def references(name: str, filepath: str = "", line: int = 0) -> str:
+    last = parts(name)[-1]
+    home = short(existing_file(filepath)) if filepath else ""
+    if home and line and is_python(home):
+        text = Source(home).text
+        tree = pysymbols.parse(text)
+        scope = tree and pysymbols.local_scope(tree, last, line)
+        if scope:
+            return describe(at_lines(home, text, pysymbols.references(scope, last, local=True)), "")
+    hits = []
+    for path, text in sources(last):
+        tree = pysymbols.parse(text) if is_python(path) else None
+        if tree:
+            hits += at_lines(path, text, pysymbols.references(tree, last))
+        elif not path.endswith(PROSE):
+            hits += matching(path, lines(text), last)
+    hits = [hit for hit in hits if (hit.path, hit.line) != (home, line)]
+    hits.sort(key=lambda hit: (hit.path != home, is_test(hit.path)))
+    return describe(hits, "Search those files for the name") if hits else f"No references to {last} were found."
+
+
+def parts(name: str) -> list[str]:
+    """Splits 'Class.method', forgiving a keyword before it and parameters after it."""
+    words = name.split("(")[0].split()
+    found = re.split(r"\.|::|#", words[-1].rstrip(":")) if words else [""]
+    if not re.fullmatch(r"[\w$]{1,500}[?!]?", found[-1]):
+        raise Refusal(f"{name[:100]!r} is not a name such as 'parse' or 'Parser.parse'")
+    return found
+
+
+def sources(name: str) -> Iterator[tuple[str, str]]:
+    """Yields the path and the text of each file in which name occurs as a word."""
+    grep = [*git.COMMAND, "grep", "-lzIwF", "-e", name]
+    paths = git.split(git.attempt(grep).stdout) + git.split(git.run("ls-files", "-zo", "--exclude-standard"))
+    for path in sorted(paths):
+        try:
+            text = Source(path).text if os.path.isfile(path) else ""
+        except (Refusal, OSError):
+            continue
+        if name in text:
+            yield path, text
+
+
+def matching(path: str, text_lines: list[str], name: str) -> list[Hit]:
+    word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
+    return [Hit(path, number, line) for number, line in enumerate(text_lines, 1) if word.search(line)]
+
+
+def defines(pattern: re.Pattern[str], line: str) -> bool:
+    return len(line) < 500 and not COMMENT.match(line) and bool(pattern.search(line))
+
+
+def at_lines(path: str, text: str, numbers: list[int]) -> list[Hit]:
+    text_lines = lines(text)
+    return [Hit(path, number, text_lines[number - 1]) for number in numbers]
+
+
+def is_python(path: str) -> bool:
+    return path.endswith((".py", ".pyi"))
+
+
+def is_test(path: str) -> bool:
+    return bool(re.search(r"(?:^|[/_.])(?:tests?|spec)[/_.]", path))
+
+
+def module_name(path: str) -> str:
+    return os.path.basename(re.sub(r"(/__init__)?\.pyi?$", "", path))
+
+
+def describe(hits: list[Hit], advice: str) -> str:
+    shown = fitting([f"{os.path.join(ROOT, hit.path)}:{hit.line} {cut(hit.text, 200)}" for hit in hits], MAX_HITS)
+    rest = list(dict.fromkeys(hit.path for hit in hits[len(shown) :]))
+    if rest:
+        shown.append(f"[{len(shown)} of {len(hits)} shown. The rest are in {some(rest, 8)}. {advice or 'Read it'}.]")
+    return "\n".join(shown)
