@@ -1,0 +1,159 @@
+package swebench
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/records"
+)
+
+// The shapes of row.
+const (
+	classicRow = "classic"
+	v5Row      = "v5"
+	liveRow    = "live"
+	taskFile   = "task"
+)
+
+// An instance is one task, in whichever shape it came. Its fields are exported
+// for the data hash.
+type instance struct {
+	Shape                  string
+	ID, Repo, Version      string
+	Commit, Image          string
+	Statement              string
+	Gold, TestPatch        string
+	FailToPass, PassToPass []string
+	Script                 harness.Script // a task file's or a v5 row's
+	Commands               []string       // a Live row's
+	Parser                 string
+	FailOnly               bool
+}
+
+var (
+	idForm     = regexp.MustCompile(`^(.+?)__(.+)-\d+$`)
+	nameForm   = regexp.MustCompile(`^\w[\w.-]*(/[\w.-]*\w)?$`)
+	commitForm = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+)
+
+// readInstance leaves any fault in r.
+func readInstance(r *records.Record) *instance {
+	t := &instance{Shape: shapeOf(r), ID: r.ID("instance_id")}
+	r.Require("problem_statement")
+	t.Statement, t.Repo, t.Version = r.String("problem_statement"), r.Scalar("repo"), r.Scalar("version")
+	t.Commit, t.Image = r.Scalar("base_commit"), cmp.Or(r.Scalar("image"), r.Scalar("docker_image"))
+	t.Gold, t.TestPatch, t.Parser = r.String("patch"), r.String("test_patch"), r.Scalar("log_parser")
+	t.FailToPass, t.PassToPass = r.Strings("FAIL_TO_PASS"), r.Strings("PASS_TO_PASS")
+	if match := idForm.FindStringSubmatch(t.ID); match != nil && t.Repo == "" {
+		t.Repo = match[1] + "/" + match[2]
+	}
+	switch t.Shape {
+	case taskFile:
+		r.Require("docker_image", "eval_script")
+		if hints := strings.TrimSpace(r.String("hints_text")); hints != "" {
+			t.Statement += "\n\nHints:\n" + hints
+		}
+	case v5Row:
+		r.Require("eval_script", "FAIL_TO_PASS", "PASS_TO_PASS")
+		kind := r.String("eval_type")
+		if t.FailOnly = kind == "fail_only"; !t.FailOnly && kind != "" && kind != "pass_and_fail" {
+			r.Failf("eval_type", "must be pass_and_fail or fail_only, found %q", kind)
+		}
+	case liveRow:
+		r.Require("base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
+		if t.Commands = r.Strings("test_cmds"); len(t.Commands) == 0 {
+			r.Failf("test_cmds", "is empty")
+		}
+	default:
+		r.Require("repo", "version", "base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
+	}
+	if t.Shape == taskFile || t.Shape == v5Row {
+		t.Script = harness.ParseScript(r.String("eval_script"))
+		t.Commit, t.TestPatch = cmp.Or(t.Commit, t.Script.Commit()), t.Script.TestPatch()
+	}
+	t.Image = cmp.Or(t.Image, t.officialImage())
+	t.validate(r)
+	return t
+}
+
+func shapeOf(r *records.Record) string {
+	switch {
+	case r.Has("test_cmds") && !r.Has("eval_script"):
+		return liveRow
+	case r.Has("eval_script") && r.Has("FAIL_TO_PASS") && !r.Has("docker_image"):
+		return v5Row
+	case r.Has("eval_script") || !r.Has("FAIL_TO_PASS") && !r.Has("base_commit"):
+		return taskFile
+	}
+	return classicRow
+}
+
+// validate refuses what would go wrong in a path, a command or a verdict.
+func (t *instance) validate(r *records.Record) {
+	if !nameForm.MatchString(t.ID) || strings.Contains(t.ID, "/") {
+		r.Failf("instance_id", "must consist of letters, digits, '_', '-' and '.', found %q", t.ID)
+	}
+	if t.Shape != taskFile && t.Repo != "" && !nameForm.MatchString(t.Repo) {
+		r.Failf("repo", "must be owner/name, found %q", t.Repo)
+	}
+	if t.Commit != "" && !commitForm.MatchString(t.Commit) {
+		r.Failf("base_commit", "must be a commit's hash, found %q", t.Commit)
+	}
+	if t.Shape != taskFile && !t.listed() {
+		r.Failf("FAIL_TO_PASS", "is empty, and so is PASS_TO_PASS")
+	}
+}
+
+func (t *instance) officialImage() string {
+	owner := "swebench"
+	if t.Shape == liveRow {
+		owner = "starryzhang"
+	}
+	return owner + "/sweb.eval.x86_64." + strings.ReplaceAll(strings.ToLower(t.ID), "__", "_1776_") + ":latest"
+}
+
+// listed reports whether the task says which tests count.
+func (t *instance) listed() bool { return len(t.FailToPass)+len(t.PassToPass) > 0 }
+
+// conda reports whether the task's image keeps its packages in conda's
+// environment "testbed".
+func (t *instance) conda() bool {
+	return t.Shape == classicRow || t.Script.Has("conda activate testbed")
+}
+
+// recipe returns how the task's repository is tested. For a repository that is
+// not known, only a classic row has no answer.
+func (t *instance) recipe() (harness.Recipe, error) {
+	recipe, known := harness.Lookup(t.Repo, t.Version)
+	if !known && t.Shape == classicRow {
+		return recipe, fmt.Errorf("%s: no test command is known for %s: give the row test_cmds or an eval_script", t.ID, t.Repo)
+	}
+	if !known || t.Shape == liveRow {
+		recipe = harness.Recipe{Test: "pytest -rA", Form: testlog.Pytest}
+	}
+	if t.Parser != "" {
+		if recipe.Form, known = harness.FormNamed(t.Parser); !known {
+			return recipe, fmt.Errorf("%s: the log parser %q is not supported; those for Python are", t.ID, t.Parser)
+		}
+	}
+	return recipe, nil
+}
+
+// script returns the script that runs the hidden tests.
+func (t *instance) script(recipe harness.Recipe) harness.Script {
+	switch t.Shape {
+	case classicRow:
+		return recipe.Script(true, recipe.Command(harness.TestFiles(t.TestPatch)))
+	case liveRow:
+		return recipe.Script(false, t.Commands...)
+	}
+	return t.Script
+}
+
+func (t *instance) parser(recipe harness.Recipe) testlog.Parser {
+	return testlog.Parser{Form: recipe.Form, V5: t.Shape == v5Row}
+}

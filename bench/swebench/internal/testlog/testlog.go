@@ -1,0 +1,134 @@
+// Package testlog reads the status of each test from a test runner's output.
+//
+// SWE-bench's lists of tests were made by its own parsers, so they hold ids cut
+// at a space, docstrings, and scraps that are no tests at all. To find those
+// entries, a log has to be read with the same accidents.
+package testlog
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// A Status is the word that a log gives for a test. An odd line can yield a
+// word other than the constants.
+type Status string
+
+// The statuses that grading knows.
+const (
+	Passed  Status = "PASSED"
+	Failed  Status = "FAILED"
+	Errored Status = "ERROR"
+	Skipped Status = "SKIPPED"
+	XFailed Status = "XFAIL"
+)
+
+// Good reports a pass or an expected failure.
+func (s Status) Good() bool { return s == Passed || s == XFailed }
+
+// Bad reports a failure or an error.
+func (s Status) Bad() bool { return s == Failed || s == Errored }
+
+// A Form is a way to read a log.
+type Form string
+
+// The forms of log.
+const (
+	Pytest        Form = "pytest"
+	PytestOptions Form = "pytest_options" // a parameter that is a path is cut to its last element
+	PytestV2      Form = "pytest_v2"      // colours are dropped, and the status may follow the name
+	Matplotlib    Form = "matplotlib"     // mouse buttons are numbers
+	Seaborn       Form = "seaborn"
+	Django        Form = "django"
+	Sympy         Form = "sympy"
+)
+
+// A Parser reads logs of one form.
+type Parser struct {
+	Form Form
+	// V5 reads as version 5 of the harness does, and not as version 4.1.
+	V5 bool
+}
+
+// Results maps the id of each test to its status.
+type Results map[string]Status
+
+// Any reports whether the status of some test satisfies is.
+func (r Results) Any(is func(Status) bool) bool {
+	for _, status := range r {
+		if is(status) {
+			return true
+		}
+	}
+	return false
+}
+
+// The harness's marks in a log.
+const (
+	StartMark = ">>>>> Start Test Output"
+	EndMark   = ">>>>> End Test Output"
+	ExitMark  = ">>>>> Test Exit Code"
+)
+
+// A Log is what the output of an evaluation script says.
+type Log struct {
+	Tests Results
+	// Output is the part between the marks, or all of a log that lacks them.
+	Output string
+	// Started and Ended report the marks.
+	Started, Ended bool
+	// Exit is the test command's exit status, or nil if the log has none.
+	Exit *int
+}
+
+var (
+	newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	exitLine = regexp.MustCompile(ExitMark + `:\s*(-?\d{1,9})`)
+)
+
+// Read parses the output of an evaluation script. If no test is found between
+// the marks, the streams may have been merged out of order, and all is read.
+func (p Parser) Read(text string) Log {
+	text = newlines.Replace(text)
+	log := Log{Output: text, Ended: strings.Contains(text, EndMark)}
+	if _, rest, ok := strings.Cut(text, StartMark); ok {
+		rest, _, _ = strings.Cut(rest, StartMark)
+		log.Output, _, _ = strings.Cut(rest, EndMark)
+		log.Started = true
+	}
+	if log.Tests = p.parse(log.Output); len(log.Tests) == 0 && log.Started {
+		log.Tests = p.parse(text)
+	}
+	// The script writes the status after anything that the tests could print.
+	if at := strings.LastIndex(text, ExitMark); at >= 0 {
+		if match := exitLine.FindStringSubmatch(text[at:]); match != nil {
+			code, _ := strconv.Atoi(match[1])
+			log.Exit = &code
+		}
+	}
+	return log
+}
+
+func (p Parser) parse(text string) Results {
+	results := Results{}
+	read := p.pytestLine
+	switch p.Form {
+	case Django:
+		read = new(djangoReader).line
+	case Sympy:
+		read = sympyLine
+	case Seaborn:
+		read = seabornLine
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		read(results, line)
+	}
+	return results
+}
+
+// isSpace is Python's idea of white space.
+func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
+
+func words(line string) []string { return strings.FieldsFunc(line, isSpace) }

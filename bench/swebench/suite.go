@@ -1,0 +1,133 @@
+package swebench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/internal/records"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// version changes with the suite's prompts, tools and grading.
+const version = "1"
+
+// Options say where a suite's tasks run. Without an Opener a suite can only
+// list its tasks and grade logs.
+type Options struct {
+	// Opener opens one sandbox for each attempt and another to grade it. It must
+	// run containers, unless Repos is set.
+	Opener sandbox.Opener
+	// Config is the base of each sandbox's configuration. The suite sets the
+	// image and the workspace, and gives zero limits values that suit a test run.
+	//
+	// With Repos, Config.Python is the interpreter that has the repository's
+	// dependencies, of any version. In it, {id}, {repo} and {version} stand for
+	// the task's id, its repository as owner__name, and that one's version.
+	Config sandbox.Config
+	// Repos is a host directory of git clones, bare or not, named owner__name,
+	// owner/name or name. If it is set no image is used: each sandbox gets a
+	// new checkout of the task's commit. The clones are only read.
+	Repos string
+	// Setup is a shell command that each sandbox runs first, in the repository,
+	// as for a build. What it changes is no part of a patch.
+	Setup string
+	// Images, if set, lets a task's [bench.Task.Release] remove its image, if
+	// that was not there before the suite needed it.
+	Images Images
+	// GraderNetwork gives the grader a network, as the official harness does,
+	// while the agent, which could look up the fix, stays without.
+	GraderNetwork bool
+	// TestTime bounds one run of the hidden tests. It defaults to 30 minutes.
+	TestTime time.Duration
+}
+
+// A Suite is a set of SWE-bench tasks. It is safe for concurrent use.
+type Suite struct {
+	options Options
+	listing bench.Listing
+	byID    map[string]*instance
+	images  imageLedger
+}
+
+var _ bench.Suite = (*Suite)(nil)
+
+// dataSets returns the public data sets by name.
+func dataSets() map[string]string {
+	const hub, file = "https://huggingface.co/datasets/princeton-nlp/", "/resolve/main/data/test-00000-of-00001.parquet"
+	return map[string]string{
+		"lite":     hub + "SWE-bench_Lite" + file,
+		"verified": hub + "SWE-bench_Verified" + file,
+		"full":     hub + "SWE-bench" + file,
+	}
+}
+
+// Load reads tasks from source: a file, a URL, or the data set "lite",
+// "verified" or "full", which is downloaded once.
+func Load(ctx context.Context, source string, options Options) (*Suite, error) {
+	rows, err := records.Load(ctx, source, dataSets())
+	if err != nil {
+		return nil, err
+	}
+	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}, images: imageLedger{store: options.Images}}
+	var all []*instance
+	var shapes []string
+	for _, row := range rows {
+		t := readInstance(row)
+		if s.byID[t.ID] != nil {
+			row.Failf("instance_id", "repeats %q", t.ID)
+		}
+		if err := row.Err(); err != nil {
+			return nil, err
+		}
+		s.byID[t.ID], all, shapes = t, append(all, t), append(shapes, t.Shape)
+		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Group: t.Repo, Release: s.images.releaser(t)})
+	}
+	slices.Sort(shapes)
+	s.listing.Name, s.listing.Version, s.listing.DataHash = "swebench", version, records.Hash(all)
+	s.listing.Variant = strings.Join(slices.Compact(shapes), "+")
+	if name := strings.ToLower(source); dataSets()[name] != "" {
+		s.listing.Variant = name
+	}
+	if options.Repos != "" {
+		s.listing.Variant += "/checkout" // not comparable with results from the official images
+	}
+	s.listing.Limits = agent.Limits{Steps: 30, InputTokens: 300_000, OutputTokens: 10_000, Time: 900 * time.Second}
+	return s, nil
+}
+
+func (o Options) withDefaults() Options {
+	o.TestTime = cmp.Or(o.TestTime, 30*time.Minute)
+	limits := &o.Config.Limits
+	limits.Time = cmp.Or(limits.Time, 2*time.Minute)
+	limits.Memory = cmp.Or(limits.Memory, 8<<30)
+	limits.Disk = cmp.Or(limits.Disk, 8<<30)
+	limits.Processes = cmp.Or(limits.Processes, 2048)
+	limits.OpenFiles = cmp.Or(limits.OpenFiles, 4096)
+	return o
+}
+
+// List describes the suite. A task's group is its repository.
+func (s *Suite) List(context.Context, bench.Query) (bench.Listing, error) {
+	listing := s.listing
+	listing.Tasks = slices.Clone(listing.Tasks)
+	return listing, nil
+}
+
+var errNoOpener = errors.New("swebench: running a task needs Options.Opener")
+
+func (s *Suite) find(id string) (*instance, harness.Recipe, error) {
+	t := s.byID[id]
+	if t == nil {
+		return nil, harness.Recipe{}, fmt.Errorf("swebench: no task has the id %q", id)
+	}
+	recipe, err := t.recipe()
+	return t, recipe, err
+}
