@@ -116,6 +116,23 @@ func stringEnd(text string, at int) (end int, closed bool) {
 	return len(text), false
 }
 
+// endsInString reports whether code leaves a triple-quoted string open.
+func endsInString(code string) bool {
+	for at := 0; at < len(code); at++ {
+		switch code[at] {
+		case '#':
+			at = lineEnd(code, at)
+		case '"', '\'':
+			end, closed := stringEnd(code, at)
+			if !closed && prefix(code[at:], `"""`, "'''") != "" {
+				return true
+			}
+			at = end - 1
+		}
+	}
+	return false
+}
+
 func (s *scanner) readCodeTag(at int) int {
 	if prefix(s.text[at:], "<code", "<python", "<execute") == "" {
 		return 0

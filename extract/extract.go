@@ -69,7 +69,7 @@ func Guard(e Extractor) Extractor {
 		r := scan(in)
 		see := func(end int) (Action, error) {
 			seen := in
-			seen.Reply.Message.Text, seen.Reply.Message.Reasoning = r.visible(end), ""
+			seen.Reply.Message.Text, seen.Reply.Message.Reasoning, seen.Reply.Overrun = r.visible(end), "", ""
 			return e.Extract(ctx, seen)
 		}
 		for _, end := range r.observations(maxEchoes) {

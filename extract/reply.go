@@ -19,6 +19,7 @@ type reply struct {
 	cut      bool   // the model did not end the reply itself
 	withheld bool
 	reasoned bool
+	overran  bool // the text is longer than the message's
 }
 
 // A part is a block, a call or an observation. The prose between parts has none.
@@ -109,6 +110,9 @@ func (r *reply) action(parts []part, end int) Action {
 			break
 		}
 		a.Notes = append(a.Notes, p.notes...)
+		if p.open && p.form != 0 && !p.isCalls() && endsInString(p.body) {
+			a.Notes = append(a.Notes, noteOpenString)
+		}
 		if !p.isCalls() && (len(blocks) == 0 || blocks[len(blocks)-1] != p.body) {
 			blocks = append(blocks, p.body)
 		}
@@ -180,7 +184,7 @@ func (r *reply) visible(end int) string {
 
 // rewritten is the value of [Action.Text] for a reply that counts up to end.
 func (r *reply) rewritten(end int) string {
-	if len(r.edits) == 0 && end == len(r.text) {
+	if len(r.edits) == 0 && end == len(r.text) && !r.overran {
 		return ""
 	}
 	return cmp.Or(strings.TrimSpace(r.visible(end)), "(no text)")

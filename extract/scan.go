@@ -20,7 +20,7 @@ type scanner struct {
 }
 
 func scan(in Input) *reply {
-	text := strings.TrimPrefix(in.Reply.Message.Text, "\ufeff")
+	text := strings.TrimPrefix(in.Reply.Message.Text+in.Reply.Overrun, "\ufeff")
 	if strings.Count(text, "\n") == strings.Count(text, "\r\n") {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
@@ -29,6 +29,7 @@ func scan(in Input) *reply {
 		tools:    newToolbox(in.Tools),
 		withheld: in.Reply.Finish == provider.FinishFilter,
 		cut:      in.Reply.Finish == provider.FinishLength || in.Reply.Finish == provider.FinishFilter,
+		overran:  in.Reply.Overrun != "",
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
 	if !strings.HasPrefix(strings.TrimSpace(text), "[") && looksLikePython(text) {

@@ -1,5 +1,13 @@
 // Package provider defines how the library talks to a language model.
 //
 // A [Provider] has one method. Package openai implements it for
-// OpenAI-compatible endpoints, and [Func] turns a function into one.
+// OpenAI-compatible endpoints, package langchain for any langchaingo model and
+// package providertest for tests. [Func] turns a function into one.
+//
+// Behaviour is added by wrapping: [Fallback] tries several providers in turn,
+// [WithPrices] puts a cost on replies that have none, and a [Recording] keeps
+// replies in a file, as a cache or to be replayed without a model.
+//
+// A failure matches one of [ErrRateLimit], [ErrQuota], [ErrAuth], [ErrOverflow],
+// [ErrTransient] and [ErrBadRequest] under [errors.Is].
 package provider

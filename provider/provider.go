@@ -70,6 +70,10 @@ type Wait struct {
 type Reply struct {
 	Message Message `json:"message"`
 	Finish  Finish  `json:"finish,omitempty"`
+	// Overrun is the rest of a whole reply, from the stop text on, when the
+	// server did not stop there itself. An extractor reads it, since a stop text
+	// may stand inside a string or in reasoning.
+	Overrun string `json:"overrun,omitempty"`
 	// Usage sums all attempts.
 	Usage Usage `json:"usage"`
 	// Model and URL name what answered. URL holds no credentials.

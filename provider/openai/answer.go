@@ -19,6 +19,7 @@ type answer struct {
 	content chat.Splitter
 	calls   []*partialCall
 	finish  string
+	overrun string
 	usage   provider.Usage
 
 	details          []json.RawMessage
@@ -166,7 +167,9 @@ func (a *answer) continued(piece wireCall) *partialCall {
 // end closes the answer, and gives each call an id of its own.
 func (a *answer) end() {
 	a.content.Flush()
-	if a.content.Stopped() && len(a.calls) == 0 {
+	if chat.Finish(a.finish, false) == provider.FinishStop {
+		a.overrun = a.content.Overrun()
+	} else if a.content.Stopped() && len(a.calls) == 0 {
 		a.finish = "stop"
 	}
 	a.calls = slices.DeleteFunc(a.calls, func(c *partialCall) bool { return c.name == "" })
@@ -182,8 +185,9 @@ func (a *answer) end() {
 // begun reports whether the model wrote anything, which the provider may bill.
 func (a *answer) begun() bool { return chat.OutputTokens(a.message()) > 0 }
 
+// message returns all that the model wrote, past a stop too.
 func (a *answer) message() provider.Message {
-	m := provider.Message{Text: a.content.Text(), Reasoning: a.content.Reasoning()}
+	m := provider.Message{Text: a.content.Text() + a.content.Overrun(), Reasoning: a.content.Reasoning()}
 	for _, c := range a.calls {
 		m.Calls = append(m.Calls, provider.Call{ID: c.id, Name: c.name, Args: c.args})
 	}

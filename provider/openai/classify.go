@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/internal/chat"
 )
 
 var (
@@ -15,12 +16,6 @@ var (
 	allowance = regexp.MustCompile(`limit:? (\d+),(?: used:? ~?\d+,)? requested:? ~?(\d+)`)
 	zeroLimit = regexp.MustCompile(`\blimit:? 0(?:[^.\d]|\.\D|\.?$)`)
 	longLimit = regexp.MustCompile(`per[ _-]?(?:day|month)|/ ?(?:day|month)|\b(?:daily|monthly|rpd|tpd)\b|_daily`)
-	// overflow holds the ways in which servers say that a prompt is too long.
-	overflow = regexp.MustCompile(`context[ _](?:length|size|window|limit)|maximum context|exceed_context|` +
-		`(?:prompt|input|request|messages?|conversation) (?:is |was |are )?too (?:long|large)|too many (?:input )?tokens|` +
-		`reduce the length|input token count|maximum (?:prompt|input|sequence|model) length|max_new_tokens. must be|` +
-		`prompt tokens limit exceeded|exceeds? the (?:maximum number of tokens|token limit)|max_model_len|input length|` +
-		`request_too_large|tokens_limit_reached`)
 )
 
 // kind sorts a complaint by its status and codes first, and its prose last.
@@ -39,7 +34,7 @@ func (c complaint) kind() error {
 		return provider.ErrQuota
 	case c.limited():
 		return provider.ErrRateLimit
-	case c.status == http.StatusRequestEntityTooLarge, overflow.MatchString(c.codes + " " + prose):
+	case c.status == http.StatusRequestEntityTooLarge, chat.SaysOverflow(c.codes + " " + prose):
 		return provider.ErrOverflow
 	case c.status == http.StatusForbidden && !containsAny(c.codes+prose, "moderation", "flagged", "guardrail", "content_policy"):
 		return provider.ErrAuth

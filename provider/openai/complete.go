@@ -77,7 +77,7 @@ func (x *exchange) generate(ctx context.Context) (provider.Reply, error) {
 	if err != nil {
 		return provider.Reply{}, cmp.Or(x.err, fmt.Errorf("%w: %w", provider.ErrBadRequest, err))
 	}
-	reply := provider.Reply{FirstToken: x.answer.firstToken}
+	reply := provider.Reply{FirstToken: x.answer.firstToken, Overrun: x.answer.overrun}
 	reply.Message, reply.Finish = convert.Reply(resp)
 	reply.Message.State = x.answer.state(x.url)
 	x.learn(x.quirks)
@@ -153,8 +153,8 @@ func (x *exchange) salvage(f *failure) bool {
 	x.answer.usage, x.answer.finish = used, "salvaged"
 	if f.generation != nil {
 		x.answer.content.Write(*f.generation)
-		x.answer.content.Flush()
 	}
+	x.answer.end()
 	x.warn("the provider refused the model's output, which is passed on as text: %s", f.err.Message)
 	return true
 }

@@ -21,6 +21,7 @@ type Splitter struct {
 	OnDelta func(provider.Delta) // may be nil
 
 	text, reasoning strings.Builder
+	overrun         strings.Builder
 	held            string // may be the start of a tag or a stop
 	blank           []byte // white space that may precede a tag
 	state           state
@@ -42,6 +43,9 @@ func (s *Splitter) Text() string { return s.text.String() }
 
 // Reasoning returns the reasoning so far.
 func (s *Splitter) Reasoning() string { return strings.TrimSpace(s.reasoning.String()) }
+
+// Overrun returns what came from the stop on.
+func (s *Splitter) Overrun() string { return s.overrun.String() }
 
 // Stopped reports whether the text reached a stop.
 func (s *Splitter) Stopped() bool { return s.state == stopped }
@@ -67,6 +71,7 @@ func (s *Splitter) Write(piece string) {
 		s.write()
 	}
 	if s.state == stopped {
+		s.overrun.WriteString(s.held)
 		s.held = ""
 	}
 }

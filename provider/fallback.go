@@ -1,0 +1,51 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Fallback returns a provider that asks first and, each time that a provider
+// fails, the next of rest. Every request starts at first again. The reply sums
+// what all of them cost and warns of each failure. If all fail, the error matches
+// each of theirs.
+func Fallback(first Provider, rest ...Provider) Provider {
+	providers := slices.Concat([]Provider{first}, rest)
+	return Func(func(ctx context.Context, req Request) (Reply, error) {
+		onDelta, shown := req.OnDelta, false
+		if onDelta != nil {
+			req.OnDelta = func(d Delta) {
+				shown = !d.Restart
+				onDelta(d)
+			}
+		}
+		var spent Reply
+		var errs []error
+		for _, p := range providers {
+			if len(errs) > 0 {
+				spent.Warnings = append(spent.Warnings, fmt.Sprintf("fell back to the next provider after: %v", errs[len(errs)-1]))
+			}
+			if shown {
+				req.OnDelta(Delta{Restart: true})
+			}
+			reply, err := p.Complete(ctx, req)
+			if spent = reply.after(spent); err == nil || ctx.Err() != nil {
+				return spent, err
+			}
+			errs = append(errs, err)
+		}
+		return spent, errors.Join(errs...)
+	})
+}
+
+// after returns r with the cost of the failed calls that came before it.
+func (r Reply) after(failed Reply) Reply {
+	r.Usage = r.Usage.Add(failed.Usage)
+	r.Attempts += failed.Attempts
+	r.Latency += failed.Latency
+	r.Waited += failed.Waited
+	r.Warnings = slices.Concat(failed.Warnings, r.Warnings)
+	return r
+}
