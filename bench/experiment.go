@@ -2,10 +2,8 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/provider"
@@ -22,11 +20,21 @@ type Experiment struct {
 	// Repeats and Workers default to 1.
 	Repeats int
 	Workers int
+	// Store, if set, keeps each result as it ends. Only the jobs that it holds
+	// no finished result for are run.
+	Store Store
+	// MaxDollars, if set, caps the cost of all the jobs together, with what the
+	// store says that they have cost before. No model call starts once it is
+	// reached, so it can be passed by one call for each worker. A model that
+	// reports no cost is paused.
+	MaxDollars float64
 	// Hooks watch every agent, from several goroutines if there are several
 	// workers.
 	Hooks agent.Hooks
-	// OnResult receives each result as it ends, one at a time, with the totals
-	// so far. An error from it stops the experiment.
+	// OnStart receives the totals of the stored results before any job starts.
+	OnStart func(Summary)
+	// OnResult receives each new result as it ends, one at a time, with the
+	// totals so far. An error from it stops the experiment.
 	OnResult func(Result, Summary) error
 }
 
@@ -36,73 +44,35 @@ type Model struct {
 	Provider provider.Provider
 }
 
-// A Summary totals an experiment's results.
-type Summary struct {
-	// Jobs counts all jobs, and Done those with a result.
-	Jobs, Done                        int
-	Resolved, Failed, Errors, Skipped int
-	// Claimed counts the answers that agents gave, right or wrong.
-	Claimed  int
-	Usage    provider.Usage
-	Requests int
-	// Origin is set if any result is not a live model's.
-	Origin provider.Origin
-}
-
-func (s *Summary) add(r Result) {
-	s.Done++
-	switch r.Verdict.Status {
-	case Resolved:
-		s.Resolved++
-	case Failed:
-		s.Failed++
-	case Skipped:
-		s.Skipped++
-	default:
-		s.Errors++
-	}
-	if r.Claimed {
-		s.Claimed++
-	}
-	if r.Origin != "" {
-		s.Origin = r.Origin
-	}
-	s.Usage, s.Requests = s.Usage.Add(r.Usage), s.Requests+r.Requests
-}
-
 // Run runs the jobs. A job that breaks is a result with the status [Error], and
 // the others go on. When ctx ends, the jobs under way still give results.
+//
+// A model whose error [Pauses] it starts no more jobs, while the other models
+// go on. The error of Run then joins those of the paused models. It matches
+// [ErrBudget] if the cap left a job unfinished.
 func (e Experiment) Run(ctx context.Context) (Summary, error) {
-	jobs, _, err := e.plan(ctx)
+	jobs, tasks, err := e.plan(ctx)
 	if err != nil {
 		return Summary{}, err
 	}
-	var mu sync.Mutex
-	summary := Summary{Jobs: len(jobs)}
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(max(e.Workers, 1))
-	for _, job := range jobs {
-		group.Go(func() error {
-			if running.Err() != nil {
-				return nil
-			}
-			result, _ := e.trial(job).Run(running, job) // the error is in the result
-			mu.Lock()
-			defer mu.Unlock()
-			if summary.add(result); e.OnResult == nil {
-				return nil
-			}
-			return e.OnResult(result, summary)
-		})
+	if e.Store == nil {
+		e.Store = new(tally)
 	}
-	if err := group.Wait(); err != nil {
-		return summary, err
+	plan := newPlan(jobs)
+	progress, err := e.Store.Begin(ctx, plan)
+	if err != nil {
+		return Summary{}, fmt.Errorf("%w: %w", ErrStore, err)
 	}
-	return summary, context.Cause(ctx)
+	s := &sitting{Experiment: e, plan: plan, before: progress.Jobs, summary: progress.resumed(), paused: map[string]bool{}}
+	if e.OnStart != nil {
+		e.OnStart(s.summary)
+	}
+	err = s.run(ctx, tasks)
+	return s.summary, err
 }
 
-func (e Experiment) trial(job Job) Trial {
-	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks}, e.scaffolds()
+func (e Experiment) trial(plan string, job Job) Trial {
+	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks, Store: e.Store, Plan: plan, MaxDollars: e.MaxDollars}, e.scaffolds()
 	t.Scaffold = scaffolds[slices.IndexFunc(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold })]
 	if i := slices.IndexFunc(e.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
 		t.Provider = e.Models[i].Provider

@@ -28,6 +28,13 @@ type Job struct {
 // Key identifies the job's result: jobs that differ in any field differ in it.
 func (j Job) Key() string { return digest(j, 16) }
 
+// Run identifies the configuration that the job belongs to: all of it but the
+// task and the repeat.
+func (j Job) Run() string {
+	j.TaskID, j.Group, j.Repeat = "", "", 0
+	return digest(j, 6)
+}
+
 // Settings are what an experiment holds fixed, besides suite, model and
 // scaffold.
 type Settings struct {

@@ -6,22 +6,29 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A meter is the provider of one job. It keeps the job's accounts, and stops
 // its clock during waits on rate limits.
 type meter struct {
-	provider provider.Provider
-	clock    *clock // nil if waits count
+	clock  *clock // nil if waits count
+	trial  Trial
+	charge Charge // what all the attempt's charges share
 
 	mu       sync.Mutex
+	halted   error // why no further call is made
+	refused  error // halted, once it has touched the attempt
 	calls    []Call
 	origin   provider.Origin
 	answered bool
 }
 
 func (m *meter) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
+	if err := m.admit(ctx); err != nil {
+		return provider.Reply{}, err
+	}
 	var granted time.Duration
 	onWait := req.OnWait
 	req.OnWait = func(w provider.Wait) {
@@ -34,9 +41,13 @@ func (m *meter) Complete(ctx context.Context, req provider.Request) (provider.Re
 		}
 	}
 	start := time.Now()
-	reply, err := m.provider.Complete(ctx, req)
+	reply, err := m.trial.Provider.Complete(ctx, req)
 	m.clock.extend(reply.Waited - granted) // a wait can end early
 
+	if err == nil && reply.Usage.Input+reply.Usage.Output == 0 {
+		reply.Usage.Input, reply.Usage.Output = estimate(req.Messages...), estimate(reply.Message)
+		reply.Usage.Estimated = true
+	}
 	call := Call{
 		Started: start.UTC(), Model: reply.Model, URL: reply.URL, Usage: reply.Usage, Attempts: reply.Attempts,
 		Latency: max(time.Since(start)-reply.Waited, 0), FirstToken: reply.FirstToken, Waited: reply.Waited,
@@ -46,29 +57,57 @@ func (m *meter) Complete(ctx context.Context, req provider.Request) (provider.Re
 	} else {
 		call.Attempts = max(call.Attempts, 1)
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.calls, m.answered = append(m.calls, call), m.answered || err == nil
-	if reply.Origin != "" && m.origin != provider.OriginScript {
-		m.origin = reply.Origin
-	}
+	m.record(ctx, call, reply.Origin)
 	return reply, err
 }
 
-// settle writes the accounts into r.
-func (m *meter) settle(r *Result) {
+// admit returns the reason, if there is one, for making no further call.
+func (m *meter) admit(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r.Calls, r.Origin = m.calls, m.origin
-	for _, call := range m.calls {
-		r.Usage = r.Usage.Add(call.Usage)
-		r.Requests += call.Attempts
-		r.Waited += call.Waited
+	if m.halted == nil {
+		m.halted = m.trial.afford(ctx)
 	}
-	// A Runner estimates what a provider does not report.
-	if u := r.Trajectory.Usage; r.Usage.Input+r.Usage.Output == 0 && u.Input+u.Output > 0 {
-		r.Usage = u
+	m.refused = m.halted
+	return m.halted
+}
+
+// record charges a call. What goes wrong here stops the next call, not the reply
+// that is paid for.
+func (m *meter) record(ctx context.Context, call Call, origin provider.Origin) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	charge := m.charge
+	charge.Number, charge.Call = len(m.calls), call
+	m.calls, m.answered = append(m.calls, call), m.answered || call.Error == ""
+	if origin != "" && m.origin != provider.OriginScript {
+		m.origin = origin
 	}
+	if _, err := keep(ctx, m.trial.Store.Charge, charge); err != nil {
+		m.halted = err
+	} else if m.trial.MaxDollars > 0 && call.Error == "" && call.Usage.Dollars == nil {
+		m.halted, m.refused = ErrUnpriced, ErrUnpriced
+	}
+}
+
+// settle writes the accounts into r. It returns the reason, if there is one,
+// for which the meter itself cut the attempt short.
+func (m *meter) settle(r *Result) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r.Origin = m.origin
+	r.SetCalls(m.calls)
+	return m.refused
+}
+
+func estimate(messages ...provider.Message) (n int) {
+	for _, m := range messages {
+		n += tokens.PerMessage + tokens.Estimate(m.Text) + tokens.Estimate(m.Reasoning)
+		for _, call := range m.Calls {
+			n += tokens.Estimate(call.Name) + tokens.Estimate(string(call.Args))
+		}
+	}
+	return n
 }
 
 // silent reports that the model was called and never answered.

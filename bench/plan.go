@@ -3,6 +3,8 @@ package bench
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,7 +30,13 @@ func (s Selection) pick(all []Task) ([]Task, error) {
 	if s.Sample < 0 || s.Limit < 0 {
 		return nil, errors.New("the sample and the limit cannot be negative")
 	}
-	tasks := slices.Clone(all)
+	tasks, seen := slices.Clone(all), make(map[string]bool, len(all))
+	for _, t := range all {
+		if seen[t.ID] {
+			return nil, fmt.Errorf("two tasks have the id %q", t.ID)
+		}
+		seen[t.ID] = true
+	}
 	if len(s.IDs) > 0 {
 		missing := set(s.IDs)
 		tasks = slices.DeleteFunc(tasks, func(t Task) bool {
@@ -68,6 +76,20 @@ func set(names []string) map[string]bool {
 func (e Experiment) Jobs(ctx context.Context) ([]Job, error) {
 	jobs, _, err := e.plan(ctx)
 	return jobs, err
+}
+
+// Plan returns the experiment's jobs with the ID that a [Store] knows them by.
+func (e Experiment) Plan(ctx context.Context) (Plan, error) {
+	jobs, _, err := e.plan(ctx)
+	return newPlan(jobs), err
+}
+
+func newPlan(jobs []Job) Plan {
+	sum := sha256.New()
+	for _, job := range jobs {
+		sum.Write([]byte(job.Key()))
+	}
+	return Plan{ID: hex.EncodeToString(sum.Sum(nil)[:8]), Jobs: jobs}
 }
 
 func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
@@ -118,6 +140,9 @@ func (e Experiment) validate() error {
 	}
 	if e.Repeats < 0 || e.Workers < 0 {
 		return errors.New("repeats and workers cannot be negative")
+	}
+	if !(e.MaxDollars >= 0) {
+		return errors.New("the cap on total cost cannot be negative")
 	}
 	if _, err := json.Marshal(e.Settings); err != nil {
 		return fmt.Errorf("bad settings: %w", err)

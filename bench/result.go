@@ -21,6 +21,8 @@ type Result struct {
 	Origin     provider.Origin `json:"origin,omitempty"`
 	Trajectory agent.Result    `json:"trajectory"`
 	// Calls lists every model call, and Usage, Requests and Waited sum them.
+	// They are the job's whole bill, discarded attempts included, while the
+	// trajectory is the last attempt's alone.
 	Calls    []Call         `json:"calls,omitempty"`
 	Usage    provider.Usage `json:"usage"`
 	Requests int            `json:"requests"`
@@ -48,4 +50,15 @@ type Call struct {
 	FirstToken time.Duration  `json:"first_token_ns,omitempty"`
 	Waited     time.Duration  `json:"waited_ns,omitempty"`
 	Error      string         `json:"error,omitempty"`
+	// Discarded reports that the call's attempt broke or was killed, and is not
+	// the one that the result tells of.
+	Discarded bool `json:"discarded,omitempty"`
+}
+
+// SetCalls sets r.Calls and the fields that sum them.
+func (r *Result) SetCalls(calls []Call) {
+	r.Calls, r.Usage, r.Requests, r.Waited = calls, provider.Usage{}, 0, 0
+	for _, call := range calls {
+		r.Usage, r.Requests, r.Waited = r.Usage.Add(call.Usage), r.Requests+call.Attempts, r.Waited+call.Waited
+	}
 }

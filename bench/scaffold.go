@@ -15,6 +15,9 @@ type Scaffold struct {
 	// model's failure, and the best solution so far is graded. Any other makes
 	// the result an [Error].
 	Solve func(context.Context, Attempt) (Outcome, error)
+	// Tools names the tools that Solve adds to the problem's. It must leave out
+	// those that [Settings.Without] names.
+	Tools []string
 	// NoModel reports that Solve calls no model, so that it runs once rather
 	// than once for each.
 	NoModel bool

@@ -121,3 +121,10 @@ const (
 	Error    Status = "error"   // a provider, sandbox or environment broke; it can be rerun
 	Skipped  Status = "skipped" // there was nothing to grade it with
 )
+
+// Finished reports whether a job with this status needs no rerun.
+func (s Status) Finished() bool { return s != "" && s != Error }
+
+// KindUngraded is the [Verdict.Kind] of an [Error] whose solution is in hand.
+// A rerun grades it again and calls no model.
+const KindUngraded = "ungraded"

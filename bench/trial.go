@@ -13,8 +13,8 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// salvageTime bounds the collection of a solution after its attempt has ended.
-const salvageTime = time.Minute
+// storeTime bounds one use of a store.
+const storeTime = 2 * time.Minute
 
 // A Trial holds what the names in a [Job] stand for. It is the one place where
 // a task is run and graded, on one machine or on many.
@@ -23,106 +23,119 @@ type Trial struct {
 	Scaffold Scaffold
 	Provider provider.Provider
 	Hooks    agent.Hooks
+	// Store, if set, receives each model call as it ends, the solution before
+	// it is graded, and the result. What it holds already is not done again.
+	Store Store
+	// MaxDollars, if set, caps the bill of the plan whose ID is Plan.
+	MaxDollars float64
+	Plan       string
 }
 
-// Run prepares, solves and grades job. The result is complete on every path.
-// There is an error exactly when its status is [Error].
+// Run prepares, solves and grades job. There is an error exactly when the job
+// is not finished. The result then has the status [Error], or none if the cap
+// or the store kept the job from starting.
 func (t Trial) Run(ctx context.Context, job Job) (Result, error) {
+	if t.Store == nil {
+		t.Store = new(tally)
+	}
+	r, err := keep(ctx, t.Store.Load, job)
+	switch {
+	case err != nil:
+		return Result{Job: job}, err
+	case r.Verdict.Status.Finished():
+		return r, nil
+	case r.Verdict.Kind != KindUngraded:
+		if r, err = t.solution(ctx, job, r.Calls); err != nil || r.Verdict.Status.Finished() {
+			return r, err
+		}
+	}
+	err = t.grade(ctx, &r)
+	return t.save(ctx, r, err)
+}
+
+// solution makes an attempt and stores it: ungraded, or with its error.
+func (t Trial) solution(ctx context.Context, job Job, earlier []Call) (Result, error) {
+	if job.Model != "" {
+		if err := t.afford(ctx); err != nil {
+			return Result{Job: job}, err
+		}
+	}
 	r := Result{Job: job, Started: time.Now().UTC(), Commit: commit()}
 	metrics, err := t.attempt(ctx, &r)
 	if t.Scaffold.Control {
 		r.Origin, r.Claimed = OriginControl, false
 	}
-	if err == nil {
-		r.Verdict, err = guard(ctx, t.Suite.Grade, Submission{TaskID: job.TaskID, Solution: r.Solution})
-		if err != nil {
-			err = fmt.Errorf("grading: %w", err)
-		} else if r.Verdict.Status == Error {
-			err = errors.New(r.Verdict.Reason)
+	for i := range earlier {
+		earlier[i].Discarded = true
+	}
+	r.SetCalls(slices.Concat(earlier, r.Calls))
+	r.Verdict = Verdict{Status: Error, Kind: KindUngraded, Reason: "the solution is not graded yet", Metrics: metrics}
+	if err != nil {
+		r.Verdict.Kind, r.Verdict.Reason = "", clip.Line(err.Error(), 500)
+	}
+	return t.save(ctx, r, err)
+}
+
+// grade gives r its verdict. After an error r stays ungraded.
+func (t Trial) grade(ctx context.Context, r *Result) error {
+	own := r.Verdict.Metrics
+	verdict, err := judge(ctx, t.Suite, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
+	if err != nil {
+		verdict.Kind, verdict.Metrics = KindUngraded, own
+	} else if len(own) > 0 {
+		own = maps.Clone(own)
+		maps.Copy(own, verdict.Metrics)
+		verdict.Metrics = own
+	}
+	r.Verdict = verdict
+	return err
+}
+
+// judge grades a submission. There is an error exactly when the verdict's
+// status is [Error].
+func judge(ctx context.Context, suite Suite, s Submission) (Verdict, error) {
+	verdict, err := guard(ctx, suite.Grade, s)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("grading: %w", err)
+	case verdict.Status == Error:
+		err = errors.New(verdict.Reason)
+	case !slices.Contains([]Status{Resolved, Failed, Skipped}, verdict.Status):
+		err = fmt.Errorf("grading: the suite gave the status %q", verdict.Status)
+	case verdict.Status != Resolved && ctx.Err() != nil: // the tests may have been cut short
+		err = fmt.Errorf("grading: %w", context.Cause(ctx))
+	default:
+		return verdict, nil
+	}
+	verdict.Status, verdict.Reason = Error, clip.Line(err.Error(), 500)
+	return verdict, err
+}
+
+// save stores r, whose error is err. If another attempt at the job finished
+// first, that one stands.
+func (t Trial) save(ctx context.Context, r Result, err error) (Result, error) {
+	receipt, lost := keep(ctx, t.Store.Save, r)
+	if receipt.Duplicate {
+		var first Result
+		if first, lost = keep(ctx, t.Store.Load, r.Job); lost == nil {
+			return first, nil
 		}
 	}
-	if err != nil {
-		r.Verdict.Status, r.Verdict.Reason = Error, clip.Line(err.Error(), 500)
-	}
-	if len(metrics) > 0 {
-		metrics = maps.Clone(metrics)
-		maps.Copy(metrics, r.Verdict.Metrics)
-		r.Verdict.Metrics = metrics
+	if lost != nil {
+		r.Verdict.Status, r.Verdict.Reason = Error, clip.Line(lost.Error(), 500)
+		return r, errors.Join(err, lost)
 	}
 	return r, err
 }
 
-// attempt fills in r up to the solution. It returns the scaffold's metrics,
-// and an error if the solution is not one to grade.
-func (t Trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
-	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: r.Job.TaskID})
+// keep calls a method of a store. The end of ctx does not stop it, since what
+// it records is paid for.
+func keep[In, Out any](ctx context.Context, f func(context.Context, In) (Out, error), in In) (Out, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTime)
+	defer cancel()
+	out, err := f(ctx, in)
 	if err != nil {
-		r.Error = err.Error()
-		return nil, fmt.Errorf("preparing: %w", err)
+		err = fmt.Errorf("%w: %v", ErrStore, err) //nolint:errorlint // a store's timeout is not the task's
 	}
-	if problem.Close != nil {
-		defer problem.Close() //nolint:errcheck // the solution is in hand by then
-	}
-	outcome, silent, err := t.solve(ctx, problem, r)
-	if r.Solution, r.Claimed = outcome.Solution, err == nil; err == nil {
-		return outcome.Metrics, nil
-	}
-	r.Error = err.Error()
-	if r.Solution == "" && problem.Salvage != nil {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), salvageTime)
-		defer cancel()
-		var lost error
-		if r.Solution, lost = guard(ctx, problem.Salvage, outcome.Trajectory); lost != nil {
-			return outcome.Metrics, fmt.Errorf("%w; collecting the solution so far: %w", err, lost)
-		}
-	}
-	// Time that a failing provider used up says nothing about the model.
-	blameless := silent && errors.Is(err, context.DeadlineExceeded) ||
-		errors.Is(err, provider.ErrTransient) || errors.Is(err, provider.ErrRateLimit)
-	if errors.Is(err, agent.ErrNoAnswer) && !blameless && ctx.Err() == nil {
-		err = nil
-	}
-	return outcome.Metrics, err
-}
-
-// solve runs the scaffold on the clock and the meter.
-func (t Trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome, silent bool, err error) {
-	settings := r.Job.Settings
-	ctx, clock, stop := startClock(ctx, settings)
-	defer stop()
-	m := &meter{provider: t.Provider, clock: clock}
-	runner := agent.Runner{Prompt: settings.Prompt, Sampling: settings.Sampling, Limits: settings.Limits, Hooks: t.Hooks}
-	runner.Limits.Time = 0
-	if t.Provider != nil {
-		runner.Provider = m
-	}
-	if p.Sandbox != nil {
-		runner.Executor = p.Sandbox
-	}
-	p.Tools = slices.DeleteFunc(slices.Clone(p.Tools), func(tool agent.Tool) bool {
-		return slices.Contains(settings.Without, tool.Spec().Name)
-	})
-	runner.Tools = p.Tools
-
-	start := time.Now()
-	outcome, err = guard(ctx, t.Scaffold.Solve, Attempt{Job: r.Job, Problem: p, Runner: runner})
-	r.Trajectory, r.Duration = outcome.Trajectory, time.Since(start)
-	if m.settle(r); !settings.CountWaits {
-		r.Duration = max(r.Duration-r.Waited, 0)
-	}
-	if err != nil && !errors.Is(err, agent.ErrNoAnswer) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
-		r.Trajectory.Stop = agent.StopTime
-		err = fmt.Errorf("%w: %w: %w", agent.ErrNoAnswer, context.DeadlineExceeded, err)
-	}
-	return outcome, m.silent(), err
-}
-
-// guard calls f, and keeps its panic from ending the other jobs.
-func guard[In, Out any](ctx context.Context, f func(context.Context, In) (Out, error), in In) (out Out, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
-	return f(ctx, in)
+	return out, err
 }

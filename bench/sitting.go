@@ -1,0 +1,109 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// releaseTime bounds a task's Release.
+const releaseTime = 5 * time.Minute
+
+// A sitting is one call of [Experiment.Run].
+type sitting struct {
+	Experiment
+	plan   Plan
+	before []Standing
+
+	mu         sync.Mutex
+	summary    Summary
+	paused     map[string]bool // by model
+	pauses     []error
+	capped     error
+	unreleased error
+}
+
+// run goes through the jobs task by task, so that few tasks hold an image at
+// once.
+func (s *sitting) run(ctx context.Context, tasks []Task) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(max(s.Workers, 1))
+	each := len(s.plan.Jobs) / len(tasks)
+	for t, task := range tasks {
+		if running.Err() != nil {
+			break
+		}
+		var open []int
+		for i := t * each; i < (t+1)*each; i++ {
+			if !s.before[i].Status.Finished() {
+				open = append(open, i)
+			}
+		}
+		var ended atomic.Int64
+		for _, i := range open {
+			group.Go(func() error {
+				err := s.job(running, i)
+				if ended.Add(1) == int64(len(open)) {
+					s.release(ctx, task)
+				}
+				return err
+			})
+		}
+	}
+	err := group.Wait()
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	return errors.Join(err, errors.Join(s.pauses...), s.capped, s.unreleased)
+}
+
+// job runs one job. It returns an error only to stop the experiment.
+func (s *sitting) job(ctx context.Context, i int) error {
+	job := s.plan.Jobs[i]
+	s.mu.Lock()
+	paused := s.paused[job.Model]
+	s.mu.Unlock()
+	if paused || ctx.Err() != nil {
+		return nil
+	}
+	result, err := s.trial(s.plan.ID, job).Run(ctx, job)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case errors.Is(err, ErrBudget):
+		s.capped = err
+	case Pauses(err) && job.Model != "" && !s.paused[job.Model]:
+		s.paused[job.Model] = true
+		s.pauses = append(s.pauses, fmt.Errorf("%s is paused: %w", job.Model, err))
+	}
+	if result.Verdict.Status != "" {
+		if s.summary.add(result.since(s.before[i])); s.OnResult != nil {
+			if err := s.OnResult(result, s.summary); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, ErrStore) {
+		return err
+	}
+	return nil
+}
+
+func (s *sitting) release(ctx context.Context, task Task) {
+	if task.Release == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	defer cancel()
+	if err := task.Release(ctx); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unreleased = fmt.Errorf("releasing %s: %w", task.ID, err)
+	}
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+//go:embed schema1.sql
+var schema1 string
+
+// migrations returns the scripts that lead from each version of the schema to
+// the next. One that has been released never changes.
+func migrations() []string { return []string{schema1} }
+
+// migrationLock is the PostgreSQL advisory lock that migrations hold.
+const migrationLock = 0x736d697468
+
+// migrate brings the schema up to date, all at once or not at all. It writes
+// nothing to a database that is current, newer or another program's.
+func (db *DB) migrate(ctx context.Context, scripts []string) error {
+	var version int
+	check := func(t tx) (err error) {
+		if version, err = db.version(t); version > len(scripts) {
+			return fmt.Errorf("the database has schema version %d and this release reads up to %d: upgrade", version, len(scripts))
+		}
+		return err
+	}
+	if err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, check); err != nil || version == len(scripts) {
+		return err
+	}
+	dialect := strings.NewReplacer("{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{bytes}", "BYTEA")
+	if !db.postgres {
+		dialect = strings.NewReplacer("{serial}", "INTEGER PRIMARY KEY", "{bytes}", "BLOB")
+		if err := db.useWAL(ctx); err != nil {
+			return err
+		}
+	}
+	return db.once(ctx, nil, func(t tx) error {
+		if db.postgres {
+			if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
+				return err
+			}
+		}
+		if err := check(t); err != nil { // another process may have come first
+			return err
+		}
+		_, err := t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
+			CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
+			DELETE FROM schema_version;
+			INSERT INTO schema_version VALUES (%d)`, len(scripts)))
+		return err
+	})
+}
+
+// version returns 0 for a database without our tables.
+func (db *DB) version(t tx) (version int, err error) {
+	query := "SELECT name FROM sqlite_master WHERE type = 'table'"
+	if db.postgres {
+		query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+	}
+	var name string
+	tables := map[string]bool{}
+	if err := t.each(query, nil, []any{&name}, func() error { tables[name] = true; return nil }); err != nil {
+		return 0, err
+	}
+	switch {
+	case tables["schema_version"]:
+		err = t.sql.QueryRowContext(t.ctx, "SELECT version FROM schema_version").Scan(&version)
+	case len(tables) > 0 && !db.postgres:
+		err = errors.New("the database is not one of experiments")
+	}
+	return version, err
+}
+
+// useWAL lets readers of an SQLite file work beside a writer. The switch does
+// not wait for other processes as statements do, so it is tried for a while.
+func (db *DB) useWAL(ctx context.Context) (err error) {
+	for range 100 {
+		_, err = db.sql.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		if err == nil || !strings.Contains(err.Error(), "SQLITE_BUSY") {
+			break
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return err
+}

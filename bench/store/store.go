@@ -1,0 +1,101 @@
+// Package store keeps the results of experiments in SQLite or PostgreSQL.
+//
+// A [DB] is a [bench.Store]: give it to an experiment, and read the results
+// back with [DB.Results]. Both kinds of database have the same tables: runs,
+// results, steps and calls. Several processes can share either.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/agentsmith/agentsmith/bench"
+)
+
+// A DB is an open database of results. It is safe for concurrent use.
+type DB struct {
+	sql      *sql.DB
+	name     string // for errors, so without a password
+	postgres bool
+}
+
+var _ bench.Store = (*DB)(nil)
+
+// Open opens the SQLite file at a path, or the PostgreSQL database at a
+// postgres:// URL. It makes the file and the tables if there are none, and
+// migrates those of an earlier release. A database of a later release is
+// refused untouched.
+func Open(ctx context.Context, fileOrURL string) (*DB, error) {
+	open := openSQLite
+	if scheme, _, ok := strings.Cut(fileOrURL, "://"); ok {
+		if open = openPostgres; scheme != "postgres" && scheme != "postgresql" {
+			return nil, fmt.Errorf("store: want a file or a postgres:// URL, not a %s:// one", scheme)
+		}
+	}
+	db, err := open(fileOrURL)
+	if err != nil {
+		return nil, fmt.Errorf("store: %w", err)
+	}
+	if err := db.migrate(ctx, migrations()); err != nil {
+		db.Close()
+		return nil, db.wrap(err)
+	}
+	return db, nil
+}
+
+func openSQLite(path string) (*DB, error) {
+	if path == "" {
+		return nil, errors.New("no database is named")
+	}
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(abs); err == nil && info.IsDir() {
+		return nil, fmt.Errorf("%s is a directory, not a database", path)
+	}
+	if err := os.MkdirAll(filepath.Dir(abs), 0o755); err != nil {
+		return nil, err
+	}
+	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: url.Values{
+		"_pragma": {"busy_timeout(60000)", "synchronous(NORMAL)", "foreign_keys(1)"},
+		"_txlock": {"immediate"},
+	}.Encode()}
+	conns, err := sql.Open("sqlite", source.String())
+	if err != nil {
+		return nil, err
+	}
+	conns.SetMaxOpenConns(1) // SQLite has one writer, and no query stays open
+	return &DB{sql: conns, name: path}, nil
+}
+
+func openPostgres(source string) (*DB, error) {
+	config, err := pgx.ParseConfig(source)
+	if err != nil { // its text can hold a password that is out of place
+		return nil, errors.New("bad PostgreSQL URL: want postgres://USER:PASSWORD@HOST:PORT/DATABASE?OPTION=VALUE, percent-encoded")
+	}
+	conns := stdlib.OpenDB(*config)
+	conns.SetMaxOpenConns(4)
+	conns.SetMaxIdleConns(4)
+	return &DB{sql: conns, name: fmt.Sprintf("%s:%d/%s", config.Host, config.Port, config.Database), postgres: true}, nil
+}
+
+// Close closes the database.
+func (db *DB) Close() error { return db.sql.Close() }
+
+func (db *DB) wrap(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("store: %s: %w", db.name, err)
+}
