@@ -1,0 +1,56 @@
+// Package humaneval is the HumanEval suite: Python functions to be written from
+// their docstrings.
+//
+// The agent sees the function's stub and none of the tests. A solution is the
+// whole source, or an indented body that follows the stub. Grading, tools and
+// limits are those of package mbpp.
+package humaneval
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/pyfunc"
+	"github.com/agentsmith/agentsmith/internal/pytext"
+	"github.com/agentsmith/agentsmith/internal/records"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// Options configure the suite.
+type Options struct {
+	// Opener makes a sandbox for each agent and for each run of tests.
+	Opener sandbox.Opener
+	// Config describes them. Tests run without its import allowlist and its
+	// writable host directories.
+	Config sandbox.Config
+}
+
+// Load reads tasks from source: a file, a URL, or "humaneval", which is
+// downloaded once and cached.
+func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
+	rows, err := records.Load(ctx, source, map[string]string{
+		"humaneval": "https://raw.githubusercontent.com/openai/human-eval/master/data/HumanEval.jsonl.gz",
+	})
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := pyfunc.Read(rows, readTask)
+	if err != nil {
+		return nil, err
+	}
+	return pyfunc.New("humaneval", "", tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
+}
+
+func readTask(row *records.Record) pyfunc.Task {
+	t := pyfunc.Task{ID: row.ID("task_id"), Function: row.String("entry_point"), Stub: row.String("prompt"), Hidden: 1}
+	if row.Require("prompt", "entry_point", "test"); !pytext.IsName(t.Function) {
+		row.Failf("entry_point", "must be the name of a function")
+	}
+	t.Statement = "Complete this function.\n```python\n" + strings.Trim(t.Stub, "\n") + "\n```"
+	t.Tests = []string{row.String("test") + "\ncheck(" + t.Function + ")"}
+	if body := row.String("canonical_solution"); body != "" {
+		t.Reference = t.Stub + body
+	}
+	return t
+}

@@ -1,0 +1,162 @@
+package pyfunc
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/pytext"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+//go:embed definitions.py
+var definitions string
+
+// An attempt keeps maxCandidates versions of its solution from each of two
+// sources. Trying them all must fit the minute that salvaging is given.
+const (
+	maxCandidates  = 10
+	salvageTimeout = 2 * time.Second
+)
+
+// An attempt is one agent's work on one task.
+type attempt struct {
+	task      Task
+	sandboxes Sandboxes
+
+	mu     sync.Mutex
+	tried  []string // what was tested or handed in, oldest first
+	loaded string   // the last of them that loaded
+}
+
+// Prepare implements [bench.Suite].
+func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
+	t, err := s.task(setup.TaskID)
+	if err != nil {
+		return bench.Problem{}, err
+	}
+	if s.sandboxes.Opener == nil {
+		return bench.Problem{}, errors.New("Options.Opener is nil, and an agent works only in a sandbox")
+	}
+	box, err := s.sandboxes.Opener.Open(ctx, s.sandboxes.Config)
+	if err != nil {
+		return bench.Problem{}, err
+	}
+	a := &attempt{task: t, sandboxes: s.sandboxes}
+	return bench.Problem{
+		Statement: t.Statement, Instructions: instructions, Language: "python", Reference: t.Reference,
+		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Close: box.Close,
+	}, nil
+}
+
+func (a *attempt) visible() []string { return a.task.Tests[a.task.Hidden:] }
+
+func (a *attempt) remember(source string, loaded bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.tried = lastCandidates(append(a.tried, source)); loaded {
+		a.loaded = source
+	}
+}
+
+func lastCandidates(sources []string) []string { return sources[max(len(sources)-maxCandidates, 0):] }
+
+var fenced = regexp.MustCompile("(?s)^\\s*```\\w*\r?\n(.*?)\\s*```\\s*$")
+
+// check refuses an answer that is not loadable source for the function. Whether
+// it is right is the agent's claim to make.
+func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
+	var source string
+	isText := answer.Decode(&source) == nil
+	if m := fenced.FindStringSubmatch(source); m != nil {
+		source = m[1]
+	}
+	name := regexp.QuoteMeta(a.task.Function)
+	if !isText || !regexp.MustCompile(`\b(def|class|as)\s+`+name+`\b|(^|[\n;])\s*`+name+`\s*=|import.*\b`+name+`\b`).MatchString(source) {
+		return nil, fmt.Errorf("it must be source code in a string, as in final_answer('''def %s(...): ...''')", a.task.Function)
+	}
+	a.mu.Lock()
+	known := source == a.loaded
+	a.mu.Unlock()
+	if !known {
+		r, err := a.sandboxes.run(ctx, a.task.program(source, nil))
+		if err != nil {
+			return nil, agent.Abort(err)
+		}
+		if a.remember(source, r.loaded); !r.loaded {
+			return nil, fmt.Errorf("the source does not load: %s", r.broke)
+		}
+	}
+	return agent.Text(source), nil
+}
+
+// salvage returns the version of the function that passes the most visible
+// tests, and of those the latest.
+func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, err error) {
+	written, err := a.written(ctx, run)
+	if err != nil {
+		return "", err
+	}
+	a.mu.Lock()
+	candidates := slices.Concat(lastCandidates(written), a.tried)
+	a.mu.Unlock()
+	most, seen := -2, map[string]bool{}
+	for _, source := range slices.Backward(candidates) {
+		if seen[source] {
+			continue
+		}
+		seen[source] = true
+		score, err := a.score(ctx, source)
+		if err != nil {
+			return best, err
+		}
+		if score > most {
+			best, most = source, score
+		}
+		if most == len(a.visible()) {
+			break
+		}
+	}
+	return best, nil
+}
+
+// score counts the visible tests that source passes, or is -1 if it does not load.
+func (a *attempt) score(ctx context.Context, source string) (int, error) {
+	quick := a.sandboxes
+	quick.Config.Limits.Time = salvageTimeout
+	r, err := quick.run(ctx, a.task.program(source, a.visible()))
+	if !r.loaded {
+		return -1, err
+	}
+	return r.passes(), err
+}
+
+// written returns the versions of the function that the run's code holds.
+func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, error) {
+	var code []string
+	for _, step := range run.Steps {
+		code = append(code, step.Action.Code)
+	}
+	if !strings.Contains(strings.Join(code, ""), a.task.Function) {
+		return nil, nil
+	}
+	var got struct{ Sources []string }
+	keep := sandbox.Func{Name: "keep", Params: []string{"sources"},
+		Call: func(_ context.Context, args json.RawMessage) (json.RawMessage, error) {
+			return json.RawMessage("null"), json.Unmarshal(args, &got)
+		}}
+	call := "\n(lambda sources: keep(definitions(sources, " + pytext.Literal(agent.Text(a.task.Function)) + ")))("
+	if _, err := a.sandboxes.exec(ctx, definitions+call, code, keep); err != nil {
+		return nil, err
+	}
+	return got.Sources, nil
+}

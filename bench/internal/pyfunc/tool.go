@@ -1,0 +1,82 @@
+package pyfunc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+const toolHelp = `Run the source in code, then the asserts in test_list (by default the task's), in a fresh Python. Returns JSON text with "success" and "output".`
+
+// Tool returns run_tests for use outside any task.
+func Tool(s Sandboxes) agent.Tool { return (&attempt{sandboxes: s}).tool() }
+
+func (a *attempt) tool() agent.Tool {
+	type args struct {
+		Code  string   `json:"code"`
+		Tests []string `json:"test_list,omitempty"`
+	}
+	return agent.NewTool("run_tests", toolHelp, func(ctx context.Context, in args) (string, error) {
+		tests := in.Tests
+		if len(tests) == 0 {
+			tests = a.visible()
+		}
+		if len(tests) == 0 {
+			return "", errors.New("there are no asserts to run: pass some in test_list")
+		}
+		r, err := a.sandboxes.run(ctx, a.task.program(in.Code, tests))
+		if err != nil {
+			return "", agent.Abort(err)
+		}
+		a.remember(in.Code, r.loaded)
+		return r.json(tests)
+	})
+}
+
+func (r report) json(tests []string) (string, error) {
+	faults := r.faults(tests)
+	lines := append([]string{fmt.Sprintf("%d of %d tests passed", r.passes(), len(tests))}, faults...)
+	if printed := strings.TrimSpace(r.output); printed != "" {
+		lines = append(lines, "printed: "+clip.Middle(printed, 600))
+	}
+	var b strings.Builder
+	enc := json.NewEncoder(&b)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(struct {
+		Success bool   `json:"success"`
+		Output  string `json:"output"`
+	}{len(faults) == 0, clip.Middle(strings.Join(lines, "\n"), 8000)})
+	return strings.TrimSpace(b.String()), err
+}
+
+// faults words all that went wrong. It is empty only if every test passed.
+func (r report) faults(tests []string) (lines []string) {
+	for i, failure := range r.failures {
+		if failure != "" {
+			lines = append(lines, clip.Line(tests[i], 200)+" failed: "+failure)
+		}
+	}
+	if r.broke != "" {
+		lines = append(lines, r.broke)
+	}
+	return lines
+}
+
+// kind sorts a failure.
+func (r report) kind() string {
+	switch {
+	case r.status == sandbox.TimedOut || r.status == sandbox.OutOfMemory:
+		return string(r.status)
+	case !r.loaded:
+		return "load_error"
+	case r.broke != "":
+		return "ended_early"
+	}
+	return "wrong_result"
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/bench"
+)
+
+// BatchFlags choose the tasks of a program that solves one or many, and where
+// its solutions go.
+type BatchFlags struct {
+	// TaskFile names one task, and Tasks many.
+	TaskFile, Tasks string
+	Output          string
+	// OnResult, if set, also receives each result.
+	OnResult func(bench.Result) error
+
+	selection bench.Selection
+	workers   int
+	verbose   bool
+}
+
+// Register adds the flags to fs.
+func (f *BatchFlags) Register(fs *pflag.FlagSet) {
+	fs.StringVar(&f.TaskFile, "task-file", "", "`FILE` with one task")
+	fs.StringVar(&f.Tasks, "tasks", "", "many tasks: a file, a URL or the name of a public data set, as `SOURCE`")
+	fs.StringSliceVar(&f.selection.IDs, "ids", nil, "only the tasks with these `IDS`, apart by commas or spaces")
+	fs.IntVar(&f.selection.Limit, "limit", 0, "only the first `N` tasks")
+	fs.IntVar(&f.selection.Sample, "sample", 0, "only `N` tasks, drawn by --seed")
+	fs.Int64Var(&f.selection.Seed, "seed", 0, "the seed `N` of --sample")
+	fs.IntVar(&f.workers, "workers", 1, "work on `N` tasks at once")
+	fs.StringVar(&f.Output, "output", "", "`FILE` for the solution, or for many as JSON Lines")
+	fs.BoolVarP(&f.verbose, "verbose", "v", false, "show the steps of many tasks too, one task at a time")
+}
+
+// Source returns where the tasks are, or otherwise if no flag says.
+func (f *BatchFlags) Source(otherwise string) (string, error) {
+	switch {
+	case f.TaskFile != "" && f.Tasks != "":
+		return "", Usagef("give --task-file or --tasks, not both")
+	case f.workers < 1 || f.selection.Limit < 0 || f.selection.Sample < 0:
+		return "", Usagef("--workers must be at least 1, and --limit and --sample not negative")
+	case f.TaskFile+f.Tasks+otherwise == "":
+		return "", Usagef("give --task-file or --tasks")
+	case f.TaskFile+f.Tasks == "":
+		return otherwise, nil
+	}
+	return f.TaskFile + f.Tasks, nil
+}
+
+// Run runs e, which has one model and one scaffold, on the chosen tasks. It
+// writes the solutions even when it is interrupted.
+func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
+	single := f.TaskFile != ""
+	e.Select, e.Workers, e.Settings.CountWaits = f.selection, f.workers, single
+	jobs, err := e.Jobs(ctx)
+	if err != nil {
+		return err
+	}
+	if single && len(jobs) > 1 {
+		return Usagef("%s holds %d tasks: use --tasks for many", f.TaskFile, len(jobs))
+	}
+	if err := CheckOutput(f.Output); err != nil {
+		return err
+	}
+	progress := &Progress{w: os.Stderr}
+	if len(jobs) == 1 || f.verbose {
+		e.Hooks, e.Workers = LiveView(os.Stderr), 1
+	} else {
+		progress = NewProgress(os.Stderr, len(jobs))
+	}
+	var solutions bytes.Buffer
+	start := time.Now()
+	e.OnResult = func(r bench.Result, s bench.Summary) error {
+		progress.Add(r, s)
+		if err := r.WriteSolution(&solutions, single); err != nil || f.OnResult == nil {
+			return err
+		}
+		return f.OnResult(r)
+	}
+	summary, err := e.Run(ctx)
+	progress.Close()
+	if summary.Done == 0 {
+		return err
+	}
+	var report io.Writer = os.Stdout
+	if single {
+		report = os.Stderr
+	}
+	fmt.Fprint(report, Summarize(summary, time.Since(start)))
+	if single || f.Output != "" {
+		err = errors.Join(err, WriteOutput(f.Output, solutions.Bytes()))
+	}
+	if err == nil && summary.Errors > 0 {
+		err = fmt.Errorf("%d of %d tasks ended in an error", summary.Errors, summary.Jobs)
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// Progress shows how a batch goes: as a bar on a terminal, and elsewhere as a
+// line for each result.
+type Progress struct {
+	w   io.Writer
+	bar *progressbar.ProgressBar
+}
+
+// NewProgress starts to show the progress of so many jobs on w.
+func NewProgress(w io.Writer, jobs int) *Progress {
+	p := &Progress{w: w}
+	if isTerminal(w) && jobs > 1 {
+		p.bar = progressbar.NewOptions(jobs, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	}
+	return p
+}
+
+// Add shows a result and the totals with it.
+func (p *Progress) Add(r bench.Result, s bench.Summary) {
+	line := Plain(fmt.Sprintf("[%d/%d] %s: %s", s.Done, s.Jobs, r.Job.TaskID, r.Verdict.Status))
+	if r.Verdict.Reason != "" {
+		line += " (" + Plain(clip.Line(r.Verdict.Reason, 300)) + ")"
+	}
+	if p.bar == nil || r.Verdict.Status == bench.Error {
+		p.Close()
+		fmt.Fprintln(p.w, line)
+	}
+	if p.bar != nil {
+		p.bar.Describe(fmt.Sprintf("%d resolved, %d errors, %s", s.Resolved, s.Errors, Cost(s.Usage)))
+		_ = p.bar.Set(s.Done) // a terminal that is gone is no reason to stop
+	}
+}
+
+// Close takes the bar off the terminal.
+func (p *Progress) Close() {
+	if p.bar != nil {
+		_ = p.bar.Clear()
+	}
+}
+
+// Summarize words an experiment's totals, with the claimed and the verified
+// successes apart.
+func Summarize(s bench.Summary, took time.Duration) string {
+	var b strings.Builder
+	row := func(name, format string, args ...any) {
+		fmt.Fprintf(&b, "%-9s %s\n", name, fmt.Sprintf(format, args...))
+	}
+	share := func(n int) string {
+		return fmt.Sprintf("%d of %d (%.1f%%)", n, s.Done, 100*float64(n)/float64(max(s.Done, 1)))
+	}
+	if label := originLabel(s.Origin); label != "" {
+		row("Note", "%s", label)
+	}
+	row("Verified", "%s", share(s.Resolved))
+	row("Claimed", "%s", share(s.Claimed))
+	row("Failed", "%d", s.Failed)
+	row("Errors", "%d", s.Errors)
+	if s.Skipped > 0 {
+		row("Skipped", "%d, for want of tests", s.Skipped)
+	}
+	if s.Done < s.Jobs {
+		row("Not run", "%d", s.Jobs-s.Done)
+	}
+	row("Spent", "%d requests, %s", s.Requests, Spent(s.Usage, took))
+	return b.String()
+}
+
+func originLabel(o provider.Origin) string {
+	switch o {
+	case "":
+		return ""
+	case provider.OriginReplay:
+		return "REPLAY: replies came from a recording, not from a live model"
+	}
+	return fmt.Sprintf("this includes %s results, which are no model's score", o)
+}
