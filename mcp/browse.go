@@ -1,0 +1,52 @@
+package mcp
+
+import (
+	"context"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent"
+)
+
+// browseTools returns the tools of [Config.Browse]. A list that cannot be read
+// counts as empty: it need not cost the server's other tools.
+func (c *Client) browseTools(ctx context.Context) (tools []agent.Tool) {
+	if resources, _ := c.Resources(ctx); len(resources) > 0 {
+		tools = append(tools,
+			agent.NewTool("list_resources", "List the documents that read_resource can read. Fill in the {braces} of a URI.",
+				func(ctx context.Context, _ struct{}) ([]Resource, error) { return c.Resources(ctx) }),
+			agent.NewTool("read_resource", "Return the text of a document, or if it is binary a list of parts, each with a blob in base64.", c.readTool))
+	}
+	if prompts, _ := c.Prompts(ctx); len(prompts) > 0 {
+		tools = append(tools,
+			agent.NewTool("list_prompts", "List the prompts that get_prompt can fill in.",
+				func(ctx context.Context, _ struct{}) ([]Prompt, error) { return c.Prompts(ctx) }),
+			agent.NewTool("get_prompt", "Return the text of a prompt.", c.promptTool))
+	}
+	return tools
+}
+
+func (c *Client) readTool(ctx context.Context, in struct {
+	URI string `json:"uri"`
+}) (any, error) {
+	contents, err := c.ReadResource(ctx, in.URI)
+	var texts []string
+	for _, part := range contents {
+		if part.Blob != nil {
+			return contents, err
+		}
+		texts = append(texts, part.Text)
+	}
+	return strings.Join(texts, "\n"), err
+}
+
+func (c *Client) promptTool(ctx context.Context, in struct {
+	Name string            `json:"name"`
+	Args map[string]string `json:"args,omitempty"`
+}) (string, error) {
+	messages, err := c.GetPrompt(ctx, in.Name, in.Args)
+	var texts []string
+	for _, m := range messages {
+		texts = append(texts, m.Text)
+	}
+	return strings.Join(texts, "\n\n"), err
+}

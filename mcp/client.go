@@ -1,0 +1,211 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/mcp/internal/child"
+	"github.com/agentsmith/agentsmith/mcp/internal/wire"
+)
+
+// Every server that has sessions understands the handshake of the first
+// version. The second has neither.
+const (
+	sessionVersion   = "2025-11-25"
+	statelessVersion = "2026-07-28"
+)
+
+var errClosed = errors.New("the client is closed")
+
+// A Client is a connection to one server. It is safe for concurrent use.
+type Client struct {
+	config  Config
+	redact  *strings.Replacer
+	session *sdk.ClientSession
+	process *child.Process // nil over HTTP
+	tools   []agent.Tool
+
+	open context.Context // ends with Close
+	shut context.CancelFunc
+}
+
+// Connect reaches a server and reads its list of tools. The context bounds the
+// connecting only.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	config, err := config.withDefaults()
+	if err != nil {
+		return nil, fmt.Errorf("mcp: %w", err)
+	}
+	c := &Client{config: config, redact: config.redactor()}
+	c.open, c.shut = context.WithCancel(context.Background())
+	if err := c.within(ctx, config.StartTimeout, "connecting", c.start); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Client) start(ctx context.Context) error {
+	// The handshake comes first because older servers crash or fall silent when
+	// they are asked for anything else.
+	err := c.dial(ctx, sessionVersion)
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok &&
+		(refusal.Code == sdk.CodeUnsupportedProtocolVersion || refusal.Code == jsonrpc.CodeMethodNotFound) {
+		err = c.dial(ctx, statelessVersion)
+	}
+	if err != nil {
+		return err
+	}
+	return c.loadTools(ctx)
+}
+
+func (c *Client) dial(ctx context.Context, version string) error {
+	var agreed atomic.Value
+	agreed.Store("")
+	transport, err := c.transport(func() string { return agreed.Load().(string) })
+	if err != nil {
+		return err
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "agentsmith", Version: "1"},
+		&sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}, Logger: c.config.Logger})
+	client.AddSendingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+			result, err := next(ctx, method, req)
+			if hello, ok := result.(*sdk.InitializeResult); ok {
+				agreed.Store(hello.ProtocolVersion)
+			}
+			return result, err
+		}
+	})
+	if c.session, err = client.Connect(ctx, wire.Tap{Transport: transport}, &sdk.ClientSessionOptions{ProtocolVersion: version}); err == nil {
+		agreed.Store(c.session.InitializeResult().ProtocolVersion)
+	}
+	return err
+}
+
+func (c *Client) transport(version func() string) (_ sdk.Transport, err error) {
+	config := c.config
+	if config.URL != "" {
+		via := wire.HTTP{Next: config.Transport, Headers: config.Headers, Limit: config.MaxBytes, Version: version}
+		return &sdk.StreamableClientTransport{
+			Endpoint: config.URL, HTTPClient: &http.Client{Transport: via}, MaxRetries: 2, MaxEventSize: -1, DisableStandaloneSSE: true,
+		}, nil
+	}
+	if c.process, err = child.Start(config.Command, config.Args, config.Env, config.Dir); err != nil {
+		return nil, err
+	}
+	skipped := func(cause error, line string) {
+		config.Logger.Warn("mcp: skipped a line of output", "cause", cause, "line", clip.Line(c.redact.Replace(line), 200))
+	}
+	return wire.Stream{In: c.process, Out: c.process, Limit: config.MaxBytes, OnSkip: skipped, OnClose: c.process.Stop}, nil
+}
+
+// Tools returns the server's tools as they were on connecting, under names that
+// are valid in Python.
+func (c *Client) Tools() []agent.Tool { return slices.Clone(c.tools) }
+
+// Instructions returns what the server says about its use, which suits
+// [agent.Task.Instructions] if you trust it.
+func (c *Client) Instructions() string { return c.session.InitializeResult().Instructions }
+
+// Close fails the calls in progress and ends the session. A server that was
+// started by Command has ended, with its process group, when Close returns.
+func (c *Client) Close() error {
+	c.shut()
+	if c.process != nil {
+		c.process.Stop()
+	}
+	if c.session != nil {
+		_ = c.session.Close() // a server that has gone needs no goodbye
+	}
+	return nil
+}
+
+// within runs f with a deadline, and explains its failure.
+func (c *Client) within(parent context.Context, limit time.Duration, doing string, f func(context.Context) error) error {
+	ctx, fail := wire.WithFailure(parent)
+	defer fail(nil)
+	defer context.AfterFunc(c.open, func() { fail(errClosed) })()
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %v: %w", limit, context.DeadlineExceeded))
+	defer cancel()
+	err := errClosed
+	if c.open.Err() == nil {
+		err = f(ctx)
+	}
+	if err == nil {
+		return nil
+	}
+	ended, died := errors.AsType[*child.EndedError](err)
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err // without the URL, which may hold a key
+	}
+	switch {
+	case c.open.Err() != nil:
+		err, died = errClosed, false
+	case died:
+		err = ended
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	}
+	text := fmt.Sprintf("mcp: %s: %s: %v", c.config.Name, doing, err)
+	if c.process != nil && (died || errors.Is(err, context.DeadlineExceeded)) {
+		if stderr := c.process.Stderr(); stderr != "" {
+			text += "\nThe end of its standard error:\n" + stderr
+		}
+	}
+	return &callError{c.clean(text), err}
+}
+
+// clean makes a server's words fit for an error.
+func (c *Client) clean(text string) string { return clip.Middle(c.redact.Replace(text), 16<<10) }
+
+type callError struct {
+	text  string
+	cause error
+}
+
+func (e *callError) Error() string { return e.text }
+func (e *callError) Unwrap() error { return e.cause }
+
+// Limits on a list, which a server could make endless.
+const (
+	maxPages = 1000
+	maxItems = 100_000
+)
+
+// pages collects a list. It stops at a cursor that it has seen before, and keeps
+// the first of the items that share a key.
+func pages[T any](page func(cursor string) ([]T, string, error), key func(T) string) (all []T, err error) {
+	cursor, cursors, keys := "", map[string]bool{}, map[string]bool{}
+	for !cursors[cursor] {
+		if len(cursors) == maxPages || len(all) > maxItems {
+			return nil, fmt.Errorf("the list does not end within %d pages and %d items", maxPages, maxItems)
+		}
+		cursors[cursor] = true
+		var items []T
+		if items, cursor, err = page(cursor); err != nil {
+			if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
+				return all, nil // the server has no such list
+			}
+			return nil, err
+		}
+		for _, item := range items {
+			if k := key(item); k != "" && !keys[k] {
+				all, keys[k] = append(all, item), true
+			}
+		}
+	}
+	return all, nil
+}

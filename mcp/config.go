@@ -1,0 +1,96 @@
+package mcp
+
+import (
+	"cmp"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// maxBytes is the default limit on one message.
+const maxBytes = 8 << 20
+
+// Config says how to reach a server: by Command or by URL.
+type Config struct {
+	// Name stands for the server in errors, and goes before the name of a tool
+	// that is taken. It defaults to the command's name or the URL's host.
+	Name string
+
+	// Command is a program that speaks MCP on its standard streams. No shell
+	// reads it or its Args.
+	Command string
+	Args    []string
+	// Env is its environment, besides basics such as PATH, HOME and LANG.
+	// Nothing else is inherited.
+	Env map[string]string
+	// Dir is its working directory.
+	Dir string
+
+	// URL is a streamable HTTP endpoint.
+	URL string
+	// Headers go with each request, and never to another origin.
+	Headers map[string]string
+	// Transport defaults to [http.DefaultTransport].
+	Transport http.RoundTripper
+
+	// Browse adds tools with which a model lists and reads the server's
+	// resources and prompts, if it has any.
+	Browse bool
+	// StartTimeout bounds [Connect]. It defaults to one minute.
+	StartTimeout time.Duration
+	// CallTimeout bounds each later call. It defaults to five minutes.
+	CallTimeout time.Duration
+	// MaxBytes bounds one message from the server. It defaults to 8 MiB.
+	MaxBytes int
+	// Logger, if set, is told of output that was skipped.
+	Logger *slog.Logger
+}
+
+func (c Config) withDefaults() (Config, error) {
+	switch u, err := url.Parse(c.URL); {
+	case (c.Command == "") == (c.URL == ""):
+		return c, errors.New("a server needs either a command or a URL")
+	case c.StartTimeout < 0 || c.CallTimeout < 0 || c.MaxBytes < 0:
+		return c, errors.New("a limit is negative")
+	case c.Command != "":
+		c.Name = cmp.Or(c.Name, filepath.Base(c.Command))
+	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https":
+		return c, errors.New("the URL must be of the form http://HOST/PATH or https://HOST/PATH")
+	default:
+		c.Name = cmp.Or(c.Name, u.Host)
+	}
+	c.StartTimeout = cmp.Or(c.StartTimeout, time.Minute)
+	c.CallTimeout = cmp.Or(c.CallTimeout, 5*time.Minute)
+	c.MaxBytes = cmp.Or(c.MaxBytes, maxBytes)
+	c.Transport = cmp.Or(c.Transport, http.DefaultTransport)
+	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler)).With("server", c.Name)
+	return c, nil
+}
+
+var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential|cookie`)
+
+// redactor hides the secrets that the server was given, should it repeat them.
+func (c Config) redactor() *strings.Replacer {
+	given := url.Values{}
+	if u, err := url.Parse(c.URL); err == nil {
+		given = u.Query()
+	}
+	for _, settings := range []map[string]string{c.Env, c.Headers} {
+		for name, value := range settings {
+			given.Add(name, strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	var pairs []string
+	for name, values := range given {
+		for _, value := range slices.DeleteFunc(values, func(v string) bool { return len(v) < 8 || !secretName.MatchString(name) }) {
+			pairs = append(pairs, value, "[redacted]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}

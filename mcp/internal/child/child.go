@@ -1,0 +1,154 @@
+// Package child runs a server as a child process, and ends it together with
+// the processes that it started.
+package child
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+)
+
+// grace is how long a process gets at each stage of ending.
+const grace = 2 * time.Second
+
+// A Process is a running server. Read and Write use its standard streams.
+type Process struct {
+	cmd           *exec.Cmd
+	stdin, stdout *os.File
+	stderr        tail
+	exited        chan struct{}
+	stop          sync.Once
+}
+
+// Start runs a program with env and the basics of this process's environment.
+func Start(name string, args []string, env map[string]string, dir string) (*Process, error) {
+	cmd := exec.Command(lookIn(env["PATH"], name), args...)
+	p := &Process{cmd: cmd, exited: make(chan struct{})}
+	cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = environ(env), dir, &p.stderr, grace/2, ownGroup()
+	in, stdin, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	stdout, out, err := os.Pipe()
+	if err != nil {
+		stdin.Close()
+		return nil, err
+	}
+	defer out.Close()
+	cmd.Stdin, cmd.Stdout, p.stdin, p.stdout = in, out, stdin, stdout
+
+	started := make(chan error)
+	go p.run(started)
+	if err := <-started; err != nil {
+		stdin.Close()
+		stdout.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Process) run(started chan<- error) {
+	runtime.LockOSThread() // Linux ends the child when the thread that started it ends
+	defer runtime.UnlockOSThread()
+	err := p.cmd.Start()
+	if started <- err; err != nil {
+		return
+	}
+	_ = p.cmd.Wait() // the state is read in gone
+	killGroup(p.cmd.Process)
+	close(p.exited)
+	// A process that has left the group may hold the pipe open for ever.
+	_ = p.stdout.SetReadDeadline(time.Now().Add(grace))
+}
+
+func (p *Process) Read(b []byte) (int, error) {
+	n, err := p.stdout.Read(b)
+	if err != nil {
+		err = p.gone("output")
+	}
+	return n, err
+}
+
+func (p *Process) Write(b []byte) (int, error) {
+	n, err := p.stdin.Write(b)
+	if err != nil {
+		err = p.gone("input")
+	}
+	return n, err
+}
+
+// An EndedError reports that a process can no longer be spoken to.
+type EndedError struct{ how string }
+
+func (e *EndedError) Error() string { return "the server " + e.how }
+
+// gone explains why a stream has failed.
+func (p *Process) gone(stream string) error {
+	if p.exitsWithin(grace) {
+		return &EndedError{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}
+	}
+	return &EndedError{"closed its " + stream}
+}
+
+func (p *Process) exitsWithin(d time.Duration) bool {
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(d):
+		return false
+	}
+}
+
+// Stop closes the process's input, then asks it to end, then kills it. It
+// returns when the process has ended.
+func (p *Process) Stop() {
+	p.stop.Do(func() {
+		p.stdin.Close()
+		if !p.exitsWithin(grace) {
+			interruptGroup(p.cmd.Process)
+			if !p.exitsWithin(grace) {
+				killGroup(p.cmd.Process)
+			}
+		}
+		<-p.exited
+		p.stdout.Close()
+	})
+}
+
+// Stderr returns the last lines that the process wrote to standard error.
+func (p *Process) Stderr() string { return p.stderr.String() }
+
+const tailBytes = 2 << 10
+
+// A tail is a writer that keeps only the end.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+	cut  bool
+}
+
+func (t *tail) Write(b []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, b...)
+	if extra := len(t.data) - tailBytes; extra > 0 {
+		t.data, t.cut = append(t.data[:0], t.data[extra:]...), true
+	}
+	return len(b), nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	data := bytes.TrimSpace(t.data)
+	if t.cut { // drop the broken first word, which could be the end of a secret
+		data = data[bytes.IndexAny(data, " \n")+1:]
+	}
+	return strings.ToValidUTF8(string(data), "\uFFFD")
+}

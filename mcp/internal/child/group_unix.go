@@ -1,0 +1,19 @@
+//go:build unix
+
+package child
+
+import (
+	"os"
+	"syscall"
+)
+
+func ownGroup() *syscall.SysProcAttr {
+	attr := &syscall.SysProcAttr{Setsid: true}
+	endWithParent(attr)
+	return attr
+}
+
+// The only error of these is that no process is left.
+
+func interruptGroup(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGTERM) }
+func killGroup(p *os.Process)      { _ = syscall.Kill(-p.Pid, syscall.SIGKILL) }

@@ -1,0 +1,115 @@
+package mcp
+
+import (
+	"context"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Prompt is a template of messages that a server offers.
+type Prompt struct {
+	Name        string      `json:"name"`
+	Description string      `json:"description,omitempty"`
+	Args        []PromptArg `json:"args,omitempty"`
+	// Get gives a [Server] the messages for args. MCP has two roles, so any but
+	// the assistant's is sent as the user's.
+	Get func(ctx context.Context, args map[string]string) ([]provider.Message, error) `json:"-"`
+}
+
+// A PromptArg is a parameter of a [Prompt].
+type PromptArg struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	Required    bool   `json:"required,omitempty"`
+}
+
+// Prompts lists the server's prompts.
+func (c *Client) Prompts(ctx context.Context) (all []Prompt, err error) {
+	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Prompts == nil {
+		return nil, nil
+	}
+	err = c.within(ctx, c.config.CallTimeout, "listing prompts", func(ctx context.Context) error {
+		all, err = pages(func(cursor string) (page []Prompt, next string, err error) {
+			result, err := c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+			if err != nil {
+				return nil, "", err
+			}
+			for _, listed := range present(result.Prompts) {
+				page = append(page, c.newPrompt(listed))
+			}
+			return page, result.NextCursor, nil
+		}, func(p Prompt) string { return p.Name })
+		return err
+	})
+	return all, err
+}
+
+func (c *Client) newPrompt(listed *sdk.Prompt) Prompt {
+	p := Prompt{Name: listed.Name, Description: listed.Description}
+	for _, arg := range present(listed.Arguments) {
+		p.Args = append(p.Args, PromptArg{arg.Name, arg.Description, arg.Required})
+	}
+	p.Get = func(ctx context.Context, args map[string]string) ([]provider.Message, error) {
+		return c.GetPrompt(ctx, listed.Name, args)
+	}
+	return p
+}
+
+// GetPrompt returns the messages of a prompt. Content that is not text is named
+// in its place.
+func (c *Client) GetPrompt(ctx context.Context, name string, args map[string]string) (messages []provider.Message, err error) {
+	err = c.within(ctx, c.config.CallTimeout, "getting the prompt "+name, func(ctx context.Context) error {
+		result, err := c.session.GetPrompt(ctx, &sdk.GetPromptParams{Name: name, Arguments: args})
+		if err != nil {
+			return err
+		}
+		for _, m := range present(result.Messages) {
+			messages = append(messages, provider.Message{Role: userOrAssistant(provider.Role(m.Role)), Text: textOf(m.Content)})
+		}
+		return nil
+	})
+	return messages, err
+}
+
+func userOrAssistant(role provider.Role) provider.Role {
+	if role == provider.RoleAssistant {
+		return role
+	}
+	return provider.RoleUser
+}
+
+func textOf(content sdk.Content) string {
+	switch c := content.(type) {
+	case *sdk.TextContent:
+		return c.Text
+	case *sdk.ResourceLink:
+		return "[resource " + c.URI + "]"
+	case *sdk.ImageContent:
+		return "[" + c.MIMEType + " left out]"
+	case *sdk.EmbeddedResource:
+		if c.Resource != nil && c.Resource.Blob == nil {
+			return c.Resource.Text
+		}
+	}
+	return "[binary content left out]"
+}
+
+func (p Prompt) addTo(server *sdk.Server) {
+	listed := &sdk.Prompt{Name: p.Name, Description: p.Description}
+	for _, arg := range p.Args {
+		listed.Arguments = append(listed.Arguments, &sdk.PromptArgument{Name: arg.Name, Description: arg.Description, Required: arg.Required})
+	}
+	server.AddPrompt(listed, func(ctx context.Context, req *sdk.GetPromptRequest) (*sdk.GetPromptResult, error) {
+		messages, err := p.Get(ctx, req.Params.Arguments)
+		if err != nil {
+			return nil, err
+		}
+		result := &sdk.GetPromptResult{Description: p.Description, Messages: []*sdk.PromptMessage{}}
+		for _, m := range messages {
+			result.Messages = append(result.Messages, &sdk.PromptMessage{Role: sdk.Role(userOrAssistant(m.Role)), Content: &sdk.TextContent{Text: m.Text}})
+		}
+		return result, nil
+	})
+}

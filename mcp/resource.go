@@ -1,0 +1,109 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A Resource is a document that a server offers.
+type Resource struct {
+	// URI names it. With {braces} it is a template that stands for many.
+	URI         string `json:"uri"`
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	MIMEType    string `json:"mime_type,omitempty"`
+	// Read gives a [Server] the document at uri.
+	Read func(ctx context.Context, uri string) ([]Content, error) `json:"-"`
+}
+
+// Content is a part of a resource: Text, or else Blob.
+type Content struct {
+	URI      string `json:"uri"`
+	MIMEType string `json:"mime_type,omitempty"`
+	Text     string `json:"text,omitempty"`
+	Blob     []byte `json:"blob,omitempty"`
+}
+
+// Resources lists the server's resources, and then its templates.
+func (c *Client) Resources(ctx context.Context) (all []Resource, err error) {
+	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Resources == nil {
+		return nil, nil
+	}
+	uri := func(r Resource) string { return r.URI }
+	err = c.within(ctx, c.config.CallTimeout, "listing resources", func(ctx context.Context) error {
+		plain, err := pages(func(cursor string) (page []Resource, next string, err error) {
+			result, err := c.session.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
+			if err != nil {
+				return nil, "", err
+			}
+			for _, r := range present(result.Resources) {
+				page = append(page, Resource{r.URI, r.Name, r.Description, r.MIMEType, c.ReadResource})
+			}
+			return page, result.NextCursor, nil
+		}, uri)
+		if err != nil {
+			return err
+		}
+		templates, err := pages(func(cursor string) (page []Resource, next string, err error) {
+			result, err := c.session.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
+			if err != nil {
+				return nil, "", err
+			}
+			for _, r := range present(result.ResourceTemplates) {
+				page = append(page, Resource{r.URITemplate, r.Name, r.Description, r.MIMEType, c.ReadResource})
+			}
+			return page, result.NextCursor, nil
+		}, uri)
+		all = append(plain, templates...)
+		return err
+	})
+	return all, err
+}
+
+// ReadResource returns the resource at uri.
+func (c *Client) ReadResource(ctx context.Context, uri string) (contents []Content, err error) {
+	err = c.within(ctx, c.config.CallTimeout, "reading "+uri, func(ctx context.Context) error {
+		result, err := c.session.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
+		if err != nil {
+			return err
+		}
+		for _, part := range present(result.Contents) {
+			contents = append(contents, Content{part.URI, part.MIMEType, part.Text, part.Blob})
+		}
+		return nil
+	})
+	return contents, err
+}
+
+// present leaves out the nulls that a server may have put in a list.
+func present[T any](list []*T) (out []*T) {
+	for _, item := range list {
+		if item != nil {
+			out = append(out, item)
+		}
+	}
+	return out
+}
+
+func (r Resource) addTo(server *sdk.Server) {
+	read := func(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
+		contents, err := r.Read(ctx, req.Params.URI)
+		if err != nil {
+			return nil, err
+		}
+		result := &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{}}
+		for _, part := range contents {
+			result.Contents = append(result.Contents, &sdk.ResourceContents{URI: part.URI, MIMEType: part.MIMEType, Text: part.Text, Blob: part.Blob})
+		}
+		return result, nil
+	}
+	name := cmp.Or(r.Name, r.URI)
+	if strings.Contains(r.URI, "{") {
+		server.AddResourceTemplate(&sdk.ResourceTemplate{URITemplate: r.URI, Name: name, Description: r.Description, MIMEType: r.MIMEType}, read)
+	} else {
+		server.AddResource(&sdk.Resource{URI: r.URI, Name: name, Description: r.Description, MIMEType: r.MIMEType}, read)
+	}
+}
