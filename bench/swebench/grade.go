@@ -2,7 +2,6 @@ package swebench
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,7 +124,7 @@ func (w *workspace) placeTests(ctx context.Context) error {
 	if t.TestPatch == "" {
 		return nil
 	}
-	args := append([]string{cmp.Or(t.Commit, "HEAD")}, harness.Paths(t.TestPatch)...)
+	args := append([]string{t.base()}, harness.Paths(t.TestPatch)...)
 	if err := w.must(ctx, "restoring the test files", restoreScript, "", args...); err != nil {
 		return err
 	}

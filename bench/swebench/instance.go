@@ -116,6 +116,9 @@ func (t *instance) officialImage() string {
 	return owner + "/sweb.eval.x86_64." + strings.ReplaceAll(strings.ToLower(t.ID), "__", "_1776_") + ":latest"
 }
 
+// base names the commit that the task starts from.
+func (t *instance) base() string { return cmp.Or(t.Commit, "HEAD") }
+
 // listed reports whether the task says which tests count.
 func (t *instance) listed() bool { return len(t.FailToPass)+len(t.PassToPass) > 0 }
 

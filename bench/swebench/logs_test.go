@@ -13,13 +13,6 @@ import (
 	"github.com/agentsmith/agentsmith/internal/testenv"
 )
 
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
-
 // A report is the official harness's judgement of one log.
 type report struct {
 	Resolved bool

@@ -1,0 +1,128 @@
+// Package nearby picks the Python tests that are nearest to a repository's
+// changes, for repositories whose whole suite is too slow to run.
+package nearby
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+const (
+	perFile = 3  // test files for one changed file
+	inAll   = 10 // test files, and changed files considered
+)
+
+// Tests returns the test files that have changed since the commit base, then
+// those nearest to the other changed files.
+func Tests(ctx context.Context, box sandbox.Commander, base string) ([]string, error) {
+	changed, err := git(ctx, box, "diff", "-z", "--name-only", "--diff-filter=d", base, "--", "*.py")
+	if err != nil {
+		return nil, err
+	}
+	added, err := git(ctx, box, "ls-files", "-z", "--others", "--exclude-standard", "--", "*.py")
+	if err != nil {
+		return nil, err
+	}
+	tests, err := git(ctx, box, "ls-files", "-z", "--", "*test*.py")
+	if err != nil {
+		return nil, err
+	}
+	tests = slices.DeleteFunc(tests, notTest)
+	picked := slices.DeleteFunc(slices.Concat(changed, added), notTest)
+	sources := slices.DeleteFunc(changed, isTest)
+	for _, file := range sources[:min(len(sources), inAll)] {
+		importers, err := git(ctx, box, "grep", "-z", "-l", "-w", "-F", "-e", module(file), "--", "*test*.py")
+		if err != nil {
+			return nil, err
+		}
+		for _, test := range Rank(file, tests, importers) {
+			if !slices.Contains(picked, test) {
+				picked = append(picked, test)
+			}
+		}
+	}
+	return picked[:min(len(picked), inAll)], nil
+}
+
+// Rank returns the few of tests that are nearest to file. Each word that two
+// paths share counts by its rarity, and so does being one of importers.
+func Rank(file string, tests, importers []string) []string {
+	scores := map[string]float64{}
+	reward := func(weight float64, has func(test string) bool) {
+		holders := slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return !has(test) })
+		for _, test := range holders {
+			scores[test] += weight * math.Log(float64(len(tests)+1)/float64(len(holders)))
+		}
+	}
+	name := module(file)
+	stem := name[strings.LastIndex(name, ".")+1:]
+	for _, word := range words(name) {
+		reward(1, func(test string) bool { return slices.Contains(words(test), word) })
+	}
+	reward(1, func(test string) bool { return path.Base(test) == "test_"+strings.TrimLeft(stem, "_")+".py" })
+	reward(1, func(test string) bool { return strings.HasPrefix(test, path.Dir(file)+"/") })
+	reward(1, func(test string) bool { return slices.Contains(importers, test) })
+
+	ranked := slices.Clone(tests)
+	slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
+	n := 0
+	for n < min(len(ranked), perFile) && scores[ranked[n]] > scores[ranked[0]]*2/3 {
+		n++
+	}
+	return ranked[:n]
+}
+
+func isTest(file string) bool {
+	name := path.Base(file)
+	named := strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "unittest_") || strings.HasSuffix(name, "_test.py") || name == "tests.py"
+	return named && file != "tests/test_sqlite.py" // Django's settings
+}
+
+func notTest(file string) bool { return !isTest(file) }
+
+// module returns the name by which file is imported.
+func module(file string) string {
+	file = strings.TrimPrefix(strings.TrimPrefix(file, "src/"), "lib/")
+	return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSuffix(file, ".py"), "/__init__"), "/", ".")
+}
+
+// words returns the distinct words of a name, in the singular.
+func words(name string) []string {
+	list := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	for i, word := range list {
+		list[i] = strings.TrimSuffix(word, "s")
+	}
+	slices.Sort(list)
+	return slices.Compact(list)
+}
+
+// git returns the names that a git command lists.
+func git(ctx context.Context, box sandbox.Commander, args ...string) ([]string, error) {
+	var out names
+	result, err := box.Run(ctx, sandbox.Command{
+		Args: append([]string{"git", "-c", "core.fileMode=false"}, args...), Stdout: &out, Timeout: 2 * time.Minute,
+	})
+	if noMatch := args[0] == "grep" && result.ExitCode == 1; err == nil && result.Status != sandbox.OK && !noMatch {
+		err = fmt.Errorf("git %s: %s", args[0], clip.Line(cmp.Or(result.Stderr, result.Error), 200))
+	}
+	list := strings.Split(string(out), "\x00")
+	return list[:len(list)-1], err
+}
+
+// names keeps the first few megabytes written to it.
+type names []byte
+
+func (n *names) Write(p []byte) (int, error) {
+	*n = append(*n, p[:min(len(p), 4<<20-len(*n))]...)
+	return len(p), nil
+}
