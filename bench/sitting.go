@@ -96,14 +96,22 @@ func (s *sitting) job(ctx context.Context, i int) error {
 }
 
 func (s *sitting) release(ctx context.Context, task Task) {
-	if task.Release == nil {
-		return
+	if err := task.release(ctx); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unreleased = err
+	}
+}
+
+// release calls the task's Release, even after ctx has ended.
+func (t Task) release(ctx context.Context) error {
+	if t.Release == nil {
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
 	defer cancel()
-	if err := task.Release(ctx); err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.unreleased = fmt.Errorf("releasing %s: %w", task.ID, err)
+	if err := t.Release(ctx); err != nil {
+		return fmt.Errorf("releasing %s: %w", t.ID, err)
 	}
+	return nil
 }

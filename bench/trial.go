@@ -79,7 +79,7 @@ func (t Trial) solution(ctx context.Context, job Job, earlier []Call) (Result, e
 // grade gives r its verdict. After an error r stays ungraded.
 func (t Trial) grade(ctx context.Context, r *Result) error {
 	own := r.Verdict.Metrics
-	verdict, err := judge(ctx, t.Suite, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
+	verdict, err := judge(ctx, t.Suite.Grade, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
 	if err != nil {
 		verdict.Kind, verdict.Metrics = KindUngraded, own
 	} else if len(own) > 0 {
@@ -91,10 +91,12 @@ func (t Trial) grade(ctx context.Context, r *Result) error {
 	return err
 }
 
+type gradeFunc = func(context.Context, Submission) (Verdict, error)
+
 // judge grades a submission. There is an error exactly when the verdict's
 // status is [Error].
-func judge(ctx context.Context, suite Suite, s Submission) (Verdict, error) {
-	verdict, err := guard(ctx, suite.Grade, s)
+func judge(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) {
+	verdict, err := guard(ctx, grade, s)
 	switch {
 	case err != nil:
 		err = fmt.Errorf("grading: %w", err)

@@ -18,6 +18,7 @@ type Filter struct {
 	// Runs holds values of [bench.Job.Run], and Keys those of [bench.Job.Key].
 	Runs, Keys []string
 	Statuses   []bench.Status
+	Repeats    []int
 	// Plan is the ID of a [bench.Plan].
 	Plan string
 	// Planned adds the jobs that have not run. Their results have an empty
@@ -108,6 +109,7 @@ func (t tx) page(f Filter, after int64) (p page, err error) {
 func (f Filter) where(a *args) string {
 	text := in(a, "u.suite", f.Suites) + in(a, "u.model", f.Models) + in(a, "u.scaffold", f.Scaffolds) +
 		in(a, "r.task_id", f.TaskIDs) + in(a, "r.run", f.Runs) + in(a, "r.job", f.Keys) + in(a, "r.status", f.Statuses)
+	text += in(a, "r.repeat", f.Repeats)
 	if f.Plan != "" {
 		text += " AND EXISTS (SELECT 1 FROM plans WHERE result = r.id AND plan = " + a.add(f.Plan) + ")"
 	}
@@ -117,13 +119,13 @@ func (f Filter) where(a *args) string {
 	return text
 }
 
-func in[T ~string](a *args, column string, values []T) string {
+func in[T ~string | int](a *args, column string, values []T) string {
 	if len(values) == 0 {
 		return ""
 	}
 	list := make([]any, len(values))
 	for i, v := range values {
-		list[i] = string(v)
+		list[i] = v
 	}
 	return " AND " + column + " IN (" + a.add(list...) + ")"
 }

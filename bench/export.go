@@ -1,0 +1,143 @@
+package bench
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"strconv"
+	"strings"
+)
+
+// A Format is a way to export results.
+type Format string
+
+// The formats of [Export].
+const (
+	// JSONLines has a whole result on each line, with its task_id and status.
+	JSONLines Format = "jsonl"
+	// CSV has a row of figures for each result. No cell can become a formula.
+	CSV Format = "csv"
+	// Predictions has each solution as its benchmark's own harness reads it.
+	Predictions Format = "predictions"
+	// Chat has the conversation of each verified answer, for fine-tuning.
+	Chat Format = "chat"
+)
+
+// exportVersion is the version of the lines of [JSONLines].
+const exportVersion = 1
+
+// Export writes results to w as they come, and returns how many it wrote.
+func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int, err error) {
+	buffer := bufio.NewWriter(w)
+	write, err := exporter(buffer, format)
+	if err != nil {
+		return 0, err
+	}
+	for r, err := range results {
+		if err != nil {
+			return n, err
+		}
+		if format == Chat && !teaches(r) {
+			continue
+		}
+		if err := write(r); err != nil {
+			return n, err
+		}
+		n++
+	}
+	return n, buffer.Flush()
+}
+
+func exporter(w io.Writer, format Format) (func(Result) error, error) {
+	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false)
+	switch format {
+	case JSONLines:
+		return func(r Result) error { return lines.Encode(resultLine(r)) }, nil
+	case CSV:
+		table := csv.NewWriter(w)
+		return func(r Result) error { return table.WriteAll([][]string{csvRow(r)}) },
+			table.WriteAll([][]string{strings.Fields(csvHeader)})
+	case Predictions:
+		return predictionWriter(lines), nil
+	case Chat:
+		return func(r Result) error { return writeChat(lines, r) }, nil
+	}
+	return nil, fmt.Errorf("there is no format %q: use jsonl, csv, predictions or chat", format)
+}
+
+func resultLine(r Result) any {
+	return struct {
+		Version  int    `json:"version"`
+		TaskID   string `json:"task_id"`
+		Status   Status `json:"status"`
+		Reason   string `json:"reason"`
+		Run      string `json:"run"`
+		Suite    string `json:"suite"`
+		Model    string `json:"model"`
+		Scaffold string `json:"scaffold"`
+		Repeat   int    `json:"repeat"`
+		Result
+	}{exportVersion, r.Job.TaskID, r.Verdict.Status, r.Verdict.Reason, r.Job.Run(), r.Job.Suite, r.Job.Model, r.Job.Scaffold, r.Job.Repeat, r}
+}
+
+const csvHeader = `task_id status run suite variant group model scaffold without repeat origin claimed stop kind reason
+	steps requests input_tokens output_tokens tokens_estimated dollars seconds waited_seconds started commit data_hash`
+
+func csvRow(r Result) []string {
+	job, dollars := r.Job, ""
+	if r.Usage.Dollars != nil {
+		dollars = strconv.FormatFloat(*r.Usage.Dollars, 'f', 8, 64)
+	}
+	cells := []any{
+		job.TaskID, r.Verdict.Status, job.Run(), job.Suite, job.Variant, job.Group, job.Model, job.Scaffold,
+		strings.Join(job.Settings.Without, " "), job.Repeat, r.Origin, r.Claimed, r.Trajectory.Stop, r.Verdict.Kind, r.Verdict.Reason,
+		len(r.Trajectory.Steps), r.Requests, r.Usage.Input, r.Usage.Output, r.Usage.Estimated, dollars,
+		fmt.Sprintf("%.3f", r.Duration.Seconds()), fmt.Sprintf("%.3f", r.Waited.Seconds()),
+		r.Started.UTC().Format(timeLayout), r.Commit, job.DataHash,
+	}
+	row := make([]string, len(cells))
+	for i, cell := range cells {
+		row[i] = inert(fmt.Sprint(cell))
+	}
+	return row
+}
+
+// inert returns a cell that a spreadsheet shows as text. One that is set to
+// split at semicolons sees a new cell after each.
+func inert(cell string) string {
+	var b strings.Builder
+	start := true
+	for _, r := range strings.ToValidUTF8(cell, "\uFFFD") {
+		if r < ' ' {
+			r = ' '
+		}
+		if start && strings.ContainsRune("=+-@＝＋－＠", r) {
+			b.WriteByte('\'')
+		}
+		b.WriteRune(r)
+		start = r == ';' || start && (r == ' ' || r == '"')
+	}
+	return b.String()
+}
+
+// predictionWriter refuses a second patch for a task, of which SWE-bench's
+// harness would silently keep one.
+func predictionWriter(lines *json.Encoder) func(Result) error {
+	patched := map[string]bool{}
+	return func(r Result) error {
+		name := strings.Trim(cmp.Or(r.Job.Model, "none")+"+"+r.Job.Scaffold+"+"+string(r.Origin), "+")
+		if r.Job.Suite != "swebench" {
+			return lines.Encode(map[string]string{"task_id": r.Job.TaskID, "model_name_or_path": name, "solution": r.Solution})
+		}
+		if patched[r.Job.TaskID] {
+			return fmt.Errorf("%s has several results, and predictions hold one patch for a task: pick one run and one repeat", r.Job.TaskID)
+		}
+		patched[r.Job.TaskID] = true
+		return lines.Encode(map[string]string{"instance_id": r.Job.TaskID, "model_name_or_path": name, "model_patch": r.Solution})
+	}
+}

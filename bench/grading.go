@@ -1,0 +1,146 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
+)
+
+// maxLog bounds a test log.
+const maxLog = 256 << 20
+
+// A Grading scores work that was done elsewhere, with no model.
+type Grading struct {
+	Suite Suite
+	// Workers defaults to 1.
+	Workers int
+	// OnVerdict receives each verdict as it is reached, one at a time, with the
+	// totals so far.
+	OnVerdict func(Graded, Summary)
+}
+
+// Graded is the verdict on one prediction or log.
+type Graded struct {
+	TaskID  string
+	Verdict Verdict
+}
+
+// A LogGrader is a [Suite] that can judge the log of tests that have run
+// already.
+type LogGrader interface {
+	GradeLog(ctx context.Context, taskID, log string) (Verdict, error)
+}
+
+// Predictions grades submissions, and returns their verdicts in order. One for a
+// task that the suite lacks is [Skipped]. When ctx ends, those that are left get
+// the status [Error].
+func (g Grading) Predictions(ctx context.Context, submissions []Submission) ([]Graded, error) {
+	return g.run(ctx, submissions, g.Suite.Grade)
+}
+
+// Logs grades each dir/<task id>/test_output.txt. The suite must be a
+// [LogGrader].
+func (g Grading) Logs(ctx context.Context, dir string) ([]Graded, error) {
+	grader, ok := g.Suite.(LogGrader)
+	if !ok {
+		return nil, errors.New("this suite grades predictions, not logs")
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var submissions []Submission
+	for _, entry := range entries {
+		// The official harness leaves only its own log where a patch failed.
+		for _, name := range []string{"test_output.txt", "run_instance.log"} {
+			if _, err := os.Stat(filepath.Join(dir, entry.Name(), name)); err == nil {
+				submissions = append(submissions, Submission{TaskID: entry.Name()})
+				break
+			}
+		}
+	}
+	if len(submissions) == 0 {
+		return nil, fmt.Errorf("%s holds no <task id>/test_output.txt", dir)
+	}
+	return g.run(ctx, submissions, func(ctx context.Context, s Submission) (Verdict, error) {
+		log, err := textfile.Read(filepath.Join(dir, s.TaskID, "test_output.txt"), maxLog)
+		if err != nil {
+			return Verdict{}, err
+		}
+		return grader.GradeLog(ctx, s.TaskID, string(log))
+	})
+}
+
+func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeFunc) ([]Graded, error) {
+	list, err := g.Suite.List(ctx, Query{})
+	if err != nil {
+		return nil, err
+	}
+	tasks, left := map[string]Task{}, map[string]int{}
+	for _, task := range list.Tasks {
+		tasks[task.ID] = task
+	}
+	for _, s := range submissions {
+		left[s.TaskID]++
+	}
+	if len(submissions) > 0 && !slices.ContainsFunc(list.Tasks, func(t Task) bool { return left[t.ID] > 0 }) {
+		return nil, fmt.Errorf("none of the ids, such as %q, is that of a task of this suite", submissions[0].TaskID)
+	}
+	var mu sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(max(g.Workers, 1))
+	all, summary := make([]Graded, len(submissions)), Summary{Jobs: len(submissions)}
+	for i, s := range submissions {
+		group.Go(func() error {
+			task, known := tasks[s.TaskID]
+			all[i] = Graded{s.TaskID, Verdict{Status: Skipped, Reason: "no task has this id"}}
+			if ctx.Err() != nil {
+				all[i].Verdict = Verdict{Status: Error, Reason: "interrupted before it was graded"}
+				return nil
+			} else if known {
+				all[i].Verdict, _ = judge(ctx, grade, s) // the error is in the verdict
+			}
+			mu.Lock()
+			if summary.add(Standing{Status: all[i].Verdict.Status}); g.OnVerdict != nil {
+				g.OnVerdict(all[i], summary)
+			}
+			left[s.TaskID]--
+			last := left[s.TaskID] == 0
+			mu.Unlock()
+			if last {
+				return task.release(ctx)
+			}
+			return nil
+		})
+	}
+	return all, errors.Join(group.Wait(), context.Cause(ctx))
+}
+
+// WriteVerdicts writes a line of JSON for each verdict, with its task_id, status
+// and reason, and without the grader's log.
+func WriteVerdicts(w io.Writer, all []Graded) error {
+	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false)
+	for _, g := range all {
+		g.Verdict.Log = ""
+		err := lines.Encode(struct {
+			TaskID string `json:"task_id"`
+			Verdict
+			Reason string `json:"reason"` // present even if empty
+		}{g.TaskID, g.Verdict, g.Verdict.Reason})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Replayed is a stored result that has been run again.
+type Replayed struct {
+	Result Result
+	// Differences lists the steps whose observations changed.
+	Differences []Difference
+	// Warnings say what has changed since the stored run that may explain them.
+	Warnings []string
+}
+
+// A Difference is a step that was observed differently in a replay.
+type Difference struct {
+	// Step counts from 1.
+	Step int
+	// Source is the step's action.
+	Source           string
+	Stored, Replayed string
+	// Unreached reports that the replay ended before this step.
+	Unreached bool
+}
+
+// Replay runs the replies of a stored result through a new sandbox and grades
+// what comes of them. It calls no model and stores nothing. An error means that
+// the replay broke, not that it differs.
+func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) (Replayed, error) {
+	steps, answered := stored.Trajectory.Steps, 0
+	for _, call := range stored.Calls {
+		if !call.Discarded && call.Error == "" {
+			answered++
+		}
+	}
+	if answered > len(steps) {
+		return Replayed{}, fmt.Errorf("the result has %d model calls but the replies of %d steps", answered, len(steps))
+	}
+	list, err := suite.List(ctx, Query{})
+	if err != nil {
+		return Replayed{}, err
+	}
+	tasks, err := Selection{IDs: []string{stored.Job.TaskID}}.pick(list.Tasks)
+	if err != nil {
+		return Replayed{}, err
+	}
+	out := Replayed{Warnings: changes(stored.Job, list, scaffold)}
+	out.Result, err = Trial{Suite: suite, Scaffold: scaffold, Provider: recite(steps)}.Run(ctx, stored.Job)
+	again := out.Result.Trajectory.Steps
+	for i, step := range steps {
+		d := Difference{Step: i + 1, Source: step.Source(), Stored: step.Observation(), Unreached: i >= len(again)}
+		if !d.Unreached {
+			d.Replayed = again[i].Observation()
+		}
+		if d.Unreached || d.Replayed != d.Stored {
+			out.Differences = append(out.Differences, d)
+		}
+	}
+	return out, errors.Join(err, tasks[0].release(ctx))
+}
+
+// recite returns a provider that gives the replies of steps in order.
+func recite(steps []agent.Step) provider.Provider {
+	var given atomic.Int64
+	return provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		i := int(given.Add(1)) - 1
+		if i >= len(steps) {
+			return provider.Reply{Origin: provider.OriginReplay}, fmt.Errorf("%w: the stored replies are used up", agent.ErrNoAnswer)
+		}
+		reply := steps[i].Reply
+		reply.Origin, reply.Waited = provider.OriginReplay, 0
+		return reply, nil
+	})
+}
+
+// changes words how a suite and a scaffold differ from those that a job names.
+func changes(job Job, list Listing, scaffold Scaffold) (all []string) {
+	for _, field := range [][3]string{
+		{"the suite", job.Suite, list.Name},
+		{"the suite's variant", job.Variant, list.Variant},
+		{"the suite's version", job.SuiteVersion, list.Version},
+		{"the hash of the tasks", job.DataHash, list.DataHash},
+		{"the scaffold", job.Scaffold, scaffold.Name},
+		{"the scaffold's version", job.ScaffoldVersion, scaffold.Version},
+	} {
+		if field[1] != field[2] {
+			all = append(all, fmt.Sprintf("%s is %q, and the job has %q", field[0], field[2], field[1]))
+		}
+	}
+	return all
+}
