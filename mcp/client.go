@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -158,6 +160,8 @@ func (c *Client) within(parent context.Context, limit time.Duration, doing strin
 		err = ended
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
+	case brokenOff(err):
+		err = fmt.Errorf("the server went away before it answered: %w", err)
 	}
 	text := fmt.Sprintf("mcp: %s: %s: %v", c.config.Name, doing, err)
 	if c.process != nil && (died || errors.Is(err, context.DeadlineExceeded)) {
@@ -166,6 +170,13 @@ func (c *Client) within(parent context.Context, limit time.Duration, doing strin
 		}
 	}
 	return &callError{c.clean(text), err}
+}
+
+// brokenOff reports whether an HTTP reply ended early. For a stream, the SDK
+// says so only in words.
+func brokenOff(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) ||
+		strings.HasSuffix(err.Error(), "request terminated without response")
 }
 
 // clean makes a server's words fit for an error.

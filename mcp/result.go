@@ -90,15 +90,14 @@ func (r toolResult) failure(clean func(string) string) error {
 }
 
 // returnsOf returns the schema of a tool's value, and whether the value comes
-// wrapped in the way of the Python SDK or FastMCP.
+// wrapped: servers give no sign of that but the lone property.
 func returnsOf(tool listedTool) (returns json.RawMessage, wrapped bool) {
 	if own := tool.Meta[metaReturns]; own != nil {
 		return own, false
 	}
 	schema := asObject(tool.OutputSchema)
 	properties := asObject(schema.values["properties"])
-	marked := bytes.HasSuffix(schema.values["title"], []byte(`Output"`)) || schema.values["x-fastmcp-wrap-result"] != nil
-	if !marked || len(properties.keys) != 1 || properties.keys[0] != "result" {
+	if len(properties.keys) != 1 || properties.keys[0] != "result" {
 		return tool.OutputSchema, false
 	}
 	inner := asObject(properties.values["result"])

@@ -1,0 +1,74 @@
+package mcp
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const sampleFile = `{"theme": "dark", "mcpServers": {
+	"z": {"command": "run", "args": ["--port", 80, "${DIR:-/srv}"], "env": {"DEBUG": true, "K": "${env:MCP_TEST_KEY}"}, "cwd": "d"},
+	"off": {"disabled": true, "url": "${UNSET}"},
+	"a": {"type": "http", "url": "http://127.0.0.1/mcp", "headers": {"Authorization": "Bearer ${MCP_TEST_KEY}"}, "other": 1}
+}}`
+
+func readText(t *testing.T, text string) ([]Config, error) {
+	path := filepath.Join(t.TempDir(), "servers.json")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return ReadConfig(path)
+}
+
+func TestReadConfig(t *testing.T) {
+	t.Setenv("MCP_TEST_KEY", "k${1}")
+	t.Setenv("DIR", "")
+	want := []Config{
+		{Name: "z", Command: "run", Args: []string{"--port", "80", "/srv"}, Env: map[string]string{"DEBUG": "true", "K": "k${1}"}, Dir: "d"},
+		{Name: "a", URL: "http://127.0.0.1/mcp", Headers: map[string]string{"Authorization": "Bearer k${1}"}},
+	}
+	for _, text := range []string{sampleFile, "\uFEFF" + strings.ReplaceAll(sampleFile, "\n", "\r\n"), strings.Replace(sampleFile, "mcpServers", "servers", 1)} {
+		got, err := readText(t, text)
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Error(err, diff)
+		}
+	}
+}
+
+func TestReadConfigErrors(t *testing.T) {
+	entry := func(text string) string { return "{\"mcpServers\": {\n\"s\": " + text + "}}" }
+	for text, want := range map[string]string{
+		"":                                      "servers.json:1: unexpected end",
+		"{}":                                    `want an object "mcpServers"`,
+		entry(`{"command": "x",}`):              "servers.json:2: invalid character",
+		entry(`{}`):                             `servers.json:2: server "s": a server needs either`,
+		entry(`"run"`):                          "want an object with a command",
+		entry(`{"command": "x", "args": "-v"}`): `field "args": unexpected string`,
+		entry(`{"url": "${MCP_TEST_UNSET}"}`):   `field "url": the environment variable MCP_TEST_UNSET is not set`,
+		entry(`{"type": "sse", "url": "x"}`):    `"sse" is not supported`,
+	} {
+		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: error = %v; want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParseConfig(f *testing.F) {
+	for i := range len(sampleFile) / 8 {
+		f.Add([]byte(sampleFile[:8*i] + sampleFile[9*i%len(sampleFile):]))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		configs, offset, _ := parseConfig(data, func(string) (string, bool) { return "v", true })
+		if offset < 0 || offset > len(data) {
+			t.Errorf("the offset %d is outside the file", offset)
+		}
+		for _, config := range configs {
+			if _, err := config.withDefaults(); err != nil {
+				t.Errorf("accepted %+v: %v", config, err)
+			}
+		}
+	})
+}
