@@ -8,5 +8,9 @@
 //	runner := agent.Runner{Provider: model, Executor: box, Tools: r.Tools()}
 //	result, err := runner.Run(ctx, agent.Task{Prompt: issue, Instructions: r.Instructions(), Check: r.Check})
 //
+// [Repo.Repair] does that with the tests run before and after. To work on a
+// user's repository without touching it, start from [OpenCopy], which also
+// brings the project's toolchain into the sandbox.
+//
 // Every tool, git included, runs inside the sandbox, which needs git and sh.
 package repo

@@ -41,19 +41,19 @@ func (r *Repo) Patch(ctx context.Context) (string, error) {
 // Check is an [agent.Task.Check] that replaces the model's answer with the
 // patch, and refuses it if there is none. It runs no tests.
 func (r *Repo) Check(ctx context.Context, _ agent.Value) (agent.Value, error) {
-	patch, err := r.nonEmptyPatch(ctx)
+	c, err := r.nonEmptyChanges(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return text(patch), nil
+	return text(c.Patch), nil
 }
 
-func (r *Repo) nonEmptyPatch(ctx context.Context) (string, error) {
+func (r *Repo) nonEmptyChanges(ctx context.Context) (changes, error) {
 	c, err := r.changes(ctx)
 	if err == nil && c.Patch == "" {
 		err = errors.New(joinLines("no file is changed. Make the fix in the repository's files, then answer again.", c.omissions()))
 	}
-	return c.Patch, err
+	return c, err
 }
 
 // getPatch never cuts the patch, which a caller may apply. Git skips the

@@ -35,7 +35,7 @@ type Options struct {
 // A Repo is the code in a sandbox's workspace, with a record of how it began.
 // It is safe for concurrent use, and lasts as long as the sandbox.
 type Repo struct {
-	box     sandbox.Commander
+	box     sandbox.Sandbox
 	info    sandbox.Info
 	options Options
 

@@ -16,6 +16,7 @@ OPERATIONS = {
     "edit": "editing.edit",
     "write": "editing.write",
     "list": "listing.list_files",
+    "layout": "listing.layout",
     "directory": "workspace.existing_directory",
     "definitions": "symbols.definitions",
     "references": "symbols.references",

@@ -29,6 +29,12 @@ def list_files(directory: str = "", pattern: str = "") -> str:
     return "\n".join(shown if len(shown) == len(names) else overview(prefix, names))
 
 
+def layout() -> str:
+    """Lists a small repository, or the top level of a large one."""
+    names = git.files()
+    return "\n".join(names if len(names) <= 40 else overview("", names)[:-1][:60])
+
+
 def walk(path: str) -> list[str]:
     found = (
         os.path.relpath(os.path.join(parent, name), path)

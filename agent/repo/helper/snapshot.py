@@ -55,7 +55,8 @@ def take() -> dict[str, object]:
         raise Refusal("git is not on the sandbox's PATH: install it, or use an image that has it")
     create()
     add([path for path in starting_files("") if storable(path)])
-    ignored = git.split(git.run("ls-files", "-z", "--others", "--directory", "--no-empty-directory"))
+    status = git.split(git.run("status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"))
+    ignored = [entry[3:] for entry in status if entry.startswith(("!!", "??"))]
     save({"base": write_tree(), "ignored": ignored, "litter": {}, "skipped": {}})
     has_perl = git.attempt([*git.COMMAND, "grep", "-P", r"\d+", "--", ".git"]).returncode == 1
     return {

@@ -1,0 +1,79 @@
+package origin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// CheckBranch reports why no new branch can be called name.
+func (r *Repository) CheckBranch(ctx context.Context, name string) error {
+	if r.head == "" {
+		return errors.New("the repository has no commit to branch from")
+	}
+	if _, err := r.git().line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
+		return fmt.Errorf("%q is not a valid name for a branch", name)
+	}
+	refs, err := r.git().line(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	for branch := range strings.FieldsSeq(refs) {
+		if strings.HasPrefix(branch+"/", name+"/") || strings.HasPrefix(name, branch+"/") {
+			return fmt.Errorf("there is a branch %s already", branch)
+		}
+	}
+	return err
+}
+
+// Touched returns the paths that a patch changes.
+func (r *Repository) Touched(ctx context.Context, patch string) ([]string, error) {
+	records, err := r.git().list(ctx, patch, "apply", "--numstat", "-z")
+	for i, record := range records {
+		fields := strings.SplitN(record, "\t", 3)
+		records[i] = fields[len(fields)-1]
+	}
+	return records, err
+}
+
+// Branch commits a patch on top of the commit that was checked out at [Read],
+// as a new branch, and returns the commit's hash.
+func (r *Repository) Branch(ctx context.Context, name, message, patch string) (string, error) {
+	tree, err := r.patchedTree(ctx, patch)
+	if err != nil {
+		return "", err
+	}
+	g := r.git()
+	if _, err := g.line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		g = g.with(standIn...)
+	}
+	commit, err := g.run(ctx, message, "commit-tree", tree, "-p", r.head)
+	if err != nil {
+		return "", err
+	}
+	commit = strings.TrimSpace(commit)
+	_, err = g.run(ctx, "", "update-ref", "refs/heads/"+name, commit, "") // only if there is none
+	return commit, err
+}
+
+// patchedTree applies the patch to files checked out for the purpose. It was
+// made from a work tree, where line ends and filters can differ from the blobs.
+func (r *Repository) patchedTree(ctx context.Context, patch string) (string, error) {
+	touched, err := r.Touched(ctx, patch)
+	if err != nil {
+		return "", err
+	}
+	g, remove, err := r.scratch(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	if err := checkout(ctx, g, touched); err != nil {
+		return "", err
+	}
+	if _, err := g.run(ctx, patch, "apply", "--whitespace=nowarn"); err != nil {
+		return "", fmt.Errorf("the patch does not apply to the last commit: %w", err)
+	}
+	if _, err := g.run(ctx, nulEnded(touched), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+		return "", err
+	}
+	return g.line(ctx, "write-tree")
+}
