@@ -26,6 +26,9 @@ func (t Trial) attempt(ctx context.Context, r *Result) (map[string]float64, erro
 	if problem.Close != nil {
 		defer problem.Close() //nolint:errcheck // the solution is in hand by then
 	}
+	if problem.Sandbox != nil {
+		r.Executor = problem.Sandbox.Info().Executor
+	}
 	if problem.Tools, err = t.leaveOut(problem.Tools, r.Job.Settings.Without); err != nil {
 		r.Error = err.Error()
 		return nil, err

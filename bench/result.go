@@ -31,6 +31,8 @@ type Result struct {
 	// Duration is the scaffold's time, without preparing and grading, and
 	// without Waited unless the settings count waits.
 	Duration time.Duration `json:"duration_ns"`
+	// Executor names the executor of the problem's sandbox, if it had one.
+	Executor string `json:"executor,omitempty"`
 	// Commit is the revision of the program that ran the job, if it is known.
 	Commit string `json:"commit,omitempty"`
 }

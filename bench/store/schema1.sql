@@ -67,3 +67,9 @@ CREATE TABLE bills (
     unpriced BIGINT NOT NULL,
     PRIMARY KEY (plan, model)
 );
+
+-- What the workers of an experiment need to know besides its jobs.
+CREATE TABLE terms (
+    plan TEXT PRIMARY KEY,
+    data TEXT NOT NULL
+);

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/bench/store"
+)
+
+const defaultDB = "experiments.db"
+
+func dbFlag(fs *pflag.FlagSet, db *string) {
+	fs.StringVar(db, "db", defaultDB, "the results: an SQLite file or a postgres:// URL, as `DB`")
+}
+
+// storedFlags pick results from a database.
+type storedFlags struct {
+	db     string
+	filter store.Filter
+}
+
+func (f *storedFlags) register(fs *pflag.FlagSet) {
+	dbFlag(fs, &f.db)
+	fs.StringSliceVar(&f.filter.Suites, "suite", nil, "only the results of these `SUITES`")
+	fs.StringSliceVar(&f.filter.Models, "model", nil, "only those of these `MODELS`")
+	fs.StringSliceVar(&f.filter.Scaffolds, "scaffold", nil, "only those of these `SCAFFOLDS`")
+	fs.StringSliceVar(&f.filter.Runs, "run", nil, "only those of the runs with these `IDS`")
+	fs.StringSliceVar(&f.filter.TaskIDs, "ids", nil, "only those of the tasks with these `IDS`")
+}
+
+// open opens the database, which must exist.
+func (f *storedFlags) open(ctx context.Context) (*store.DB, error) {
+	if _, err := os.Stat(f.db); errors.Is(err, fs.ErrNotExist) && !strings.Contains(f.db, "://") {
+		return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", f.db)
+	}
+	return store.Open(ctx, f.db)
+}
+
+// sameFile reports whether writing to output would destroy the file input.
+func sameFile(output, input string) bool {
+	a, errA := os.Stat(output)
+	b, errB := os.Stat(input)
+	return errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b)
+}
