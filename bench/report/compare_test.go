@@ -1,0 +1,48 @@
+package report
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agentsmith/agentsmith/bench"
+)
+
+func TestCompare(t *testing.T) {
+	rs := slices.Concat(outcomes("m", "a", "rfff", "ffff"), outcomes("m", "b", "rrre"), outcomes("n", "a", "rrr.").with(scripted), outcomes("n", "b", "ffff"),
+		outcomes("o", "b", "rrff").with(func(r *bench.Result) { r.Job.Settings.Limits.Time, r.Commit = time.Minute, "abc" }))
+	for _, c := range []struct {
+		a, b string
+		n    int
+		want []string
+	}{
+		{"a", "b", 2, []string{"A: m / a\nB: m / b\nDiffers in scaffold: a → b\n", "sign-flip", "B has 1 error", "A: n / a [scripted]", "McNemar", "adjusted"}},
+		{"n,a", "n, b", 1, []string{"3 shared tasks", "-100.0 points", "B lost 3 tasks: 1, 2, 3", "p = 0.25 ", "A is not a live model's", "A has 1 job still to run", "B alone has tried 1 task"}},
+		{"m,a", "n,b", 1, []string{"both model and scaffold differ"}},
+		{"m,b", "m,b", 1, []string{"no setting differs", "p = 1 "}},
+		{"m,a,repeat=0", "m,a,repeat=1", 1, []string{"B: m / a (repeat=1)", "no setting differs", "B lost 1 task", "McNemar"}},
+		{"m,b,limits.time=", "limits.time=1m0s", 1, []string{"limits.time: unset → 1m0s", "several settings differ", "commit unknown and B at abc"}},
+		{"m,b", "m", 1, []string{"B: m / a"}},
+		{rs.board(t).runs[0].id, "scaffold=a,model=m", 1, []string{"A: m / b"}},
+	} {
+		got, err := Compare(Side{rs.all(), c.a}, Side{rs.all(), c.b})
+		if err != nil || len(got) != c.n {
+			t.Fatalf("%s against %s: %d comparisons, %v", c.a, c.b, len(got), err)
+		}
+		var text strings.Builder
+		for _, comparison := range got {
+			text.WriteString(comparison.String())
+		}
+		wantText(t, text.String(), c.want...)
+	}
+}
+
+func TestCompareRefuses(t *testing.T) {
+	rs := append(outcomes("m", "a", "r."), outcomes("m", "b", ".r")...)
+	for runs, want := range map[string]string{"c": "toy: m / a", "repeat=1": "no run with results", "b": "no task in common"} {
+		if _, err := Compare(Side{rs.all(), "a"}, Side{rs.all(), runs}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", runs, err, want)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// absent stands for a figure that does not exist, unlike one that is unknown.
+const absent = "–"
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+
+// points writes a difference of rates in percentage points.
+func points(difference float64) string {
+	if math.Abs(difference) < 0.0005 {
+		return "0.0"
+	}
+	return fmt.Sprintf("%+.1f", 100*difference)
+}
+
+// figure writes v with three significant digits, and no fewer than its whole
+// part has.
+func figure(v float64) string {
+	if v == 0 {
+		return "0"
+	}
+	decimals := 2 - int(math.Floor(math.Log10(math.Abs(v))))
+	if decimals <= 0 {
+		return strconv.FormatFloat(v, 'f', 0, 64)
+	}
+	return strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(v, 'f', decimals, 64), "0"), ".")
+}
+
+// compact writes a large count with k or M.
+func compact(v float64) string {
+	switch {
+	case v >= 999_500:
+		return figure(v/1e6) + "M"
+	case v >= 999.5:
+		return figure(v/1e3) + "k"
+	}
+	return figure(v)
+}
+
+func dollars(v float64) string {
+	if v == 0 || v >= 0.1 {
+		return fmt.Sprintf("$%.2f", v)
+	}
+	return "$" + figure(v)
+}
+
+// cost writes the cost of u, shared among n.
+func cost(u provider.Usage, n int) string {
+	switch {
+	case u.Dollars == nil && u.Input+u.Output > 0:
+		return "unknown"
+	case u.Dollars == nil || n == 0:
+		return absent
+	}
+	return estimated(u) + dollars(*u.Dollars/float64(n))
+}
+
+// estimated returns the mark for a figure that rests on guessed token counts.
+func estimated(u provider.Usage) string { return strings.Repeat("≈", count(u.Estimated)) }
+
+func seconds(s float64) string {
+	switch {
+	case s < 1:
+		return figure(s*1000) + " ms"
+	case s < 120:
+		return figure(s) + " s"
+	case s < 7200:
+		return figure(s/60) + " min"
+	}
+	return figure(s/3600) + " h"
+}
+
+func pValue(p float64) string {
+	if p < 0.0001 {
+		return "<0.0001"
+	}
+	return strconv.FormatFloat(p, 'g', 3, 64)
+}
+
+func dates(first, last time.Time) string {
+	if first.IsZero() {
+		return absent
+	}
+	return strings.Join(slices.Compact([]string{first.UTC().Format(time.DateOnly), last.UTC().Format(time.DateOnly)}), " to ")
+}
+
+func plural(n int, noun string) string {
+	return fmt.Sprintf("%d %s%s", n, noun, strings.Repeat("s", count(n != 1)))
+}
+
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}
+
+func labelled(text, label string) string {
+	if label == "" {
+		return text
+	}
+	return text + " [" + label + "]"
+}
+
+// some lists the first of names, and says how many more there are.
+func some(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// commonest returns the keys of counts, the most frequent first.
+func commonest(counts map[string]int) []string {
+	names := slices.Sorted(maps.Keys(counts))
+	slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
+	return names
+}
+
+// breakdown writes counts as "logic 3, timeout 1".
+func breakdown(counts map[string]int) string {
+	var parts []string
+	for _, name := range commonest(counts) {
+		parts = append(parts, fmt.Sprint(name, " ", counts[name]))
+	}
+	if len(parts) == 0 {
+		return absent
+	}
+	return some(parts, 8)
+}
+
+// plain puts text on one line, without characters that steer a terminal or
+// reorder what is around them.
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}

@@ -1,0 +1,75 @@
+// Package stats holds the estimates and tests of a report.
+//
+// The task is the unit of sampling everywhere. Repeats sharpen a task's own
+// rate and add no observations, because attempts at one task go together.
+package stats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// z is the 97.5th percentile of the standard normal distribution.
+const z = 1.959963984540054
+
+// A Score counts the attempts at one task.
+type Score struct{ Passed, Tried int }
+
+// Rate returns the share of the attempts that passed.
+func (s Score) Rate() float64 { return float64(s.Passed) / float64(s.Tried) }
+
+// An Estimate is a value and its 95% interval.
+type Estimate struct{ Value, Low, High float64 }
+
+// Wilson returns the mean rate of the tasks and its Wilson score interval.
+// With repeats the interval errs on the wide side: no quantity between 0 and 1
+// varies more than a coin with the same mean.
+func Wilson(tasks []Score) Estimate {
+	if len(tasks) == 0 {
+		return Estimate{High: 1}
+	}
+	n, p := float64(len(tasks)), PassAt(1, tasks)
+	centre, scale := p+z*z/(2*n), 1+z*z/n
+	half := z * math.Sqrt(p*(1-p)/n+z*z/(4*n*n))
+	return Estimate{p, max(min((centre-half)/scale, p), 0), min(max((centre+half)/scale, p), 1)}
+}
+
+// PassAt returns the unbiased estimate of the chance that one of k attempts at
+// a task passes. Every task needs k attempts or more.
+func PassAt(k int, tasks []Score) float64 {
+	var sum float64
+	for _, t := range tasks {
+		allFail := 1.0
+		for i := range k {
+			allFail *= float64(max(t.Tried-t.Passed-i, 0)) / float64(t.Tried-i)
+		}
+		sum += 1 - allFail
+	}
+	return sum / float64(len(tasks))
+}
+
+// Quantile returns the q-th quantile of values, which must not be empty,
+// interpolating between neighbours.
+func Quantile(q float64, values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	whole, part := math.Modf(q * float64(len(sorted)-1))
+	low, high := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
+	return low + part*(high-low)
+}
+
+// Holm adjusts p-values for the number of tests, so that the chance of any
+// false finding among them stays below the threshold.
+func Holm(ps []float64) []float64 {
+	order := make([]int, len(ps))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(ps[i], ps[j]) })
+	adjusted, floor := make([]float64, len(ps)), 0.0
+	for rank, i := range order {
+		floor = max(floor, min(ps[i]*float64(len(ps)-rank), 1))
+		adjusted[i] = floor
+	}
+	return adjusted
+}
