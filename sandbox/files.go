@@ -1,0 +1,89 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
+)
+
+// ErrTooLarge reports a file or tree that is larger than the caller's limit.
+var ErrTooLarge = errors.New("larger than the limit")
+
+// Exit statuses of the scripts below.
+const (
+	exitNotExist = 66 + iota
+	exitNotRegular
+	exitPermission
+)
+
+// ReadFile returns the contents of a regular file in a sandbox, byte for byte.
+// The path is a guest path, absolute or relative to the workspace. The error
+// matches [ErrTooLarge] for a file of more than limit bytes, and
+// [fs.ErrNotExist] or [fs.ErrPermission] where those apply.
+//
+// Like the other functions on files, it runs sh and cat or tar in the sandbox, so
+// symbolic links are followed there and never on the host.
+func ReadFile(ctx context.Context, c Commander, path string, limit int64) ([]byte, error) {
+	const script = `[ -e "$1" ] || exit 66; [ -f "$1" ] || exit 67; [ -r "$1" ] || exit 68; exec cat <"$1"`
+	var data bytes.Buffer
+	if err := shell(ctx, c, "read", path, script, Command{Stdout: &limitedWriter{&data, limit, limit}}); err != nil {
+		return nil, err
+	}
+	return data.Bytes(), nil
+}
+
+// WriteFile writes a file in a sandbox, and makes its directory if need be. A
+// file that exists keeps its mode.
+func WriteFile(ctx context.Context, c Commander, path string, data []byte) error {
+	const script = `[ ! -e "$1" ] || [ -f "$1" ] || exit 67
+dir=${1%/*}/; [ -d "$dir" ] || mkdir -p "$dir" || exit; exec cat >"$1"`
+	return shell(ctx, c, "write", path, script, Command{Stdin: bytes.NewReader(data)})
+}
+
+// shell runs a script on a path, which it gets as $1.
+func shell(ctx context.Context, c Commander, op, path, script string, cmd Command) error {
+	arg := path
+	if !strings.HasPrefix(path, "/") {
+		arg = "./" + path // never an option, and never looked up on CDPATH
+	}
+	// The standard directories follow a PATH of the caller's that lacks them.
+	cmd.Args = []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script, "sh", arg}
+	result, err := c.Run(ctx, cmd)
+	switch {
+	case err != nil:
+	case result.Status == OK:
+		return nil
+	case result.ExitCode == exitNotExist:
+		err = fs.ErrNotExist
+	case result.ExitCode == exitNotRegular:
+		err = errors.New("not a regular file")
+	case result.ExitCode == exitPermission:
+		err = fs.ErrPermission
+	case result.Status == Failed:
+		err = errors.New(clip.Line(cmp.Or(result.Stderr, result.Error), 500))
+	default:
+		err = errors.New(result.Error)
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+type limitedWriter struct {
+	w           io.Writer
+	left, limit int64
+}
+
+func (l *limitedWriter) Write(p []byte) (int, error) {
+	if l.left -= int64(len(p)); l.left < 0 {
+		return 0, tooLarge(l.limit)
+	}
+	return l.w.Write(p)
+}
+
+func tooLarge(limit int64) error { return fmt.Errorf("%w of %d bytes", ErrTooLarge, limit) }

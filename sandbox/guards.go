@@ -1,0 +1,16 @@
+package sandbox
+
+// The protections that [Info.Guards] can name.
+const (
+	GuardFiles       = "files"       // no host file is read or written but those configured
+	GuardMetadata    = "metadata"    // nor can its existence, mode or times be seen or changed
+	GuardNetwork     = "network"     // no network; absent when [Config.Network] is set
+	GuardEnvironment = "environment" // nothing of the host's environment can be read
+	GuardSignals     = "signals"     // no host process can be signalled
+	GuardPIDs        = "pids"        // nor seen
+	GuardSyscalls    = "syscalls"    // no capabilities, and a seccomp filter
+	GuardMemory      = "memory"      // [Limits.Memory] binds all processes together
+	GuardProcesses   = "processes"   // so does [Limits.Processes]
+	GuardDisk        = "disk"        // and [Limits.Disk]
+	GuardCgroup      = "cgroup"      // the kernel backs the limits on memory and processes
+)

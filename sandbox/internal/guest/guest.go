@@ -1,0 +1,62 @@
+// Package guest embeds the Python supervisor that runs inside every sandbox.
+//
+// An executor starts an interpreter with [Args] and writes [Source], or the
+// result of [Compiled], to its standard input.
+package guest
+
+import (
+	"embed"
+	"fmt"
+	"strings"
+)
+
+//go:embed supervisor/*.py
+var files embed.FS
+
+//go:embed boot.py
+var boot string
+
+//go:embed probe.py
+var probe string
+
+// modules are loaded in this order, so each may import only those before it.
+const modules = "wire values libc procs disk loop spare allowlist report functions worker jobs command steps watchdog serve confine launcher"
+
+// The programs that [Args] can start.
+const (
+	Supervisor = "serve"    // serves one sandbox on standard input and output
+	Launcher   = "launcher" // forks a confined supervisor for each request
+)
+
+// Args returns the interpreter's arguments for running a program. The launcher
+// imports the modules to preload.
+func Args(program string, preload ...string) []string {
+	args := append([]string{"-I", "-u", "-X", "utf8", "-c", boot}, preload...)
+	return append(args, program)
+}
+
+// ProbeArgs returns the arguments for a program that reads [Source] and prints,
+// each followed by a NUL byte: an empty field, "probe", and the interpreter's
+// executable, prefix and base prefix. The rest is the input for [Compiled].
+func ProbeArgs() []string { return []string{"-I", "-c", probe} }
+
+// Source returns the supervisor in a form that any interpreter can load.
+func Source() []byte {
+	var parts []string
+	for name := range strings.FieldsSeq(modules) {
+		text, err := files.ReadFile("supervisor/" + name + ".py")
+		if err != nil {
+			panic(err)
+		}
+		parts = append(parts, name, string(text))
+	}
+	return pack('s', []byte(strings.Join(parts, "\x00")))
+}
+
+// Compiled returns the supervisor for the interpreter that compiled code, which
+// loads it many times faster than [Source].
+func Compiled(code []byte) []byte { return pack('c', code) }
+
+func pack(kind byte, data []byte) []byte {
+	return append(fmt.Appendf(nil, "%c%08d", kind, len(data)), data...)
+}

@@ -1,0 +1,170 @@
+"""Measure how much a sandbox has added to the disk."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, Iterator
+
+    from .procs import Process
+
+_LARGE = 256 << 10
+_SLACK = 1 << 20  # what a step may still write while it frees space
+
+
+def _walk(roots: list[str], skip: list[str], since: float) -> Iterator[os.stat_result]:
+    """Yield everything below roots, without following links or leaving a root's file system."""
+    for root in roots:
+        try:
+            top = os.stat(root)
+        except OSError:
+            continue
+        yield top
+        pending = [(root, top)] if stat.S_ISDIR(top.st_mode) else []
+        while pending:
+            for path, info in _entries(*pending.pop(), since):
+                yield info
+                if stat.S_ISDIR(info.st_mode) and info.st_dev == top.st_dev and path not in skip:
+                    pending.append((path, info))
+
+
+def _entries(folder: str, info: os.stat_result, since: float) -> Iterator[tuple[str, os.stat_result]]:
+    try:
+        if info.st_mode & 0o500 != 0o500 and info.st_ctime >= since:
+            os.chmod(folder, stat.S_IMODE(info.st_mode) | 0o500)  # or it would hide its contents
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                try:
+                    yield entry.path, entry.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    pass
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise
+
+
+def _unlinked(processes: list[Process]) -> Iterator[os.stat_result]:
+    """Yield the open files that have no name."""
+    for process in processes:
+        try:
+            for name in os.listdir(process.path + "/fd"):
+                info = os.stat(f"{process.path}/fd/{name}")
+                if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
+                    yield info
+        except OSError:
+            pass
+
+
+class _Meter:
+    """Sums the files that changed since the start, a slice of time at once."""
+
+    def __init__(self, since: float, files: Callable[[], Iterator[os.stat_result]]) -> None:
+        self.since, self.files = since, files
+        self.before: dict[tuple[int, int], int] = {}
+        self.used = 0
+        self.cost = 0.0
+        self.walk: Iterator[os.stat_result] | None = None
+        self.sizes: dict[tuple[int, int], int] = {}
+
+    def begin(self) -> None:
+        if self.walk is None:
+            self.walk, self.sizes, self.cost = self.files(), {}, 0.0
+
+    def advance(self, seconds: float) -> None:
+        if self.walk is None:
+            return
+        start = time.monotonic()
+        try:
+            for info in self.walk:
+                if info.st_ctime >= self.since:
+                    key = info.st_dev, info.st_ino
+                    self.sizes[key] = max(info.st_blocks * 512 - self.before.get(key, 0), 256)
+                if time.monotonic() - start > seconds:
+                    self.used = max(self.used, sum(self.sizes.values()))
+                    break
+            else:
+                self.used, self.walk = sum(self.sizes.values()), None
+        except OSError:  # a tree too deep to measure counts as too large, each time anew
+            self.used, self.walk = self.used + (1 << 50), None
+        self.cost += time.monotonic() - start
+
+
+class Disk:
+    """Walking is slow, so it is done when the file systems' free space suggests it, and otherwise rarely."""
+
+    def __init__(self, limit: int, own: list[str], shared: list[str], rest: list[str]) -> None:
+        """The folders in own began empty, those in shared did not, and rest is too large to walk without cause."""
+        self.limit = self.ceiling = limit
+        self.processes: Callable[[], list[Process]] = list
+        since = time.time() - 0.02  # file times come from a coarser clock
+        roots = own + shared
+
+        def near() -> Iterator[os.stat_result]:
+            yield from _unlinked(self.processes())
+            yield from _walk(roots, [], since)
+
+        self.near = _Meter(since, near)
+        self.far = _Meter(since, lambda: _walk(rest, roots, since))
+        self._note_large_files(shared)
+        self.mounts = list({os.stat(path).st_dev: path for path in roots + rest}.values())
+        self.free = self._free()
+        self.unexplained = 0
+        self.due = time.monotonic() + 0.5
+
+    def _note_large_files(self, roots: list[str]) -> None:
+        """Remember sizes, so that appending to a large file does not count as adding all of it."""
+        deadline = time.monotonic() + 0.1
+        try:
+            for info in _walk(roots, [], float("inf")):
+                if info.st_size >= _LARGE:
+                    self.near.before[info.st_dev, info.st_ino] = info.st_blocks * 512
+                if time.monotonic() > deadline:
+                    return
+        except OSError:
+            pass
+
+    def _free(self) -> int:
+        total = 0
+        for path in self.mounts:
+            try:
+                info = os.statvfs(path)
+            except OSError:
+                continue
+            total += info.f_bfree * info.f_frsize
+        return total
+
+    def exceeded(self, routine: bool) -> bool:
+        """Report whether the sandbox is over its limit and has grown since this was last reported."""
+        free = self._free()
+        self.unexplained += max(self.free - free, 0)
+        self.free = free
+        suspect = self.near.used + self.far.used + self.unexplained > self.ceiling
+        if suspect:
+            self.unexplained = 0
+            self.far.begin()
+        if suspect or routine and time.monotonic() > self.due:
+            self.near.begin()
+        if self.near.walk is None and self.far.walk is None:
+            return False
+        self.near.advance(0.25 if suspect else 0.01)
+        if self.near.used + self.far.used <= self.ceiling:
+            self.far.advance(0.05)
+        self.due = time.monotonic() + max(0.5, 50 * self.near.cost)
+        used = self.near.used + self.far.used
+        over = used > self.ceiling
+        if used <= self.limit:
+            self.ceiling = self.limit
+        elif over:
+            self.ceiling = used + _SLACK
+        return over
+
+    def settle(self) -> None:
+        """Count what the offender wrote before it died, so that the next job is not blamed for it."""
+        self.near.walk = self.far.walk = None
+        self.unexplained = 1 << 62
+        self.exceeded(False)

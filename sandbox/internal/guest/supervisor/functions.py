@@ -1,0 +1,119 @@
+"""Host functions as the code sees them."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+
+from . import report, spare, values, wire
+from .libc import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable
+
+
+class ToolError(Exception):
+    """A host function failed."""
+
+
+class Finished(BaseException):
+    """Unwinds a step after a final function. If the code swallows it, its next line raises it again."""
+
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self.host, self.step = host, host.step
+
+    def __del__(self) -> None:
+        if self.host.step != self.step or _thread.get_ident() != self.host.thread:
+            return
+        frame: FrameType | None = sys._getframe()
+        while frame:
+            if frame.f_code.co_filename.startswith(report.PREFIX):
+                frame.f_trace = self.host.raise_again
+                sys.settrace(lambda *_: None)
+            frame = frame.f_back
+
+
+class Host:
+    """The worker's line to the host."""
+
+    def __init__(self, reader: wire.Reader, channel: int) -> None:
+        self.reader, self.channel = reader, channel
+        self.installed: dict[str, Callable[..., Any]] = {}
+        self.begin(0)
+
+    def begin(self, step: int) -> None:
+        self.step = step
+        self.pid, self.thread = os.getpid(), _thread.get_ident()
+        self.lock = _thread.allocate_lock()
+        self.finished = self.unanswered = False
+
+    def end(self) -> None:
+        """Wait for a call that another thread has in flight, and refuse later ones."""
+        with self.lock:
+            self.step = 0
+        if self.finished:
+            sys.settrace(None)
+
+    def install(self, specs: list[dict[str, Any]], names: dict[str, Any]) -> None:
+        for name, function in self.installed.items():
+            if names.get(name) is function:
+                del names[name]
+        self.installed = {spec["name"]: self._define(spec["name"], spec["doc"], spec["params"]) for spec in specs}
+        names.update(self.installed)
+
+    def raise_again(self, frame: FrameType, event: str, arg: object) -> Any:
+        if event == "line" and self.step and self.finished:
+            raise Finished(self)
+        return self.raise_again
+
+    def _define(self, name: str, doc: str, params: list[str]) -> Callable[..., Any]:
+        signature = f"{name}({', '.join(params)})"
+
+        def function(*args: object, **kwargs: object) -> Any:
+            if len(args) > len(params):
+                raise TypeError(f"{signature} takes {len(params)} positional arguments but {len(args)} were given")
+            named = {params[i]: value for i, value in enumerate(args)}
+            for key in named.keys() & kwargs.keys():
+                raise TypeError(f"{signature} got multiple values for argument {key!r}")
+            return self._call(name, {**named, **kwargs})
+
+        function.__name__ = function.__qualname__ = name
+        function.__module__ = "__main__"
+        function.__doc__ = f"{signature}\n\n{doc}".rstrip()
+        return function
+
+    def _call(self, name: str, args: dict[str, object]) -> Any:
+        if os.getpid() != self.pid:
+            raise ToolError(f"{name} cannot be called from a child process; use threads")
+        body = values.dumps({"name": name, "args": args})
+        if len(body) > wire.MAX_BODY:
+            raise ToolError(f"the arguments of {name} are larger than {wire.MAX_BODY >> 20} MiB")
+        with self.lock:
+            if self.finished:
+                raise Finished(self)
+            if not self.step:
+                raise ToolError(f"{name} cannot be called after its step has ended")
+            answer = self._exchange(body)
+            self.finished = answer.get("final", False)
+        if self.finished:
+            raise Finished(self) if _thread.get_ident() == self.thread else SystemExit
+        if "error" in answer:
+            raise ToolError(answer["error"])
+        return answer.get("value")
+
+    def _exchange(self, body: bytes) -> Any:
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, spare.SIGNALS)  # a handler that raised would cut a frame
+        try:
+            if self.unanswered:
+                self.reader.wait()
+            self.unanswered = True
+            wire.send(self.channel, wire.CALL, self.step, body)
+            answer = self.reader.wait()[2]
+            self.unanswered = False
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return wire.loads(answer)

@@ -1,0 +1,149 @@
+"""The rlimit executor's fork server. It forks a supervisor for each sandbox, and clears up after it.
+
+It stays outside every sandbox and learns nothing of one but its folder, so a later fork has nothing to find. It holds
+each connection open until the sandbox's processes and files are gone, which is how the host knows that they are.
+"""
+
+from __future__ import annotations
+
+import _socket
+import gc
+import os
+import resource
+import sys
+
+from . import confine, libc, loop, procs, serve, wire
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+_CONTROL = 3
+
+
+class Launcher:
+    def __init__(self) -> None:
+        self.control = _socket.socket(fileno=_CONTROL)
+        self.loop = loop.Loop(self._ended)
+        self.loop.watch(_CONTROL, self._receive)
+        self.supervisors: dict[int, tuple[int, bytes]] = {}  # connection and folder, by process
+        self.cleaners: set[int] = set()
+        self.closing = False
+
+    def _receive(self) -> None:
+        message, extra, _, _ = self.control.recvmsg(8192, _socket.CMSG_SPACE(4))
+        verb, _, rest = message.partition(b" ")
+        if verb == b"open" and extra:
+            flags, _, folder = rest.partition(b" ")
+            self._open(int.from_bytes(extra[0][2][:4], sys.byteorder), int(flags), folder)
+        elif verb == b"kill":
+            for pid, (_, folder) in self.supervisors.items():
+                if folder == rest:
+                    procs.kill(pid)
+        elif not message:  # the host has closed the server, or died
+            self.closing = True
+            self.loop.forget(_CONTROL)
+            for pid in self.supervisors:
+                procs.kill(pid)
+            self._exit_if_done()
+
+    def _open(self, connection: int, flags: int, folder: bytes) -> None:
+        try:
+            pid = libc.clone(flags) if flags else os.fork()
+        except OSError as error:
+            try:
+                wire.send(connection, wire.FAILED, 0, f"cannot start a process: {error}".encode())
+            except OSError:
+                pass
+            os.close(connection)
+            return
+        if pid:
+            self.supervisors[pid] = connection, folder
+            return
+        try:
+            os.setsid()
+            os.dup2(connection, 0)
+            os.dup2(connection, 1)
+            loop.leave()
+            libc.close_others()
+            serve.run(confine.prepare)
+        finally:
+            os._exit(1)
+
+    def _ended(self, pid: int, code: int) -> None:
+        self.cleaners.discard(pid)
+        if pid in self.supervisors:
+            connection, folder = self.supervisors.pop(pid)
+            if code:
+                procs.Tree().end(self._orphans)
+            self._remove(folder, connection)
+            os.close(connection)
+        self._exit_if_done()
+
+    def _orphans(self, table: dict[int, procs.Process]) -> list[procs.Process]:
+        tended = self.supervisors.keys() | self.cleaners
+        for pid, process in table.items():
+            if process.parent in tended:
+                tended.add(pid)
+        return [process for pid, process in table.items() if pid not in tended]
+
+    def _remove(self, folder: bytes, connection: int) -> None:
+        try:
+            for name in (b"/work", b"/home", b"/tmp", b""):
+                os.rmdir(folder + name)
+            return
+        except OSError:
+            pass
+        try:
+            pid = os.fork()  # a large tree must not hold up other sandboxes
+        except OSError:
+            return  # the host tries too
+        if pid:
+            self.cleaners.add(pid)
+            return
+        try:
+            loop.leave()
+            libc.close_others(connection)
+            _remove_tree(folder)
+        finally:
+            os._exit(0)
+
+    def _exit_if_done(self) -> None:
+        if self.closing and not self.supervisors and not self.cleaners:
+            procs.reap()
+            os._exit(0)
+
+
+def _remove_tree(folder: bytes) -> None:
+    """Remove a tree of any depth and with any permissions. Nothing else is changing it."""
+    levels: list[list[bytes]] = [[folder]]
+    while True:
+        if levels[-1]:
+            os.chmod(levels[-1][-1], 0o700)
+            os.chdir(levels[-1][-1])
+            levels.append([])
+            for entry in list(os.scandir(b".")):
+                if entry.is_dir(follow_symlinks=False):
+                    levels[-1].append(entry.name)
+                else:
+                    os.unlink(entry.name)
+        elif len(levels) == 1:
+            return
+        else:
+            levels.pop()
+            os.chdir("..")
+            os.rmdir(levels[-1].pop())
+
+
+def main() -> NoReturn:
+    """Import the modules that the arguments name, and serve."""
+    libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    for name in sys.argv[1:]:
+        __import__(name)
+    compile("0", "", "eval")  # the first use builds the syntax tree's classes
+    launcher = Launcher()
+    gc.freeze()
+    launcher.control.send(b"ready")
+    launcher.loop.run()

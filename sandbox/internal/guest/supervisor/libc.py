@@ -1,0 +1,99 @@
+"""The system calls that the os module lacks. An interpreter built without ctypes fails them all with ENOSYS."""
+
+from __future__ import annotations
+
+import errno
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal as signal
+    from typing import Any, Callable
+else:
+    import _signal as signal  # noqa: F401 (for the other modules)
+
+PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
+CLONE_PARENT = 0x8000
+
+_SYS_CLONE = {"x86_64": 56, "aarch64": 220, "riscv64": 220}.get(os.uname().machine)
+_functions: dict[str, Callable[..., int]] = {}
+
+try:
+    _c: Any = __import__("_ctypes")
+    _long: Any = type(_c._SimpleCData)("long", (_c._SimpleCData,), {"_type_": "l"})
+    _int = type(_c._SimpleCData)("int", (_c._SimpleCData,), {"_type_": "i"})
+    _text: Any = type(_c._SimpleCData)("text", (_c._SimpleCData,), {"_type_": "z"})
+    # PYTHONAPI keeps the interpreter's lock during a call, which clone relies on.
+    _flags = _c.FUNCFLAG_CDECL | _c.FUNCFLAG_USE_ERRNO | _c.FUNCFLAG_PYTHONAPI
+    _function: Any = type(_c.CFuncPtr)("function", (_c.CFuncPtr,), {"_flags_": _flags, "_restype_": _int})
+    _library = _c.dlopen(None)
+    for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "unshare"):
+        _functions[_name] = _function(_c.dlsym(_library, _name))
+except (ImportError, OSError):
+    _functions.clear()
+if sys.maxsize < 1 << 32:
+    _SYS_CLONE = None  # a 32-bit interpreter on a 64-bit kernel has other numbers
+
+
+def call(name: str, *args: int | bytes | None) -> int:
+    if name not in _functions:
+        raise OSError(errno.ENOSYS, "this Python has no ctypes", name)
+    result = _functions[name](*[_long(a) if isinstance(a, int) else a for a in args])
+    if result == -1:
+        code = _c.get_errno()
+        raise OSError(code, os.strerror(code), name)
+    return result
+
+
+def prctl(option: int, value: int, data: bytes | None = None) -> None:
+    call("prctl", option, value, data, 0, 0)
+
+
+def try_prctl(option: int, value: int) -> bool:
+    try:
+        prctl(option, value)
+    except OSError:
+        return False
+    return True
+
+
+def pointer(data: bytes) -> bytes:
+    """Return the address of data, as it would lie in a C struct."""
+    return bytes(_text(data))
+
+
+def clone(flags: int) -> int:
+    """Fork with flags that fork has not.
+
+    The caller must have one thread. The child's C library keeps the parent's thread id, so the child must start no
+    thread; a child of its own, made by os.fork, is free of that.
+    """
+    if _SYS_CLONE is None:
+        raise OSError(errno.ENOSYS, "clone is not known for this processor")
+    return call("syscall", _SYS_CLONE, flags | signal.SIGCHLD, 0, 0, 0, 0)
+
+
+def close_others(*keep: int) -> None:
+    """Close every descriptor above standard error but those to keep."""
+    try:
+        low = 3
+        for fd in (*sorted(keep), 1 << 30):
+            if low < fd:
+                call("syscall", 436, low, fd - 1, 0)  # close_range
+            low = fd + 1
+    except OSError:
+        for fd in descriptors():
+            if fd > 2 and fd not in keep:
+                os.close(fd)
+
+
+def descriptors() -> list[int]:
+    found = []
+    for name in os.listdir("/proc/self/fd"):
+        try:
+            os.get_inheritable(int(name))
+        except OSError:
+            continue  # the listing's own
+        found.append(int(name))
+    return found

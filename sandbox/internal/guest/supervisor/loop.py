@@ -1,0 +1,109 @@
+"""A small event loop over descriptors, timers and the ends of children."""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+
+from . import procs
+from .libc import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable, NoReturn
+
+
+class Loop:
+    def __init__(self, ended: Callable[[int, int], None]) -> None:
+        self.poll = select.poll()
+        self.handlers: dict[int, Callable[[], None]] = {}
+        self.timers: dict[Callable[[], None], float] = {}
+        self.ended = ended
+        self.wake, write = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(write, warn_on_full_buffer=False)
+        self.watch(self.wake, self._reap)
+
+    def watch(self, fd: int, handler: Callable[[], None], event: int = select.POLLIN) -> None:
+        self.handlers[fd] = handler
+        self.poll.register(fd, event)
+
+    def forget(self, fd: int) -> None:
+        if self.handlers.pop(fd, None):
+            self.poll.unregister(fd)
+
+    def after(self, seconds: float, action: Callable[[], None]) -> None:
+        """Set the one timer that action has."""
+        self.timers[action] = time.monotonic() + seconds
+
+    def cancel(self, action: Callable[[], None]) -> None:
+        self.timers.pop(action, None)
+
+    def run(self) -> NoReturn:
+        while True:
+            wait = max(min(self.timers.values()) - time.monotonic(), 0) * 1000 if self.timers else None
+            for fd, handler in [(fd, self.handlers[fd]) for fd, _ in self.poll.poll(wait)]:
+                if self.handlers.get(fd) is handler:
+                    handler()
+            now = time.monotonic()
+            for action in list(self.timers):
+                if self.timers.get(action, now) < now:
+                    del self.timers[action]
+                    action()
+
+    def _reap(self) -> None:
+        os.read(self.wake, 4096)
+        for pid, code in procs.reap():
+            self.ended(pid, code)
+
+
+def leave() -> None:
+    """Undo, in a forked child, what a loop did to the process."""
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+
+
+def available(fd: int, size: int) -> bytes | None:
+    """Read from a descriptor that does not block. Return None if it has nothing yet."""
+    try:
+        return os.read(fd, size)
+    except BlockingIOError:
+        return None
+
+
+class Outbox:
+    """Writes to a pipe whose reader may be slow, stopped or gone."""
+
+    def __init__(self, loop: Loop, fd: int, emptied: Callable[[], None] = lambda: None) -> None:
+        os.set_blocking(fd, False)
+        self.loop, self.fd, self.emptied = loop, fd, emptied
+        self.data = bytearray()
+
+    def put(self, data: bytes) -> None:
+        self.data += data
+        self._flush()
+
+    def _flush(self) -> None:
+        try:
+            del self.data[: os.write(self.fd, self.data)]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self.clear()
+            return
+        if self.data:
+            self.loop.watch(self.fd, self._flush, select.POLLOUT)
+        else:
+            self.loop.forget(self.fd)
+            self.emptied()
+
+    def clear(self) -> None:
+        self.data.clear()
+        self.loop.forget(self.fd)
+
+    def close(self) -> None:
+        if self.fd >= 0:
+            self.clear()
+            os.close(self.fd)
+            self.fd = -1

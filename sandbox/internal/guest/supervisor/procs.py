@@ -1,0 +1,144 @@
+"""Find and end the descendants of this process, which must be a subreaper or the first of its namespace."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from .libc import signal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+_TICKS = os.sysconf("SC_CLK_TCK")
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+def read(path: str) -> bytes:
+    """Return a small file of /proc or /sys, or nothing if it has gone."""
+    try:
+        fd = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(fd, 8192)
+        finally:
+            os.close(fd)
+    except OSError:
+        return b""
+
+
+def now() -> int:
+    """Return the time in the unit of Process.started."""
+    return int(time.clock_gettime(time.CLOCK_BOOTTIME) * _TICKS)
+
+
+def kill(pid: int, number: int = signal.SIGKILL) -> None:
+    try:
+        os.kill(pid, number)
+    except OSError:
+        pass
+
+
+def is_child(pid: int) -> bool:
+    try:
+        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def reap() -> list[tuple[int, int]]:
+    """Return the children that have ended, each with its exit status or its signal negated."""
+    ended: list[tuple[int, int]] = []
+    while True:
+        try:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
+            return ended
+        if not pid:
+            return ended
+        ended.append((pid, -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
+
+
+class Process:
+    def __init__(self, pid: int, stat: bytes) -> None:
+        fields = stat[stat.rindex(b")") + 2 :].split()
+        self.pid = pid
+        self.parent, self.group, self.session = int(fields[1]), int(fields[2]), int(fields[3])
+        self.threads, self.started = int(fields[17]), int(fields[19])
+        self.resident = int(fields[21]) * _PAGE
+        self.alive = fields[0] not in b"ZX" or self.threads > 1
+        # Once the first thread has ended, only the others show the memory and the descriptors.
+        self.path = f"/proc/{pid}"
+        if self.alive and fields[0] == b"Z":
+            self._follow_thread()
+
+    def _follow_thread(self) -> None:
+        try:
+            self.path += "/task/" + os.listdir(self.path + "/task")[-1]
+            self.resident = int(read(self.path + "/statm").split()[1]) * _PAGE
+        except (OSError, IndexError):
+            pass
+
+    def memory(self) -> tuple[int, int]:
+        """Return this process's share of private and of shared memory, leaving out what files back."""
+        words = read(self.path + "/smaps_rollup").split()
+        for names in ((b"Pss_Anon:", b"Pss_Shmem:"), (b"Pss:",)):
+            if names[0] in words:
+                sizes = [int(words[words.index(name) + 1]) << 10 for name in names]
+                return sizes[0], sum(sizes[1:])
+        return (self.resident if os.path.exists(self.path + "/exe") or self._hidden() else 0), 0
+
+    def _hidden(self) -> bool:
+        """Tell a process that refuses inspection from one that has just ended."""
+        return read(self.path + "/statm")[:2] not in (b"", b"0 ")
+
+
+class Tree:
+    def __init__(self) -> None:
+        # Other people's processes, by id and inode, so that each is read once.
+        self.foreign: set[tuple[int, int]] = set()
+
+    def scan(self) -> dict[int, Process]:
+        """Return the descendants, each after its parent."""
+        me = os.getpid()
+        with os.scandir("/proc") as entries:
+            listed = {(int(e.name), e.inode()) for e in entries if e.name.isdigit()}
+        self.foreign &= listed
+        outside = {0, me} | {pid for pid, _ in self.foreign}
+        children: dict[int, list[Process]] = {}
+        for pid, _ in listed - self.foreign:
+            stat = read(f"/proc/{pid}/stat") if pid != me else b""
+            if stat:
+                process = Process(pid, stat)
+                children.setdefault(process.parent, []).append(process)
+        found = _below([me], children)
+        # A process whose parent ended during the scan is in neither set, and is read again next time.
+        strangers = _below(list(outside - {me} | {os.getppid()}), children)
+        self.foreign.update(key for key in listed if key[0] in strangers and key[0] not in found)
+        return found
+
+    def end(self, choose: Callable[[dict[int, Process]], list[Process]]) -> None:
+        """Kill the chosen descendants, again and again until there are none, since they may be forking."""
+        deadline = time.monotonic() + 5
+        while time.monotonic() < deadline:
+            table = self.scan()
+            chosen = {p.pid: p for p in choose(table) if p.alive}
+            if not chosen:
+                return
+            spared = {p.group for p in table.values() if p.alive and p.pid not in chosen} | {0, 1, os.getpgrp()}
+            for group in {p.group for p in chosen.values()} - spared:
+                kill(-group)  # at one stroke, which no fork outruns
+            for pid in chosen:
+                kill(pid)
+            time.sleep(0.001)
+
+
+def _below(roots: list[int], children: dict[int, list[Process]]) -> dict[int, Process]:
+    found: dict[int, Process] = {}
+    while roots:
+        for process in children.get(roots.pop(), ()):
+            if process.pid not in found:
+                found[process.pid] = process
+                roots.append(process.pid)
+    return found

@@ -1,0 +1,66 @@
+"""Tracebacks that show the model's own lines."""
+
+from __future__ import annotations
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+PREFIX = "<step "
+
+
+class Sources:
+    """The text of each step, handed to linecache only once that slow module is wanted."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.pending: dict[str, str] = {}
+
+    def add(self, source: str) -> str:
+        self.count += 1
+        name = f"{PREFIX}{self.count}>"
+        self.pending[name] = source
+        if "linecache" in sys.modules or "inspect" in source or "traceback" in source:
+            self.publish()
+        return name
+
+    def publish(self) -> None:
+        import linecache
+
+        for name, source in self.pending.items():
+            lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            linecache.cache[name] = len(source), None, [line + "\n" for line in lines], name
+        self.pending.clear()
+
+
+def describe(error: BaseException, sources: Sources, workspace: str, frames_only: bool = False) -> str:
+    path = sys.path
+    try:
+        sys.path = [p for p in path if p not in ("", workspace)]  # a file of the model's may be named token.py
+        import traceback
+
+        sources.publish()
+        summary = traceback.TracebackException(type(error), error, error.__traceback__)
+        _trim(summary, workspace + "/")
+        if frames_only:
+            return "".join(summary.stack.format()).rstrip()
+        return "".join(summary.format()).rstrip().replace("_sandbox.functions.", "")
+    except Exception:
+        return "" if frames_only else f"{type(error).__name__}: {error.args!r}"
+    finally:
+        sys.path = path
+
+
+def _trim(summary: Any, workspace: str) -> None:
+    pending = [summary]
+    while pending:
+        summary = pending.pop()
+        summary.stack[:] = [
+            frame
+            for frame in summary.stack
+            if frame.filename.startswith((PREFIX, workspace)) and "/site-packages/" not in frame.filename
+        ]
+        linked = summary.__cause__, summary.__context__, *(getattr(summary, "exceptions", None) or ())
+        pending += [other for other in linked if other is not None]

@@ -1,0 +1,133 @@
+"""A sleeping copy of the worker, which takes its place if a step has to be killed.
+
+The spare is the supervisor's child, so that the step's own waits do not see it. It holds none of the worker's pipes,
+sockets or file locks, so that closing them in the step has its usual effect.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import stat
+import sys
+
+from . import libc, wire
+from .libc import signal
+
+SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
+
+
+def make(channel: int, own: tuple[int, ...]) -> bool:
+    """Leave a spare behind. Return False at once in the worker, and True in the spare if it is ever woken."""
+    try:
+        held = {fd: _describe(fd) for fd in libc.descriptors() if fd > 2 and fd not in own}
+        released = os.pipe() if held else None
+    except OSError:
+        return False
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    try:
+        pid = _fork_sibling()
+        if pid == 0:
+            _sleep(channel, held, released)
+            return True
+        wire.send(channel, wire.SPARE, pid)
+    except OSError:
+        pass  # out of processes or memory: the step runs without a spare
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    if released:
+        os.close(released[1])
+        os.read(released[0], 1)
+        os.close(released[0])
+    return False
+
+
+def _fork() -> int:
+    """Fork, keeping the state of the random module and without the warning about threads."""
+    random, warnings = sys.modules.get("random"), sys.modules.get("warnings")
+    state = random.getstate() if random and hasattr(random, "getstate") else None
+    if warnings and sys.hexversion >= 0x030C0000:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            pid = os.fork()
+    else:
+        pid = os.fork()
+    if pid == 0 and random and state:
+        random.setstate(state)
+    return pid
+
+
+def _fork_sibling() -> int:
+    if os.stat("/proc/self/task").st_nlink == 3:  # one thread, so one clone does it
+        try:
+            return libc.clone(libc.CLONE_PARENT)
+        except OSError:
+            pass
+    read, write = os.pipe()
+    try:
+        middle = _fork()
+        if middle == 0:
+            pid = -1
+            try:
+                pid = _fork()
+                if pid == 0:
+                    return 0
+                os.write(write, b"%d" % pid)
+            finally:
+                if pid:
+                    os._exit(0)
+        try:
+            os.waitpid(middle, 0)
+        except ChildProcessError:
+            pass  # the code ignores SIGCHLD
+        os.set_blocking(read, False)
+        return int(os.read(read, 16))
+    finally:
+        os.close(read)
+        os.close(write)
+
+
+def _describe(fd: int) -> tuple[str, int, int] | None:
+    """Return how to open fd again: its path, flags and offset."""
+    try:
+        info = os.fstat(fd)
+        if info.st_nlink and (stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)):
+            return os.readlink(f"/proc/self/fd/{fd}"), fcntl.fcntl(fd, fcntl.F_GETFL), os.lseek(fd, 0, os.SEEK_CUR)
+        if stat.S_ISREG(info.st_mode) or stat.S_ISCHR(info.st_mode) or not stat.S_IFMT(info.st_mode):
+            return "", 0, 0  # has no name to open it by, and nobody waits for it to close
+    except OSError:
+        pass
+    return None
+
+
+def _sleep(channel: int, held: dict[int, tuple[str, int, int] | None], released: tuple[int, int] | None) -> None:
+    try:
+        os.setsid()
+        if released:
+            null = os.open(os.devnull, os.O_RDWR)
+            for fd, how in held.items():
+                if how is None or how[0]:
+                    os.dup2(null, fd, inheritable=False)
+            for fd in (null, *released):
+                os.close(fd)
+        signal.sigwait([signal.SIGUSR1])
+        pid = _fork()  # sets right what a bare clone skipped
+        if pid:
+            wire.send(channel, wire.REVIVED, pid)
+            os._exit(0)
+        os.setsid()
+    except BaseException:
+        os._exit(1)
+    for fd, how in held.items():
+        if how and how[0]:
+            _reopen(fd, *how)
+
+
+def _reopen(fd: int, path: str, flags: int, offset: int) -> None:
+    try:
+        new = os.open(path, flags)
+        os.lseek(new, offset, os.SEEK_SET)
+        os.dup2(new, fd, inheritable=False)
+        os.close(new)
+    except OSError:
+        pass

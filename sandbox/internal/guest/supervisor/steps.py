@@ -1,0 +1,178 @@
+"""The supervisor's side of the worker. Whatever the worker sends may have been forged by the code."""
+
+from __future__ import annotations
+
+import os
+import select
+
+from . import jobs, loop, procs, wire, worker
+from .libc import signal
+
+_PIPE_MAX = 1 << 20
+
+
+class Steps(jobs.Job):
+    def __init__(self, pool: jobs.Jobs) -> None:
+        self.pool = pool
+        self.worker = self.spare = self.revived = 0
+        self.reason = ""
+        self.code = 0
+        self.calling = False
+        self.has_variables = False
+        self.lost = False  # the worker died between steps, and the host has not heard
+        # The supervisor keeps both ends of each pipe, so that they serve one worker after another.
+        self.inbox, to_worker = os.pipe()
+        from_worker, self.channel = os.pipe()
+        self.output, self.stdout = os.pipe()
+        self.outbox = loop.Outbox(pool.loop, to_worker)
+        self.reader = wire.Reader(from_worker)
+        os.set_blocking(from_worker, False)
+        os.set_blocking(self.output, False)
+        pool.loop.watch(from_worker, self._receive)
+        pool.loop.watch(self.output, self._copy)
+
+    def start(self, number: int, body: bytes) -> None:
+        self.number, self.started, self.reason, self.calling = number, procs.now(), "", False
+        self.outbox.put(wire.frame(wire.EXEC, number, body))
+        if not self.worker:
+            self._spawn()
+
+    def answer(self, body: bytes) -> None:
+        self.calling = False
+        self.outbox.put(wire.frame(wire.ANSWER, self.number, body))
+
+    def interrupt(self) -> None:
+        if self.worker and not self.reason:
+            self.reason = "interrupted"
+            procs.kill(self.worker, signal.SIGINT)
+            self.pool.loop.after(jobs.GRACE, self._kill)
+
+    def abort(self, reason: str) -> None:
+        if not self.number:  # between steps the variables have no spare, so the worker's children go first
+            table = self.pool.tree.scan()
+            if any(job is self and table[p].alive and p != self.worker for p, job in self.pool.owners(table).items()):
+                self.pool.end(self, but=(self.worker,))
+                return
+        self.reason = self.reason or reason
+        self._kill()
+
+    def _kill(self) -> None:
+        self.pool.end(self, but=(self.spare,))
+
+    def _spawn(self) -> None:
+        def serve() -> None:
+            worker.Worker(self.pool.spec, self.inbox, self.channel).serve()
+
+        null = os.open(os.devnull, os.O_RDONLY)
+        try:
+            self._adopt(self.pool.fork(self, (null, self.stdout, self.stdout), (self.inbox, self.channel), serve))
+        except OSError:
+            self.reason = "processes"
+            self._reset()
+            self._finish(0, "")
+        finally:
+            os.close(null)
+
+    def _adopt(self, pid: int) -> None:
+        self.worker = pid
+        self.pool.sessions[pid] = self
+        self.pool.waiting[pid] = self._died
+
+    def _copy(self, size: int = wire.CHUNK) -> None:
+        data = loop.available(self.output, size)
+        if data:
+            self.pool.send(wire.OUTPUT, 0, data)
+
+    def _receive(self) -> None:
+        self.reader.data += loop.available(self.reader.fd, wire.CHUNK) or b""
+        try:
+            for kind, number, body in iter(self.reader.take, None):
+                self._handle(kind, number, body)
+        except ValueError:
+            self.reader.data.clear()
+            self.reason = self.reason or "protocol"
+            self._kill()
+
+    def _handle(self, kind: bytes, number: int, body: bytes) -> None:
+        current = number == self.number != 0
+        if kind == wire.SPARE and self.number and not self.spare:
+            if number not in self.pool.waiting and procs.is_child(number):
+                self.spare = number
+                self.pool.sessions[number] = self
+                self.pool.waiting[number] = self._spare_ended
+        elif kind == wire.REVIVED and not self.worker:
+            self.revived = number
+        elif kind == wire.CALL and current and not self.calling:
+            self.calling = True
+            self.pool.send(wire.CALL, number, body)
+        elif kind == wire.REPORT and current:
+            if self.worker and self.reason in ("", "interrupted"):  # else it is too late: the worker is dead
+                self._report(body)
+        else:
+            raise ValueError("unexpected frame")
+
+    def _report(self, body: bytes) -> None:
+        self.reason = self.reason or self.pool.audit(0)
+        if self.reason:
+            self.pool.end(self, but=(self.worker, self.spare), since=self.started)
+        self.has_variables = True
+        self.pool.send(wire.REPORT, self.number, body)
+        self._finish(0, "")
+        self._drop_spare()
+
+    def _drop_spare(self) -> None:
+        if self.spare:
+            procs.kill(self.spare)
+            self.pool.waiting.pop(self.spare, None)
+            self.spare = 0
+
+    def _finish(self, code: int, variables: str) -> None:
+        self.pool.loop.cancel(self._kill)
+        self._copy(_PIPE_MAX)
+        self.pool.done(self.number, self.reason, code, "lost" if self.lost else variables)
+        self.number, self.lost, self.reason = 0, False, ""
+
+    def _died(self, code: int) -> None:
+        self.worker, self.code = 0, code
+        self.reason = self.reason or self.pool.audit(code) or "died"
+        self._receive()  # it may have named its spare just before
+        self._kill()
+        self._reset()
+        if self.spare:
+            self.revived = 0
+            procs.kill(self.spare, signal.SIGUSR1)
+            self.pool.loop.after(5, self._give_up)
+        else:
+            self._start_over()
+
+    def _reset(self) -> None:
+        """Empty the pipes of what the dead worker left half read or half written."""
+        self.outbox.clear()
+        self.reader.data.clear()
+        for fd in (self.inbox, self.reader.fd):
+            if select.select([fd], [], [], 0)[0]:
+                os.read(fd, _PIPE_MAX)
+
+    def _give_up(self) -> None:
+        self.pool.end(self)
+
+    def _spare_ended(self, _: int) -> None:
+        self.spare = 0
+        if self.worker:
+            return
+        self.pool.loop.cancel(self._give_up)
+        self._receive()
+        if self.revived and self.revived not in self.pool.waiting and procs.is_child(self.revived):
+            self._adopt(self.revived)
+            self._finish(self.code, "rolled_back")
+        else:
+            self._kill()
+            self._reset()
+            self._start_over()
+        self.revived = 0
+
+    def _start_over(self) -> None:
+        self.lost = self.lost or self.has_variables
+        self.has_variables = False
+        if self.number:
+            self._finish(self.code, "rolled_back")

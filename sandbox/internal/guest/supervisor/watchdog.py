@@ -1,0 +1,103 @@
+"""Limits on the sandbox as a whole, which rlimits cannot express: memory, processes and disk."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from . import disk, jobs, procs, steps
+from .libc import signal
+
+_BUSY, _BACKGROUND, _IDLE = 0.02, 0.1, 1.0  # seconds between looks
+_OOM_COUNTERS = "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"
+
+
+class Watchdog:
+    def __init__(self, pool: jobs.Jobs, worker: steps.Steps) -> None:
+        self.pool, self.steps, self.spec = pool, worker, pool.spec
+        self.disk = disk.Disk(self.spec["disk"], self.spec["own"], self.spec["shared"], self.spec["rest"])
+        self.disk.processes = lambda: list(pool.tree.scan().values())
+        self.oom_kills = 0
+        self.busy = False
+        pool.audit = self._audit
+
+    def wake(self) -> None:
+        """Look often, for a job has started."""
+        if not self.busy:
+            self.busy = True
+            self.pool.loop.after(_BUSY, self._look)
+
+    def _audit(self, code: int) -> str:
+        if code and self.spec["cgroup"] and self._kernel_killed() and code in (-signal.SIGKILL, 128 + signal.SIGKILL):
+            return "memory"
+        return "disk" if self.disk.exceeded(False) else ""
+
+    def _kernel_killed(self) -> bool:
+        before = self.oom_kills
+        for path in _OOM_COUNTERS:
+            words = procs.read(path).split()
+            if b"oom_kill" in words:
+                self.oom_kills = int(words[words.index(b"oom_kill") + 1])
+        return self.oom_kills > before
+
+    def _look(self) -> None:
+        start = time.process_time()
+        table = self.pool.tree.scan()
+        self.busy = any(job.number for job in self.pool.sessions.values())
+        active = self.busy or sum(p.threads for p in table.values()) > 1
+        if self._check_processes(table) or self._check_memory(table):
+            active = True
+        elif self.disk.exceeded(active):
+            self._stop_writers(table)
+            self.disk.settle()
+        used = {p.session for p in table.values()} | table.keys() | self.pool.waiting.keys()
+        for session in self.pool.sessions.keys() - used:
+            del self.pool.sessions[session]
+        pause = _BUSY if self.busy else _BACKGROUND if active else _IDLE
+        if table or self.busy:
+            self.pool.loop.after(max(pause, min(10 * (time.process_time() - start), _BACKGROUND)), self._look)
+
+    def _check_processes(self, table: dict[int, procs.Process]) -> bool:
+        counts = {pid: p.threads for pid, p in table.items() if pid != self.steps.spare}
+        if sum(counts.values()) <= self.spec["processes"]:
+            return False
+        self._stop_heaviest(table, counts, "processes")
+        return True
+
+    def _check_memory(self, table: dict[int, procs.Process]) -> bool:
+        files = self._shared_memory_files()
+        if sum(p.resident for p in table.values()) + files <= self.spec["memory"]:
+            return False  # resident sizes count shared pages many times, but are cheap to read
+        shares = {pid: p.memory() for pid, p in table.items()}
+        private, shared = (sum(share[i] for share in shares.values()) for i in (0, 1))
+        if private + max(shared, files) <= self.spec["memory"]:
+            return False
+        self._stop_heaviest(table, {pid: sum(share) for pid, share in shares.items()}, "memory")
+        return True
+
+    def _shared_memory_files(self) -> int:
+        if not self.spec["shm"]:
+            return 0
+        info = os.statvfs("/dev/shm")
+        return (info.f_blocks - info.f_bfree) * info.f_frsize
+
+    def _stop_heaviest(self, table: dict[int, procs.Process], weights: dict[int, int], reason: str) -> None:
+        owners = self.pool.owners(table)
+        totals: dict[jobs.Job | None, int] = {}
+        for pid, weight in weights.items():
+            totals[owners[pid]] = totals.get(owners[pid], 0) + weight
+        self._stop(max(totals, key=lambda job: totals[job]), reason)
+
+    def _stop_writers(self, table: dict[int, procs.Process]) -> None:
+        """Nothing says who wrote, so stop everything but a worker that is only waiting, unless there is no other."""
+        owners = set(self.pool.owners(table).values())
+        if len(owners) > 1 and (self.steps.calling or not self.steps.number):
+            owners.discard(self.steps)
+        for job in owners:
+            self._stop(job, "disk")
+
+    def _stop(self, job: jobs.Job | None, reason: str) -> None:
+        if job:
+            job.abort(reason)
+        else:
+            self.pool.end(None)

@@ -1,0 +1,84 @@
+"""Frames, which carry everything between host, supervisor and worker: a kind, a job's number and a body."""
+
+from __future__ import annotations
+
+import _json
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# From the host.
+SPEC, EXEC, ANSWER, RUN, STDIN, INTERRUPT = b"S", b"X", b"A", b"R", b"I", b"Q"
+# To the host.
+READY, FAILED, OUTPUT, STDERR, CALL, REPORT, DONE = b"Y", b"F", b"O", b"E", b"C", b"V", b"D"
+# In both directions: a chunk of a command's input or output has been taken.
+ACK = b"K"
+# From the worker to the supervisor, with a process id in place of the job's number.
+SPARE, REVIVED = b"P", b"H"
+
+HEADER = 9
+MAX_BODY = 32 << 20
+CHUNK = 64 << 10
+
+
+def frame(kind: bytes, job: int, body: bytes = b"") -> bytes:
+    return kind + job.to_bytes(4, "big") + len(body).to_bytes(4, "big") + body
+
+
+def send(fd: int, kind: bytes, job: int, body: bytes = b"") -> None:
+    rest = memoryview(frame(kind, job, body))
+    while rest:
+        rest = rest[os.write(fd, rest) :]
+
+
+class Reader:
+    """Cuts the bytes of a descriptor into frames."""
+
+    def __init__(self, fd: int) -> None:
+        self.fd = fd
+        self.data = bytearray()
+
+    def fill(self) -> None:
+        chunk = os.read(self.fd, CHUNK)
+        if not chunk:
+            raise EOFError
+        self.data += chunk
+
+    def take(self) -> tuple[bytes, int, bytes] | None:
+        """Return the next frame if all of it has been read."""
+        data = self.data
+        if len(data) < HEADER:
+            return None
+        end = HEADER + int.from_bytes(data[5:HEADER], "big")
+        if end > HEADER + MAX_BODY:
+            raise ValueError("frame too long")
+        if len(data) < end:
+            return None
+        taken = bytes(data[:1]), int.from_bytes(data[1:5], "big"), bytes(data[HEADER:end])
+        del data[:end]
+        return taken
+
+    def wait(self) -> tuple[bytes, int, bytes]:
+        while True:
+            taken = self.take()
+            if taken:
+                return taken
+            self.fill()
+
+
+class _Syntax:
+    strict = True
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+_syntax: Any = _Syntax
+_scan = _json.make_scanner(_syntax)
+
+
+def loads(body: bytes) -> Any:
+    """Decode the host's JSON, which has no leading space."""
+    return _scan(body.decode("utf-8", "replace"), 0)[0]

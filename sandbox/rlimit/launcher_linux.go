@@ -1,0 +1,145 @@
+package rlimit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+// A launcher is the Python process that forks supervisors. It ends them, clears
+// up and exits when its control socket closes, as that does if this program dies.
+type launcher struct {
+	system  *system
+	control *net.UnixConn
+	process *os.Process
+	exited  chan struct{}
+}
+
+const (
+	// A supervisor that has not gone so long after its input ended is killed.
+	stopGrace = 2 * time.Second
+	// Removing a sandbox's files may take so long.
+	cleanUpTime = 2 * time.Minute
+)
+
+func startLauncher(ctx context.Context, python *interpreter, preload []string) (*launcher, error) {
+	control, theirs, err := socketPair(unix.SOCK_SEQPACKET)
+	if err != nil {
+		return nil, err
+	}
+	stderr := &session.Buffer{Limit: 4 << 10}
+	cmd := exec.Command(python.path, guest.Args(guest.Launcher, preload...)...)
+	cmd.Env = []string{
+		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8",
+		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1", // for preloaded modules
+	}
+	cmd.Dir, cmd.Stdin, cmd.Stderr = "/", bytes.NewReader(python.supervisor), stderr
+	cmd.ExtraFiles, cmd.WaitDelay = []*os.File{theirs}, 100*time.Millisecond
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal and its Ctrl-C
+	err = cmd.Start()
+	theirs.Close()
+	if err != nil {
+		control.Close()
+		return nil, fmt.Errorf("rlimit: %w", err)
+	}
+	l := &launcher{control: control, process: cmd.Process, exited: make(chan struct{})}
+	go func() {
+		_ = cmd.Wait() // its standard error says more
+		close(l.exited)
+	}()
+	l.system = surveySystem(python) // while Python starts
+
+	stop := context.AfterFunc(ctx, func() { control.Close() })
+	_, err = control.Read(make([]byte, 16))
+	if stop() && err == nil {
+		return l, nil
+	}
+	if ctx.Err() != nil {
+		_ = l.process.Kill() // it has forked nothing yet
+		l.close()
+		return nil, ctx.Err()
+	}
+	l.close()
+	return nil, fmt.Errorf("rlimit: %s did not start: %s", python.path, clip.Middle(stderr.String(), 1000))
+}
+
+func (l *launcher) alive() bool {
+	select {
+	case <-l.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+func (l *launcher) close() {
+	l.control.Close()
+	if !closedWithin(l.exited, cleanUpTime) {
+		_ = l.process.Kill()
+		<-l.exited
+	}
+}
+
+// fork starts a supervisor, whose folder the launcher removes after it.
+func (l *launcher) fork(folder string, cloneFlags int) (session.Transport, error) {
+	conn, theirs, err := socketPair(unix.SOCK_STREAM)
+	if err != nil {
+		return session.Transport{}, err
+	}
+	defer theirs.Close()
+	request := fmt.Appendf(nil, "open %d %s", cloneFlags, folder)
+	if _, _, err := l.control.WriteMsgUnix(request, unix.UnixRights(int(theirs.Fd())), nil); err != nil {
+		conn.Close()
+		return session.Transport{}, fmt.Errorf("the fork server has stopped: %w", err)
+	}
+	stop := func(ended <-chan struct{}) error {
+		defer conn.Close()
+		_ = conn.CloseWrite() // fails only if the other side has gone
+		if !closedWithin(ended, stopGrace) {
+			_, _ = l.control.Write([]byte("kill " + folder))
+			if !closedWithin(ended, cleanUpTime) {
+				return errors.New("rlimit: the sandbox's processes have not ended")
+			}
+		}
+		return os.RemoveAll(folder) // already gone, unless the launcher has died
+	}
+	return session.Transport{In: conn, Out: conn, Stop: stop}, nil
+}
+
+func socketPair(kind int) (ours *net.UnixConn, theirs *os.File, err error) {
+	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	file, theirs := os.NewFile(uintptr(fds[0]), "sandbox"), os.NewFile(uintptr(fds[1]), "host")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), theirs, nil
+}
+
+func closedWithin(c <-chan struct{}, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-c:
+		return true
+	case <-timer.C:
+		return false
+	}
+}

@@ -1,0 +1,103 @@
+package rlimit
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+)
+
+// A root is the file system of a sandbox with namespaces, as steps that build it.
+type root struct {
+	steps    [][3]string
+	writable []string
+	exists   map[string]bool
+	bound    []share  // parents first
+	links    []string // made by steps
+}
+
+// mounts returns the steps that build a root holding the shared paths, and the
+// mounts that stay writable.
+func mounts(shared []share, shmSize int64) (steps [][3]string, writable []string) {
+	r := root{exists: map[string]bool{"/": true}}
+	// Relative sources lie in the sandbox's folder.
+	r.mount("bind", ownFolder, ".", true)
+	if !slices.ContainsFunc(shared, func(s share) bool { return s.path == "/tmp" }) {
+		r.mount("bind", "/tmp", "tmp", true)
+	}
+	r.mount("proc", "/proc", "", false)
+	r.mount("tmpfs", "/dev/shm", fmt.Sprintf("size=%d,nr_inodes=16384,mode=1777", shmSize), true)
+
+	shared = slices.Clone(shared)
+	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
+	for _, s := range shared {
+		r.bind(s)
+	}
+	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.name, b.name) })
+	for _, s := range shared {
+		r.link(s.name, s.path)
+	}
+	r.link("/dev/fd", "/proc/self/fd")
+	for fd, name := range []string{"stdin", "stdout", "stderr"} {
+		r.link("/dev/"+name, fmt.Sprint("/proc/self/fd/", fd))
+	}
+	return r.steps, r.writable
+}
+
+func (r *root) add(action, path, source string) {
+	r.steps = append(r.steps, [3]string{action, path, source})
+}
+
+// make adds an entry, and its parents, unless it is there.
+func (r *root) make(action, path, source string) {
+	if !r.exists[path] {
+		r.make("dir", filepath.Dir(path), "")
+		r.add(action, path, source)
+		r.exists[path] = true
+	}
+}
+
+func (r *root) mount(action, path, source string, writable bool) {
+	r.make("dir", path, "")
+	r.add(action, path, source)
+	if writable {
+		r.writable = append(r.writable, path)
+	}
+}
+
+// cover returns the innermost host path already bound that holds path.
+func (r *root) cover(path string) (share, bool) {
+	for _, s := range slices.Backward(r.bound) {
+		if within(path, s.path) {
+			return s, true
+		}
+	}
+	return share{}, false
+}
+
+// bind never makes a mount point in a host directory, where it exists already.
+func (r *root) bind(s share) {
+	parent, covered := r.cover(s.path)
+	switch {
+	case covered && parent.writable == s.writable:
+		return
+	case covered:
+	case s.isDir:
+		r.make("dir", s.path, "")
+	default:
+		r.make("file", s.path, "")
+	}
+	r.add("bind", s.path, s.path)
+	r.bound = append(r.bound, s)
+	if s.writable {
+		r.writable = append(r.writable, s.path)
+	}
+}
+
+func (r *root) link(name, target string) {
+	if _, covered := r.cover(name); covered || slices.ContainsFunc(r.links, func(l string) bool { return within(name, l) }) {
+		return
+	}
+	r.make("link", name, target)
+	r.links = append(r.links, name)
+}

@@ -1,0 +1,144 @@
+package rlimit
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+)
+
+// An interpreter is a Python on the host.
+type interpreter struct {
+	path       string
+	needs      []string // what it reads
+	supervisor []byte   // compiled by it
+	stamp      fileStamp
+}
+
+// A fileStamp changes when a file is replaced.
+type fileStamp struct {
+	size     int64
+	modified time.Time
+}
+
+func stampOf(path string) fileStamp {
+	info, err := os.Stat(path)
+	if err != nil {
+		return fileStamp{}
+	}
+	return fileStamp{info.Size(), info.ModTime()}
+}
+
+// probed memoizes probe by path. Asking takes several times as long as opening
+// a sandbox, and far longer through a version manager's shim.
+var probed sync.Map
+
+func findInterpreter(ctx context.Context, name string) (*interpreter, error) {
+	if name != "" {
+		python, err := lookUp(ctx, name)
+		if err != nil {
+			return nil, fmt.Errorf("rlimit: interpreter: %w", err)
+		}
+		return python, nil
+	}
+	var first error
+	for _, name := range []string{"python3", "python", "/usr/bin/python3"} {
+		python, err := lookUp(ctx, name)
+		if err == nil || ctx.Err() != nil {
+			return python, err
+		}
+		if first == nil {
+			first = err
+		}
+	}
+	return nil, fmt.Errorf("rlimit: found no Python 3.8 or later; install one or set Config.Python: %w", first)
+}
+
+func lookUp(ctx context.Context, name string) (*interpreter, error) {
+	path, err := exec.LookPath(name)
+	if err == nil {
+		path, err = filepath.Abs(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := probed.Load(path); ok {
+		if python := known.(*interpreter); python.stamp == stampOf(python.path) {
+			return python, nil
+		}
+	}
+	python, err := probe(ctx, path)
+	if err == nil {
+		probed.Store(path, python)
+	}
+	return python, err
+}
+
+func probe(ctx context.Context, path string) (*interpreter, error) {
+	cmd := exec.CommandContext(ctx, path, guest.ProbeArgs()...)
+	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(guest.Source()), time.Second
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("%s does not work as Python 3.8 or later: %w: %s", path, err, clip.Line(string(exit.Stderr), 300))
+	} else if err != nil {
+		return nil, err
+	}
+	_, out, _ = bytes.Cut(out, []byte("\x00probe\x00"))
+	fields := bytes.SplitN(out, []byte{0}, 4)
+	if len(fields) < 4 {
+		return nil, fmt.Errorf("%s is not a Python interpreter", path)
+	}
+	python := &interpreter{path: string(fields[0]), supervisor: guest.Compiled(fields[3])}
+	prefix, base := string(fields[1]), string(fields[2])
+	python.needs = append(installation(prefix), installation(base)...)
+	python.needs = append(python.needs, linkChain(python.path)...)
+	python.stamp = stampOf(python.path)
+	return python, nil
+}
+
+// installation returns the folders that belong to a Python with the given
+// prefix, which may be one that holds much else.
+func installation(prefix string) []string {
+	home, _ := os.UserHomeDir()
+	_, err := os.Stat(filepath.Join(prefix, "pyvenv.cfg"))
+	if isVenv := err == nil; !isVenv && prefix != "/" && prefix != home && !strings.HasSuffix(prefix, "/.local") {
+		return []string{prefix}
+	}
+	// A virtualenv may have been made at the top of a project.
+	var paths []string
+	for _, name := range []string{"bin", "lib", "lib64", "include", "pyvenv.cfg"} {
+		paths = append(paths, filepath.Join(prefix, name))
+	}
+	if err == nil {
+		paths = append(paths, filepath.Join(prefix, "share"))
+	}
+	return paths
+}
+
+// linkChain returns path and each link on the way to the file that it names.
+func linkChain(path string) []string {
+	chain := []string{path}
+	for range 16 {
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(path), target)
+		}
+		path, chain = target, append(chain, target)
+	}
+	return chain
+}

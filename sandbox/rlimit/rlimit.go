@@ -1,0 +1,75 @@
+// Package rlimit runs real CPython confined by the Linux kernel, with no daemon
+// and no need for root.
+//
+// [Open] starts one sandbox. For many, a [Server] starts the interpreter once
+// and forks it for each.
+//
+// Code sees the system's programs and libraries, its interpreter, and the paths
+// in its [sandbox.Config]. Where the host allows user namespaces, nothing else
+// exists for it. Where it does not, as on stock Ubuntu 24.04 or inside Docker,
+// Landlock and seccomp deny the rest. If neither works, opening fails with
+// [ErrUnconfined]. [sandbox.Info.Guards] lists what is in force.
+//
+// On other systems than Linux, use package docker.
+package rlimit
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// ErrUnconfined reports that this host cannot keep code from its files and
+// network by the means of this package.
+var ErrUnconfined = errors.New("rlimit: cannot confine code on this host")
+
+// Isolation is a way of confining code.
+type Isolation string
+
+// The ways of confining code.
+const (
+	// Auto is Namespaces where that works, and otherwise Landlock.
+	Auto Isolation = ""
+	// Namespaces gives code its own users, mounts, processes and network, under
+	// seccomp and, if the kernel has it, Landlock. It needs Linux 5.12.
+	Namespaces Isolation = "namespaces"
+	// Landlock confines code with Landlock and seccomp alone. It needs Linux 5.13.
+	// Code has no sockets, not even on loopback, and no /dev/shm, so most of
+	// multiprocessing fails. It can see that other files exist, and change the
+	// mode and times of those that its user owns.
+	Landlock Isolation = "landlock"
+	// Unconfined applies the limits and nothing else: code can do whatever the
+	// calling program can. It is for hosts that are a sandbox themselves.
+	Unconfined Isolation = "unconfined"
+)
+
+// Options configure the executor. The zero value is ready to use.
+type Options struct {
+	Isolation Isolation
+	// Python is the interpreter for a [sandbox.Config] that names none. The
+	// default is python3 or python on PATH. A name is resolved once in a process.
+	Python string
+	// Preload names modules to import before forking, so that the sandboxes of a
+	// [Server] find them loaded. They are imported unconfined, and must start no
+	// threads and open no files that stay open.
+	Preload []string
+}
+
+// Open starts a sandbox with the default [Options].
+func Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	return Options{}.Open(ctx, c)
+}
+
+// Open starts a sandbox in a new interpreter. It makes Options a [sandbox.Opener].
+func (o Options) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	s, err := newServer(o)
+	if err != nil {
+		return nil, err
+	}
+	box, err := s.open(ctx, c)
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return solitary{box, s}, nil
+}

@@ -1,0 +1,82 @@
+package rlimit
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// What every sandbox may read. Of /etc that is only what programs commonly
+// need, because the rest can hold secrets that are readable by their owner, root.
+const (
+	systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /nix/store /var/cache/fontconfig /sys/devices/system/cpu`
+	etcPaths    = `alternatives fonts group hosts java-* ld.so.cache ld-musl-* localtime matplotlibrc mime.types
+		nsswitch.conf os-release passwd pki/ca-trust/extracted pki/tls/certs protocols python3* services
+		ssl/cert.pem ssl/certs ssl/openssl.cnf`
+	networkPaths = `/etc/resolv.conf /etc/gai.conf /etc/host.conf`
+	devicePaths  = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
+	// Without a process namespace the rest of /proc shows other programs' arguments.
+	procPaths = `/proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version /proc/filesystems`
+)
+
+// A system is what a launcher's sandboxes have in common.
+type system struct {
+	readable []share
+	devices  []share
+	landlock int // the ABI's version, or 0
+	kernel   int // 100*major + minor
+}
+
+// A share is a host path that a sandbox may use.
+type share struct {
+	name     string // as it was given
+	path     string // without symbolic links
+	isDir    bool
+	writable bool
+}
+
+func surveySystem(python *interpreter) *system {
+	paths := strings.Fields(systemPaths)
+	for name := range strings.FieldsSeq(etcPaths) {
+		matches, _ := filepath.Glob("/etc/" + name)
+		paths = append(paths, matches...)
+	}
+	s := &system{
+		readable: shares(append(paths, python.needs...), false),
+		devices:  shares(strings.Fields(devicePaths), false),
+	}
+	if abi, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno == 0 {
+		s.landlock = int(abi)
+	}
+	var name unix.Utsname
+	var major, minor int
+	if unix.Uname(&name) == nil {
+		_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
+	}
+	s.kernel = 100*major + minor
+	return s
+}
+
+// shares describes those of the paths that exist.
+func shares(paths []string, writable bool) []share {
+	var found []share
+	for _, name := range paths {
+		info, err := os.Stat(name)
+		if err != nil {
+			continue
+		}
+		if path, err := filepath.EvalSymlinks(name); err == nil {
+			found = append(found, share{name, path, info.IsDir(), writable})
+		}
+	}
+	return found
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return ok && (rest == "" || rest[0] == '/')
+}
