@@ -1,9 +1,14 @@
 package cli
 
 import (
+	"path/filepath"
+	"slices"
+	"strings"
+
 	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
@@ -13,6 +18,9 @@ type ModelFlags struct {
 	names []string
 	url   string
 	env   openai.Env
+
+	fallbacks              []string
+	prices, record, replay string
 }
 
 // Register adds the flags to fs.
@@ -20,32 +28,79 @@ func (f *ModelFlags) Register(fs *pflag.FlagSet) {
 	fs.StringSliceVar(&f.specs, "model", nil, "the model, as `PROVIDER:MODEL`, such as groq:qwen/qwen3-32b or ollama:qwen2.5-coder")
 	fs.StringArrayVar(&f.names, "model-name", nil, "the model's `NAME` at --provider-url")
 	fs.StringVar(&f.url, "provider-url", "", "base `URL` of an OpenAI-compatible endpoint")
+	fs.StringSliceVar(&f.fallbacks, "fallback", nil, "`PROVIDER:MODEL` to ask when the model fails")
+	fs.StringVar(&f.prices, "prices", "", "`FILE` of prices, for providers that report no cost")
+	fs.StringVar(&f.record, "record", "", "add the model's replies to the recording in `FILE`")
+	fs.StringVar(&f.replay, "replay", "", "take the replies from the recording in `FILE`, in order, instead of from a model")
 }
 
 // Given reports whether any model is named.
-func (f *ModelFlags) Given() bool { return len(f.specs)+len(f.names) > 0 || f.url != "" }
+func (f *ModelFlags) Given() bool {
+	return len(f.specs)+len(f.names) > 0 || f.url != "" || f.replay != ""
+}
 
 // Models returns the models that the flags name, of which there is at least one.
 func (f *ModelFlags) Models() ([]bench.Model, error) {
+	if f.replay != "" {
+		recording, err := provider.ReadRecording(f.replay)
+		if err != nil {
+			return nil, err
+		}
+		return []bench.Model{{Name: "replay:" + filepath.Base(f.replay), Provider: recording.InOrder()}}, nil
+	}
 	if !f.Given() || (f.url == "") != (len(f.names) == 0) {
 		return nil, Usagef("name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
 	}
 	var models []bench.Model
-	for _, spec := range f.specs {
-		client, err := f.env.FromSpec(spec)
-		if err != nil {
-			return nil, err
+	for i, name := range slices.Concat(f.specs, f.names) {
+		var client *openai.Client
+		var err error
+		if i < len(f.specs) {
+			client, err = f.env.FromSpec(name)
+		} else {
+			client, err = f.env.FromURL(name, f.url)
 		}
-		models = append(models, bench.Model{Name: spec, Provider: client})
-	}
-	for _, name := range f.names {
-		client, err := f.env.FromURL(name, f.url)
 		if err != nil {
 			return nil, err
 		}
 		models = append(models, bench.Model{Name: name, Provider: client})
 	}
-	return models, nil
+	return models, f.wrap(models)
+}
+
+// wrap gives each model its prices, its fallbacks and its recording.
+func (f *ModelFlags) wrap(models []bench.Model) (err error) {
+	var prices provider.Prices
+	if f.prices != "" {
+		if prices, err = provider.ReadPrices(f.prices); err != nil {
+			return err
+		}
+	}
+	var fallbacks []provider.Provider
+	for _, spec := range f.fallbacks {
+		client, err := f.env.FromSpec(spec)
+		if err != nil {
+			return err
+		}
+		fallbacks = append(fallbacks, provider.WithPrices(client, prices))
+	}
+	var recording *provider.Recording
+	if f.record != "" {
+		if recording, err = provider.OpenRecording(f.record); err != nil {
+			return err
+		}
+	}
+	for i := range models {
+		m := &models[i]
+		if m.Provider = provider.WithPrices(m.Provider, prices); fallbacks != nil {
+			// The result is no longer the first model's alone.
+			m.Name, m.Provider = m.Name+"|"+strings.Join(f.fallbacks, "|"), provider.Fallback(m.Provider, fallbacks...)
+		}
+		if recording != nil {
+			m.Provider = recording.Record(m.Name, m.Provider)
+		}
+	}
+	return nil
 }
 
 // Model returns the one model that the flags name.

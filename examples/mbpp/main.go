@@ -1,0 +1,61 @@
+// Mbpp solves MBPP tasks with a model, and grades the solutions.
+package main
+
+import (
+	"context"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+)
+
+const usage = `Solve MBPP tasks with a model, and grade the solutions.
+
+  mbpp --model PROVIDER:MODEL --task-file task.json --output solution.json
+  mbpp --model PROVIDER:MODEL [--tasks SOURCE] [--split test] [--ids 11 12] [--limit N] [--workers N]
+
+SOURCE is a file, a URL, mbpp or mbpp-sanitized. With no tasks named, they are the test split of mbpp-sanitized.
+Unless flags say otherwise, a task may take 10 steps, 6000 input tokens, 1500 output tokens and 120 seconds.`
+
+func main() { cli.Main("mbpp", run) }
+
+func run(ctx context.Context, args []string) error {
+	var (
+		batch     cli.BatchFlags
+		agent     cli.AgentFlags
+		executors cli.SandboxFlags
+	)
+	fs := cli.NewFlags(usage)
+	batch.Register(fs)
+	split := fs.String("split", "", "only this `PART` of the data set: test, train, validation, prompt or all")
+	agent.Register(fs)
+	executors.Register(fs)
+	if err := cli.Parse(fs, args, 0); err != nil {
+		return err
+	}
+	source, err := batch.Source("mbpp-sanitized")
+	if err != nil {
+		return err
+	}
+	if batch.Tasks+batch.TaskFile+*split == "" && !fs.Changed("ids") {
+		*split = "test"
+	}
+	settings, err := agent.Settings()
+	if err != nil {
+		return err
+	}
+	model, err := agent.Model()
+	if err != nil {
+		return err
+	}
+	boxes, err := executors.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer boxes.Close()
+	suite, err := mbpp.Load(ctx, source, mbpp.Options{Opener: boxes.Opener, Config: boxes.Config, Split: *split})
+	if err != nil {
+		return err
+	}
+	return batch.Run(ctx, bench.Experiment{Suite: agent.Equip(suite), Models: []bench.Model{model}, Settings: boxes.Label(settings)})
+}
