@@ -1,0 +1,27 @@
+.PHONY: run demo test lint bench
+
+MBPP = go run ./examples/mbpp --tasks examples/mbpp/tasks.jsonl --verbose $(ARGS)
+
+# Solve three small tasks with a real model: MODEL if it is set, else the
+# provider whose key is set, a running Ollama, or a small one served from here.
+run:
+	@model=$${MODEL:-$$(go run ./examples/internal/pickmodel)} || exit; \
+	case "$$model" in \
+	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --timeout 900 ;; \
+	  ollama:*) echo "Using $$model." >&2; $(MBPP) --model "$$model" --timeout 900 ;; \
+	  *) echo "Using $$model." >&2; $(MBPP) --model "$$model" ;; \
+	esac
+
+# Replay a real model's recorded replies through the real sandbox.
+demo:
+	@$(MBPP) --replay examples/mbpp/demo.jsonl
+
+test:
+	go run ./internal/testreport -race -timeout 30m ./...
+
+lint:
+	go vet ./...
+	golangci-lint run ./...
+	ruff check .
+	ruff format --check .
+	.ci/mypy

@@ -1,0 +1,73 @@
+// Testreport runs go test with its own arguments, shows the failures and each
+// package's result, and ends with the tests that were skipped and why.
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+func main() {
+	cmd := exec.Command("go", append([]string{"test", "-json"}, os.Args[1:]...)...)
+	cmd.Stderr = os.Stderr
+	events, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err == nil {
+		report(os.Stdout, events)
+		err = cmd.Wait()
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "go test:", err)
+		os.Exit(1)
+	}
+}
+
+type event struct{ Action, Package, Test, Output string }
+
+func report(w io.Writer, events io.Reader) {
+	var skipped []string
+	held := map[string]map[string]string{} // output by package and test, until the test ends
+	for lines := bufio.NewReader(events); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			break
+		}
+		var e event
+		if json.Unmarshal(line, &e) != nil {
+			e.Output = string(line)
+		}
+		if held[e.Package] == nil {
+			held[e.Package] = map[string]string{}
+		}
+		switch tests := held[e.Package]; {
+		case e.Test == "" && e.Action == "fail": // tests cut off by a panic or the timeout
+			for _, output := range tests {
+				fmt.Fprint(w, output)
+			}
+		case e.Test == "":
+			if e.Output != "PASS\n" && !strings.HasPrefix(e.Output, "?") {
+				fmt.Fprint(w, e.Output)
+			}
+		case e.Action == "output" && !strings.HasPrefix(e.Output, "=== "):
+			tests[e.Test] += e.Output
+		case e.Action == "fail":
+			fmt.Fprint(w, tests[e.Test])
+			delete(tests, e.Test)
+		case e.Action == "skip":
+			_, why, _ := strings.Cut(tests[e.Test], ": ")
+			why, _, _ = strings.Cut(why, "\n")
+			skipped = append(skipped, fmt.Sprintf("  %s %s: %s\n", e.Package[strings.LastIndex(e.Package, "/")+1:], e.Test, why))
+			fallthrough
+		case e.Action == "pass":
+			delete(tests, e.Test)
+		}
+	}
+	fmt.Fprintf(w, "\n%d tests skipped\n%s", len(skipped), strings.Join(skipped, ""))
+}
