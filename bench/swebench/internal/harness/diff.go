@@ -32,8 +32,8 @@ func Paths(patch string) []string {
 
 // splitNames takes apart the rest of a "diff --git" line.
 func splitNames(names string) (before, after string) {
-	if half := len(names) / 2; half > 2 && names[half] == ' ' && names[2:half] == names[min(half+3, len(names)):] {
-		return names[:half], names[half+1:]
+	if half := len(names) / 2; half > 2 && names[half] == ' ' && names[2:half] == names[min(half+3, len(names)):] { // no rename
+		return unquote(names[:half]), unquote(names[half+1:])
 	}
 	at := max(strings.LastIndex(names, " b/"), strings.LastIndex(names, ` "b/`))
 	if at < 0 {

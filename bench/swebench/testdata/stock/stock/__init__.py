@@ -1,0 +1,1 @@
+"""Stock keeping, with a bug for tests to mend."""
