@@ -65,9 +65,8 @@ func Match(query Bag, docs []Bag) *Matches {
 func (m *Matches) BM25(query Bag) []float64 {
 	weights := make([]float64, len(m.terms))
 	for i, c := range m.terms {
-		n, found := float64(query.Count(c.Term)), float64(m.found[i])
-		rarity := math.Log(1 + (float64(len(m.norms))-found+0.5)/(found+0.5))
-		weights[i] = rarity * n * (querySaturation + 1) / (n + querySaturation)
+		n := float64(query.Count(c.Term))
+		weights[i] = m.rarity(i) * n * (querySaturation + 1) / (n + querySaturation)
 	}
 	scores := make([]float64, len(m.norms))
 	for _, h := range m.hits {
@@ -77,13 +76,33 @@ func (m *Matches) BM25(query Bag) []float64 {
 	return scores
 }
 
-// Shares divides one point for each matched term among the documents that
+// Rarity returns the inverse document frequency of a matched term, and zero for
+// any other.
+func (m *Matches) Rarity(t Term) float64 {
+	if i, ok := m.terms.find(t); ok {
+		return m.rarity(i)
+	}
+	return 0
+}
+
+func (m *Matches) rarity(i int) float64 {
+	found := float64(m.found[i])
+	return math.Log(1 + (float64(len(m.norms))-found+0.5)/(found+0.5))
+}
+
+// Shares divides one point for each term of query among the documents that
 // hold it, and returns each document's sum. It suits terms that are evidence
 // only when they are nearly unique, such as quoted phrases.
-func (m *Matches) Shares() []float64 {
+func (m *Matches) Shares(query Bag) []float64 {
+	shares := make([]float64, len(m.terms))
+	for i, c := range m.terms {
+		if query.Count(c.Term) > 0 {
+			shares[i] = 1 / float64(max(m.found[i], 1))
+		}
+	}
 	scores := make([]float64, len(m.norms))
 	for _, h := range m.hits {
-		scores[h.doc] += 1 / float64(m.found[h.term])
+		scores[h.doc] += shares[h.term]
 	}
 	return scores
 }

@@ -51,7 +51,7 @@ func TestBM25FollowsTheFormula(t *testing.T) {
 }
 
 func TestShares(t *testing.T) {
-	got := Match(NewBag("cat dog"), []Bag{NewBag("cat dog"), NewBag("dog dog")}).Shares()
+	got := Match(NewBag("cat dog hen"), []Bag{NewBag("cat dog hen"), NewBag("dog dog")}).Shares(NewBag("cat dog"))
 	if want := []float64{1.5, 0.5}; !slices.Equal(got, want) {
 		t.Errorf("Shares = %v, want %v", got, want)
 	}

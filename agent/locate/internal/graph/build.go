@@ -19,8 +19,8 @@ import (
 
 // The limits of one tree.
 const (
-	MaxFiles = 200_000
-	MaxBytes = 512 << 20
+	maxFiles = 200_000
+	maxBytes = 512 << 20
 )
 
 // Build indexes the regular files of fsys. The cache may be nil.
@@ -71,9 +71,6 @@ type entry struct {
 	id   string // of the content, if the file system knows it
 }
 
-// SkippedDirs are the directories, besides hidden ones, that hold no source.
-func SkippedDirs() []string { return []string{"node_modules", "__pycache__", "site-packages"} }
-
 // Wanted reports whether a file at this path would be indexed. Hidden files are
 // not, which keeps keys in .env out of every prompt.
 func Wanted(name string) bool {
@@ -81,7 +78,7 @@ func Wanted(name string) bool {
 }
 
 func skipped(base string) bool {
-	return strings.HasPrefix(base, ".") && base != ".github" || slices.Contains(SkippedDirs(), base)
+	return strings.HasPrefix(base, ".") && base != ".github" || base == "node_modules" || base == "__pycache__" || base == "site-packages"
 }
 
 // list walks dir without following links.
@@ -98,8 +95,8 @@ func (b *builder) list(ctx context.Context, dir string) error {
 	case dir != "." && slices.ContainsFunc(entries, marksEnvironment):
 		return nil
 	}
-	if b.seen += len(entries); b.seen > MaxFiles {
-		return fmt.Errorf("the tree has more than %d files: index a part of it", MaxFiles)
+	if b.seen += len(entries); b.seen > maxFiles {
+		return fmt.Errorf("the tree has more than %d files: index a part of it", maxFiles)
 	}
 	for _, d := range entries {
 		switch name := path.Join(dir, d.Name()); {
@@ -119,7 +116,9 @@ func (b *builder) list(ctx context.Context, dir string) error {
 	return nil
 }
 
-func marksEnvironment(d fs.DirEntry) bool { return d.Name() == "pyvenv.cfg" || d.Name() == "conda-meta" }
+func marksEnvironment(d fs.DirEntry) bool {
+	return d.Name() == "pyvenv.cfg" || d.Name() == "conda-meta"
+}
 
 // file returns the zero File for one that cannot be indexed.
 func (b *builder) file(ctx context.Context, parser *parse.Parser, e entry) File {
@@ -127,8 +126,8 @@ func (b *builder) file(ctx context.Context, parser *parse.Parser, e entry) File 
 	if f == nil || f.Language == parse.Ignored {
 		return File{}
 	}
-	if b.bytes.Add(int64(len(f.Text))) > MaxBytes {
-		b.fail(fmt.Errorf("the tree has more than %d MiB of source: index a part of it", MaxBytes>>20))
+	if b.bytes.Add(int64(len(f.Text))) > maxBytes {
+		b.fail(fmt.Errorf("the tree has more than %d MiB of source: index a part of it", maxBytes>>20))
 	}
 	return File{File: f, Path: e.path, Role: roleOf(e.path, f), PathWords: search.NewBag(strings.TrimSuffix(e.path, path.Ext(e.path)))}
 }

@@ -23,7 +23,8 @@ type Graph struct {
 	// that the cache held.
 	Skipped, Reused int
 
-	named map[search.Term][]int
+	named    map[search.Term][]int
+	unlinked map[search.Term][]int32 // the callers of each name too common to link
 }
 
 // A File is a parsed file in its place.
@@ -33,9 +34,11 @@ type File struct {
 	Role Role
 	// Node is the node of the file itself. Those of its symbols follow it.
 	Node int
-	// Imported lists the files that define what this one imports.
-	Imported []int
-	// Words of the path.
+	// Imported lists the files that define what this one imports, and
+	// Importers counts the files that list this one.
+	Imported  []int
+	Importers int
+	// PathWords holds the terms of the path.
 	PathWords search.Bag
 }
 
@@ -64,27 +67,13 @@ type Edge struct {
 // Weight is the chance that the edge is real.
 func (e Edge) Weight() float64 { return 1 / float64(1+e.Guesses) }
 
-// Named returns the definitions whose last name is name.
-func (g *Graph) Named(name string) []int {
-	return slices.DeleteFunc(slices.Clone(g.named[search.Hash(name)]), func(n int) bool { return g.Nodes[n].Short() != name })
-}
-
 // FileOf returns the file that holds node n.
 func (g *Graph) FileOf(n int) *File { return &g.Files[g.Nodes[n].File] }
 
 // Source returns the lines of node n.
 func (g *Graph) Source(n int) string {
-	text, node := g.FileOf(n).Text, g.Nodes[n]
-	start, end, number := 0, 0, 0
-	for line := range strings.Lines(text) {
-		if number++; number > node.End {
-			break
-		}
-		if end += len(line); number < node.Start {
-			start = end
-		}
-	}
-	return text[start:end]
+	start, end := g.FileOf(n).Span(g.Nodes[n].Symbol)
+	return g.FileOf(n).Text[start:end]
 }
 
 // Ancestors returns class and its bases, nearest first.

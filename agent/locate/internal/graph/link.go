@@ -37,6 +37,7 @@ func link(g *Graph) {
 		total += len(g.Files[i].Symbols)
 	}
 	g.Nodes, g.named = make([]Node, 0, total), make(map[search.Term][]int, total)
+	g.unlinked = map[search.Term][]int32{}
 	for i, f := range g.Files {
 		for j := range f.Symbols {
 			g.Nodes = append(g.Nodes, Node{Symbol: &f.Symbols[j], File: i, Parent: None})
@@ -104,6 +105,9 @@ func (l *linker) bindImports() {
 		}
 		slices.Sort(f.Imported)
 		f.Imported = slices.Compact(f.Imported)
+		for _, file := range f.Imported {
+			l.Files[file].Importers++
+		}
 	}
 }
 
@@ -230,6 +234,9 @@ func (l *linker) use() {
 func (l *linker) guess(out []Edge, from int, ref parse.Ref) []Edge {
 	methods := l.methods[ref.Name]
 	if len(methods) > maxGuesses {
+		if callers := l.unlinked[ref.Name]; ref.Call && (len(callers) == 0 || callers[len(callers)-1] != int32(from)) {
+			l.unlinked[ref.Name] = append(callers, int32(from))
+		}
 		return out
 	}
 	for _, m := range methods {

@@ -65,6 +65,20 @@ type File struct {
 	Generated, Broken, Unparsed bool
 }
 
+// Span returns the offsets in the file's text between which the lines of s lie.
+func (f *File) Span(s *Symbol) (start, end int) {
+	number := 0
+	for line := range strings.Lines(f.Text) {
+		if number++; number > s.End {
+			break
+		}
+		if end += len(line); number < s.Start {
+			start = end
+		}
+	}
+	return start, end
+}
+
 // A Kind is a kind of symbol.
 type Kind uint8
 

@@ -1,0 +1,144 @@
+package locate
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
+)
+
+// An Index holds the symbols of a tree as they were when it was built. It keeps
+// no hold on the tree, and is safe for concurrent use.
+type Index struct {
+	graph  *graph.Graph
+	ranker *rank.Ranker
+}
+
+// Build indexes the regular files of fsys, in parallel. It follows no symbolic
+// link, and leaves out hidden files, binary files, virtual environments and
+// node_modules. It makes what it can of a broken file, and reads only the start
+// of one over 1 MiB. A tree of over 200,000 files or 512 MiB is refused. For a
+// directory that others can change meanwhile, pass the FS of an [os.Root].
+//
+// With a cache, only content that it has not seen is parsed. A file whose
+// [fs.DirEntry] has the method ContentID() string, such as a git blob's id, is
+// then not even read.
+func Build(ctx context.Context, fsys fs.FS, cache *Cache) (*Index, error) {
+	var files *graph.Cache
+	if cache != nil {
+		files = &cache.files
+	}
+	g, err := graph.Build(ctx, fsys, files)
+	if err != nil {
+		return nil, fmt.Errorf("locate: indexing: %w", err)
+	}
+	return &Index{graph: g, ranker: rank.New(g)}, nil
+}
+
+// A Cache keeps parsed files by their content, so that another commit of a
+// repository is quick to index. Its zero value is empty and keeps up to 64 MiB
+// of source. It is safe for concurrent use.
+type Cache struct{ files graph.Cache }
+
+// NewCache returns a cache that keeps up to limit bytes of source, which take
+// about three times as much memory.
+func NewCache(limit int) *Cache { return &Cache{graph.Cache{Limit: limit}} }
+
+// MarshalBinary encodes the cache, source text included, to be saved.
+func (c *Cache) MarshalBinary() ([]byte, error) { return c.files.MarshalBinary() }
+
+// UnmarshalBinary adds the files of a saved cache. One from an earlier release
+// may add nothing, and one from a later release is refused.
+func (c *Cache) UnmarshalBinary(data []byte) error { return c.files.UnmarshalBinary(data) }
+
+// A Symbol is a definition.
+type Symbol struct {
+	Path string `json:"path"`
+	// Name is qualified by its class or type, as in Class.method. What a
+	// function defines counts as part of that function.
+	Name string `json:"name"`
+	// Kind is "function", "method", "class" or, in Go, "type".
+	Kind string `json:"kind"`
+	// StartLine and EndLine count from 1 and include decorators.
+	StartLine int `json:"start_line"`
+	EndLine   int `json:"end_line"`
+}
+
+// String returns the symbol as path:start-end name.
+func (s Symbol) String() string {
+	return fmt.Sprintf("%s:%d-%d %s", printable(s.Path), s.StartLine, s.EndLine, s.Name)
+}
+
+// printable quotes a path that could pass for several lines or drive a terminal.
+func printable(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || 0x7F <= r && r < 0xA0 }) {
+		return fmt.Sprintf("%q", path)
+	}
+	return path
+}
+
+// Symbols returns the definitions in a file, each class before its members.
+func (ix *Index) Symbols(path string) []Symbol {
+	var symbols []Symbol
+	for _, f := range ix.graph.Files {
+		for i := 1; f.Path == path && i < len(f.Symbols); i++ {
+			symbols = append(symbols, ix.symbol(f.Node+i))
+		}
+	}
+	return symbols
+}
+
+func (ix *Index) symbol(n int) Symbol {
+	node, f := ix.graph.Nodes[n], ix.graph.FileOf(n)
+	s := Symbol{Path: f.Path, Name: node.Name, StartLine: node.Start, EndLine: node.End}
+	switch s.Kind = [...]string{parse.Module: "file", parse.Class: "class", parse.Function: "function", parse.Method: "method"}[node.Kind]; {
+	case node.Kind == parse.Class && f.Language == parse.Go:
+		s.Kind = "type"
+	case node.Kind == parse.Module:
+		s.Name = "(top level)"
+	}
+	return s
+}
+
+// Stats counts what an index holds.
+type Stats struct {
+	Files, Symbols, Edges int
+	// Of the files, Broken have a syntax error, and Unparsed are Python or Go
+	// that was taken as plain text.
+	Broken, Unparsed int
+	// Skipped counts the files left out as binary or unreadable, and Cached
+	// those that the cache spared a parse.
+	Skipped, Cached int
+}
+
+// Stats returns the index's counts.
+func (ix *Index) Stats() Stats {
+	g := ix.graph
+	s := Stats{Files: len(g.Files), Symbols: len(g.Nodes) - len(g.Files), Skipped: g.Skipped, Cached: g.Reused}
+	for _, n := range g.Nodes {
+		s.Edges += len(n.Out) + len(n.Supers)
+	}
+	for _, f := range g.Files {
+		s.Edges += len(f.Imported)
+		if f.Broken {
+			s.Broken++
+		}
+		if f.Unparsed {
+			s.Unparsed++
+		}
+	}
+	return s
+}
+
+func (ix *Index) warnings() []string {
+	for _, f := range ix.graph.Files {
+		if !parse.HasPython && f.Language == parse.Python {
+			return []string{"this program was built without cgo, so Python is ranked by file and not by function"}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,155 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
+	"github.com/agentsmith/agentsmith/internal/search"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Locator ranks an index for an issue. Its zero value gives the ten best by
+// [Hybrid].
+type Locator struct {
+	Mode Mode
+	// Top is how many files, and how many symbols, to return.
+	Top int
+	// Provider serves the modes that extract or rerank, and Embedder [Dense].
+	// See also [RememberEmbeddings].
+	Provider provider.Provider
+	Sampling provider.Sampling
+	Embedder provider.Embedder
+	// Candidates is how many of hybrid's best symbols a model sees. It defaults
+	// to 15 for reranking and to 500 for [Dense].
+	Candidates int
+	// PromptTokens is about the most that a request holds: the issue and the
+	// candidates' code are cut to fit. It defaults to 6,000.
+	PromptTokens int
+	// ReplyTokens bounds each reply, reasoning included. It defaults to 2,048.
+	ReplyTokens int
+}
+
+// Within returns l with its requests cut to fit limits on the tokens of one
+// call of Locate.
+func (l Locator) Within(limits agent.Limits) Locator {
+	requests := 1
+	if l.Mode == ExtractRerank {
+		requests = 2
+	}
+	lower := func(tokens *int, usual, each, all int) {
+		*tokens = cmp.Or(*tokens, usual)
+		if each > 0 {
+			*tokens = min(*tokens, each)
+		}
+		if all > 0 {
+			*tokens = min(*tokens, max(all/requests, 1))
+		}
+	}
+	lower(&l.PromptTokens, promptTokens, limits.ContextTokens, limits.InputTokens)
+	lower(&l.ReplyTokens, replyTokens, limits.ReplyTokens, limits.OutputTokens)
+	return l
+}
+
+// The defaults of a request.
+const (
+	promptTokens = 6000
+	replyTokens  = 2048
+)
+
+// Locate ranks the index for issue, whose first line counts as its title. A
+// reply that cannot be used leaves the order as it was, and counts among
+// [Result.Fallbacks]. A request that fails is an error, and the result then
+// holds what was spent.
+func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, error) {
+	q := &query{Locator: l, ix: ix, issue: issue}
+	q.Mode, q.Top = cmp.Or(l.Mode, Hybrid), cmp.Or(l.Top, 10)
+	q.result = Result{Files: []File{}, Symbols: []Hit{}, Warnings: ix.warnings()}
+	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
+		return q.result, fmt.Errorf("locate: %w", err)
+	}
+	if err := q.run(ctx); err != nil {
+		return q.result, fmt.Errorf("locate: %s: %w", q.Mode, err)
+	}
+	return q.result, nil
+}
+
+// A query is one call of Locate.
+type query struct {
+	Locator
+	ix     *Index
+	issue  string
+	result Result
+}
+
+func (q *query) check() error {
+	_, err := ParseMode(string(q.Mode))
+	switch {
+	case err != nil:
+		return err
+	case min(q.Top, q.Candidates, q.PromptTokens, q.ReplyTokens) < 0:
+		return errors.New("a count or a limit of the Locator is negative")
+	case strings.TrimSpace(q.issue) == "":
+		return errors.New("the issue is empty")
+	case q.Mode.NeedsProvider() && q.Provider == nil:
+		return fmt.Errorf("mode %s needs a Provider", q.Mode)
+	case q.Mode == Dense && q.Embedder == nil:
+		return fmt.Errorf("mode %s needs an Embedder", q.Mode)
+	}
+	return nil
+}
+
+func (q *query) run(ctx context.Context) (err error) {
+	var suggested, chosen []int
+	if q.Mode.extracts() {
+		if suggested, err = q.extract(ctx); err != nil {
+			return err
+		}
+	}
+	ranking := q.ix.ranker.Rank(q.Mode.formula(), q.issue, suggested)
+	switch {
+	case q.Mode == Dense:
+		err = q.addMeaning(ctx, ranking, q.ix.best(ranking, cmp.Or(q.Candidates, 500)))
+	case q.Mode.reranks():
+		chosen, err = q.rerank(ctx, q.ix.best(ranking, cmp.Or(q.Candidates, 15)))
+	}
+	if err == nil {
+		q.list(ranking, chosen)
+	}
+	return err
+}
+
+// best returns the n best nodes that are definitions.
+func (ix *Index) best(ranking *rank.Ranking, n int) []int {
+	scores := make([]float64, len(ranking.Nodes))
+	for i, node := range ix.graph.Nodes {
+		if node.Kind != parse.Module {
+			scores[i] = ranking.Nodes[i]
+		}
+	}
+	return search.Top(scores, n)
+}
+
+// list writes the result, with the nodes that a model chose, and their files,
+// first. Scores stay with their places, so that they still fall down the list.
+func (q *query) list(ranking *rank.Ranking, chosen []int) {
+	g := q.ix.graph
+	var chosenFiles []int
+	for _, n := range chosen {
+		chosenFiles = append(chosenFiles, g.Nodes[n].File)
+	}
+	nodes, files := q.ix.best(ranking, q.Top), search.Top(ranking.Files, q.Top)
+	for i, n := range promote(nodes, chosen) {
+		hit := Hit{Symbol: q.ix.symbol(n), Score: ranking.Nodes[nodes[i]], Why: withChoice(ranking.Why(n), chosen, n)}
+		q.result.Symbols = append(q.result.Symbols, hit)
+	}
+	for i, f := range promote(files, chosenFiles) {
+		file := File{Path: g.Files[f].Path, Score: ranking.Files[files[i]], Why: withChoice(ranking.WhyFile(f), chosenFiles, f)}
+		q.result.Files = append(q.result.Files, file)
+	}
+}

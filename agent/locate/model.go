@@ -1,0 +1,171 @@
+package locate
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// promptBytes returns how much of the issue and the code a prompt has room for,
+// at a cautious three bytes to a token.
+func (q *query) promptBytes() int { return max(3*cmp.Or(q.PromptTokens, promptTokens)-400, 300) }
+
+// A candidate is a symbol as a prompt shows it.
+type candidate struct {
+	Number int
+	Symbol Symbol
+	Code   string
+}
+
+type candidatePrompt struct {
+	Issue      string
+	Candidates []candidate
+}
+
+// extract returns the nodes that the model names for the issue.
+func (q *query) extract(ctx context.Context) ([]int, error) {
+	text, err := q.ask(ctx, render("extract", clip.Middle(q.issue, q.promptBytes())))
+	if err != nil {
+		return nil, err
+	}
+	var nodes []int
+	for _, name := range namesIn(text) {
+		// A name that a dozen definitions bear points at none of them.
+		if found := q.ix.find(name); len(found) < 12 {
+			nodes = append(nodes, found...)
+		}
+	}
+	if len(nodes) == 0 {
+		q.result.Fallbacks++
+	}
+	return nodes, nil
+}
+
+// rerank returns those of nodes that the model picks, in its order.
+func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err error) {
+	if len(nodes) < 2 {
+		return nil, nil
+	}
+	prompt := candidatePrompt{Issue: clip.Middle(q.issue, q.promptBytes()/3)}
+	room := (q.promptBytes() - len(prompt.Issue)) / len(nodes)
+	for i, n := range nodes {
+		s := q.ix.symbol(n)
+		code := excerpt(q.ix.graph.Source(n), max(room-len(s.String())-10, 40))
+		prompt.Candidates = append(prompt.Candidates, candidate{i + 1, s, fence(code)})
+	}
+	text, err := q.ask(ctx, render("rerank", prompt))
+	if err != nil {
+		return nil, err
+	}
+	for _, number := range numbersIn(text) {
+		if 1 <= number && number <= len(nodes) {
+			chosen = append(chosen, nodes[number-1])
+		}
+	}
+	if len(chosen) == 0 {
+		q.result.Fallbacks++
+	}
+	return chosen, nil
+}
+
+// ask returns the text of the model's reply, or none if the reply was cut.
+func (q *query) ask(ctx context.Context, prompt string) (string, error) {
+	reply, err := q.Provider.Complete(ctx, provider.Request{
+		Messages:  []provider.Message{{Role: provider.RoleUser, Text: prompt}},
+		MaxTokens: cmp.Or(q.ReplyTokens, replyTokens),
+		Sampling:  q.Sampling,
+	})
+	q.result.Usage = q.result.Usage.Add(reply.Usage)
+	q.result.Warnings = append(q.result.Warnings, reply.Warnings...)
+	if err != nil {
+		return "", err
+	}
+	q.result.Replies = append(q.result.Replies, reply)
+	if reply.Finish == provider.FinishLength {
+		return "", nil
+	}
+	return withoutReasoning(reply.Message.Text), nil
+}
+
+var reasoning = regexp.MustCompile(`(?is)^.*(?:</think(?:ing)?>|\[/THINK\])`)
+
+func withoutReasoning(text string) string { return reasoning.ReplaceAllString(text, "") }
+
+// excerpt returns the first lines of code that fit in limit bytes, less their
+// indentation.
+func excerpt(code string, limit int) string {
+	margin := splice.Indent(code)
+	var b strings.Builder
+	for line := range strings.Lines(code) {
+		if line = strings.TrimPrefix(line, margin); b.Len()+len(line) > limit {
+			return cmp.Or(b.String(), clip.Line(line, limit))
+		}
+		if strings.TrimSpace(line) != "" {
+			b.WriteString(line)
+		}
+	}
+	return b.String()
+}
+
+var (
+	// listedName is a name that has a line, a list item, quotes or backticks to
+	// itself. The words of a sentence are not names.
+	listedName = regexp.MustCompile("(?m)(?:^[\\s\\d.)*•-]*(?:(?:def|class|func) )?|[`\"'])([\\pL_/][\\pL\\d_./:-]*[\\pL\\d_])(?:\\(.*?\\))?(?:[`\"']|[\\s*,:]*$| [-(#])")
+	numberList = regexp.MustCompile(`(?m)\[\s*"?\d+"?(?:\s*,\s*"?\d+"?)+\s*,?\s*\]|^(?:[ \t,>\n]*\[?\d+\]?)+\.?[ \t\r]*$`)
+	bracketed  = regexp.MustCompile(`\[\s*"?(\d+)"?\s*\]`)
+	digits     = regexp.MustCompile(`\d+`)
+)
+
+// namesIn returns the first dozen names that a reply lists.
+func namesIn(reply string) (names []string) {
+	for _, m := range listedName.FindAllStringSubmatch(reply, -1) {
+		if len(names) < 12 && !slices.Contains(names, m[1]) {
+			names = append(names, m[1])
+		}
+	}
+	return names
+}
+
+// numbersIn returns the last list of numbers in a reply or, failing that, the
+// numbers that it cites in brackets.
+func numbersIn(reply string) (numbers []int) {
+	list := strings.Join(bracketed.FindAllString(reply, -1), "")
+	if lists := numberList.FindAllString(reply, -1); len(lists) > 0 {
+		list = lists[len(lists)-1]
+	}
+	for _, text := range digits.FindAllString(list, 100) {
+		if n, err := strconv.Atoi(text); err == nil && !slices.Contains(numbers, n) {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
+}
+
+// promote returns as many items as ranked holds, the chosen ones first.
+func promote(ranked, chosen []int) []int {
+	if len(chosen) == 0 {
+		return ranked
+	}
+	var items []int
+	seen := map[int]bool{}
+	for _, item := range slices.Concat(chosen, ranked) {
+		if len(items) < len(ranked) && !seen[item] {
+			items, seen[item] = append(items, item), true
+		}
+	}
+	return items
+}
+
+func withChoice(why []string, chosen []int, item int) []string {
+	if slices.Contains(chosen, item) {
+		return append([]string{"picked by the model"}, why...)
+	}
+	return why
+}

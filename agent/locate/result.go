@@ -1,0 +1,83 @@
+package locate
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Result lists what an issue is likely to be about, the best first. It lists
+// nothing for which there is no evidence.
+type Result struct {
+	Files   []File
+	Symbols []Hit
+	// Replies holds the model's replies, and Fallbacks counts the unusable ones.
+	Replies   []provider.Reply
+	Fallbacks int
+	// Usage sums all requests, for embeddings too.
+	Usage provider.Usage
+	// Warnings are for the operator.
+	Warnings []string
+}
+
+// A Hit is a ranked symbol.
+type Hit struct {
+	Symbol
+	// Score is the symbol's share of all suspicion, from 0 to 1. Under [BM25] it
+	// is its score as a share of the best.
+	Score float64 `json:"score"`
+	// Why gives the strongest evidence in words.
+	Why []string `json:"why"`
+}
+
+// A File is a ranked file. Its score is the sum of those of all that it holds.
+type File struct {
+	Path  string   `json:"path"`
+	Score float64  `json:"score"`
+	Why   []string `json:"why"`
+}
+
+// MarshalJSON encodes the result as {"files": [path…], "symbols": [hit…]}, with
+// the files' scores and reasons under "file_details".
+func (r Result) MarshalJSON() ([]byte, error) {
+	paths := []string{}
+	for _, f := range r.Files {
+		paths = append(paths, f.Path)
+	}
+	return json.Marshal(struct {
+		Files     []string       `json:"files"`
+		Symbols   []Hit          `json:"symbols"`
+		Details   []File         `json:"file_details,omitempty"`
+		Fallbacks int            `json:"fallbacks,omitempty"`
+		Usage     provider.Usage `json:"usage,omitzero"`
+		Warnings  []string       `json:"warnings,omitempty"`
+	}{paths, append([]Hit{}, r.Symbols...), r.Files, r.Fallbacks, r.Usage, r.Warnings})
+}
+
+// String lists the symbols, a line each with its reasons, and then those of the
+// files in which none of them lies.
+func (r Result) String() string {
+	var b strings.Builder
+	for _, hit := range r.Symbols {
+		fmt.Fprintf(&b, "%s (%s)\n", hit.Symbol, strings.Join(hit.Why, "; "))
+	}
+	for _, f := range r.Files {
+		if !slices.ContainsFunc(r.Symbols, func(hit Hit) bool { return hit.Path == f.Path }) {
+			fmt.Fprintf(&b, "%s (%s)\n", printable(f.Path), strings.Join(f.Why, "; "))
+		}
+	}
+	return b.String()
+}
+
+// Suspects returns a short paragraph to add to an agent's first prompt: up to
+// eight symbols and five files. It is empty if nothing was found.
+func (r Result) Suspects() string {
+	short := Result{Symbols: r.Symbols[:min(len(r.Symbols), 8)], Files: r.Files[:min(len(r.Files), 5)]}
+	if len(short.Files) == 0 {
+		return ""
+	}
+	return render("suspects", short.String())
+}

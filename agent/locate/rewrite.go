@@ -1,0 +1,168 @@
+package locate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// What a rewrite shows the model, at most.
+const (
+	maxShown      = 5
+	maxDefinition = 12_000 // bytes; a longer one would not fit in a reply
+	maxShownBytes = 24_000
+)
+
+// A Repair is a job for [Rewrite].
+type Repair struct {
+	Issue string
+	// Suspects are the definitions that may be rewritten, the likeliest first.
+	// The model sees the first five that are short enough to write out.
+	Suspects []Hit
+	// Workspace holds the code. Files are read and written only through it.
+	Workspace sandbox.Commander
+	// Check runs the tests once a rewrite is in place, and works as
+	// [agent.Task.Check] does. Without it any rewrite that parses is accepted.
+	Check func(ctx context.Context, answer agent.Value) (agent.Value, error)
+}
+
+// Rewrite repairs without tools or exploration. The runner's model rewrites one
+// or more of the suspects, the new code is spliced in, and Check tests it. If
+// that fails the model reads why and has one more try, on the original code.
+//
+// The runner gives its provider, sampling, limits and hooks. If neither try is
+// accepted, the error matches [agent.ErrNoAnswer], and the last rewrite that
+// parsed stays in the workspace.
+func Rewrite(ctx context.Context, runner agent.Runner, repair Repair) (agent.Result, error) {
+	if repair.Workspace == nil {
+		return agent.Result{Stop: agent.StopInvalid}, errors.New("locate: a rewrite needs a Workspace")
+	}
+	r := &rewriter{Repair: repair, original: map[string]string{}}
+	if err := r.choose(ctx); err != nil {
+		return agent.Result{Stop: agent.StopSandbox}, fmt.Errorf("locate: %w", err)
+	}
+	if len(r.shown) == 0 {
+		return agent.Result{Stop: agent.StopUnusable}, fmt.Errorf("locate: %w: there is no suspect to rewrite", agent.ErrNoAnswer)
+	}
+	runner.Executor, runner.Tools, runner.Native = nil, nil, false
+	runner.Prompt, runner.Extractor = render("rewrite-system", nil), extract.Func(replyIsAnswer)
+	if runner.Limits.Steps != 1 {
+		runner.Limits.Steps = 2
+	}
+	prompt := render("rewrite", candidatePrompt{clip.Middle(repair.Issue, 16_000), r.shown})
+	return runner.Run(ctx, agent.Task{Prompt: prompt, Check: r.check})
+}
+
+// replyIsAnswer hands every whole reply to the task's check.
+func replyIsAnswer(_ context.Context, in extract.Input) (extract.Action, error) {
+	if in.Reply.Finish == provider.FinishLength {
+		return extract.Action{}, nil
+	}
+	text := withoutReasoning(in.Reply.Message.Text)
+	args, err := json.Marshal(map[string]string{"answer": text})
+	return extract.Action{Text: text, Calls: []provider.Call{{Name: "final_answer", Args: args}}}, err
+}
+
+type rewriter struct {
+	Repair
+	shown    []candidate
+	original map[string]string // the text of each suspect's file
+	written  map[string]string // of each file that the last try changed
+}
+
+func targetOf(s Symbol) splice.Target {
+	return splice.Target{Path: s.Path, Name: s.Name, Line: s.StartLine}
+}
+
+// choose reads the suspects as they are now, and picks those to show.
+func (r *rewriter) choose(ctx context.Context) error {
+	room := maxShownBytes
+	for _, hit := range r.Suspects {
+		if len(r.shown) == maxShown {
+			break
+		}
+		if slices.ContainsFunc(r.shown, func(c candidate) bool {
+			return c.Symbol.Path == hit.Path && c.Symbol.StartLine <= hit.EndLine && hit.StartLine <= c.Symbol.EndLine
+		}) {
+			continue // a class and its method cannot both be replaced
+		}
+		if _, ok := r.original[hit.Path]; !ok {
+			data, err := sandbox.ReadFile(ctx, r.Workspace, hit.Path, 2*parse.MaxSource)
+			if err != nil {
+				return err
+			}
+			r.original[hit.Path] = string(data)
+		}
+		if source, err := targetOf(hit.Symbol).Source(ctx, r.original[hit.Path]); err == nil && len(source) <= min(maxDefinition, room) {
+			r.shown, room = append(r.shown, candidate{len(r.shown) + 1, hit.Symbol, fence(source)}), room-len(source)
+		}
+	}
+	return ctx.Err()
+}
+
+// check puts a reply's definitions in place and tests them.
+func (r *rewriter) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
+	changed, err := r.splice(ctx, answer.String())
+	if err == nil {
+		if err := r.write(ctx, changed); err != nil {
+			return nil, agent.Abort(err)
+		}
+		if r.Check != nil {
+			answer, err = r.Check(ctx, answer)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\n\n%s", err, render("rewrite-again", nil))
+	}
+	return answer, nil
+}
+
+// splice returns the new text of each file that a reply changes.
+func (r *rewriter) splice(ctx context.Context, reply string) (map[string]string, error) {
+	blocks := blocksIn(reply, r.shown)
+	if len(blocks) == 0 {
+		return nil, errors.New("no code block holds one of the definitions")
+	}
+	// From the bottom of a file up, so that the lines above stay where they are.
+	order := slices.SortedFunc(maps.Keys(blocks), func(a, b Symbol) int { return b.StartLine - a.StartLine })
+	changed := maps.Clone(r.original)
+	for _, s := range order {
+		text, err := targetOf(s).Replace(ctx, changed[s.Path], blocks[s])
+		if err != nil {
+			return nil, err
+		}
+		changed[s.Path] = text
+	}
+	if maps.DeleteFunc(changed, func(path, text string) bool { return text == r.original[path] }); len(changed) == 0 {
+		return nil, errors.New("the code is the same as before")
+	}
+	return changed, nil
+}
+
+// write stores the changed files, and restores any that only the try before
+// changed.
+func (r *rewriter) write(ctx context.Context, changed map[string]string) error {
+	files := map[string]string{}
+	for path := range r.written {
+		files[path] = r.original[path]
+	}
+	maps.Copy(files, changed)
+	r.written = changed
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if err := sandbox.WriteFile(ctx, r.Workspace, path, []byte(files[path])); err != nil {
+			return err
+		}
+	}
+	return nil
+}

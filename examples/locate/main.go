@@ -1,0 +1,176 @@
+// Command locate ranks the files and functions that an issue is about.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/locate"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+const usage = `Usage: locate --repo DIR --issue FILE [--mode M] [--top N] [--json]
+
+Rank the files and functions of a repository that an issue is about.
+The modes bm25, graph, text and hybrid need no model. Dense needs an embedding
+model, and extract, rerank and extract_rerank a chat model: see --model.`
+
+const maxIssue = 4 << 20
+
+func main() {
+	cli.Main("locate", func(ctx context.Context, args []string) error { return run(ctx, args, os.Stdin, os.Stdout, os.Stderr) })
+}
+
+type options struct {
+	repo, issue, mode, cache string
+	top                      int
+	json                     bool
+	model                    cli.ModelFlags
+	limits                   agent.Limits
+	seconds                  float64
+}
+
+func (o *options) register(flags *pflag.FlagSet) {
+	flags.StringVar(&o.repo, "repo", ".", "the repository's `DIR`, which is only read")
+	flags.StringVar(&o.issue, "issue", "", "`FILE` with the issue, whose first line is its title; - for standard input")
+	flags.StringVar(&o.mode, "mode", string(locate.Hybrid), "`M` is one of "+strings.Trim(fmt.Sprint(locate.Modes()), "[]"))
+	flags.IntVar(&o.top, "top", 10, "list `N` files and N symbols")
+	flags.BoolVar(&o.json, "json", false, "print JSON")
+	flags.StringVar(&o.cache, "cache", "", "keep parsed files in `FILE`, to speed up the next run")
+	o.model.Register(flags)
+	flags.IntVar(&o.limits.InputTokens, "max-input-tokens", 0, "cut the prompts to about `N` tokens in all")
+	flags.IntVar(&o.limits.OutputTokens, "max-output-tokens", 0, "at most `N` output tokens in all")
+	flags.Float64Var(&o.seconds, "timeout", 0, "give up after so many `SECONDS`")
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
+	var o options
+	flags := cli.NewFlags(usage)
+	o.register(flags)
+	if err := cli.Parse(flags, args, 0); err != nil {
+		return err
+	}
+	locator, err := o.locator()
+	if err != nil {
+		return err
+	}
+	issue, err := o.readIssue(stdin)
+	if err != nil {
+		return err
+	}
+	if o.seconds > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(o.seconds, 1e9)*float64(time.Second)))
+		defer cancel()
+	}
+	index, err := o.index(ctx, stderr)
+	if err != nil {
+		return err
+	}
+	found, err := locator.Locate(ctx, index, issue)
+	if err != nil {
+		return err
+	}
+	report(stderr, found)
+	if o.json {
+		enc := json.NewEncoder(stdout)
+		enc.SetIndent("", "  ")
+		return enc.Encode(found)
+	}
+	return list(stdout, found)
+}
+
+func (o *options) locator() (l locate.Locator, err error) {
+	switch l.Mode, err = locate.ParseMode(o.mode); {
+	case err != nil:
+		return l, cli.Usagef("--mode: %w", err)
+	case o.issue == "":
+		return l, cli.Usagef("name the issue with --issue FILE")
+	case o.top < 1:
+		return l, cli.Usagef("--top must be at least 1")
+	case o.limits.InputTokens < 0 || o.limits.OutputTokens < 0 || !(o.seconds >= 0):
+		return l, cli.Usagef("a limit must not be negative")
+	}
+	if l.Top = o.top; l.Mode != locate.Dense && !l.Mode.NeedsProvider() {
+		if o.model.Given() {
+			return l, cli.Usagef("mode %s uses no model: choose one that does with --mode", l.Mode)
+		}
+		return l, nil
+	}
+	model, err := o.model.Model()
+	l.Provider = model.Provider
+	l.Embedder, _ = model.Provider.(provider.Embedder)
+	return l.Within(o.limits), err
+}
+
+func (o *options) readIssue(stdin io.Reader) (string, error) {
+	var text []byte
+	var err error
+	if o.issue == "-" {
+		text, err = textfile.ReadAll(stdin, "standard input", maxIssue)
+		text = textfile.Decode(text)
+	} else {
+		text, err = textfile.Read(o.issue, maxIssue)
+	}
+	if err == nil && strings.TrimSpace(string(text)) == "" {
+		err = fmt.Errorf("the issue in %s is empty", o.issue)
+	}
+	return string(text), err
+}
+
+func (o *options) index(ctx context.Context, stderr io.Writer) (*locate.Index, error) {
+	root, err := os.OpenRoot(o.repo)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	cache, err := loadCache(o.cache)
+	if err != nil {
+		return nil, err
+	}
+	start := time.Now()
+	index, err := locate.Build(ctx, root.FS(), cache)
+	if err != nil {
+		return nil, err
+	}
+	s := index.Stats()
+	if s.Files == 0 {
+		return nil, fmt.Errorf("%s holds no text files", o.repo)
+	}
+	fmt.Fprintf(stderr, "Indexed %d files, %d symbols and %d edges in %.2f s.\n", s.Files, s.Symbols, s.Edges, time.Since(start).Seconds())
+	if o.cache == "" || s.Cached >= s.Files+s.Skipped {
+		return index, nil
+	}
+	data, err := cache.MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	return index, textfile.Write(o.cache, data)
+}
+
+func loadCache(path string) (*locate.Cache, error) {
+	cache := new(locate.Cache)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
+		return cache, nil
+	}
+	if err == nil {
+		err = cache.UnmarshalBinary(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--cache %s: %w", path, err)
+	}
+	return cache, nil
+}
