@@ -17,9 +17,9 @@ var (
 	ErrUnpriced = errors.New("there is a cap on total cost, but the model reports no cost: give it prices")
 )
 
-// Pauses reports whether a job's error would meet every other job of its model
+// pauses reports whether a job's error would meet every other job of its model
 // too: a spent quota, a rejected key or an unknown cost under a cap.
-func Pauses(err error) bool {
+func pauses(err error) bool {
 	return errors.Is(err, provider.ErrQuota) || errors.Is(err, provider.ErrAuth) || errors.Is(err, ErrUnpriced)
 }
 

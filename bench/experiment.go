@@ -47,9 +47,9 @@ type Model struct {
 // Run runs the jobs. A job that breaks is a result with the status [Error], and
 // the others go on. When ctx ends, the jobs under way still give results.
 //
-// A model whose error [Pauses] it starts no more jobs, while the other models
-// go on. The error of Run then joins those of the paused models. It matches
-// [ErrBudget] if the cap left a job unfinished.
+// A model whose quota is spent or whose key is rejected is paused: it starts no
+// more jobs, while the other models go on. The error of Run then joins those of
+// the paused models. It matches [ErrBudget] if the cap left a job unfinished.
 func (e Experiment) Run(ctx context.Context) (Summary, error) {
 	jobs, tasks, err := e.plan(ctx)
 	if err != nil {
@@ -71,9 +71,13 @@ func (e Experiment) Run(ctx context.Context) (Summary, error) {
 	return s.summary, err
 }
 
-func (e Experiment) trial(plan string, job Job) Trial {
-	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks, Store: e.Store, Plan: plan, MaxDollars: e.MaxDollars}, e.scaffolds()
-	t.Scaffold = scaffolds[slices.IndexFunc(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold })]
+// Trial returns what the names in job stand for. A scaffold or a model that e
+// lacks is left zero.
+func (e Experiment) Trial(job Job) Trial {
+	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks, Store: e.Store, MaxDollars: e.MaxDollars}, e.scaffolds()
+	if i := slices.IndexFunc(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold }); i >= 0 {
+		t.Scaffold = scaffolds[i]
+	}
 	if i := slices.IndexFunc(e.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
 		t.Provider = e.Models[i].Provider
 	}

@@ -23,7 +23,7 @@ type sitting struct {
 	mu         sync.Mutex
 	summary    Summary
 	paused     map[string]bool // by model
-	pauses     []error
+	reasons    []error
 	capped     error
 	unreleased error
 }
@@ -59,7 +59,7 @@ func (s *sitting) run(ctx context.Context, tasks []Task) error {
 	if err == nil {
 		err = context.Cause(ctx)
 	}
-	return errors.Join(err, errors.Join(s.pauses...), s.capped, s.unreleased)
+	return errors.Join(err, errors.Join(s.reasons...), s.capped, s.unreleased)
 }
 
 // job runs one job. It returns an error only to stop the experiment.
@@ -71,16 +71,18 @@ func (s *sitting) job(ctx context.Context, i int) error {
 	if paused || ctx.Err() != nil {
 		return nil
 	}
-	result, err := s.trial(s.plan.ID, job).Run(ctx, job)
+	trial := s.Trial(job)
+	trial.Plan = s.plan.ID
+	result, err := trial.Run(ctx, job)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
 	case errors.Is(err, ErrBudget):
 		s.capped = err
-	case Pauses(err) && job.Model != "" && !s.paused[job.Model]:
+	case pauses(err) && job.Model != "" && !s.paused[job.Model]:
 		s.paused[job.Model] = true
-		s.pauses = append(s.pauses, fmt.Errorf("%s is paused: %w", job.Model, err))
+		s.reasons = append(s.reasons, fmt.Errorf("%s is paused: %w", job.Model, err))
 	}
 	if result.Verdict.Status != "" {
 		if s.summary.add(result.since(s.before[i])); s.OnResult != nil {

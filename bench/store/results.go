@@ -80,17 +80,17 @@ func (t tx) page(f Filter, after int64) (p page, err error) {
 	query := `SELECT r.id, r.attempt, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution
 		FROM results r JOIN runs u ON u.id = r.run WHERE r.id > $1` + f.where(&a) + fmt.Sprintf(" ORDER BY r.id LIMIT %d", batch)
 	dest := []any{&r.id, &r.attempt, &job.TaskID, &job.Group, &job.Repeat, &run, &data, &solution}
-	err = t.each(query, a, dest, func() error {
+	err = t.each(query, a, dest, func() (err error) {
 		r.Result = bench.Result{}
 		if len(data) > 0 {
 			if err := json.Unmarshal(data, &r.Result); err != nil {
 				return fmt.Errorf("the result of task %s: %w", job.TaskID, err)
 			}
 		}
-		if err := json.Unmarshal(run, &r.Job); err != nil {
-			return fmt.Errorf("the run of task %s: %w", job.TaskID, err)
+		if r.Job, err = inRun(job, run); err != nil {
+			return err
 		}
-		r.Job.TaskID, r.Job.Group, r.Job.Repeat, r.Solution = job.TaskID, job.Group, job.Repeat, string(solution)
+		r.Solution = string(solution)
 		if r.Trajectory.Steps = nil; f.NoTrajectories {
 			r.Trajectory.System, r.Trajectory.Earlier = "", nil
 		}

@@ -1,0 +1,154 @@
+package temporal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/store"
+)
+
+// A Cluster is what an experiment and its workers share.
+type Cluster struct {
+	Client client.Client
+	// Store is PostgreSQL, unless all workers are on one machine.
+	Store *store.DB
+	// Queue is the Temporal task queue. It defaults to "agentsmith".
+	Queue string
+}
+
+func (c Cluster) queue() string { return cmp.Or(c.Queue, "agentsmith") }
+
+// Options adjust [Cluster.Run].
+type Options struct {
+	// Hints reach each worker's [Worker.Open] through the database. They can say
+	// where the tasks are, and must hold no secret.
+	Hints map[string]string
+	// Heartbeat is how long a worker may be silent before its task goes to
+	// another. It defaults to a minute.
+	Heartbeat time.Duration
+	// OnProgress receives the totals of the stored results, at the start and
+	// whenever they change.
+	OnProgress func(bench.Summary)
+}
+
+// terms are what workers need to know of a plan besides its jobs.
+type terms struct {
+	// Each is the number of jobs of one task.
+	Each       int               `json:"each"`
+	MaxDollars float64           `json:"max_dollars,omitempty"`
+	Hints      map[string]string `json:"hints,omitempty"`
+}
+
+// Run has the cluster's workers run the jobs of e, and waits for them. If the
+// same jobs are under way already it joins them, and its cap replaces theirs.
+// When ctx ends the experiment goes on; see [Cluster.Cancel].
+//
+// Of e's suite only the listing is used, and of its models only the names.
+// e.Workers, if set, bounds the tasks under way in the whole cluster. Its store
+// and its hooks are ignored. Errors are those of [bench.Experiment.Run].
+func (c Cluster) Run(ctx context.Context, e bench.Experiment, o Options) (bench.Summary, error) {
+	plan, before, err := c.begin(ctx, e, o.Hints)
+	if err != nil {
+		return bench.Summary{}, err
+	}
+	w := &watcher{store: c.Store, plan: plan.ID, notify: o.OnProgress}
+	for _, job := range before.Jobs {
+		if job.Status.Finished() {
+			w.reused++
+		}
+	}
+	if w.show(before); w.reused == len(plan.Jobs) {
+		return w.summary, nil
+	}
+	run, err := c.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: workflowID(plan), TaskQueue: c.queue(), WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+	}, workflowName, course{
+		Plan: plan.ID, Window: min(cmp.Or(e.Workers, segment), segment), Heartbeat: cmp.Or(o.Heartbeat, time.Minute),
+	})
+	if err != nil {
+		return w.summary, fmt.Errorf("temporal: starting the workflow: %w", err)
+	}
+	stop := w.start(ctx)
+	err = await(ctx, run)
+	lost := stop()
+	return w.summary, errors.Join(err, lost)
+}
+
+// begin stores what workers need.
+func (c Cluster) begin(ctx context.Context, e bench.Experiment, hints map[string]string) (bench.Plan, bench.Progress, error) {
+	plan, err := e.Plan(ctx)
+	if err != nil {
+		return plan, bench.Progress{}, err
+	}
+	t := terms{MaxDollars: e.MaxDollars, Hints: hints}
+	for t.Each < len(plan.Jobs) && plan.Jobs[t.Each].TaskID == plan.Jobs[0].TaskID {
+		t.Each++
+	}
+	progress, err := c.Store.Begin(ctx, plan)
+	if err == nil {
+		err = c.Store.SetTerms(ctx, plan.ID, t)
+	}
+	return plan, progress, err
+}
+
+// await returns the error with which a workflow ends. It outlasts an outage of
+// the server.
+func await(ctx context.Context, run client.WorkflowRun) error {
+	for {
+		var end outcome
+		err := run.Get(ctx, &end)
+		_, ended := errors.AsType[*sdk.WorkflowExecutionError](err)
+		switch {
+		case err == nil:
+			return end.err()
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case sdk.IsCanceledError(err):
+			return errors.New("temporal: the experiment was canceled")
+		case ended || !unreachable(err):
+			return fmt.Errorf("temporal: %w", err)
+		}
+		sleep(ctx, time.Second)
+	}
+}
+
+func unreachable(err error) bool {
+	_, down := errors.AsType[*serviceerror.Unavailable](err)
+	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
+	_, cut := errors.AsType[*serviceerror.Canceled](err)
+	return down || late || cut || errors.Is(err, context.DeadlineExceeded)
+}
+
+// Cancel stops the experiment that has the jobs of e. Workers end their jobs at
+// their next heartbeat, and [Cluster.Run] resumes it.
+func (c Cluster) Cancel(ctx context.Context, e bench.Experiment) error {
+	plan, err := e.Plan(ctx)
+	if err != nil {
+		return err
+	}
+	if err := c.Client.CancelWorkflow(ctx, workflowID(plan), ""); err != nil {
+		return fmt.Errorf("temporal: canceling: %w", err)
+	}
+	return nil
+}
+
+func workflowID(plan bench.Plan) string { return "agentsmith-" + plan.Jobs[0].Suite + "-" + plan.ID }
+
+// sleep waits for d, and reports whether ctx lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}

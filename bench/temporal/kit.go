@@ -1,0 +1,87 @@
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/agentsmith/agentsmith/bench"
+)
+
+// A kit is what a worker has opened for one experiment.
+type kit struct {
+	experiment bench.Experiment
+	tasks      map[string]bench.Task
+	pauses     sync.Map // of {workflow run, model}, for tasks that are queued already
+}
+
+// kit returns the kit for a plan, given the jobs of one of its tasks.
+func (s *shift) kit(plan string, jobs []bench.Job, hints map[string]string) (*kit, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(jobs) == 0 {
+		return nil, errors.New("the database has lost the experiment's jobs")
+	}
+	if k := s.kits[plan]; k != nil {
+		return k, nil
+	}
+	e, err := s.Open(s.ctx, orderOf(jobs, hints))
+	if err != nil {
+		return nil, err
+	}
+	if e.Suite == nil {
+		return nil, errors.New("the worker has no suite")
+	}
+	list, err := e.Suite.List(s.ctx, bench.Query{})
+	if err != nil {
+		return nil, err
+	}
+	k := &kit{experiment: e, tasks: make(map[string]bench.Task, len(list.Tasks))}
+	for _, task := range list.Tasks {
+		k.tasks[task.ID] = task
+	}
+	for _, job := range jobs {
+		if err := k.check(job, list); err != nil {
+			return nil, err
+		}
+	}
+	s.kits[plan] = k
+	return k, nil
+}
+
+func orderOf(jobs []bench.Job, hints map[string]string) Order {
+	o := Order{Suite: jobs[0].Suite, Settings: jobs[0].Settings, Hints: hints}
+	for _, job := range jobs {
+		if job.Model != "" && !slices.Contains(o.Models, job.Model) {
+			o.Models = append(o.Models, job.Model)
+		}
+		if !slices.Contains(o.Scaffolds, job.Scaffold) {
+			o.Scaffolds = append(o.Scaffolds, job.Scaffold)
+		}
+	}
+	return o
+}
+
+// check returns an error unless the kit is what job names.
+func (k *kit) check(job bench.Job, list bench.Listing) error {
+	switch t := k.experiment.Trial(job); {
+	case t.Scaffold.Solve == nil:
+		return fmt.Errorf("this worker has no scaffold %s", job.Scaffold)
+	case job.Model != "" && t.Provider == nil:
+		return fmt.Errorf("this worker has no model %s", job.Model)
+	case job.Suite != list.Name || job.Variant != list.Variant || job.DataHash != list.DataHash:
+		return fmt.Errorf("this worker has other tasks (%s %s, hash %s) than the experiment (%s %s, hash %s)",
+			list.Name, list.Variant, list.DataHash, job.Suite, job.Variant, job.DataHash)
+	case job.SuiteVersion != list.Version || job.ScaffoldVersion != t.Scaffold.Version:
+		return fmt.Errorf("this worker has another version of %s or %s than the experiment: build both from one commit", job.Suite, job.Scaffold)
+	}
+	return nil
+}
+
+func (k *kit) pause(run, model string) { k.pauses.Store([2]string{run, model}, true) }
+
+func (k *kit) paused(run, model string) bool {
+	_, ok := k.pauses.Load([2]string{run, model})
+	return ok
+}

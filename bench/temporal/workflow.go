@@ -1,0 +1,141 @@
+package temporal
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	sdk "go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// The names carry the version of what passes through the history.
+const (
+	workflowName = "agentsmith.experiment.v1"
+	listName     = "agentsmith.list.v1"
+	taskName     = "agentsmith.task.v1"
+)
+
+const (
+	// segment is the most tasks in one history. Each adds at most six events,
+	// and Temporal warns at 10,240 of them and at 2,000 pending activities.
+	segment = 1000
+	// attempts is how often a task is given out before it is given up.
+	attempts = 10
+	// forever stands for no time limit: jobs have their own.
+	forever = 365 * 24 * time.Hour
+)
+
+// A course is the state of the workflow.
+type course struct {
+	Plan string
+	// Next is the number of the first task that has not been given out.
+	Next      int
+	Window    int
+	Heartbeat time.Duration
+	Outcome   outcome
+}
+
+// An assignment is the input of an activity: one task, or the tasks from it on.
+type assignment struct {
+	Plan   string
+	Task   int
+	Paused []string `json:",omitempty"`
+}
+
+// An outcome says why jobs were left undone.
+type outcome struct {
+	// Paused holds the text of one of pauses for each paused model. A provider's
+	// own words stay out of the history.
+	Paused map[string]string `json:",omitempty"`
+	Capped bool              `json:",omitempty"`
+	// Lost counts the tasks that were given up, and Cause tells of the last.
+	Lost  int    `json:",omitempty"`
+	Cause string `json:",omitempty"`
+}
+
+func pauses() []error { return []error{provider.ErrQuota, provider.ErrAuth, bench.ErrUnpriced} }
+
+func (o *outcome) pause(model, reason string) {
+	if o.Paused == nil {
+		o.Paused = map[string]string{}
+	}
+	o.Paused[model] = reason
+}
+
+func (o outcome) paused() []string { return slices.Sorted(maps.Keys(o.Paused)) }
+
+func (o outcome) err() error {
+	var all []error
+	for _, model := range o.paused() {
+		for _, reason := range pauses() {
+			if reason.Error() == o.Paused[model] {
+				all = append(all, fmt.Errorf("%s is paused: %w", model, reason))
+			}
+		}
+	}
+	if o.Capped {
+		all = append(all, bench.ErrBudget)
+	}
+	if o.Lost > 0 {
+		all = append(all, fmt.Errorf("temporal: %d tasks were given up after %d attempts: %s", o.Lost, attempts, o.Cause))
+	}
+	return errors.Join(all...)
+}
+
+// experiment is the workflow. It gives out one segment of the unfinished tasks,
+// and continues as a new workflow with the next.
+func experiment(ctx workflow.Context, c course) (outcome, error) {
+	retry := &sdk.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: time.Minute}
+	var tasks []int
+	listing := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: forever, HeartbeatTimeout: c.Heartbeat, RetryPolicy: retry,
+	})
+	if err := workflow.ExecuteActivity(listing, listName, assignment{Plan: c.Plan, Task: c.Next}).Get(ctx, &tasks); err != nil {
+		return c.Outcome, err
+	}
+	c.giveOut(workflow.WithWaitForCancellation(listing, true), tasks)
+	if ctx.Err() != nil || c.Outcome.Capped || len(tasks) < segment {
+		return c.Outcome, ctx.Err()
+	}
+	c.Next = tasks[len(tasks)-1] + 1
+	return outcome{}, workflow.NewContinueAsNewError(ctx, workflowName, c)
+}
+
+// giveOut keeps up to c.Window tasks under way, and waits for them all.
+func (c *course) giveOut(ctx workflow.Context, tasks []int) {
+	ends, open := workflow.NewSelector(ctx), 0
+	for _, task := range tasks {
+		if open == c.Window {
+			ends.Select(ctx)
+		}
+		if ctx.Err() != nil || c.Outcome.Capped {
+			break
+		}
+		open++
+		ends.AddFuture(workflow.ExecuteActivity(ctx, taskName, assignment{c.Plan, task, c.Outcome.paused()}), func(f workflow.Future) {
+			open--
+			c.Outcome.collect(ctx, f)
+		})
+	}
+	for open > 0 {
+		ends.Select(ctx)
+	}
+}
+
+// collect adds the outcome of one task.
+func (o *outcome) collect(ctx workflow.Context, f workflow.Future) {
+	var task outcome
+	if err := f.Get(ctx, &task); err != nil {
+		o.Lost, o.Cause = o.Lost+1, err.Error()
+	}
+	for _, model := range task.paused() {
+		o.pause(model, task.Paused[model])
+	}
+	o.Capped = o.Capped || task.Capped
+}
