@@ -1,0 +1,69 @@
+// Customprovider makes a model of any program that reads a prompt and prints a
+// reply.
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A program is a command line, and a [provider.Provider].
+type program []string
+
+func (p program) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
+	var prompt bytes.Buffer
+	for _, m := range req.Messages {
+		fmt.Fprintf(&prompt, "[%s]\n%s\n\n", m.Role, m.Text)
+	}
+	reply := provider.Reply{Model: p[0], Attempts: 1, Usage: provider.Usage{Input: prompt.Len() / 4, Estimated: true}}
+
+	cmd := exec.CommandContext(ctx, p[0], p[1:]...)
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = &prompt, os.Stderr, time.Second
+	text, err := cmd.Output()
+	if err != nil {
+		return reply, fmt.Errorf("%s: %w", p[0], err) // a failed call still reports its cost
+	}
+	reply.Message = provider.Message{Role: provider.RoleAssistant, Text: string(text)}
+	reply.Finish, reply.Usage.Output = provider.FinishStop, len(text)/4
+	return reply, nil
+}
+
+func main() { cli.Main("customprovider", run) }
+
+func run(ctx context.Context, args []string) error {
+	var executors cli.SandboxFlags
+	fs := cli.NewFlags("Solve a task with a program as the model.\n\n  customprovider 'What is the 90th prime?' -- ollama run qwen2.5-coder")
+	executors.Register(fs)
+	if err := cli.Parse(fs, args, len(args)); err != nil {
+		return err
+	}
+	if fs.NArg() < 2 || strings.TrimSpace(fs.Arg(0)) == "" {
+		return cli.Usagef("give a task, then -- and a command")
+	}
+	boxes, err := executors.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer boxes.Close()
+	box, err := boxes.Opener.Open(ctx, boxes.Config)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+
+	runner := agent.Runner{Provider: program(fs.Args()[1:]), Executor: box, Hooks: cli.LiveView(os.Stderr)}
+	result, err := runner.Run(ctx, agent.Task{Prompt: fs.Arg(0)})
+	if err == nil {
+		fmt.Println(cli.Plain(result.Answer.String()))
+	}
+	return err
+}

@@ -1,0 +1,95 @@
+// Package maintest runs a program's main in a process of its own, so that a
+// test sees its real command line, streams and exit status without building it.
+package maintest
+
+import (
+	"bufio"
+	"io"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+// Variable, when set to anything, makes the test binary the program.
+const Variable = "AGENTSMITH_TEST_MAIN"
+
+// Main is the body of TestMain.
+func Main(m *testing.M, main func()) {
+	if os.Getenv(Variable) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// Command returns the program with args, in an empty directory.
+func Command(t *testing.T, args ...string) *exec.Cmd {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		testenv.Missing(t, "Linux")
+	}
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command(self, args...)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), Variable+"=1")
+	return cmd
+}
+
+// Run runs cmd to its end.
+func Run(t *testing.T, cmd *exec.Cmd) (stdout, stderr string, status int) {
+	t.Helper()
+	var out, log strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &log
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return out.String(), log.String(), cmd.ProcessState.ExitCode()
+}
+
+// Serve starts a program that says "Serving at URL". Stop, which is also called
+// when the test ends, interrupts it and expects exit status 0.
+func Serve(t *testing.T, cmd *exec.Cmd) (url string, stop func()) {
+	t.Helper()
+	pipe, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := bufio.NewReader(pipe)
+	first, _ := log.ReadString('\n')
+	stop = sync.OnceFunc(func() {
+		_ = cmd.Process.Signal(os.Interrupt) // it may have ended already
+		rest, _ := io.ReadAll(log)
+		if err := cmd.Wait(); err != nil {
+			t.Errorf("%v\n%s%s", err, first, rest)
+		}
+	})
+	t.Cleanup(stop)
+	url, ok := strings.CutPrefix(strings.TrimSpace(first), "Serving at ")
+	if !ok {
+		t.Fatalf("the program said %q", first)
+	}
+	return url, stop
+}
+
+// Model serves p on loopback, and returns the flags that choose it.
+func Model(t *testing.T, p provider.Provider) []string {
+	server := httptest.NewServer(providertest.Handler(p))
+	t.Cleanup(server.Close)
+	return []string{"--model-name", "scripted", "--provider-url", server.URL}
+}
+
+// Step returns a model's reply that runs code.
+func Step(code string) string { return "Thought: go on.\n```python\n" + code + "\n```" }

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/mcp"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// toolSets are the tools that the flags ask for.
+type toolSets struct {
+	names     []string
+	dir, test string
+}
+
+func (s *toolSets) has(name string) bool { return slices.Contains(s.names, name) }
+
+func (s *toolSets) check() (err error) {
+	unknown := func(name string) bool { return name != "python" && name != "mbpp" && name != "repo" }
+	switch {
+	case len(s.names) == 0 || slices.ContainsFunc(s.names, unknown):
+		return cli.Usagef("--tools takes python, mbpp or repo")
+	case !s.has("repo") && s.dir+s.test != "":
+		return cli.Usagef("--repo and --test need --tools repo")
+	case !s.has("repo"):
+		return nil
+	case s.has("mbpp") && s.test != "":
+		return cli.Usagef("--test and --tools mbpp would both serve run_tests")
+	}
+	if s.dir = cmp.Or(s.dir, os.Getenv("TESTBED_PATH")); s.dir == "" {
+		return cli.Usagef("--tools repo needs --repo DIR or TESTBED_PATH")
+	}
+	if info, err := os.Stat(s.dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("the repository %s is not a directory", s.dir)
+	}
+	s.dir, err = filepath.Abs(s.dir)
+	return err
+}
+
+// addTo gives server the tools, which last until release is called.
+func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.Sandboxes) (release func() error, err error) {
+	if s.has("mbpp") {
+		server.Tools = append(server.Tools, mbpp.RunTests(mbpp.Options{Opener: boxes.Opener, Config: boxes.Config}))
+	}
+	config := boxes.Config
+	config.Workspace = s.dir
+	if s.has("python") {
+		server.Session = func(ctx context.Context) ([]agent.Tool, io.Closer, error) {
+			box, err := boxes.Opener.Open(ctx, config)
+			return []agent.Tool{agent.PythonTool(&inTurn{box: box})}, box, err
+		}
+	}
+	if !s.has("repo") {
+		return func() error { return nil }, nil
+	}
+	box, err := boxes.Opener.Open(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	r, err := repo.Open(ctx, box, repo.Options{Test: s.test})
+	if err != nil {
+		box.Close()
+		return nil, err
+	}
+	server.Tools = append(server.Tools, r.Tools()...)
+	server.Resources, server.Prompts = []mcp.Resource{patchResource(r)}, []mcp.Prompt{fixPrompt()}
+	return box.Close, nil
+}
+
+func patchResource(r *repo.Repo) mcp.Resource {
+	return mcp.Resource{URI: "repo://patch", Name: "patch", Description: "All changes so far.", MIMEType: "text/x-diff",
+		Read: func(ctx context.Context, _ string) ([]mcp.Content, error) {
+			patch, err := r.Patch(ctx)
+			return []mcp.Content{{Text: patch}}, err
+		}}
+}
+
+//go:embed fix.tmpl
+var fixText string
+
+func fixPrompt() mcp.Prompt {
+	return mcp.Prompt{Name: "fix", Description: "Resolve an issue in the repository.", Args: []mcp.PromptArg{{Name: "issue", Required: true}},
+		Get: func(_ context.Context, args map[string]string) ([]provider.Message, error) {
+			return []provider.Message{{Text: fixText}, {Text: args["issue"]}}, nil
+		}}
+}
+
+// inTurn queues the calls that a client makes at once, as a sandbox runs one
+// step at a time.
+type inTurn struct {
+	mu  sync.Mutex
+	box sandbox.Executor
+}
+
+func (e *inTurn) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.box.Exec(ctx, code)
+}

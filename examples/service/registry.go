@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+var errFull = errors.New("too many conversations are open: close one, or try later")
+
+// A conversation is a sandbox and the steps that were taken in it.
+type conversation struct {
+	id        string
+	box       sandbox.Sandbox
+	life      context.Context // ends when the conversation is closed
+	end       context.CancelFunc
+	approvals sync.Map // id to chan bool
+
+	turn    sync.Mutex // held while the agent works; guards history
+	history []agent.Step
+
+	users  int // requests in progress; the registry's lock guards it and expiry
+	expiry *time.Timer
+}
+
+// A registry holds the open conversations, and closes those left idle.
+type registry struct {
+	openBox func(context.Context) (sandbox.Sandbox, error)
+	idle    time.Duration
+	slots   chan struct{}
+
+	mu   sync.Mutex
+	byID map[string]*conversation
+}
+
+func newRegistry(most int, idle time.Duration, openBox func(context.Context) (sandbox.Sandbox, error)) *registry {
+	return &registry{openBox: openBox, idle: idle, slots: make(chan struct{}, most), byID: map[string]*conversation{}}
+}
+
+func (r *registry) create(ctx context.Context) (*conversation, error) {
+	select {
+	case r.slots <- struct{}{}:
+	default:
+		return nil, errFull
+	}
+	box, err := r.openBox(ctx)
+	if err != nil {
+		<-r.slots
+		return nil, err
+	}
+	c := &conversation{id: rand.Text(), box: box}
+	c.life, c.end = context.WithCancel(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.byID[c.id], c.expiry = c, time.AfterFunc(r.idle, func() { r.close(c.id) })
+	return c, nil
+}
+
+// use returns a conversation, or nil. It does not expire until done is called.
+func (r *registry) use(id string) (c *conversation, done func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c = r.byID[id]; c == nil {
+		return nil, nil
+	}
+	c.users++
+	c.expiry.Stop()
+	return c, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if c.users--; c.users == 0 && r.byID[id] != nil {
+			c.expiry.Reset(r.idle)
+		}
+	}
+}
+
+func (r *registry) close(id string) {
+	r.mu.Lock()
+	c := r.byID[id]
+	delete(r.byID, id)
+	r.mu.Unlock()
+	if c != nil {
+		c.end()
+		c.box.Close()
+		<-r.slots
+	}
+}
+
+func (r *registry) closeAll() {
+	r.mu.Lock()
+	ids := slices.Collect(maps.Keys(r.byID))
+	r.mu.Unlock()
+	for _, id := range ids {
+		r.close(id)
+	}
+}
