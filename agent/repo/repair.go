@@ -42,6 +42,10 @@ type Fix struct {
 // that leaves tests failing which failed before. It matches [agent.ErrNoAnswer].
 var ErrTestsFail = fmt.Errorf("%w: the tests still fail", agent.ErrNoAnswer)
 
+// ErrTestsCannotRun is returned by [Repo.Repair], before the model is called,
+// when the test command or something that it needs is missing.
+var ErrTestsCannotRun = errors.New("the test command cannot run in the sandbox")
+
 // Repair has the runner's model resolve an issue, with the repository's tools
 // ahead of any of its own. A runner without an Executor gets the sandbox.
 //
@@ -89,8 +93,7 @@ func (p *repair) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if t := p.fix.Before; !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log)) {
-		return fmt.Errorf("repo: the test command cannot run in the sandbox (exit code %d):\n%s",
-			t.ExitCode, strings.TrimSpace(lastLines(t.Log, 2000)))
+		return fmt.Errorf("repo: %w (exit code %d):\n%s", ErrTestsCannotRun, t.ExitCode, strings.TrimSpace(lastLines(t.Log, 2000)))
 	}
 	return nil
 }

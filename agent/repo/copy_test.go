@@ -1,0 +1,121 @@
+package repo_test
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+func openCopy(t *testing.T, opener sandbox.Opener, dir string, options repo.CopyOptions) (*repo.Copy, *workshop) {
+	t.Helper()
+	work, err := repo.OpenCopy(t.Context(), opener, dir, options)
+	must(t, err)
+	t.Cleanup(func() {
+		must(t, work.Close())
+		if _, err := os.Stat(work.Dir); err == nil {
+			t.Errorf("%s is left behind", work.Dir)
+		}
+	})
+	return work, &workshop{work.Repo, t, work.Sandbox, work.Dir}
+}
+
+func testedBy(command string) repo.CopyOptions {
+	return repo.CopyOptions{Options: repo.Options{Test: command}}
+}
+
+func TestCopy(t *testing.T) {
+	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
+		dir := testrepo.New(t, files{"a": "old\n", "gone": "", ".gitignore": "build/\n.env\n", "build/tracked": "t\n"})
+		testrepo.Shell(t, dir, "git submodule -q add "+testrepo.New(t, files{"lib.c": "old\n"})+" sub; git commit -qm private; rm gone")
+		files{"a": "dirty\n", "untracked": "", "build/out": "", ".env": "KEY=1", "id_rsa": "", "test.key": "", "data/big": ""}.Write(t, dir)
+		original := testrepo.Read(t, dir)
+
+		work, w := openCopy(t, opener, dir, repo.CopyOptions{Include: []string{"test.key"}, Exclude: []string{"data"}})
+		equal(t, strings.Join(slices.Sorted(maps.Keys(workTree(t, work.Dir))), " "),
+			".gitignore .gitmodules a build/out build/tracked sub/lib.c test.key untracked")
+		contains(t, strings.Join(work.Notes, "\n"), "secret: .env, id_rsa")
+		equal(t, w.call("run_command", "git log --all --format=%s; git status --short; git remote"), "Starting tree\nexit code 0")
+
+		contains(t, w.call("write_file", "id_rsa", "mine"), "will not be in the patch")
+		w.shell("echo fixed | tee a sub/lib.c build/tracked build/out; mkdir locked; touch locked/x; chmod 555 locked")
+		patch := w.patch()
+		contains(t, patch, "-dirty", "sub/lib.c", "build/tracked", "!build/out", "!id_rsa")
+		if diff := cmp.Diff(original, testrepo.Read(t, dir)); diff != "" {
+			t.Errorf("the original changed:\n%s", diff)
+		}
+		equal(t, testrepo.Pipe(t, dir, patch, "git apply; cat sub/lib.c"), "fixed\n")
+		_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: patch})
+		if err == nil || !strings.Contains(err.Error(), "submodule (sub/lib.c)") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestCopyOfSubdirectoryAndLinkedWorkTree(t *testing.T) {
+	dir := testrepo.New(t, files{"it's here/a": "a\n", "top": ""})
+	linked := t.TempDir() + "/linked tree"
+	testrepo.Shell(t, dir, "git worktree add -q '"+linked+"'")
+	work, w := openCopy(t, local(t), linked+"/it's here", testedBy("grep b a && test -e ../top"))
+	w.call("edit_file", "it's here/a", "a", "b")
+	contains(t, w.call("run_tests"), "passed")
+	_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Message: "m", Patch: w.patch()})
+	must(t, err)
+	equal(t, testrepo.Shell(t, dir, `git show "fix:it's here/a"`), "b\n")
+}
+
+func TestCopyRefusesBadInput(t *testing.T) {
+	dir := testrepo.New(t, files{"file": ""})
+	for path, want := range map[string]string{t.TempDir(): "not a git repository", dir + "/none": "no such file", dir + "/file": "not a directory"} {
+		if _, err := repo.OpenCopy(t.Context(), local(t), path, repo.CopyOptions{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", path, err, want)
+		}
+	}
+}
+
+func TestCommit(t *testing.T) {
+	dir := testrepo.New(t, files{"a": "a\n", "gone": "x\n", "notes": "", "run": "#!/bin/sh\n"})
+	testrepo.Shell(t, dir, "git config core.autocrlf true; rm a; git checkout -q a; echo staged > notes; git add notes; touch todo")
+	work, w := openCopy(t, local(t), dir, testedBy("grep b a"))
+	w.call("edit_file", "a", "a", "b")
+	w.shell("rm gone; echo new > new; echo true >> run")
+	before := testrepo.Read(t, dir)
+	hash, err := work.Commit(t.Context(), repo.Commit{Branch: "fix/it", Message: "Subject\n\nBody\n", Patch: w.patch()})
+	must(t, err)
+	after := testrepo.Read(t, dir)
+	for name, content := range before {
+		equal(t, after[name], content)
+	}
+	equal(t, testrepo.Shell(t, dir, "git rev-parse fix/it; git show fix/it:a; git diff --name-status main fix/it; git log --format=%s fix/it"),
+		hash+"\nb\nM\ta\nD\tgone\nA\tnew\nM\trun\nSubject\nstart\n")
+	contains(t, testrepo.Shell(t, dir, "git ls-tree fix/it run"), "100755")
+	for name, want := range map[string]string{"main": "already", "fix": "already", "main/x": "already", "a b": "not a valid", "-f": "not a valid", "": "not a valid"} {
+		if err := work.CheckBranch(t.Context(), name); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", name, err, want)
+		}
+	}
+}
+
+func TestCommitRefusesWhatDependsOnUncommittedWork(t *testing.T) {
+	for _, c := range []struct{ dirt, want string }{
+		{"echo >> a", "builds on uncommitted work in a"},
+		{"echo ok > helper", "tests fail without the uncommitted work in helper"},
+		{"echo ok > untracked", "tests fail without the uncommitted work in untracked"},
+	} {
+		dir := testrepo.New(t, files{"a": "a\n", "helper": ""})
+		testrepo.Shell(t, dir, c.dirt)
+		work, w := openCopy(t, local(t), dir, testedBy("grep -qs ok helper untracked"))
+		w.call("edit_file", "a", "a", "b")
+		if _, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()}); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v", c.dirt, err)
+		}
+		equal(t, testrepo.Shell(t, dir, "git branch"), "* main\n")
+	}
+}

@@ -1,0 +1,152 @@
+package repo_test
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+type files = testrepo.Files
+
+var contains = testrepo.Contains
+
+// A workshop is a repository that is open in a sandbox.
+type workshop struct {
+	*repo.Repo
+	t   testing.TB
+	box sandbox.Sandbox
+	dir string
+}
+
+func open(t testing.TB, opener sandbox.Opener, dir string, options repo.Options) *workshop {
+	t.Helper()
+	box, err := opener.Open(t.Context(), sandbox.Config{Workspace: dir})
+	must(t, err)
+	t.Cleanup(func() { box.Close() })
+	r, err := repo.Open(t.Context(), box, options)
+	must(t, err)
+	return &workshop{r, t, box, dir}
+}
+
+// each runs test on a new repository, on each executor.
+func each(t *testing.T, start files, options repo.Options, test func(*testing.T, *workshop)) {
+	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
+		test(t, open(t, opener, testrepo.New(t, start), options))
+	})
+}
+
+// try calls a tool with arguments by position.
+func (w *workshop) try(name string, args ...any) (string, error) {
+	for _, tool := range w.Tools() {
+		if spec := tool.Spec(); spec.Name == name {
+			named := map[string]any{}
+			for i, arg := range args {
+				named[spec.Params[i]] = arg
+			}
+			raw, _ := json.Marshal(named)
+			result, err := tool.Call(w.t.Context(), agent.ToolCall{Name: name, Args: raw})
+			return strings.ReplaceAll(result.Value.String(), w.box.Info().Workspace+"/", "/ROOT/"), err
+		}
+	}
+	return "", errors.New("no tool " + name)
+}
+
+func (w *workshop) call(name string, args ...any) string {
+	w.t.Helper()
+	output, err := w.try(name, args...)
+	if err != nil {
+		w.t.Fatalf("%s%q: %v", name, args, err)
+	}
+	return output
+}
+
+func (w *workshop) refusal(name string, args ...any) string {
+	w.t.Helper()
+	output, err := w.try(name, args...)
+	if err == nil {
+		w.t.Fatalf("%s%q was not refused: %s", name, args, output)
+	}
+	return err.Error()
+}
+
+func (w *workshop) shell(command string) {
+	w.t.Helper()
+	contains(w.t, w.call("run_command", "set -e; "+command), "exit code 0")
+}
+
+func (w *workshop) patch() string {
+	w.t.Helper()
+	patch, err := w.Patch(w.t.Context())
+	must(w.t, err)
+	return patch
+}
+
+func (w *workshop) file(name string) string {
+	w.t.Helper()
+	data, err := os.ReadFile(filepath.Join(w.dir, name))
+	must(w.t, err)
+	return string(data)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal(t testing.TB, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+// script is a model that writes each of steps as Python.
+func script(steps ...string) *providertest.Script {
+	s := providertest.New()
+	for _, step := range steps {
+		s.Say("Thought: next.\n```python\n" + step + "\n```")
+	}
+	return s
+}
+
+func TestInstructionsNameNoTool(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, nil), repo.Options{Test: "true"})
+	for _, tool := range w.Tools() {
+		contains(t, w.Instructions(), "!"+tool.Spec().Name, "final_answer")
+	}
+}
+
+func TestBrokenSandboxEndsTheRun(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"a": "a\n"}), repo.Options{Test: "true"})
+	must(t, w.box.Close())
+	for name, args := range map[string]any{
+		"read_file": files{"filepath": "a"}, "search_code": files{"pattern": "a"}, "run_command": files{"command": "true"},
+		"run_tests": files{}, "get_patch": files{}, "final_answer": files{"answer": "done"},
+	} {
+		runner := agent.Runner{Provider: providertest.New().Call(name, args), Tools: w.Tools(), Native: true}
+		result, err := runner.Run(t.Context(), agent.Task{Prompt: "Go.", Check: w.Check})
+		if result.Stop != agent.StopAborted || !errors.Is(err, sandbox.ErrClosed) {
+			t.Errorf("%s: stop %s, error %v", name, result.Stop, err)
+		}
+	}
+}
+
+func TestOpenWithoutGit(t *testing.T) {
+	box, err := local(t).Open(t.Context(), sandbox.Config{CommandEnv: []string{"PATH=/nowhere"}})
+	must(t, err)
+	defer box.Close()
+	if _, err = repo.Open(t.Context(), box, repo.Options{}); err == nil || !strings.Contains(err.Error(), "git is not on") {
+		t.Errorf("got %v", err)
+	}
+}

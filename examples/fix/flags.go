@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/textfile"
+)
+
+const usage = `Have a model resolve an issue in a git repository, and print the patch.
+
+  fix --model PROVIDER:MODEL --repo DIR --issue FILE [--test CMD] [--output FILE] [--branch NAME]
+  fix --model PROVIDER:MODEL --test 'go test ./...' 'Parse panics on an empty line'
+  gh issue view 12 | fix --model PROVIDER:MODEL --test pytest | git apply
+
+The work is done on a sandboxed copy, which leaves out .env and key files. Your files are never changed.
+Unless flags say otherwise, the model may take 30 steps.`
+
+const maxIssue = 1 << 20
+
+type flags struct {
+	dir, issue, output, branch string
+	text                       string // the issue, if it is an argument
+	copy                       repo.CopyOptions
+	agent                      cli.AgentFlags
+	executors                  cli.SandboxFlags
+}
+
+func (f *flags) parse(args []string) error {
+	fs := cli.NewFlags(usage)
+	fs.StringVar(&f.dir, "repo", ".", "the repository, or the `DIR` in it where the tests run")
+	fs.StringVar(&f.issue, "issue", "", "`FILE` with the issue, or - for standard input; or give its text as an argument")
+	fs.StringVar(&f.copy.Test, "test", "", "shell `COMMAND` that must succeed before a patch is accepted")
+	seconds := fs.Int("test-timeout", 600, "at most so many `SECONDS` for the tests or another command")
+	fs.StringVar(&f.output, "output", "", "`FILE` for the patch, in place of standard output")
+	fs.StringVar(&f.branch, "branch", "", "commit an accepted patch to a new branch of this `NAME`")
+	fs.StringArrayVar(&f.copy.Include, "include", nil, "copy the files that match `GLOB`, although they look secret")
+	fs.StringArrayVar(&f.copy.Exclude, "exclude", nil, "leave the files that match `GLOB` out of the copy")
+	f.agent.Register(fs)
+	f.executors.Register(fs)
+	if err := cli.Parse(fs, args, 1); err != nil {
+		return err
+	}
+	f.text, f.copy.TestTimeout = fs.Arg(0), time.Duration(min(*seconds, 1e9))*time.Second
+	switch {
+	case f.issue != "" && fs.NArg() > 0:
+		return cli.Usagef("give --issue or the issue's text, not both")
+	case *seconds <= 0:
+		return cli.Usagef("--test-timeout must be more than 0")
+	case fs.Changed("test") && strings.TrimSpace(f.copy.Test) == "":
+		return cli.Usagef("--test is empty")
+	case fs.Changed("branch") && f.branch == "":
+		return cli.Usagef("--branch is empty")
+	}
+	return nil
+}
+
+// issueText reads the issue from wherever it was given.
+func (f *flags) issueText(ctx context.Context) (string, error) {
+	var data []byte
+	var err error
+	switch {
+	case f.text == "-" || f.issue == "-" || f.text+f.issue == "" && !term.IsTerminal(int(os.Stdin.Fd())):
+		data, err = readStdin(ctx)
+	case f.text != "" && !isFile(f.text):
+		data = []byte(f.text)
+	case isSentence(f.issue):
+		data = []byte(f.issue)
+	case f.text+f.issue != "":
+		data, err = textfile.Read(f.text+f.issue, maxIssue)
+	}
+	if err == nil && strings.TrimSpace(string(data)) == "" {
+		err = cli.Usagef("the issue is empty: give --issue FILE, its text as an argument, or pipe it in")
+	}
+	return string(data), err
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// isSentence tells the text of an issue from the name of a file that is missing.
+func isSentence(s string) bool {
+	return strings.ContainsAny(s, " \n") && !isFile(s) && !slices.Contains([]string{".md", ".txt"}, filepath.Ext(s))
+}
+
+// readStdin gives up on Ctrl-C.
+func readStdin(ctx context.Context) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = textfile.ReadAll(os.Stdin, "standard input", maxIssue)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

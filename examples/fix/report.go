@@ -1,0 +1,93 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/clip"
+)
+
+func row(name, format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%-9s %s\n", name, cli.Plain(fmt.Sprintf(format, args...)))
+}
+
+func list(name string, items []string) {
+	if len(items) > 0 {
+		row(name, "%s", clip.Line(strings.Join(items, ", "), 500))
+	}
+}
+
+func showStart(work *repo.Copy, test string) {
+	row("Copy", "%s, in a sandbox (%s)", work.Dir, work.Sandbox.Info().Executor)
+	for _, note := range work.Notes {
+		row("Note", "%s", note)
+	}
+	if test != "" {
+		row("Running", "%s", test)
+	}
+}
+
+func showTests(t repo.TestResult) {
+	outcome, _, _ := strings.Cut(t.Summary, "\n")
+	row("Tests", "%s It took %.1f s.", outcome, t.Duration.Seconds())
+	list("Failing", t.Failures)
+}
+
+func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
+	fmt.Fprintln(os.Stderr)
+	row("Result", "%s", verdict(fix, failure))
+	if fix.Explanation != "" && failure == nil {
+		row("Model", "%s", clip.Line(fix.Explanation, 500))
+	}
+	list("Changed", fix.Files)
+	list("Left out", fix.Omitted)
+	list("Submodule", work.InSubmodules(fix.Files))
+	row("Spent", "%d steps, %s", len(fix.Run.Steps), cli.Spent(fix.Run.Usage, took))
+}
+
+// verdict keeps what the tests show apart from what the model claims.
+func verdict(fix repo.Fix, failure error) string {
+	var tests string
+	switch {
+	case fix.Patch == "":
+		tests = "nothing was changed"
+	case fix.After == nil:
+		tests = "the patch is untested"
+	case !fix.After.Passed:
+		tests = "the tests fail with the patch"
+	case fix.Before.Passed:
+		tests = "the tests pass with the patch, as they did without it"
+	default:
+		tests = "the tests failed before, and pass with the patch"
+	}
+	switch {
+	case failure == nil:
+		return "accepted: " + tests
+	case errors.Is(failure, repo.ErrTestsFail):
+		return "NOT accepted: " + tests + ", though only ones that failed before"
+	}
+	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", fix.Run.Stop, tests)
+}
+
+// advise names the flags that mend an environment in which the tests cannot run.
+func advise(err error) error {
+	if errors.Is(err, repo.ErrTestsCannotRun) {
+		return fmt.Errorf("%w\nInstall the project's dependencies first, or see --python, --read, --env, --network and --image", err)
+	}
+	return err
+}
+
+// writePatch keeps every byte, except on a terminal.
+func writePatch(path, patch string) error {
+	if (path == "" || path == "-") && term.IsTerminal(int(os.Stdout.Fd())) {
+		patch = cli.Plain(patch)
+	}
+	return cli.WriteOutput(path, []byte(patch))
+}
