@@ -62,7 +62,7 @@ func TestCopy(t *testing.T) {
 func TestCopyOfSubdirectoryAndLinkedWorkTree(t *testing.T) {
 	dir := testrepo.New(t, files{"it's here/a": "a\n", "top": ""})
 	linked := t.TempDir() + "/linked tree"
-	testrepo.Shell(t, dir, "git worktree add -q '"+linked+"'")
+	testrepo.Shell(t, dir, "git worktree add -q -b side '"+linked+"'")
 	work, w := openCopy(t, local(t), linked+"/it's here", testedBy("grep b a && test -e ../top"))
 	w.call("edit_file", "it's here/a", "a", "b")
 	contains(t, w.call("run_tests"), "passed")

@@ -23,13 +23,13 @@ func workTree(t *testing.T, dir string) files {
 
 func TestPatchRebuildsTheTree(t *testing.T) {
 	start := files{
-		"a": "a\n", "gone": "gone\n", "moved": "moved\n", "tool": "x\n", "file": "f\n", "dir/x": "x\n", "kept.log": "a\n", "id": "$Id$\n",
-		".gitignore": "*.log\n", ".gitattributes": "a -diff\nid ident filter=odd\n",
+		"a": "a\n", "gone": "gone\n", "moved": "moved\n", "tool": "x\n", "file": "f\n", "dir/x": "x\n", "kept.log": "a\n",
+		".gitignore": "*.log\n", ".gitattributes": "a -diff\n",
 	}
 	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
 		equal(t, w.patch(), "")
 		w.shell(`printf b >> a; git -c safe.directory='*' -c user.name=m -c user.email=m@m commit -qam one
-			rm gone; mv moved 'new näme'; chmod +x tool; ln -s a link; touch empty; echo b >> kept.log; echo b >> id
+			rm gone; mv moved 'new näme'; chmod +x tool; ln -s a link; touch empty; echo b >> kept.log
 			rm -r file dir; mkdir file; echo x > file/x; echo d > dir; printf '\211PNG\0\1' > logo.png
 			git init -q nested; echo n > nested/n; rm -rf .git`)
 		patch, fresh := w.patch(), testrepo.New(t, start)

@@ -13,17 +13,17 @@ var (
 
 	// failedTest matches the lines in which common runners name a failure.
 	failedTest = regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`(?:FAILED|ERROR) ([^\s(]\S*(?:\[.*?\])?)(?: - .*)?`, // pytest
-		`(?:FAIL|ERROR): (\w+ \(.*)`,                         // unittest
-		`\s*--- FAIL: (\S+).*`,                               // go
-		`FAIL\s+(\S+ \[\w+ failed\])`,                        // go, when a package does not build
-		`test (.+) \.\.\. FAILED`,                            // cargo
-		`\s*not ok \d+ (?:- )?(.+)`,                          // TAP, node
-		`\s*● (.+ › .+)`,                                     // jest
-		`\s*FAIL\s+(\S+ > .+)`,                               // vitest
-		`\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!`,           // maven
-		`\[  FAILED  \] (\w\S*\.\S+).*`,                      // googletest
-		`rspec (\./\S+) .*`,                                  // rspec
+		`(?:FAILED|ERROR) ([^\s(][^\s\[]*(?:\[.*?\]\S*)?)(?: - .*)?`, // pytest
+		`(?:FAIL|ERROR): (\w+ \(.*)`,                                 // unittest
+		`\s*--- FAIL: (\S+).*`,                                       // go
+		`FAIL\s+(\S+ \[\w+ failed\])`,                                // go, when a package does not build
+		`test (.+) \.\.\. FAILED`,                                    // cargo
+		`\s*not ok \d+ (?:- )?(.+)`,                                  // TAP, node
+		`\s*● (.+ › .+)`,                                             // jest
+		`\s*FAIL\s+(\S+ > .+)`,                                       // vitest
+		`\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!`,                   // maven
+		`\[  FAILED  \] (\w\S*\.\S+).*`,                              // googletest
+		`rspec (\./\S+) .*`,                                          // rspec
 	}, "|") + `)$`)
 
 	// trouble matches the line at which the account of a failure begins.
