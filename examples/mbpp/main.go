@@ -7,6 +7,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
 
 const usage = `Solve MBPP tasks with a model, and grade the solutions.
@@ -24,12 +25,14 @@ func run(ctx context.Context, args []string) error {
 		batch     cli.BatchFlags
 		agent     cli.AgentFlags
 		executors cli.SandboxFlags
+		servers   mcpflags.Flags
 	)
 	fs := cli.NewFlags(usage)
 	batch.Register(fs)
 	split := fs.String("split", "", "only this `PART` of the data set: test, train, validation, prompt or all")
 	agent.Register(fs)
 	executors.Register(fs)
+	servers.Register(fs)
 	if err := cli.Parse(fs, args, 0); err != nil {
 		return err
 	}
@@ -40,6 +43,12 @@ func run(ctx context.Context, args []string) error {
 	if batch.Tasks+batch.TaskFile+*split == "" && !fs.Changed("ids") {
 		*split = "test"
 	}
+	tools, clients, err := servers.Connect(ctx, "run_tests")
+	if err != nil {
+		return err
+	}
+	defer clients.Close()
+	agent.Tools = tools
 	settings, err := agent.Settings()
 	if err != nil {
 		return err
