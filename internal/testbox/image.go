@@ -1,0 +1,177 @@
+package testbox
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/agentsmith/agentsmith/internal/testenv"
+)
+
+const manifestType = "application/vnd.oci.image.manifest.v1+json"
+
+type object = map[string]any
+
+// An image is the test image with one more layer.
+type image struct {
+	blobs                   map[string][]byte // by digest; the test image's own layer is not among them
+	manifest, config, layer object
+	base                    object
+	basePath                string
+}
+
+// Derive imports the test image with files laid over its root, and returns the
+// new image's name. The image is removed when the test ends. A file whose name
+// starts with ".wh." hides the file with the rest of that name.
+func (b Box) Derive(t testing.TB, files fs.FS, env ...string) string {
+	t.Helper()
+	name := "localhost/agentsmith-" + strings.ToLower(rand.Text()) + ":latest"
+	b.DeriveAs(t, name, files, env...)
+	return name
+}
+
+// DeriveAs is like Derive, with a name in full, such as docker.io/a/b:latest.
+// Tests that share a daemon must not share a name.
+func (b Box) DeriveAs(t testing.TB, name string, files fs.FS, env ...string) {
+	t.Helper()
+	img := newImage(t, files, env)
+	file := func(d object) string { return "blobs/" + strings.Replace(d["digest"].(string), ":", "/", 1) }
+	img.manifest["annotations"] = object{"io.containerd.image.name": name}
+	// Docker reads manifest.json and containerd the rest. Both have the first layer already.
+	archive := fstest.MapFS{
+		"oci-layout": {Data: encode(t, object{"imageLayoutVersion": "1.0.0"})},
+		"index.json": {Data: encode(t, object{"schemaVersion": 2, "manifests": []object{img.manifest}})},
+		"manifest.json": {Data: encode(t, []object{
+			{"Config": file(img.config), "RepoTags": []string{name}, "Layers": []string{file(img.base), file(img.layer)}},
+		})},
+	}
+	for digest, data := range img.blobs {
+		archive[file(object{"digest": digest})] = &fstest.MapFile{Data: data}
+	}
+	if err := b.Engine.Import(t.Context(), bytes.NewReader(pack(t, archive))); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := b.Engine.Remove(context.Background(), name); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+// Serve starts a registry on loopback that holds the test image with files laid
+// over its root, and returns the name to pull. The caller removes what it pulls.
+func Serve(t testing.TB, files fs.FS, env ...string) string {
+	t.Helper()
+	img := newImage(t, files, env)
+	img.blobs["latest"] = img.blobs[img.manifest["digest"].(string)]
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		name := path.Base(r.URL.Path)
+		switch data, ok := img.blobs[name]; {
+		case r.URL.Path == "/v2/":
+		case name == img.base["digest"]:
+			http.ServeFile(w, r, img.basePath)
+		case ok:
+			w.Header().Set("Content-Type", manifestType)
+			w.Header().Set("Docker-Content-Digest", digest(data))
+			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(server.Close)
+	return server.Listener.Addr().String() + "/test:latest"
+}
+
+func newImage(t testing.TB, files fs.FS, env []string) *image {
+	t.Helper()
+	dir := testenv.Var(t, "AGENTSMITH_TEST_IMAGE_DIR", "the test image's files")
+	img := &image{blobs: map[string][]byte{}, basePath: filepath.Join(dir, "layer.tar")}
+	var base struct {
+		RootFS struct {
+			IDs []string `json:"diff_ids"`
+		}
+	}
+	text, err := os.ReadFile(filepath.Join(dir, "config.json"))
+	check(t, err)
+	check(t, json.Unmarshal(text, &base))
+	info, err := os.Stat(img.basePath)
+	check(t, err)
+
+	const layerType = "application/vnd.oci.image.layer.v1.tar"
+	img.base = object{"mediaType": layerType, "digest": base.RootFS.IDs[0], "size": info.Size()}
+	img.layer = img.add(layerType, pack(t, files))
+	img.config = img.add("application/vnd.oci.image.config.v1+json", encode(t, object{
+		"architecture": runtime.GOARCH, "os": "linux", "config": object{"Env": env}, "author": rand.Text(),
+		"rootfs": object{"type": "layers", "diff_ids": []any{img.base["digest"], img.layer["digest"]}},
+	}))
+	img.manifest = img.add(manifestType, encode(t, object{
+		"schemaVersion": 2, "mediaType": manifestType, "config": img.config, "layers": []object{img.base, img.layer},
+	}))
+	return img
+}
+
+func (img *image) add(mediaType string, data []byte) object {
+	img.blobs[digest(data)] = data
+	return object{"mediaType": mediaType, "digest": digest(data), "size": len(data)}
+}
+
+func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
+
+// pack makes everything root's, and readable and writable as in a checkout.
+func pack(t testing.TB, files fs.FS) []byte {
+	var data bytes.Buffer
+	archive := tar.NewWriter(&data)
+	check(t, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		info, err := entry.Info()
+		check(t, err)
+		h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm() | 0o644), ModTime: time.Unix(max(info.ModTime().Unix(), 0), 0)}
+		var contents []byte
+		switch {
+		case entry.IsDir():
+			h.Typeflag, h.Mode = tar.TypeDir, h.Mode|0o111
+		case entry.Type() == fs.ModeSymlink:
+			h.Typeflag = tar.TypeSymlink
+			h.Linkname, err = fs.ReadLink(files, name)
+		default:
+			contents, err = fs.ReadFile(files, name)
+			h.Size = int64(len(contents))
+		}
+		check(t, err)
+		check(t, archive.WriteHeader(h))
+		_, err = archive.Write(contents)
+		return err
+	}))
+	check(t, archive.Close())
+	return data.Bytes()
+}
+
+func encode(t testing.TB, value any) []byte {
+	data, err := json.Marshal(value)
+	check(t, err)
+	return data
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,120 @@
+package containerd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/containerd/containerd/v2/client"
+	"github.com/containerd/containerd/v2/core/leases"
+	"github.com/containerd/containerd/v2/pkg/cio"
+	"github.com/containerd/errdefs"
+
+	"github.com/agentsmith/agentsmith/sandbox/internal/container"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+// callTime bounds a sequence of calls that must not be cancelled halfway.
+const callTime = 2 * time.Minute
+
+// start runs the container. Once it makes anything it ignores cancellation,
+// since the daemon may finish a cancelled call after the clean-up has looked.
+func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transport, error) {
+	image, err := c.unpacked(c.scope(ctx), p.Config.Image)
+	if err != nil {
+		return session.Transport{}, cmp.Or(ctx.Err(), err)
+	}
+	ctx, cancel := c.uncancelled()
+	defer cancel()
+
+	id, stderr := c.owner.prefix+p.Info.ID, &session.Buffer{Limit: 4 << 10}
+	stdin, in := io.Pipe()
+	out, stdout := io.Pipe()
+	var streams cio.IO
+	connect := func(id string) (_ cio.IO, err error) {
+		streams, err = cio.NewCreator(cio.WithStreams(stdin, stdout, stderr), cio.WithFIFODir(c.owner.dir))(id)
+		return streams, err
+	}
+	stop := func(<-chan struct{}) error {
+		ctx, cancel := c.uncancelled()
+		defer cancel()
+		stdin.Close()
+		in.Close()
+		err := c.remove(ctx, id)
+		if streams != nil {
+			streams.Cancel()
+			streams.Close()
+		}
+		stdout.Close()
+		return err
+	}
+	if err := c.run(ctx, id, image, p, connect); err != nil {
+		out.Close()
+		return session.Transport{}, errors.Join(err, stop(nil))
+	}
+	go func() {
+		streams.Wait()
+		stdout.Close()
+	}()
+	return session.Transport{In: in, Out: out, Stderr: stderr, Stop: stop}, nil
+}
+
+func (c *Client) uncancelled() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(c.scope(context.Background()), callTime)
+}
+
+func (c *Client) run(ctx context.Context, id string, image client.Image, p *container.Plan, streams cio.Creator) error {
+	config, err := image.Spec(ctx)
+	if err != nil {
+		return err
+	}
+	// The lease bears the container's name, so that it can be found if this program dies.
+	leased, release, err := c.daemon.WithLease(ctx, leases.WithID(id), leases.WithExpiration(time.Hour))
+	if err != nil {
+		return err
+	}
+	made, err := c.daemon.NewContainer(leased, id, client.WithImage(image), client.WithSnapshotter(c.options.Snapshotter),
+		client.WithNewSnapshot(id, image), client.WithNewSpec(specOptions(p, config.Config.Env, c.owner.hosts())...))
+	if err := errors.Join(err, release(ctx)); err != nil {
+		return err
+	}
+	task, err := made.NewTask(ctx, streams)
+	if err != nil {
+		return err
+	}
+	return task.Start(ctx)
+}
+
+// remove deletes whatever there is of a container.
+func (c *Client) remove(ctx context.Context, id string) error {
+	made, err := c.daemon.LoadContainer(ctx, id)
+	if err == nil {
+		var task client.Task
+		if task, err = made.Task(ctx, nil); err == nil {
+			_, err = task.Delete(ctx, client.WithProcessKill)
+		}
+		if err == nil || errdefs.IsNotFound(err) {
+			err = made.Delete(ctx, client.WithSnapshotCleanup)
+		}
+	}
+	if err != nil && !errdefs.IsNotFound(err) {
+		return fmt.Errorf("containerd: remove the container %s: %w", id, err)
+	}
+	return nil
+}
+
+// removeAll deletes the containers of one owner.
+func (c *Client) removeAll(ctx context.Context, prefix string) error {
+	ctx = c.scope(ctx)
+	all, err := c.daemon.Containers(ctx)
+	for _, made := range all {
+		if strings.HasPrefix(made.ID(), prefix) {
+			err = errors.Join(err, c.remove(ctx, made.ID()))
+		}
+	}
+	return err
+}

@@ -1,0 +1,71 @@
+package docker
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// Pull downloads an image with the docker command's credentials. It calls
+// progress, unless that is nil, for each layer.
+func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
+	r, w := io.Pipe()
+	pulled := make(chan error, 1)
+	go func() {
+		pulled <- c.run(ctx, nil, w, "pull", "--", image)
+		w.Close()
+	}()
+	if progress != nil {
+		follow(r, image, progress)
+	}
+	_, _ = io.Copy(io.Discard, r)
+	if err := <-pulled; err != nil {
+		return fmt.Errorf("docker: pull %s: %w", image, err)
+	}
+	return nil
+}
+
+// follow reads lines such as "4f4fb700ef54: Pull complete".
+func follow(r io.Reader, image string, progress func(sandbox.Progress)) {
+	seen, done := map[string]bool{}, map[string]bool{}
+	for lines := bufio.NewScanner(r); lines.Scan(); {
+		layer, status, _ := strings.Cut(lines.Text(), ": ")
+		switch status {
+		case "Pull complete", "Already exists":
+			done[layer] = true
+			fallthrough
+		case "Pulling fs layer":
+			seen[layer] = true
+			progress(sandbox.Progress{Image: image, Layers: len(done), TotalLayers: len(seen)})
+		}
+	}
+}
+
+// Import loads the images in an archive, as written by "docker save".
+func (c *Client) Import(ctx context.Context, archive io.Reader) error {
+	if err := c.run(ctx, archive, nil, "load", "--quiet"); err != nil {
+		return fmt.Errorf("docker: import: %w", err)
+	}
+	return nil
+}
+
+// Has reports whether an image is present.
+func (c *Client) Has(ctx context.Context, image string) (bool, error) {
+	err := c.run(ctx, nil, nil, "image", "inspect", "--format", "{{.Id}}", "--", image)
+	if err != nil && !missing(err) {
+		return false, fmt.Errorf("docker: %s: %w", image, err)
+	}
+	return err == nil, nil
+}
+
+// Remove deletes an image. One that is not present is no error.
+func (c *Client) Remove(ctx context.Context, image string) error {
+	if err := c.run(ctx, nil, nil, "image", "rm", "--", image); err != nil && !missing(err) {
+		return fmt.Errorf("docker: remove %s: %w", image, err)
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/sandbox/internal/container"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+const (
+	// A container that has not gone so long after its input ended is removed by force.
+	stopGrace  = 15 * time.Second
+	removeTime = 2 * time.Minute
+)
+
+// start runs the container. The docker command is never killed while it may be
+// between creating the container and starting it, which would leave it behind.
+func (c *Client) start(p *container.Plan) (session.Transport, error) {
+	name := "agentsmith-" + p.Info.ID
+	cmd, stderr := c.command(context.Background(), c.runArgs(p, name)...), &session.Buffer{Limit: 4 << 10}
+	out, w := io.Pipe()
+	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = w, stderr, container.Detached()
+	in, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return session.Transport{}, err
+	}
+	exited := make(chan error, 1)
+	go func() {
+		exited <- cmd.Wait()
+		w.Close()
+	}()
+	stop := func(<-chan struct{}) error {
+		in.Close()
+		select {
+		case err := <-exited:
+			if err == nil {
+				return nil
+			}
+		case <-time.After(stopGrace):
+			defer func() {
+				_ = cmd.Process.Kill() // it has usually exited by now
+				<-exited
+			}()
+		}
+		return c.removeContainer(name)
+	}
+	return session.Transport{In: in, Out: out, Stderr: stderr, Stop: stop}, nil
+}
+
+func (c *Client) removeContainer(name string) error {
+	ctx, cancel := context.WithTimeout(context.Background(), removeTime)
+	defer cancel()
+	err := c.run(ctx, nil, nil, "rm", "--force", "--volumes", name)
+	if err == nil || missing(err) || strings.Contains(err.Error(), "already in progress") {
+		return nil
+	}
+	return fmt.Errorf("docker: remove the container %s: %w", name, err)
+}
+
+func (c *Client) runArgs(p *container.Plan, name string) []string {
+	network := "none"
+	if p.Config.Network {
+		network = cmp.Or(c.options.Network, "bridge")
+	}
+	args := []string{
+		"run", "--rm", "--interactive", "--name=" + name, "--label=agentsmith", "--pull=never",
+		"--log-driver=none", "--no-healthcheck", "--init=false", "--workdir=/",
+		"--network=" + network, "--cap-drop=ALL", "--security-opt=no-new-privileges",
+		"--user=" + cmp.Or(c.options.User, fmt.Sprintf("%d:%d", p.UID, p.GID)),
+		fmt.Sprint("--memory=", p.Memory), fmt.Sprint("--memory-swap=", p.Memory),
+		fmt.Sprint("--pids-limit=", p.Processes), fmt.Sprint("--shm-size=", p.Shm),
+		"--entrypoint=" + p.Args[0],
+	}
+	if c.options.Runtime != "" {
+		args = append(args, "--runtime="+c.options.Runtime)
+	}
+	// Otherwise the command passes on the proxies in its own settings, passwords included.
+	for _, proxy := range []string{"http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy"} {
+		args = append(args, "--env="+proxy+"=", "--env="+strings.ToUpper(proxy)+"=")
+	}
+	for _, m := range p.Mounts {
+		args = append(args, fmt.Sprintf("--mount=type=bind,%s,%s,readonly=%t", field("source", m.Host), field("target", m.Guest), m.ReadOnly))
+	}
+	return append(append(args, "--", p.Config.Image), p.Args[1:]...)
+}
+
+// field quotes one field of --mount, which is a line of CSV.
+func field(name, value string) string {
+	return `"` + name + "=" + strings.ReplaceAll(value, `"`, `""`) + `"`
+}

@@ -1,0 +1,147 @@
+// Package container decides what a sandbox's container looks like, so that the
+// containerd and docker executors make the same one.
+package container
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+// DefaultImage serves when neither the config nor the executor names an image.
+const DefaultImage = "python:3.12"
+
+// own holds HOME and TMPDIR, in a place where any user can make them.
+const own = "/var/tmp/sandbox"
+
+//go:embed find-python.sh
+var findPython string
+
+// A Plan describes a container.
+type Plan struct {
+	Config sandbox.Config // normalized, with its Image set
+	Info   sandbox.Info
+	Layout session.Layout
+
+	Args     []string
+	Mounts   []Mount // parents first
+	UID, GID int
+	// The cgroup's limits lie a little above the config's, to leave the
+	// supervisor room to survive and report.
+	Memory, Processes int64
+	Shm               int64
+}
+
+// A Mount shows a host path in the container.
+type Mount struct {
+	Host, Guest string
+	ReadOnly    bool
+}
+
+// New plans a container. The image is the executor's default, and may be empty.
+func New(c sandbox.Config, executor, image string) (*Plan, error) {
+	c, err := session.Normalize(c)
+	if err != nil {
+		return nil, err
+	}
+	if c.Mount != "" && (!path.IsAbs(c.Mount) || path.Clean(c.Mount) == "/") {
+		return nil, fmt.Errorf("%s: Mount is %q; want an absolute path below the root", executor, c.Mount)
+	}
+	c.Image = cmp.Or(c.Image, image, DefaultImage)
+	p := &Plan{
+		Config:    c,
+		Args:      append([]string{"/bin/sh", "-c", findPython, "sh"}, guest.Args(guest.Supervisor)...),
+		Memory:    c.Limits.Memory + 32<<20,
+		Processes: int64(c.Limits.Processes + session.Headroom),
+		Shm:       c.Limits.Memory / 2,
+	}
+	if c.Python != "" {
+		p.Args = append([]string{c.Python}, guest.Args(guest.Supervisor)...)
+	}
+	p.Info = sandbox.Info{
+		ID: session.NewID(), Executor: executor, Home: own + "/home", Temp: own + "/tmp",
+		Workspace: path.Clean(cmp.Or(c.Mount, "/workspace")), Guards: guards(c.Network),
+	}
+	p.chooseUser()
+	p.lay()
+	return p, nil
+}
+
+// chooseUser picks the caller's user where that owns the shared files, since
+// root without capabilities could not use them. An image's own workspace needs root.
+func (p *Plan) chooseUser() {
+	c := p.Config
+	shares := c.Workspace != "" || c.Mount == "" && len(c.Read)+len(c.Write) > 0
+	if runtime.GOOS != "linux" || !shares || os.Geteuid() == 0 {
+		return
+	}
+	p.UID, p.GID = os.Geteuid(), os.Getegid()
+	if c.Workspace == "" {
+		p.Info.Workspace = own + "/work"
+	}
+}
+
+func (p *Plan) lay() {
+	c, private := p.Config, []string{p.Info.Home, p.Info.Temp}
+	p.Layout = session.Layout{
+		Folders: private, Own: private, Shared: []string{p.Info.Workspace}, Rest: []string{"/"}, Shm: true, Cgroup: true,
+	}
+	if c.Workspace != "" {
+		p.Mounts = append(p.Mounts, Mount{Host: c.Workspace, Guest: p.Info.Workspace})
+	}
+	for i, host := range slices.Concat(c.Write, c.Read) {
+		m := Mount{host, filepath.ToSlash(strings.TrimPrefix(host, filepath.VolumeName(host))), i >= len(c.Write)}
+		if slices.ContainsFunc(p.Mounts, func(other Mount) bool { return other.Guest == m.Guest }) {
+			continue
+		}
+		p.Mounts = append(p.Mounts, m)
+		if !m.ReadOnly {
+			p.Layout.Shared = append(p.Layout.Shared, m.Guest)
+		}
+	}
+	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })
+}
+
+func guards(network bool) []string {
+	list := []string{
+		sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk, sandbox.GuardFiles, sandbox.GuardEnvironment,
+		sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs, sandbox.GuardCgroup,
+	}
+	if !network {
+		list = append(list, sandbox.GuardNetwork)
+	}
+	return list
+}
+
+// Explain adds the image to an error from starting its container, and the way
+// out if the image has no shell to find Python with.
+func (p *Plan) Explain(err error) error {
+	hint := ""
+	if p.Config.Python == "" && strings.Contains(err.Error(), "/bin/sh") {
+		hint = " (to use an image without a shell, set Config.Python to its Python 3.8 or later)"
+	}
+	return fmt.Errorf("%s: %s: %w%s", p.Info.Executor, p.Config.Image, err, hint)
+}
+
+// EnsureImage pulls the plan's image, if it is not present and that is allowed.
+func (p *Plan) EnsureImage(ctx context.Context, e sandbox.Engine, noPull bool, progress func(sandbox.Progress)) error {
+	present, err := e.Has(ctx, p.Config.Image)
+	if err != nil || present {
+		return err
+	}
+	if noPull {
+		return fmt.Errorf("%s: the image %s is not present; pull or import it first", p.Info.Executor, p.Config.Image)
+	}
+	return e.Pull(ctx, p.Config.Image, progress)
+}
