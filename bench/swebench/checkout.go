@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -28,8 +27,7 @@ func checkOut(ctx context.Context, t *instance, repos, root string, config *sand
 	if err != nil {
 		return err
 	}
-	placeholders := strings.NewReplacer("{id}", t.ID, "{repo}", strings.ReplaceAll(t.Repo, "/", "__"), "{version}", t.Version)
-	python, err := probe(ctx, cmp.Or(placeholders.Replace(config.Python), "python3"))
+	python, err := probe(ctx, cmp.Or(t.expand(config.Python), "python3"))
 	if err != nil {
 		return err
 	}
@@ -146,35 +144,4 @@ func removeTree(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
-}
-
-// An interpreter is the Python that runs a checkout's tests.
-type interpreter struct {
-	path      string
-	prefixes  []string // of its virtualenv and of its installation
-	runsSteps bool     // whether it is new enough for a sandbox's steps too
-}
-
-func probe(ctx context.Context, name string) (interpreter, error) {
-	const source = `import sys; print("\n".join([str(sys.version_info >= (3, 8)), sys.executable, sys.prefix, ` +
-		`getattr(sys, "real_prefix", getattr(sys, "base_prefix", sys.prefix))]))`
-	out, err := exec.CommandContext(ctx, name, "-E", "-c", source).Output()
-	if err != nil {
-		return interpreter{}, fmt.Errorf("running the interpreter %s: %w", name, err)
-	}
-	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	if len(lines) != 4 {
-		return interpreter{}, fmt.Errorf("%s is not a Python interpreter", name)
-	}
-	return interpreter{path: lines[1], prefixes: slices.Compact(lines[2:]), runsSteps: lines[0] == "True"}, nil
-}
-
-// writeCommands makes dir, with the names by which scripts call p.
-func (p interpreter) writeCommands(dir string) error {
-	err := os.Mkdir(dir, 0o755)
-	for name, args := range map[string]string{"python": "", "python3": "", "pytest": " -m pytest"} {
-		text := "#!/bin/sh\nexec " + harness.Quote(p.path) + args + ` "$@"` + "\n"
-		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755))
-	}
-	return err
 }

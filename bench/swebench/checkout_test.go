@@ -23,7 +23,7 @@ func local(t *testing.T, s stock) swebench.Options {
 func TestCheckout(t *testing.T) {
 	s, temp := newStock(t), t.TempDir()
 	t.Setenv("TMPDIR", temp)
-	checkStock(t, s, local(t, s), nil)
+	checkStock(t, s, local(t, s))
 	if left := must(filepath.Glob(filepath.Join(temp, "swebench-*"))); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
@@ -58,7 +58,6 @@ func TestGrade(t *testing.T) {
 		{name: "wrong fix", patch: fixed("return units // per_box + 1"), want: "failed tests_failed"},
 		{name: "prose", patch: "I could not do it.\n", want: "failed patch_failed"},
 		{name: "other code", patch: strings.Replace(s.fix, "-    return units", "-    return count", 1), want: "failed patch_failed"},
-		{name: "stale context", patch: strings.Replace(s.fix, "def total", "def sum_up", 1), want: "resolved patch_inexact"},
 		{name: "syntax error", patch: fixed("return ("), want: "failed no_tests_ran"},
 		{name: "own file in a test's place", patch: s.fix + newFile("tests/test_hidden.py", "oops("), want: "resolved"},
 		{name: "the same, v5", row: s.v5(), patch: s.fix + newFile("tests/test_hidden.py", "oops("), want: "resolved"},
@@ -70,12 +69,12 @@ func TestGrade(t *testing.T) {
 			options: func(o *swebench.Options) { o.Setup = "echo 'import not_installed' >stock/__init__.py" }},
 		{name: "gold fails", row: s.classic().with(row{"PASS_TO_PASS": `["No such test."]`}), patch: s.fix, want: "error environment"},
 		{name: "passes unpatched", row: s.classic().with(row{"FAIL_TO_PASS": `["Prices add up."]`}), want: "error environment"},
-		{name: "task file, regression", row: s.task("unused"), patch: fixed("return units // per_box + 1"), want: "failed tests_failed saw_tests"},
-		{name: "task file, early exit", row: s.task("unused"), patch: fixed("__import__('os')._exit(0)"), want: "failed tests_failed saw_tests"},
-		{name: "task file, empty", row: s.task("unused"), want: "failed empty_patch saw_tests"},
-		{name: "task file, a test that always fails", row: s.task("unused").with(row{"eval_script": alwaysFails}), patch: s.fix, want: "skipped undecided saw_tests"},
+		{name: "task file, regression", row: s.task(), patch: fixed("return units // per_box + 1"), want: "failed tests_failed saw_tests"},
+		{name: "task file, early exit", row: s.task(), patch: fixed("__import__('os')._exit(0)"), want: "failed tests_failed saw_tests"},
+		{name: "task file, empty", row: s.task(), want: "failed empty_patch saw_tests"},
+		{name: "task file, a test that always fails", row: s.task().with(row{"eval_script": alwaysFails}), patch: s.fix, want: "skipped undecided saw_tests"},
 		{name: "task file, no marks", patch: s.fix, want: "resolved saw_tests",
-			row: s.task("unused").with(row{"base_commit": s.base, "eval_script": "cd /testbed\npython -c 'from stock.orders import *; assert boxes_needed(1, 2)'"})},
+			row: s.task().with(row{"base_commit": s.base, "eval_script": "cd /testbed\npython -c 'from stock.orders import *; assert boxes_needed(1, 2)'"})},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

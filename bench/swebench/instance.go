@@ -116,6 +116,11 @@ func (t *instance) officialImage() string {
 	return owner + "/sweb.eval.x86_64." + strings.ReplaceAll(strings.ToLower(t.ID), "__", "_1776_") + ":latest"
 }
 
+// expand fills in the placeholders of an image's or an interpreter's name.
+func (t *instance) expand(name string) string {
+	return strings.NewReplacer("{id}", t.ID, "{repo}", strings.ReplaceAll(t.Repo, "/", "__"), "{version}", t.Version).Replace(name)
+}
+
 // base names the commit that the task starts from.
 func (t *instance) base() string { return cmp.Or(t.Commit, "HEAD") }
 

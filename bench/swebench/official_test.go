@@ -72,6 +72,20 @@ func TestOfficialCommands(t *testing.T) {
 	}
 }
 
+func TestOfficialReadsPredictions(t *testing.T) {
+	const patch = "diff --git a/ä b/ä\r\n+\t<\u2028>\n"
+	var lines strings.Builder
+	result := bench.Result{Job: bench.Job{Suite: "swebench", TaskID: stockID, Model: "m", Scaffold: "codeact"}, Solution: patch}
+	must(bench.Export(&lines, bench.Predictions, func(yield func(bench.Result, error) bool) { yield(result, nil) }))
+	file := write(t, filepath.Join(t.TempDir(), "predictions.jsonl"), lines.String())
+	for _, version := range []string{"V4", "V5"} {
+		got := official[[]row](t, version, "predictions", file)
+		if len(got) != 1 || got[0]["instance_id"] != stockID || got[0]["model_patch"] != patch || got[0]["model_name_or_path"] != "m+codeact" {
+			t.Errorf("%s read %q", version, got)
+		}
+	}
+}
+
 // TestOfficialVerdicts grades each real log, and damaged copies of it, by both
 // versions' rules.
 func TestOfficialVerdicts(t *testing.T) {

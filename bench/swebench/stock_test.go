@@ -91,9 +91,9 @@ func (s stock) v5() row {
 	return s.classic().with(row{"repo": "acme/stock", "eval_script": s.evalScript(), "log_parser": "parse_log_django", "eval_type": "pass_and_fail"})
 }
 
-func (s stock) task(image string) row {
+func (s stock) task() row {
 	return row{
-		"instance_id": stockID, "repo": "django/django", "docker_image": image, "eval_script": s.evalScript(),
+		"instance_id": stockID, "repo": "django/django", "docker_image": "replaced", "eval_script": s.evalScript(),
 		"problem_statement": "13 units need 3 boxes of 6, not 2.", "hints_text": "Use ceiling division.",
 	}
 }
@@ -158,19 +158,20 @@ func play(t *testing.T, suite *swebench.Suite, id string, turns ...turn) bench.R
 const mend = `print(edit_file("stock/orders.py", "units // per_box", "(units + per_box - 1) // per_box"))`
 
 // checkStock puts the small repository through all that a suite does, wherever
-// options make it run. The fields are added to each row.
-func checkStock(t *testing.T, s stock, options swebench.Options, fields row) {
+// options make it run.
+func checkStock(t *testing.T, s stock, options swebench.Options) {
 	t.Run("controls", func(t *testing.T) {
-		suite := load(t, options, s.classic().with(fields))
+		suite := load(t, options, s.classic())
 		expect(t, grade(t, suite, stockID, s.fix), "resolved")
 		expect(t, grade(t, suite, stockID, ""), "failed empty_patch")
+		expect(t, grade(t, load(t, options, s.v5()), stockID, strings.Replace(s.fix, "def total", "def stale", 1)), "resolved patch_inexact")
 	})
 	t.Run("data set", func(t *testing.T) {
-		result := play(t, load(t, options, s.classic().with(fields)), stockID,
+		result := play(t, load(t, options, s.classic()), stockID,
 			turn{`print(search_code("def boxes_needed"))`, []string{"stock/orders.py:1 "}},
 			turn{`print(read_file("/testbed/stock/orders.py"))`, []string{"3:     return units // per_box"}},
-			turn{`print(run_command("git cat-file -e ` + s.future + ` || echo no future; echo commits: $(git log --all --reflog --oneline | wc -l); ` +
-				`grep -rqs 'One unit [t]akes' . $TMPDIR $HOME || echo no tests"))`, []string{"no future", "commits: 1", "no tests"}},
+			turn{`print(run_command("git cat-file -e ` + s.future + ` || echo no future; echo fixes: $(git log --all --reflog --oneline | grep -c Round); ` +
+				`grep -rqs 'One unit [t]akes' . $TMPDIR $HOME || echo no tests"))`, []string{"no future", "fixes: 0", "no tests"}},
 			turn{`print(run_tests())`, []string{"No tests ran"}},
 			turn{mend + "\nprint(run_tests())", []string{"The tests passed", "Ran 2 tests", "tests/test_orders.py"}},
 			turn{`final_answer("Round up.")`, nil},
@@ -184,8 +185,7 @@ func checkStock(t *testing.T, s stock, options swebench.Options, fields row) {
 		}
 	})
 	t.Run("task file", func(t *testing.T) {
-		image, _ := fields["image"].(string)
-		result := play(t, load(t, options, s.task("unused").with(row{"image": image})), stockID,
+		result := play(t, load(t, options, s.task()), stockID,
 			turn{`print(run_tests())`, []string{"The tests failed", "FAILED test_part_box", "FAILED test_one_unit"}},
 			turn{mend + "\nprint(run_tests())", []string{"The tests passed", "Ran 4 tests"}},
 			turn{`final_answer("Round up.")`, nil},

@@ -26,11 +26,12 @@ type Options struct {
 	// run containers, unless Repos is set.
 	Opener sandbox.Opener
 	// Config is the base of each sandbox's configuration. The suite sets the
-	// image and the workspace, and gives zero limits values that suit a test run.
+	// workspace, and gives zero limits values that suit a test run.
 	//
-	// With Repos, Config.Python is the interpreter that has the repository's
-	// dependencies, of any version. In it, {id}, {repo} and {version} stand for
-	// the task's id, its repository as owner__name, and that one's version.
+	// Config.Image, if set, replaces each task's own. With Repos, Config.Python is
+	// the interpreter that has the repository's dependencies, of any version. In
+	// both, {id}, {repo} and {version} stand for the task's id, its repository as
+	// owner__name, and that one's version.
 	Config sandbox.Config
 	// Repos is a host directory of git clones, bare or not, named owner__name,
 	// owner/name or name. If it is set no image is used: each sandbox gets a
@@ -78,7 +79,6 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	}
 	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}, images: imageLedger{store: options.Images}}
 	var all []*instance
-	var shapes []string
 	for _, row := range rows {
 		t := readInstance(row)
 		if s.byID[t.ID] != nil {
@@ -87,20 +87,33 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 		if err := row.Err(); err != nil {
 			return nil, err
 		}
-		s.byID[t.ID], all, shapes = t, append(all, t), append(shapes, t.Shape)
+		s.byID[t.ID], all = t, append(all, t)
 		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Group: t.Repo, Release: s.images.releaser(t)})
 	}
-	slices.Sort(shapes)
 	s.listing.Name, s.listing.Version, s.listing.DataHash = "swebench", version, records.Hash(all)
-	s.listing.Variant = strings.Join(slices.Compact(shapes), "+")
-	if name := strings.ToLower(source); dataSets()[name] != "" {
-		s.listing.Variant = name
+	for _, t := range all {
+		t.Image = cmp.Or(t.expand(options.Config.Image), t.Image)
 	}
-	if options.Repos != "" {
-		s.listing.Variant += "/checkout" // not comparable with results from the official images
-	}
+	s.listing.Variant = variant(source, all, options)
 	s.listing.Limits = agent.Limits{Steps: 30, InputTokens: 300_000, OutputTokens: 10_000, Time: 900 * time.Second}
 	return s, nil
+}
+
+// variant names the data set, or else the shapes of its rows.
+func variant(source string, all []*instance, options Options) string {
+	name := strings.ToLower(source)
+	if dataSets()[name] == "" {
+		var shapes []string
+		for _, t := range all {
+			shapes = append(shapes, t.Shape)
+		}
+		slices.Sort(shapes)
+		name = strings.Join(slices.Compact(shapes), "+")
+	}
+	if options.Repos != "" {
+		name += "/checkout" // not comparable with results from the official images
+	}
+	return name
 }
 
 func (o Options) withDefaults() Options {

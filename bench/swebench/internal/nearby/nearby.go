@@ -83,8 +83,9 @@ func Rank(file string, tests, importers []string) []string {
 }
 
 func isTest(file string) bool {
-	name := path.Base(file)
-	named := strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "unittest_") || strings.HasSuffix(name, "_test.py") || name == "tests.py"
+	dir, name := path.Split(file)
+	named := strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "unittest_") || strings.HasSuffix(name, "_test.py") ||
+		name == "tests.py" && strings.Contains(dir, "test")
 	return named && file != "tests/test_sqlite.py" // Django's settings
 }
 

@@ -1,0 +1,80 @@
+// Swebench solves SWE-bench tasks with a model, and grades the patches.
+package main
+
+import (
+	"context"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+)
+
+const usage = `Solve SWE-bench tasks with a model, and grade the patches.
+
+  swebench --model PROVIDER:MODEL --task-file task.json --output solution.json [--patch fix.diff]
+  swebench --model PROVIDER:MODEL --tasks SOURCE [--ids ID...] [--workers N] [--predictions preds.jsonl]
+  swebench --control gold --tasks SOURCE --ids ID --repos DIR --python venv/bin/python
+
+SOURCE is a file, a URL, lite, verified or full. Each task runs in its official image, under containerd or Docker.
+With --repos it runs in a checkout instead, and --python, in which {id}, {repo} and {version} are filled in, names
+the interpreter that has the repository's dependencies.
+Unless flags say otherwise, a task may take 30 steps, 300000 input tokens, 10000 output tokens and 900 seconds.`
+
+func main() { cli.Main("swebench", run) }
+
+func run(ctx context.Context, args []string) error {
+	var (
+		batch   cli.BatchFlags
+		patches patchFlags
+		agent   cli.AgentFlags
+		place   placeFlags
+	)
+	fs := cli.NewFlags(usage)
+	batch.Register(fs)
+	patches.register(fs)
+	control := fs.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")
+	agent.Register(fs)
+	place.register(fs)
+	if err := cli.Parse(fs, args, 0); err != nil {
+		return err
+	}
+	source, err := batch.Source("")
+	if err != nil {
+		return err
+	}
+	e, err := experiment(&agent, *control)
+	if err != nil {
+		return err
+	}
+	if err := patches.check(); err != nil {
+		return err
+	}
+	suite, boxes, err := place.load(ctx, source)
+	if err != nil {
+		return err
+	}
+	defer boxes.Close()
+	e.Suite, e.Settings, batch.OnResult = agent.Equip(suite), boxes.Label(e.Settings), patches.add
+	return batch.Run(ctx, e)
+}
+
+// experiment returns the model and its settings, or the control in its place.
+func experiment(agent *cli.AgentFlags, control string) (e bench.Experiment, err error) {
+	if e.Settings, err = agent.Settings(); err != nil {
+		return e, err
+	}
+	switch {
+	case control == "":
+		model, err := agent.Model()
+		e.Models = []bench.Model{model}
+		return e, err
+	case agent.Given():
+		return e, cli.Usagef("--control uses no model")
+	case control == "gold":
+		e.Scaffolds = []bench.Scaffold{bench.Reference()}
+	case control == "empty":
+		e.Scaffolds = []bench.Scaffold{bench.Empty()}
+	default:
+		return e, cli.Usagef("--control %s: want gold or empty", control)
+	}
+	return e, nil
+}
