@@ -77,6 +77,10 @@ func (e Experiment) Trial(job Job) Trial {
 	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks, Store: e.Store, MaxDollars: e.MaxDollars}, e.scaffolds()
 	if i := slices.IndexFunc(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold }); i >= 0 {
 		t.Scaffold = scaffolds[i]
+		t.Scaffold.Tools = nil
+	}
+	for _, s := range scaffolds { // an ablation may concern only one of them
+		t.Scaffold.Tools = append(t.Scaffold.Tools, s.Tools...)
 	}
 	if i := slices.IndexFunc(e.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
 		t.Provider = e.Models[i].Provider

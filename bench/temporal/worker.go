@@ -21,7 +21,8 @@ const stopTime = 2 * time.Minute
 type Worker struct {
 	// Open returns the suite, models, scaffolds and hooks for an order, as the
 	// fields of an experiment. Its other fields are ignored. Open is called once
-	// for each experiment, and its context lasts as long as the worker.
+	// for each experiment, never twice at a time, and its context lasts as long
+	// as the worker.
 	Open func(context.Context, Order) (bench.Experiment, error)
 	// Slots is the number of tasks to work on at once. It defaults to 1.
 	Slots int

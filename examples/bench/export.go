@@ -32,7 +32,7 @@ func export(ctx context.Context, args []string) error {
 	if !slices.Contains([]bench.Format{bench.JSONLines, bench.CSV, bench.Predictions, bench.Chat}, bench.Format(*format)) {
 		return cli.Usagef("--format %s: want jsonl, csv, predictions or chat", *format)
 	}
-	if sameFile(*output, stored.db) {
+	if cli.SameFile(*output, stored.db) {
 		return cli.Usagef("--output would replace the database")
 	}
 	db, err := stored.open(ctx)

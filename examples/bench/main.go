@@ -16,7 +16,12 @@ type command struct {
 }
 
 var commands = []command{
+	{"run", "run models and scaffolds on a suite, or resume that", run},
 	{"export", "write stored results as JSON Lines, CSV, predictions or chats", export},
+	{"grade", "score predictions or test logs", grade},
+	{"replay", "run stored replies again and show what differs", replay},
+	{"doctor", "try the models, the executors and the database", doctor},
+	{"worker", "work on experiments that run on many machines", work},
 }
 
 func main() { cli.Main("bench", dispatch) }

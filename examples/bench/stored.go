@@ -36,15 +36,14 @@ func (f *storedFlags) register(fs *pflag.FlagSet) {
 
 // open opens the database, which must exist.
 func (f *storedFlags) open(ctx context.Context) (*store.DB, error) {
-	if _, err := os.Stat(f.db); errors.Is(err, fs.ErrNotExist) && !strings.Contains(f.db, "://") {
+	if missingDB(f.db) {
 		return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", f.db)
 	}
 	return store.Open(ctx, f.db)
 }
 
-// sameFile reports whether writing to output would destroy the file input.
-func sameFile(output, input string) bool {
-	a, errA := os.Stat(output)
-	b, errB := os.Stat(input)
-	return errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b)
+// missingDB reports whether db names a file that does not exist.
+func missingDB(db string) bool {
+	_, err := os.Stat(db)
+	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(db, "://")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
@@ -22,7 +23,7 @@ func main() { cli.Main("mbpp", run) }
 
 func run(ctx context.Context, args []string) error {
 	var (
-		batch     cli.BatchFlags
+		batch     batchdb.Flags
 		agent     cli.AgentFlags
 		executors cli.SandboxFlags
 		servers   mcpflags.Flags

@@ -57,7 +57,8 @@ func (f *BatchFlags) Source(otherwise string) (string, error) {
 }
 
 // Run runs e, which has one model and one scaffold, on the chosen tasks. It
-// writes the solutions even when it is interrupted.
+// writes the solutions even when it is interrupted, and those too that e's
+// store holds finished.
 func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	single := f.TaskFile != ""
 	e.Select, e.Workers, e.Settings.CountWaits = f.selection, f.workers, single
@@ -79,12 +80,19 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	}
 	var solutions bytes.Buffer
 	start := time.Now()
-	e.OnResult = func(r bench.Result, s bench.Summary) error {
-		progress.Add(r, s)
+	keep := func(r bench.Result) error {
 		if err := r.WriteSolution(&solutions, single); err != nil || f.OnResult == nil {
 			return err
 		}
 		return f.OnResult(r)
+	}
+	if err := eachFinished(ctx, e.Store, jobs, keep); err != nil {
+		return err
+	}
+	e.OnStart = progress.Resume
+	e.OnResult = func(r bench.Result, s bench.Summary) error {
+		progress.Add(r, s)
+		return keep(r)
 	}
 	summary, err := e.Run(ctx)
 	progress.Close()
@@ -103,4 +111,29 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 		err = fmt.Errorf("%d of %d tasks ended in an error", summary.Errors, summary.Jobs)
 	}
 	return err
+}
+
+// eachFinished calls f with each finished result that store, which may be nil,
+// has for jobs.
+func eachFinished(ctx context.Context, store bench.Store, jobs []bench.Job, f func(bench.Result) error) error {
+	if store == nil {
+		return nil
+	}
+	for _, job := range jobs {
+		r, err := store.Load(ctx, job)
+		if err == nil && r.Verdict.Status.Finished() {
+			err = f(r)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SameFile reports whether writing to output would destroy the file input.
+func SameFile(output, input string) bool {
+	a, errA := os.Stat(output)
+	b, errB := os.Stat(input)
+	return errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b)
 }

@@ -42,8 +42,27 @@ func (p *Progress) Add(r bench.Result, s bench.Summary) {
 		fmt.Fprintln(p.w, line)
 	}
 	if p.bar != nil {
-		p.bar.Describe(fmt.Sprintf("%d resolved, %d errors, %s", s.Resolved, s.Errors, Cost(s.Usage)))
-		_ = p.bar.Set(s.Done) // a terminal that is gone is no reason to stop
+		p.Totals(s)
+	}
+}
+
+// Totals shows the running score and cost.
+func (p *Progress) Totals(s bench.Summary) {
+	text := fmt.Sprintf("%d resolved, %d errors, %s", s.Resolved, s.Errors, Cost(s.Usage))
+	if p.bar == nil {
+		fmt.Fprintf(p.w, "[%d/%d] %s\n", s.Done, s.Jobs, text)
+		return
+	}
+	p.bar.Describe(text)
+	_ = p.bar.Set(s.Done) // a terminal that is gone is no reason to stop
+}
+
+// Resume shows what an earlier sitting has done, if anything.
+func (p *Progress) Resume(s bench.Summary) {
+	if s.Reused > 0 {
+		p.Close()
+		fmt.Fprintf(p.w, "%d of %d are finished already.\n", s.Reused, s.Jobs)
+		p.Totals(s)
 	}
 }
 

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+)
+
+// A suite is an entry of the catalog.
+type suite struct {
+	// load gets no Opener if the suite is only to list its tasks or grade logs.
+	load func(context.Context, suiteFlags, *cli.Sandboxes) (bench.Suite, error)
+	// images reports that tasks bring their own images, unless --repos is given.
+	images bool
+	// noCode reports that the suite needs no executor.
+	noCode bool
+}
+
+// suiteFlags choose a suite's tasks and where they run.
+type suiteFlags struct {
+	name, tasks, split, gold, repos, setup string
+	boxes                                  cli.SandboxFlags
+}
+
+func (f *suiteFlags) register(fs *pflag.FlagSet) {
+	fs.StringVar(&f.tasks, "tasks", "", "the tasks: a file, a URL or the name of a public data set, as `SOURCE` (default: the suite's own)")
+	fs.StringVar(&f.split, "split", "", "only this `PART` of MBPP: test, train, validation, prompt or all")
+	fs.StringVar(&f.gold, "gold", "", "`FILE` of locations that replace those of locbench's tasks")
+	fs.StringVar(&f.repos, "repos", "", "`DIR` of git clones, to run tasks in checkouts instead of images")
+	fs.StringVar(&f.setup, "setup", "", "shell `COMMAND` to run first in each task's repository")
+	f.boxes.Register(fs)
+}
+
+func (f *suiteFlags) registerName(fs *pflag.FlagSet) {
+	fs.StringVar(&f.name, "suite", "", "`NAME` of the suite: "+suiteNames())
+}
+
+func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(suites)), ", ") }
+
+// load loads the suite. With run set it starts the executor too, which done ends.
+func (f *suiteFlags) load(ctx context.Context, run bool) (s bench.Suite, done func(), err error) {
+	entry, ok := suites[f.name]
+	if !ok {
+		return nil, nil, cli.Usagef("--suite %q: want one of %s", f.name, suiteNames())
+	}
+	if f.split != "" && f.name != "mbpp" {
+		return nil, nil, cli.Usagef("--split is for the suite mbpp")
+	}
+	boxes, done := new(cli.Sandboxes), func() {}
+	if f.boxes.TaskImages = entry.images && f.repos == ""; run && !entry.noCode {
+		if boxes, err = f.boxes.Open(ctx); err != nil {
+			return nil, nil, err
+		}
+		done = func() { boxes.Close() }
+	} else if boxes.Config, err = f.boxes.Config(); err != nil {
+		return nil, nil, err
+	}
+	if s, err = entry.load(ctx, *f, boxes); err != nil {
+		done()
+	}
+	return s, done, err
+}
+
+// label adds the flags that shape a result to settings. The executor counts
+// only if it is named, so that "auto" can differ from machine to machine.
+func (f *suiteFlags) label(settings bench.Settings) (bench.Settings, error) {
+	config, err := f.boxes.Config()
+	boxes := cli.Sandboxes{Config: config}
+	if f.boxes.Executor != "auto" {
+		boxes.Name = f.boxes.Executor
+	}
+	if settings = boxes.Label(settings); f.repos != "" {
+		settings.Labels["workspace"] = "checkout"
+	}
+	if f.setup != "" {
+		settings.Labels["setup"] = f.setup
+	}
+	return settings, err
+}
+
+func scaffoldNames() string {
+	var names []string
+	for _, s := range scaffolds() {
+		names = append(names, s.Name)
+	}
+	return strings.Join(names, ", ")
+}
+
+// findScaffolds returns the scaffolds with those names, each once.
+func findScaffolds(names ...string) (found []bench.Scaffold, err error) {
+	all := scaffolds()
+	for i, name := range names {
+		at := slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == name })
+		if at < 0 {
+			return nil, cli.Usagef("there is no scaffold %q: want one of %s", name, scaffoldNames())
+		}
+		if !slices.Contains(names[:i], name) {
+			found = append(found, all[at])
+		}
+	}
+	return found, nil
+}

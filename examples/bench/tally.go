@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"text/tabwriter"
+	"time"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+)
+
+// preview prints a plan and how much of it is stored. It makes no database.
+func preview(ctx context.Context, path string, plan bench.Plan) error {
+	progress := bench.Progress{Jobs: make([]bench.Standing, len(plan.Jobs))}
+	if !missingDB(path) {
+		db, err := store.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		for i, job := range plan.Jobs {
+			r, err := db.Load(ctx, job)
+			if err != nil {
+				return err
+			}
+			progress.Jobs[i] = r.Standing()
+		}
+	}
+	first, s := plan.Jobs[0], progress.Summary()
+	fmt.Printf("%s %s: %d jobs, of which %d are finished and %d would run.\n\n",
+		first.Suite, cli.Plain(first.Variant), s.Jobs, s.Done-s.Errors, s.Jobs-s.Done+s.Errors)
+	return printRuns(plan, progress)
+}
+
+// conclude prints the totals of each run of a plan, and of all.
+func conclude(ctx context.Context, db *store.DB, plan bench.Plan, s bench.Summary, took time.Duration) error {
+	progress, err := db.Progress(ctx, plan)
+	if err != nil {
+		return err
+	}
+	if err := printRuns(plan, progress); err != nil {
+		return err
+	}
+	_, err = fmt.Print("\n", cli.Summarize(s, took))
+	return err
+}
+
+func printRuns(plan bench.Plan, progress bench.Progress) error {
+	var firsts []bench.Job
+	runs := map[string][]bench.Standing{}
+	for i, standing := range progress.Jobs {
+		id := plan.Jobs[i].Run()
+		if runs[id] == nil {
+			firsts = append(firsts, plan.Jobs[i])
+		}
+		runs[id] = append(runs[id], standing)
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
+	for _, job := range firsts {
+		s := bench.Progress{Jobs: runs[job.Run()]}.Summary()
+		model, cost := cmp.Or(job.Model, "none"), "-"
+		if s.Origin != "" {
+			model += " (" + string(s.Origin) + ")"
+		}
+		if s.Requests > 0 {
+			cost = cli.Cost(s.Usage)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", job.Run(), cli.Plain(model), job.Scaffold, s.Jobs, s.Resolved, s.Errors, s.Jobs-s.Done, cost)
+	}
+	return table.Flush()
+}
