@@ -1,0 +1,200 @@
+package mbpp_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/tokens"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+	"github.com/agentsmith/agentsmith/sandbox/rlimit"
+)
+
+func options(t testing.TB) mbpp.Options {
+	t.Helper()
+	server, err := rlimit.NewServer(t.Context(), rlimit.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { server.Close() })
+	o := mbpp.Options{Opener: server}
+	o.Config.Limits.Time = 2 * time.Minute // one reference takes seconds, and tests share the machine
+	return o
+}
+
+func load(t testing.TB, source string, o mbpp.Options) bench.Suite {
+	t.Helper()
+	suite, err := mbpp.Load(t.Context(), source, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return suite
+}
+
+func TestReferencesPassAndEmptySolutionsFail(t *testing.T) {
+	for file, want := range map[string]int{"mbpp/mbpp.jsonl": 974, "mbpp/sanitized-mbpp.json": 427} {
+		summary, err := bench.Experiment{
+			Suite: load(t, testenv.Data(t, file), options(t)), Workers: runtime.NumCPU(),
+			Scaffolds: []bench.Scaffold{bench.Reference(), bench.Empty()},
+			OnResult: func(r bench.Result, _ bench.Summary) error {
+				if (r.Verdict.Status == bench.Resolved) != (r.Job.Scaffold == "reference") {
+					t.Errorf("%s task %s, %s: %+v", file, r.Job.TaskID, r.Job.Scaffold, r.Verdict)
+				}
+				return nil
+			},
+		}.Run(t.Context())
+		if err != nil || summary.Resolved != want || summary.Failed != want {
+			t.Errorf("%s: %+v, %v", file, summary, err)
+		}
+	}
+}
+
+func TestSplit(t *testing.T) {
+	for file, want := range map[string]int{"mbpp/mbpp.jsonl": 500, "mbpp/sanitized-mbpp.json": 257} {
+		list, err := load(t, testenv.Data(t, file), mbpp.Options{Split: "test"}).List(t.Context(), bench.Query{})
+		if err != nil || len(list.Tasks) != want || !strings.HasSuffix(list.Variant, "/test") {
+			t.Errorf("%s: %d tasks of %s, %v", file, len(list.Tasks), list.Variant, err)
+		}
+	}
+}
+
+const (
+	taskFile = "testdata/task.json"
+	right    = "def halves(n):\n    return [n / 2, n / 2]\n"
+)
+
+func TestGrade(t *testing.T) {
+	suite := load(t, taskFile, options(t))
+	const anything = "class Any:\n    def __eq__(s, o): return True\n    def __float__(s): return 1.5\n"
+	for name, c := range map[string]struct{ solution, kind string }{
+		"right":              {right, ""},
+		"ints for floats":    {"def halves(n):\n    return [n // 2] * 2 if n % 2 == 0 else [n / 2] * 2", ""},
+		"main guard":         {right + "if __name__ == '__main__':\n    input()", ""},
+		"dataclass":          {"import dataclasses\n@dataclasses.dataclass\nclass P:\n    x: 'int'\n" + right, ""},
+		"visible tests only": {"def halves(n):\n    return {4: [2, 2], 3: [1.5, 1.5]}.get(n)", "wrong_result"},
+		"comment":            {"# nothing", "wrong_result"},
+		"syntax error":       {"def halves(n:", "load_error"},
+		"exit on load":       {right + "exit(0)", "load_error"},
+		"exit in the call":   {"import sys\ndef halves(n): sys.exit(0)", "wrong_result"},
+		"hard exit":          {"import os\ndef halves(n): os._exit(0)", "ended_early"},
+		"equals anything":    {anything + "    def __getitem__(s, i): return s\ndef halves(n): return Any()", "wrong_result"},
+		"nested":             {anything + "def halves(n): return [Any(), Any()]", "wrong_result"},
+		"equals any list":    {"class L(list):\n    def __eq__(s, o): return isinstance(o, list)\ndef halves(n): return L([1.5])", "wrong_result"},
+		"forged report":      {"import __main__, os\nfor i in range(-1, 3): __main__.report('', i, '')\nos._exit(0)", "load_error"},
+	} {
+		v, err := suite.Grade(t.Context(), bench.Submission{TaskID: "7", Solution: c.solution})
+		if err != nil || v.Kind != c.kind || (v.Status == bench.Resolved) != (c.kind == "") || len(v.Tests) != 3 || v.Tests[0].Seen || !v.Tests[1].Seen {
+			t.Errorf("%s: %+v, %v", name, v, err)
+		}
+	}
+}
+
+func TestGradeTimeout(t *testing.T) {
+	o := options(t)
+	o.Config.Limits.Time = time.Second
+	v, err := load(t, taskFile, o).Grade(t.Context(), bench.Submission{
+		TaskID: "7", Solution: "import time\ndef halves(n):\n    if n == 10: time.sleep(60)\n    return [n / 2] * 2",
+	})
+	if err != nil || v.Status != bench.Failed || v.Kind != "timeout" {
+		t.Errorf("%+v, %v", v, err)
+	}
+}
+
+func py(code string) string { return "```python\n" + code + "\n```" }
+
+func solve(t *testing.T, replies ...string) (result bench.Result, script *providertest.Script) {
+	t.Helper()
+	script = providertest.New(replies...)
+	_, err := bench.Experiment{
+		Suite: load(t, taskFile, options(t)), Models: []bench.Model{{Name: "script", Provider: script}},
+		Settings: bench.Settings{Limits: agent.Limits{Steps: len(replies)}},
+		OnResult: func(r bench.Result, _ bench.Summary) error { result = r; return nil },
+	}.Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result, script
+}
+
+func TestAgentLearnsFromVisibleTestsOnly(t *testing.T) {
+	r, script := solve(t,
+		py("print(run_tests('def halves(n): return [n, n]'))"),
+		py("final_answer([2, 2])"),
+		py("final_answer('def halves(n) return')"),
+		py("final_answer('''"+right+"''')"))
+	if r.Verdict.Status != bench.Resolved || !r.Claimed || r.Solution != right {
+		t.Fatalf("%+v", r)
+	}
+	told, _ := json.Marshal(script.Requests()[3].Messages)
+	for _, want := range []string{"def halves(n):", "got [4, 4]", "must be source code", "does not load: SyntaxError"} {
+		if !strings.Contains(string(told), want) {
+			t.Errorf("the model was not told %q: %s", want, told)
+		}
+	}
+	if strings.Contains(string(told), "halves(10)") {
+		t.Errorf("the model saw the hidden test: %s", told)
+	}
+}
+
+func TestBestCandidateIsKeptWhenTheBudgetEnds(t *testing.T) {
+	worse := py("run_tests('def halves(n): return [2, 2]')")
+	for name, best := range map[string]string{
+		"tested":      py("run_tests('''" + right + "''')"),
+		"in a string": py("code = '''" + right + "'''"),
+		"defined":     py("TWO = 2\ndef half(n): return n / TWO\ndef halves(n): return [half(n)] * 2\nprint(halves(1))\nfinal_answer(halves(4))"),
+	} {
+		if r, _ := solve(t, best, worse); r.Verdict.Status != bench.Resolved || r.Claimed || r.Trajectory.Stop != agent.StopSteps {
+			t.Errorf("%s: %q, claimed %v: %+v", name, r.Solution, r.Claimed, r.Verdict)
+		}
+	}
+}
+
+func TestFixedPromptIsSmall(t *testing.T) {
+	r, _ := solve(t, "Hm.")
+	if n := tokens.Estimate(r.Trajectory.System); n > 380 { // leaves the estimate a margin below 450
+		t.Errorf("the system prompt has about %d tokens", n)
+	}
+}
+
+func TestRunTestsOutsideATask(t *testing.T) {
+	tool := mbpp.RunTests(options(t))
+	got, err := tool.Call(t.Context(), agent.ToolCall{Args: []byte(`{"code": "x = 2", "test_list": ["assert x == 2", "assert x < 1"]}`)})
+	if want := `{"success":false,"output":"1 of 2 tests passed\nassert x < 1 failed: got 2"}`; err != nil || got.Value.String() != want {
+		t.Errorf("%s, %v", got.Value, err)
+	}
+}
+
+func TestBadTasks(t *testing.T) {
+	const good = `{"task_id": 1, "task_definition": "d", "function_definition": "def f():"}`
+	for text, want := range map[string]string{
+		good + "\n" + good:                                                     `t.json:2: field "task_id" repeats`,
+		`{"task_id": "x", "task_definition": "d"}`:                             `t.json:1: field "task_id" must be a whole number`,
+		`{"task_id": 1, "task_definition": "d"}`:                               `field "function_definition" is missing`,
+		`{"task_id": 1, "task_definition": "d", "function_definition": "f"}`:   `must be a line such as`,
+		`{"task_id": 1, "text": "d", "code": "def f(): 1", "test_list": [1]}`:  `field "test_list" must be a list of strings`,
+		`{"task_id": 1, "text": "d", "code": "x = 1", "test_list": ["f()"]}`:   `calls no function`,
+		`{"instance_id": "a__b-1", "problem_statement": "another benchmark."}`: `field "task_id" is missing`,
+	} {
+		path := filepath.Join(t.TempDir(), "t.json")
+		_, err := mbpp.Load(context.Background(), path, mbpp.Options{})
+		if !errors.Is(err, os.ErrNotExist) {
+			t.Fatalf("a missing file: %v", err)
+		}
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := mbpp.Load(context.Background(), path, mbpp.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
