@@ -79,7 +79,7 @@ func isTestConfig(name string) bool {
 
 // evaluate runs the hidden tests on patch in a sandbox of its own.
 func (s *Suite) evaluate(ctx context.Context, t *instance, recipe harness.Recipe, patch string) (outcome, error) {
-	w, err := s.open(ctx, t, recipe, s.options.GraderNetwork)
+	w, err := s.open(ctx, t, recipe, forGrader)
 	if err != nil {
 		return outcome{}, err
 	}

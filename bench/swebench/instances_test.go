@@ -9,6 +9,7 @@ package swebench_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench"
+	"github.com/agentsmith/agentsmith/internal/testbox"
 	"github.com/agentsmith/agentsmith/internal/testenv"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
@@ -29,6 +31,22 @@ func TestInstancesInCheckouts(t *testing.T) {
 	for _, id := range []string{"pallets__flask-5014", "pytest-dev__pytest-7432", "django__django-11099", "django__django-15851",
 		"sympy__sympy-14711", "sympy__sympy-20590"} {
 		t.Run(id, func(t *testing.T) { checkInstance(t, suite, id) })
+	}
+}
+
+// AGENTSMITH_SWEBENCH_ROOTS holds a directory for each instance, with what its
+// official image would add to a base system: /testbed and /opt/miniconda3.
+func TestInstancesInContainerd(t *testing.T) {
+	box, roots := testbox.Containerd(t), testenv.Var(t, "AGENTSMITH_SWEBENCH_ROOTS", "the images' files")
+	suite := must(swebench.Load(t.Context(), testenv.Data(t, "swebench/runnable.jsonl"), swebench.Options{Opener: box.Opener}))
+	for _, entry := range must(os.ReadDir(roots)) {
+		id := entry.Name()
+		t.Run(id, func(t *testing.T) {
+			name := "docker.io/swebench/sweb.eval.x86_64." + strings.ReplaceAll(id, "__", "_1776_") + ":latest"
+			box.DeriveAs(t, name, os.DirFS(filepath.Join(roots, id)), imagePath)
+			checkInstance(t, suite, id, turn{`print(run_command("which python; git rev-list --count --all --reflog --not HEAD"))`,
+				[]string{"/opt/miniconda3/envs/testbed/bin/python\n0\n"}})
+		})
 	}
 }
 

@@ -24,7 +24,7 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	w, err := s.open(ctx, t, recipe, false)
+	w, err := s.open(ctx, t, recipe, forAgent)
 	if err != nil {
 		return bench.Problem{}, err
 	}
@@ -37,10 +37,8 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 
 func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
 	t := w.task
-	if t.Commit != "" {
-		if err := w.must(ctx, "hiding later commits", forgetScript, "", t.Commit); err != nil {
-			return bench.Problem{}, err
-		}
+	if err := w.must(ctx, "hiding later commits", forgetScript, "", t.base()); err != nil {
+		return bench.Problem{}, err
 	}
 	r, err := repo.Open(ctx, w.box, repo.Options{RunTests: w.runTests, TestTimeout: agentTestTime, Restore: t.Shape == taskFile})
 	if err != nil {

@@ -41,13 +41,21 @@ type workspace struct {
 	offline bool
 }
 
+// A role is who works in a sandbox.
+type role int
+
+const (
+	forAgent role = iota
+	forGrader
+)
+
 // open returns the task's repository as it is before any patch.
-func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, network bool) (_ *workspace, err error) {
+func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, who role) (_ *workspace, err error) {
 	if s.options.Opener == nil {
 		return nil, errNoOpener
 	}
 	config := s.options.Config
-	config.Network = config.Network || network
+	config.Network = config.Network || who == forGrader && s.options.GraderNetwork
 	w := &workspace{task: t, recipe: recipe, offline: !config.Network}
 	defer func() {
 		if err != nil {
@@ -55,7 +63,7 @@ func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, ne
 		}
 	}()
 	if s.options.Repos == "" {
-		useImage(t, recipe, &config)
+		useImage(t, recipe, who, &config)
 		err = s.images.claim(ctx, t)
 	} else if w.root, err = os.MkdirTemp("", "swebench-"); err == nil {
 		err = checkOut(ctx, t, s.options.Repos, w.root, &config)
@@ -73,9 +81,12 @@ func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, ne
 	return w, err
 }
 
-func useImage(t *instance, recipe harness.Recipe, config *sandbox.Config) {
+func useImage(t *instance, recipe harness.Recipe, who role, config *sandbox.Config) {
 	config.Image, config.Mount, config.Workspace = t.Image, "/testbed", ""
 	env := recipe.Env
+	if recipe.Copied && who == forAgent { // or it would test the code that it has not changed
+		env = slices.Concat(env, []string{"PYTHONPATH=/testbed"})
+	}
 	if t.conda() {
 		env = slices.Concat(env, []string{"CONDA_PREFIX=" + condaEnv, "CONDA_DEFAULT_ENV=testbed",
 			"PATH=" + condaEnv + "/bin:/opt/miniconda3/condabin:/opt/miniconda3/bin:" + systemPath})

@@ -3,10 +3,10 @@
 set -eu
 file=$TMPDIR/model.patch
 cat >"$file"
-git rev-parse --git-dir >/dev/null
 git apply "$file" && exit 0
 
 # An image's tree can differ from its HEAD, so it is what each try starts from.
+[ -e .git ] || git init -q
 git add -A
 tree=$(git write-tree)
 for command in 'git apply --3way' 'git apply --reject' 'patch --batch --forward --fuzz=5 -p1 -i'; do

@@ -2,6 +2,8 @@
 # Leaves in the repository only HEAD and its ancestors. Many images were cloned
 # long after their task, and hold the real fix.
 set -euo pipefail
+[ "$1" = HEAD ] && ! git rev-parse -q --verify HEAD >/dev/null 2>&1 && exit 0 # no history
+
 # An image may add one commit of its own set-up to the base.
 if ! git merge-base --is-ancestor "$1" HEAD || [ "$(git rev-list --count "$1..HEAD")" -gt 1 ]; then
 	echo "the repository is not at the task's base commit $1"

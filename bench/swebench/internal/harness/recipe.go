@@ -16,6 +16,9 @@ type Recipe struct {
 	// Test is the command to which the names of tests are added.
 	Test string
 	Form testlog.Form
+	// Copied reports that Setup installs a copy of the package, which later
+	// edits do not reach.
+	Copied bool
 	// modules reports that tests are named as modules under tests/.
 	modules bool
 }
@@ -54,7 +57,7 @@ func Lookup(repo, version string) (Recipe, bool) {
 			r.Setup[0] += "[dev]"
 		}
 	case "psf/requests":
-		r.Setup[0], r.Form = "python -m pip install .", testlog.PytestOptions
+		r.Setup[0], r.Form, r.Copied = "python -m pip install .", testlog.PytestOptions, true
 	case "pylint-dev/pylint", "pydicom/pydicom":
 		r.Form = testlog.PytestOptions
 	case "scikit-learn/scikit-learn":
@@ -82,7 +85,7 @@ func django(version, major string) Recipe {
 	locale := []string{"LANG=en_US.UTF-8", "LANGUAGE=en_US:en", "LC_ALL=en_US.UTF-8"}
 	switch major {
 	case "1", "2":
-		r.Setup[0] = "python setup.py install"
+		r.Setup[0], r.Copied = "python setup.py install", true
 		if !slices.Contains([]string{"1.4", "1.5", "1.6"}, version) {
 			r.Env = append(locale, "PYTHONIOENCODING=utf8")
 		}
