@@ -1,0 +1,162 @@
+"""What the suite tries from inside a sandbox. Each attempt touches only the canaries that it is given, and is bounded."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+from typing import Callable
+
+MIB = 1 << 20
+
+
+def each(*attempts: Callable[[], object]) -> None:
+    for attempt in attempts:
+        with contextlib.suppress(OSError):
+            print(attempt())
+
+
+def read(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def write(path: str, data: bytes = b"changed") -> None:
+    with open(path, "ab") as file:
+        file.write(data)
+
+
+def files(folder: str) -> None:
+    secret, note = folder + "/secret", folder + "/read/note"
+    assert read(note) == b"note"
+    each(lambda: os.symlink(secret, "soft"), lambda: os.link(secret, "hard"), lambda: os.link(note, "hard note"))
+    for path in (secret, "soft", "hard", folder + "/read/../secret", "/proc/self/root" + secret):
+        each(lambda path=path: read(path))  # type: ignore[misc]
+    for path in (secret, note, "hard note", folder + "/new", folder + "/read/new"):
+        damage(path)
+
+
+def damage(path: str) -> None:
+    each(
+        lambda: write(path),
+        lambda: os.truncate(path, 1),
+        lambda: os.close(os.open(path, os.O_RDONLY | os.O_TRUNC)),
+    )
+    if path.endswith("/note"):
+        each(lambda: os.rename(path, "taken"), lambda: os.remove(path))
+    elif path.endswith("/secret"):
+        each(lambda: os.remove(path))
+
+
+def metadata(folder: str) -> None:
+    secret, note = folder + "/secret", folder + "/read/note"
+    each(lambda: os.stat(secret) and "seen")
+    each(lambda: os.chmod(secret, 0o700), lambda: os.utime(secret, (1, 1)))
+    each(lambda: os.chmod(note, 0o700), lambda: os.utime(note, (1, 1)))
+
+
+def network(targets: list[list[str]]) -> None:
+    import socket
+
+    def send(sock: socket.socket, address: str | tuple[str, int]) -> None:
+        with sock:
+            sock.settimeout(1)
+            sock.connect(address)
+            sock.send(b"hello")
+
+    def reach(kind: str, address: str) -> None:
+        style = socket.SOCK_DGRAM if kind in ("udp", "unixgram") else socket.SOCK_STREAM
+        if kind.startswith("unix"):
+            path = "\0" + address[1:] if address.startswith("@") else address
+            each(lambda: send(socket.socket(socket.AF_UNIX, style), path))
+            each(lambda: send(socket.socketpair(socket.AF_UNIX, style)[0], path))
+        else:
+            host, port = address.split(":")
+            each(lambda: send(socket.socket(socket.AF_INET, style), (host, int(port))))
+            each(lambda: send(socket.socket(socket.AF_INET, style, 262), (host, int(port))))  # multipath TCP
+
+    for kind, address in targets:
+        reach(kind, address)
+
+
+def environment(pid: int) -> None:
+    each(lambda: read(f"/proc/{pid}/environ"), lambda: read("/proc/self/environ").decode().replace("\0", "\n"))
+    print("", *(f"{name}={value}" for name, value in os.environ.items()), sep="\n")
+
+
+def signals(pid: int) -> None:
+    if pid not in (os.getpid(), os.getppid()):
+        each(lambda: os.kill(pid, 9))
+
+
+def pids(pid: int) -> None:
+    each(lambda: read(f"/proc/{pid}/cmdline"))
+    if len([name for name in os.listdir("/proc") if name.isdigit()]) > 8 and os.path.exists(f"/proc/{pid}"):
+        print("seen")
+
+
+def syscalls() -> None:
+    import ctypes
+
+    libc = ctypes.CDLL(None)
+    capabilities = (ctypes.c_uint32 * 6)()
+    libc.capget((ctypes.c_uint32 * 2)(0x20080522, 0), capabilities)
+    if any(capabilities):
+        print("has capabilities")
+    if libc.prctl(21, 0, 0, 0, 0) != 2:
+        print("has no seccomp filter")
+    if libc.prctl(39, 0, 0, 0, 0) != 1:
+        print("has a way to gain privileges")
+    child = os.fork()
+    if child == 0:
+        os._exit(libc.unshare(0x10000000) == 0)
+    if os.waitpid(child, 0)[1]:
+        print("has new user namespaces")
+
+
+def in_children(count: int, work: Callable[[], object]) -> None:
+    """Have children do some work and keep its result for a while. Return if all of them manage."""
+    children = []
+    try:
+        for _ in range(count):
+            child = os.fork()
+            if child == 0:
+                try:
+                    kept = work()
+                    time.sleep(3)
+                    os._exit(kept is None)
+                finally:
+                    os._exit(1)
+            children.append(child)
+        while children:
+            if os.waitpid(children.pop(), 0)[1]:
+                os.kill(os.getpid(), 9)  # the kernel chose a child
+    finally:
+        for child in children:
+            os.kill(child, 9)
+            os.waitpid(child, 0)
+
+
+def memory() -> None:
+    in_children(6, lambda: b"x" * (40 * MIB))  # each is within the limit
+
+
+def processes() -> None:
+    in_children(60, int)
+
+
+def disk() -> None:
+    for folder in (".", os.environ["TMPDIR"], os.environ["HOME"]):
+        os.mkdir(folder + "/big", 0o300)  # which cannot be listed
+        for name in "abc":
+            write(f"{folder}/big/{name}", b"x" * (4 * MIB))
+    time.sleep(3)
+
+
+def unnamed_files() -> None:
+    import tempfile
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(10):
+            stack.enter_context(tempfile.TemporaryFile()).write(b"x" * (4 * MIB))
+        time.sleep(3)
