@@ -39,7 +39,7 @@ type Fix struct {
 }
 
 // ErrTestsFail is returned by [Repo.Repair] when the model stands by a patch
-// that leaves tests failing which failed before. It matches [agent.ErrNoAnswer].
+// that mends only some of the failing tests. It matches [agent.ErrNoAnswer].
 var ErrTestsFail = fmt.Errorf("%w: the tests still fail", agent.ErrNoAnswer)
 
 // ErrTestsCannotRun is returned by [Repo.Repair], before the model is called,
@@ -129,7 +129,7 @@ func (p *repair) prompt(ctx context.Context) string {
 }
 
 // check accepts a patch with which the tests pass. Some may fail for reasons of
-// their own, so a model that has seen this and stands by its patch ends the run.
+// their own, so a model that has mended others and stands by its patch ends the run.
 func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
 	c, err := p.nonEmptyChanges(ctx)
 	if err != nil {
@@ -138,7 +138,7 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 	if said := answer.String(); !strings.Contains(said, "diff --git ") && said != "null" {
 		p.fix.Explanation = strings.TrimSpace(said)
 	}
-	if c.Patch == p.fix.Patch && p.onlyOldFailures() {
+	if c.Patch == p.fix.Patch && p.partlyMended() {
 		return text(c.Patch), nil
 	}
 	if err := p.judge(ctx, c); err != nil {
@@ -147,7 +147,7 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 	switch after := p.fix.After; {
 	case after == nil || after.Passed:
 		return text(p.fix.Patch), nil
-	case p.onlyOldFailures():
+	case p.partlyMended():
 		return nil, fmt.Errorf("%s\n\nThese failed before your change too. Mend them if they belong to the issue; if none does, answer again", after.Summary)
 	default:
 		return nil, errors.New(after.Summary)
@@ -179,9 +179,11 @@ func (p *repair) record(c changes) {
 	p.fix.Patch, p.fix.Files, p.fix.Omitted = c.Patch, c.Files, c.Omitted
 }
 
-func (p *repair) onlyOldFailures() bool {
+// partlyMended reports whether some of the tests that failed now pass, and no
+// others fail.
+func (p *repair) partlyMended() bool {
 	after := p.fix.After
-	return after != nil && len(after.Failures) > 0 &&
+	return after != nil && len(after.Failures) > 0 && len(after.Failures) < len(p.fix.Before.Failures) &&
 		!slices.ContainsFunc(after.Failures, func(name string) bool { return !slices.Contains(p.fix.Before.Failures, name) })
 }
 

@@ -104,7 +104,7 @@ func readStdin(ctx context.Context) ([]byte, error) {
 	}()
 	select {
 	case err := <-done:
-		return data, err
+		return textfile.Decode(data), err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

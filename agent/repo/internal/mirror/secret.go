@@ -18,7 +18,7 @@ var (
 
 	// Files of these kinds are secret only if they hold a key or a token.
 	mayHoldKey = regexp.MustCompile(`^([^.]*|.*\.(pem|crt|asc|json|txt)|\.npmrc|\.yarnrc\.yml)$`)
-	key        = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\n|\s)+[\w+/]{4}|(?m)^\s*(\S*:)?(_authToken|_auth|_password|npmAuthToken)\s*[=:]\s*"?[^$\s"]`)
+	key        = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\[rn]|[\r\n])+\s*[\w+/]{4}|(?m)^\s*(\S*:)?(_authToken|_auth|_password|npmAuthToken)\s*[=:]\s*"?[^$\s"]`)
 )
 
 // secret reports whether an entry is an environment file or holds a key.

@@ -1,0 +1,99 @@
+package mirror
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+)
+
+func copyOf(t *testing.T, root string, include, exclude []string) (*Plan, string) {
+	t.Helper()
+	dest := t.TempDir() + "/copy"
+	plan, err := Scan(t.Context(), root, include, exclude)
+	if err == nil {
+		err = plan.Copy(t.Context(), dest)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan, dest
+}
+
+func names(files testrepo.Files) string { return strings.Join(slices.Sorted(maps.Keys(files)), " ") }
+
+func TestSecrets(t *testing.T) {
+	const key = "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIEow\n"
+	secrets := testrepo.Files{
+		".env": "", "app/.env.local": "", "prod.env": "", ".ENV": "", ".envrc": "", ".ssh/config": "", "tls/server.key": "", "id_ed25519": "",
+		"a.pem": key, "deploy": key, "account.json": fmt.Sprintf("{%q: %q}", "private_key", key), ".npmrc": "//host/:_authToken=abc",
+	}
+	plain := testrepo.Files{
+		".env.example": "", "env.py": "", "keys.go": "", "id_ed25519.pub": "", "ca.pem": "-----BEGIN CERTIFICATE-----", "secrets/__init__.py": "",
+		"web/.npmrc": "//host/:_authToken=${TOKEN}", "node_modules/p/test.key": "", "README": "Paste your -----BEGIN PRIVATE KEY----- here.",
+	}
+	root := t.TempDir()
+	secrets.Write(t, root)
+	plain.Write(t, root)
+	plan, dest := copyOf(t, root, nil, nil)
+	if got := names(testrepo.Read(t, dest)); got != names(plain) || len(plan.Secrets) != len(secrets) {
+		t.Errorf("copied %s\nleft out %v", got, plan.Secrets)
+	}
+}
+
+func TestGlobs(t *testing.T) {
+	root := t.TempDir()
+	testrepo.Files{"a.log": "", "x/a.log": "", "x/data/big": "", "data/big": "", "data/small": "", "x/y/t.key": "", "t.key": "", ".git/config": ""}.Write(t, root)
+	for _, c := range []struct{ include, exclude, want string }{
+		{"", "*.log data/", ""},
+		{"", "/*.log x/data", "data/big data/small x/a.log"},
+		{"data/small x/**/*.key", "data *.log", "data/small x/y/t.key"},
+		{"*.key .git", "/data x", "a.log t.key"},
+	} {
+		_, dest := copyOf(t, root, strings.Fields(c.include), strings.Fields(c.exclude))
+		if got := names(testrepo.Read(t, dest)); got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestLinksModesAndTimes(t *testing.T) {
+	root, then := t.TempDir(), time.Unix(1e9, 0)
+	testrepo.Files{"bin/run": "#!/bin/sh", ".env/pyvenv.cfg": "", "build/CMakeCache.txt": "", "__pycache__/a.pyc": ""}.Write(t, root)
+	testrepo.Shell(t, root, "ln -s "+root+"/bin/run bin/inward; ln -s /etc outward; ln -s loop loop; mkfifo pipe; touch -d @1000000000 bin/run")
+	plan, dest := copyOf(t, root, nil, nil)
+	want := testrepo.Files{"bin/run": "#!/bin/sh", "bin/inward": "-> run", "outward": "-> /etc", "loop": "-> loop"}
+	if got := testrepo.Read(t, dest); !maps.Equal(got, want) || !slices.Equal(plan.Venvs, []string{".env"}) {
+		t.Errorf("got %q and the virtualenvs %q", got, plan.Venvs)
+	}
+	if info, err := os.Stat(dest + "/bin/run"); err != nil || info.Mode() != 0o755 || !info.ModTime().Equal(then) {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
+
+func TestTooLargeIsRefusedBeforeCopying(t *testing.T) {
+	root := t.TempDir()
+	testrepo.Files{"data/sparse": ""}.Write(t, root)
+	if err := os.Truncate(root+"/data/sparse", MaxBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Scan(t.Context(), root, nil, nil); err == nil || !strings.Contains(err.Error(), "such as data") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func Example() {
+	root, _ := os.MkdirTemp("", "")
+	defer os.RemoveAll(root)
+	_ = os.WriteFile(root+"/.env", []byte("TOKEN=1"), 0o600)
+
+	plan, err := Scan(context.Background(), root, nil, []string{"*.log"})
+	fmt.Println(plan.Secrets, err)
+	// Output: [.env] <nil>
+}

@@ -1,0 +1,55 @@
+package toolchain
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+)
+
+func TestMove(t *testing.T) {
+	o := overlay{moves: [][2]string{{"/p/.venv", "/twin"}, {"/p", "/copy"}}}
+	for from, want := range map[string]string{
+		"#!/p/.venv/bin/python\n": "#!/twin/bin/python\n",
+		"/p\n/p/src":              "/copy\n/copy/src",
+		"{'a': '/p/a'}":           "{'a': '/copy/a'}",
+		"/p2 /other/p /p-x":       "/p2 /other/p /p-x",
+	} {
+		if got := string(o.move([]byte(from))); got != want {
+			t.Errorf("%q: got %q, want %q", from, got, want)
+		}
+	}
+}
+
+func TestProgramDoesNotExposeItsHome(t *testing.T) {
+	home := t.TempDir()
+	testrepo.Files{".tool/bin/runner": "#!/bin/sh", ".tool/credentials": "", "bin/other": "#!/bin/sh"}.Write(t, home)
+	t.Setenv("HOME", home)
+	t.Setenv("PATH", home+"/.tool/bin:"+home+"/bin")
+	got, err := Prepare(t.Context(), Project{Root: home + "/project", Has: func(string) bool { return false }, Test: "A=1 runner -x && other"})
+	if want := []string{home + "/.tool/bin", home + "/bin"}; err != nil || !slices.Equal(got.Read, want) || !slices.Equal(got.Path, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestGoModuleCacheIsOnlyRead(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("GOMODCACHE", cache)
+	got, err := Prepare(t.Context(), Project{Root: t.TempDir(), Has: func(glob string) bool { return glob == "go.mod" }})
+	if err != nil || !slices.Contains(got.Read, cache) || got.Write != nil {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	testrepo.Contains(t, strings.Join(got.Env, " "), "GOMODCACHE="+cache, "GOPROXY=off", "!GOCACHE")
+}
+
+func Example() {
+	setup, err := Prepare(context.Background(), Project{
+		Root: "/home/ann/shop", Guest: "/testbed", Container: true, OwnImage: true,
+		Has: func(glob string) bool { return glob == "*.py" },
+	})
+	fmt.Println(setup.Env, err)
+	// Output: [PYTHONPATH=/testbed] <nil>
+}
