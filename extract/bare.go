@@ -8,13 +8,10 @@ import (
 // maxProseLines is how many lines of prose may precede code without a fence.
 const maxProseLines = 8
 
-// findBare adds a part for code without a marker, if the reply has no other
-// action. The code must run to the end of the reply or to an observation.
+// findBare adds a part for code without a marker, if no other action comes
+// first. The code must run to the end of the reply or to an observation.
 // After prose it counts only below a "Code:" label, or if it prints or uses a tool.
 func (r *reply) findBare() {
-	if slices.ContainsFunc(r.parts, func(p part) bool { return p.form != 0 && p.rank < lastResort || p.fenced }) {
-		return
-	}
 	start, end := 0, len(r.text)
 	for _, e := range r.edits {
 		if isBlank(r.text[start:e.start]) {
@@ -27,6 +24,11 @@ func (r *reply) findBare() {
 	next := slices.IndexFunc(r.parts, func(p part) bool { return p.observed == certain && p.start > start && p.start < end })
 	if next >= 0 {
 		end = r.parts[next].start
+	}
+	if slices.ContainsFunc(r.parts, func(p part) bool {
+		return (next < 0 || p.start < end) && (p.form != 0 && p.rank < lastResort || p.fenced)
+	}) {
+		return
 	}
 	labelled := true
 	for tries := 0; tries <= maxProseLines && start < end; tries++ {

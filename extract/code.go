@@ -16,7 +16,7 @@ var (
 func (s *scanner) codeEnd(o opener) block {
 	for at := o.body; at < len(s.text); {
 		rest := s.text[at:]
-		if at > o.body && s.text[at-1] == '\n' && strings.HasPrefix(rest, "Observation:") && !annotation.MatchString(head(rest, 80)) {
+		if at > 0 && s.text[at-1] == '\n' && strings.HasPrefix(rest, "Observation:") && !annotation.MatchString(head(rest, 80)) {
 			return block{at, at, ""}
 		}
 		switch c := rest[0]; c {
@@ -36,8 +36,8 @@ func (s *scanner) codeEnd(o opener) block {
 			at = end
 		case '`', '~':
 			n := runLength(s.text, at)
-			if n >= 3 && (c == '`' || strings.HasPrefix(o.marker, "~")) {
-				if _, opens := s.readOpener(at); opens && word(rest[n:]) != "" && !strings.HasPrefix(rest[n:], "Observation") {
+			if n >= 3 && (c == '`' || strings.HasPrefix(o.marker, "~") && s.startsLine(at)) {
+				if s.opensNext(at, word(rest[n:])) {
 					return block{at, at, ""}
 				}
 				return block{at, at + n, rest[:n]}
@@ -59,6 +59,13 @@ func (s *scanner) codeEnd(o opener) block {
 		}
 	}
 	return block{len(s.text), len(s.text), ""}
+}
+
+// opensNext reports whether the fence at at, which tag follows, opens another
+// block. Otherwise it closes this one, and tag is the first word of the prose.
+func (s *scanner) opensNext(at int, tag string) bool {
+	next, ok := s.readOpener(at)
+	return ok && tag != "" && (next.lang == "python" || tag == strings.ToLower(tag) && next.lang == canonicalLanguage(tag) && next.tagOnly)
 }
 
 // mismatched takes in the fence's own closer if it follows another end marker.

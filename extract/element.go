@@ -59,7 +59,7 @@ func (s *scanner) tagAt(at int) tag {
 func (s *scanner) readElement(at int) int {
 	p := part{start: at}
 	if !s.readElements(&p, at) {
-		return 0
+		return s.readBrokenFunction(at)
 	}
 	closer := s.tagAt(s.skipSpace(p.end))
 	if closer.kind == wrapperCloser {
@@ -68,6 +68,21 @@ func (s *scanner) readElement(at int) int {
 	if p.form == formQwen || closer.kind == wrapperCloser {
 		p.notes = append(p.notes, noteTags)
 	}
+	return s.add(p)
+}
+
+var brokenFunction = regexp.MustCompile(`^<function[=/]([\w.-]+)[=:,( "]*\{`)
+
+// readBrokenFunction reads Llama's <function=f{...}, which lacks its ">".
+func (s *scanner) readBrokenFunction(at int) int {
+	m := brokenFunction.FindStringSubmatch(head(s.text[at:], 128))
+	if m == nil {
+		return 0
+	}
+	p := part{start: at, form: formLlama, notes: []string{noteTags}}
+	s.readArguments(&p, m[1], at+len(m[0])-1)
+	p.end, _ = s.skip(p.end, ")>", ")", ">")
+	s.closeElement(&p)
 	return s.add(p)
 }
 

@@ -72,18 +72,18 @@ func Guard(e Extractor) Extractor {
 			seen.Reply.Message.Text, seen.Reply.Message.Reasoning, seen.Reply.Overrun = r.visible(end), "", ""
 			return e.Extract(ctx, seen)
 		}
-		for _, end := range r.observations(maxEchoes) {
-			if action, err := see(end); err != nil || !action.Empty() {
-				action.Notes, action.Text = append(action.Notes, noteInvented), r.rewritten(end)
+		_, end := r.before(func(part) bool { return false }, false)
+		for i, start := range r.observations(maxEchoes + 1) {
+			if start > end {
+				break
+			}
+			if action, err := see(start); err != nil || !action.Empty() || i == maxEchoes || start == end {
+				action.Notes, action.Text = append(action.Notes, noteInvented), r.rewritten(start)
 				return action, err
 			}
 		}
 		if r.cut {
 			return r.nothing(), nil
-		}
-		end := len(r.text)
-		if all := r.observations(maxEchoes + 1); len(all) > maxEchoes {
-			end = all[maxEchoes]
 		}
 		action, err := see(end)
 		action.Text = cmp.Or(action.Text, r.rewritten(end))

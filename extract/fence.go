@@ -44,6 +44,7 @@ type opener struct {
 	marker, lang string
 	indent       int
 	body         int  // where the content starts
+	tagOnly      bool // nothing but attributes follows the tag
 	sameLine     bool // it starts on the opener's line
 }
 
@@ -57,6 +58,9 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	info = info[:lineEnd(info, 0)]
 	before := s.text[max(at-80, 0):at]
 	o.indent = len(before) - strings.LastIndexByte(before, '\n') - 1
+	if lead := strings.TrimSpace(before[len(before)-o.indent:]); strings.HasPrefix(lead, ">") && strings.Trim(lead, "> ") == "" {
+		return o, false // inside a quotation
+	}
 	m := fenceTag.FindStringSubmatch(info)
 	if m == nil {
 		m = []string{"", ""}
@@ -66,6 +70,7 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	known := o.lang == "python" || o.lang == "bash" || o.lang == "json"
 	switch closed := strings.Contains(rest, o.marker); {
 	case len(info) < 400 && fenceAttributes.MatchString(rest):
+		o.tagOnly = true
 		return o, s.startsLine(at) || o.lang != "" || strings.HasSuffix(strings.TrimSpace(before), ":")
 	case known && (closed || s.startsLine(at)):
 		o.body, o.sameLine = s.skipSpace(after+len(m[0])), true
@@ -82,6 +87,9 @@ func (s *scanner) readFence(at int) int {
 	if !ok || s.nested {
 		return 0
 	}
+	if o.lang == "" && prefix(s.text[o.body:], "diff --git ", "--- ") != "" {
+		o.lang = "diff"
+	}
 	b := s.fenceEnd(o)
 	p := part{start: at, end: b.end, fenced: true, lang: o.lang, body: s.text[o.body:b.bodyEnd]}
 	p.open = b.closer == "" && s.atEnd(b.end)
@@ -90,7 +98,7 @@ func (s *scanner) readFence(at int) int {
 	}
 	if !strings.HasPrefix(b.closer, o.marker) {
 		p.notes = append(p.notes, noteUnclosed)
-	} else if o.sameLine || !s.startsLine(b.bodyEnd) {
+	} else if o.sameLine || !s.startsLine(b.end-len(b.closer)) {
 		p.notes = append(p.notes, noteSameLine)
 	}
 	if o.lang == "output" || o.lang == "tool_output" || o.lang == "tool_outputs" || o.lang == "observation" {
@@ -201,7 +209,12 @@ func (s *scanner) callsInFence(p *part) bool {
 	}
 	inner := newScanner(&reply{text: body, tools: s.tools})
 	inner.nested, inner.budget = true, 8*len(body)
-	inner.run()
+	inner.run(0)
+	if len(inner.parts) == 1 && inner.parts[0].form != 0 && !inner.parts[0].isCalls() && inner.parts[0].start == 0 && p.lang == "json" {
+		p.form, p.rank, p.body, p.notes = formJSON, plain, inner.parts[0].body, append(p.notes, inner.parts[0].notes...)
+		p.lang = "python"
+		return true
+	}
 	if len(inner.parts) == 0 || !inner.parts[0].isCalls() || inner.parts[0].start > 0 && body[0] != 'T' {
 		return false
 	}

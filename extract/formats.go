@@ -112,7 +112,7 @@ func (r *reply) choose(parts []part) (chosen []part, passed bool) {
 	for _, p := range parts {
 		if p.rank == best.rank && p.isCalls() == best.isCalls() {
 			chosen = append(chosen, p)
-		} else if p.rank <= plain && len(p.calls)+len(p.body) > 0 || p.form == formReAct {
+		} else if p.rank <= plain && len(p.calls)+len(p.body) > 0 || p.rank == lastResort && p.start > best.start {
 			passed = true
 		}
 	}

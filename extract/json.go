@@ -33,6 +33,9 @@ func (s *scanner) readJSON(at int) int {
 	v := parseJSON(s.text, at)
 	p := part{start: at, end: v.end, form: formJSON, rank: plain, open: v.open}
 	if v.err != nil {
+		if end := s.readPythonTool(at); end > 0 {
+			return end
+		}
 		if m := callStart.FindStringSubmatch(head(s.text[at:], 200)); m != nil && (m[2] != "" || s.tools.knows(m[1])) {
 			p.err, p.open, p.end = v.err, errors.Is(v.err, errCut), s.brokenEnd(v.end, "\n\n")
 			return s.add(p)
@@ -48,7 +51,9 @@ func (s *scanner) readJSON(at int) int {
 	if v.repaired {
 		p.notes = append(p.notes, noteRepaired)
 	}
-	if s.inSentence(at, v.end) {
+	if end, closed := s.skip(v.end, "</tool_call>"); closed {
+		p.end, p.form, p.notes = end, formJSON|formHermes, append(p.notes, noteTags)
+	} else if s.inSentence(at, v.end) {
 		p.rank, p.notes = guessed, append(p.notes, noteInline)
 	}
 	return s.add(p)

@@ -23,6 +23,7 @@ const (
 	noteName       = "The tool name %q was read as %q."
 	noteByOrder    = "The arguments of %s had no names and were matched to its parameters in order."
 	noteShape      = "Your JSON was taken as a call of %s. Write a call as {\"name\": ..., \"arguments\": {...}}."
+	notePythonTool = "There is no tool %s; its argument was taken as your code. Write code in a code block."
 	noteInline     = "JSON inside a sentence was taken as a tool call."
 	noteFinal      = "The text after \"Final Answer:\" was passed to final_answer."
 )

@@ -44,7 +44,7 @@ func (s *scanner) readReActCall(start, at int) int {
 	case label != "":
 		s.readReActInput(&p, name, p.end+len(label))
 	default:
-		if resolved, _ := s.tools.resolve(name); len(s.tools[resolved].params()) > 0 && !s.cut {
+		if resolved, _ := s.tools.resolve(name); len(s.tools[resolved].params()) > 0 {
 			return 0
 		}
 		p.err, p.open = s.tools.addCall(&p, name, nil), s.atEnd(p.end)

@@ -54,16 +54,27 @@ func (s *scanner) endReasoning() int {
 		return len(s.text)
 	}
 	if s.spend(len(s.text) - s.thinking) {
-		for at := s.thinking; at < len(s.text); at++ {
-			if s.text[at] != '<' && s.text[at] != '[' {
-				continue
-			}
-			if tag := prefix(s.text[at:], reasoningClosers...); tag != "" && !s.quoted(at, tag) {
-				return s.dropReasoning(at + len(tag))
-			}
+		if end := s.closerWithin(s.thinking, len(s.text)); end > 0 {
+			return s.dropReasoning(end)
 		}
 	}
 	return s.dropReasoning(len(s.text))
+}
+
+// closerWithin returns the place after the first tag from start to end that
+// closes reasoning, whatever block it is in, or 0. Unless reasoning is known to be
+// open, the tag must end its line.
+func (s *scanner) closerWithin(start, end int) int {
+	for at := start; at < end; at++ {
+		if s.text[at] != '<' && s.text[at] != '[' {
+			continue
+		}
+		tag := prefix(s.text[at:], reasoningClosers...)
+		if tag != "" && !s.quoted(at, tag) && (s.thinking >= 0 || prefix(s.text[at+len(tag):], "\n", "\r") != "") {
+			return at + len(tag)
+		}
+	}
+	return 0
 }
 
 // mentioned reports whether the tag at at is a word of a sentence.
@@ -73,17 +84,17 @@ func (s *scanner) mentioned(at int, tag string) bool {
 	}
 	after := head(s.text[at+len(tag):], 2)
 	inSentence := len(after) == 2 && after[0] == ' ' && after[1] >= 'a' && after[1] <= 'z' || after != "" && strings.Contains(".,;)", after[:1])
-	return s.quoted(at, tag) || s.text[at-1] == ' ' && inSentence
+	afterWord := at > 1 && s.text[at-2] >= 'a' && s.text[at-2] <= 'z' && strings.HasPrefix(after, " ") && !strings.Contains(tag, "/")
+	return s.quoted(at, tag) || s.text[at-1] == ' ' && (inSentence || afterWord)
 }
 
-// quoted reports whether a quotation mark follows the tag at at, on a line where
-// one precedes it.
+// quoted reports whether the tag at at stands between quotation marks.
 func (s *scanner) quoted(at int, tag string) bool {
 	before, after := s.text[max(at-80, 0):at], head(s.text[at+len(tag):], 80)
 	before, after = before[strings.LastIndexByte(before, '\n')+1:], after[:lineEnd(after, 0)]
 	for _, quote := range []string{`"`, "'", "`"} {
-		if strings.HasSuffix(before, quote) && strings.HasPrefix(after, quote) && !strings.HasPrefix(after, "```") ||
-			quote == `"` && strings.Count(before, quote)%2 == 1 && strings.Count(after, quote)%2 == 1 {
+		tight := strings.HasSuffix(before, quote) && strings.HasPrefix(after, quote) && !strings.HasPrefix(after, "```")
+		if strings.Count(before, quote)%2 == 1 && (tight || quote == `"` && strings.Count(after, quote)%2 == 1) || tight && quote == "'" {
 			return true
 		}
 	}

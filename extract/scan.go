@@ -32,10 +32,11 @@ func scan(in Input) *reply {
 		overran:  in.Reply.Overrun != "",
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
-	if !strings.HasPrefix(strings.TrimSpace(text), "[") && looksLikePython(text) {
-		return r // any marker is inside a string
+	s, start := newScanner(r), 0
+	if code := text[:s.codeEnd(opener{}).bodyEnd]; prefix(strings.TrimSpace(code), "[", "{") == "" && looksLikePython(code) {
+		start = len(code) // any marker before this is inside a string
 	}
-	newScanner(r).run()
+	s.run(start)
 	return r
 }
 
@@ -43,8 +44,8 @@ func newScanner(r *reply) *scanner {
 	return &scanner{reply: r, budget: 8*len(r.text) + 4096, thinking: -1}
 }
 
-func (s *scanner) run() {
-	for at := 0; at < len(s.text); at = s.endReasoning() {
+func (s *scanner) run(at int) {
+	for ; at < len(s.text); at = s.endReasoning() {
 		for at < len(s.text) {
 			at = max(s.read(at), at+1)
 		}
@@ -67,6 +68,10 @@ func (s *scanner) read(at int) int {
 		return firstOf(at, s.readReasoning, s.readResult, s.readMistral, s.readCallList, s.readJSON)
 	case '{':
 		return s.readJSON(at)
+	case 'O':
+		if strings.HasPrefix(s.text[at:], "Observation:") && len(s.parts) > 0 {
+			return s.add(part{start: at, end: at + 1, observed: certain})
+		}
 	case 'a':
 		return s.readStrippedHarmony(at)
 	}
@@ -84,6 +89,12 @@ func firstOf(at int, readers ...func(int) int) int {
 
 // add records p and returns where it ends.
 func (s *scanner) add(p part) int {
+	if p.err != nil && !s.nested { // it may be a draft, and have swallowed the end of the reasoning
+		if end := s.closerWithin(p.start, p.end); end > 0 && s.spend(p.end-end) {
+			return s.dropReasoning(end)
+		}
+	}
+	s.tools.asCode(&p)
 	if p.isCalls() || strings.TrimSpace(p.body) != "" || p.observed != 0 || p.open && s.cut {
 		s.parts = append(s.parts, p)
 	}

@@ -182,6 +182,9 @@ func (b toolbox) named(p *part, name string, args json.RawMessage) (json.RawMess
 // byOrder names values after the tool's parameters.
 func (b toolbox) byOrder(name string, values []json.RawMessage) (args arguments, err error) {
 	params := b[name].params()
+	if b[name] == nil && pythonTool.MatchString(name) {
+		params = []string{"code"}
+	}
 	if len(values) > len(params) {
 		return nil, fmt.Errorf("the arguments of %s must be an object of named values", head(name, 80))
 	}

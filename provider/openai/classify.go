@@ -53,14 +53,19 @@ func (c complaint) badKey() bool {
 		c.status < 500 && containsAny(c.prose(), "api key not valid", "api key expired", "valid api key", "incorrect api key")
 }
 
+// creditInUse reports that the credit is only reserved by requests in flight.
+func (c complaint) creditInUse() bool {
+	return c.status == http.StatusPaymentRequired && strings.Contains(c.codes, "in_flight")
+}
+
 func (c complaint) outOfCredit() bool {
-	return c.status == http.StatusPaymentRequired ||
+	return c.status == http.StatusPaymentRequired && !c.creditInUse() ||
 		containsAny(c.codes, "insufficient_quota", "billing_hard_limit", "credit_limit", "blocked_api_access") ||
 		containsAny(c.prose(), "insufficient credit", "insufficient balance", "credit balance is too low", "key limit exceeded")
 }
 
 func (c complaint) limited() bool {
-	return c.status == http.StatusTooManyRequests || containsAny(c.codes, "rate_limit", "resource_exhausted") ||
+	return c.status == http.StatusTooManyRequests || containsAny(c.codes, "rate_limit", "resource_exhausted") || c.creditInUse() ||
 		c.status < 300 && containsAny(c.prose(), "rate limit", "rate-limit", "too many requests")
 }
 

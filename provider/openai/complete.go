@@ -90,6 +90,9 @@ func (x *exchange) Do(req *http.Request) (*http.Response, error) {
 	if err := json.NewDecoder(req.Body).Decode(&x.body); err != nil {
 		return nil, err
 	}
+	if _, err := x.parameterFields(); err != nil {
+		return nil, err
+	}
 	if x.err = x.run(req.Context(), x.try); x.err != nil {
 		return nil, x.err
 	}
@@ -171,11 +174,21 @@ func (x *exchange) inspect(used provider.Usage) *failure {
 		}
 		x.warn("the reply is empty: %s", whyEmpty(finish, m.Reasoning != "" || used.Reasoning > 0))
 	}
-	if guess := chat.InputTokens(x.req); guess >= 1000 && used.Input < guess*6/10 {
-		x.warn("the server counted %d tokens in a prompt of about %d, so it may have cut it; "+
-			"for Ollama, raise OLLAMA_CONTEXT_LENGTH or set num_ctx in a Modelfile", used.Input, guess)
-	}
+	x.inspectInput(used.Input, len(m.Calls) > 0)
 	return nil
+}
+
+// inspectInput warns if the server counted far fewer tokens than it was sent.
+func (x *exchange) inspectInput(counted int, called bool) {
+	messages := chat.InputTokens(provider.Request{Messages: x.req.Messages})
+	tools := chat.InputTokens(provider.Request{Tools: x.req.Tools})
+	switch {
+	case messages >= 1000 && counted < messages*6/10:
+		x.warn("the server counted %d tokens in a prompt of about %d, so it may have cut it; "+
+			"for Ollama, raise OLLAMA_CONTEXT_LENGTH or set num_ctx in a Modelfile", counted, messages)
+	case !called && tools >= max(messages, 200) && counted < messages+tools/5:
+		x.warn("the server counted too few tokens to have shown the model its tools; its chat template may have no place for them")
+	}
 }
 
 func whyEmpty(finish provider.Finish, reasoned bool) string {

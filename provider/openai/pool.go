@@ -1,11 +1,14 @@
 package openai
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A Pool hands out one provider's keys in turn and knows which must rest. It is
@@ -85,7 +88,7 @@ func (p *Pool) take(model string) (*key, rest) {
 		if r == nil {
 			return k, rest{}
 		}
-		if best == nil || best.worse(r) {
+		if best == nil || best.lessHopeful(r) {
 			best = r
 		}
 	}
@@ -107,6 +110,14 @@ func (k *key) resting(model string) (worst *rest) {
 		}
 	}
 	return worst
+}
+
+// lessHopeful is like worse, but a key that is only spent beats a rejected one.
+func (r *rest) lessHopeful(other *rest) bool {
+	if rejected := errors.Is(r.cause, provider.ErrAuth); rejected != errors.Is(other.cause, provider.ErrAuth) {
+		return rejected
+	}
+	return r.worse(other)
 }
 
 func (r *rest) worse(other *rest) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -26,27 +27,33 @@ func encoded(value any) json.RawMessage {
 // encode writes the body for the next attempt: langchaingo's messages and tools,
 // and only those parameters that are set and that the model has not refused.
 func (x *exchange) encode() ([]byte, error) {
-	if len(x.req.Schema) > 0 && !json.Valid(x.req.Schema) {
-		return nil, errors.New("the reply's schema is not JSON")
-	}
-	messages, err := x.messages()
+	body, err := x.parameterFields()
 	if err != nil {
 		return nil, err
 	}
-	x.sent = object{"model": encoded(x.config.Model), "messages": messages}
-	if tools := x.body["tools"]; tools != nil {
-		x.sent["tools"] = tools
+	if body["messages"], err = x.messages(); err != nil {
+		return nil, err
 	}
+	body["model"] = encoded(x.config.Model)
+	if tools := x.body["tools"]; tools != nil {
+		body["tools"] = tools
+	}
+	maps.Copy(body, x.extra)
+	x.sent = body
+	return json.Marshal(body)
+}
+
+func (x *exchange) parameterFields() (fields object, err error) {
+	fields = object{}
 	for name, value := range x.parameters() {
 		if slices.Contains(x.quirks.dropped, name) {
 			continue
 		}
-		if x.sent[name], err = json.Marshal(value); err != nil {
-			return nil, errors.New(name + " is not a finite number")
+		if fields[name], err = json.Marshal(value); err != nil {
+			return nil, fmt.Errorf("%s is not JSON: %w", name, err)
 		}
 	}
-	maps.Copy(x.sent, x.extra)
-	return json.Marshal(x.sent)
+	return fields, nil
 }
 
 func (x *exchange) parameters() map[string]any {
