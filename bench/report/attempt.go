@@ -24,6 +24,7 @@ type attempt struct {
 	claimed     bool
 	origin      provider.Origin
 	commit      string
+	executor    string
 	started     time.Time
 	duration    time.Duration
 	usage       provider.Usage
@@ -41,7 +42,7 @@ func newAttempt(r bench.Result) *attempt {
 	a := &attempt{
 		task: r.Job.TaskID, group: r.Job.Group, repeat: r.Job.Repeat,
 		status: v.Status, kind: v.Kind, rules: v.Rules, flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
-		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, started: r.Started, duration: r.Duration,
+		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
 		usage: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
 	}
 	switch v.Status {

@@ -48,9 +48,9 @@ func collect(results iter.Seq2[bench.Result, error], keep func(bench.Result) (in
 			}
 		}
 		job.TaskID, job.Group, job.Repeat = "", "", 0
-		key := job.Key()
+		key := job.Run()
 		if runs[key] == nil {
-			runs[key] = &run{id: key[:7], job: job, settings: flatten(job)}
+			runs[key] = &run{id: key, job: job, settings: flatten(job)}
 		}
 		r, at := runs[key], slot{key, a.task, a.repeat}
 		if i, ok := places[at]; !ok {
@@ -77,7 +77,7 @@ func newBoard(name string, runs []*run) *board {
 		r.tally = newTally(r.attempts)
 	}
 	slices.SortFunc(runs, func(a, b *run) int {
-		return cmp.Or(a.class()-b.class(), cmp.Compare(b.rate.Value, a.rate.Value),
+		return cmp.Or(a.class()-b.class(), cmp.Compare(b.rate.Value, a.rate.Value), cmp.Compare(a.tokens(), b.tokens()),
 			cmp.Compare(a.job.Model, b.job.Model), cmp.Compare(a.job.Scaffold, b.job.Scaffold), cmp.Compare(a.id, b.id))
 	})
 	for i, r := range runs {

@@ -139,12 +139,16 @@ func linearAxis(most float64) axis {
 	return axis{ticks, func(v float64) float64 { return v / ticks[len(ticks)-1] }}
 }
 
-// logAxis spans the powers of ten around least and most.
+// logAxis runs from a little below least to a little above most.
 func logAxis(least, most float64) axis {
-	low, high := math.Floor(math.Log10(least)), math.Ceil(math.Log10(most))
+	low, high := math.Log10(least/1.4), math.Log10(most*1.4)
 	var ticks []float64
-	for power := low; power <= high; power++ {
-		ticks = append(ticks, math.Pow(10, power))
+	for power := math.Floor(low); power <= high; power++ {
+		for _, factor := range []float64{1, 3}[:1+count(high-low < 3)] {
+			if at := power + math.Log10(factor); low <= at && at <= high {
+				ticks = append(ticks, factor*math.Pow(10, power))
+			}
+		}
 	}
 	return axis{ticks, func(v float64) float64 { return (math.Log10(v) - low) / (high - low) }}
 }

@@ -62,7 +62,7 @@ func TestLeaderboard(t *testing.T) {
 	b := slices.Concat(outcomes("", "reference", "rrrf").with(control), outcomes("fake", "s", "rrrr").with(scripted),
 		outcomes("later", "s", "...."), outcomes("paid", "s", "rres").with(priced), partlyPriced, outcomes("poor", "s", "ff..").with(priced)).board(t)
 	wantTable(t, b.leaderboard(),
-		"Run|Resolved|Count|Errors|Skipped|Not run|Cost|Tokens|Time",
+		"Run|Resolved|Count|Errors|Skipped|Not run|Cost/resolved|Tokens/resolved|Time/resolved",
 		"#1 paid / s|50.0% (15.0–85.0)|2/4|1|1|–|$0.02|200|2 s",
 		"#2 half / s|25.0% (4.6–69.9)|1/4|0|–|–|unknown|400|4 s",
 		"#3 poor / s|0.0% (0.0–65.8)|0/2|0|–|2|–|–|–",

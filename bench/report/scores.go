@@ -18,7 +18,7 @@ func (b *board) tables() []*table {
 
 func (b *board) leaderboard() *table {
 	return fill(table{ID: "leaderboard", Title: "Leaderboard",
-		Note: "Resolve rate with its 95% Wilson interval over tasks. Errors count as unresolved. Cost, tokens and time are the whole run's, for each resolved task."},
+		Note: "Resolve rate with its 95% Wilson interval over tasks. Errors count as unresolved. Resolved tasks bear the cost of all attempts."},
 		b.runs, 1, runColumn,
 		column[*run]{"Resolved", func(r *run) cell {
 			c := rateCell(&r.tally)
@@ -37,9 +37,9 @@ func (b *board) leaderboard() *table {
 		column[*run]{"Errors", func(r *run) cell { return unless(r.done == 0, trouble(r.errors)) }},
 		column[*run]{"Skipped", func(r *run) cell { return unless(r.skipped == 0, trouble(r.skipped)) }},
 		column[*run]{"Not run", func(r *run) cell { return unless(r.pending == 0, trouble(r.pending)) }},
-		column[*run]{"Cost", func(r *run) cell { return costCell(&r.tally, r.resolved) }},
-		column[*run]{"Tokens", func(r *run) cell { return tokensPerResolved(&r.tally) }},
-		column[*run]{"Time", func(r *run) cell { return unless(r.control(), timePerResolved(&r.tally)) }},
+		column[*run]{"Cost/resolved", func(r *run) cell { return costCell(&r.tally, r.resolved) }},
+		column[*run]{"Tokens/resolved", func(r *run) cell { return tokensPerResolved(&r.tally) }},
+		column[*run]{"Time/resolved", func(r *run) cell { return unless(r.control(), timePerResolved(&r.tally)) }},
 	)
 }
 

@@ -17,6 +17,7 @@ func (b *board) setup() *table {
 		{"ID", func(r *run) cell { return words(r.id) }},
 		{"Date", func(r *run) cell { return words(dates(r.first, r.last)) }},
 		{"Commit", func(r *run) cell { return words(cmp.Or(r.commits(), "unknown")) }},
+		{"Executor", func(r *run) cell { return words(cmp.Or(some(commonest(r.executors), 3), absent)) }},
 		{"Rules", func(r *run) cell { return words(cmp.Or(some(commonest(r.rules), 3), absent)) }},
 	}
 	for _, name := range varying(b.runs...) {

@@ -25,6 +25,7 @@ type tally struct {
 	duration                            time.Duration
 	first, last                         time.Time
 	kinds, stops, origins, rules, built map[string]int
+	executors                           map[string]int
 	metrics                             map[string]mean
 }
 
@@ -36,7 +37,7 @@ type mean struct {
 
 func newTally(attempts []*attempt) tally {
 	t := tally{
-		scores: map[string]stats.Score{}, metrics: map[string]mean{}, kinds: map[string]int{},
+		scores: map[string]stats.Score{}, metrics: map[string]mean{}, kinds: map[string]int{}, executors: map[string]int{},
 		stops: map[string]int{}, origins: map[string]int{}, rules: map[string]int{}, built: map[string]int{},
 	}
 	for _, a := range attempts {
@@ -87,6 +88,7 @@ func (t *tally) addWork(a *attempt) {
 	}
 	note(t.stops, string(a.stop))
 	note(t.origins, string(a.origin))
+	note(t.executors, a.executor)
 	note(t.built, a.commit)
 	if t.first.IsZero() || !a.started.IsZero() && a.started.Before(t.first) {
 		t.first = a.started

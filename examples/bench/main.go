@@ -17,6 +17,8 @@ type command struct {
 
 var commands = []command{
 	{"run", "run models and scaffolds on a suite, or resume that", run},
+	{"compare", "say whether runs really differ, and what they cost", compare},
+	{"report", "write stored results as one web page, or as Markdown", writeReport},
 	{"export", "write stored results as JSON Lines, CSV, predictions or chats", export},
 	{"grade", "score predictions or test logs", grade},
 	{"replay", "run stored replies again and show what differs", replay},
