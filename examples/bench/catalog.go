@@ -8,6 +8,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/humaneval"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/bench/projects"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
@@ -29,6 +30,7 @@ var suites = map[string]suite{
 			Opener: b.Opener, Config: b.Config, Repos: f.repos, Setup: f.setup, Images: images,
 		})
 	}},
+	"projects": {load: loadProjects},
 	"locbench": {noCode: true, load: func(ctx context.Context, f suiteFlags, _ *cli.Sandboxes) (bench.Suite, error) {
 		if f.tasks == "" {
 			return nil, cli.Usagef("the suite locbench needs --tasks")
@@ -42,5 +44,6 @@ func scaffolds() []bench.Scaffold {
 	return append([]bench.Scaffold{
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.Reference(), bench.Empty(),
 		locbench.CodeAct(), locbench.Rewrite(),
+		projects.ZeroShot(), builtinRetrieval(), projects.Healing(nil),
 	}, locbench.Scaffolds(nil, "")...)
 }

@@ -1,0 +1,123 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
+)
+
+// Read returns the project in a folder, such as an [os.DirFS]. It passes over
+// links, hidden files, caches and virtual environments, and refuses binary files.
+func Read(folder fs.FS) (Files, error) {
+	files := Files{}
+	err := walk(folder, func(name string) error {
+		if len(files) == maxFiles {
+			return fmt.Errorf("the project has more than %d files", maxFiles)
+		}
+		text, err := readText(folder, name, maxFileBytes)
+		files[name] = text
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return files, files.Validate()
+}
+
+// walk visits the ordinary files of folder that a person would call its own.
+func walk(folder fs.FS, visit func(name string) error) error {
+	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		base := entry.Name()
+		foreign := strings.HasPrefix(base, ".") || base == "__pycache__" || base == "node_modules" || base == "__MACOSX" || base == "Thumbs.db"
+		if entry.IsDir() {
+			if _, err := fs.Stat(folder, path.Join(name, "pyvenv.cfg")); foreign || err == nil {
+				return fs.SkipDir
+			}
+		}
+		if foreign || !entry.Type().IsRegular() {
+			return nil
+		}
+		return visit(name)
+	})
+}
+
+var errBinary = errors.New("it is not text")
+
+func readText(folder fs.FS, name string, limit int64) (string, error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	data, err := textfile.ReadAll(file, name, limit)
+	if err != nil {
+		return "", err
+	}
+	if data = textfile.Decode(data); bytes.IndexByte(data, 0) >= 0 {
+		return "", fmt.Errorf("%s: %w", name, errBinary)
+	}
+	return string(data), nil
+}
+
+// Vacant returns an error unless dir is missing or empty, as [Files.Write]
+// needs it to be.
+func Vacant(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && dir != "":
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return &fs.PathError{Op: "write a project to", Path: dir, Err: fs.ErrExist}
+	}
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty: a %w there (%s)", dir, fs.ErrExist, entries[0].Name())
+	}
+	return err
+}
+
+// Write puts f into dir, which it makes if need be. It overwrites nothing: if
+// dir holds anything, the error matches [fs.ErrExist].
+func (f Files) Write(dir string) error {
+	if err := errors.Join(f.Validate(), Vacant(dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range f.Paths() {
+		if err := create(root, name, f[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(root *os.Root, name, text string) error {
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(file, text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,182 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// Parse reads a valid project from a model's reply or from [Files.JSON]. Besides
+// {"files": {path: content}}, with the usual slips in JSON, it takes a list of
+// files, nested folders, and code blocks that each carry a file's name.
+func Parse(text string) (Files, error) {
+	if len(text) > 8*maxBytes {
+		return nil, fmt.Errorf("the text has %d bytes, and a project's limit is %d", len(text), maxBytes)
+	}
+	change, err := decode([]byte(text))
+	if err != nil && !json.Valid([]byte(text)) {
+		change, _, err = readReply(context.Background(), provider.Reply{Message: provider.Message{Text: text}})
+	}
+	if err != nil {
+		return nil, err
+	}
+	files := change.apply(nil)
+	return files, files.Validate()
+}
+
+// A change gives files their new content, or nil to delete them.
+type change map[string]*string
+
+func (c change) apply(base Files) Files {
+	files := Files{}
+	maps.Copy(files, base)
+	for name, text := range c {
+		if text == nil {
+			delete(files, name)
+		} else {
+			files[name] = *text
+		}
+	}
+	return files
+}
+
+var errNoFiles = errors.New("no files were found")
+
+// readReply returns the files in a reply, and the action that says what was
+// assumed about it.
+func readReply(ctx context.Context, reply provider.Reply) (change, extract.Action, error) {
+	var fault error
+	for _, e := range []extract.Extractor{extract.Block("json"), extract.Guard(extract.Func(namedBlocks))} {
+		action, err := e.Extract(ctx, extract.Input{Reply: reply})
+		if err != nil {
+			return nil, action, err
+		}
+		if action.Code == "" {
+			continue
+		}
+		c, err := decode([]byte(action.Code))
+		if err == nil {
+			return c, action, nil
+		}
+		fault = cmp.Or(fault, err)
+	}
+	if reply.Finish == provider.FinishLength {
+		fault = errors.New("the reply was cut at the length limit, so it must be shorter")
+	}
+	return nil, extract.Action{}, cmp.Or(fault, errNoFiles)
+}
+
+// decode reads the JSON forms of a project.
+func decode(data []byte) (change, error) {
+	var top any
+	if err := json.Unmarshal(data, &top); err != nil {
+		return nil, fmt.Errorf("the JSON is not valid: %w", err)
+	}
+	object, _ := top.(map[string]any)
+	files, wrapped := object["files"]
+	if !wrapped {
+		files = top
+	}
+	c := change{}
+	err := c.addAll("", files)
+	python := slices.ContainsFunc(slices.Collect(maps.Keys(c)), func(name string) bool { return path.Ext(name) == ".py" })
+	if !wrapped && !python || err == nil && len(c) == 0 { // it is some other JSON
+		return nil, errNoFiles
+	}
+	return c, err
+}
+
+// addAll adds an object of paths and contents, or a list of files.
+func (c change) addAll(dir string, files any) error {
+	switch files := files.(type) {
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if err := c.add(dir+name, files[name]); err != nil {
+				return err
+			}
+		}
+		return nil
+	case []any:
+		for _, item := range files {
+			file, _ := item.(map[string]any)
+			name, _ := field(file, "path", "name", "filename", "file").(string)
+			content := field(file, "content", "contents", "code")
+			if name == "" || content == nil {
+				return errors.New("each file in a list needs a path and a content")
+			}
+			if err := c.add(dir+name, content); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return errors.New(`"files" must map each path to its content`)
+}
+
+func (c change) add(name string, content any) error {
+	name = strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "./")
+	if len(name) > maxPathBytes {
+		return Files{name: ""}.Validate()
+	}
+	object, isObject := content.(map[string]any)
+	text, isText := joinLines(content)
+	switch inner := field(object, "content", "contents", "code"); {
+	case content == nil:
+		c[name] = nil
+	case strings.HasSuffix(name, "/") && content == "": // an empty folder
+	case path.Ext(name) == ".json" && !isString(content):
+		data, _ := json.MarshalIndent(content, "", "  ") // it came from JSON
+		c[name] = new(string(data) + "\n")
+	case isText:
+		c[name] = &text
+	case inner != nil && path.Ext(name) != "":
+		return c.add(name, inner)
+	case isObject && path.Ext(name) == "":
+		return c.addAll(strings.TrimSuffix(name, "/")+"/", object)
+	default:
+		return fmt.Errorf("the content of %q must be a string", name)
+	}
+	return nil
+}
+
+func isString(v any) bool {
+	_, ok := v.(string)
+	return ok
+}
+
+// joinLines returns the text of a string or of a list of lines.
+func joinLines(content any) (string, bool) {
+	lines, ok := content.([]any)
+	if !ok {
+		text, ok := content.(string)
+		return text, ok
+	}
+	var text strings.Builder
+	for _, item := range lines {
+		line, ok := item.(string)
+		if !ok {
+			return "", false
+		}
+		text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
+	}
+	return text.String(), true
+}
+
+// field returns the first of the named fields that object has.
+func field(object map[string]any, names ...string) any {
+	for _, name := range names {
+		if value, ok := object[name]; ok {
+			return value
+		}
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package project
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// A Report is the outcome of one run of tests.
+type Report struct {
+	// Failure is empty if the tests pass, and otherwise Reason explains it.
+	Failure Failure
+	Reason  string
+	// Tests lists each test, and each file of tests that could not be imported.
+	Tests []Test
+	// Passed, Failed and Skipped count them. One that never ran has failed.
+	Passed, Failed, Skipped int
+	// Coverage is the share of the statements outside test files that ran, from
+	// 0 to 1, or nil if it is unknown.
+	Coverage *float64
+	// Output is what pytest printed.
+	Output string
+}
+
+// A Test is the outcome of one test.
+type Test struct {
+	Name   string
+	Passed bool
+}
+
+// A Failure is a way in which tests fail.
+type Failure string
+
+// The ways in which tests fail.
+const (
+	NoTests     Failure = "no_tests"
+	ImportError Failure = "import_error" // a syntax error too
+	Timeout     Failure = "timeout"
+	Crash       Failure = "crash" // the run was ended early, ran out of memory or was interfered with
+	Logic       Failure = "logic"
+)
+
+// String sums r up in a line.
+func (r Report) String() string {
+	text := fmt.Sprintf("%d passed, %d failed", r.Passed, r.Failed)
+	if r.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", r.Skipped)
+	}
+	if r.Coverage != nil {
+		text += fmt.Sprintf(", %.0f%% coverage", 100**r.Coverage)
+	}
+	if r.Failure != "" {
+		text += fmt.Sprintf(" (%s: %s)", r.Failure, r.Reason)
+	}
+	return text
+}
+
+// compare is positive if r shows a better project than s does.
+func (r Report) compare(s Report) int {
+	share := func(r Report) float64 { return float64(r.Passed) / float64(max(r.Passed+r.Failed, 1)) }
+	order := []Failure{NoTests, ImportError, Crash, Timeout, Logic, ""}
+	return cmp.Or(cmp.Compare(share(r), share(s)), slices.Index(order, r.Failure)-slices.Index(order, s.Failure), r.Passed-s.Passed)
+}
+
+// An event is one line from the harness.
+type event struct {
+	Event, Name, Outcome, Why   string
+	Names                       []string
+	Status, Statements, Covered int
+}
+
+// A runLog is what the harness has told of a run.
+type runLog struct {
+	ready, collected, finished bool
+	missing, names             []string
+	ended                      map[string]event // by test; a failure is not replaced
+	status                     int
+	coverage                   *float64
+}
+
+func readLog(data []byte, token string) runLog {
+	l := runLog{ended: map[string]event{}}
+	for line := range bytes.Lines(data) {
+		var e event
+		if line, ok := bytes.CutPrefix(line, []byte(token)); !ok || json.Unmarshal(line, &e) != nil {
+			continue
+		}
+		switch e.Event {
+		case "missing":
+			if !l.ready {
+				l.missing = e.Names
+			}
+		case "ready":
+			l.ready = true
+		case "collected":
+			l.collected, l.names = true, append(l.names, e.Names...)
+		case "uncollected":
+			l.names, l.ended[e.Name] = append(l.names, e.Name), e
+		case "test":
+			if l.ended[e.Name].Outcome != "failed" {
+				l.ended[e.Name] = e
+			}
+		case "coverage":
+			if 0 <= e.Covered && e.Covered <= e.Statements && e.Statements > 0 {
+				l.coverage = new(float64(e.Covered) / float64(e.Statements))
+			}
+		case "finished":
+			l.finished, l.status = true, e.Status
+		}
+	}
+	return l
+}
+
+// canary is a test that the harness adds to hidden ones, and that must fail.
+const canary = "test_zz_canary.py::test_must_fail"
+
+var (
+	importFault  = regexp.MustCompile(`^(ImportError|ModuleNotFoundError|SyntaxError|IndentationError|TabError)\b`)
+	canaryOutput = regexp.MustCompile(`(?m)^_+ test_must_fail _+\n(?:[^_=\n].*\n|\n)*`)
+)
+
+func (l runLog) report(result sandbox.Result, hidden bool) Report {
+	r := Report{Coverage: l.coverage, Output: strings.ToValidUTF8(canaryOutput.ReplaceAllString(result.Stderr, ""), "\uFFFD")}
+	reasons := map[Failure]string{} // the first of each kind
+	for _, name := range l.names {
+		if hidden && name == canary {
+			continue
+		}
+		e := l.ended[name]
+		r.Tests = append(r.Tests, Test{name, e.Outcome == "passed"})
+		if e.Outcome == "passed" {
+			r.Passed++
+		} else if e.Outcome == "skipped" && !hidden {
+			r.Skipped++
+		} else {
+			r.Failed++
+			reasons[e.failure()] = cmp.Or(reasons[e.failure()], name+": "+cmp.Or(e.Why, e.Outcome, "it did not finish"))
+		}
+	}
+	r.Failure, r.Reason = l.diagnose(result, reasons, hidden)
+	if r.Failure == "" && r.Passed == 0 {
+		r.Failure, r.Reason = NoTests, "no test ran: pytest looks for test_* functions in test_*.py files"
+	}
+	return r
+}
+
+func (e event) failure() Failure {
+	switch {
+	case e.Event == "":
+		return Crash
+	case e.Event == "uncollected" || importFault.MatchString(e.Why):
+		return ImportError
+	}
+	return Logic
+}
+
+func (l runLog) diagnose(result sandbox.Result, reasons map[Failure]string, hidden bool) (Failure, string) {
+	const noneCollected = 5 // pytest's exit status
+	switch {
+	case result.Status == sandbox.TimedOut:
+		return Timeout, cmp.Or(reasons[Crash], "the tests ran out of time before any had begun")
+	case result.Status == sandbox.OutOfMemory:
+		return Crash, "the tests ran out of memory"
+	case reasons[ImportError] != "":
+		return ImportError, reasons[ImportError]
+	case !l.collected || len(l.names) == 0 && l.status != noneCollected:
+		return ImportError, "pytest stopped while it loaded the project"
+	case reasons[Crash] != "":
+		return Crash, reasons[Crash]
+	case reasons[Logic] != "":
+		return Logic, reasons[Logic]
+	case !l.finished:
+		return Crash, "pytest did not finish"
+	case hidden && l.ended[canary].Outcome != "failed":
+		return Crash, "a test that must fail did not, so the project interferes with pytest"
+	}
+	return "", ""
+}
