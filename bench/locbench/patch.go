@@ -34,6 +34,8 @@ type change struct {
 	// inserted is the first inserted line that is not blank, and previous the
 	// last such line of the old file before it.
 	inserted, previous string
+	// decorates reports that the last line inserted is a decorator.
+	decorates bool
 }
 
 func (c change) touches(s locate.Symbol) bool {
@@ -42,6 +44,8 @@ func (c change) touches(s locate.Symbol) bool {
 		return false
 	case inserted == "":
 		return s.StartLine <= c.line && c.line <= s.EndLine
+	case c.line+1 == s.StartLine && c.decorates:
+		return true
 	case c.line == s.EndLine:
 		// Python has no closing brace: the lines go on with the body if they
 		// are indented, and open no definition further out than its last line.
@@ -97,7 +101,10 @@ func (h *hunk) read(line string) {
 	switch mark {
 	case '+':
 		if h.added--; !blank && !h.changing {
-			h.changes, h.changing = append(h.changes, change{h.path, h.line, text, h.previous}), true
+			h.changes, h.changing = append(h.changes, change{path: h.path, line: h.line, inserted: text, previous: h.previous}), true
+		}
+		if h.changing {
+			h.changes[len(h.changes)-1].decorates = strings.HasPrefix(strings.TrimSpace(text), "@")
 		}
 	case '-':
 		if h.old, h.line = h.old-1, h.line+1; !blank {

@@ -86,7 +86,7 @@ func (s *pythonScan) name() {
 		if s.fresh {
 			s.skipImport()
 		}
-	case "and", "as", "else", "in", "is", "not", "or", "return", "raise", "try", "with", "None", "True", "False":
+	case "and", "as", "async", "await", "else", "in", "is", "not", "or", "return", "raise", "try", "with", "None", "True", "False":
 	case "self", "cls":
 		s.value = Self
 	case "super":

@@ -85,6 +85,7 @@ func (q *query) namedPaths() {
 			files := q.filesAt(m[1], 1)
 			for _, file := range files {
 				q.raiseFile(pathNamed, file, 1/float64(len(files)))
+				q.titled[file] = q.titled[file] || line == q.issue.title && len(files) == 1
 				if number, err := strconv.Atoi(m[2]); err == nil {
 					q.raise(lineNamed, q.nodeAt(file, "", number), 1/float64(len(files)))
 				}

@@ -61,13 +61,14 @@ type query struct {
 	*Ranker
 	issue     *issue
 	suggested map[int]float64 // how strongly a model suggests a node
+	titled    map[int]bool    // the files that the title names
 	matches   *search.Matches // of the issue in all bodies
 	seeds     []float64       // from where suspicion spread along the edges
 	signals   [NumSignals][]float32
 }
 
 func (r *Ranker) measure(f Formula, text string, suggested []int) *query {
-	q := &query{Ranker: r, issue: readIssue(text), signals: r.prior, suggested: map[int]float64{}}
+	q := &query{Ranker: r, issue: readIssue(text), signals: r.prior, suggested: map[int]float64{}, titled: map[int]bool{}}
 	for i, n := range suggested {
 		q.suggested[n] = max(q.suggested[n], 1/math.Sqrt(1+float64(i)/2))
 	}

@@ -12,9 +12,12 @@ import (
 const (
 	suggestedWeight = 2.5
 	meaningWeight   = 0.8 // for each standard deviation above the mean
+	// titledWeight stands in for the signals that only code has, in a document
+	// or a configuration file that the title names.
+	titledWeight = 10
 )
 
-var roleWeights = [...]float64{graph.Product: 0, graph.Aside: -3, graph.Prose: -1.5, graph.Test: -3}
+var roleWeights = [...]float64{graph.Aside: -3, graph.Prose: -1.5, graph.Test: -3}
 
 // A Ranking holds a score for each node and file of a graph, which is zero
 // where there is no evidence.
@@ -65,6 +68,16 @@ func (k *Ranking) weight(s signal) float64 {
 	return weights[s][k.formula]
 }
 
+func (k *Ranking) roleWeight(file int) float64 {
+	switch role := k.g.Files[file].Role; {
+	case !k.titled[file]:
+		return roleWeights[role]
+	case role == graph.Prose:
+		return titledWeight
+	}
+	return 0
+}
+
 func (k *Ranking) score() {
 	sums, evidence := make([]float64, len(k.g.Nodes)), make([]bool, len(k.g.Nodes))
 	for s, column := range k.signals {
@@ -92,7 +105,7 @@ func (k *Ranking) score() {
 	total := 0.0
 	for n, sum := range sums {
 		if evidence[n] {
-			k.Nodes[n] = math.Exp(sum + roleWeights[k.g.FileOf(n).Role])
+			k.Nodes[n] = math.Exp(sum + k.roleWeight(k.g.Nodes[n].File))
 			total += k.Nodes[n]
 		}
 	}

@@ -19,8 +19,8 @@ func (k *Ranking) Why(n int) []string {
 	}
 	for s := range length {
 		part := k.weight(s) * float64(k.signals[s][n])
-		if s < namedInTitle && signals[s].reason != sharesWords {
-			part /= 3 // true of most hits, and so less telling
+		if s < namedInTitle {
+			part /= 4 // likeness is true of most hits, and so less telling
 		}
 		parts[cmp.Or(signals[s].reason, signals[fileBest].reason)] += part
 	}
