@@ -26,7 +26,7 @@ func TestEachKindOfEvidence(t *testing.T) {
 		{"CPython traceback", "Crash\n\nTraceback (most recent call last):\n" +
 			"  File \"/venv/site-packages/shop/cart.py\", line 90, in add\n" +
 			"  File \"/venv/site-packages/shop/base.py\", line 70, in size\n" +
-			"  File \"/usr/lib/python3/json/mail.py\", line 2, in send_receipt\n", "Container.size", "in the traceback"},
+			"  File \"/usr/lib/python3/json/money.py\", line 2, in dump\n", "Container.size", "in the traceback"},
 		{"Windows traceback", "Crash\r\n\r\n  File \"C:\\env\\shop\\base.py\", line 3, in size\r\n", "Container.size", "in the traceback"},
 		{"IPython traceback", "Crash\n\nFile ~/env/shop/base.py:3, in Container.size(self)\n", "Container.size", "in the traceback"},
 		{"pytest traceback", "Crash\n\nshop/base.py:3: in size\n", "Container.size", "in the traceback"},

@@ -53,13 +53,8 @@ func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err erro
 	if len(nodes) < 2 {
 		return nil, nil
 	}
-	prompt := candidatePrompt{Issue: clip.Middle(q.issue, q.promptBytes()/3)}
-	room := (q.promptBytes() - len(prompt.Issue)) / len(nodes)
-	for i, n := range nodes {
-		s := q.ix.symbol(n)
-		code := excerpt(q.ix.graph.Source(n), max(room-len(s.String())-10, 40))
-		prompt.Candidates = append(prompt.Candidates, candidate{i + 1, s, fence(code)})
-	}
+	prompt := q.rerankPrompt(nodes)
+	nodes = nodes[:len(prompt.Candidates)]
 	text, err := q.ask(ctx, render("rerank", prompt))
 	if err != nil {
 		return nil, err
@@ -73,6 +68,23 @@ func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err erro
 		q.result.Fallbacks++
 	}
 	return chosen, nil
+}
+
+// rerankPrompt shares the room among the issue and the candidates. With little
+// room it leaves out their code, and then the last of them.
+func (q *query) rerankPrompt(nodes []int) candidatePrompt {
+	const heading = 90 // bytes, about, that name a candidate
+	prompt := candidatePrompt{Issue: clip.Middle(q.issue, q.promptBytes()/3)}
+	room := q.promptBytes() - len(prompt.Issue)
+	nodes = nodes[:min(len(nodes), max(room/heading, 2))]
+	for i, n := range nodes {
+		c := candidate{Number: i + 1, Symbol: q.ix.symbol(n)}
+		if spare := room/len(nodes) - heading; spare >= 60 {
+			c.Code = fence(excerpt(q.ix.graph.Source(n), spare))
+		}
+		prompt.Candidates = append(prompt.Candidates, c)
+	}
+	return prompt
 }
 
 // ask returns the text of the model's reply, or none if the reply was cut.

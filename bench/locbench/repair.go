@@ -13,8 +13,7 @@ import (
 
 // CodeAct returns the scaffold "locate-codeact", for problems whose sandbox
 // holds a repository. It is [bench.CodeAct] with the suspects in its first
-// prompt and with the tools locate, callers and callees, less any that the
-// experiment's settings leave out.
+// prompt and with the tools locate, callers and callees.
 func CodeAct() bench.Scaffold {
 	plain, cache := bench.CodeAct(), new(locate.Cache)
 	return bench.Scaffold{Name: "locate-codeact", Version: revision + "+" + plain.Version,
@@ -26,9 +25,7 @@ func CodeAct() bench.Scaffold {
 			if suspects := found.Suspects(); suspects != "" {
 				a.Problem.Statement += "\n\n" + suspects
 			}
-			a.Runner.Tools = slices.Concat(a.Runner.Tools, slices.DeleteFunc(index.Tools(), func(tool agent.Tool) bool {
-				return slices.Contains(a.Job.Settings.Without, tool.Spec().Name)
-			}))
+			a.Runner.Tools = slices.Concat(a.Runner.Tools, index.Tools())
 			return plain.Solve(ctx, a)
 		}}
 }

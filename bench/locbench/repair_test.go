@@ -48,13 +48,12 @@ func (repairs) Grade(_ context.Context, s bench.Submission) (bench.Verdict, erro
 func TestCodeAct(t *testing.T) {
 	model := providertest.New("```python\nprint(locate('rounding'), 'callers' in dir(), 'callees' in dir())\n" +
 		"edit_file('shop/money.py', 'int(amount + 0.5)', 'round(amount)')\nfinal_answer('done')\n```")
-	job := bench.Job{Settings: bench.Settings{Without: []string{"callees"}}}
-	r, err := bench.Trial{Suite: repairs{}, Scaffold: locbench.CodeAct(), Provider: model}.Run(t.Context(), job)
+	r, err := bench.Trial{Suite: repairs{}, Scaffold: locbench.CodeAct(), Provider: model}.Run(t.Context(), bench.Job{})
 	if err != nil || r.Verdict.Status != bench.Resolved {
 		t.Fatalf("got %+v, %v", r, err)
 	}
 	const hit = "shop/money.py:4-5 round_half_even ("
-	if step := r.Trajectory.Steps[0]; !strings.Contains(step.Prompt, hit) || !strings.Contains(step.Output, hit) || !strings.Contains(step.Output, "True False") {
+	if step := r.Trajectory.Steps[0]; !strings.Contains(step.Prompt, hit) || !strings.Contains(step.Output, hit) || !strings.Contains(step.Output, "True True") {
 		t.Errorf("the prompt was\n%s\nand the output\n%s", step.Prompt, step.Output)
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/textfile"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 const usage = `Usage: locate --repo DIR --issue FILE [--mode M] [--top N] [--json]
@@ -109,9 +108,12 @@ func (o *options) locator() (l locate.Locator, err error) {
 		}
 		return l, nil
 	}
+	if l.Mode == locate.Dense {
+		l.Embedder, err = o.model.Embedder()
+		return l, err
+	}
 	model, err := o.model.Model()
 	l.Provider = model.Provider
-	l.Embedder, _ = model.Provider.(provider.Embedder)
 	return l.Within(o.limits), err
 }
 
