@@ -95,10 +95,11 @@ func (r *reply) block(languages []string, run bool) Action {
 		a.Notes = append(a.Notes, fmt.Sprintf(noteFirstOnly, found))
 	}
 	if best.lang == "diff" && a.Code != "" {
-		a.Code = ""
+		var diff strings.Builder
 		for _, p := range parts {
-			a.Code += strings.TrimSuffix(strings.TrimRight(p.body, " \t"), "\n") + "\n"
+			diff.WriteString(strings.TrimSuffix(strings.TrimRight(p.body, " \t"), "\n") + "\n")
 		}
+		a.Code = diff.String()
 	}
 	return a
 }

@@ -122,37 +122,21 @@ func FuzzExtract(f *testing.F) {
 	f.Fuzz(checkAnyReply)
 }
 
-// BenchmarkGrowth repeats each pair of markers and reports, as "worst-ratio",
-// the most by which a reply 16 times as long raises the time for each byte.
-// Linear time gives about 1, and quadratic time 16.
+// BenchmarkGrowth reads replies that invite a parser to look ahead in vain. Time
+// is linear if each has about the same throughput at both sizes.
 func BenchmarkGrowth(b *testing.B) {
-	e := extract.First(extract.Default(), extract.Block("diff", "json"), extract.Shell("sh", "c"))
-	cost := func(unit string, size, tries int) float64 {
-		in := input(strings.Repeat(unit, size/len(unit)), provider.FinishStop)
-		best := 0.0
-		for range tries {
-			start := b.Elapsed()
-			run(b, e, in)
-			if took := float64(b.Elapsed()-start) / float64(size); best == 0 || took < best {
-				best = took
-			}
-		}
-		return best
-	}
-	worst := 0.0
-	for range b.N {
-		for _, first := range markers {
-			for _, second := range markers {
-				unit := first + second
-				if cost(unit, 32<<10, 1) < 2*cost(unit, 2<<10, 1) {
-					continue
+	for name, unit := range map[string]string{
+		"prose": "Plain words. ", "fences": "```text\n", "strings": "```python\n\"\"\"", "objects": `{"a": `, "tags": "<code>x ",
+		"reasoning": "<think>'</think>", "parameters": "<function=run_command><parameter=command></function>", "answers": "\nFinal Answer: ```",
+	} {
+		for _, size := range []int{16 << 10, 1 << 20} {
+			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {
+				in := input(strings.Repeat(unit, size/len(unit)), provider.FinishStop)
+				b.SetBytes(int64(size))
+				for b.Loop() {
+					run(b, extract.Default(), in)
 				}
-				ratio := cost(unit, 256<<10, 3) / cost(unit, 16<<10, 3)
-				if worst = max(worst, ratio); ratio > 4 {
-					b.Logf("%q: %.1f", unit, ratio)
-				}
-			}
+			})
 		}
 	}
-	b.ReportMetric(worst, "worst-ratio")
 }
