@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/testbox"
 	"github.com/agentsmith/agentsmith/internal/testrepo"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -35,6 +36,12 @@ func open(t testing.TB, opener sandbox.Opener, dir string, options repo.Options)
 	r, err := repo.Open(t.Context(), box, options)
 	must(t, err)
 	return &workshop{r, t, box, dir}
+}
+
+func local(t testing.TB) sandbox.Opener { return testbox.Rlimit(t).Opener }
+
+func eachExecutor(t *testing.T, test func(*testing.T, sandbox.Opener)) {
+	testbox.Each(t, func(t *testing.T, box testbox.Box) { test(t, box.Opener) })
 }
 
 // each runs test on a new repository, on each executor.
