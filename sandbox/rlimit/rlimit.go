@@ -52,7 +52,8 @@ type Options struct {
 	Python string
 	// Preload names modules to import before forking, so that the sandboxes of a
 	// [Server] find them loaded. They are imported unconfined, and must start no
-	// threads and open no files that stay open.
+	// threads and open no files that stay open. If it is nil, a Server imports a
+	// few standard modules that are common and slow to load, such as re and typing.
 	Preload []string
 }
 

@@ -27,6 +27,9 @@ type Server struct {
 // NewServer starts a server for the interpreter that o names. A
 // [sandbox.Config] that names another gets a process of its own on first use.
 func NewServer(ctx context.Context, o Options) (*Server, error) {
+	if o.Preload == nil {
+		o.Preload = []string{"ast", "collections", "heapq", "math", "re", "traceback", "typing"}
+	}
 	s, err := newServer(o)
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-"""What the suite tries from inside a sandbox. Each attempt touches only the canaries that it is given, and is bounded."""
+"""What the suite tries from inside a sandbox. Each attempt is bounded, and touches only the given canaries."""
 
 from __future__ import annotations
 

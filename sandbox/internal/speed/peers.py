@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.metadata
 import json
+import subprocess
 import sys
 import time
 from typing import Any, Callable
@@ -25,7 +26,7 @@ def run_in_kernel(client: Any, code: str) -> None:
 
 def cold_kernel(code: str) -> float:
     start = time.perf_counter()
-    manager, client = start_kernel()
+    manager, client = start_kernel(stderr=subprocess.DEVNULL)
     run_in_kernel(client, code)
     seconds = time.perf_counter() - start
     client.stop_channels()
@@ -34,7 +35,7 @@ def cold_kernel(code: str) -> float:
 
 
 def main() -> None:
-    manager, client = start_kernel()
+    manager, client = start_kernel(stderr=subprocess.DEVNULL)
     smolagents = Smolagents([])
     smolagents.send_tools({})
     peers: dict[str, Callable[[str], float]] = {

@@ -14,6 +14,7 @@ from .libc import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import CodeType
     from typing import Any, NoReturn
 
 
@@ -78,12 +79,8 @@ class Worker:
             del error  # its traceback holds this frame, and the cycle would keep the step's objects alive
 
     def _run(self, source: str) -> str:
-        name = self.sources.add(source)
-        tree: Any = compile(source, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
-        last = None
-        if tree.body and isinstance(tree.body[-1], _ast.Expr):
-            last = compile(_ast.Expression(tree.body.pop().value), name, "eval", dont_inherit=True)
-        exec(compile(tree, name, "exec", dont_inherit=True), self.names)
+        body, last = _compile(source, self.sources.add(source))
+        exec(body, self.names)
         value = eval(last, self.names) if last else None
         return "" if value is None else repr(value)
 
@@ -104,6 +101,22 @@ class Worker:
         if len(text) <= 2 * half:
             return text
         return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[len(text) - half :]}"
+
+
+def _compile(source: str, name: str) -> tuple[CodeType, CodeType | None]:
+    """Compile a step, and apart from it the expression that it ends with."""
+    head, _, line = source.rstrip().rpartition("\n")
+    if head and line[0].isalpha() and "\r" not in source:
+        try:  # the usual case, at half the cost of going through a syntax tree
+            last = compile("\n" * (head.count("\n") + 1) + line, name, "eval", dont_inherit=True)
+            return compile(head + "\n", name, "exec", dont_inherit=True), last
+        except SyntaxError:
+            pass
+    tree: Any = compile(source, name, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+    if not tree.body or not isinstance(tree.body[-1], _ast.Expr):
+        return compile(tree, name, "exec", dont_inherit=True), None
+    expression = _ast.Expression(tree.body.pop().value)
+    return compile(tree, name, "exec", dont_inherit=True), compile(expression, name, "eval", dont_inherit=True)
 
 
 def _flush() -> None:

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// repl ends on exit, EOF or SIGTERM. Ctrl-C drops the input or stops the step.
+func (s session) repl(ctx context.Context) error {
+	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // also between two turns
+	info := s.box.Info()
+	fmt.Fprintf(os.Stderr, "%s under %s; guards: %s.\nLeave with exit or Ctrl-D.\n", info.Python, info.Executor, strings.Join(info.Guards, ", "))
+
+	lines := make(chan string)
+	go func() {
+		defer close(lines)
+		input := bufio.NewScanner(os.Stdin)
+		for input.Buffer(nil, maxProgram); input.Scan(); {
+			lines <- input.Text()
+		}
+		if err := input.Err(); err != nil {
+			fmt.Fprintln(os.Stderr, "reading the input:", err)
+		}
+	}()
+	for more := true; more && ctx.Err() == nil; {
+		turn, stop := signal.NotifyContext(ctx, os.Interrupt)
+		var err error
+		more, err = s.turn(turn, lines)
+		interrupted := turn.Err() != nil
+		stop()
+		if interrupted {
+			fmt.Fprintln(os.Stderr, "\nKeyboardInterrupt")
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// turn reads one statement and runs it.
+func (s session) turn(ctx context.Context, lines <-chan string) (more bool, err error) {
+	source, more, err := s.read(ctx, lines)
+	if slices.Contains([]string{"exit", "exit()", "quit", "quit()"}, strings.TrimSpace(source)) {
+		return false, nil
+	}
+	if err != nil || strings.TrimSpace(source) == "" {
+		return more, err
+	}
+	result, err := s.exec(ctx, source)
+	if result.Value != "" {
+		show(os.Stdout, result.Value+"\n")
+	}
+	switch result.Variables {
+	case sandbox.RolledBack:
+		fmt.Fprintln(os.Stderr, "Variables are back as they were before this statement.")
+	case sandbox.Lost:
+		fmt.Fprintln(os.Stderr, "The variables have been lost.")
+	}
+	return more, err
+}
+
+// read gathers lines until the sandbox's own Python finds them complete, or wrong.
+func (s session) read(ctx context.Context, lines <-chan string) (source string, more bool, err error) {
+	const incomplete = "import codeop, sys; sys.exit(9 * (codeop.compile_command(sys.stdin.read()) is None))"
+	for prompt := ">>> "; ; prompt, source = "... ", source+"\n" {
+		fmt.Fprint(os.Stderr, prompt)
+		select {
+		case <-ctx.Done():
+			return "", true, ctx.Err()
+		case line, ok := <-lines:
+			if source += line; !ok {
+				fmt.Fprintln(os.Stderr)
+				return source, false, nil
+			}
+		}
+		check := sandbox.Command{Args: []string{s.box.Info().Python, "-ISc", incomplete}, Stdin: strings.NewReader(source)}
+		if result, err := s.box.Run(ctx, check); err != nil || result.ExitCode != 9 {
+			return source, true, err
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const fullConfig = `{
+ "authorized_imports": ["os.*"], "allowed_directories": ["/w"], "readable_directories": ["/r"],
+ "workspace": "here", "python": "py", "image": "img", "env": {"B": "2", "A": "é"}, "network": true,
+ "max_execution_time_seconds": 1.5, "max_memory_mb": 64, "max_disk_mb": 2.0,
+ "max_processes": 3, "max_open_files": 40, "max_output_bytes": 5, "comment": []
+}`
+
+func ExampleParseConfig() {
+	c, err := ParseConfig([]byte(`{"authorized_imports": ["math"], "max_execution_time_seconds": 5}`))
+	fmt.Println(c.Imports, c.Limits.Time, err)
+	// Output: [math] 5s <nil>
+}
+
+func TestLoadConfig(t *testing.T) {
+	want := Config{
+		Image: "img", Python: "py", Workspace: "here", Read: []string{"/r"}, Write: []string{"/w"},
+		Env: []string{"A=é", "B=2"}, Imports: []string{"os.*"}, Network: true,
+		Limits: Limits{1500 * time.Millisecond, 64 << 20, 3, 40, 2 << 20, 5},
+	}
+	path := filepath.Join(t.TempDir(), "c.json")
+	for _, text := range []string{fullConfig, "\ufeff" + strings.ReplaceAll(fullConfig, "\n", "\r\n\r\n")} {
+		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		got, err := LoadConfig(path)
+		if diff := cmp.Diff(want, got); diff != "" || err != nil {
+			t.Errorf("%v (-want +got):\n%s", err, diff)
+		}
+	}
+}
+
+func TestImportsInConfig(t *testing.T) {
+	usual, _ := ParseConfig([]byte(`{}`))
+	none, _ := ParseConfig([]byte(`{"authorized_imports": []}`))
+	all, _ := ParseConfig([]byte(`{"authorized_imports": ["*"]}`))
+	if !slices.Contains(usual.Imports, "collections.*") || none.Imports == nil || len(none.Imports) > 0 || all.Imports != nil {
+		t.Errorf("usual %q, none %#v, all %#v", usual.Imports, none.Imports, all.Imports)
+	}
+}
+
+func TestBadConfig(t *testing.T) {
+	for text, want := range map[string]string{
+		" ":                                    "empty",
+		"null":                                 "want a JSON object",
+		"[1]":                                  "want a JSON object",
+		"{\n\"a\": 1,\n}":                      "line 3: not JSON",
+		"{\n\"authorized_imports\": \"os\"}":   "line 2: authorized_imports: want a list of strings, found string",
+		"{\n\n\"max_memory_mb\": 0}":           "line 3: max_memory_mb: want a positive number",
+		`{"max_execution_time_seconds": 1e30}`: "max_execution_time_seconds",
+		`{"env": {"A=B": ""}}`:                 "env",
+	} {
+		if _, err := ParseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("ParseConfig(%q) = %v, want %q", text, err, want)
+		}
+	}
+}
+
+func FuzzParseConfig(f *testing.F) {
+	for i := 0; i <= len(fullConfig); i += 20 {
+		f.Add([]byte(fullConfig[:i] + "}"))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		c, err := ParseConfig(data)
+		if l := c.Limits; err == nil && min(int64(l.Time), l.Memory, l.Disk, int64(l.Processes), int64(l.Output)) < 0 {
+			t.Errorf("negative limits: %+v", l)
+		}
+	})
+}
