@@ -36,6 +36,7 @@ func ReadConfig(path string) ([]Config, error) {
 
 // parseConfig returns an error with its place in data.
 func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Config, offset int, err error) {
+	data = withoutComments(data)
 	var file object
 	if err := json.Unmarshal(data, &file); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
@@ -61,6 +62,28 @@ func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Con
 		}
 	}
 	return configs, 0, nil
+}
+
+var (
+	comment       = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/`)
+	trailingComma = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|,\s*[}\]]`)
+)
+
+// withoutComments blanks the comments and trailing commas that editors allow in
+// this file, and moves nothing else.
+func withoutComments(data []byte) []byte {
+	for _, pattern := range []*regexp.Regexp{comment, trailingComma} {
+		data = pattern.ReplaceAllFunc(data, func(match []byte) []byte {
+			blank := bytes.Clone(match)
+			for i, b := range match {
+				if match[0] == '/' && b != '\n' || match[0] == ',' && i == 0 {
+					blank[i] = ' '
+				}
+			}
+			return blank
+		})
+	}
+	return data
 }
 
 // An entry is a server in the file. Hosts differ in what they call the URL.
@@ -113,7 +136,7 @@ func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Conf
 	return c, false, cmp.Or(x.err, err)
 }
 
-var variable = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)
+var variable = regexp.MustCompile(`\$\{(?:env:)?(input:[^}]+|\w+)(:-[^}]*)?\}`)
 
 // An expander fills in variables, and remembers the first that is missing.
 type expander struct {

@@ -11,8 +11,9 @@ import (
 
 const sampleFile = `{"theme": "dark", "mcpServers": {
 	"z": {"command": "run", "args": ["--port", 80, "${DIR:-/srv}"], "env": {"DEBUG": true, "K": "${env:MCP_TEST_KEY}"}, "cwd": "d"},
+	// "gone": {"command": "it's \"old"},
 	"off": {"disabled": true, "url": "${UNSET}"},
-	"a": {"type": "http", "url": "http://127.0.0.1/mcp", "headers": {"Authorization": "Bearer ${MCP_TEST_KEY}"}, "other": 1}
+	"a": {"type": "http", "url": "http://127.0.0.1/mcp", "headers": {"Authorization": "Bearer ${MCP_TEST_KEY}"}, "other": 1}, /* é */
 }}`
 
 func readText(t *testing.T, text string) ([]Config, error) {
@@ -43,8 +44,9 @@ func TestReadConfigErrors(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                      "servers.json:1: unexpected end",
 		"{}":                                    `want an object "mcpServers"`,
-		entry(`{"command": "x",}`):              "servers.json:2: invalid character",
+		entry(`{"command": 'x'}`):               "servers.json:2: invalid character",
 		entry(`{}`):                             `servers.json:2: server "s": a server needs either`,
+		entry(`{"url": "${input:api-key}"}`):    "input:api-key is not set",
 		entry(`"run"`):                          "want an object with a command",
 		entry(`{"command": "x", "args": "-v"}`): `field "args": unexpected string`,
 		entry(`{"url": "${MCP_TEST_UNSET}"}`):   `field "url": the environment variable MCP_TEST_UNSET is not set`,

@@ -138,8 +138,10 @@ func TestWrongEndpoints(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"HTTP 404 Not Found":                      http.NotFound,
 		"HTTP 200 OK, and no MCP message: <html>": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") },
-		"bad key [redacted]":                      func(w http.ResponseWriter, r *http.Request) { http.Error(w, "bad key "+r.Header.Get("X-Api-Key"), 401) },
-		"edirect":                                 http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
+		"bad key [redacted]": func(w http.ResponseWriter, r *http.Request) {
+			http.Error(w, "bad key "+r.Header.Get("X-Api-Key"), http.StatusUnauthorized)
+		},
+		"edirect": http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect).ServeHTTP,
 	} {
 		server := httptest.NewServer(handler)
 		_, err := mcp.Connect(t.Context(), mcp.Config{URL: server.URL + "/private-path", Headers: map[string]string{"X-Api-Key": secret}})

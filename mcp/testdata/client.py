@@ -4,8 +4,9 @@ import asyncio
 import sys
 
 import httpx2
-from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
+
+from mcp import Client, StdioServerParameters
 
 
 async def drive(client):
