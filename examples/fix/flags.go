@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -32,6 +33,7 @@ type flags struct {
 	copy                       repo.CopyOptions
 	agent                      cli.AgentFlags
 	executors                  cli.SandboxFlags
+	servers                    mcpflags.Flags
 }
 
 func (f *flags) parse(args []string) error {
@@ -46,6 +48,7 @@ func (f *flags) parse(args []string) error {
 	fs.StringArrayVar(&f.copy.Exclude, "exclude", nil, "leave the files that match `GLOB` out of the copy")
 	f.agent.Register(fs)
 	f.executors.Register(fs)
+	f.servers.Register(fs)
 	if err := cli.Parse(fs, args, 1); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
 
 func main() { cli.Main("fix", run) }
@@ -32,6 +33,12 @@ func run(ctx context.Context, args []string) error {
 	if err := cli.CheckOutput(f.output); err != nil {
 		return err
 	}
+	tools, clients, err := f.servers.Connect(ctx, mcpflags.RepoTools)
+	if err != nil {
+		return err
+	}
+	defer clients.Close()
+	runner.Tools = tools
 
 	start := time.Now()
 	boxes, err := f.executors.Open(ctx)

@@ -51,7 +51,7 @@ func (s *toolSets) check() (err error) {
 }
 
 // addTo gives server the tools, which last until release is called.
-func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.Sandboxes) (release func() error, err error) {
+func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.Sandboxes) (release func(), err error) {
 	if s.has("mbpp") {
 		server.Tools = append(server.Tools, mbpp.RunTests(mbpp.Options{Opener: boxes.Opener, Config: boxes.Config}))
 	}
@@ -64,7 +64,7 @@ func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.San
 		}
 	}
 	if !s.has("repo") {
-		return func() error { return nil }, nil
+		return func() {}, nil
 	}
 	box, err := boxes.Opener.Open(ctx, config)
 	if err != nil {
@@ -77,7 +77,7 @@ func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.San
 	}
 	server.Tools = append(server.Tools, r.Tools()...)
 	server.Resources, server.Prompts = []mcp.Resource{patchResource(r)}, []mcp.Prompt{fixPrompt()}
-	return box.Close, nil
+	return func() { box.Close() }, nil
 }
 
 func patchResource(r *repo.Repo) mcp.Resource {

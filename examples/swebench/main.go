@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
 
 const usage = `Solve SWE-bench tasks with a model, and grade the patches.
@@ -27,6 +28,7 @@ func run(ctx context.Context, args []string) error {
 		patches patchFlags
 		agent   cli.AgentFlags
 		place   placeFlags
+		servers mcpflags.Flags
 	)
 	fs := cli.NewFlags(usage)
 	batch.Register(fs)
@@ -34,6 +36,7 @@ func run(ctx context.Context, args []string) error {
 	control := fs.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")
 	agent.Register(fs)
 	place.register(fs)
+	servers.Register(fs)
 	if err := cli.Parse(fs, args, 0); err != nil {
 		return err
 	}
@@ -41,6 +44,12 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	tools, clients, err := servers.Connect(ctx, mcpflags.RepoTools)
+	if err != nil {
+		return err
+	}
+	defer clients.Close()
+	agent.Tools = tools
 	e, err := experiment(&agent, *control)
 	if err != nil {
 		return err

@@ -18,7 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 
-// Variable, when set to anything, makes the test binary the program.
+// Variable makes the test binary the program when it is set to anything.
 const Variable = "AGENTSMITH_TEST_MAIN"
 
 // Main is the body of TestMain.

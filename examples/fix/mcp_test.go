@@ -1,0 +1,16 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+)
+
+func TestMCPTools(t *testing.T) {
+	dir := testrepo.New(t, files{"greeting": "Helo\n"})
+	steps := []string{`edit_file("greeting", "Helo", hint()); final_answer("Done.")`}
+	cmd, _ := command(t, dir, steps, append(maintest.MCP(t, "Howdy"), "--test", "grep Howdy greeting", "A typo here")...)
+	patch, _ := succeed(t, cmd, dir)
+	contains(t, patch, "+Howdy")
+}

@@ -1,0 +1,26 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+func TestMCPTools(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const task = `{"task_id": 1, "task_definition": "Return one.", "function_definition": "def f():", "test_list": ["assert f() == 1"]}`
+	if err := os.WriteFile("task.json", []byte(task), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	model := providertest.New(maintest.Step("final_answer(hint())"))
+	err := run(t.Context(), slices.Concat(maintest.Model(t, model), maintest.MCP(t, "def f(): return 1"), []string{"--task-file", "task.json", "--output", "out.json"}))
+	if solution, _ := os.ReadFile("out.json"); err != nil || !strings.Contains(string(solution), `"resolved"`) {
+		t.Errorf("%v\n%s", err, solution)
+	}
+}
