@@ -26,6 +26,9 @@ func imageRoot(t *testing.T, s stock) string {
 		t.Fatal(err)
 	}
 	git(t, testbed, "commit", "-q", "--allow-empty", "-m", "SWE-bench")
+	for _, pack := range must(filepath.Glob(filepath.Join(testbed, ".git/objects/pack/*.pack"))) {
+		write(t, strings.TrimSuffix(pack, "pack")+"promisor", "") // as in a partial clone, which git gc leaves whole
+	}
 	write(t, filepath.Join(testbed, "build/lib/stock.py"), "# built\n")
 	write(t, filepath.Join(root, "opt/miniconda3/bin/activate"), "PATH=/usr/bin:/bin\nconda() { PATH="+env+":$PATH; }\n")
 	if err := os.Chmod(write(t, filepath.Join(root, env, "python"), "#!/bin/sh\nexec /usr/bin/python3 \"$@\"\n"), 0o755); err != nil {

@@ -17,8 +17,11 @@ only_ancestors && exit 0
 
 cd "$(git rev-parse --git-dir)"
 git for-each-ref --no-merged=HEAD --format='delete %(refname)' | git update-ref --no-deref --stdin
-rm -rf logs worktrees refs/remotes ORIG_HEAD FETCH_HEAD objects/pack/*.keep objects/info/commit-graph*
-git repack -a -d -q --window=0
-rm -f objects/info/alternates
-git prune --expire=now
+rm -rf logs worktrees refs/remotes ORIG_HEAD FETCH_HEAD
+# A new store, since git gc spares kept packs, alternates and partial clones.
+mkdir -p objects.new/pack objects.new/info
+git rev-list --objects --all --indexed-objects --missing=allow-any |
+	git pack-objects -q --window=0 --delta-base-offset objects.new/pack/pack >/dev/null
+rm -rf objects
+mv objects.new objects
 only_ancestors || { echo "commits after the base could not be removed"; exit 1; }
