@@ -73,7 +73,8 @@ func (t *transcript) step(step Step, short bool) {
 			said.Text = "(empty reply)"
 		}
 		*t = append(*t, said)
-		t.user(observationLabel + "\n" + orNothing(withNotes(shorten(step.Output), step.Notes)))
+		step.Output = shorten(step.Output)
+		t.user(observationLabel + "\n" + orNothing(step.Observation()))
 		return
 	}
 	*t = append(*t, said)

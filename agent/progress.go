@@ -21,7 +21,7 @@ func (c *conversation) watchProgress(step *Step) error {
 	switch {
 	case count < nudgeAfter:
 	case step.Outcome == OutcomeOK: // it may be polling, so it is never stopped
-		step.Notes = append(step.Notes, "This is the same action as before, with the same result.")
+		step.Notes = append(step.Notes, "This is the same action as before, with the same result. Do something new, or call final_answer if you are done.")
 	case step.Outcome == OutcomeUnusable && count >= stopAfter:
 		return giveUp(StopUnusable, "%d replies in a row held no action", count)
 	case step.Outcome == OutcomeUnusable:

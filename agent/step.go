@@ -69,7 +69,12 @@ func (s Step) Source() string {
 
 // Observation returns what the model is told about the step: its output and
 // its notes.
-func (s Step) Observation() string { return withNotes(s.Output, s.Notes) }
+func (s Step) Observation() string {
+	if s.Outcome == OutcomeOK {
+		return withNotes(orNothing(s.Output), s.Notes)
+	}
+	return withNotes(s.Output, s.Notes)
+}
 
 func withNotes(output string, notes []string) string {
 	lines := []string{output}
