@@ -1,21 +1,52 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/containerd"
+	"github.com/agentsmith/agentsmith/sandbox/docker"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
 // start starts the executor of that name.
 func (f *SandboxFlags) start(ctx context.Context, name string, config sandbox.Config) (*Sandboxes, error) {
+	if name != "rlimit" && !f.TaskImages {
+		config.Image = cmp.Or(config.Image, defaultImage)
+	}
 	switch name {
 	case "rlimit":
 		server, err := rlimit.NewServer(ctx, rlimit.Options{Isolation: rlimit.Isolation(f.isolation), Python: config.Python})
 		return &Sandboxes{server, config, name, server}, err
-	case "containerd", "docker":
-		return nil, fmt.Errorf("%s: not in this build", name)
+	case "containerd":
+		client, err := containerd.New(ctx, containerd.Options{Runtime: f.runtime, Progress: PullProgress()})
+		return &Sandboxes{client, config, name, client}, err
+	case "docker":
+		client, err := docker.New(ctx, docker.Options{Runtime: f.runtime, Progress: PullProgress()})
+		return &Sandboxes{client, config, name, client}, err
 	}
 	return nil, Usagef("--executor %s: want auto, rlimit, containerd or docker", name)
+}
+
+// PullProgress returns a function that prints a line for each layer pulled.
+func PullProgress() func(sandbox.Progress) {
+	var mu sync.Mutex
+	shown := map[string]int{}
+	return func(p sandbox.Progress) {
+		mu.Lock()
+		defer mu.Unlock()
+		if layers, seen := shown[p.Image]; seen && layers == p.Layers {
+			return
+		}
+		shown[p.Image] = p.Layers
+		line := fmt.Sprintf("Pulling %s: %d of %d layers", p.Image, p.Layers, p.TotalLayers)
+		if p.TotalBytes > 0 {
+			line += fmt.Sprintf(", %d of %d MiB", p.Bytes>>20, p.TotalBytes>>20)
+		}
+		fmt.Fprintln(os.Stderr, Plain(line))
+	}
 }

@@ -29,6 +29,7 @@ type SandboxFlags struct {
 	TaskImages bool
 
 	isolation string
+	runtime   string
 	config    sandbox.Config
 }
 
@@ -37,6 +38,7 @@ func (f *SandboxFlags) Register(fs *pflag.FlagSet) {
 	fs.StringVar(&f.Executor, "executor", "auto", "`NAME` of the executor: rlimit, containerd, docker, or auto for the first that can confine code")
 	fs.StringVar(&f.isolation, "isolation", "", "rlimit's `MODE`: namespaces, landlock, or unconfined on a host that is a sandbox itself")
 	fs.StringVar(&f.config.Image, "image", "", "container `IMAGE` (default "+defaultImage+")")
+	fs.StringVar(&f.runtime, "runtime", "", "container runtime `NAME`, such as gVisor's or Kata's")
 	fs.StringVar(&f.config.Python, "python", "", "`PATH` of the interpreter, such as a virtualenv's")
 	fs.StringArrayVar(&f.config.Env, "env", nil, "`NAME=VALUE` for the sandbox's environment; NAME alone copies yours")
 	fs.StringArrayVar(&f.config.Read, "read", nil, "`DIR` that the sandbox may read")
