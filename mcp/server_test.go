@@ -161,7 +161,7 @@ func TestIdleSessionEnds(t *testing.T) {
 	t.Parallel()
 	var open atomic.Int64
 	s := tracked(&open, nil)
-	s.IdleTimeout = 2 * time.Second
+	s.IdleTimeout = 4 * time.Second
 	url, _ := serve(t, s)
 	client := connect(t, mcp.Config{URL: url})
 	eventually(t, "the end of the session", func() bool { return open.Load() == 0 })

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -24,7 +25,8 @@ const usage = `sandbox [config.json] [flags]
 
 Runs Python in a sandbox: a REPL on a terminal, or piped input as one program.
 Without a configuration only a few standard modules may be imported; to allow
-all, give a file that holds {"authorized_imports": ["*"]}.`
+all, give a file that holds {"authorized_imports": ["*"]}.
+The tools of MCP servers are functions: dir() lists them and help() describes one.`
 
 const maxProgram = 4 << 20
 
@@ -32,8 +34,10 @@ func main() { cli.Main("sandbox", run) }
 
 func run(ctx context.Context, args []string) error {
 	var where cli.SandboxFlags
+	var servers mcpflags.Flags
 	fs := cli.NewFlags(usage)
 	where.Register(fs)
+	servers.Register(fs)
 	interactive := fs.BoolP("interactive", "i", term.IsTerminal(int(os.Stdin.Fd())), "be a REPL even if the input is no terminal")
 	if err := cli.Parse(fs, args, 1); err != nil {
 		return err
@@ -42,6 +46,11 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
+	tools, clients, err := servers.Connect(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer clients.Close()
 	executor, err := where.Open(ctx)
 	if err != nil {
 		return err
@@ -53,7 +62,7 @@ func run(ctx context.Context, args []string) error {
 	}
 	defer box.Close()
 
-	s := session{box: box}
+	s := session{box: box, funcs: asFuncs(tools)}
 	if err := s.prepare(ctx); err != nil {
 		return err
 	}

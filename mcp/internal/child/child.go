@@ -90,7 +90,7 @@ func (e *EndedError) Error() string { return "the server " + e.how }
 
 // gone explains why a stream has failed.
 func (p *Process) gone(stream string) error {
-	if p.exitsWithin(grace) {
+	if p.exitsWithin(2 * grace) {
 		return &EndedError{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}
 	}
 	return &EndedError{"closed its " + stream}
