@@ -161,7 +161,7 @@ func (s *scanner) readCodeTag(at int) int {
 	p.body = tidyCode(p.body, 0)
 	rest := head(s.text[b.end:], 80)
 	alone := isBlank(rest[:lineEnd(rest, 0)]) || rest[0] == '<'
-	if !ownLine && !(alone && (s.startsLine(at) || looksLikePython(p.body))) {
+	if meant := ownLine || alone && (s.startsLine(at) || looksLikePython(p.body)); !meant {
 		s.spend(b.end - at)
 		return 0 // HTML's inline code, or a mention of the tag
 	}

@@ -49,7 +49,7 @@ type opener struct {
 }
 
 func (s *scanner) readOpener(at int) (o opener, ok bool) {
-	if !strings.HasPrefix(s.text[at:], "```") && !(strings.HasPrefix(s.text[at:], "~~~") && s.startsLine(at)) {
+	if marker := prefix(s.text[at:], "```", "~~~"); marker == "" || marker == "~~~" && !s.startsLine(at) {
 		return o, false
 	}
 	o.marker = s.text[at : at+runLength(s.text, at)]

@@ -63,7 +63,7 @@ func (t *tool) takes(param string) bool {
 // Text that does not fit stays a string, for the tool to object to.
 func (t *tool) typed(param, text string) json.RawMessage {
 	types := typesOf(t.schemas()[param], 0)
-	if slices.Contains(types, "string") && !(slices.Contains(types, "null") && text == "null") {
+	if slices.Contains(types, "string") && (text != "null" || !slices.Contains(types, "null")) {
 		return quote(text)
 	}
 	trimmed := strings.TrimSpace(text)
