@@ -70,7 +70,7 @@ func (c Cluster) Run(ctx context.Context, e bench.Experiment, o Options) (bench.
 		return w.summary, nil
 	}
 	run, err := c.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: workflowID(plan), TaskQueue: c.queue(), WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
+		ID: c.workflowID(plan), TaskQueue: c.queue(), WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, workflowName, course{
 		Plan: plan.ID, Window: min(cmp.Or(e.Workers, segment), segment), Heartbeat: cmp.Or(o.Heartbeat, time.Minute),
 	})
@@ -135,13 +135,15 @@ func (c Cluster) Cancel(ctx context.Context, e bench.Experiment) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Client.CancelWorkflow(ctx, workflowID(plan), ""); err != nil {
+	if err := c.Client.CancelWorkflow(ctx, c.workflowID(plan), ""); err != nil {
 		return fmt.Errorf("temporal: canceling: %w", err)
 	}
 	return nil
 }
 
-func workflowID(plan bench.Plan) string { return "agentsmith-" + plan.Jobs[0].Suite + "-" + plan.ID }
+func (c Cluster) workflowID(plan bench.Plan) string {
+	return c.queue() + "-" + plan.Jobs[0].Suite + "-" + plan.ID
+}
 
 // sleep waits for d, and reports whether ctx lasted.
 func sleep(ctx context.Context, d time.Duration) bool {

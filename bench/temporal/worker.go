@@ -14,8 +14,13 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 )
 
-// stopTime is how long a worker that is ending waits for its jobs to be stored.
-const stopTime = 2 * time.Minute
+const (
+	// stopTime is how long a worker that is ending waits for its jobs to be stored.
+	stopTime = 2 * time.Minute
+	// deadlockTime replaces the SDK's one second, which tests that keep every core
+	// busy can take from the workflow.
+	deadlockTime = 30 * time.Second
+)
 
 // A Worker says how one machine works on experiments.
 type Worker struct {
@@ -64,7 +69,7 @@ func (c Cluster) Work(ctx context.Context, w Worker) error {
 	defer s.quit(nil)
 	poller := worker.New(c.Client, c.queue(), worker.Options{
 		MaxConcurrentActivityExecutionSize: max(w.Slots, 1), DisableEagerActivities: true,
-		WorkerStopTimeout: stopTime, OnFatalError: s.quit,
+		WorkerStopTimeout: stopTime, DeadlockDetectionTimeout: deadlockTime, OnFatalError: s.quit,
 	})
 	poller.RegisterWorkflowWithOptions(experiment, workflow.RegisterOptions{Name: workflowName})
 	poller.RegisterActivityWithOptions(s.list, activity.RegisterOptions{Name: listName})
