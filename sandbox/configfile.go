@@ -72,6 +72,9 @@ func ParseConfig(data []byte) (Config, error) {
 		return Config{}, describeJSON(data, err)
 	}
 	c := Config{Imports: f.Imports, Write: f.Write, Read: f.Read, Workspace: f.Workspace, Python: f.Python, Image: f.Image, Network: f.Network}
+	for i, pattern := range c.Imports {
+		c.Imports[i] = strings.TrimSpace(pattern)
+	}
 	if c.Imports == nil {
 		c.Imports = strings.Fields(usualImports)
 	} else if slices.Contains(c.Imports, "*") {

@@ -13,7 +13,7 @@ import (
 )
 
 const fullConfig = `{
- "authorized_imports": ["os.*"], "allowed_directories": ["/w"], "readable_directories": ["/r"],
+ "authorized_imports": [" os.*"], "allowed_directories": ["/w"], "readable_directories": ["/r"],
  "workspace": "here", "python": "py", "image": "img", "env": {"B": "2", "A": "é"}, "network": true,
  "max_execution_time_seconds": 1.5, "max_memory_mb": 64, "max_disk_mb": 2.0,
  "max_processes": 3, "max_open_files": 40, "max_output_bytes": 5, "comment": []

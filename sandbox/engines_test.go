@@ -4,6 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -100,5 +103,18 @@ func TestPullAndRemove(t *testing.T) {
 			t.Error(err)
 		}
 		expect(false)
+	})
+}
+
+func TestContainerNetworkWhenAskedFor(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "hi") }))
+	defer server.Close()
+	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
+		source := fmt.Sprintf("import urllib.request as u; u.urlopen(%q).read()", server.URL)
+		r, err := b.Open(t, sandbox.Config{Network: true}).Exec(t.Context(), sandbox.Code{Source: source})
+		if r.Value != "b'hi'" {
+			t.Errorf("Exec = %+v, %v", r, err)
+		}
 	})
 }

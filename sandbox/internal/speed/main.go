@@ -18,7 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
-const loop = "total = 0\nfor i in range(300000):\n    total += i * i % 7\n"
+const loop = "total = 0\nfor i in range(100000):\n    total += i * i % 7\n"
 
 // A contender does one round and returns the time that counts.
 type contender func() time.Duration

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-GRACE = 0.5  # seconds between asking a job to stop and killing it
+GRACE = 1.0  # seconds between asking a job to stop and killing it
 
 
 class Job:
