@@ -12,7 +12,7 @@ import (
 
 var (
 	fenceLine = regexp.MustCompile("^( *)(```+|~~~+)([^`]*?)\\s*$")
-	fileName  = regexp.MustCompile(`(?:[A-Za-z]:)?[\w./\\~-]*\w\.(?:py|pyi|md|rst|txt|toml|cfg|ini|json|ya?ml|csv|sql|html|css|js|sh)\b`)
+	fileName  = regexp.MustCompile(`(?:\b[A-Za-z]:)?[\w./\\~-]*\w\.(?:py|pyi|md|rst|txt|toml|cfg|ini|json|ya?ml|csv|sql|html|css|js|sh)\b`)
 	// nameComment matches a first line that holds a file's name and little else.
 	nameComment = regexp.MustCompile(`^(?:#|//|--) *(?i:(?:file|filename|path): *)?(\S+) *\r?\n`)
 )

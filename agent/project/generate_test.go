@@ -1,0 +1,77 @@
+//go:build linux
+
+package project
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+func generator(t *testing.T, model provider.Provider, repairs int) Generator {
+	t.Parallel()
+	return Generator{Runner: agent.Runner{Provider: model}, Tester: newTester(t), Repairs: repairs}
+}
+
+// wantTold checks the last message of the model's nth request.
+func wantTold(t *testing.T, model *providertest.Script, n int, want ...string) {
+	t.Helper()
+	messages := model.Requests()[n].Messages
+	for _, part := range want {
+		if told := messages[len(messages)-1].Text; !strings.Contains(told, part) {
+			t.Errorf("request %d has no %q in:\n%s", n, part, told)
+		}
+	}
+}
+
+func TestHealing(t *testing.T) {
+	model := providertest.New(
+		Files{"sums.py": wrong, "junk.py": ""}.JSON(),
+		Files{"test_sums.py": addTests}.JSON(),
+		"```json\n"+`{"files": {"junk.py": null, "sums.py": "def add(a, b):\n    return a + b\n",}}`+"\n```")
+	g := generator(t, model, 5)
+	var err error
+	if g.Library, err = NewLibrary(t.Context(), shelf, nil); err != nil {
+		t.Fatal(err)
+	}
+	result, err := g.Generate(t.Context(), "Add amounts of cents.")
+	if err != nil || !maps.Equal(result.Files, Files{"sums.py": right, "test_sums.py": addTests}) || result.Report.Passed != 2 || len(result.Trajectory.Steps) != 3 {
+		t.Fatalf("got %q, %v, %v", result.Files, result.Report, err)
+	}
+	wantTold(t, model, 0, "lib/money.py:1", "round_cents", "Add amounts of cents.")
+	wantTold(t, model, 1, "no_tests")
+	wantTold(t, model, 2, "test_sums.py:3: in test_one", "assert 2 == 3", `return a * b`)
+}
+
+func TestKeepsTheBest(t *testing.T) {
+	best := Files{"sums.py": wrong, "test_sums.py": addTests}
+	model := providertest.New(Files{"sums.py": "def add(", "test_sums.py": addTests}.JSON(), best.JSON(), `{"files": {"test_sums.py": null}}`)
+	result, err := generator(t, model, 2).Generate(t.Context(), "Add.")
+	if !errors.Is(err, agent.ErrNoAnswer) || !maps.Equal(result.Files, best) || result.Report.Failure != Logic || len(model.Requests()) != 3 {
+		t.Errorf("got %q, %v, %v", result.Files, result.Report, err)
+	}
+}
+
+func TestBadReplies(t *testing.T) {
+	model := providertest.New("I would rather not.", `{"files": {"../sums.py": ""}}`).Then(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: "sums.py\n```python\ndef add(a, b):\n    return a"}, Finish: provider.FinishLength}, nil
+	})
+	result, err := generator(t, model, 3).Generate(t.Context(), "Add.")
+	if !errors.Is(err, providertest.ErrExhausted) || errors.Is(err, agent.ErrNoAnswer) || result.Files != nil {
+		t.Fatalf("got %q, %v", result.Files, err)
+	}
+	wantTold(t, model, 1, "no files were found")
+	wantTold(t, model, 2, "leaves the project's folder")
+	wantTold(t, model, 3, "length limit")
+	for i, want := range []agent.Outcome{agent.OutcomeUnusable, agent.OutcomeRefused, agent.OutcomeUnusable} {
+		if got := result.Trajectory.Steps[i].Outcome; got != want {
+			t.Errorf("step %d is %s, want %s", i+1, got, want)
+		}
+	}
+}
