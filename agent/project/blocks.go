@@ -3,25 +3,72 @@ package project
 import (
 	"cmp"
 	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 var (
-	fenceLine = regexp.MustCompile("^( *)(```+|~~~+)([^`]*?)\\s*$")
-	fileName  = regexp.MustCompile(`(?:\b[A-Za-z]:)?[\w./\\~-]*\w\.(?:py|pyi|md|rst|txt|toml|cfg|ini|json|ya?ml|csv|sql|html|css|js|sh)\b`)
+	fenceLine  = regexp.MustCompile("^( *)(```+|~~~+)([^`]*?)\\s*$")
+	fileName   = regexp.MustCompile(`(?:\b[A-Za-z]:)?[\w./\\~-]*\w\.(?:py|pyi|md|rst|txt|toml|cfg|ini|json|ya?ml|csv|sql|html|css|js|sh)\b`)
+	definition = regexp.MustCompile(`(?m)^(?:async def|def|class) +(\w+)`)
 	// nameComment matches a first line that holds a file's name and little else.
 	nameComment = regexp.MustCompile(`^(?:#|//|--) *(?i:(?:file|filename|path): *)?(\S+) *\r?\n`)
 )
 
-// namedBlocks reads a reply that gives each file as a code block, with its name
-// on the fence, in a first comment, or on the line before. The action's code is
-// the project as JSON.
-func namedBlocks(_ context.Context, in extract.Input) (extract.Action, error) {
-	files, lines := Files{}, slices.Collect(strings.Lines(in.Reply.Message.Text))
+// blocks returns an extractor for a reply that gives each file as a code block.
+// The action's code is the project as JSON. If module is not empty, Python blocks
+// without a name may be that file and its tests.
+func blocks(module string) extract.Extractor {
+	return extract.Func(func(_ context.Context, in extract.Input) (action extract.Action, _ error) {
+		files, unnamed := readBlocks(in.Reply.Message.Text)
+		for _, body := range unnamed {
+			if name := guessName(body, module); name != "" && files[name] == "" {
+				files[name] = body
+			}
+		}
+		if len(files) > 0 {
+			action.Code = files.JSON()
+			action.Notes = []string{"Your code blocks were taken as these files: " + clip.Line(strings.Join(files.Paths(), ", "), 300)}
+		}
+		return action, nil
+	})
+}
+
+// soleModule returns the one Python file that spec names, tests aside, or "".
+func soleModule(spec string) string {
+	names := slices.DeleteFunc(fileName.FindAllString(spec, -1), func(name string) bool {
+		return path.Ext(name) != ".py" || strings.HasPrefix(path.Base(name), "test_")
+	})
+	if names = slices.Compact(names); len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
+
+// guessName returns the file that a Python block without a name is, or "" for
+// one that only shows its use.
+func guessName(body, module string) string {
+	defined := definition.FindAllStringSubmatch(body, -1)
+	switch {
+	case module == "" || defined == nil:
+		return ""
+	case strings.Contains(body, "def test_") && strings.Contains(body, strings.TrimSuffix(path.Base(module), ".py")),
+		strings.HasPrefix(strings.ToLower(defined[0][1]), "test"):
+		return "test_" + path.Base(module)
+	}
+	return module
+}
+
+// readBlocks returns the blocks that have a file's name on the fence, in a first
+// comment or on the line before, and apart from them the other Python blocks.
+func readBlocks(text string) (files Files, unnamed []string) {
+	files = Files{}
+	lines := slices.Collect(strings.Lines(text))
 	var caption string
 	for i := 0; i < len(lines); i++ {
 		open := fenceLine.FindStringSubmatch(lines[i])
@@ -30,16 +77,17 @@ func namedBlocks(_ context.Context, in extract.Input) (extract.Action, error) {
 			continue
 		}
 		indent, marker, info := open[1], open[2], open[3]
-		body, used := blockBody(lines[i+1:], indent, marker, strings.HasPrefix(strings.TrimSpace(info), "py"))
-		if name := blockName(caption, info, body); name != "" {
+		python := strings.HasPrefix(strings.ToLower(strings.TrimSpace(info)), "py")
+		body, used := blockBody(lines[i+1:], indent, marker, python)
+		// A later snippet that mentions a file, to show its use, does not replace it.
+		if name := blockName(caption, info, body); name != "" && (!definition.MatchString(files[name]) || definition.MatchString(body)) {
 			files[name] = body
+		} else if python || info == "" {
+			unnamed = append(unnamed, body)
 		}
 		i, caption = i+used, ""
 	}
-	if len(files) == 0 {
-		return extract.Action{}, nil
-	}
-	return extract.Action{Code: files.JSON(), Notes: []string{"Your code blocks were taken as the files that they name."}}, nil
+	return files, unnamed
 }
 
 // blockBody returns a block's text, and how many lines it takes with its closing

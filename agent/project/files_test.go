@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 func TestValidate(t *testing.T) {
@@ -112,6 +114,21 @@ func TestParse(t *testing.T) {
 	} {
 		if got, err := Parse(ticks(reply)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want %q", reply, got, err, want)
+		}
+	}
+}
+
+func TestBlocksWithoutNames(t *testing.T) {
+	const code, tests = "def f(): ...\n", "from a import f\ndef test_f(): f()\n"
+	text := ticks("~~~python\n" + code + "~~~\nUse a.py so:\n~~~bash\nls\n~~~\n~~~python\nf()\n~~~\n~~~\n" + tests + "~~~")
+	for spec, want := range map[string]Files{
+		"Write `a.py`. Test a.py in test_a.py.": {"a.py": code, "test_a.py": tests},
+		"Write a.py and b.py.":                  {},
+		"Write something.":                      {},
+	} {
+		c, _, _ := readReply(t.Context(), provider.Reply{Message: provider.Message{Text: text}}, soleModule(spec))
+		if got := c.apply(nil); !maps.Equal(got, want) {
+			t.Errorf("%s: got %q", spec, got)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	if err := g.Tester.Ready(ctx); err != nil {
 		return Result{}, err
 	}
-	w := &workshop{tester: g.Tester, outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
+	w := &workshop{tester: g.Tester, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
 	var err error
 	if g.Library != nil {
 		if w.best.Passages, err = g.Library.Search(ctx, spec, passages); err != nil {
@@ -86,7 +86,8 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 // Version changes with whatever in g shapes a project, apart from its Runner,
 // its sandbox and the number of repairs.
 func (g Generator) Version() string {
-	parts := []string{prompt, messages, harness}
+	const revision = "1" // of how replies are read and versions are ranked
+	parts := []string{revision, prompt, messages, harness}
 	if g.Library != nil {
 		parts = append(parts, g.Library.hash)
 	}
@@ -97,6 +98,7 @@ func (g Generator) Version() string {
 // refuses the answer while its tests fail.
 type workshop struct {
 	tester      Tester
+	module      string
 	outputBytes int
 
 	replies    int
@@ -108,7 +110,7 @@ type workshop struct {
 }
 
 func (w *workshop) read(ctx context.Context, in extract.Input) (action extract.Action, _ error) {
-	if w.change, action, w.fault = readReply(ctx, in.Reply); w.fault != nil {
+	if w.change, action, w.fault = readReply(ctx, in.Reply, w.module); w.fault != nil {
 		w.unreadable = append(w.unreadable, w.replies)
 	}
 	w.replies++

@@ -24,7 +24,7 @@ func Parse(text string) (Files, error) {
 	}
 	change, err := decode([]byte(text))
 	if err != nil && !json.Valid([]byte(text)) {
-		change, _, err = readReply(context.Background(), provider.Reply{Message: provider.Message{Text: text}})
+		change, _, err = readReply(context.Background(), provider.Reply{Message: provider.Message{Text: text}}, "")
 	}
 	if err != nil {
 		return nil, err
@@ -52,10 +52,10 @@ func (c change) apply(base Files) Files {
 var errNoFiles = errors.New("no files were found")
 
 // readReply returns the files in a reply, and the action that says what was
-// assumed about it.
-func readReply(ctx context.Context, reply provider.Reply) (change, extract.Action, error) {
+// assumed about it. See blocks for module.
+func readReply(ctx context.Context, reply provider.Reply, module string) (change, extract.Action, error) {
 	var fault error
-	for _, e := range []extract.Extractor{extract.Block("json"), extract.Guard(extract.Func(namedBlocks))} {
+	for _, e := range []extract.Extractor{extract.Block("json"), extract.Guard(blocks(module))} {
 		action, err := e.Extract(ctx, extract.Input{Reply: reply})
 		if err != nil {
 			return nil, action, err
