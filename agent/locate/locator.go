@@ -33,10 +33,12 @@ type Locator struct {
 	PromptTokens int
 	// ReplyTokens bounds each reply, reasoning included. It defaults to 2,048.
 	ReplyTokens int
+
+	limits agent.Limits
 }
 
-// Within returns l with its requests cut to fit limits on the tokens of one
-// call of Locate.
+// Within returns l bound by limits for each call of Locate. Its requests are cut
+// to fit the tokens, and it does not rerank once the steps or dollars are spent.
 func (l Locator) Within(limits agent.Limits) Locator {
 	requests := 1
 	if l.Mode == ExtractRerank {
@@ -53,6 +55,7 @@ func (l Locator) Within(limits agent.Limits) Locator {
 	}
 	lower(&l.PromptTokens, promptTokens, limits.ContextTokens, limits.InputTokens)
 	lower(&l.ReplyTokens, replyTokens, limits.ReplyTokens, limits.OutputTokens)
+	l.limits = limits
 	return l
 }
 
@@ -72,6 +75,11 @@ func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, e
 	q.result = Result{Files: []File{}, Symbols: []Hit{}, Warnings: ix.warnings()}
 	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
 		return q.result, fmt.Errorf("locate: %w", err)
+	}
+	if l.limits.Time > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, l.limits.Time)
+		defer cancel()
 	}
 	if err := q.run(ctx); err != nil {
 		return q.result, fmt.Errorf("locate: %s: %w", q.Mode, err)
@@ -115,6 +123,8 @@ func (q *query) run(ctx context.Context) (err error) {
 	switch {
 	case q.Mode == Dense:
 		err = q.addMeaning(ctx, ranking, q.ix.best(ranking, cmp.Or(q.Candidates, 500)))
+	case q.Mode.reranks() && q.spent():
+		q.result.Warnings = append(q.result.Warnings, "the limit on steps or cost left no request for reranking")
 	case q.Mode.reranks():
 		chosen, err = q.rerank(ctx, q.ix.best(ranking, cmp.Or(q.Candidates, 15)))
 	}
@@ -122,6 +132,11 @@ func (q *query) run(ctx context.Context) (err error) {
 		q.list(ranking, chosen)
 	}
 	return err
+}
+
+func (q *query) spent() bool {
+	dollars := q.result.Usage.Dollars
+	return q.limits.Steps > 0 && len(q.result.Replies) >= q.limits.Steps || q.limits.Dollars > 0 && dollars != nil && *dollars >= q.limits.Dollars
 }
 
 // best returns the n best nodes that are definitions.

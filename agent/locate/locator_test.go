@@ -24,7 +24,7 @@ func TestEachKindOfEvidence(t *testing.T) {
 		{"quoted line", "Wrong\n\n-    return int(amount + 0.5)\n", "round_half_even", "lines that the issue quotes"},
 		{"path and line", "Wrong\n\nSee https://example.com/o/r/blob/main/shop/base.py#L6", "Container.clear", "one of its lines"},
 		{"CPython traceback", "Crash\n\nTraceback (most recent call last):\n" +
-			"  File \"/venv/site-packages/shop/cart.py\", line 90, in add\n" +
+			"  File \"/home/me/run.py\", line 9, in <module>\n" +
 			"  File \"/venv/site-packages/shop/base.py\", line 70, in size\n" +
 			"  File \"/usr/lib/python3/json/money.py\", line 2, in dump\n", "Container.size", "in the traceback"},
 		{"Windows traceback", "Crash\r\n\r\n  File \"C:\\env\\shop\\base.py\", line 3, in size\r\n", "Container.size", "in the traceback"},

@@ -83,6 +83,18 @@ func TestPromptsFitTheLimits(t *testing.T) {
 	}
 }
 
+func TestSpentLimitsSkipReranking(t *testing.T) {
+	costly := func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: "Cart.add"}, Usage: provider.Usage{Input: 1, Dollars: new(2.0)}}, nil
+	}
+	for _, limits := range []agent.Limits{{Steps: 1}, {Dollars: 1}} {
+		l := locate.Locator{Mode: locate.ExtractRerank, Provider: provider.Func(costly)}.Within(limits)
+		if found := find(t, l, build(t, shop), vague); len(found.Replies) != 1 || len(found.Warnings) != 1 {
+			t.Errorf("%+v gave %d replies and warnings %q", limits, len(found.Replies), found.Warnings)
+		}
+	}
+}
+
 // synonyms embeds texts about rounding and cents alike, and counts its texts.
 type synonyms struct{ texts int }
 

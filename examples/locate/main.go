@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate"
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -36,9 +36,7 @@ type options struct {
 	repo, issue, mode, cache string
 	top                      int
 	json                     bool
-	model                    cli.ModelFlags
-	limits                   agent.Limits
-	seconds                  float64
+	model                    cli.AgentFlags
 }
 
 func (o *options) register(flags *pflag.FlagSet) {
@@ -49,9 +47,7 @@ func (o *options) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.json, "json", false, "print JSON")
 	flags.StringVar(&o.cache, "cache", "", "keep parsed files in `FILE`, to speed up the next run")
 	o.model.Register(flags)
-	flags.IntVar(&o.limits.InputTokens, "max-input-tokens", 0, "cut the prompts to about `N` tokens in all")
-	flags.IntVar(&o.limits.OutputTokens, "max-output-tokens", 0, "at most `N` output tokens in all")
-	flags.Float64Var(&o.seconds, "timeout", 0, "give up after so many `SECONDS`")
+	flags.Lookup("prompt").Hidden = true
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
@@ -68,11 +64,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	issue, err := o.readIssue(stdin)
 	if err != nil {
 		return err
-	}
-	if o.seconds > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(min(o.seconds, 1e9)*float64(time.Second)))
-		defer cancel()
 	}
 	index, err := o.index(ctx, stderr)
 	if err != nil {
@@ -99,22 +90,23 @@ func (o *options) locator() (l locate.Locator, err error) {
 		return l, cli.Usagef("name the issue with --issue FILE")
 	case o.top < 1:
 		return l, cli.Usagef("--top must be at least 1")
-	case o.limits.InputTokens < 0 || o.limits.OutputTokens < 0 || !(o.seconds >= 0):
-		return l, cli.Usagef("a limit must not be negative")
 	}
-	if l.Top = o.top; l.Mode != locate.Dense && !l.Mode.NeedsProvider() {
-		if o.model.Given() {
-			return l, cli.Usagef("mode %s uses no model: choose one that does with --mode", l.Mode)
-		}
-		return l, nil
-	}
-	if l.Mode == locate.Dense {
+	settings, err := o.model.Settings()
+	switch {
+	case err != nil:
+	case settings.Prompt != "":
+		err = cli.Usagef("--prompt is for agents, and locate runs none")
+	case l.Mode == locate.Dense:
 		l.Embedder, err = o.model.Embedder()
-		return l, err
+	case l.Mode.NeedsProvider():
+		var model bench.Model
+		model, err = o.model.Model()
+		l.Provider, l.Sampling = model.Provider, settings.Sampling
+	case o.model.Given():
+		err = cli.Usagef("mode %s uses no model: choose one that does with --mode", l.Mode)
 	}
-	model, err := o.model.Model()
-	l.Provider = model.Provider
-	return l.Within(o.limits), err
+	l.Top = o.top
+	return l.Within(settings.Limits), err
 }
 
 func (o *options) readIssue(stdin io.Reader) (string, error) {
