@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/testenv"
 	"github.com/agentsmith/agentsmith/internal/testrepo"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -118,4 +119,23 @@ func TestCommitRefusesWhatDependsOnUncommittedWork(t *testing.T) {
 		}
 		equal(t, testrepo.Shell(t, dir, "git branch"), "* main\n")
 	}
+}
+
+// In a container, the virtualenv's packages are lent to the image's Python.
+func TestCopyUsesTheVirtualenv(t *testing.T) {
+	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
+		dir := testrepo.New(t, files{"lib/shop.py": "price = 1\n", ".gitignore": ".venv\n"})
+		testrepo.Shell(t, dir, testenv.Python(t)+` -m venv --without-pip .venv; site=$(echo .venv/lib/*/site-packages)
+			echo "$PWD/lib" > $site/shop.pth; echo 'tax = 10' > $site/taxes.py
+			printf '#!%s\nimport shop, taxes; print(shop.price + taxes.tax)\n' "$PWD/.venv/bin/python" > .venv/bin/bill; chmod +x .venv/bin/bill`)
+		original := testrepo.Read(t, dir)
+		_, w := openCopy(t, opener, dir, repo.CopyOptions{})
+		w.call("edit_file", "lib/shop.py", "1", "2")
+		equal(t, w.call("run_command", "bill && .venv/bin/python .venv/bin/bill"), "12\n12\nexit code 0")
+		contains(t, w.call("run_command", `python -c 'import taxes; open(taxes.__file__, "a").write("#")'`), "exit code")
+		contains(t, w.patch(), "!.venv")
+		if diff := cmp.Diff(original, testrepo.Read(t, dir)); diff != "" {
+			t.Errorf("the original changed:\n%s", diff)
+		}
+	})
 }

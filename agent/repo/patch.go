@@ -51,7 +51,7 @@ func (r *Repo) Check(ctx context.Context, _ agent.Value) (agent.Value, error) {
 func (r *Repo) nonEmptyChanges(ctx context.Context) (changes, error) {
 	c, err := r.changes(ctx)
 	if err == nil && c.Patch == "" {
-		err = errors.New(joinLines("no file is changed. Make the fix in the repository's files, then answer again.", c.omissions()))
+		err = errors.New(joinLines("no file is changed. Code in a reply changes none: edit the files with a tool, then answer again.", c.omissions()))
 	}
 	return c, err
 }
