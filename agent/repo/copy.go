@@ -28,6 +28,10 @@ type CopyOptions struct {
 	// Exclude leaves paths out of the copy, and Include keeps paths that would be
 	// left out. Both hold globs as in .gitignore.
 	Include, Exclude []string
+	// PlainImage reports that the sandbox's image was not made for the project.
+	// A container then borrows the packages of the project's virtualenv, as it
+	// does when no image is named.
+	PlainImage bool
 }
 
 // A Copy is a [Repo] on a temporary copy of a user's repository.
@@ -149,7 +153,7 @@ func (c *Copy) configure(ctx context.Context, plan *mirror.Plan) (sandbox.Config
 	project := toolchain.Project{
 		Root: c.origin.Root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.Subdir, Scratch: c.Dir + ".tools",
 		Venvs: plan.Venvs, Has: plan.Has, Test: c.request.Test, Python: config.Python,
-		Container: info.Workspace != c.Dir, OwnImage: config.Image != "", Network: config.Network,
+		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
 	}
 	if err := os.Mkdir(project.Scratch, 0o777); err != nil {
 		return config, err

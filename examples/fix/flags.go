@@ -53,6 +53,7 @@ func (f *flags) parse(args []string) error {
 		return err
 	}
 	f.text, f.copy.TestTimeout = fs.Arg(0), time.Duration(min(*seconds, 1e9))*time.Second
+	f.copy.PlainImage = !fs.Changed("image")
 	switch {
 	case f.issue != "" && fs.NArg() > 0:
 		return cli.Usagef("give --issue or the issue's text, not both")
