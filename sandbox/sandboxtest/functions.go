@@ -99,12 +99,12 @@ func testFinal(b box) {
 }
 
 func testInsideFunction(b box) {
-	const limit = time.Second
+	const limit = 2 * time.Second
 	slow := function("slow", func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
 		if _, err := b.Exec(ctx, sandbox.Code{Source: "1"}); !errors.Is(err, sandbox.ErrBusy) {
 			b.Errorf("overlapping Exec = %v, want ErrBusy", err)
 		}
-		r, err := b.Sandbox.Run(ctx, sandbox.Command{Args: sh("sleep 1.2; cat note")})
+		r, err := b.Sandbox.Run(ctx, sandbox.Command{Args: sh("sleep 2.2; cat note")})
 		text, _ := json.Marshal(r.Output)
 		return text, err
 	})

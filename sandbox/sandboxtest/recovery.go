@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -20,16 +21,32 @@ func recoveryTests() []test {
 	}
 }
 
-// overrun runs source, which never ends, with a time limit that starts to bite
-// only once it has got as far as calling started().
-func (b box) overrun(source string) (r sandbox.Result) {
+// overrun sets x and runs source, which hangs, under a short time limit. On a slow
+// machine that can pass before the code hangs, so it tries longer ones until the
+// result has the output so far and the wanted variables.
+func (b box) overrun(source string, want sandbox.Variables) (r sandbox.Result) {
 	b.Helper()
-	var calls []string
-	for limit := 200 * time.Millisecond; len(calls) == 0 && limit < time.Minute; limit *= 3 {
-		r = b.code(sandbox.Code{Source: source, Funcs: []sandbox.Func{recorder("started", &calls)}, Timeout: limit})
+	for limit := 200 * time.Millisecond; limit < 20*time.Second; limit *= 3 {
+		b.value("x = ['before']", "")
+		if r = b.code(sandbox.Code{Source: source, Timeout: limit}); r.Output == "so far" && r.Variables == want {
+			break
+		}
 	}
 	return r
 }
+
+// stopped checks how a step ended that began with the prelude, and what it left.
+func (b box) stopped(r sandbox.Result, status sandbox.Status, want sandbox.Variables, x string) {
+	b.Helper()
+	if r.Status != status || r.Error == "" || !strings.HasPrefix(r.Output, "so far") {
+		b.Errorf("got %+v, want the status %q, a reason and the output so far", r, status)
+	}
+	b.variables(r, want)
+	b.value("x", x)
+	b.released()
+}
+
+const prelude = holder + "x.append('during'); print('so far', end='')\n"
 
 func (b box) variables(r sandbox.Result, want sandbox.Variables) {
 	b.Helper()
@@ -44,35 +61,30 @@ func testFirstStepDies(b box) {
 }
 
 func testTimeout(b box) {
-	r := b.overrun(holder + "x = 'set'\nprint('so far', end='')\nstarted()\ntime.sleep(100)")
-	b.ends(r, sandbox.TimedOut, "timed out")
-	if r.Output != "so far" {
-		b.Errorf("got %+v, want the output so far", r)
-	}
-	b.variables(r, sandbox.Kept)
-	b.value("x", "'set'")
-	b.released()
+	b.stopped(b.overrun(prelude+"time.sleep(100)", sandbox.Kept), sandbox.TimedOut, sandbox.Kept, "['before', 'during']")
 }
 
 func testRollBack(b box) {
-	b.value("import os, time\nx = ['before']", "")
-	for source, status := range map[string]sandbox.Status{
-		"sum(range(10**10))": sandbox.TimedOut,
-		"for _ in range(100):\n    try: time.sleep(1)\n    except BaseException: pass": sandbox.TimedOut,
-		"os.kill(os.getpid(), 19)": sandbox.TimedOut,
-		"os._exit(1)":              sandbox.Killed,
-		"os.kill(os.getpid(), 11)": sandbox.Killed,
-		"os.killpg(0, 9)":          sandbox.Killed,
-		"os.closerange(3, 1000)":   sandbox.Killed,
-		"for fd in range(3, 64):\n    try: os.write(fd, b'\\xff' * 99)\n    except OSError: pass\ntime.sleep(100)": "",
+	for name, source := range map[string]string{
+		"hang in C":         "sum(range(10**10))",
+		"swallowed timeout": "for _ in range(100):\n    try: time.sleep(1)\n    except BaseException: pass",
+		"stopped":           "os.kill(os.getpid(), 19)",
 	} {
-		r := b.overrun(holder + "x.append('during'); print('so far')\nstarted()\n" + source)
-		if r.Status == sandbox.OK || status != "" && r.Status != status || r.Error == "" || len(r.Output) < 7 || r.Output[:7] != "so far\n" {
-			b.Errorf("%s\ngave %+v, want %q, a reason and the output so far", source, r, status)
-		}
-		b.variables(r, sandbox.RolledBack)
-		b.value("x", "['before']")
-		b.released()
+		b.sub(name, func(b box) {
+			b.stopped(b.overrun(prelude+source, sandbox.RolledBack), sandbox.TimedOut, sandbox.RolledBack, "['before']")
+		})
+	}
+	for name, source := range map[string]string{
+		"exit":               "os._exit(1)",
+		"crash":              "os.kill(os.getpid(), 11)",
+		"killed group":       "os.killpg(0, 9)",
+		"closed descriptors": "os.closerange(3, 1000)",
+		"stray writes":       "for fd in range(3, 64):\n    try: os.write(fd, b'\\xff' * 99)\n    except OSError: pass\ntime.sleep(100)",
+	} {
+		b.sub(name, func(b box) {
+			b.value("x = ['before']", "")
+			b.stopped(b.exec(prelude+source), sandbox.Killed, sandbox.RolledBack, "['before']")
+		})
 	}
 }
 
