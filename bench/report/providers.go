@@ -45,7 +45,7 @@ func (b *board) endpoints() []*endpoint {
 			// A call that the task's own clock or the user ended is no failure of the provider.
 			interrupted := a.stop == agent.StopCanceled || a.stop == agent.StopTime && a.status != bench.Error
 			for i, call := range a.calls {
-				e := endpoint{host: host(call.URL), model: cmp.Or(r.job.Model, call.Model), label: string(a.origin)}
+				e := endpoint{host: host(call.URL), model: cmp.Or(r.job.Model, call.Model), label: r.label()}
 				key := e.host + "\x00" + e.model + "\x00" + e.label
 				if byKey[key] == nil {
 					byKey[key] = &e

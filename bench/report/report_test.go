@@ -104,6 +104,12 @@ func TestLaterResultsReplaceEarlierOnes(t *testing.T) {
 	}
 }
 
+func TestBillIncludesKilledJobs(t *testing.T) {
+	rs := outcomes("m", "s", "r.").with(priced)
+	rs[1].Usage.Input, rs[1].Usage.Estimated = 20, true
+	wantTable(t, rs.board(t).bill(), "Run|Cost|Input|Output|Time", "#1 m / s|≈$0.02|≈100|≈20|1 s")
+}
+
 func TestOrderDoesNotMatter(t *testing.T) {
 	rs := invented(40)
 	want := rs.render(t, Markdown)

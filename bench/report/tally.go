@@ -41,6 +41,7 @@ func newTally(attempts []*attempt) tally {
 		stops: map[string]int{}, origins: map[string]int{}, rules: map[string]int{}, built: map[string]int{},
 	}
 	for _, a := range attempts {
+		t.usage = t.usage.Add(a.usage) // a job that was killed has cost something too
 		if a.status == "" {
 			t.pending++
 			continue
@@ -77,7 +78,6 @@ func (t *tally) addVerdict(a *attempt) {
 }
 
 func (t *tally) addWork(a *attempt) {
-	t.usage = t.usage.Add(a.usage)
 	t.duration += a.duration
 	t.steps += a.steps
 	t.unusable += a.unusable
