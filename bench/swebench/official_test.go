@@ -120,7 +120,8 @@ func damage(random *rand.Rand, log string, copy int) string {
 	case 0:
 		return log
 	case 1:
-		return log + ">>>>> Test Exit Code: 1\n"
+		// Any other status is only a flag here, and a failure in 5.0.2.
+		return log + ">>>>> Test Exit Code: 0\n"
 	case 2:
 		return log[:len(log)-random.IntN(len(log)/3)]
 	}

@@ -19,7 +19,6 @@ const (
 	kindNoTests     = "no_tests_ran"
 	kindTimeout     = "timeout"
 	kindKilled      = "killed"
-	kindExit        = "exit_status"
 	kindEnvironment = "environment"
 	kindUndecided   = "undecided"
 )
@@ -145,9 +144,6 @@ func (t *instance) judgeByLists(log testlog.Log) bench.Verdict {
 		v.Status, v.Kind, v.Reason = bench.Failed, kindNoTests, "none of the listed tests ran"
 	case len(failed) > 0:
 		v.Status, v.Kind, v.Reason = bench.Failed, kindTests, countOf(failed, len(v.Tests))
-	case contradicted && t.Shape == v5Row:
-		v.Status, v.Kind = bench.Failed, kindExit
-		v.Reason = fmt.Sprintf("the tests exited with status %d, yet their log shows no failure", *log.Exit)
 	}
 	if v.Status != bench.Resolved {
 		v.Flags = nil // such a verdict does not rest on a skip

@@ -38,7 +38,7 @@ func TestRules(t *testing.T) {
 		{"nothing collected", marked("ERROR t.py"), "failed no_tests_ran", "failed no_tests_ran"},
 		{"shared id", marked(fixed + "FAILED t.py::old[a c] - no\n" + old), "failed tests_failed", "failed tests_failed"},
 		{"unlisted failure", marked(old+fixed+"FAILED t.py::other") + ">>>>> Test Exit Code: 1", "resolved", "resolved"},
-		{"exit status", marked(old+fixed) + ">>>>> Test Exit Code: 1", "resolved exit_status", "failed exit_status exit_status"},
+		{"exit status", marked(old+fixed) + ">>>>> Test Exit Code: 1", "resolved exit_status", "resolved exit_status"},
 		{"outside the marks", old + fixed + marked(""), "resolved", "resolved"},
 		{"CRLF", strings.ReplaceAll(marked(old+fixed), "\n", "\r\n"), "resolved", "resolved"},
 		{"no marks", old + fixed, "error environment", "error environment"},

@@ -66,14 +66,6 @@ func (f *placeFlags) open(ctx context.Context) (*cli.Sandboxes, error) {
 	case executor != "auto" && executor != "rlimit" || f.fs.Changed("image"):
 		return nil, cli.Usagef("--repos uses the rlimit executor and no image")
 	}
-	// The interpreter is the repository's, and may be too old for the executor.
-	python := f.fs.Lookup("python").Value.String()
-	if err := errors.Join(f.fs.Set("python", ""), f.fs.Set("executor", "rlimit")); err != nil {
-		return nil, err
-	}
-	boxes, err := f.executors.Open(ctx)
-	if err == nil {
-		boxes.Config.Python = python
-	}
-	return boxes, err
+	f.executors.Executor, f.executors.ProjectPython = "rlimit", true
+	return f.executors.Open(ctx)
 }

@@ -20,7 +20,11 @@ func (f *SandboxFlags) start(ctx context.Context, name string, config sandbox.Co
 	}
 	switch name {
 	case "rlimit":
-		server, err := rlimit.NewServer(ctx, rlimit.Options{Isolation: rlimit.Isolation(f.isolation), Python: config.Python})
+		options := rlimit.Options{Isolation: rlimit.Isolation(f.isolation)}
+		if !f.ProjectPython {
+			options.Python = config.Python
+		}
+		server, err := rlimit.NewServer(ctx, options)
 		return &Sandboxes{server, config, name, server}, err
 	case "containerd":
 		client, err := containerd.New(ctx, containerd.Options{Runtime: f.runtime, Progress: PullProgress()})

@@ -27,6 +27,9 @@ type SandboxFlags struct {
 	// TaskImages reports that tasks bring their own images, so that "auto"
 	// means a container and there is no default image.
 	TaskImages bool
+	// ProjectPython reports that --python is for a repository's commands, and may
+	// be too old for the executor itself.
+	ProjectPython bool
 
 	isolation string
 	runtime   string
