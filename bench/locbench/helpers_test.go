@@ -43,6 +43,7 @@ const fix = `--- a/shop/money.py
 func project() fstest.MapFS {
 	return fstest.MapFS{
 		"shop/money.py": {Data: []byte(money)},
+		"data.csv":      {Data: []byte("1,2\n")},
 		"shop/mail.py":  {Data: []byte("def send(address):\n    return address\n")},
 	}
 }

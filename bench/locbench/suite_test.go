@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -125,6 +127,21 @@ func TestLocBenchRows(t *testing.T) {
 		v, err := suite.Grade(t.Context(), bench.Submission{TaskID: "acme__shop-1", Solution: solution})
 		if got := fmt.Sprint(v.Status, " ", v.Metrics); err != nil || got != want {
 			t.Errorf("got %s, %v; want %s", got, err, want)
+		}
+	}
+}
+
+func TestACloneThatLacksAFile(t *testing.T) {
+	for name, fatal := range map[string]bool{"data.csv": false, "shop/mail.py": true} {
+		clones, row := clone(t)
+		dir := filepath.Join(clones, "acme__shop")
+		id := git(t, dir, "rev-parse", "HEAD:"+name)
+		if err := os.Remove(filepath.Join(dir, ".git", "objects", id[:2], id[2:])); err != nil {
+			t.Fatal(err)
+		}
+		_, err := load(t, locbench.Config{Tasks: write(t, row), Clones: clones}).Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
+		if (err != nil) != fatal {
+			t.Errorf("without %s: %v", name, err)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package graph
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -148,10 +149,12 @@ func (b *builder) parse(ctx context.Context, parser *parse.Parser, e entry) *par
 		return f
 	}
 	if e.id != "" {
-		// A store that lists a file and cannot give it is broken, and a ranking
-		// without the file would hide that.
 		if data, err = b.read(e.path); err != nil {
-			b.fail(err)
+			// A partial clone may lack large data files. A store that lacks source
+			// is broken, and a ranking without the file would hide that.
+			if k.Language != parse.Text || !errors.Is(err, fs.ErrNotExist) {
+				b.fail(err)
+			}
 			return nil
 		}
 	}
