@@ -30,6 +30,7 @@ const maxIssue = 1 << 20
 type flags struct {
 	dir, issue, output, branch string
 	text                       string // the issue, if it is an argument
+	noLocate                   bool
 	copy                       repo.CopyOptions
 	agent                      cli.AgentFlags
 	executors                  cli.SandboxFlags
@@ -46,6 +47,7 @@ func (f *flags) parse(args []string) error {
 	fs.StringVar(&f.branch, "branch", "", "commit an accepted patch to a new branch of this `NAME`")
 	fs.StringArrayVar(&f.copy.Include, "include", nil, "copy the files that match `GLOB`, although they look secret")
 	fs.StringArrayVar(&f.copy.Exclude, "exclude", nil, "leave the files that match `GLOB` out of the copy")
+	fs.BoolVar(&f.noLocate, "no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
 	f.agent.Register(fs)
 	f.executors.Register(fs)
 	f.servers.Register(fs)

@@ -57,6 +57,9 @@ func run(ctx context.Context, args []string) error {
 			return err
 		}
 	}
+	if !f.noLocate {
+		addSuspects(ctx, work.Sandbox, &runner, &issue)
+	}
 	showStart(work, f.copy.Test)
 
 	fix, err := work.Repair(ctx, runner, issue)

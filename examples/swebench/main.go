@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
@@ -34,6 +35,7 @@ func run(ctx context.Context, args []string) error {
 	batch.Register(fs)
 	patches.register(fs)
 	control := fs.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")
+	noLocate := fs.Bool("no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
 	agent.Register(fs)
 	place.register(fs)
 	servers.Register(fs)
@@ -53,6 +55,9 @@ func run(ctx context.Context, args []string) error {
 	e, err := experiment(&agent, *control)
 	if err != nil {
 		return err
+	}
+	if *control == "" && !*noLocate {
+		e.Scaffolds = []bench.Scaffold{locbench.CodeAct()}
 	}
 	if err := patches.check(); err != nil {
 		return err
