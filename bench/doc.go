@@ -7,4 +7,11 @@
 //
 // The agent's claim is never the score: the suite grades each solution afresh.
 // A failure of the provider or the sandbox is an [Error], not a [Failed] task.
+//
+// With a [Store], such as that of package bench/store, an experiment does only
+// the jobs that are missing or ended in an error. [Job.Key] says which jobs are
+// the same.
+//
+// [Grading] scores solutions that were made elsewhere, [Replay] runs a stored
+// result's replies again, and [Export] writes results for other programs.
 package bench

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
 )
@@ -15,8 +16,8 @@ type Scaffold struct {
 	// model's failure, and the best solution so far is graded. Any other makes
 	// the result an [Error].
 	Solve func(context.Context, Attempt) (Outcome, error)
-	// Tools names the tools that Solve adds to the problem's. It must leave out
-	// those that [Settings.Without] names.
+	// Tools names the tools that Solve adds to the problem's, so that
+	// [Settings.Without] can name them too.
 	Tools []string
 	// NoModel reports that Solve calls no model, so that it runs once rather
 	// than once for each.
@@ -41,8 +42,12 @@ func (a Attempt) Task() agent.Task {
 	return agent.Task{Prompt: a.Problem.Statement, Instructions: a.Problem.Instructions, Check: a.Problem.Check}
 }
 
-// Run runs task with [Attempt.Runner]. The text of its answer is the solution.
+// Run runs task with [Attempt.Runner], less any tools that the job leaves out.
+// The text of its answer is the solution.
 func (a Attempt) Run(ctx context.Context, task agent.Task) (Outcome, error) {
+	a.Runner.Tools = slices.DeleteFunc(slices.Clone(a.Runner.Tools), func(tool agent.Tool) bool {
+		return tool != nil && slices.Contains(a.Job.Settings.Without, tool.Spec().Name)
+	})
 	result, err := a.Runner.Run(ctx, task)
 	return Outcome{Solution: result.Answer.String(), Trajectory: result}, err
 }

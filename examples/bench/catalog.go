@@ -26,8 +26,11 @@ var suites = map[string]suite{
 	}},
 	"swebench": {images: true, load: func(ctx context.Context, f suiteFlags, b *cli.Sandboxes) (bench.Suite, error) {
 		images, _ := b.Opener.(swebench.Images)
+		if f.keepImages {
+			images = nil
+		}
 		return swebench.Load(ctx, cmp.Or(f.tasks, "lite"), swebench.Options{
-			Opener: b.Opener, Config: b.Config, Repos: f.repos, Setup: f.setup, Images: images,
+			Opener: b.Opener, Config: b.Config, Repos: f.repos, Setup: f.setup, Images: images, GraderNetwork: f.graderNetwork,
 		})
 	}},
 	"projects": {load: loadProjects},
@@ -41,9 +44,11 @@ var suites = map[string]suite{
 
 // scaffolds returns the values of --scaffold.
 func scaffolds() []bench.Scaffold {
+	located := locbench.CodeAct()
+	located.Tools = []string{"locate", "callers", "callees"}
 	return append([]bench.Scaffold{
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.Reference(), bench.Empty(),
-		locbench.CodeAct(), locbench.Rewrite(),
+		located, locbench.Rewrite(),
 		projects.ZeroShot(), builtinRetrieval(), projects.Healing(nil),
 	}, locbench.Scaffolds(nil, "")...)
 }

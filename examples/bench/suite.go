@@ -25,6 +25,7 @@ type suite struct {
 // suiteFlags choose a suite's tasks and where they run.
 type suiteFlags struct {
 	name, tasks, split, gold, repos, setup string
+	keepImages, graderNetwork              bool
 	boxes                                  cli.SandboxFlags
 }
 
@@ -34,6 +35,8 @@ func (f *suiteFlags) register(fs *pflag.FlagSet) {
 	fs.StringVar(&f.gold, "gold", "", "`FILE` of locations that replace those of locbench's tasks")
 	fs.StringVar(&f.repos, "repos", "", "`DIR` of git clones, to run tasks in checkouts instead of images")
 	fs.StringVar(&f.setup, "setup", "", "shell `COMMAND` to run first in each task's repository")
+	fs.BoolVar(&f.keepImages, "keep-images", false, "keep the images that SWE-bench tasks pull")
+	fs.BoolVar(&f.graderNetwork, "grader-network", false, "give SWE-bench's grader a network, but not the agent")
 	f.boxes.Register(fs)
 }
 
@@ -77,6 +80,9 @@ func (f *suiteFlags) label(settings bench.Settings) (bench.Settings, error) {
 	}
 	if settings = boxes.Label(settings); f.repos != "" {
 		settings.Labels["workspace"] = "checkout"
+	}
+	if f.graderNetwork {
+		settings.Labels["grader_network"] = "on"
 	}
 	if f.setup != "" {
 		settings.Labels["setup"] = f.setup

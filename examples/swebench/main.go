@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
+	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
@@ -25,7 +26,7 @@ func main() { cli.Main("swebench", run) }
 
 func run(ctx context.Context, args []string) error {
 	var (
-		batch   cli.BatchFlags
+		batch   batchdb.Flags
 		patches patchFlags
 		agent   cli.AgentFlags
 		place   placeFlags
