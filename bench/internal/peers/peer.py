@@ -61,7 +61,10 @@ def mini_swe_agent(url: str) -> Solver:
 def resolves(solve: Solver, task: dict[str, Any]) -> bool:
     solution = solve("\n".join([task["prompt"], *task["test_list"][1:]]))
     program = "\n".join([*(task["test_imports"] or []), solution, *task["test_list"]])
-    ran = subprocess.run([sys.executable, "-I", "-S", "-"], input=program.encode(), capture_output=True, timeout=120)
+    try:
+        ran = subprocess.run([sys.executable, "-I", "-S", "-"], input=program.encode(), capture_output=True, timeout=30)
+    except subprocess.TimeoutExpired:
+        return False
     return ran.returncode == 0
 
 
