@@ -121,7 +121,7 @@ func (s *pythonScan) literal(formatted bool) {
 	}
 	start := s.at + len(quote)
 	end := start
-	for end < len(s.src) && !(s.src[end] == quote[0] && strings.HasPrefix(s.src[end:], quote)) && (len(quote) == 3 || s.src[end] != '\n') {
+	for end < len(s.src) && (s.src[end] != quote[0] || !strings.HasPrefix(s.src[end:], quote)) && (len(quote) == 3 || s.src[end] != '\n') {
 		if s.src[end] == '\\' {
 			end++
 		}
