@@ -23,7 +23,9 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	step.Notes = slices.Clone(step.Action.Notes)
 	runsCode := step.Action.Code != "" && c.Executor != nil
 	if !runsCode && len(step.Action.Calls) == 0 {
-		step.Notes = append(step.Notes, c.reminder(*step))
+		if !step.Action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
+			step.Notes = append(step.Notes, c.reminder(*step))
+		}
 		return nil
 	}
 	step.Outcome = OutcomeOK

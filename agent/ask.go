@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -45,15 +46,26 @@ func (c *conversation) request(ctx context.Context, prompt string) (provider.Req
 	req := provider.Request{Sampling: c.Sampling}
 	if c.Native {
 		req.Tools = c.specs
-	} else {
+	} else if !slices.ContainsFunc(c.result.History(), stopMayCut) {
 		req.Stop = []string{"\n" + observationLabel}
 	}
 	if c.Hooks.OnDelta != nil {
 		req.OnDelta = func(d provider.Delta) { c.Hooks.OnDelta(ctx, d) }
+	}
+	if c.Hooks.OnWait != nil {
+		req.OnWait = func(w provider.Wait) { c.Hooks.OnWait(ctx, w) }
 	}
 	input, err := c.fit(&req, prompt)
 	if err == nil {
 		req.MaxTokens, err = c.Limits.afford(c.result, input)
 	}
 	return req, err
+}
+
+// stopMayCut reports whether step shows that the stop text does harm: servers
+// honour it inside strings and reasoning too. It only saves tokens, since the
+// extractor ignores an invented observation anyway.
+func stopMayCut(step Step) bool {
+	return step.Action.Unfinished && step.Reply.Finish == provider.FinishStop ||
+		step.Reply.Message.Reasoning != "" || step.Reply.Usage.Reasoning > 0
 }

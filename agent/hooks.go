@@ -9,9 +9,12 @@ import (
 // Hooks watch and steer a run. Each may be nil. One run never calls two at
 // once, and waits for each.
 type Hooks struct {
-	// BeforeStep is called before the model is asked. It may return a derived
-	// context for the step, or nil. An error stops the run.
-	BeforeStep func(ctx context.Context, number int) (context.Context, error)
+	// BeforeStep sees a step with its number and prompt, before the model is
+	// asked. It may return a derived context for the step, or nil. An error
+	// stops the run.
+	BeforeStep func(ctx context.Context, step Step) (context.Context, error)
+	// OnWait is called before the provider pauses for a rate limit or a retry.
+	OnWait func(ctx context.Context, wait provider.Wait)
 	// OnDelta receives the model's reply as it is written. Setting it makes
 	// requests stream.
 	OnDelta func(ctx context.Context, delta provider.Delta)

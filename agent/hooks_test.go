@@ -25,7 +25,7 @@ func TestHooksSeeEverythingWithTheirContexts(t *testing.T) {
 	run(t, agent.Runner{
 		Provider: providertest.New(py("final_answer(work())")), Executor: open(t, sandbox.Config{}), Tools: []agent.Tool{tool},
 		Hooks: agent.Hooks{
-			BeforeStep: func(ctx context.Context, _ int) (context.Context, error) {
+			BeforeStep: func(ctx context.Context, _ agent.Step) (context.Context, error) {
 				return context.WithValue(ctx, span{}, "step"), nil
 			},
 			OnDelta:      func(ctx context.Context, _ provider.Delta) { see(ctx, "delta") },
@@ -68,5 +68,17 @@ func TestHookStopsTheRun(t *testing.T) {
 	r.Hooks.AfterStep = func(context.Context, agent.Step) error { return errors.New("enough") }
 	if result := run(t, r, task, agent.StopAborted); len(result.Steps) != 1 {
 		t.Errorf("%d steps", len(result.Steps))
+	}
+}
+
+func TestWaitsAreReported(t *testing.T) {
+	script := providertest.New().Then(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+		req.OnWait(provider.Wait{Cause: provider.ErrRateLimit})
+		return provider.Reply{Message: provider.Message{Text: call("final_answer", `{"answer": 1}`)}}, nil
+	})
+	var cause error
+	hooks := agent.Hooks{OnWait: func(_ context.Context, w provider.Wait) { cause = w.Cause }}
+	if run(t, agent.Runner{Provider: script, Hooks: hooks}, task, agent.StopAnswer); !errors.Is(cause, provider.ErrRateLimit) {
+		t.Errorf("the hook saw %v", cause)
 	}
 }

@@ -38,7 +38,7 @@ func orNothing(output string) string {
 func (c *conversation) reminder(step Step) string {
 	switch reply := step.Reply; {
 	case reply.Finish == provider.FinishLength:
-		return "Nothing was run, because your reply reached the length limit. Think less and take a smaller step."
+		return "Nothing was run, because your reply reached the output limit. Think less and take a smaller step."
 	case reply.Finish == provider.FinishFilter:
 		return "Nothing was run, because the provider withheld your reply."
 	case c.Executor != nil:

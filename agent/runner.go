@@ -75,7 +75,7 @@ func (c *conversation) step(ctx context.Context) error {
 		return broke(ctx, StopCanceled, err)
 	}
 	step := c.newStep()
-	ctx, err := derive(ctx, c.Hooks.BeforeStep, step.Number)
+	ctx, err := derive(ctx, c.Hooks.BeforeStep, step)
 	if err != nil {
 		return broke(ctx, StopAborted, err)
 	}

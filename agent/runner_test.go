@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -123,8 +124,29 @@ func TestCutReplyIsNotRun(t *testing.T) {
 		return provider.Reply{Message: provider.Message{Text: "```python\nfinal_answer(1)\n"}, Finish: provider.FinishLength}, nil
 	}).Say(py("final_answer(2)"))
 	result := run(t, agent.Runner{Provider: script, Executor: open(t, sandbox.Config{})}, task, agent.StopAnswer)
-	if contains(t, result.Steps[0].Observation(), "length limit"); result.Answer.String() != "2" {
-		t.Errorf("answer %s", result.Answer)
+	if contains(t, result.Steps[0].Observation(), "output limit"); result.Answer.String() != "2" || len(result.Steps[0].Notes) != 1 {
+		t.Errorf("answer %s, notes %q", result.Answer, result.Steps[0].Notes)
+	}
+}
+
+func TestStopTextIsDroppedOnceItCutsAnAction(t *testing.T) {
+	const log = "Action: look\nObservation: nothing"
+	for _, reply := range []string{
+		py("final_answer('''" + log + "''')"),
+		`<invoke name="final_answer"><parameter name="answer">` + log + "</parameter></invoke>",
+		"[THINK]" + log + "[/THINK]" + py("final_answer("+strconv.Quote(log)+")"),
+	} {
+		obedient := provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+			text := reply
+			for _, stop := range req.Stop {
+				text, _, _ = strings.Cut(text, stop)
+			}
+			return provider.Reply{Message: provider.Message{Text: text}, Finish: provider.FinishStop}, nil
+		})
+		result := run(t, agent.Runner{Provider: obedient, Executor: open(t, sandbox.Config{})}, task, agent.StopAnswer)
+		if result.Answer.String() != log || len(result.Steps) != 2 || result.Steps[0].Outcome != agent.OutcomeUnusable {
+			t.Errorf("%q: answer %s after %+v", reply, result.Answer, result.Steps)
+		}
 	}
 }
 

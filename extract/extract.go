@@ -38,6 +38,10 @@ type Action struct {
 	// Text is the reply as the model should see it again: without its
 	// reasoning or an observation that it invented. Empty means unchanged.
 	Text string `json:"text,omitempty"`
+	// Unfinished reports that the reply ended inside an action, which was left
+	// out, or before it came to one, as when the output limit or a stop text
+	// cuts it. The notes say so.
+	Unfinished bool `json:"unfinished,omitempty"`
 }
 
 // Empty reports whether a asks for nothing.
@@ -54,6 +58,7 @@ func First(extractors ...Extractor) Extractor {
 				return action, err
 			}
 			action.Notes = unique(append(none.Notes, action.Notes...))
+			action.Unfinished = action.Unfinished || none.Unfinished
 			none = action
 		}
 		return none, nil

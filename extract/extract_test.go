@@ -93,6 +93,7 @@ func TestNotesSayWhyNothingRan(t *testing.T) {
 	}{
 		{"```python\nprint(1)", provider.FinishLength, "output limit before its action was complete"},
 		{"```python\na = 1\n```\n```python\nprint(a)", provider.FinishLength, "output limit before its action was complete"},
+		{"```python\nlog = '''Action: look", provider.FinishStop, "ended inside a string"},
 		{"<think>Hm", provider.FinishLength, "output limit before it held an action"},
 		{"```python\nprint(1)", provider.FinishFilter, "withheld"},
 		{"<think>Hm</think>", provider.FinishStop, "only reasoning"},
@@ -223,4 +224,14 @@ func Example() {
 	// Add them.
 	// print(2 + 2)
 	// You wrote an observation yourself. It and everything after it were ignored; the real one is here.
+}
+
+func TestScriptThatEndsInAHereDocumentIsNotRun(t *testing.T) {
+	const script = "```bash\ncat > notes.txt <<EOF\nAction: look"
+	for reply, whole := range map[string]bool{script: false, script + "\nEOF": true} {
+		action := run(t, extract.Shell("bash", "command"), input(reply, provider.FinishStop))
+		if action.Empty() == whole || action.Unfinished == whole {
+			t.Errorf("%q: got %+v", reply, action)
+		}
+	}
 }

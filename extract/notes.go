@@ -12,7 +12,7 @@ const (
 	noteFirstOnly  = "Only the first of your %d blocks was used."
 	noteUntagged   = "A block without a language was taken as %s."
 	noteUnclosed   = "Your code block was not closed properly; it was taken to end where the code does."
-	noteOpenString = "Your code ends inside a string. A line that starts with \"Observation:\" ends your reply, even in a string: write its line break as \\n."
+	noteOpenString = "Your reply ended inside a string, so its code was not run. Write it again, whole."
 	noteSameLine   = "Put the opening and the closing fence on lines of their own."
 	notePrompts    = "The >>> prompts and the output lines were removed from your code."
 	noteBare       = "Your text was taken as code although it was not in a code block."

@@ -64,6 +64,22 @@ func (p part) isCalls() bool { return len(p.calls) > 0 || p.err != nil }
 
 func (p part) shell() bool { return p.fenced && p.lang == "bash" }
 
+// endsInQuote reports whether the text ended inside one of p's Python strings,
+// or inside a script's quotes or here-document, which a shell would run as it is.
+func (p part) endsInQuote() bool {
+	if !p.open || p.isCalls() {
+		return false
+	}
+	if !p.shell() {
+		return p.form != 0 && endsInString(p.body)
+	}
+	var state shellState
+	for line := range strings.SplitSeq(p.body, "\n") {
+		state.read(line)
+	}
+	return state.quoted()
+}
+
 // before returns the wanted parts up to the first observation that follows an
 // attempt to act, and where that observation starts. One that comes before any
 // such attempt only echoes the last turn.
@@ -101,18 +117,19 @@ func (r *reply) action(parts []part, end int) Action {
 	}
 	for _, p := range parts {
 		if p.open && r.cut {
-			a.Notes, blocks = append([]string{r.cutNote()}, a.Notes...), nil
+			a.Notes, a.Unfinished, blocks = append([]string{r.cutNote()}, a.Notes...), true, nil
+			break
+		}
+		if p.endsInQuote() {
+			a.Notes, a.Unfinished, blocks = append([]string{noteOpenString}, a.Notes...), true, nil
 			break
 		}
 		a.Calls = append(a.Calls, p.calls...)
 		if p.err != nil {
-			a.Notes = append([]string{fmt.Sprintf(noteBadJSON, p.err)}, a.Notes...)
+			a.Notes, a.Unfinished = append([]string{fmt.Sprintf(noteBadJSON, p.err)}, a.Notes...), p.open
 			break
 		}
 		a.Notes = append(a.Notes, p.notes...)
-		if p.open && p.form != 0 && !p.isCalls() && endsInString(p.body) {
-			a.Notes = append(a.Notes, noteOpenString)
-		}
 		if !p.isCalls() && (len(blocks) == 0 || blocks[len(blocks)-1] != p.body) {
 			blocks = append(blocks, p.body)
 		}
@@ -135,6 +152,7 @@ func (r *reply) nothing() Action {
 	case r.reasoned && a.Thought == "":
 		a.Notes = []string{noteReasoning}
 	}
+	a.Unfinished = a.Notes != nil
 	return a
 }
 
@@ -149,7 +167,7 @@ func (r *reply) cutNote() string {
 func (r *reply) native(calls []provider.Call) Action {
 	a := Action{Thought: r.thought(len(r.text)), Text: r.rewritten(len(r.text))}
 	if r.cut {
-		calls, a.Notes = calls[:len(calls)-1], []string{r.cutNote()}
+		calls, a.Notes, a.Unfinished = calls[:len(calls)-1], []string{r.cutNote()}, true
 	}
 	for _, c := range calls {
 		p := new(part)

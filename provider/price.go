@@ -36,8 +36,8 @@ func (p Price) Cost(u Usage) float64 {
 // price differs between providers.
 type Prices map[string]Price
 
-// Lookup returns the price of a model at a base URL, which may be empty.
-func (p Prices) Lookup(model, baseURL string) (Price, bool) {
+// lookup returns the price of a model at a base URL, which may be empty.
+func (p Prices) lookup(model, baseURL string) (Price, bool) {
 	if u, err := url.Parse(baseURL); err == nil {
 		if price, ok := p[model+"@"+u.Host]; ok {
 			return price, true
@@ -54,7 +54,7 @@ func WithPrices(p Provider, prices Prices) Provider {
 	prices = maps.Clone(prices)
 	return Func(func(ctx context.Context, req Request) (Reply, error) {
 		reply, err := p.Complete(ctx, req)
-		if price, ok := prices.Lookup(reply.Model, reply.URL); ok && reply.Usage.Dollars == nil {
+		if price, ok := prices.lookup(reply.Model, reply.URL); ok && reply.Usage.Dollars == nil {
 			reply.Usage.Dollars = new(price.Cost(reply.Usage))
 		}
 		return reply, err

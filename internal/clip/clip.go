@@ -3,12 +3,14 @@ package clip
 
 import (
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
 // Middle returns text as valid UTF-8 with at most limit bytes of it kept. In
-// place of what it drops it says how much that was.
+// place of what it drops it says how much that was, earlier cuts included.
 func Middle(text string, limit int) string {
 	if len(text) > limit {
 		head, tail := limit/2, len(text)-(limit-limit/2)
@@ -18,9 +20,21 @@ func Middle(text string, limit int) string {
 		for i := 0; i < utf8.UTFMax && tail < len(text) && !utf8.RuneStart(text[tail]); i++ {
 			tail++
 		}
-		text = fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", text[:head], tail-head, text[tail:])
+		text = fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", text[:head], fullSize(text[head:tail]), text[tail:])
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+var gap = regexp.MustCompile(`\n\[\.\.\. (\d{1,15}) bytes left out \.\.\.\]\n`)
+
+// fullSize returns the size that text had before anything was left out of it.
+func fullSize(text string) int64 {
+	size := int64(len(text))
+	for _, m := range gap.FindAllStringSubmatch(text, 1000) {
+		missing, _ := strconv.ParseInt(m[1], 10, 64) // it is only digits
+		size += missing - int64(len(m[0]))
+	}
+	return size
 }
 
 // Line returns text on one line of at most limit characters.

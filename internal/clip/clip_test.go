@@ -2,6 +2,7 @@ package clip_test
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -14,4 +15,12 @@ func Example() {
 	// [... 12 bytes left out ...]
 	// z
 	// one two…
+}
+
+func ExampleMiddle_twice() {
+	fmt.Println(clip.Middle(clip.Middle(strings.Repeat("x", 5000), 100), 4))
+	// Output:
+	// xx
+	// [... 4996 bytes left out ...]
+	// xx
 }

@@ -84,7 +84,7 @@ func (a *adapter) generate(ctx context.Context, messages []llms.MessageContent, 
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
-		return nil, fmt.Errorf("%w: %w", kind(err), err)
+		return nil, fmt.Errorf("%w: %w", kind(err), keyless{err})
 	case resp == nil || !slices.ContainsFunc(resp.Choices, func(c *llms.ContentChoice) bool { return c != nil }):
 		return nil, fmt.Errorf("%w: the response has no choices", provider.ErrTransient)
 	}

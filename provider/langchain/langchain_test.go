@@ -133,3 +133,12 @@ func TestCancelledStreamIsAnError(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestErrorHoldsNoKeyFromAURL(t *testing.T) {
+	_, err := viaOpenAI(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"error": {"message": "Post /generate?alt=sse&key=hunter2: EOF"}}`, http.StatusBadGateway)
+	})).Complete(t.Context(), hello())
+	if !errors.Is(err, provider.ErrTransient) || !strings.Contains(err.Error(), "key=[key]") || strings.Contains(err.Error(), "hunter2") {
+		t.Error(err)
+	}
+}

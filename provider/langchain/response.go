@@ -62,3 +62,12 @@ func kind(err error) error {
 	}
 	return provider.ErrTransient
 }
+
+// keyless words an error without the key in a URL that it quotes, which is
+// where some models, such as Google's, send theirs.
+type keyless struct{ error }
+
+var keyInURL = regexp.MustCompile(`(?i)([?&][\w-]*(?:key|token)=)[^&\s"]+`)
+
+func (e keyless) Error() string { return keyInURL.ReplaceAllString(e.error.Error(), "${1}[key]") }
+func (e keyless) Unwrap() error { return e.error }

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"net/url"
@@ -8,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A Client is a [provider.Provider] and a [provider.Embedder] for one model.
@@ -50,6 +53,11 @@ func newClient(config Config, preset string) (*Client, error) {
 		return nil, fmt.Errorf("openai: Config.Extra: %w", err)
 	}
 	c.secrets = secretsOf(config, base)
+	for _, secret := range c.secrets { // a gateway may take the key in its path too
+		if len(secret) >= minRealKey {
+			c.url = strings.ReplaceAll(c.url, secret, keyMask)
+		}
+	}
 	return c, nil
 }
 
@@ -78,4 +86,29 @@ func secretsOf(config Config, base *url.URL) []string {
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
 	return slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 4 })
+}
+
+// minRealKey is the length below which a key may be a placeholder, such as
+// "none" or "test", and so a word that a reply has every right to use.
+const minRealKey = 16
+
+// hideKeys takes out of a reply any credential that the server echoed, since a
+// reply is run in a sandbox, recorded and stored.
+func (c *Client) hideKeys(reply *provider.Reply) {
+	m := &reply.Message
+	for _, secret := range c.secrets {
+		if len(secret) < minRealKey {
+			return
+		}
+		for _, text := range []*string{&m.Text, &m.Reasoning, &reply.Overrun} {
+			*text = strings.ReplaceAll(*text, secret, keyMask)
+		}
+		hide := func(raw json.RawMessage) json.RawMessage {
+			return bytes.ReplaceAll(raw, []byte(secret), []byte(keyMask))
+		}
+		for i := range m.Calls {
+			m.Calls[i].Args = hide(m.Calls[i].Args)
+		}
+		m.State = hide(m.State)
+	}
 }

@@ -80,6 +80,7 @@ func (x *exchange) generate(ctx context.Context) (provider.Reply, error) {
 	reply := provider.Reply{FirstToken: x.answer.firstToken, Overrun: x.answer.overrun}
 	reply.Message, reply.Finish = convert.Reply(resp)
 	reply.Message.State = x.answer.state(x.url)
+	x.hideKeys(&reply)
 	x.learn(x.quirks)
 	return reply, nil
 }

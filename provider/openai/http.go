@@ -19,6 +19,7 @@ import (
 const (
 	maxErrorBody = 1 << 20 // room for a failed generation
 	maxMessage   = 500
+	keyMask      = "[key]"
 )
 
 // post sends one request. It returns a response only if its status is a
@@ -78,7 +79,7 @@ func (c *Client) broken(err error) *failure {
 // control characters and without any credential that the server echoed.
 func (c *Client) excerpt(text string) string {
 	for _, secret := range c.secrets {
-		text = strings.ReplaceAll(text, secret, "[key]")
+		text = strings.ReplaceAll(text, secret, keyMask)
 	}
 	return strings.Map(func(r rune) rune {
 		if r < ' ' || r >= 0x7f && r < 0xa0 {

@@ -29,7 +29,7 @@ const (
 // LiveView returns hooks that show one run's steps on w as they happen.
 func LiveView(w io.Writer) agent.Hooks {
 	v := &view{w: w, color: isTerminal(w) && os.Getenv("NO_COLOR") == ""}
-	return agent.Hooks{BeforeStep: v.beforeStep, BeforeAction: v.beforeAction, AfterStep: v.afterStep}
+	return agent.Hooks{BeforeStep: v.beforeStep, OnWait: v.onWait, BeforeAction: v.beforeAction, AfterStep: v.afterStep}
 }
 
 type view struct {
@@ -37,9 +37,13 @@ type view struct {
 	color bool
 }
 
-func (v *view) beforeStep(ctx context.Context, number int) (context.Context, error) {
-	v.print(bold, "", fmt.Sprintf("Step %d", number))
+func (v *view) beforeStep(ctx context.Context, step agent.Step) (context.Context, error) {
+	v.print(bold, "", fmt.Sprintf("Step %d", step.Number))
 	return ctx, nil
+}
+
+func (v *view) onWait(_ context.Context, w provider.Wait) {
+	v.print(yellow, "  ", fmt.Sprintf("Waiting %.1f s: %v", w.Duration.Seconds(), w.Cause))
 }
 
 func (v *view) beforeAction(_ context.Context, step agent.Step) error {
