@@ -21,7 +21,9 @@ func (c *conversation) ask(ctx context.Context, prompt string) (provider.Reply, 
 			return failed, err
 		}
 		reply, err := c.Provider.Complete(ctx, req)
-		c.window.account(req, &reply, err == nil)
+		if err == nil {
+			c.window.account(req, &reply)
+		}
 		c.result.Usage = c.result.Usage.Add(reply.Usage)
 		c.result.Requests += reply.Attempts
 		c.result.Waited += reply.Waited

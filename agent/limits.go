@@ -12,7 +12,8 @@ type Limits struct {
 	// Steps defaults to 20.
 	Steps int `json:"steps,omitempty"`
 	// InputTokens and OutputTokens are sums over all requests, reasoning
-	// included. A request's input is estimated before it is sent.
+	// included. A request's input is estimated, on the high side, before it is
+	// sent. A provider's own retry of a reply that broke off can pass them.
 	InputTokens  int `json:"input_tokens,omitempty"`
 	OutputTokens int `json:"output_tokens,omitempty"`
 	// Dollars needs a provider that reports cost; with any other the run stops

@@ -57,6 +57,27 @@ func TestBudgets(t *testing.T) {
 	}
 }
 
+// The model reads lists of numbers, of which each character is a token.
+func TestInputLimitHoldsForDenseOutput(t *testing.T) {
+	numbers := agent.NewTool("numbers", "", func(context.Context, struct{}) (string, error) {
+		return strings.Repeat("1, 22, ", 60), nil
+	})
+	model := provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+		usage := provider.Usage{Input: 30, Output: 20}
+		for _, m := range req.Messages {
+			dense := strings.Count(m.Text, "1, 22, ") * 7
+			usage.Input += 5 + dense + (len(m.Text)-dense)/4
+		}
+		return provider.Reply{Message: provider.Message{Text: call("numbers", "{}")}, Usage: usage}, nil
+	})
+	for limit := 100; limit < 6000; limit += 37 {
+		r := agent.Runner{Provider: model, Tools: []agent.Tool{numbers}, Limits: agent.Limits{InputTokens: limit, Steps: 100}}
+		if used := run(t, r, task, agent.StopInputTokens).Usage.Input; used > limit || used < limit-1000 {
+			t.Errorf("%d of %d tokens were used", used, limit)
+		}
+	}
+}
+
 func TestOutputIsCappedByWhatIsLeft(t *testing.T) {
 	r, script := reader(3, 10, provider.Usage{Input: 1, Output: 100})
 	r.Limits = agent.Limits{OutputTokens: 250, ReplyTokens: 200}

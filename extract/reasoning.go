@@ -23,16 +23,26 @@ var (
 // to the start of the reply, since many chat templates write that tag themselves.
 // The reasoning is scanned like any text, so a tag in a draft's string is no tag.
 func (s *scanner) readReasoning(at int) int {
-	if tag := prefix(s.text[at:], reasoningOpeners...); tag != "" && !s.mentioned(at, tag) {
+	if tag := anyCaseTag(s.text[at:], reasoningOpeners); tag != "" && !s.mentioned(at, tag) {
 		if s.thinking < 0 {
 			s.thinking = at
 		}
 		return at + len(tag)
 	}
-	if tag := prefix(s.text[at:], reasoningClosers...); tag != "" && (s.thinking >= 0 && !s.quoted(at, tag) || !s.mentioned(at, tag)) {
+	if tag := anyCaseTag(s.text[at:], reasoningClosers); tag != "" && (s.thinking >= 0 && !s.quoted(at, tag) || !s.mentioned(at, tag)) {
 		return s.dropReasoning(at + len(tag))
 	}
 	return 0
+}
+
+// anyCaseTag is like prefix, but a tag in angle brackets may be in any case.
+func anyCaseTag(text string, tags []string) string {
+	for _, tag := range tags {
+		if start := head(text, len(tag)); start == tag || tag[0] == '<' && strings.HasPrefix(start, "<") && strings.EqualFold(start, tag) {
+			return start
+		}
+	}
+	return ""
 }
 
 func (s *scanner) dropReasoning(end int) int {
@@ -69,7 +79,7 @@ func (s *scanner) closerWithin(start, end int) int {
 		if s.text[at] != '<' && s.text[at] != '[' {
 			continue
 		}
-		tag := prefix(s.text[at:], reasoningClosers...)
+		tag := anyCaseTag(s.text[at:], reasoningClosers)
 		if tag != "" && !s.quoted(at, tag) && (s.thinking >= 0 || prefix(s.text[at+len(tag):], "\n", "\r") != "") {
 			return at + len(tag)
 		}

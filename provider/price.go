@@ -78,7 +78,7 @@ func ReadPrices(path string) (Prices, error) {
 		return nil, fmt.Errorf("%s: the price file has version %s, and this program reads up to %d", path, file.Version, pricesVersion)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %w", path, lineAt(data, int(syntax.Offset)), err)
+		return nil, fmt.Errorf("%s:%d: not valid JSON: %w", path, lineAt(data, int(syntax.Offset)), err)
 	}
 	if err != nil || len(file.Models) == 0 {
 		return nil, fmt.Errorf(`%s: a price file has the form {"version": 1, "models": {"NAME": {"input": 0.3, "output": 0.6}}}`, path)

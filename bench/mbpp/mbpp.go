@@ -36,6 +36,7 @@ const publisher = "https://raw.githubusercontent.com/google-research/google-rese
 
 // Load reads tasks from source: a task file, a file of tasks or data set rows,
 // a URL, or "mbpp" or "mbpp-sanitized", which are downloaded once and cached.
+// Rows of MBPP+ are graded on their test_list alone, and the variant says so.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	first, last, err := splitRange(o.Split)
 	if err != nil {
@@ -80,7 +81,7 @@ func splitRange(split string) (first, last int, err error) {
 	case "train":
 		return 601, 974, nil
 	}
-	return 0, 0, fmt.Errorf("mbpp: there is no split %q: use test, train, validation, prompt or all", split)
+	return 0, 0, fmt.Errorf("there is no MBPP split %q: use test, train, validation, prompt or all", split)
 }
 
 // RunTests returns the tool run_tests(code, test_list) for use outside a task,

@@ -174,6 +174,27 @@ func TestRunTestsOutsideATask(t *testing.T) {
 	}
 }
 
+func TestBareComparisonIsAsserted(t *testing.T) {
+	args := `{"code": "def f(): return 2", "test_list": ["f() == 3", "f() == 2", "assert(f()) == 2", "print(f() == 3, abs(1) == 2)"]}`
+	got, err := mbpp.RunTests(options(t)).Call(t.Context(), agent.ToolCall{Args: []byte(args)})
+	if err != nil || !strings.Contains(got.Value.String(), `3 of 4 tests passed\nassert f() == 3 failed: got 2`) {
+		t.Errorf("%s, %v", got.Value, err)
+	}
+}
+
+func TestVariantIsNamed(t *testing.T) {
+	for fields, want := range map[string]string{`"text": "d"`: "full", `"prompt": "d"`: "sanitized", `"prompt": "d", "test": "more()"`: "plus-base-tests"} {
+		path := filepath.Join(t.TempDir(), "t.json")
+		row := `{"task_id": 1, "code": "def f(): return 1", "test_list": ["assert f()"], ` + fields + "}"
+		if err := os.WriteFile(path, []byte(row), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if list, err := load(t, path, mbpp.Options{}).List(t.Context(), bench.Query{}); err != nil || list.Variant != want {
+			t.Errorf("%s: %q, %v", fields, list.Variant, err)
+		}
+	}
+}
+
 func TestBadTasks(t *testing.T) {
 	const good = `{"task_id": 1, "task_definition": "d", "function_definition": "def f():"}`
 	for text, want := range map[string]string{

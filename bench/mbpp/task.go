@@ -18,6 +18,8 @@ func layoutOf(row *records.Record) layout {
 	case row.Has("task_definition") || row.Has("function_definition"):
 	case row.Has("text"):
 		return layout{"full", "text"}
+	case row.Has("prompt") && row.Has("test"): // MBPP+, whose further tests are not run
+		return layout{"plus-base-tests", "prompt"}
 	case row.Has("prompt"):
 		return layout{"sanitized", "prompt"}
 	}

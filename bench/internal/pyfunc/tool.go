@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -23,7 +24,7 @@ func (a *attempt) tool() agent.Tool {
 		Tests []string `json:"test_list,omitempty"`
 	}
 	return agent.NewTool("run_tests", toolHelp, func(ctx context.Context, in args) (string, error) {
-		tests := in.Tests
+		tests := asAsserts(in.Tests)
 		if len(tests) == 0 {
 			tests = a.visible()
 		}
@@ -37,6 +38,22 @@ func (a *attempt) tool() agent.Tool {
 		a.remember(in.Code, r.loaded)
 		return r.json(tests)
 	})
+}
+
+var (
+	comparison = regexp.MustCompile(`^[\w.]+\([^\n;#]*\) *(==|!=|is )[^\n;]+$`)
+	statement  = regexp.MustCompile(`^(assert|print|if|while)\(|^[\w.]*\.assert`)
+)
+
+// asAsserts puts the assert before each test such as "f(1) == 2", which would
+// pass without it whatever f returns.
+func asAsserts(tests []string) []string {
+	for i, test := range tests {
+		if test = strings.TrimSpace(test); comparison.MatchString(test) && !statement.MatchString(test) {
+			tests[i] = "assert " + test
+		}
+	}
+	return tests
 }
 
 func (r report) json(tests []string) (string, error) {

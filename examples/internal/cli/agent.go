@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +57,10 @@ func (f *AgentFlags) Settings() (bench.Settings, error) {
 			return s, Usagef("--%s must be more than 0", name)
 		}
 	}
-	s.Limits.Time = time.Duration(min(f.seconds, maxSeconds) * float64(time.Second))
+	if !(f.temperature >= 0) || math.IsInf(f.temperature, 0) || math.IsInf(f.limits.Dollars, 0) {
+		return s, Usagef("--temperature and --max-cost must be finite and not negative")
+	}
+	s.Limits.Time = time.Duration(math.Ceil(min(f.seconds, maxSeconds) * float64(time.Second)))
 	if s.Sampling.Effort = f.effort; f.fs.Changed("temperature") {
 		s.Sampling.Temperature = &f.temperature
 	}

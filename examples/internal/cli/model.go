@@ -42,6 +42,9 @@ func (f *ModelFlags) Given() bool {
 // Models returns the models that the flags name, of which there is at least one.
 func (f *ModelFlags) Models() ([]bench.Model, error) {
 	if f.replay != "" {
+		if len(f.specs)+len(f.names)+len(f.fallbacks) > 0 || f.record != "" {
+			return nil, Usagef("--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
+		}
 		recording, err := provider.ReadRecording(f.replay)
 		if err != nil {
 			return nil, err
