@@ -50,7 +50,7 @@ func (s *scanner) codeEnd(o opener) block {
 			if closer := prefix(rest, codeClosers...); closer != "" {
 				return s.mismatched(block{at, at + len(closer), closer}, o)
 			}
-			if prefix(rest, reasoningClosers...)+prefix(rest, resultOpeners...)+prefix(rest, endTokens...) != "" {
+			if anyCaseTag(rest, reasoningClosers)+prefix(rest, resultOpeners...)+prefix(rest, endTokens...) != "" {
 				return block{at, at, ""}
 			}
 			at++

@@ -182,7 +182,7 @@ func (s *scanner) textEnd(o opener, shell *shellState) block {
 				return closer
 			}
 			fallBack(closer)
-		case indent == 0 && (prefix(text, reasoningClosers...) != "" || strings.HasPrefix(text, "Observation:")):
+		case indent == 0 && (anyCaseTag(text, reasoningClosers) != "" || strings.HasPrefix(text, "Observation:")):
 			if shell != nil {
 				return block{at, at, ""}
 			}
