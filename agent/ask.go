@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -68,6 +69,7 @@ func (c *conversation) request(ctx context.Context, prompt string) (provider.Req
 // honour it inside strings and reasoning too. It only saves tokens, since the
 // extractor ignores an invented observation anyway.
 func stopMayCut(step Step) bool {
-	return step.Action.Unfinished && step.Reply.Finish == provider.FinishStop ||
-		step.Reply.Message.Reasoning != "" || step.Reply.Usage.Reasoning > 0
+	m := step.Reply.Message
+	unfinished := step.Action.Unfinished || strings.Count(m.Text, "```")%2 == 1 // not every extractor says so
+	return unfinished && step.Reply.Finish == provider.FinishStop || m.Reasoning != "" || step.Reply.Usage.Reasoning > 0
 }

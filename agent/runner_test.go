@@ -129,6 +129,18 @@ func TestCutReplyIsNotRun(t *testing.T) {
 	}
 }
 
+func TestStopTextIsSentUntilAReplyShowsTheRisk(t *testing.T) {
+	for _, m := range []provider.Message{{Text: "```text\nAction: look"}, {Text: "Hm.", Reasoning: "Let me see."}} {
+		script := providertest.New("Hm.").Then(func(context.Context, provider.Request) (provider.Reply, error) {
+			return provider.Reply{Message: m}, nil
+		}).Say(call("final_answer", `{"answer": 1}`))
+		run(t, agent.Runner{Provider: script}, task, agent.StopAnswer)
+		if sent := script.Requests(); len(sent[1].Stop) != 1 || len(sent[2].Stop) != 0 {
+			t.Errorf("%+v: the stops were %q and %q", m, sent[1].Stop, sent[2].Stop)
+		}
+	}
+}
+
 func TestStopTextIsDroppedOnceItCutsAnAction(t *testing.T) {
 	const log = "Action: look\nObservation: nothing"
 	for _, reply := range []string{
