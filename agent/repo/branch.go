@@ -36,6 +36,7 @@ func (c *Copy) InSubmodules(files []string) []string { return origin.Under(files
 // It refuses a patch that changes a submodule or depends on uncommitted work:
 // one that touches an uncommitted file, or with which the tests fail once the
 // uncommitted changes are taken away. Without tests only the first can be told.
+// It runs no hook or filter, and so refuses a file that needs one, as for Git LFS.
 func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err error) {
 	if err = c.origin.CheckBranch(ctx, commit.Branch); err == nil {
 		err = c.standsAlone(ctx, commit.Patch)
@@ -62,6 +63,11 @@ func (c *Copy) standsAlone(ctx context.Context, patch string) error {
 	}
 	if names := origin.Under(touched, c.origin.Uncommitted); len(names) > 0 {
 		return fmt.Errorf("the patch builds on uncommitted work in %s: commit that first, or apply the patch", some(names))
+	}
+	if names, err := c.origin.Filtered(ctx, touched); err != nil {
+		return err
+	} else if len(names) > 0 {
+		return fmt.Errorf("git stores %s through a filter: apply the patch, and commit it yourself", some(names))
 	}
 	uncommitted := outside(outside(c.origin.Uncommitted, c.absent), c.origin.Submodules)
 	if len(uncommitted) == 0 || c.request.Test == "" {

@@ -21,10 +21,10 @@ import (
 // CopyOptions say how a repository is copied, sandboxed and tested.
 type CopyOptions struct {
 	Options
-	// Sandbox is the configuration to start from. Its Workspace is replaced, its
+	// Config is the sandbox's, to start from. Its Workspace is replaced, its
 	// Env outranks what is worked out for the toolchain, and limits that it
 	// leaves zero are set to suit a build.
-	Sandbox sandbox.Config
+	Config sandbox.Config
 	// Exclude leaves paths out of the copy, and Include keeps paths that would be
 	// left out. Both hold globs as in .gitignore.
 	Include, Exclude []string
@@ -100,7 +100,9 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 	if sub := c.origin.Subdir; sub != "" && options.Test != "" {
 		options.Test = "cd './" + strings.ReplaceAll(sub, "'", `'\''`) + "' || exit 126; " + options.Test
 	}
-	c.Repo, err = Open(ctx, box, options)
+	if c.Repo, err = Open(ctx, box, options); err == nil {
+		c.subdir = c.origin.Subdir
+	}
 	return err
 }
 
@@ -143,7 +145,7 @@ func (c *Copy) note(what string, names []string) {
 
 // configure returns the sandbox's configuration, with the project's toolchain.
 func (c *Copy) configure(ctx context.Context, plan *mirror.Plan) (sandbox.Config, error) {
-	config := c.request.Sandbox
+	config := c.request.Config
 	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, "/testbed")
 	config.Limits = buildLimits(config.Limits)
 	info, path, err := probe(ctx, c.opener, config)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/internal/testenv"
 	"github.com/agentsmith/agentsmith/internal/testrepo"
@@ -65,9 +66,11 @@ func TestCopyOfSubdirectoryAndLinkedWorkTree(t *testing.T) {
 	linked := t.TempDir() + "/linked tree"
 	testrepo.Shell(t, dir, "git worktree add -q -b side '"+linked+"'")
 	work, w := openCopy(t, local(t), linked+"/it's here", testedBy("grep b a && test -e ../top"))
-	w.call("edit_file", "it's here/a", "a", "b")
-	contains(t, w.call("run_tests"), "passed")
-	_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Message: "m", Patch: w.patch()})
+	model := script(`edit_file("it's here/a", "a", "b"); final_answer("Done.")`)
+	_, err := work.Repair(t.Context(), agent.Runner{Provider: model}, repo.Issue{Text: "Bug."})
+	must(t, err)
+	contains(t, model.Requests()[0].Messages[1].Text, "in the directory it's here.")
+	_, err = work.Commit(t.Context(), repo.Commit{Branch: "fix", Message: "m", Patch: w.patch()})
 	must(t, err)
 	equal(t, testrepo.Shell(t, dir, `git show "fix:it's here/a"`), "b\n")
 }
@@ -101,6 +104,45 @@ func TestCommit(t *testing.T) {
 		if err := work.CheckBranch(t.Context(), name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", name, err, want)
 		}
+	}
+}
+
+// Git finds such files unchanged, although a checkout would end their lines otherwise.
+func TestCommitOfFilesSavedWithOtherLineEnds(t *testing.T) {
+	dir := testrepo.New(t, files{"crlf": "a\r\nz\r\n", "lf": "a\nz\n", ".gitattributes": "crlf text=auto\nlf text eol=crlf\n"})
+	work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+	w.shell("sed -i s/a/b/ crlf lf")
+	_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()})
+	must(t, err)
+	equal(t, testrepo.Shell(t, dir, "git show fix:crlf fix:lf"), "b\nz\nb\nz\n")
+}
+
+// Hooks and filters may be named by a path in the work tree, which a patch can fill.
+func TestCommitRunsNothingFromThePatch(t *testing.T) {
+	mark := t.TempDir() + "/ran"
+	for _, c := range []struct{ setting, file string }{
+		{"core.hooksPath hooks", "hooks/post-index-change"},
+		{"filter.tidy.clean 'sh tidy'", "tidy"},
+	} {
+		dir := testrepo.New(t, files{"a": "a\n"})
+		testrepo.Shell(t, dir, "git config "+c.setting)
+		work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+		files{c.file: "#!/bin/sh\necho >'" + mark + "'\n", ".gitattributes": "* filter=tidy\n"}.Write(t, work.Dir)
+		_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()})
+		must(t, err)
+		if os.Remove(mark) == nil {
+			t.Errorf("%s ran on the host", c.file)
+		}
+	}
+}
+
+func TestCommitRefusesAFilteredFile(t *testing.T) {
+	dir := testrepo.New(t, files{"a": "a\n", ".gitattributes": "a filter=crypt\n"})
+	testrepo.Shell(t, dir, "git config filter.crypt.clean cat")
+	work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+	w.call("edit_file", "a", "a", "b")
+	if _, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()}); err == nil || !strings.Contains(err.Error(), "a through a filter") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -26,24 +26,23 @@ func TestRead(t *testing.T) {
 		"wide.js": strings.Repeat("x", 1<<20),
 		"bom":     "\ufeffcafé\r\n", "latin": "caf\xe9\n", "utf16": utf16LE("café\r\n"),
 	}
-	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
-		equal(t, w.call("read_file", "pkg/calc.py"), "1: a\n2: \tb\fc\n3: d")
-		equal(t, w.call("read_file", "/testbed/pkg/calc.py", 2, 2), "2: \tb\fc")
-		equal(t, w.call("read_file", w.box.Info().Workspace+"/pkg/calc.py", -1, 99), "3: d")
-		for _, name := range []string{"bom", "latin", "utf16"} {
-			equal(t, w.call("read_file", name), "1: café")
-		}
-		contains(t, w.call("read_file", "empty"), "is empty")
-		contains(t, w.call("read_file", "long.txt"), "of 5000 shown. Go on with start_line=501", "!501: ")
-		contains(t, w.call("read_file", "wide.js"), "more characters")
-		contains(t, w.refusal("read_file", "calc.py"), "Did you mean: pkg/calc.py")
-		contains(t, w.refusal("read_file", "pkg"), "directory", "calc.py")
-		contains(t, w.refusal("read_file", "blob"), "binary")
-		contains(t, w.refusal("read_file", "pkg/calc.py", 9), "has 3 lines")
-		contains(t, w.refusal("read_file", "pkg/calc.py", 3, 1), "before start_line")
-		w.shell("mkfifo pipe")
-		contains(t, w.refusal("read_file", "pipe"), "not an ordinary file")
-	})
+	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
+	equal(t, w.call("read_file", "pkg/calc.py"), "1: a\n2: \tb\fc\n3: d")
+	equal(t, w.call("read_file", "/testbed/pkg/calc.py", 2, 2), "2: \tb\fc")
+	equal(t, w.call("read_file", w.box.Info().Workspace+"/pkg/calc.py", -1, 99), "3: d")
+	for _, name := range []string{"bom", "latin", "utf16"} {
+		equal(t, w.call("read_file", name), "1: café")
+	}
+	contains(t, w.call("read_file", "empty"), "is empty")
+	contains(t, w.call("read_file", "long.txt"), "of 5000 shown. Go on with start_line=501", "!501: ")
+	contains(t, w.call("read_file", "wide.js"), "more characters")
+	contains(t, w.refusal("read_file", "calc.py"), "Did you mean: pkg/calc.py")
+	contains(t, w.refusal("read_file", "pkg"), "directory", "calc.py")
+	contains(t, w.refusal("read_file", "blob"), "binary")
+	contains(t, w.refusal("read_file", "pkg/calc.py", 9), "has 3 lines")
+	contains(t, w.refusal("read_file", "pkg/calc.py", 3, 1), "before start_line")
+	w.shell("mkfifo pipe")
+	contains(t, w.refusal("read_file", "pipe"), "not an ordinary file")
 }
 
 func TestLinksDoNotLeadToTheHost(t *testing.T) {
@@ -76,20 +75,19 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 	for _, c := range cases {
 		start[c.name] = c.before
 	}
-	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
-		for _, c := range cases {
-			contains(t, w.call("edit_file", c.name, c.old, c.new), "Edited "+c.name, "!Warning")
-			equal(t, w.file(c.name), c.after)
-		}
-		contains(t, w.refusal("edit_file", "latin", "thé", "茶"), "cp1252", "escape")
-		patch, fresh := w.patch(), testrepo.New(t, start)
-		contains(t, patch, "!old mode", "GIT binary patch", "+\tcc b.c", "!\ufffd")
-		testrepo.Pipe(t, fresh, patch, "git apply")
-		applied := testrepo.Read(t, fresh)
-		for _, c := range cases {
-			equal(t, applied[c.name], c.after)
-		}
-	})
+	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
+	for _, c := range cases {
+		contains(t, w.call("edit_file", c.name, c.old, c.new), "Edited "+c.name, "!Warning")
+		equal(t, w.file(c.name), c.after)
+	}
+	contains(t, w.refusal("edit_file", "latin", "thé", "茶"), "cp1252", "escape")
+	patch, fresh := w.patch(), testrepo.New(t, start)
+	contains(t, patch, "!old mode", "GIT binary patch", "+\tcc b.c", "!\ufffd")
+	testrepo.Pipe(t, fresh, patch, "git apply")
+	applied := testrepo.Read(t, fresh)
+	for _, c := range cases {
+		equal(t, applied[c.name], c.after)
+	}
 }
 
 // Any edit and its inverse give the same bytes back, however lines end.
@@ -116,33 +114,31 @@ func TestEditIsReversible(t *testing.T) {
 
 func TestEditNeedsOneMatch(t *testing.T) {
 	const source = "def area(w, h):\n\treturn w * h\n\ndef edge(w, h):\n\treturn 2 * (w + h)\n# aaa\n"
-	each(t, files{"a.py": source}, repo.Options{}, func(t *testing.T, w *workshop) {
-		for old, want := range map[string]string{
-			"(w, h)":                            "2 times in a.py, at lines 1, 4",
-			"aa":                                "2 times",
-			"":                                  "empty",
-			"x":                                 "the same",
-			"def edge(w, h):\n\treturn (w + h)": "4: def edge(w, h):\n5: \treturn 2 * (w + h)",
-			"    return w * h":                  "only in tabs or spaces:\n2: \treturn w * h",
-			"2: \treturn w * h":                 "Leave out the line numbers",
-			"zzzzzzzzzzzz":                      "Nothing in it is similar",
-		} {
-			contains(t, w.refusal("edit_file", "a.py", old, "x"), want)
-		}
-		equal(t, w.file("a.py"), source)
-	})
+	w := open(t, local(t), testrepo.New(t, files{"a.py": source}), repo.Options{})
+	for old, want := range map[string]string{
+		"(w, h)":                            "2 times in a.py, at lines 1, 4",
+		"aa":                                "2 times",
+		"":                                  "empty",
+		"x":                                 "the same",
+		"def edge(w, h):\n\treturn (w + h)": "4: def edge(w, h):\n5: \treturn 2 * (w + h)",
+		"    return w * h":                  "only in tabs or spaces:\n2: \treturn w * h",
+		"2: \treturn w * h":                 "Leave out the line numbers",
+		"zzzzzzzzzzzz":                      "Nothing in it is similar",
+	} {
+		contains(t, w.refusal("edit_file", "a.py", old, "x"), want)
+	}
+	equal(t, w.file("a.py"), source)
 }
 
 func TestSyntaxErrorsAreThoseOfTheEdit(t *testing.T) {
 	start := files{"a.py": "x = (1)\n", "two.py": "y = 1\nprint 'old'\n", "a.json": `{"a": 1}`, "a.sh": "if true; then :; fi\n"}
-	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
-		contains(t, w.call("edit_file", "a.py", "(1)", "(1"), "syntax error: line 1")
-		contains(t, w.call("edit_file", "a.py", "(1", "(2)"), "!syntax")
-		contains(t, w.call("edit_file", "two.py", "y = 1", "y = 1\nz = 2"), "!syntax")
-		contains(t, w.call("edit_file", "a.json", "1", "1,"), "syntax error")
-		contains(t, w.call("edit_file", "a.sh", "; fi", ""), "syntax error")
-		contains(t, w.call("write_file", "new.py", "return 1\n"), "syntax error")
-	})
+	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
+	contains(t, w.call("edit_file", "a.py", "(1)", "(1"), "syntax error: line 1")
+	contains(t, w.call("edit_file", "a.py", "(1", "(2)"), "!syntax")
+	contains(t, w.call("edit_file", "two.py", "y = 1", "y = 1\nz = 2"), "!syntax")
+	contains(t, w.call("edit_file", "a.json", "1", "1,"), "syntax error")
+	contains(t, w.call("edit_file", "a.sh", "; fi", ""), "syntax error")
+	contains(t, w.call("write_file", "new.py", "return 1\n"), "syntax error")
 }
 
 func TestEditOutdatesBytecode(t *testing.T) {
@@ -153,20 +149,19 @@ func TestEditOutdatesBytecode(t *testing.T) {
 }
 
 func TestWrite(t *testing.T) {
-	each(t, files{"run": "#!/bin/sh\r\na\r\n", ".gitignore": "out/\n", "real": "a\n"}, repo.Options{}, func(t *testing.T, w *workshop) {
-		equal(t, w.call("write_file", "new/deep/a.txt", "one\ntwo"), "Created new/deep/a.txt (2 lines).")
-		w.call("write_file", "run", "#!/bin/sh\nb\n")
-		equal(t, w.file("run"), "#!/bin/sh\r\nb\r\n")
-		w.shell("test -x run; ln -s real link")
-		w.call("write_file", "link", "b\n")
-		equal(t, w.file("real"), "b\n")
-		contains(t, w.refusal("write_file", "real", w.call("read_file", "real")), "line numbers")
-		contains(t, w.refusal("write_file", "real/under", ""), "real")
-		contains(t, w.call("write_file", "out/a", ""), "will not be in the patch")
-		w.call("write_file", "$TMPDIR/scratch", "a")
-		w.shell(`test -f "$TMPDIR/scratch"`)
-		contains(t, w.patch(), "!scratch", "!out/a", "new/deep/a.txt")
-	})
+	w := open(t, local(t), testrepo.New(t, files{"run": "#!/bin/sh\r\na\r\n", ".gitignore": "out/\n", "real": "a\n"}), repo.Options{})
+	equal(t, w.call("write_file", "new/deep/a.txt", "one\ntwo"), "Created new/deep/a.txt (2 lines).")
+	w.call("write_file", "run", "#!/bin/sh\nb\n")
+	equal(t, w.file("run"), "#!/bin/sh\r\nb\r\n")
+	w.shell("test -x run; ln -s real link")
+	w.call("write_file", "link", "b\n")
+	equal(t, w.file("real"), "b\n")
+	contains(t, w.refusal("write_file", "real", w.call("read_file", "real")), "line numbers")
+	contains(t, w.refusal("write_file", "real/under", ""), "real")
+	contains(t, w.call("write_file", "out/a", ""), "will not be in the patch")
+	w.call("write_file", "$TMPDIR/scratch", "a")
+	w.shell(`test -f "$TMPDIR/scratch"`)
+	contains(t, w.patch(), "!scratch", "!out/a", "new/deep/a.txt")
 }
 
 func TestList(t *testing.T) {
@@ -174,15 +169,14 @@ func TestList(t *testing.T) {
 	for i := range 300 {
 		start[fmt.Sprintf("many/%d/f.txt", i%3)+fmt.Sprint(i)] = ""
 	}
-	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
-		w.shell("mkdir out; touch out/x.py src/new.py; rm gone")
-		equal(t, w.call("list_files", "/testbed", "**/*.py"), "a.py\nsrc/b.py\nsrc/new.py")
-		equal(t, w.call("list_files", "src", "[bc].{py,go}"), "src/b.py\nsrc/c.go")
-		equal(t, w.call("list_files", "out"), "out/x.py")
-		contains(t, w.call("list_files"), "many/ (300 files)", "a.py", "narrower", "!gone")
-		contains(t, w.call("list_files", ".", "*.rs"), "No files match")
-		contains(t, w.refusal("list_files", "nowhere"), "no directory", "src/")
-	})
+	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
+	w.shell("mkdir out; touch out/x.py src/new.py; rm gone")
+	equal(t, w.call("list_files", "/testbed", "**/*.py"), "a.py\nsrc/b.py\nsrc/new.py")
+	equal(t, w.call("list_files", "src", "[bc].{py,go}"), "src/b.py\nsrc/c.go")
+	equal(t, w.call("list_files", "out"), "out/x.py")
+	contains(t, w.call("list_files"), "many/ (300 files)", "a.py", "narrower", "!gone")
+	contains(t, w.call("list_files", ".", "*.rs"), "No files match")
+	contains(t, w.refusal("list_files", "nowhere"), "no directory", "src/")
 }
 
 func TestRunCommand(t *testing.T) {

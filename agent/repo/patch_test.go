@@ -43,25 +43,23 @@ func TestPatchRebuildsTheTree(t *testing.T) {
 }
 
 func TestPatchLeavesOutLitter(t *testing.T) {
-	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
-		dir := testrepo.New(t, files{"a.py": "x = 1\n", "mode": "", "dirty": "a\n", ".gitignore": "build/\n"})
-		testrepo.Shell(t, dir, "chmod +x mode; echo b > dirty; echo u > untracked; mkdir -p build stale/__pycache__; touch build/old stale/__pycache__/m.pyc")
-		w := open(t, opener, dir, repo.Options{})
-		w.shell(`python3 -m compileall -q a.py; cp /bin/true prog; touch a.py.orig; head -c 5000000 /dev/zero > big
+	dir := testrepo.New(t, files{"a.py": "x = 1\n", "mode": "", "dirty": "a\n", ".gitignore": "build/\n"})
+	testrepo.Shell(t, dir, "chmod +x mode; echo b > dirty; echo u > untracked; mkdir -p build stale/__pycache__; touch build/old stale/__pycache__/m.pyc")
+	w := open(t, local(t), dir, repo.Options{})
+	w.shell(`python3 -m compileall -q a.py; cp /bin/true prog; touch a.py.orig; head -c 5000000 /dev/zero > big
 			mkdir target; touch target/CACHEDIR.TAG target/out; echo new > build/old`)
-		equal(t, w.patch(), "")
-		_, err := w.Check(t.Context(), nil)
-		if err == nil {
-			t.Fatal("an empty patch was accepted")
-		}
-		contains(t, err.Error(), "no file is changed", "prog (a build product)", "big (new, and over", "target/out")
+	equal(t, w.patch(), "")
+	_, err := w.Check(t.Context(), nil)
+	if err == nil {
+		t.Fatal("an empty patch was accepted")
+	}
+	contains(t, err.Error(), "no file is changed", "prog (a build product)", "big (new, and over", "target/out")
 
-		w.shell("echo > .gitignore; echo m > stale/m.py")
-		answer, err := w.Check(t.Context(), nil)
-		must(t, err)
-		contains(t, answer.String(), "a/.gitignore", "stale/m.py", "!build/old", "!prog")
-		testrepo.Pipe(t, dir, w.call("get_patch"), "git apply --reverse --check")
-	})
+	w.shell("echo > .gitignore; echo m > stale/m.py")
+	answer, err := w.Check(t.Context(), nil)
+	must(t, err)
+	contains(t, answer.String(), "a/.gitignore", "stale/m.py", "!build/old", "!prog")
+	testrepo.Pipe(t, dir, w.call("get_patch"), "git apply --reverse --check")
 }
 
 func TestPatchOfPlainDirectoryAndSubmodule(t *testing.T) {
@@ -80,34 +78,28 @@ func TestPatchOfPlainDirectoryAndSubmodule(t *testing.T) {
 
 func TestWhatTestsWriteIsNotInThePatch(t *testing.T) {
 	options := repo.Options{Test: "echo run >> report.xml; echo run >> tracked.db; cp source lock"}
-	each(t, files{"tracked.db": "", "source": "a\n", "lock": "a\n"}, options, func(t *testing.T, w *workshop) {
-		contains(t, w.call("run_tests"), "passed")
-		equal(t, w.patch(), "")
-		w.call("edit_file", "source", "a", "b")
-		w.call("run_tests")
-		contains(t, w.patch(), "a/source", "a/lock", "!report.xml", "!tracked.db")
-		w.call("write_file", "report.xml", "mine\n")
-		contains(t, w.patch(), "+mine")
-	})
+	w := open(t, local(t), testrepo.New(t, files{"tracked.db": "", "source": "a\n", "lock": "a\n"}), options)
+	contains(t, w.call("run_tests"), "passed")
+	equal(t, w.patch(), "")
+	w.call("edit_file", "source", "a", "b")
+	w.call("run_tests")
+	contains(t, w.patch(), "a/source", "a/lock", "!report.xml", "!tracked.db")
+	w.call("write_file", "report.xml", "mine\n")
+	contains(t, w.patch(), "+mine")
 }
 
 func TestRestoreUndoesHiddenTests(t *testing.T) {
 	options := repo.Options{
 		Test:    "test ! -e t/new || exit 9; echo hidden > t/new; echo hidden > t/old; rm t/gone; cat code",
 		Restore: true,
-		Judge: func(r repo.TestResult) repo.TestResult {
-			r.Summary = "saw " + r.Log
-			return r
-		},
 	}
-	each(t, files{"t/old": "old\n", "t/gone": "gone\n", "code": "bug\n"}, options, func(t *testing.T, w *workshop) {
-		w.shell("echo fixed > code; echo mine > t/old")
-		before := w.patch()
-		equal(t, w.call("run_tests"), "saw fixed\n")
-		equal(t, w.call("run_tests"), "saw fixed\n")
-		equal(t, w.patch(), before)
-		equal(t, w.file("t/old"), "mine\n")
-	})
+	w := open(t, local(t), testrepo.New(t, files{"t/old": "old\n", "t/gone": "gone\n", "code": "bug\n"}), options)
+	w.shell("echo fixed > code; echo mine > t/old")
+	before := w.patch()
+	contains(t, w.call("run_tests"), "passed", "fixed")
+	contains(t, w.call("run_tests"), "passed", "fixed")
+	equal(t, w.patch(), before)
+	equal(t, w.file("t/old"), "mine\n")
 }
 
 func TestInterruptedTestsLeaveNothing(t *testing.T) {
@@ -125,10 +117,9 @@ func TestInterruptedTestsLeaveNothing(t *testing.T) {
 }
 
 func TestTestsThatHang(t *testing.T) {
-	each(t, nil, repo.Options{Test: "sleep 30", TestTimeout: 200 * time.Millisecond}, func(t *testing.T, w *workshop) {
-		result, err := w.Test(t.Context())
-		if err != nil || result.Passed || result.Status != sandbox.TimedOut {
-			t.Errorf("got %+v, %v", result, err)
-		}
-	})
+	w := open(t, local(t), testrepo.New(t, nil), repo.Options{Test: "sleep 30", TestTimeout: 200 * time.Millisecond})
+	result, err := w.Test(t.Context())
+	if err != nil || result.Passed || result.Status != sandbox.TimedOut {
+		t.Errorf("got %+v, %v", result, err)
+	}
 }

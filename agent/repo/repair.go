@@ -51,7 +51,8 @@ var ErrTestsCannotRun = errors.New("the test command cannot run in the sandbox")
 //
 // The tests run once before the model is called, and a command that cannot run
 // is an error. They run again on each answer, which is refused if they fail. A
-// nil error therefore means a patch with which the tests, if any, pass.
+// nil error therefore means a patch with which the tests, if any, pass. What
+// edit_file and write_file did to files that git ignores is undone before that.
 //
 // However the run ends, the Fix holds the patch so far.
 func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fix, error) {
@@ -78,8 +79,9 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 
 type repair struct {
 	*Repo
-	issue Issue
-	fix   Fix
+	issue  Issue
+	fix    Fix
+	undone []string // ignored files whose edits were taken back for the last run of the tests
 }
 
 // missingPart matches a log which shows that the environment is at fault.
@@ -114,9 +116,9 @@ var issuePrompt string
 
 func (p *repair) prompt(ctx context.Context) string {
 	data := struct {
-		Text, Hints, Files, Test, Failure string
-		Before                            *TestResult
-	}{Text: strings.TrimSpace(p.issue.Text), Hints: p.issue.Hints, Before: p.fix.Before}
+		Text, Hints, Files, Dir, Test, Failure string
+		Before                                 *TestResult
+	}{Text: strings.TrimSpace(p.issue.Text), Hints: p.issue.Hints, Dir: p.subdir, Before: p.fix.Before}
 	data.Files, _ = call[string](ctx, p.Repo, "layout", nil) // the model can do without it
 	data.Files = clip.Middle(data.Files, 3000)
 	if len(p.options.Test) < 500 {
@@ -135,6 +137,7 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 	if err != nil {
 		return nil, err
 	}
+	p.fix.Explanation = "" // that of a refused answer is of another patch
 	if said := answer.String(); !strings.Contains(said, "diff --git ") && said != "null" {
 		p.fix.Explanation = strings.TrimSpace(said)
 	}
@@ -149,6 +152,8 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 		return text(p.fix.Patch), nil
 	case p.partlyMended():
 		return nil, fmt.Errorf("%s\n\nThese failed before your change too. Mend them if they belong to the issue; if none does, answer again", after.Summary)
+	case len(p.undone) > 0:
+		return nil, fmt.Errorf("%s\n\nYour edits to %s were undone first: git ignores such files, so no patch can hold them", after.Summary, some(p.undone))
 	default:
 		return nil, errors.New(after.Summary)
 	}
@@ -159,6 +164,10 @@ func (p *repair) judge(ctx context.Context, c changes) (err error) {
 	p.record(c)
 	if !p.hasTests() || c.Patch == "" {
 		return nil
+	}
+	// The tests must not pass on the strength of an edit that the patch lacks.
+	if p.undone, err = call[[]string](ctx, p.Repo, "undo_ignored", nil); err != nil {
+		return fmt.Errorf("repo: undoing edits to ignored files: %w", err)
 	}
 	result, err := p.verify(ctx)
 	if err != nil {

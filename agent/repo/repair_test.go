@@ -3,6 +3,7 @@ package repo_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -82,4 +83,19 @@ func TestRepairWithTestsThatFailedBefore(t *testing.T) {
 	if !errors.Is(err, repo.ErrTestsFail) || len(fix.Run.Steps) != 4 || len(fix.After.Failures) != 1 {
 		t.Errorf("got %v, %+v", err, fix)
 	}
+}
+
+func TestRepairDoesNotRestOnIgnoredFiles(t *testing.T) {
+	dir := testrepo.New(t, files{"source": "bug\n", ".gitignore": "out/\n"})
+	files{"out/built": "bug\n"}.Write(t, dir)
+	w := open(t, local(t), dir, repo.Options{Test: "grep fixed source out/*"})
+	model := script(`edit_file("out/built", "bug", "fix"); edit_file("out/built", "fix", "fixed"); write_file("out/new", "fixed")
+edit_file("source", "bug", "still a bug"); final_answer("Rebuilt.")`,
+		`write_file("source", "fixed"); write_file("out/new", "mine"); run_command("echo rebuilt > out/new"); final_answer(get_patch())`)
+	fix, err := w.Repair(t.Context(), agent.Runner{Provider: model}, repo.Issue{Text: "Bug."})
+	must(t, err)
+	contains(t, fix.Run.Steps[0].Observation(), "not accepted", "out/built, out/new were undone")
+	equal(t, w.file("out/built")+w.file("out/new"), "bug\nrebuilt\n")
+	equal(t, strings.Join(fix.Omitted, ", "), "out/built (ignored by git), out/new (ignored by git)")
+	equal(t, fix.Explanation, "")
 }

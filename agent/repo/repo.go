@@ -20,12 +20,10 @@ type Options struct {
 	// TestTimeout bounds one run of Test, and one run_command. It defaults to
 	// ten minutes.
 	TestTimeout time.Duration
-	// RunTests, if set, is called in place of running Test. If it leaves the
-	// Summary empty, one is made from the Log. An error ends the agent's run.
+	// RunTests, if set, is called in place of running Test, as for tests whose
+	// exit status is not their verdict. If it leaves the Summary empty, one is
+	// made from the Log. An error ends the agent's run.
 	RunTests func(context.Context) (TestResult, error)
-	// Judge, if set, sees each result and returns the one that counts. It
-	// serves tests whose exit status is not their verdict.
-	Judge func(TestResult) TestResult
 	// Restore undoes whatever each run of the tests does to files that git does
 	// not ignore, as is needed when the run brings its own test files. Without
 	// it, files that the tests create stay, and are left out of the patch.
@@ -38,6 +36,7 @@ type Repo struct {
 	box     sandbox.Sandbox
 	info    sandbox.Info
 	options Options
+	subdir  string // of a copy, the directory that was asked for
 
 	state  string   // guest directory of the helper and the snapshot
 	shell  string   // bash, or else sh

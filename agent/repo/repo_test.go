@@ -127,6 +127,23 @@ func script(steps ...string) *providertest.Script {
 	return s
 }
 
+// Each tool runs once on each executor here. Their finer points do not depend on it.
+func TestToolsOnEachExecutor(t *testing.T) {
+	start := files{"m.py": "def f():\r\n\treturn 1\r\n", "latin": "caf\xe9\n"}
+	each(t, start, repo.Options{Test: "python3 use.py"}, func(t *testing.T, w *workshop) {
+		w.call("write_file", "/testbed/use.py", "from m import f\nassert f() == 2\n")
+		equal(t, w.call("list_files", ".", "*.py"), "m.py\nuse.py")
+		equal(t, w.call("read_file", "latin"), "1: café")
+		equal(t, w.call("search_code", `\bf\(`), "/ROOT/m.py:1 def f():\n/ROOT/use.py:2 assert f() == 2")
+		contains(t, w.call("search_function_or_class_definition_in_code", "f"), "/ROOT/m.py:1 ")
+		contains(t, w.call("find_references", "f"), "/ROOT/use.py:2 ")
+		contains(t, w.call("edit_file", "m.py", "1", "(2"), "syntax error")
+		w.call("edit_file", "m.py", "(2", "2")
+		contains(t, w.call("run_tests"), "passed")
+		contains(t, w.call("get_patch"), "+\treturn 2\r\n", "b/use.py", "!pyc")
+	})
+}
+
 func TestInstructionsNameNoTool(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, nil), repo.Options{Test: "true"})
 	for _, tool := range w.Tools() {

@@ -47,9 +47,6 @@ func (r *Repo) Test(ctx context.Context) (result TestResult, err error) {
 	if _, tidyErr := call[any](context.WithoutCancel(ctx), r, "after_tests", after); err == nil {
 		err = tidyErr
 	}
-	if err == nil && r.options.Judge != nil {
-		result = r.options.Judge(result)
-	}
 	return result, err
 }
 

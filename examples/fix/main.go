@@ -46,7 +46,7 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer boxes.Close()
-	f.copy.Sandbox = boxes.Config
+	f.copy.Config = boxes.Config
 	work, err := repo.OpenCopy(ctx, boxes.Opener, f.dir, f.copy)
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/agentsmith/agentsmith/internal/testrepo"
 )
 
-// pythonProject returns a repository whose package lies in dir, installed by pip
-// in a virtualenv.
+// pythonProject returns a repository whose package lies in dir, and which the
+// script install has put in a virtualenv.
 func pythonProject(t *testing.T, dir, venv, install string) string {
 	mapping := "shop = '" + dir + "'" // for which setuptools installs an import hook
 	if dir == "src/shop" {
@@ -25,19 +25,22 @@ func pythonProject(t *testing.T, dir, venv, install string) string {
 	})
 	files{".env": "TOKEN=hunter2\n"}.Write(t, root)
 	testrepo.Shell(t, root, `python=`+testenv.Python(t)+`
-		$python -m venv --without-pip `+venv+`
-		PYTHONPATH=$($python -c 'import site; print(site.getsitepackages()[0])') `+venv+`/bin/python -m pip \
-			--disable-pip-version-check install -q --no-index --no-build-isolation `+install)
+		venv=`+venv+`; $python -m venv --without-pip $venv
+		`+install)
 	return root
 }
 
 func TestPythonProject(t *testing.T) {
 	const throughVenv = `python -m unittest discover -s tests && test "$(price)" = 7`
+	const editable = `PYTHONPATH=$($python -c 'import site; print(site.getsitepackages()[0])') $venv/bin/python -m pip \
+		--disable-pip-version-check install -q --no-index --no-build-isolation -e .`
+	const copied = `cp -r src/shop $venv/lib/*/site-packages
+		printf '#!%s\nimport shop; shop.main()\n' $venv/bin/python >$venv/bin/price; chmod +x $venv/bin/price`
 	elsewhere := t.TempDir() + "/env"
 	for name, c := range map[string]struct{ dir, venv, install, test string }{
-		"editable by path": {"src/shop", ".venv", "-e .", throughVenv + ` && . .venv/bin/activate && test "$(.venv/bin/price)" = 7`},
-		"editable by hook": {"code", ".venv", "-e .", throughVenv},
-		"active, copied":   {"src/shop", elsewhere, ".", throughVenv},
+		"editable by path": {"src/shop", ".venv", editable, throughVenv + ` && . .venv/bin/activate && test "$(.venv/bin/price)" = 7`},
+		"editable by hook": {"code", ".venv", editable, throughVenv},
+		"active, copied":   {"src/shop", elsewhere, copied, throughVenv},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := pythonProject(t, c.dir, c.venv, c.install)

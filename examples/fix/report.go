@@ -49,7 +49,8 @@ func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	list("Changed", fix.Files)
 	list("Left out", fix.Omitted)
 	list("Submodule", work.InSubmodules(fix.Files))
-	row("Spent", "%d steps, %s", len(fix.Run.Steps), cli.Spent(fix.Run.Usage, took))
+	row("Steps", "%d", len(fix.Run.Steps))
+	row("Spent", "%s", cli.Spent(fix.Run.Usage, took))
 }
 
 // verdict keeps what the tests show apart from what the model claims.

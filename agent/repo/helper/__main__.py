@@ -12,6 +12,7 @@ OPERATIONS = {
     "patch": "patch.collect",
     "before_tests": "snapshot.stage",
     "after_tests": "litter.after_tests",
+    "undo_ignored": "ignored.undo",
     "read": "reading.read",
     "edit": "editing.edit",
     "write": "editing.write",

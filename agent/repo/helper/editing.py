@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 
-import git
+import ignored
 import snapshot
 import syntax
 from source import Source, lines, numbered
@@ -139,14 +139,18 @@ def store(path: str, data: bytes) -> list[str]:
     path = os.path.realpath(path)
     existed = os.path.exists(path)
     before = syntax.check(path) if existed else None
+    lost = inside(path) and ignored.is_ignored(short(path))
+    if lost:
+        ignored.remember(short(path), data)
     replace(path, data, existed)
     drop_bytecode(path)
     after = syntax.check(path)
     warnings = []
     if after and (not before or before.kind != after.kind):
         warnings.append(f"Warning: the file now has a syntax error: {after.text}")
-    if inside(path):
-        warnings += claim(short(path))
+    if lost:
+        warnings.append(f"Warning: git ignores {short(path)}, so this change will not be in the patch.")
+    claim(short(path))
     return warnings
 
 
@@ -166,12 +170,8 @@ def replace(path: str, data: bytes, existed: bool) -> None:
         raise Refusal(f"cannot write {short(path)}: {error.strerror}") from None
 
 
-def claim(name: str) -> list[str]:
-    """Marks a file as the model's own work, and warns if the patch cannot hold it."""
+def claim(name: str) -> None:
+    """Marks a file as the model's own work."""
     state = snapshot.load()
     if state["litter"].pop(name, None):
         snapshot.save(state)
-    ignored = git.attempt([*git.COMMAND, "check-ignore", "--quiet", "--", "./" + name]).returncode == 0
-    if ignored or ".git" in name.split("/") or snapshot.was_ignored(name, set(state["ignored"])):
-        return [f"Warning: git ignores {name}, so this change will not be in the patch."]
-    return []

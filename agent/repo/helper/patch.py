@@ -23,6 +23,8 @@ def collect() -> dict[str, object]:
             omitted[change.path] = reason
         else:
             kept.append(change)
+    for path in set(state["ignored_edits"]) - {change.path for change in kept}:
+        omitted[path] = "ignored by git"
     return {
         "patch": diff(state["base"], kept) if kept else "",
         "files": [change.path for change in kept],

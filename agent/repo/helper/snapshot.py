@@ -31,6 +31,7 @@ MAX_NEW_FILE = 4 << 20
 class State(TypedDict):
     base: str  # the starting tree
     ignored: List[str]  # what was there at the start but is not in that tree
+    ignored_edits: List[str]  # the ignored files that a tool has written
     litter: Dict[str, str]  # the blob that the tests left at a path
     skipped: Dict[str, str]  # why the last staging passed over a new file
 
@@ -57,7 +58,7 @@ def take() -> dict[str, object]:
     add([path for path in starting_files("") if storable(path)])
     status = git.split(git.run("status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"))
     ignored = [entry[3:] for entry in status if entry.startswith(("!!", "??"))]
-    save({"base": write_tree(), "ignored": ignored, "litter": {}, "skipped": {}})
+    save({"base": write_tree(), "ignored": ignored, "ignored_edits": [], "litter": {}, "skipped": {}})
     has_perl = git.attempt([*git.COMMAND, "grep", "-P", r"\d+", "--", ".git"]).returncode == 1
     return {
         "shell": shutil.which("bash") or "sh",

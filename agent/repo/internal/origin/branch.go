@@ -1,9 +1,13 @@
 package origin
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +38,27 @@ func (r *Repository) Touched(ctx context.Context, patch string) ([]string, error
 	return records, err
 }
 
+// Filtered returns those of names that git passes through a filter program.
+func (r *Repository) Filtered(ctx context.Context, names []string) (filtered []string, err error) {
+	filters := r.filters(ctx)
+	fields, err := r.git().list(ctx, nulEnded(names), "check-attr", "-z", "--stdin", "filter")
+	for record := range slices.Chunk(fields, 3) { // path, attribute, value
+		if slices.Contains(filters, record[len(record)-1]) {
+			filtered = append(filtered, record[0])
+		}
+	}
+	return filtered, err
+}
+
+// filters names the filters that the user has set up.
+func (r *Repository) filters(ctx context.Context) (names []string) {
+	keys, _ := r.git().list(ctx, "", "config", "-z", "--name-only", "--get-regexp", `^filter\..+\.`) // it fails if there are none
+	for _, key := range keys {
+		names = append(names, key[len("filter."):strings.LastIndex(key, ".")])
+	}
+	return slices.Compact(names)
+}
+
 // Branch commits a patch on top of the commit that was checked out at [Read],
 // as a new branch, and returns the commit's hash.
 func (r *Repository) Branch(ctx context.Context, name, message, patch string) (string, error) {
@@ -55,7 +80,7 @@ func (r *Repository) Branch(ctx context.Context, name, message, patch string) (s
 }
 
 // patchedTree applies the patch to files checked out for the purpose. It was
-// made from a work tree, where line ends and filters can differ from the blobs.
+// made from a work tree, where line ends and encodings can differ from the blobs.
 func (r *Repository) patchedTree(ctx context.Context, patch string) (string, error) {
 	touched, err := r.Touched(ctx, patch)
 	if err != nil {
@@ -66,7 +91,16 @@ func (r *Repository) patchedTree(ctx context.Context, patch string) (string, err
 		return "", err
 	}
 	defer remove()
+	// A filter runs in the patched tree, where it could find a program of the model's.
+	for _, name := range r.filters(ctx) {
+		for _, off := range []string{".clean=", ".smudge=", ".process=", ".required=false"} {
+			g.settings = append(g.settings, "filter."+name+off)
+		}
+	}
 	if err := checkout(ctx, g, touched); err != nil {
+		return "", err
+	}
+	if err := r.matchLineEnds(g.dir, touched); err != nil {
 		return "", err
 	}
 	if _, err := g.run(ctx, patch, "apply", "--whitespace=nowarn"); err != nil {
@@ -76,4 +110,29 @@ func (r *Repository) patchedTree(ctx context.Context, patch string) (string, err
 		return "", err
 	}
 	return g.line(ctx, "write-tree")
+}
+
+// matchLineEnds gives the files checked out in dir the line ends that they have
+// in the work tree. Where git converts them, an editor may have saved others.
+func (r *Repository) matchLineEnds(dir string, names []string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	unix := func(data []byte) []byte { return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")) }
+	for _, name := range names {
+		fresh, err := root.ReadFile(name)
+		if err != nil {
+			continue // the patch creates it
+		}
+		saved, err := os.ReadFile(filepath.Join(r.Root, name))
+		if err != nil || bytes.Equal(saved, fresh) || !bytes.Equal(unix(saved), unix(fresh)) {
+			continue
+		}
+		if err := root.WriteFile(name, saved, 0o666); err != nil {
+			return err
+		}
+	}
+	return nil
 }

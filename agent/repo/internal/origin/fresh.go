@@ -12,7 +12,7 @@ import (
 // none of the user's history, remotes, hooks or settings. It ignores what the
 // user's git ignores, and the paths in absent.
 func (r *Repository) Init(ctx context.Context, dir string, absent []string) error {
-	g := git{dir, []string{
+	g := git{dir: dir, env: []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_PARAMETERS='core.looseCompression=1' 'gc.auto=0' 'maintenance.auto=false'",
 	}}.with(standIn...)

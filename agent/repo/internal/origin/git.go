@@ -11,17 +11,26 @@ import (
 	"strings"
 )
 
-// A git runs the host's git in one directory.
+// A git runs the host's git in one directory, without hooks.
 type git struct {
-	dir string
-	env []string
+	dir      string
+	env      []string
+	settings []string // as for git -c
 }
 
-func (g git) with(env ...string) git { return git{g.dir, slices.Concat(g.env, env)} }
+func (g git) with(env ...string) git {
+	g.env = slices.Concat(g.env, env)
+	return g
+}
 
 func (g git) run(ctx context.Context, stdin string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", args...)
+	// A hook's path can be relative, and so lie in a tree that a model has patched.
+	options := []string{"-c", "core.hooksPath=" + os.DevNull}
+	for _, setting := range g.settings {
+		options = append(options, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.dir, strings.NewReader(stdin), &stdout, &stderr
 	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), redirects), []string{"GIT_OPTIONAL_LOCKS=0"}, g.env)
 	switch err := cmd.Run(); {
@@ -75,8 +84,8 @@ func (r *Repository) scratch(ctx context.Context, workTree string) (g git, remov
 		workTree = dir + "/tree"
 		err = os.Mkdir(workTree, 0o700)
 	}
-	g = git{workTree, []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + workTree, "GIT_INDEX_FILE=" + dir + "/index"}}
-	g = g.with("GIT_CONFIG_PARAMETERS='core.fsmonitor=' 'core.splitIndex=false' 'core.sparseCheckout=false'")
+	g = git{dir: workTree, env: []string{"GIT_DIR=" + r.gitDir, "GIT_WORK_TREE=" + workTree, "GIT_INDEX_FILE=" + dir + "/index"}}
+	g.settings = []string{"core.fsmonitor=", "core.splitIndex=false", "core.sparseCheckout=false"}
 	if err == nil {
 		_, err = g.run(ctx, "", "read-tree", r.head)
 	}
