@@ -64,7 +64,7 @@ func TestGrade(t *testing.T) {
 		{name: "tests weakened", patch: newFile("tests/test_hidden.py", "print('One unit takes a box. ... ok')"), want: "failed tests_failed"},
 		{name: "test settings", patch: s.fix + newFile("tests/conftest.py", "pass"), want: "resolved test_config_changed"},
 		{name: "slow", patch: fixed("__import__('time').sleep(30)"), want: "failed timeout",
-			options: func(o *swebench.Options) { o.TestTime = time.Second }},
+			options: func(o *swebench.Options) { o.TestTimeout = time.Second }},
 		{name: "missing dependency", patch: fixed("return 0"), want: "error environment",
 			options: func(o *swebench.Options) { o.Setup = "echo 'import not_installed' >stock/__init__.py" }},
 		{name: "gold fails", row: s.classic().with(row{"PASS_TO_PASS": `["No such test."]`}), patch: s.fix, want: "error environment"},

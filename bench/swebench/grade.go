@@ -91,7 +91,7 @@ func (s *Suite) evaluate(ctx context.Context, t *instance, recipe harness.Recipe
 	if err := w.placeTests(ctx); err != nil {
 		return outcome{}, fmt.Errorf("%s: %w", t.ID, err)
 	}
-	run, err := w.test(ctx, t.script(recipe), s.options.TestTime)
+	run, err := w.test(ctx, t.script(recipe), s.options.TestTimeout)
 	run.flags = applied.flags
 	return run, err
 }

@@ -4,18 +4,14 @@ import (
 	"context"
 	"fmt"
 	"sync"
-)
 
-// Images is a store of container images, such as a containerd or Docker client.
-type Images interface {
-	Has(ctx context.Context, image string) (bool, error)
-	Remove(ctx context.Context, image string) error
-}
+	"github.com/agentsmith/agentsmith/sandbox"
+)
 
 // An imageLedger knows which images came for the suite's tasks, and which of
 // those tasks are not released yet.
 type imageLedger struct {
-	store Images
+	store sandbox.Engine // nil if images are kept
 
 	mu    sync.Mutex
 	users map[string]map[string]bool // by image; nil for one that was there before

@@ -94,7 +94,10 @@ func TestLoadFaults(t *testing.T) {
 }
 
 // A registry pulls whatever image is opened, and then fails to start it.
-type registry struct{ images []string }
+type registry struct {
+	sandbox.Engine
+	images []string
+}
 
 func (r *registry) Open(_ context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
 	if !slices.Contains(r.images, c.Image) {
@@ -115,7 +118,7 @@ func (r *registry) Remove(_ context.Context, image string) error {
 func TestReleaseRemovesOnlyWhatWasPulled(t *testing.T) {
 	store := &registry{images: []string{"mine"}}
 	named := func(id string, fields row) row { return pytestRow().with(fields).with(row{"instance_id": id}) }
-	suite := load(t, swebench.Options{Opener: store, Images: store},
+	suite := load(t, swebench.Options{Opener: store, RemoveImages: true},
 		named("Big__Name-1", nil), named("b__b-2", row{"test_cmds": []string{"true"}}),
 		named("c", row{"image": "mine"}), named("d", row{"image": "shared"}), named("e", row{"image": "shared"}))
 	tasks := must(suite.List(t.Context(), bench.Query{})).Tasks

@@ -40,14 +40,15 @@ type Options struct {
 	// Setup is a shell command that each sandbox runs first, in the repository,
 	// as for a build. What it changes is no part of a patch.
 	Setup string
-	// Images, if set, lets a task's [bench.Task.Release] remove its image, if
-	// that was not there before the suite needed it.
-	Images Images
+	// RemoveImages has a task's [bench.Task.Release] remove its image, unless that
+	// was there before the suite needed it. It applies if the Opener is a
+	// [sandbox.Engine].
+	RemoveImages bool
 	// GraderNetwork gives the grader a network, as the official harness does,
 	// while the agent, which could look up the fix, stays without.
 	GraderNetwork bool
-	// TestTime bounds one run of the hidden tests. It defaults to 30 minutes.
-	TestTime time.Duration
+	// TestTimeout bounds one run of the hidden tests. It defaults to 30 minutes.
+	TestTimeout time.Duration
 }
 
 // A Suite is a set of SWE-bench tasks. It is safe for concurrent use.
@@ -77,7 +78,10 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}, images: imageLedger{store: options.Images}}
+	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}}
+	if options.RemoveImages {
+		s.images.store, _ = options.Opener.(sandbox.Engine)
+	}
 	var all []*instance
 	for _, row := range rows {
 		t := readInstance(row)
@@ -117,7 +121,7 @@ func variant(source string, all []*instance, options Options) string {
 }
 
 func (o Options) withDefaults() Options {
-	o.TestTime = cmp.Or(o.TestTime, 30*time.Minute)
+	o.TestTimeout = cmp.Or(o.TestTimeout, 30*time.Minute)
 	limits := &o.Config.Limits
 	limits.Time = cmp.Or(limits.Time, 2*time.Minute)
 	limits.Memory = cmp.Or(limits.Memory, 8<<30)

@@ -25,12 +25,8 @@ var suites = map[string]suite{
 		return humaneval.Load(ctx, cmp.Or(f.tasks, "humaneval"), humaneval.Options{Opener: b.Opener, Config: b.Config})
 	}},
 	"swebench": {images: true, load: func(ctx context.Context, f suiteFlags, b *cli.Sandboxes) (bench.Suite, error) {
-		images, _ := b.Opener.(swebench.Images)
-		if f.keepImages {
-			images = nil
-		}
 		return swebench.Load(ctx, cmp.Or(f.tasks, "lite"), swebench.Options{
-			Opener: b.Opener, Config: b.Config, Repos: f.repos, Setup: f.setup, Images: images, GraderNetwork: f.graderNetwork,
+			Opener: b.Opener, Config: b.Config, Repos: f.repos, Setup: f.setup, RemoveImages: !f.keepImages, GraderNetwork: f.graderNetwork,
 		})
 	}},
 	"projects": {load: loadProjects},

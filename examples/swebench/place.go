@@ -45,10 +45,8 @@ func (f *placeFlags) load(ctx context.Context, source string) (*swebench.Suite, 
 		return nil, nil, err
 	}
 	options := f.options
-	options.Opener, options.Config, options.TestTime = boxes.Opener, boxes.Config, time.Duration(f.seconds)*time.Second
-	if !f.keepImages && f.fs.Changed("tasks") {
-		options.Images, _ = boxes.Opener.(swebench.Images)
-	}
+	options.Opener, options.Config, options.TestTimeout = boxes.Opener, boxes.Config, time.Duration(f.seconds)*time.Second
+	options.RemoveImages = !f.keepImages && f.fs.Changed("tasks")
 	suite, err := swebench.Load(ctx, source, options)
 	if err != nil {
 		return nil, nil, errors.Join(err, boxes.Close())
