@@ -11,7 +11,7 @@
 //	runner := agent.Runner{Provider: model, Executor: box, Tools: client.Tools()}
 //
 // Each tool becomes a Python function, whose parameters are in the order of its
-// schema and whose names are made valid. [ReadConfig] and [ConnectAll] do the
+// schema and whose names are made valid. [LoadConfig] and [ConnectAll] do the
 // same for the servers in an mcpServers file.
 //
 // A server is not trusted to behave. Every call has a deadline and every message
@@ -26,6 +26,6 @@
 //	server := mcp.Server{Name: "warehouse", Tools: []agent.Tool{stock}}
 //	err := server.ServeStdio(ctx, os.Stdin, os.Stdout)
 //
-// [Server.Session] gives each client tools of its own, such as a sandbox. Over
+// [Server.OpenSession] gives each client tools of its own, such as a sandbox. Over
 // HTTP a server listens on loopback, and elsewhere only with a bearer token.
 package mcp

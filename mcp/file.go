@@ -12,7 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// ReadConfig returns the servers of a JSON file in the form that MCP hosts
+// LoadConfig returns the servers of a JSON file in the form that MCP hosts
 // share, in the file's order and without those marked "disabled":
 //
 //	{"mcpServers": {
@@ -22,7 +22,7 @@ import (
 //
 // ${NAME}, ${env:NAME} and ${NAME:-default} stand for environment variables. The
 // file names programs to run, so read only one that you trust.
-func ReadConfig(path string) ([]Config, error) {
+func LoadConfig(path string) ([]Config, error) {
 	data, err := textfile.Read(path, 4<<20)
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
@@ -86,10 +86,11 @@ func withoutComments(data []byte) []byte {
 	return data
 }
 
-// An entry is a server in the file. Hosts differ in what they call the URL.
+// An entry is a server in the file. Hosts differ in how they spell its fields.
 type entry struct {
 	Type      string            `json:"type"`
 	Disabled  bool              `json:"disabled"`
+	Enabled   *bool             `json:"enabled"`
 	Command   string            `json:"command"`
 	Args      []scalar          `json:"args"`
 	Env       map[string]scalar `json:"env"`
@@ -119,7 +120,7 @@ func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Conf
 		return c, false, fmt.Errorf("field %q: unexpected %s", mismatch.Field, mismatch.Value)
 	case err != nil:
 		return c, false, errors.New("want an object with a command or a URL")
-	case e.Disabled:
+	case e.Disabled || e.Enabled != nil && !*e.Enabled:
 		return c, true, nil
 	case e.Type == "sse" || e.Type == "ws":
 		return c, false, fmt.Errorf(`field "type": %q is not supported: use the server's streamable HTTP endpoint`, e.Type)

@@ -12,7 +12,7 @@ import (
 const sampleFile = `{"theme": "dark", "mcpServers": {
 	"z": {"command": "run", "args": ["--port", 80, "${DIR:-/srv}"], "env": {"DEBUG": true, "K": "${env:MCP_TEST_KEY}"}, "cwd": "d"},
 	// "gone": {"command": "it's \"old"},
-	"off": {"disabled": true, "url": "${UNSET}"},
+	"off": {"disabled": true, "url": "${UNSET}"}, "also off": {"enabled": false, "command": "run"},
 	"a": {"type": "http", "url": "http://127.0.0.1/mcp", "headers": {"Authorization": "Bearer ${MCP_TEST_KEY}"}, "other": 1}, /* é */
 }}`
 
@@ -21,10 +21,10 @@ func readText(t *testing.T, text string) ([]Config, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return ReadConfig(path)
+	return LoadConfig(path)
 }
 
-func TestReadConfig(t *testing.T) {
+func TestLoadConfig(t *testing.T) {
 	t.Setenv("MCP_TEST_KEY", "k${1}")
 	t.Setenv("DIR", "")
 	want := []Config{
@@ -39,7 +39,7 @@ func TestReadConfig(t *testing.T) {
 	}
 }
 
-func TestReadConfigErrors(t *testing.T) {
+func TestLoadConfigErrors(t *testing.T) {
 	entry := func(text string) string { return "{\"mcpServers\": {\n\"s\": " + text + "}}" }
 	for text, want := range map[string]string{
 		"":                                      "servers.json:1: unexpected end",

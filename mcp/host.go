@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -118,11 +117,11 @@ func (h *host) newSession() *sdk.Server {
 	server, _ := h.build() // start has checked it
 	var mu sync.Mutex
 	var admitted bool
-	admit := func(ctx context.Context, session *sdk.ServerSession) (err error) {
+	admit := func(ctx context.Context, req sdk.Request) (err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !admitted {
-			err = h.admit(ctx, server, session)
+			err = h.admit(ctx, server, req)
 			admitted = err == nil
 		}
 		return err
@@ -134,7 +133,7 @@ func (h *host) newSession() *sdk.Server {
 			defer cancel()
 			defer context.AfterFunc(h.serving, cancel)()
 			if method == "initialize" || strings.HasPrefix(method, "tools/") {
-				if err := admit(ctx, req.GetSession().(*sdk.ServerSession)); err != nil {
+				if err := admit(ctx, req); err != nil {
 					h.Logger.Warn("mcp: refused a client", "cause", err)
 					return nil, err
 				}
@@ -146,7 +145,8 @@ func (h *host) newSession() *sdk.Server {
 }
 
 // admit gives a client its own tools, and sees to their end.
-func (h *host) admit(ctx context.Context, server *sdk.Server, session *sdk.ServerSession) error {
+func (h *host) admit(ctx context.Context, server *sdk.Server, req sdk.Request) error {
+	session := req.GetSession().(*sdk.ServerSession)
 	h.mu.Lock()
 	stopped := h.serving.Err() != nil
 	if !stopped {
@@ -156,7 +156,7 @@ func (h *host) admit(ctx context.Context, server *sdk.Server, session *sdk.Serve
 	if stopped {
 		return errors.New("the server is stopping")
 	}
-	release, err := h.ownTools(ctx, server)
+	release, err := h.ownTools(ctx, server, describe(req))
 	if err != nil {
 		h.sessions.Done()
 		return err
@@ -170,11 +170,24 @@ func (h *host) admit(ctx context.Context, server *sdk.Server, session *sdk.Serve
 	return nil
 }
 
+// describe reads a client's name from its handshake, or from the request that
+// stands for one.
+func describe(req sdk.Request) SessionRequest {
+	hello, ok := req.GetParams().(*sdk.InitializeParams)
+	if !ok {
+		hello = req.GetSession().(*sdk.ServerSession).InitializeParams()
+	}
+	if hello == nil || hello.ClientInfo == nil {
+		return SessionRequest{}
+	}
+	return SessionRequest{Client: hello.ClientInfo.Name}
+}
+
 // slotWait covers the time that a leaving client's session takes to close.
 const slotWait = 2 * time.Second
 
-func (h *host) ownTools(ctx context.Context, server *sdk.Server) (release func(), err error) {
-	if h.Session == nil {
+func (h *host) ownTools(ctx context.Context, server *sdk.Server, request SessionRequest) (release func(), err error) {
+	if h.OpenSession == nil {
 		return func() {}, nil
 	}
 	select {
@@ -182,27 +195,27 @@ func (h *host) ownTools(ctx context.Context, server *sdk.Server) (release func()
 	case <-time.After(slotWait):
 		return nil, fmt.Errorf("the server is full: it takes %d clients at once", cap(h.slots))
 	}
-	tools, closer, err := h.openSession(ctx)
+	own, err := h.open(ctx, request)
 	if err != nil {
 		<-h.slots
 		return nil, err
 	}
 	release = func() {
-		if closer != nil {
-			if err := closer.Close(); err != nil {
+		if own.Close != nil {
+			if err := own.Close(); err != nil {
 				h.Logger.Warn("mcp: closing a session", "cause", err)
 			}
 		}
 		<-h.slots
 	}
-	if err := addTools(server, slices.Concat(h.Tools, tools)); err != nil {
+	if err := addTools(server, slices.Concat(h.Tools, own.Tools)); err != nil {
 		release()
 		return nil, err
 	}
 	return release, nil
 }
 
-func (h *host) openSession(ctx context.Context) (tools []agent.Tool, closer io.Closer, err error) {
+func (h *host) open(ctx context.Context, request SessionRequest) (_ Session, err error) {
 	defer recoverTo(&err)
-	return h.Session(ctx)
+	return h.OpenSession(ctx, request)
 }

@@ -85,7 +85,7 @@ func (h *host) handler() http.Handler {
 	options.Stateless = true
 	stateless := sdk.NewStreamableHTTPHandler(newSession, &options)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if h.Session == nil && r.Header.Get(wire.VersionHeader) >= statelessVersion {
+		if h.OpenSession == nil && r.Header.Get(wire.VersionHeader) >= statelessVersion {
 			stateless.ServeHTTP(w, r)
 		} else {
 			stateful.ServeHTTP(w, r)

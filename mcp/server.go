@@ -24,14 +24,13 @@ type Server struct {
 	Resources    []Resource
 	Prompts      []Prompt
 
-	// Session makes further tools for one client alone. The Closer, which may
-	// be nil, is closed when the client leaves or serving ends. The context
-	// bounds the making only.
+	// OpenSession makes what one client has to itself. The context bounds the
+	// opening only.
 	//
 	// Protocol versions from 2026-07-28 have no sessions over HTTP, so there a
-	// Server with a Session asks clients for an earlier one.
-	Session func(context.Context) ([]agent.Tool, io.Closer, error)
-	// MaxSessions caps the clients that hold a Session. It defaults to 16.
+	// Server with OpenSession asks clients for an earlier one.
+	OpenSession func(context.Context, SessionRequest) (Session, error)
+	// MaxSessions caps the clients that hold a [Session]. It defaults to 16.
 	MaxSessions int
 	// IdleTimeout ends an HTTP session without requests. It defaults to 30 minutes.
 	IdleTimeout time.Duration
@@ -42,8 +41,23 @@ type Server struct {
 	Logger *slog.Logger
 }
 
+// A SessionRequest describes the client for which a [Session] is opened.
+type SessionRequest struct {
+	// Client is the name that it gives itself, which proves nothing.
+	Client string
+}
+
+// A Session is what one client of a [Server] has to itself.
+type Session struct {
+	// Tools are offered besides the server's.
+	Tools []agent.Tool
+	// Close, if set, is called when the client leaves or serving ends.
+	Close func() error
+}
+
 // ServeStdio serves one client, with a message on each line of in and out. It
-// returns nil when in or ctx ends.
+// returns nil when ctx ends, or when in does and the calls in progress have had
+// ten seconds to finish.
 func (s Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	host, err := s.start(ctx)
 	if err != nil {

@@ -51,9 +51,10 @@ func sample() mcp.Server {
 
 // counting gives each client a counter of its own.
 func counting(s mcp.Server) mcp.Server {
-	s.Session = func(context.Context) ([]agent.Tool, io.Closer, error) {
+	s.OpenSession = func(context.Context, mcp.SessionRequest) (mcp.Session, error) {
 		var n atomic.Int64
-		return []agent.Tool{agent.NewTool("count", "", func(context.Context, struct{}) (int64, error) { return n.Add(1), nil })}, nil, nil
+		count := agent.NewTool("count", "", func(context.Context, struct{}) (int64, error) { return n.Add(1), nil })
+		return mcp.Session{Tools: []agent.Tool{count}}, nil
 	}
 	return s
 }
@@ -109,10 +110,6 @@ func TestToolsWorkAlikeOverMCP(t *testing.T) {
 	wantValue(t, client, "swap", `{"text":"ab","old":"a","new":"c"}`, `"cb"`)
 }
 
-type closerFunc func() error
-
-func (f closerFunc) Close() error { return f() }
-
 // tracked counts the sessions that are open, and adds a tool that waits for ever.
 func tracked(open *atomic.Int64, waiting chan<- bool) mcp.Server {
 	wait := agent.NewTool("wait", "", func(ctx context.Context, _ struct{}) (any, error) {
@@ -120,10 +117,11 @@ func tracked(open *atomic.Int64, waiting chan<- bool) mcp.Server {
 		<-ctx.Done()
 		return nil, ctx.Err()
 	})
-	return mcp.Server{Tools: []agent.Tool{wait}, Session: func(ctx context.Context) ([]agent.Tool, io.Closer, error) {
-		tools, _, err := counting(mcp.Server{}).Session(ctx)
+	return mcp.Server{Tools: []agent.Tool{wait}, OpenSession: func(ctx context.Context, r mcp.SessionRequest) (mcp.Session, error) {
+		session, err := counting(mcp.Server{}).OpenSession(ctx, r)
 		open.Add(1)
-		return tools, closerFunc(func() error { open.Add(-1); return nil }), err
+		session.Close = func() error { open.Add(-1); return nil }
+		return session, err
 	}}
 }
 
@@ -170,12 +168,12 @@ func TestIdleSessionEnds(t *testing.T) {
 }
 
 func TestFailedSessionFreesItsPlace(t *testing.T) {
-	url, _ := serve(t, mcp.Server{MaxSessions: 1, Session: func(context.Context) ([]agent.Tool, io.Closer, error) {
-		return nil, nil, errors.New("no sandbox today")
+	url, _ := serve(t, mcp.Server{MaxSessions: 1, OpenSession: func(_ context.Context, r mcp.SessionRequest) (mcp.Session, error) {
+		return mcp.Session{}, errors.New("no sandbox for " + r.Client)
 	}})
 	for range 2 {
 		_, err := mcp.Connect(t.Context(), mcp.Config{URL: url})
-		wantError(t, err, "no sandbox today")
+		wantError(t, err, "no sandbox for agentsmith")
 	}
 }
 
@@ -228,6 +226,17 @@ func TestStdioAnswersBadLines(t *testing.T) {
 	long := `{"jsonrpc":"2.0","id":"big","params":"` + strings.Repeat("x", 9<<20) + `"}`
 	must(t, sample().ServeStdio(t.Context(), strings.NewReader("hello?\n"+long+"\n"), &out))
 	wantError(t, errors.New(out.String()), `"id":null,"error":{"code":-32700`, `"id":"big","error"`, "too large")
+}
+
+func TestStdioAnswersPipedCalls(t *testing.T) {
+	slow := agent.NewTool("slow", "", func(ctx context.Context, _ struct{}) (string, error) {
+		time.Sleep(100 * time.Millisecond)
+		return "worth the wait", ctx.Err()
+	})
+	var out strings.Builder
+	in := hello + "\n" + `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"slow"}}`
+	must(t, mcp.Server{Tools: []agent.Tool{slow}}.ServeStdio(t.Context(), strings.NewReader(in), &out))
+	wantError(t, errors.New(out.String()), `"id":1,"result"`, "worth the wait")
 }
 
 func TestBadServer(t *testing.T) {

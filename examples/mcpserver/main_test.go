@@ -130,6 +130,7 @@ func TestRepo(t *testing.T) {
 	c.want("read_file", args{"filepath": "/testbed/calc.py"}, "2:     return a - b")
 	c.want("edit_file", args{"filepath": "calc.py", "old_str": "a - b", "new_str": "a + b"}, "")
 	c.want("run_tests", nil, "sum 5")
+	c.want("run_command", args{"command": "python3 -c 'print(len(bytes(600 << 20)) >> 20)'"}, "600\n") // a build needs more than a step
 	c.want("python", args{"code": "open('calc.py').read()"}, "a + b")
 	if patch, err := c.ReadResource(t.Context(), "repo://patch"); err != nil || !strings.Contains(patch[0].Text, "+    return a + b") {
 		t.Errorf("the patch is %v, %v", patch, err)

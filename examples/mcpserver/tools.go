@@ -5,7 +5,6 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,15 +57,20 @@ func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.San
 	config := boxes.Config
 	config.Workspace = s.dir
 	if s.has("python") {
-		server.Session = func(ctx context.Context) ([]agent.Tool, io.Closer, error) {
+		server.OpenSession = func(ctx context.Context, _ mcp.SessionRequest) (mcp.Session, error) {
 			box, err := boxes.Opener.Open(ctx, config)
-			return []agent.Tool{agent.PythonTool(&inTurn{box: box})}, box, err
+			if err != nil {
+				return mcp.Session{}, err
+			}
+			return mcp.Session{Tools: []agent.Tool{agent.PythonTool(&inTurn{box: box})}, Close: box.Close}, nil
 		}
 	}
 	if !s.has("repo") {
 		return func() {}, nil
 	}
-	box, err := boxes.Opener.Open(ctx, config)
+	build := config
+	build.Limits = sandbox.Limits{Memory: 4 << 30, Disk: 10 << 30, Processes: 2048, OpenFiles: 4096}
+	box, err := boxes.Opener.Open(ctx, build)
 	if err != nil {
 		return nil, err
 	}

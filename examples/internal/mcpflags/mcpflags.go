@@ -82,7 +82,7 @@ func (f *Flags) configs() (configs []mcp.Config, err error) {
 		configs = append(configs, mcp.Config{URL: url, Headers: headers})
 	}
 	for _, path := range f.files {
-		listed, err := mcp.ReadConfig(path)
+		listed, err := mcp.LoadConfig(path)
 		if err != nil {
 			return nil, err
 		}

@@ -32,7 +32,8 @@ type Stream struct {
 	Out io.Writer
 	// Limit is the most bytes in a line.
 	Limit int
-	// Serving makes the stream answer a bad line with an error, as a server must.
+	// Serving makes the stream answer a bad line with an error, as a server must,
+	// and wait a little at the end of its input for the calls in progress.
 	Serving bool
 	// OnSkip is told of each bad line.
 	OnSkip func(cause error, line string)
@@ -42,9 +43,13 @@ type Stream struct {
 
 // Connect starts reading.
 func (s Stream) Connect(context.Context) (sdk.Connection, error) {
-	c := &streamConn{Stream: s, incoming: make(chan jsonrpc.Message), writing: make(chan struct{}, 1), closed: make(chan struct{})}
+	c := &streamConn{
+		Stream: s, incoming: make(chan jsonrpc.Message), closed: make(chan struct{}),
+		writing: make(chan struct{}, 1), answered: make(chan struct{}, 1),
+	}
 	go func() {
 		c.readErr = c.readAll()
+		c.drain()
 		close(c.incoming)
 	}()
 	return c, nil
@@ -57,6 +62,8 @@ type streamConn struct {
 	writing  chan struct{} // held during a write
 	closed   chan struct{}
 	once     sync.Once
+	owed     sync.Map      // when serving, the ids of the calls not yet answered
+	answered chan struct{} // signals a removal from owed
 }
 
 func (c *streamConn) SessionID() string { return "" }
@@ -90,6 +97,7 @@ func (c *streamConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
+	defer c.settle(msg)
 	return c.writeLine(ctx, data)
 }
 
@@ -121,6 +129,7 @@ func (c *streamConn) readAll() error {
 	for {
 		line, long, err := readLine(in, c.Limit)
 		if msg := c.decode(bytes.TrimSpace(line), long); msg != nil {
+			c.owe(msg)
 			select {
 			case c.incoming <- msg:
 			case <-c.closed:
