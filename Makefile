@@ -7,14 +7,14 @@ MBPP = go run ./examples/mbpp --tasks examples/mbpp/tasks.jsonl --verbose $(ARGS
 run:
 	@model=$${MODEL:-$$(go run ./examples/internal/pickmodel)} || exit; \
 	case "$$model" in \
-	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --timeout 900 ;; \
+	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --max-iterations 3 --timeout 900 ;; \
 	  ollama:*) echo "Using $$model." >&2; $(MBPP) --model "$$model" --timeout 900 ;; \
 	  *) echo "Using $$model." >&2; $(MBPP) --model "$$model" ;; \
 	esac
 
 # Replay a real model's recorded replies through the real sandbox.
 demo:
-	@$(MBPP) --replay examples/mbpp/demo.jsonl
+	@$(MBPP) --replay examples/mbpp/demo.jsonl --max-iterations 3
 
 test:
 	go run ./internal/testreport -race -timeout 30m ./...
@@ -25,3 +25,9 @@ lint:
 	ruff check .
 	ruff format --check .
 	.ci/mypy
+
+# Each figure is a ratio to a peer in the same run. Needs AGENTSMITH_DATA and a quiet machine.
+bench:
+	sandbox/internal/speed/run.sh
+	go test ./bench/mbpp -run '^$$' -bench GradeReferences -benchtime 3x
+	go run ./bench/internal/peers

@@ -42,7 +42,7 @@ def install(cache: Path) -> Path:
     if python.exists() and stamp.exists() and stamp.read_text() == SERVER:
         return python
     if not any(shutil.which(name) for name in (os.environ.get("CXX", "c++"), "g++", "clang++")):
-        sys.exit("Building the model server needs a C++ compiler (apt install g++). Or set an API key: see .env.example.")
+        sys.exit("Building the model server needs a C++ compiler (apt install g++). Or set a key: see .env.example.")
     say(f"Downloading llama.cpp ({SERVER}) from PyPI and building it for this CPU in {venv}.")
     say("That takes several minutes, once.")
     if subprocess.call([sys.executable, "-m", "venv", "--clear", venv]):
