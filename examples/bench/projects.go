@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
@@ -10,10 +13,36 @@ import (
 )
 
 func loadProjects(ctx context.Context, f suiteFlags, b *cli.Sandboxes) (bench.Suite, error) {
-	return projects.Load(ctx, f.tasks, projects.Options{Opener: b.Opener, Config: b.Config, Workspaces: "workspaces"})
+	return projects.Load(ctx, f.tasks, projects.Options{Opener: b.Opener, Config: b.Config, Workspaces: f.workspaces})
 }
 
 func builtinRetrieval() bench.Scaffold {
 	library, _ := project.NewLibrary(context.Background(), projects.Documents(), nil) // they are part of the program
 	return projects.Retrieval(library)
+}
+
+// folderScaffolds returns those of names that bring a folder of the user's:
+// retrieval:DIR and healing:DIR with documents, and baseline:DIR with projects.
+func folderScaffolds(names []string) (found []bench.Scaffold, err error) {
+	for _, name := range names {
+		kind, dir, _ := strings.Cut(name, ":")
+		retrieving := map[string]func(*project.Library) bench.Scaffold{"retrieval": projects.Retrieval, "healing": projects.Healing}[kind]
+		if dir == "" || retrieving == nil && kind != "baseline" {
+			continue
+		}
+		var scaffold bench.Scaffold
+		if retrieving == nil {
+			scaffold, err = projects.Baseline(dir)
+		} else {
+			var library *project.Library
+			library, err = project.NewLibrary(context.Background(), os.DirFS(dir), nil)
+			scaffold = retrieving(library)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--scaffold %s: %w", name, err)
+		}
+		scaffold.Name = name // so that a worker or a replay finds it again
+		found = append(found, scaffold)
+	}
+	return found, nil
 }

@@ -26,6 +26,7 @@ type suite struct {
 type suiteFlags struct {
 	name, tasks, split, gold, repos, setup string
 	keepImages, graderNetwork              bool
+	workspaces                             string
 	boxes                                  cli.SandboxFlags
 }
 
@@ -37,6 +38,7 @@ func (f *suiteFlags) register(fs *pflag.FlagSet) {
 	fs.StringVar(&f.setup, "setup", "", "shell `COMMAND` to run first in each task's repository")
 	fs.BoolVar(&f.keepImages, "keep-images", false, "keep the images that SWE-bench tasks pull")
 	fs.BoolVar(&f.graderNetwork, "grader-network", false, "give SWE-bench's grader a network, but not the agent")
+	fs.StringVar(&f.workspaces, "workspaces", "workspaces", "`DIR` that keeps each graded project of the suite projects; empty keeps none")
 	f.boxes.Register(fs)
 }
 
@@ -100,7 +102,11 @@ func scaffoldNames() string {
 
 // findScaffolds returns the scaffolds with those names, each once.
 func findScaffolds(names ...string) (found []bench.Scaffold, err error) {
-	all := scaffolds()
+	all, err := folderScaffolds(names)
+	if err != nil {
+		return nil, err
+	}
+	all = append(all, scaffolds()...)
 	for i, name := range names {
 		at := slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == name })
 		if at < 0 {
