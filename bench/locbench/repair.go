@@ -16,7 +16,7 @@ import (
 // prompt and with the tools locate, callers and callees.
 func CodeAct() bench.Scaffold {
 	plain, cache := bench.CodeAct(), new(locate.Cache)
-	return bench.Scaffold{Name: "locate-codeact", Version: revision + "+" + plain.Version,
+	return bench.Scaffold{Name: "locate-codeact", Version: revision + "+" + plain.Version, Tools: []string{"locate", "callers", "callees"},
 		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {
 			index, found, err := survey(ctx, a.Problem, cache)
 			if err != nil {

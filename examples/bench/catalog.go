@@ -40,11 +40,9 @@ var suites = map[string]suite{
 
 // scaffolds returns the values of --scaffold.
 func scaffolds() []bench.Scaffold {
-	located := locbench.CodeAct()
-	located.Tools = []string{"locate", "callers", "callees"}
 	return append([]bench.Scaffold{
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.Reference(), bench.Empty(),
-		located, locbench.Rewrite(),
+		locbench.CodeAct(), locbench.Rewrite(),
 		projects.ZeroShot(), builtinRetrieval(), projects.Healing(nil),
 	}, locbench.Scaffolds(nil, "")...)
 }

@@ -58,6 +58,7 @@ func (f *suiteFlags) load(ctx context.Context, run bool) (s bench.Suite, done fu
 		return nil, nil, cli.Usagef("--split is for the suite mbpp")
 	}
 	boxes, done := new(cli.Sandboxes), func() {}
+	f.boxes.ProjectPython = entry.images && f.repos != ""
 	if f.boxes.TaskImages = entry.images && f.repos == ""; run && !entry.noCode {
 		if boxes, err = f.boxes.Open(ctx); err != nil {
 			return nil, nil, err
@@ -106,7 +107,11 @@ func findScaffolds(names ...string) (found []bench.Scaffold, err error) {
 	if err != nil {
 		return nil, err
 	}
-	all = append(all, scaffolds()...)
+	dense, err := denseScaffolds(names)
+	if err != nil {
+		return nil, err
+	}
+	all = slices.Concat(all, dense, scaffolds())
 	for i, name := range names {
 		at := slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == name })
 		if at < 0 {

@@ -1,0 +1,34 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/locbench"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/provider/openai"
+)
+
+// denseScaffolds returns those of names that bring an embedding model, as in
+// dense:PROVIDER:MODEL.
+func denseScaffolds(names []string) (found []bench.Scaffold, err error) {
+	for _, name := range names {
+		kind, spec, _ := strings.Cut(name, ":")
+		if kind != "dense" {
+			continue
+		}
+		if spec == "" {
+			return nil, cli.Usagef("--scaffold dense needs an embedding model: write dense:PROVIDER:MODEL")
+		}
+		embedder, err := openai.FromEnv(spec)
+		if err != nil {
+			return nil, err
+		}
+		all := locbench.Scaffolds(embedder, spec)
+		scaffold := all[slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == kind })]
+		scaffold.Name = name // so that a worker or a replay finds it again
+		found = append(found, scaffold)
+	}
+	return found, nil
+}
