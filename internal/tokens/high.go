@@ -7,7 +7,7 @@ import (
 
 // High guesses like [Estimate], but errs on the high side, for a limit that must
 // not be passed. It counts as the small vocabularies do, with a token for each
-// digit, and is 10 to 35% over for prose and code. Only random letters, as in
+// digit, and is typically 10 to 40% over for prose and code. Random letters, as in
 // base64, need more.
 func High(text string) int {
 	total, run, last := 0, 0, other
