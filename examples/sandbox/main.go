@@ -141,8 +141,8 @@ func (s session) program(ctx context.Context) error {
 }
 
 // untilDone waits for read, which cannot be interrupted, or for ctx.
-func untilDone(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var data []byte
+func untilDone[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var data, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -153,6 +153,6 @@ func untilDone(ctx context.Context, read func() ([]byte, error)) ([]byte, error)
 	case err := <-done:
 		return data, err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return none, ctx.Err()
 	}
 }

@@ -1,9 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"slices"
@@ -21,22 +22,12 @@ func (s session) repl(ctx context.Context) error {
 	info := s.box.Info()
 	fmt.Fprintf(os.Stderr, "%s under %s; guards: %s.\nLeave with exit or Ctrl-D.\n", info.Python, info.Executor, strings.Join(info.Guards, ", "))
 
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		input := bufio.NewScanner(os.Stdin)
-		for input.Buffer(nil, maxProgram); input.Scan(); {
-			lines <- input.Text()
-		}
-		if err := input.Err(); err != nil {
-			fmt.Fprintln(os.Stderr, "reading the input:", err)
-		}
-	}()
+	lines := newLineReader(ctx)
 	for more := true; more && ctx.Err() == nil; {
 		turn, stop := signal.NotifyContext(ctx, os.Interrupt)
 		var err error
 		more, err = s.turn(turn, lines)
-		interrupted := turn.Err() != nil
+		interrupted := turn.Err() != nil || errors.Is(err, errInterrupted)
 		stop()
 		if interrupted {
 			fmt.Fprintln(os.Stderr, "\nKeyboardInterrupt")
@@ -48,7 +39,7 @@ func (s session) repl(ctx context.Context) error {
 }
 
 // turn reads one statement and runs it.
-func (s session) turn(ctx context.Context, lines <-chan string) (more bool, err error) {
+func (s session) turn(ctx context.Context, lines lineReader) (more bool, err error) {
 	source, more, err := s.read(ctx, lines)
 	if slices.Contains([]string{"exit", "exit()", "quit", "quit()"}, strings.TrimSpace(source)) {
 		return false, nil
@@ -70,19 +61,17 @@ func (s session) turn(ctx context.Context, lines <-chan string) (more bool, err 
 }
 
 // read gathers lines until the sandbox's own Python finds them complete, or wrong.
-func (s session) read(ctx context.Context, lines <-chan string) (source string, more bool, err error) {
+func (s session) read(ctx context.Context, lines lineReader) (source string, more bool, err error) {
 	const incomplete = "import codeop, sys; sys.exit(9 * (codeop.compile_command(sys.stdin.read()) is None))"
 	for prompt := ">>> "; ; prompt, source = "... ", source+"\n" {
-		fmt.Fprint(os.Stderr, prompt)
-		select {
-		case <-ctx.Done():
-			return "", true, ctx.Err()
-		case line, ok := <-lines:
-			if source += line; !ok {
-				fmt.Fprintln(os.Stderr)
-				return source, false, nil
-			}
+		line, err := lines(ctx, prompt)
+		if errors.Is(err, io.EOF) {
+			fmt.Fprintln(os.Stderr)
+			return source, false, nil
+		} else if err != nil {
+			return "", true, err
 		}
+		source += line
 		check := sandbox.Command{Args: []string{s.box.Info().Python, "-ISc", incomplete}, Stdin: strings.NewReader(source)}
 		if result, err := s.box.Run(ctx, check); err != nil || result.ExitCode != 9 {
 			return source, true, err
