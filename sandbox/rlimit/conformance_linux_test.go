@@ -80,7 +80,7 @@ func TestConformanceAsOrdinaryUser(t *testing.T) {
 		t.Skip("TestConformance has run as one")
 	}
 	t.Parallel()
-	rerun(t, "^TestConformance$", "user", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 61234, Gid: 61234}})
+	rerun(t, "^(TestConformance|TestSupervisor.*)$", "user", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 61234, Gid: 61234}})
 }
 
 // The child takes features away from itself, as a stricter host would.

@@ -74,22 +74,6 @@ func TestNetworkWhenAskedFor(t *testing.T) {
 	})
 }
 
-func TestSupervisorIsOutOfReach(t *testing.T) {
-	eachMode(t, func(t *testing.T, s *Server) {
-		box := open(t, s, sandbox.Config{})
-		expect(t, box, "import os, resource\nboss = os.getppid()", "")
-		expect(t, box, "open(f'/proc/{boss}/mem', 'rb')", "PermissionError")
-		expect(t, box, "os.readlink(f'/proc/{boss}/fd/1')", "PermissionError")
-		expect(t, box, "resource.prlimit(boss, resource.RLIMIT_NOFILE, (0, 0))", "PermissionError")
-		expect(t, box, "os.setpriority(os.PRIO_PROCESS, boss, 19)", "PermissionError")
-		expect(t, box, "open('f', 'w').close(); os.chmod('f', 0o4755)", "PermissionError")
-		if slices.Contains(box.Info().Guards, sandbox.GuardSignals) {
-			expect(t, box, "for n in (2, 9, 15, 19):\n    try: os.kill(boss, n)\n    except PermissionError: pass", "")
-		}
-		expect(t, box, "boss > 0", "True")
-	})
-}
-
 func TestPathsThroughLinksAndInsideEachOther(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *Server) {
 		dir := t.TempDir()

@@ -66,7 +66,7 @@ func testTimeout(b box) {
 
 func testRollBack(b box) {
 	for name, source := range map[string]string{
-		"hang in C":         "sum(range(10**10))",
+		"hang in C":         "os.system('sleep 100')", // which ignores SIGINT while it waits
 		"swallowed timeout": "for _ in range(100):\n    try: time.sleep(1)\n    except BaseException: pass",
 		"stopped":           "os.kill(os.getpid(), 19)",
 	} {
@@ -77,7 +77,7 @@ func testRollBack(b box) {
 	for name, source := range map[string]string{
 		"exit":               "os._exit(1)",
 		"crash":              "os.kill(os.getpid(), 11)",
-		"killed group":       "os.killpg(0, 9)",
+		"killed group":       "time.sleep(0.5); os.killpg(0, 9)",
 		"closed descriptors": "os.closerange(3, 1000)",
 		"stray writes":       "for fd in range(3, 64):\n    try: os.write(fd, b'\\xff' * 99)\n    except OSError: pass\ntime.sleep(100)",
 	} {

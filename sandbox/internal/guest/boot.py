@@ -1,5 +1,6 @@
 """Load the supervisor from standard input and run the module that the first argument names."""
 
+import gc
 import marshal
 import os
 import sys
@@ -31,5 +32,8 @@ def load() -> None:
         exec(code, module.__dict__)
 
 
+gc.disable()  # nothing that is loaded is garbage
 load()
+gc.freeze()
+gc.enable()
 sys.modules["_sandbox." + sys.argv.pop()].main()

@@ -39,9 +39,10 @@ class Jobs:
     def send(self, kind: bytes, number: int, body: bytes = b"") -> None:
         wire.send(1, kind, number, body)
 
-    def done(self, number: int, reason: str, code: int, variables: str = "") -> None:
+    def done(self, number: int, reason: str, code: int, variables: str = "", before: bytes = b"") -> None:
+        """Report a job's end. Frames before it go in the same write, to wake the host once."""
         body = f'{{"reason":"{reason}","code":{code},"variables":"{variables}"}}'
-        self.send(wire.DONE, number, body.encode())
+        wire.write(1, before + wire.frame(wire.DONE, number, body.encode()))
 
     def _ended(self, pid: int, code: int) -> None:
         if pid in self.waiting:

@@ -140,10 +140,10 @@ def main() -> NoReturn:
     libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+    launcher = Launcher()  # first, so that any thread that an import starts leaves SIGCHLD to it
     for name in sys.argv[1:]:
         __import__(name)
     compile("0", "", "eval")  # the first use builds the syntax tree's classes
-    launcher = Launcher()
     gc.freeze()
     launcher.control.send(b"ready")
     launcher.loop.run()

@@ -28,7 +28,7 @@ try:
     _flags = _c.FUNCFLAG_CDECL | _c.FUNCFLAG_USE_ERRNO | _c.FUNCFLAG_PYTHONAPI
     _function: Any = type(_c.CFuncPtr)("function", (_c.CFuncPtr,), {"_flags_": _flags, "_restype_": _int})
     _library = _c.dlopen(None)
-    for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "unshare"):
+    for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd"):
         _functions[_name] = _function(_c.dlsym(_library, _name))
 except (ImportError, OSError):
     _functions.clear()

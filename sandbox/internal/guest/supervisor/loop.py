@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import select
+import sys
 import time
 
-from . import procs
+from . import libc, procs
 from .libc import signal
 
 TYPE_CHECKING = False
@@ -20,9 +21,7 @@ class Loop:
         self.handlers: dict[int, Callable[[], None]] = {}
         self.timers: dict[Callable[[], None], float] = {}
         self.ended = ended
-        self.wake, write = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
-        signal.set_wakeup_fd(write, warn_on_full_buffer=False)
+        self.wake = _child_signals()
         self.watch(self.wake, self._reap)
 
     def watch(self, fd: int, handler: Callable[[], None], event: int = select.POLLIN) -> None:
@@ -58,10 +57,29 @@ class Loop:
             self.ended(pid, code)
 
 
+def _child_signals() -> int:
+    """Return a descriptor that is readable once a child has ended.
+
+    A handler is the last resort: code can send SIGCHLD faster than one returns, and so keep the loop from running.
+    """
+    flags = os.O_NONBLOCK | os.O_CLOEXEC
+    try:
+        fd = libc.call("signalfd", -1, (1 << signal.SIGCHLD - 1).to_bytes(8, sys.byteorder).ljust(128, b"\0"), flags)
+    except OSError:
+        fd, write = os.pipe2(flags)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+        signal.set_wakeup_fd(write, warn_on_full_buffer=False)
+    else:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # it may have been inherited as ignored
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+    return fd
+
+
 def leave() -> None:
     """Undo, in a forked child, what a loop did to the process."""
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
 def available(fd: int, size: int) -> bytes | None:

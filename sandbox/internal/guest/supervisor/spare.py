@@ -102,7 +102,7 @@ def _describe(fd: int) -> tuple[str, int, int] | None:
 
 def _sleep(channel: int, held: dict[int, tuple[str, int, int] | None], released: tuple[int, int] | None) -> None:
     try:
-        os.setsid()
+        os.setpgid(0, 0)  # out of reach of a signal to the step's group
         if released:
             null = os.open(os.devnull, os.O_RDWR)
             for fd, how in held.items():

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 
 from . import jobs, loop, procs, wire, worker
 from .libc import signal
@@ -54,7 +53,10 @@ class Steps(jobs.Job):
                 self.pool.end(self, but=(self.worker,))
                 return
         self.reason = self.reason or reason
-        self._kill()
+        if self.worker or reason == "processes":
+            self._kill()
+        else:  # still over the limit without the worker, so what passes for the spare is the cause
+            self.pool.end(self)
 
     def _kill(self) -> None:
         self.pool.end(self, but=(self.spare,))
@@ -116,8 +118,7 @@ class Steps(jobs.Job):
         if self.reason:
             self.pool.end(self, but=(self.worker, self.spare), since=self.started)
         self.has_variables = True
-        self.pool.send(wire.REPORT, self.number, body)
-        self._finish(0, "")
+        self._finish(0, "", wire.frame(wire.REPORT, self.number, body))
         self._drop_spare()
 
     def _drop_spare(self) -> None:
@@ -126,10 +127,10 @@ class Steps(jobs.Job):
             self.pool.waiting.pop(self.spare, None)
             self.spare = 0
 
-    def _finish(self, code: int, variables: str) -> None:
+    def _finish(self, code: int, variables: str, report: bytes = b"") -> None:
         self.pool.loop.cancel(self._kill)
         self._copy(_PIPE_MAX)
-        self.pool.done(self.number, self.reason, code, "lost" if self.lost else variables)
+        self.pool.done(self.number, self.reason, code, "lost" if self.lost else variables, report)
         self.number, self.lost, self.reason = 0, False, ""
 
     def _died(self, code: int) -> None:
@@ -149,9 +150,11 @@ class Steps(jobs.Job):
         """Empty the pipes of what the dead worker left half read or half written."""
         self.outbox.clear()
         self.reader.data.clear()
-        for fd in (self.inbox, self.reader.fd):
-            if select.select([fd], [], [], 0)[0]:
-                os.read(fd, _PIPE_MAX)
+        # The code shares self.inbox and its flags, so a read of that could be made to block.
+        inbox = os.open(f"/proc/self/fd/{self.inbox}", os.O_RDONLY | os.O_NONBLOCK)
+        for fd in (inbox, self.reader.fd):
+            loop.available(fd, _PIPE_MAX)
+        os.close(inbox)
 
     def _give_up(self) -> None:
         self.pool.end(self)

@@ -58,6 +58,8 @@ class Watchdog:
             self.pool.loop.after(max(pause, min(10 * (time.process_time() - start), _BACKGROUND)), self._look)
 
     def _check_processes(self, table: dict[int, procs.Process]) -> bool:
+        if self.steps.spare in table and table[self.steps.spare].threads > 1:
+            procs.kill(self.steps.spare)  # the code has named a process of its own, which would go uncounted
         counts = {pid: p.threads for pid, p in table.items() if pid != self.steps.spare}
         if sum(counts.values()) <= self.spec["processes"]:
             return False

@@ -28,7 +28,11 @@ def frame(kind: bytes, job: int, body: bytes = b"") -> bytes:
 
 
 def send(fd: int, kind: bytes, job: int, body: bytes = b"") -> None:
-    rest = memoryview(frame(kind, job, body))
+    write(fd, frame(kind, job, body))
+
+
+def write(fd: int, frames: bytes) -> None:
+    rest = memoryview(frames)
     while rest:
         rest = rest[os.write(fd, rest) :]
 
