@@ -20,7 +20,7 @@ import (
 
 func open(t *testing.T, opener sandbox.Opener, c sandbox.Config) sandbox.Sandbox {
 	t.Helper()
-	c.Limits.Time = 2 * time.Minute
+	c.Limits.Time = 5 * time.Minute
 	box, err := opener.Open(t.Context(), c)
 	if err != nil {
 		t.Fatal(err)

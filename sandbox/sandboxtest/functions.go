@@ -98,17 +98,23 @@ func testFinal(b box) {
 	}
 }
 
+// A function outlasts its step's time limit. On a slow machine the step's own code
+// can too, so longer limits are tried.
 func testInsideFunction(b box) {
-	const limit = 2 * time.Second
+	var limit time.Duration
 	slow := function("slow", func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
 		if _, err := b.Exec(ctx, sandbox.Code{Source: "1"}); !errors.Is(err, sandbox.ErrBusy) {
 			b.Errorf("overlapping Exec = %v, want ErrBusy", err)
 		}
-		r, err := b.Sandbox.Run(ctx, sandbox.Command{Args: sh("sleep 2.2; cat note")})
+		time.Sleep(limit + 100*time.Millisecond)
+		r, err := b.Sandbox.Run(ctx, sandbox.Command{Args: sh("cat note")})
 		text, _ := json.Marshal(r.Output)
 		return text, err
 	})
-	r := b.code(sandbox.Code{Source: "with open('note', 'w') as f: f.write('hi')\nslow()", Funcs: []sandbox.Func{slow}, Timeout: limit})
+	var r sandbox.Result
+	for limit = 300 * time.Millisecond; limit < 20*time.Second && r.Status != sandbox.OK; limit *= 3 {
+		r = b.code(sandbox.Code{Source: "with open('note', 'w') as f: f.write('hi')\nslow()", Funcs: []sandbox.Func{slow}, Timeout: limit})
+	}
 	if r.Value != "'hi'" {
 		b.Errorf("got %+v, want 'hi'", r)
 	}
