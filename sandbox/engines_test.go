@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/agentsmith/agentsmith/internal/testbox"
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/containerd"
+	"github.com/agentsmith/agentsmith/sandbox/docker"
 )
 
 func script(text string) *fstest.MapFile {
@@ -103,6 +106,41 @@ func TestPullAndRemove(t *testing.T) {
 			t.Error(err)
 		}
 		expect(false)
+	})
+}
+
+func TestOpenPullsAMissingImage(t *testing.T) {
+	t.Parallel()
+	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
+		ctx, mark := t.Context(), rand.Text()
+		image := testbox.Serve(t, fstest.MapFS{"mark": {Data: []byte(mark)}})
+		var last sandbox.Progress
+		var engine testbox.Engine
+		var err error
+		if progress := func(p sandbox.Progress) { last = p }; b.Name == "docker" {
+			engine, err = docker.New(ctx, docker.Options{Host: os.Getenv("AGENTSMITH_TEST_DOCKER"), Image: image, Progress: progress})
+		} else {
+			engine, err = containerd.New(ctx, containerd.Options{Address: os.Getenv("AGENTSMITH_TEST_CONTAINERD"), Image: image, Progress: progress})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer func() {
+			if err := errors.Join(engine.Close(), b.Engine.Remove(ctx, image)); err != nil {
+				t.Error(err)
+			}
+		}()
+		box, err := engine.Open(ctx, sandbox.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := sandbox.ReadFile(ctx, box, "/mark", 100); string(got) != mark || last.Image != image {
+			t.Errorf("/mark = %q, %v, after the progress %+v", got, err, last)
+		}
+		absent := strings.Replace(image, ":latest", ":absent", 1)
+		if _, err := engine.Open(ctx, sandbox.Config{Image: absent}); err == nil || !strings.Contains(err.Error(), absent) {
+			t.Errorf("Open = %v, want an error that names %s", err, absent)
+		}
 	})
 }
 

@@ -4,14 +4,18 @@ import (
 	"context"
 	"fmt"
 	"sync"
-
-	"github.com/agentsmith/agentsmith/sandbox"
 )
+
+// An imageStore is a containerd or Docker client.
+type imageStore interface {
+	Has(ctx context.Context, image string) (bool, error)
+	Remove(ctx context.Context, image string) error
+}
 
 // An imageLedger knows which images came for the suite's tasks, and which of
 // those tasks are not released yet.
 type imageLedger struct {
-	store sandbox.Engine // nil if images are kept
+	store imageStore // nil if images are kept
 
 	mu    sync.Mutex
 	users map[string]map[string]bool // by image; nil for one that was there before

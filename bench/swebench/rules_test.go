@@ -94,10 +94,7 @@ func TestLoadFaults(t *testing.T) {
 }
 
 // A registry pulls whatever image is opened, and then fails to start it.
-type registry struct {
-	sandbox.Engine
-	images []string
-}
+type registry struct{ images []string }
 
 func (r *registry) Open(_ context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
 	if !slices.Contains(r.images, c.Image) {

@@ -42,7 +42,7 @@ type Options struct {
 	Setup string
 	// RemoveImages has a task's [bench.Task.Release] remove its image, unless that
 	// was there before the suite needed it. It applies if the Opener is a
-	// [sandbox.Engine].
+	// containerd or docker client, or has their Has and Remove methods.
 	RemoveImages bool
 	// GraderNetwork gives the grader a network, as the official harness does,
 	// while the agent, which could look up the fix, stays without.
@@ -80,7 +80,7 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	}
 	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}}
 	if options.RemoveImages {
-		s.images.store, _ = options.Opener.(sandbox.Engine)
+		s.images.store, _ = options.Opener.(imageStore)
 	}
 	var all []*instance
 	for _, row := range rows {

@@ -3,6 +3,7 @@
 package testbox
 
 import (
+	"context"
 	"io"
 	"os"
 	"runtime"
@@ -22,9 +23,19 @@ type Box struct {
 	Opener sandbox.Opener
 	// Engine is the Opener of a container executor, and otherwise nil. Its Open
 	// never pulls.
-	Engine sandbox.Engine
+	Engine Engine
 	// Config gives a sandbox with python3, git, bash and patch.
 	Config sandbox.Config
+}
+
+// An Engine is what the containerd and docker clients have in common.
+type Engine interface {
+	sandbox.Opener
+	io.Closer
+	Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error
+	Import(ctx context.Context, archive io.Reader) error
+	Has(ctx context.Context, image string) (bool, error)
+	Remove(ctx context.Context, image string) error
 }
 
 // Each runs test on every executor, as subtests.

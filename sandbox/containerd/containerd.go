@@ -48,7 +48,8 @@ type Options struct {
 	Progress func(sandbox.Progress)
 }
 
-// A Client is a [sandbox.Engine]. It is safe for concurrent use.
+// A Client opens sandboxes from container images, and manages those images. It is
+// safe for concurrent use.
 type Client struct {
 	options Options
 	daemon  *client.Client
@@ -57,7 +58,7 @@ type Client struct {
 	close   func() error
 }
 
-var _ sandbox.Engine = (*Client)(nil)
+var _ sandbox.Opener = (*Client)(nil)
 
 // New connects to the daemon.
 func New(ctx context.Context, o Options) (*Client, error) {

@@ -46,13 +46,14 @@ type Options struct {
 	Progress func(sandbox.Progress)
 }
 
-// A Client is a [sandbox.Engine]. It is safe for concurrent use.
+// A Client opens sandboxes from container images, and manages those images. It is
+// safe for concurrent use.
 type Client struct {
 	options Options
 	boxes   container.Set
 }
 
-var _ sandbox.Engine = (*Client)(nil)
+var _ sandbox.Opener = (*Client)(nil)
 
 // New checks that the engine answers.
 func New(ctx context.Context, o Options) (*Client, error) {

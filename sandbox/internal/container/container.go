@@ -134,8 +134,14 @@ func (p *Plan) Explain(err error) error {
 	return fmt.Errorf("%s: %s: %w%s", p.Info.Executor, p.Config.Image, err, hint)
 }
 
+// Images is an engine's store of images.
+type Images interface {
+	Has(ctx context.Context, image string) (bool, error)
+	Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error
+}
+
 // EnsureImage pulls the plan's image, if it is not present and that is allowed.
-func (p *Plan) EnsureImage(ctx context.Context, e sandbox.Engine, noPull bool, progress func(sandbox.Progress)) error {
+func (p *Plan) EnsureImage(ctx context.Context, e Images, noPull bool, progress func(sandbox.Progress)) error {
 	present, err := e.Has(ctx, p.Config.Image)
 	if err != nil || present {
 		return err
