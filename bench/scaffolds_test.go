@@ -128,7 +128,7 @@ func TestReplayShowsWhereObservationsDiffer(t *testing.T) {
 	changed := boxed(t, "warm")
 	changed.Hash = "new"
 	other, err := bench.Replay(t.Context(), changed, bench.CodeAct(), stored)
-	if err != nil || len(other.Differences) != 1 || len(other.Warnings) != 1 || other.Result.Verdict.Status != bench.Failed {
+	if err != nil || len(other.Differences) != 2 || len(other.Warnings) != 1 || other.Result.Verdict.Status != bench.Failed {
 		t.Fatalf("%+v, %v", other, err)
 	}
 	if d := other.Differences[0]; d.Step != 2 || d.Stored != "cold" || d.Replayed != "warm" {

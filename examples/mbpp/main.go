@@ -41,9 +41,6 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if cli.SameFile(batch.Output, source) {
-		return cli.Usagef("--output would replace the tasks in %s", source)
-	}
 	if batch.Tasks+batch.TaskFile+*split == "" && !fs.Changed("ids") {
 		*split = "test"
 	}

@@ -48,6 +48,8 @@ func (f *BatchFlags) Source(otherwise string) (string, error) {
 		return "", Usagef("give --task-file or --tasks, not both")
 	case f.workers < 1 || f.selection.Limit < 0 || f.selection.Sample < 0:
 		return "", Usagef("--workers must be at least 1, and --limit and --sample not negative")
+	case SameFile(f.Output, f.TaskFile+f.Tasks):
+		return "", Usagef("--output would replace the tasks in %s", f.Output)
 	case f.TaskFile+f.Tasks+otherwise == "":
 		return "", Usagef("give --task-file or --tasks")
 	case f.TaskFile+f.Tasks == "":
