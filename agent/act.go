@@ -38,6 +38,7 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	var answer Value
 	if runsCode {
 		answer, err = c.execute(ctx, step)
+		step.Notes = append(step.Notes, c.redefinitions(step.Action.Code)...)
 	}
 	if err == nil && answer == nil && len(step.Action.Calls) > 0 {
 		answer, err = c.callAll(ctx, step)

@@ -19,6 +19,16 @@ func describeStep(r sandbox.Result) string {
 	return joinLines(r.Output, r.Value, r.Error, variables)
 }
 
+// redefinitions tells a model that took the manual's stubs for code to fill in.
+func (c *conversation) redefinitions(code string) (notes []string) {
+	for _, spec := range c.specs {
+		if strings.Contains("\n"+code, "\ndef "+spec.Name+"(") {
+			notes = append(notes, spec.Name+" is provided: call it, do not define it. A definition hides it for one step.")
+		}
+	}
+	return notes
+}
+
 func (u ToolUse) text() string {
 	if u.Failed {
 		return "Error: " + u.Output

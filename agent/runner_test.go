@@ -94,6 +94,7 @@ func TestModelIsToldWhatHappened(t *testing.T) {
 		"last expression": {py("'a' * 3"), []string{"'aaa'"}},
 		"silence":         {py("x = 1"), []string{"(no output)"}},
 		"silence, noted":  {"```\nx = 1\n```", []string{"(no output)\nNote: "}},
+		"redefinition":    {py("def final_answer(x): pass\nfinal_answer(2)"), []string{"final_answer is provided"}},
 		"traceback":       {py("def f():\n    return 1 / 0\nf()"), []string{"return 1 / 0", "ZeroDivisionError"}},
 		"flood":           {py("print('head' + 'x' * 10**6 + 'tail')"), []string{"head", "left out", "tail"}},
 		"exit":            {py("import os; os._exit(3)"), []string{"Variables are back"}},

@@ -8,7 +8,7 @@ const (
 	noteWithheld   = "The provider withheld the rest of your reply, so its unfinished action was not run."
 	noteReasoning  = "Your reply held only reasoning, and nothing in reasoning is run. End it, then write the action."
 	noteMixed      = "Your reply held actions in several formats, and only one kind was run."
-	noteJoined     = "Your %d code blocks were joined and taken as one."
+	noteJoined     = "Your %d code blocks were taken together, in order."
 	noteFirstOnly  = "Only the first of your %d blocks was used."
 	noteUntagged   = "A block without a language was taken as %s."
 	noteUnclosed   = "Your code block was not closed properly; it was taken to end where the code does."

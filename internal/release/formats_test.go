@@ -1,0 +1,109 @@
+package release
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// The samples in testdata were written by a release, and are never written again.
+
+func read(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+// whole checks that v still holds all that the sample file says.
+func whole(t *testing.T, sample string, v any) {
+	t.Helper()
+	var want, got any
+	data, err := json.Marshal(v)
+	if err != nil || json.Unmarshal(data, &got) != nil || json.Unmarshal(read(t, sample), &want) != nil {
+		t.Fatalf("%s is not JSON, or %v", sample, err)
+	}
+	if !holds(got, want) {
+		t.Errorf("part of %s is lost; now it is:\n%s", sample, data)
+	}
+}
+
+// holds reports whether got is want, but for new fields and a newer version.
+func holds(got, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		got, _ := got.(map[string]any)
+		for key := range want {
+			if key != "version" && !holds(got[key], want[key]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		got, _ := got.([]any)
+		for i := range want {
+			if len(got) != len(want) || !holds(got[i], want[i]) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.DeepEqual(got, want)
+}
+
+func TestTrajectoryVersion1(t *testing.T) {
+	var result agent.Result
+	if err := json.Unmarshal(read(t, "trajectory-1.json"), &result); err != nil {
+		t.Fatal(err)
+	}
+	whole(t, "trajectory-1.json", result)
+}
+
+func TestDatabaseVersion1(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "runs.db")
+	if err := os.WriteFile(path, read(t, "runs-1.db"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	db, err := store.Open(t.Context(), path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer db.Close()
+	var results []bench.Result
+	for r, err := range db.Results(t.Context(), store.Filter{}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		results = append(results, r)
+	}
+	whole(t, "runs-1.json", results)
+	for _, r := range results {
+		if found, err := db.Load(t.Context(), r.Job); err != nil || found.Verdict.Status != r.Verdict.Status {
+			t.Errorf("task %s is no longer found by its job, so it would be paid for again: %v", r.Job.TaskID, err)
+		}
+	}
+}
+
+func TestRecordingVersion1(t *testing.T) {
+	recording, err := provider.ReadRecording("testdata/recording-1.jsonl")
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply, err := recording.Replay("sample").Complete(t.Context(), provider.Request{
+		Messages: []provider.Message{{Role: provider.RoleUser, Text: "Is A1 in stock?"}},
+		Tools:    []provider.ToolSpec{{Name: "stock", Schema: json.RawMessage(`{"type":"object"}`)}}, MaxTokens: 100,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole(t, "recording-1-reply.json", reply)
+}
