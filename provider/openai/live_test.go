@@ -78,7 +78,7 @@ func TestLiveToolCall(t *testing.T) {
 
 func TestLiveToolResult(t *testing.T) {
 	client, req := live(t)
-	req.Tools, req.Messages = weather, []provider.Message{
+	req.Messages = []provider.Message{ // with no tools on offer, which a weak model would call again
 		{Role: provider.RoleUser, Text: "How warm is it in Paris?"},
 		{Role: provider.RoleAssistant, Calls: []provider.Call{{Name: "weather", Args: json.RawMessage(`{"city":"Paris"}`)}}},
 		{Role: provider.RoleTool, Text: "It is 21 degrees in Paris."},
