@@ -30,7 +30,7 @@ func (v view) messages(system string, steps []Step, prompt string) []provider.Me
 		if i >= v.dropped {
 			t.step(step, i < v.short)
 		} else if i == v.dropped-1 {
-			t.user(fmt.Sprintf("[%d earlier steps are left out to save space.]", v.dropped))
+			t.user(fmt.Sprintf("[The conversation up to step %d is left out to save space.]", v.dropped))
 		}
 	}
 	t.user(prompt)

@@ -161,7 +161,9 @@ func TestRunShrinksItsHistoryAfterAnOverflow(t *testing.T) {
 	if len(accepted.raw) >= len(refused.raw) {
 		t.Errorf("sent %d bytes after %d were refused", len(accepted.raw), len(refused.raw))
 	}
-	equal(t, "system prompt and task", accepted.body["messages"].([]any)[:2], refused.body["messages"].([]any)[:2])
+	messages := accepted.body["messages"].([]any)
+	equal(t, "system prompt", messages[0], refused.body["messages"].([]any)[0])
+	contains(t, messages[1].(map[string]any)["content"].(string), "The task.")
 }
 
 func TestRunGivesUpOnEmptyReplies(t *testing.T) {
