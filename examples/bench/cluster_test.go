@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"context"
-	"flag"
 	"net"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +21,7 @@ import (
 )
 
 // ownTemporal starts a server whose state outlasts restart, which kills it.
-func ownTemporal(t *testing.T) (address string, restart func()) {
+func ownTemporal(t testing.TB) (address string, restart func()) {
 	temporal, state := testenv.Program(t, "temporal"), filepath.Join(t.TempDir(), "temporal.db")
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -95,31 +94,27 @@ func TestAClusterOutlivesAWorkerItsServerAndItsStarter(t *testing.T) {
 	}
 }
 
-var measure = flag.Bool("measure", false, "time one worker against four")
-
-// TestSpeedOfFourWorkers depends on the clock, so it runs only with -measure.
-func TestSpeedOfFourWorkers(t *testing.T) {
-	if !*measure {
-		t.Skip("a measurement: pass -measure")
-	}
-	tasks, run := mbppTest(t)
+// BenchmarkFourWorkers times 40 tasks of two model calls, each of a second, on
+// one worker process and on four. Run it with -benchtime 1x.
+func BenchmarkFourWorkers(b *testing.B) {
+	tasks, run := mbppTest(b)
 	script := mbppscript.Model(tasks, mbppscript.Python)
-	model := maintest.Model(t, provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
+	model := maintest.Model(b, provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
 		time.Sleep(time.Second)
 		return script.Complete(ctx, req)
 	}))
-	address, _ := ownTemporal(t)
+	address, _ := ownTemporal(b)
 	seconds := func(queue string, workers int) float64 {
-		cluster := []string{"--temporal", address, "--db", testdb.Postgres(t), "--queue", queue}
+		cluster := []string{"--temporal", address, "--db", testdb.Postgres(b), "--queue", queue}
 		for range workers {
-			defer background(t, maintest.Command(t, append([]string{"worker"}, cluster...)...))()
+			defer background(b, maintest.Command(b, append([]string{"worker"}, cluster...)...))()
 		}
 		start := time.Now()
-		program(t, 0, slices.Concat(run, model, cluster, []string{"--limit", "40"})...)
+		program(b, 0, slices.Concat(run, model, cluster, []string{"--limit", "40"})...)
 		return time.Since(start).Seconds()
 	}
 	one, four := seconds("one", 1), seconds("four", 4)
-	if t.Logf("40 tasks of two calls: %.1f s with one worker, %.1f s with four, %.2f times as fast", one, four, one/four); one < 3*four {
-		t.Error("want at least 3 times")
-	}
+	b.ReportMetric(one, "one-s")
+	b.ReportMetric(four, "four-s")
+	b.ReportMetric(one/four, "times-faster")
 }

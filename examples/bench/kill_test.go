@@ -68,7 +68,7 @@ func (m *till) await(t *testing.T, n int) {
 }
 
 // background starts cmd. Kill sends it SIGKILL, at the end of the test at the latest.
-func background(t *testing.T, cmd *exec.Cmd) (kill func()) {
+func background(t testing.TB, cmd *exec.Cmd) (kill func()) {
 	t.Helper()
 	var log strings.Builder
 	cmd.Stderr, cmd.WaitDelay = &log, 5*time.Second

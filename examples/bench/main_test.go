@@ -18,7 +18,7 @@ import (
 func TestMain(m *testing.M) { maintest.Main(m, main) }
 
 // program runs the program, expects that exit status, and returns its output.
-func program(t *testing.T, want int, args ...string) (stdout, stderr string) {
+func program(t testing.TB, want int, args ...string) (stdout, stderr string) {
 	t.Helper()
 	stdout, stderr, status := maintest.Run(t, maintest.Command(t, args...))
 	if status != want {
@@ -60,7 +60,7 @@ func stored(t *testing.T, db string) map[string]string {
 }
 
 // mbppTest returns the test split of MBPP and the command that runs it.
-func mbppTest(t *testing.T) (tasks []mbppscript.Task, args []string) {
+func mbppTest(t testing.TB) (tasks []mbppscript.Task, args []string) {
 	t.Helper()
 	path := testenv.Data(t, "mbpp/sanitized-mbpp.json")
 	tasks, err := mbppscript.Load(t.Context(), path)

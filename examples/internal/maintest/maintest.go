@@ -31,7 +31,7 @@ func Main(m *testing.M, main func()) {
 }
 
 // Command returns the program with args, in an empty directory.
-func Command(t *testing.T, args ...string) *exec.Cmd {
+func Command(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	if runtime.GOOS != "linux" {
 		testenv.Missing(t, "Linux")
@@ -46,7 +46,7 @@ func Command(t *testing.T, args ...string) *exec.Cmd {
 }
 
 // Run runs cmd to its end.
-func Run(t *testing.T, cmd *exec.Cmd) (stdout, stderr string, status int) {
+func Run(t testing.TB, cmd *exec.Cmd) (stdout, stderr string, status int) {
 	t.Helper()
 	var out, log strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &log
@@ -58,7 +58,7 @@ func Run(t *testing.T, cmd *exec.Cmd) (stdout, stderr string, status int) {
 
 // Serve starts a program that says "Serving at URL". Stop, which is also called
 // when the test ends, interrupts it and expects exit status 0.
-func Serve(t *testing.T, cmd *exec.Cmd) (url string, stop func()) {
+func Serve(t testing.TB, cmd *exec.Cmd) (url string, stop func()) {
 	t.Helper()
 	pipe, err := cmd.StderrPipe()
 	if err == nil {
@@ -85,7 +85,7 @@ func Serve(t *testing.T, cmd *exec.Cmd) (url string, stop func()) {
 }
 
 // Model serves p on loopback, and returns the flags that choose it.
-func Model(t *testing.T, p provider.Provider) []string {
+func Model(t testing.TB, p provider.Provider) []string {
 	server := httptest.NewServer(providertest.Handler(p))
 	t.Cleanup(server.Close)
 	return []string{"--model-name", "scripted", "--provider-url", server.URL}
