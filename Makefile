@@ -31,5 +31,4 @@ lint:
 # Each figure is a ratio to a peer in the same run. Needs AGENTSMITH_DATA and a quiet machine.
 bench:
 	sandbox/internal/speed/run.sh
-	go test ./bench/mbpp -run '^$$' -bench GradeReferences -benchtime 3x
 	go run ./bench/internal/peers

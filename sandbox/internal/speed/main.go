@@ -18,7 +18,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
-const loop = "total = 0\nfor i in range(100000):\n    total += i * i % 7\n"
+// loop is long enough that the cost of a step, which has its own row, is lost in it.
+const loop = "total = 0\nfor i in range(500000):\n    total += i * i % 7\n"
 
 // A contender does one round and returns the time that counts.
 type contender func() time.Duration
