@@ -61,10 +61,10 @@ func WithPrices(p Provider, prices Prices) Provider {
 	})
 }
 
-// ReadPrices reads a price file:
+// LoadPrices reads a price file:
 //
 //	{"version": 1, "models": {"some-model": {"input": 0.3, "output": 0.6, "cached": 0.15}}}
-func ReadPrices(path string) (Prices, error) {
+func LoadPrices(path string) (Prices, error) {
 	data, err := textfile.Read(path, maxPricesSize)
 	if err != nil {
 		return nil, err

@@ -30,12 +30,12 @@ func OpenRecording(path string) (*Recording, error) {
 	if err := appendTo(path, nil); err != nil {
 		return nil, err
 	}
-	return ReadRecording(path)
+	return LoadRecording(path)
 }
 
-// ReadRecording reads the recording at path, which must exist. A last line that a
+// LoadRecording reads the recording at path, which must exist. A last line that a
 // crash cut short is ignored. A file of a newer version is refused.
-func ReadRecording(path string) (*Recording, error) {
+func LoadRecording(path string) (*Recording, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

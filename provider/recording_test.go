@@ -32,7 +32,7 @@ func TestRecordAndReplay(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "new", "run.jsonl")
 	texts(t, must(provider.OpenRecording(path)).Record("m", providertest.New("a1", "b1", "a2")), "a", "b", "a")
 
-	r := must(provider.ReadRecording(path))
+	r := must(provider.LoadRecording(path))
 	equal(t, "by request", texts(t, r.Replay("m"), "b", "a", "a", "a", "c"), []string{"b1", "a1", "a2", "a2", "not recorded"})
 	equal(t, "another model", texts(t, r.Replay("n"), "a"), []string{"not recorded"})
 	equal(t, "in order", texts(t, r.InOrder(), "x", "y", "z", "z"), []string{"a1", "b1", "a2", "not recorded"})
@@ -71,7 +71,7 @@ func TestConcurrentRecordingLosesNothing(t *testing.T) {
 		}
 	}
 	wg.Wait()
-	got := texts(t, must(provider.ReadRecording(path)).InOrder(), make([]string, 51)...)
+	got := texts(t, must(provider.LoadRecording(path)).InOrder(), make([]string, 51)...)
 	equal(t, "the last two", got[49:], []string{"", "not recorded"})
 }
 
@@ -84,7 +84,7 @@ func TestRecordingGoesOnAfterACrashOrAnEditor(t *testing.T) {
 		r := must(provider.OpenRecording(path))
 		equal(t, "after opening", string(must(os.ReadFile(path))), content)
 		texts(t, r.Record("m", providertest.New("new")), "a")
-		equal(t, content, texts(t, must(provider.ReadRecording(path)).InOrder(), "", "", ""), []string{"old", "new", "not recorded"})
+		equal(t, content, texts(t, must(provider.LoadRecording(path)).InOrder(), "", "", ""), []string{"old", "new", "not recorded"})
 	}
 }
 
@@ -104,7 +104,7 @@ func TestOtherFilesAreRefusedUntouched(t *testing.T) {
 		}
 		equal(t, "content", string(must(os.ReadFile(path))), content)
 	}
-	if _, err := provider.ReadRecording(filepath.Join(t.TempDir(), "none")); !errors.Is(err, os.ErrNotExist) {
+	if _, err := provider.LoadRecording(filepath.Join(t.TempDir(), "none")); !errors.Is(err, os.ErrNotExist) {
 		t.Error(err)
 	}
 }

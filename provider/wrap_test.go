@@ -80,7 +80,7 @@ func TestFallbackEndsWithItsContext(t *testing.T) {
 }
 
 func TestPrices(t *testing.T) {
-	prices := must(provider.ReadPrices(file(t, "\ufeff{\"version\": 1, \"note\": 1, \"models\": {\r\n"+
+	prices := must(provider.LoadPrices(file(t, "\ufeff{\"version\": 1, \"note\": 1, \"models\": {\r\n"+
 		`"m": {"input": 1, "output": "4", "cached": 0.5, "source": "x"}, "m@b.example": {"input": 2, "output": 0}}}`)))
 	usage := provider.Usage{Input: 3e6, Cached: 2e6, Output: 1e6}
 	for name, c := range map[string]struct {
@@ -107,7 +107,7 @@ func TestBadPriceFiles(t *testing.T) {
 		"{\"models\": {\n\n\"m\": {\"input\": 1,}}}":      "file:3: not valid JSON",
 		`{"m": {"input": 1, "output": 1}}`:                "has the form",
 	} {
-		if _, err := provider.ReadPrices(file(t, content)); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := provider.LoadPrices(file(t, content)); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %q", content, err, want)
 		}
 	}

@@ -94,7 +94,7 @@ func TestDatabaseVersion1(t *testing.T) {
 }
 
 func TestRecordingVersion1(t *testing.T) {
-	recording, err := provider.ReadRecording("testdata/recording-1.jsonl")
+	recording, err := provider.LoadRecording("testdata/recording-1.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}

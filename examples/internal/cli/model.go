@@ -45,7 +45,7 @@ func (f *ModelFlags) Models() ([]bench.Model, error) {
 		if len(f.specs)+len(f.names)+len(f.fallbacks) > 0 || f.record != "" {
 			return nil, Usagef("--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
 		}
-		recording, err := provider.ReadRecording(f.replay)
+		recording, err := provider.LoadRecording(f.replay)
 		if err != nil {
 			return nil, err
 		}
@@ -75,7 +75,7 @@ func (f *ModelFlags) Models() ([]bench.Model, error) {
 func (f *ModelFlags) wrap(models []bench.Model) (err error) {
 	var prices provider.Prices
 	if f.prices != "" {
-		if prices, err = provider.ReadPrices(f.prices); err != nil {
+		if prices, err = provider.LoadPrices(f.prices); err != nil {
 			return err
 		}
 	}

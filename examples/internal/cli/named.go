@@ -26,5 +26,5 @@ func (f *ModelFlags) Prices() (provider.Prices, error) {
 	if f.prices == "" {
 		return nil, nil
 	}
-	return provider.ReadPrices(f.prices)
+	return provider.LoadPrices(f.prices)
 }
