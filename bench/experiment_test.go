@@ -43,11 +43,11 @@ func TestTheMatrixRunsControlsOnce(t *testing.T) {
 
 func TestSamplesAreSeededAndNested(t *testing.T) {
 	ids := func(s bench.Selection) (ids []string) {
-		jobs, err := bench.Experiment{Suite: toy.Suite{Tasks: 100}, Scaffolds: []bench.Scaffold{bench.Empty()}, Select: s}.Jobs(t.Context())
+		plan, err := bench.Experiment{Suite: toy.Suite{Tasks: 100}, Scaffolds: []bench.Scaffold{bench.Empty()}, Select: s}.Plan(t.Context())
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, job := range jobs {
+		for _, job := range plan.Jobs {
 			ids = append(ids, job.TaskID)
 		}
 		return ids
@@ -214,7 +214,7 @@ func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
 	}
 	keys, runs := map[string]bool{}, map[string]bool{}
 	for _, job := range jobs {
-		keys[job.Key()], runs[job.Run()] = true, true
+		keys[job.Key()], runs[job.RunID()] = true, true
 	}
 	if len(keys) != len(jobs) || len(runs) != len(jobs)-2 {
 		t.Errorf("%d jobs have %d keys and %d runs", len(jobs), len(keys), len(runs))

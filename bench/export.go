@@ -17,17 +17,20 @@ type Format string
 
 // The formats of [Export].
 const (
-	// JSONLines has a whole result on each line, with its task_id and status.
-	JSONLines Format = "jsonl"
-	// CSV has a row of figures for each result. No cell can become a formula.
-	CSV Format = "csv"
-	// Predictions has each solution as its benchmark's own harness reads it.
-	Predictions Format = "predictions"
-	// Chat has the conversation of each verified answer, for fine-tuning.
-	Chat Format = "chat"
+	// FormatJSONLines has a whole result on each line, with its task_id and status.
+	FormatJSONLines Format = "jsonl"
+	// FormatCSV has a row of figures for each result. No cell can become a formula.
+	FormatCSV Format = "csv"
+	// FormatPredictions has each solution as its benchmark's own harness reads it.
+	FormatPredictions Format = "predictions"
+	// FormatChat has the conversation of each verified answer, for fine-tuning.
+	FormatChat Format = "chat"
+	// FormatSolutions has a solution file on each line, with the steps in brief.
+	// Its field "success" is the agent's claim, and "verdict" the grader's.
+	FormatSolutions Format = "solutions"
 )
 
-// exportVersion is the version of the lines of [JSONLines].
+// exportVersion is the version of the lines of [FormatJSONLines].
 const exportVersion = 1
 
 // Export writes results to w as they come, and returns how many it wrote.
@@ -41,7 +44,7 @@ func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int
 		if err != nil {
 			return n, err
 		}
-		if format == Chat && !teaches(r) {
+		if format == FormatChat && !teaches(r) {
 			continue
 		}
 		if err := write(r); err != nil {
@@ -56,18 +59,20 @@ func exporter(w io.Writer, format Format) (func(Result) error, error) {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
 	switch format {
-	case JSONLines:
+	case FormatJSONLines:
 		return func(r Result) error { return lines.Encode(resultLine(r)) }, nil
-	case CSV:
+	case FormatCSV:
 		table := csv.NewWriter(w)
 		return func(r Result) error { return table.WriteAll([][]string{csvRow(r)}) },
 			table.WriteAll([][]string{strings.Fields(csvHeader)})
-	case Predictions:
+	case FormatPredictions:
 		return predictionWriter(lines), nil
-	case Chat:
+	case FormatChat:
 		return func(r Result) error { return writeChat(lines, r) }, nil
+	case FormatSolutions:
+		return func(r Result) error { return lines.Encode(newSolutionFile(r)) }, nil
 	}
-	return nil, fmt.Errorf("there is no format %q: use jsonl, csv, predictions or chat", format)
+	return nil, fmt.Errorf("there is no format %q: use jsonl, csv, predictions, chat or solutions", format)
 }
 
 func resultLine(r Result) any {
@@ -82,7 +87,7 @@ func resultLine(r Result) any {
 		Scaffold string `json:"scaffold"`
 		Repeat   int    `json:"repeat"`
 		Result
-	}{exportVersion, r.Job.TaskID, r.Verdict.Status, r.Verdict.Reason, r.Job.Run(), r.Job.Suite, r.Job.Model, r.Job.Scaffold, r.Job.Repeat, r}
+	}{exportVersion, r.Job.TaskID, r.Verdict.Status, r.Verdict.Reason, r.Job.RunID(), r.Job.Suite, r.Job.Model, r.Job.Scaffold, r.Job.Repeat, r}
 }
 
 const csvHeader = `task_id status run suite variant group model scaffold without repeat origin claimed stop kind reason
@@ -94,7 +99,7 @@ func csvRow(r Result) []string {
 		dollars = strconv.FormatFloat(*r.Usage.Dollars, 'f', 8, 64)
 	}
 	cells := []any{
-		job.TaskID, r.Verdict.Status, job.Run(), job.Suite, job.Variant, job.Group, job.Model, job.Scaffold,
+		job.TaskID, r.Verdict.Status, job.RunID(), job.Suite, job.Variant, job.Group, job.Model, job.Scaffold,
 		strings.Join(job.Settings.Without, " "), job.Repeat, r.Origin, r.Claimed, r.Trajectory.Stop, r.Verdict.Kind, r.Verdict.Reason,
 		len(r.Trajectory.Steps), r.Requests, r.Usage.Input, r.Usage.Output, r.Usage.Estimated, dollars,
 		fmt.Sprintf("%.3f", r.Duration.Seconds()), fmt.Sprintf("%.3f", r.Waited.Seconds()),

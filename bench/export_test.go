@@ -26,7 +26,7 @@ func export(format bench.Format, results ...bench.Result) (string, error) {
 
 func TestJSONLinesHoldWholeResults(t *testing.T) {
 	r := solve(t, boxed(t, ""), bench.CodeAct(), providertest.New(fenced("python", "final_answer('0')")))
-	text, err := export(bench.JSONLines, r)
+	text, err := export(bench.FormatJSONLines, r)
 	var back bench.Result
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &back)
@@ -41,7 +41,7 @@ func FuzzCSVCellsStayText(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		out, err := export(bench.CSV, bench.Result{Job: bench.Job{TaskID: text, Model: text}, Verdict: bench.Verdict{Reason: text}})
+		out, err := export(bench.FormatCSV, bench.Result{Job: bench.Job{TaskID: text, Model: text}, Verdict: bench.Verdict{Reason: text}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -65,10 +65,10 @@ func FuzzCSVCellsStayText(f *testing.F) {
 func TestPredictionsHoldOnePatchForATask(t *testing.T) {
 	r := bench.Result{Job: bench.Job{Suite: "swebench", TaskID: "a__b-1", Scaffold: "reference"}, Solution: "diff\r\n", Origin: bench.OriginControl}
 	const want = `{"instance_id":"a__b-1","model_name_or_path":"none+reference+control","model_patch":"diff\r\n"}` + "\n"
-	if got, err := export(bench.Predictions, r); err != nil || got != want {
+	if got, err := export(bench.FormatPredictions, r); err != nil || got != want {
 		t.Errorf("%s, %v", got, err)
 	}
-	if _, err := export(bench.Predictions, r, r); err == nil {
+	if _, err := export(bench.FormatPredictions, r, r); err == nil {
 		t.Error("two patches for one task were written")
 	}
 }
@@ -78,7 +78,7 @@ func TestChatsAreVerifiedConversations(t *testing.T) {
 	right := solve(t, suite, bench.CodeAct(), providertest.New(fenced("python", "print(hint())"), fenced("python", "final_answer('0')")))
 	wrong := solve(t, suite, bench.CodeAct(), providertest.New(fenced("python", "final_answer('1')")))
 	native := solve(t, suite, bench.NativeTools(), providertest.New().Call("hint", struct{}{}).Call("final_answer", map[string]string{"answer": "0"}))
-	text, err := export(bench.Chat, right, wrong, solve(t, suite, bench.Reference(), providertest.New()), native)
+	text, err := export(bench.FormatChat, right, wrong, solve(t, suite, bench.Reference(), providertest.New()), native)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,13 @@ type Graded struct {
 // A LogGrader is a [Suite] that can judge the log of tests that have run
 // already.
 type LogGrader interface {
-	GradeLog(ctx context.Context, taskID, log string) (Verdict, error)
+	GradeLog(context.Context, TestLog) (Verdict, error)
+}
+
+// A TestLog is the output of one task's tests.
+type TestLog struct {
+	TaskID string
+	Text   string
 }
 
 // Predictions grades submissions, and returns their verdicts in order. One for a
@@ -77,7 +83,7 @@ func (g Grading) Logs(ctx context.Context, dir string) ([]Graded, error) {
 		if err != nil {
 			return Verdict{}, err
 		}
-		return grader.GradeLog(ctx, s.TaskID, string(log))
+		return grader.GradeLog(ctx, TestLog{TaskID: s.TaskID, Text: string(log)})
 	})
 }
 

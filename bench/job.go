@@ -28,9 +28,9 @@ type Job struct {
 // Key identifies the job's result: jobs that differ in any field differ in it.
 func (j Job) Key() string { return digest(j, 16) }
 
-// Run identifies the configuration that the job belongs to: all of it but the
-// task and the repeat.
-func (j Job) Run() string {
+// RunID identifies the run that the job belongs to: all of the job but its task
+// and its repeat.
+func (j Job) RunID() string {
 	j.TaskID, j.Group, j.Repeat = "", "", 0
 	return digest(j, 6)
 }
@@ -53,7 +53,7 @@ type Settings struct {
 
 // digest returns size bytes of the hash of v's JSON form, in hexadecimal.
 func digest(v any, size int) string {
-	data, _ := json.Marshal(v) // Experiment.Jobs has refused settings that do not encode
+	data, _ := json.Marshal(v) // Experiment.Plan has refused settings that do not encode
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:size])
 }

@@ -72,13 +72,7 @@ func set(names []string) map[string]bool {
 	return m
 }
 
-// Jobs returns the experiment's jobs, task by task.
-func (e Experiment) Jobs(ctx context.Context) ([]Job, error) {
-	jobs, _, err := e.plan(ctx)
-	return jobs, err
-}
-
-// Plan returns the experiment's jobs with the ID that a [Store] knows them by.
+// Plan returns the experiment's jobs, task by task, and runs none.
 func (e Experiment) Plan(ctx context.Context) (Plan, error) {
 	jobs, _, err := e.plan(ctx)
 	return newPlan(jobs), err

@@ -135,22 +135,3 @@ func TestReplayShowsWhereObservationsDiffer(t *testing.T) {
 		t.Errorf("%+v", d)
 	}
 }
-
-func TestChecksReallyTry(t *testing.T) {
-	b := testbox.Rlimit(t)
-	if f := bench.CheckExecutor(t.Context(), b.Opener, b.Config); f.Err != nil || !strings.Contains(f.Detail, "python") {
-		t.Errorf("%+v", f)
-	}
-	if f := bench.CheckModel(t.Context(), providertest.New("OK")); f.Err != nil || !strings.Contains(f.Detail, `"OK"`) {
-		t.Errorf("%+v", f)
-	}
-	if f := bench.CheckModel(t.Context(), providertest.New("")); f.Err == nil {
-		t.Errorf("an empty reply passed: %+v", f)
-	}
-	rejected := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
-		return provider.Reply{}, provider.ErrAuth
-	})
-	if f := bench.CheckModel(t.Context(), rejected); f.Err == nil || !strings.Contains(f.Advice, "API_KEY") {
-		t.Errorf("%+v", f)
-	}
-}

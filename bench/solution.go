@@ -1,10 +1,6 @@
 package bench
 
-import (
-	"encoding/json"
-	"io"
-	"time"
-)
+import "time"
 
 // timeLayout is ISO 8601 with a fixed width.
 const timeLayout = "2006-01-02T15:04:05.000000Z"
@@ -45,9 +41,7 @@ type solutionStep struct {
 	Retries      int     `json:"retries"`
 }
 
-// WriteSolution writes r as a solution file, on one line unless indent is set.
-// Its field "success" is the agent's claim; "verdict" is the grader's.
-func (r Result) WriteSolution(w io.Writer, indent bool) error {
+func newSolutionFile(r Result) solutionFile {
 	elapsed := r.Duration
 	if !r.Job.Settings.CountWaits {
 		elapsed += r.Waited
@@ -71,10 +65,5 @@ func (r Result) WriteSolution(w io.Writer, indent bool) error {
 			Reply: s.Reply.Message.Text, Input: s.Source(), Output: s.Observation(), Retries: max(s.Reply.Attempts-1, 0),
 		})
 	}
-	enc := json.NewEncoder(w)
-	enc.SetEscapeHTML(false)
-	if indent {
-		enc.SetIndent("", "  ")
-	}
-	return enc.Encode(file)
+	return file
 }

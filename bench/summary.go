@@ -67,10 +67,5 @@ func (s *Summary) add(job Standing) {
 // since returns the standing of r without the calls that before has counted.
 func (r Result) since(before Standing) Standing {
 	r.SetCalls(r.Calls[min(before.Calls, len(r.Calls)):])
-	return r.Standing()
-}
-
-// Standing returns the outline of r.
-func (r Result) Standing() Standing {
 	return Standing{Status: r.Verdict.Status, Claimed: r.Claimed, Origin: r.Origin, Calls: len(r.Calls), Usage: r.Usage, Requests: r.Requests}
 }

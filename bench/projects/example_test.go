@@ -15,14 +15,14 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	jobs, err := bench.Experiment{
+	plan, err := bench.Experiment{
 		Suite: suite, Select: bench.Selection{Limit: 2}, Models: []bench.Model{{Name: "mine"}},
 		Scaffolds: []bench.Scaffold{projects.ZeroShot(), projects.Healing(nil)},
-	}.Jobs(ctx)
+	}.Plan(ctx)
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, job := range jobs {
+	for _, job := range plan.Jobs {
 		fmt.Println(job.Group, job.TaskID, job.Scaffold)
 	}
 	// Output:

@@ -48,7 +48,7 @@ func collect(results iter.Seq2[bench.Result, error], keep func(bench.Result) (in
 			}
 		}
 		job.TaskID, job.Group, job.Repeat = "", "", 0
-		key := job.Run()
+		key := job.RunID()
 		if runs[key] == nil {
 			runs[key] = &run{id: key, job: job, settings: flatten(job)}
 		}

@@ -36,7 +36,7 @@ func (db *DB) Begin(ctx context.Context, plan bench.Plan) (bench.Progress, error
 	if err != nil {
 		return bench.Progress{}, err
 	}
-	progress, err := db.Progress(ctx, plan)
+	progress, err := db.Progress(ctx, plan.ID)
 	if err == nil && len(progress.Jobs) != len(plan.Jobs) {
 		err = db.wrap(errors.New("another plan has the same ID"))
 	}
@@ -62,7 +62,7 @@ func (t tx) addJobs(jobs ...bench.Job) (keys []string, err error) {
 	var a args
 	var runs, rows []string
 	for _, job := range jobs {
-		key, run := job.Key(), job.Run()
+		key, run := job.Key(), job.RunID()
 		if !slices.Contains(runs, run) {
 			if err := t.addRun(run, job); err != nil {
 				return nil, err
@@ -86,9 +86,9 @@ func (t tx) addRun(id string, job bench.Job) error {
 	return err
 }
 
-// Progress tells how far each job of a plan has come. It needs only the plan's
-// ID, and has no jobs if the plan has not begun.
-func (db *DB) Progress(ctx context.Context, plan bench.Plan) (progress bench.Progress, err error) {
+// Progress tells how far each job of the plan of that ID has come. It has no
+// jobs if the plan has not begun.
+func (db *DB) Progress(ctx context.Context, plan string) (progress bench.Progress, err error) {
 	const query = `SELECT p.position, r.status, r.claimed, r.origin, c.number IS NOT NULL,
 			COALESCE(c.requests, 0), COALESCE(c.input_tokens, 0), COALESCE(c.output_tokens, 0),
 			COALESCE(c.cached_tokens, 0), COALESCE(c.reasoning_tokens, 0), COALESCE(c.estimated, FALSE), c.dollars
@@ -105,7 +105,7 @@ func (db *DB) Progress(ctx context.Context, plan bench.Plan) (progress bench.Pro
 	err = db.read(ctx, func(t tx) error {
 		progress.Jobs = nil
 		last := -1
-		return t.each(query, args{plan.ID}, dest, func() error {
+		return t.each(query, args{plan}, dest, func() error {
 			if position != last {
 				progress.Jobs, last = append(progress.Jobs, row), position
 			}

@@ -15,7 +15,7 @@ import (
 // entry of each list. The zero Filter picks every result, whole.
 type Filter struct {
 	Suites, Models, Scaffolds, TaskIDs []string
-	// Runs holds values of [bench.Job.Run], and Keys those of [bench.Job.Key].
+	// Runs holds values of [bench.Job.RunID], and Keys those of [bench.Job.Key].
 	Runs, Keys []string
 	Statuses   []bench.Status
 	Repeats    []int

@@ -122,7 +122,7 @@ func TestFilters(t *testing.T) {
 			{store.Filter{Models: []string{"b"}}, 1}, {store.Filter{Suites: []string{"other"}}, 0},
 			{store.Filter{Statuses: []bench.Status{bench.Error}}, 1}, {store.Filter{Statuses: []bench.Status{""}, Planned: true}, 59},
 			{store.Filter{Scaffolds: []string{"oneshot"}, TaskIDs: []string{"3", "4"}, Repeats: []int{1}}, 2},
-			{store.Filter{Runs: []string{plan.Jobs[0].Run()}}, 60},
+			{store.Filter{Runs: []string{plan.Jobs[0].RunID()}}, 60},
 		} {
 			if got := len(results(t, db, c.filter)); got != c.want {
 				t.Errorf("filter %d picks %d, want %d", i, got, c.want)
@@ -168,8 +168,8 @@ func TestDiscardedAttemptsCountTowardTheBillAndTheCap(t *testing.T) {
 		e := toy.Experiment(toy.Suite{Tasks: 4}, model)
 		e.MaxDollars = 7
 		run(t, db, e, nil)
-		jobs, _ := e.Jobs(t.Context())
-		killed := bench.Charge{Job: jobs[0], Attempt: time.Now(), Call: bench.Call{Attempts: 1, Usage: provider.Usage{Input: 10, Dollars: new(1.0)}}}
+		plan, _ := e.Plan(t.Context())
+		killed := bench.Charge{Job: plan.Jobs[0], Attempt: time.Now(), Call: bench.Call{Attempts: 1, Usage: provider.Usage{Input: 10, Dollars: new(1.0)}}}
 		for _, duplicate := range []bool{false, true} {
 			if receipt, err := db.Charge(t.Context(), killed); err != nil || receipt.Duplicate != duplicate {
 				t.Fatalf("%+v, %v", receipt, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 )
 
@@ -14,10 +15,10 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	verdict, err := suite.GradeLog(ctx, "acme__stock-1", `>>>>> Start Test Output
+	verdict, err := suite.GradeLog(ctx, bench.TestLog{TaskID: "acme__stock-1", Text: `>>>>> Start Test Output
 PASSED tests/test_orders.py::test_total
 FAILED tests/test_orders.py::test_part_box - assert 2 == 3
->>>>> End Test Output`)
+>>>>> End Test Output`})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -51,7 +51,7 @@ func TestRealLogsMatchOfficialReports(t *testing.T) {
 			t.Fatal(err)
 		}
 		log := must(os.ReadFile(filepath.Join(dir, task.ID, "test_output.txt")))
-		v := must(suite.GradeLog(t.Context(), task.ID, string(log)))
+		v := must(suite.GradeLog(t.Context(), bench.TestLog{TaskID: task.ID, Text: string(log)}))
 		reports[task.ID].check(t, task.ID, v)
 		if tests += len(v.Tests); v.Status == bench.Resolved {
 			resolved++

@@ -76,7 +76,7 @@ func TestOfficialReadsPredictions(t *testing.T) {
 	const patch = "diff --git a/ä b/ä\r\n+\t<\u2028>\n"
 	var lines strings.Builder
 	result := bench.Result{Job: bench.Job{Suite: "swebench", TaskID: stockID, Model: "m", Scaffold: "codeact"}, Solution: patch}
-	must(bench.Export(&lines, bench.Predictions, func(yield func(bench.Result, error) bool) { yield(result, nil) }))
+	must(bench.Export(&lines, bench.FormatPredictions, func(yield func(bench.Result, error) bool) { yield(result, nil) }))
 	file := write(t, filepath.Join(t.TempDir(), "predictions.jsonl"), lines.String())
 	for _, version := range []string{"V4", "V5"} {
 		got := official[[]row](t, version, "predictions", file)
@@ -103,7 +103,7 @@ func TestOfficialVerdicts(t *testing.T) {
 		suite := must(swebench.Load(t.Context(), tasks, swebench.Options{}))
 		reports, resolved := official[map[string]report](t, version, "reports", tasks, dir), 0
 		for name, want := range reports {
-			v := must(suite.GradeLog(t.Context(), filepath.Dir(name), string(must(os.ReadFile(filepath.Join(dir, name))))))
+			v := must(suite.GradeLog(t.Context(), bench.TestLog{TaskID: filepath.Dir(name), Text: string(must(os.ReadFile(filepath.Join(dir, name))))}))
 			if want.check(t, version+" "+name, v); v.Status == bench.Resolved {
 				resolved++
 			}

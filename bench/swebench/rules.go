@@ -41,11 +41,12 @@ const (
 
 // GradeLog judges the output of a task's evaluation script, such as the
 // official harness's test_output.txt. It needs no sandbox.
-func (s *Suite) GradeLog(_ context.Context, taskID, log string) (bench.Verdict, error) {
-	t, recipe, err := s.find(taskID)
+func (s *Suite) GradeLog(_ context.Context, l bench.TestLog) (bench.Verdict, error) {
+	t, recipe, err := s.find(l.TaskID)
 	if err != nil {
 		return bench.Verdict{}, err
 	}
+	log := l.Text
 	run := outcome{Log: t.parser(recipe).Read(log)}
 	switch {
 	case strings.Contains(log, ">>>>> Patch Apply Failed"):

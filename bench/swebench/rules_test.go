@@ -47,7 +47,8 @@ func TestRules(t *testing.T) {
 		{"not applied", ">>>>> Patch Apply Failed", "failed patch_failed", "failed patch_failed"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			a, b := must(v4.GradeLog(t.Context(), "pydata__xarray-1", c.log)), must(v5.GradeLog(t.Context(), "pydata__xarray-1", c.log))
+			log := bench.TestLog{TaskID: "pydata__xarray-1", Text: c.log}
+			a, b := must(v4.GradeLog(t.Context(), log)), must(v5.GradeLog(t.Context(), log))
 			expect(t, a, c.v4)
 			if expect(t, b, c.v5); a.Rules != "v4.1" || b.Rules != "v5" {
 				t.Errorf("rules %q and %q", a.Rules, b.Rules)

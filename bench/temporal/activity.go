@@ -26,7 +26,7 @@ func (s *shift) list(ctx context.Context, a assignment) (tasks []int, err error)
 	if err != nil {
 		return nil, handBack(ctx, err)
 	}
-	progress, err := s.Store.Progress(ctx, bench.Plan{ID: a.Plan})
+	progress, err := s.Store.Progress(ctx, a.Plan)
 	for n := a.Task; (n+1)*t.Each <= len(progress.Jobs) && len(tasks) < segment; n++ {
 		if slices.ContainsFunc(progress.Jobs[n*t.Each:(n+1)*t.Each], func(j bench.Standing) bool { return !j.Status.Finished() }) {
 			tasks = append(tasks, n)

@@ -39,7 +39,7 @@ func (w *watcher) start(ctx context.Context) (stop func() error) {
 }
 
 func (w *watcher) look(ctx context.Context) error {
-	progress, err := w.store.Progress(ctx, bench.Plan{ID: w.plan})
+	progress, err := w.store.Progress(ctx, w.plan)
 	if err == nil {
 		w.show(progress)
 	}

@@ -60,13 +60,13 @@ func doctor(ctx context.Context, args []string) error {
 }
 
 // tell prints a finding, and reports whether it is a good one.
-func tell(part string, f bench.Finding) bool {
-	text := fmt.Sprintf("ok    %s: %s\n", part, f.Detail)
-	if f.Err != nil {
-		text = fmt.Sprintf("FAIL  %s: %v\n%s", part, f.Err, indent("      ", f.Advice))
+func tell(part string, f finding) bool {
+	text := fmt.Sprintf("ok    %s: %s\n", part, f.detail)
+	if f.err != nil {
+		text = fmt.Sprintf("FAIL  %s: %v\n%s", part, f.err, indent("      ", f.advice))
 	}
 	fmt.Print(cli.Plain(text))
-	return f.Err == nil
+	return f.err == nil
 }
 
 func checkModels(ctx context.Context, flags *cli.ModelFlags) bool {
@@ -76,12 +76,12 @@ func checkModels(ctx context.Context, flags *cli.ModelFlags) bool {
 	}
 	models, err := flags.Models()
 	if err != nil {
-		return tell("model", bench.Finding{Err: err, Advice: "Keys come from the environment or from .env."})
+		return tell("model", finding{err: err, advice: "Keys come from the environment or from .env."})
 	}
 	well := true
 	for _, m := range models {
 		ctx, cancel := context.WithTimeout(ctx, modelTime)
-		well = tell("model "+m.Name, bench.CheckModel(ctx, m.Provider)) && well
+		well = tell("model "+m.Name, checkModel(ctx, m.Provider)) && well
 		cancel()
 	}
 	return well
@@ -94,48 +94,48 @@ func checkExecutors(ctx context.Context, flags cli.SandboxFlags) (well bool) {
 	}
 	for _, flags.Executor = range names {
 		boxes, err := flags.Open(ctx)
-		finding := bench.Finding{Err: err, Advice: executorAdvice[flags.Executor]}
+		found := finding{err: err, advice: executorAdvice[flags.Executor]}
 		if err == nil {
-			finding = bench.CheckExecutor(ctx, boxes.Opener, boxes.Config)
+			found = checkExecutor(ctx, boxes.Opener, boxes.Config)
 			boxes.Close()
 		}
-		if well && finding.Err != nil {
-			fmt.Print(cli.Plain(fmt.Sprintf("-     executor %s: not available: %v\n%s", flags.Executor, finding.Err, indent("      ", finding.Advice))))
+		if well && found.err != nil {
+			fmt.Print(cli.Plain(fmt.Sprintf("-     executor %s: not available: %v\n%s", flags.Executor, found.err, indent("      ", found.advice))))
 		} else {
-			well = tell("executor "+flags.Executor, finding) || well
+			well = tell("executor "+flags.Executor, found) || well
 		}
 	}
 	return well
 }
 
 // checkDB leaves no new file behind.
-func checkDB(ctx context.Context, path string) bench.Finding {
+func checkDB(ctx context.Context, path string) finding {
 	detail, advice := "opened", "Check the file's permissions, or name another with --db."
 	if strings.Contains(path, "://") {
 		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
 	} else if missingDB(path) {
 		scratch, err := os.MkdirTemp(filepath.Dir(path), ".doctor")
 		if err != nil {
-			return bench.Finding{Err: err, Advice: "Name a file in a directory that you can write to with --db."}
+			return finding{err: err, advice: "Name a file in a directory that you can write to with --db."}
 		}
 		defer os.RemoveAll(scratch)
 		detail, path = path+" does not exist yet, and can be made", filepath.Join(scratch, "trial.db")
 	}
 	db, err := store.Open(ctx, path)
 	if err != nil {
-		return bench.Finding{Err: err, Advice: advice}
+		return finding{err: err, advice: advice}
 	}
 	defer db.Close()
 	_, err = db.Load(ctx, bench.Job{})
-	return bench.Finding{Detail: detail, Err: err, Advice: advice}
+	return finding{detail: detail, err: err, advice: advice}
 }
 
-func checkTemporal(ctx context.Context, flags clusterFlags) bench.Finding {
+func checkTemporal(ctx context.Context, flags clusterFlags) finding {
 	cluster, err := flags.dial(ctx, nil)
 	if err != nil {
-		return bench.Finding{Err: err, Advice: "Start a server, as with temporal server start-dev, and check the address."}
+		return finding{err: err, advice: "Start a server, as with temporal server start-dev, and check the address."}
 	}
 	defer cluster.Client.Close()
 	queue, err := cluster.Client.DescribeTaskQueue(ctx, flags.queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	return bench.Finding{Detail: fmt.Sprintf("%d workers have lately asked for tasks", len(queue.GetPollers())), Err: err, Advice: "Check --namespace."}
+	return finding{detail: fmt.Sprintf("%d workers have lately asked for tasks", len(queue.GetPollers())), err: err, advice: "Check --namespace."}
 }

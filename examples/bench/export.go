@@ -14,23 +14,24 @@ import (
 
 const exportUsage = `Write stored results.
 
-  bench export [--db DB] [--format jsonl|csv|predictions|chat] [--output FILE]
+  bench export [--db DB] [--format jsonl|csv|predictions|chat|solutions] [--output FILE]
 
 jsonl has a whole result on each line, and csv a row of figures. predictions is what a benchmark's own harness reads.
-chat has the conversation of each verified answer, for fine-tuning.`
+chat has the conversation of each verified answer, for fine-tuning. solutions is what mbpp and swebench write.`
 
 func export(ctx context.Context, args []string) error {
 	var stored storedFlags
 	fs := cli.NewFlags(exportUsage)
-	format := fs.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions or chat")
+	format := fs.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions, chat or solutions")
 	output := fs.String("output", "", "`FILE` to write (default: standard output)")
 	stored.register(fs)
 	fs.IntSliceVar(&stored.filter.Repeats, "repeat", nil, "only the repeats with these `NUMBERS`, from 0")
 	if err := cli.Parse(fs, args, 0); err != nil {
 		return err
 	}
-	if !slices.Contains([]bench.Format{bench.JSONLines, bench.CSV, bench.Predictions, bench.Chat}, bench.Format(*format)) {
-		return cli.Usagef("--format %s: want jsonl, csv, predictions or chat", *format)
+	formats := []bench.Format{bench.FormatJSONLines, bench.FormatCSV, bench.FormatPredictions, bench.FormatChat, bench.FormatSolutions}
+	if !slices.Contains(formats, bench.Format(*format)) {
+		return cli.Usagef("--format %s: want jsonl, csv, predictions, chat or solutions", *format)
 	}
 	if cli.SameFile(*output, stored.db) {
 		return cli.Usagef("--output would replace the database")

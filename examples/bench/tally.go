@@ -27,7 +27,7 @@ func preview(ctx context.Context, path string, plan bench.Plan) error {
 			if err != nil {
 				return err
 			}
-			progress.Jobs[i] = r.Standing()
+			progress.Jobs[i] = bench.Standing{Status: r.Verdict.Status, Origin: r.Origin, Usage: r.Usage, Requests: r.Requests}
 		}
 	}
 	first, s := plan.Jobs[0], progress.Summary()
@@ -38,7 +38,7 @@ func preview(ctx context.Context, path string, plan bench.Plan) error {
 
 // conclude prints the totals of each run of a plan, and of all.
 func conclude(ctx context.Context, db *store.DB, plan bench.Plan, s bench.Summary, took time.Duration) error {
-	progress, err := db.Progress(ctx, plan)
+	progress, err := db.Progress(ctx, plan.ID)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func printRuns(plan bench.Plan, progress bench.Progress) error {
 	var firsts []bench.Job
 	runs := map[string][]bench.Standing{}
 	for i, standing := range progress.Jobs {
-		id := plan.Jobs[i].Run()
+		id := plan.Jobs[i].RunID()
 		if runs[id] == nil {
 			firsts = append(firsts, plan.Jobs[i])
 		}
@@ -62,7 +62,7 @@ func printRuns(plan bench.Plan, progress bench.Progress) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
 	for _, job := range firsts {
-		s := bench.Progress{Jobs: runs[job.Run()]}.Summary()
+		s := bench.Progress{Jobs: runs[job.RunID()]}.Summary()
 		model, cost := cmp.Or(job.Model, "none"), "-"
 		if s.Origin != "" {
 			model += " (" + string(s.Origin) + ")"
@@ -70,7 +70,7 @@ func printRuns(plan bench.Plan, progress bench.Progress) error {
 		if s.Requests > 0 {
 			cost = cli.Cost(s.Usage)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", job.Run(), cli.Plain(model), job.Scaffold, s.Jobs, s.Resolved, s.Errors, s.Jobs-s.Done, cost)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", job.RunID(), cli.Plain(model), job.Scaffold, s.Jobs, s.Resolved, s.Errors, s.Jobs-s.Done, cost)
 	}
 	return table.Flush()
 }

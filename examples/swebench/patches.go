@@ -53,6 +53,6 @@ func (f *patchFlags) add(r bench.Result) (err error) {
 	if info, err := os.Stat(f.predictions); f.predictions == "-" || err == nil && !info.Mode().IsRegular() {
 		f.lines.Reset() // a stream is added to, not replaced
 	}
-	_, exportErr := bench.Export(&f.lines, bench.Predictions, func(yield func(bench.Result, error) bool) { yield(r, nil) })
+	_, exportErr := bench.Export(&f.lines, bench.FormatPredictions, func(yield func(bench.Result, error) bool) { yield(r, nil) })
 	return errors.Join(err, exportErr, cli.WriteOutput(f.predictions, f.lines.Bytes()))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,10 +65,11 @@ func (f *BatchFlags) Source(otherwise string) (string, error) {
 func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	single := f.TaskFile != ""
 	e.Select, e.Workers, e.Settings.CountWaits = f.selection, f.workers, single
-	jobs, err := e.Jobs(ctx)
+	plan, err := e.Plan(ctx)
 	if err != nil {
 		return err
 	}
+	jobs := plan.Jobs
 	if single && len(jobs) > 1 {
 		return Usagef("%s holds %d tasks: use --tasks for many", f.TaskFile, len(jobs))
 	}
@@ -83,7 +85,7 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	var solutions bytes.Buffer
 	start := time.Now()
 	keep := func(r bench.Result) error {
-		if err := r.WriteSolution(&solutions, single); err != nil || f.OnResult == nil {
+		if err := addSolution(&solutions, r, single); err != nil || f.OnResult == nil {
 			return err
 		}
 		return f.OnResult(r)
@@ -112,6 +114,19 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	if err == nil && summary.Errors > 0 {
 		err = fmt.Errorf("%d of %d tasks ended in an error", summary.Errors, summary.Jobs)
 	}
+	return err
+}
+
+// addSolution adds r's solution file, on one line unless indent is set.
+func addSolution(solutions *bytes.Buffer, r bench.Result, indent bool) error {
+	var line bytes.Buffer
+	if _, err := bench.Export(&line, bench.FormatSolutions, func(yield func(bench.Result, error) bool) { yield(r, nil) }); err != nil {
+		return err
+	}
+	if indent {
+		return json.Indent(solutions, line.Bytes(), "", "  ")
+	}
+	_, err := line.WriteTo(solutions)
 	return err
 }
 

@@ -1,4 +1,4 @@
-package bench
+package main
 
 import (
 	"context"
@@ -12,17 +12,17 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// A Finding is what came of trying one part of an experiment's setup.
-type Finding struct {
-	// Detail says what worked.
-	Detail string
-	// Err says what did not, and Advice how to mend it.
-	Err    error
-	Advice string
+// A finding is what came of trying one part of an experiment's setup.
+type finding struct {
+	// detail says what worked.
+	detail string
+	// err says what did not, and advice how to mend it.
+	err    error
+	advice string
 }
 
-// CheckModel has a model generate a few tokens.
-func CheckModel(ctx context.Context, p provider.Provider) Finding {
+// checkModel has a model generate a few tokens.
+func checkModel(ctx context.Context, p provider.Provider) finding {
 	start := time.Now()
 	reply, err := p.Complete(ctx, provider.Request{
 		Messages: []provider.Message{{Role: provider.RoleUser, Text: "Say OK."}}, MaxTokens: 16,
@@ -30,15 +30,15 @@ func CheckModel(ctx context.Context, p provider.Provider) Finding {
 	text := strings.TrimSpace(reply.Message.Text + reply.Message.Reasoning)
 	switch {
 	case err != nil:
-		return Finding{Err: err, Advice: modelAdvice(err)}
+		return finding{err: err, advice: modelAdvice(err)}
 	case text == "" && reply.Usage.Reasoning == 0 && reply.Finish != provider.FinishLength:
-		return Finding{Err: errors.New("the reply is empty"), Advice: "Check that the model is one for chat, and its server's chat template."}
+		return finding{err: errors.New("the reply is empty"), advice: "Check that the model is one for chat, and its server's chat template."}
 	}
 	cost := "its cost is unknown, so a cap on dollars needs prices"
 	if reply.Usage.Dollars != nil {
 		cost = "its cost is known"
 	}
-	return Finding{Detail: fmt.Sprintf("said %q in %.1f s; %s", clip.Line(text, 30), time.Since(start).Seconds(), cost)}
+	return finding{detail: fmt.Sprintf("said %q in %.1f s; %s", clip.Line(text, 30), time.Since(start).Seconds(), cost)}
 }
 
 func modelAdvice(err error) string {
@@ -55,23 +55,23 @@ func modelAdvice(err error) string {
 	return "Check that the provider's URL is right and that its server is running."
 }
 
-// CheckExecutor opens a sandbox and runs Python and a shell command in it.
-func CheckExecutor(ctx context.Context, opener sandbox.Opener, config sandbox.Config) Finding {
+// checkExecutor opens a sandbox and runs Python and a shell command in it.
+func checkExecutor(ctx context.Context, opener sandbox.Opener, config sandbox.Config) finding {
 	box, err := opener.Open(ctx, config)
 	if err != nil {
-		return Finding{Err: err, Advice: "Check that Python 3.8 or later is there, or choose another executor."}
+		return finding{err: err, advice: "Check that Python 3.8 or later is there, or choose another executor."}
 	}
 	defer box.Close()
 	result, err := box.Exec(ctx, sandbox.Code{Source: "print(6 * 7)"})
 	if err := computed(result, err); err != nil {
-		return Finding{Err: fmt.Errorf("running Python: %w", err), Advice: "Choose another interpreter or image."}
+		return finding{err: fmt.Errorf("running Python: %w", err), advice: "Choose another interpreter or image."}
 	}
 	result, err = box.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", "echo $((6 * 7))"}, Merge: true})
 	if err := computed(result, err); err != nil {
-		return Finding{Err: fmt.Errorf("running bash: %w", err), Advice: "Install bash, or choose an image that has it."}
+		return finding{err: fmt.Errorf("running bash: %w", err), advice: "Install bash, or choose an image that has it."}
 	}
 	info := box.Info()
-	return Finding{Detail: fmt.Sprintf("ran %s and bash under %s", info.Python, strings.Join(info.Guards, ", "))}
+	return finding{detail: fmt.Sprintf("ran %s and bash under %s", info.Python, strings.Join(info.Guards, ", "))}
 }
 
 func computed(r sandbox.Result, err error) error {

@@ -1,0 +1,30 @@
+package main
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+func TestChecksReallyTry(t *testing.T) {
+	b := testbox.Rlimit(t)
+	if f := checkExecutor(t.Context(), b.Opener, b.Config); f.err != nil || !strings.Contains(f.detail, "python") {
+		t.Errorf("%+v", f)
+	}
+	if f := checkModel(t.Context(), providertest.New("OK")); f.err != nil || !strings.Contains(f.detail, `"OK"`) {
+		t.Errorf("%+v", f)
+	}
+	if f := checkModel(t.Context(), providertest.New("")); f.err == nil {
+		t.Errorf("an empty reply passed: %+v", f)
+	}
+	rejected := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{}, provider.ErrAuth
+	})
+	if f := checkModel(t.Context(), rejected); f.err == nil || !strings.Contains(f.advice, "API_KEY") {
+		t.Errorf("%+v", f)
+	}
+}
