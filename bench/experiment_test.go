@@ -2,6 +2,7 @@ package bench_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -218,6 +219,15 @@ func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
 	}
 	if len(keys) != len(jobs) || len(runs) != len(jobs)-2 {
 		t.Errorf("%d jobs have %d keys and %d runs", len(jobs), len(keys), len(runs))
+	}
+}
+
+func TestAJobKeepsItsKeyThroughJSON(t *testing.T) {
+	job := bench.Job{Settings: bench.Settings{Without: []string{}, Labels: map[string]string{}}}
+	var back bench.Job
+	data, _ := json.Marshal(job)
+	if err := json.Unmarshal(data, &back); err != nil || back.Key() != job.Key() || back.RunID() != job.RunID() {
+		t.Errorf("%s comes back as another job: %v", data, err)
 	}
 }
 

@@ -26,13 +26,25 @@ type Job struct {
 }
 
 // Key identifies the job's result: jobs that differ in any field differ in it.
-func (j Job) Key() string { return digest(j, 16) }
+func (j Job) Key() string { return j.digest(16) }
 
 // RunID identifies the run that the job belongs to: all of the job but its task
 // and its repeat.
 func (j Job) RunID() string {
 	j.TaskID, j.Group, j.Repeat = "", "", 0
-	return digest(j, 6)
+	return j.digest(6)
+}
+
+// digest takes an empty list or map for none, as a job does that has been
+// stored and read back.
+func (j Job) digest(size int) string {
+	if len(j.Settings.Without) == 0 {
+		j.Settings.Without = nil
+	}
+	if len(j.Settings.Labels) == 0 {
+		j.Settings.Labels = nil
+	}
+	return digest(j, size)
 }
 
 // Settings are what an experiment holds fixed, besides suite, model and

@@ -164,14 +164,13 @@ func (e Experiment) validate() error {
 
 // overlay fills the zero fields of l from base.
 func overlay(l, base agent.Limits) agent.Limits {
-	return agent.Limits{
-		Steps:            cmp.Or(l.Steps, base.Steps),
-		InputTokens:      cmp.Or(l.InputTokens, base.InputTokens),
-		OutputTokens:     cmp.Or(l.OutputTokens, base.OutputTokens),
-		Dollars:          cmp.Or(l.Dollars, base.Dollars),
-		Time:             cmp.Or(l.Time, base.Time),
-		ContextTokens:    cmp.Or(l.ContextTokens, base.ContextTokens),
-		ReplyTokens:      cmp.Or(l.ReplyTokens, base.ReplyTokens),
-		ObservationBytes: cmp.Or(l.ObservationBytes, base.ObservationBytes),
-	}
+	l.Steps = cmp.Or(l.Steps, base.Steps)
+	l.InputTokens = cmp.Or(l.InputTokens, base.InputTokens)
+	l.OutputTokens = cmp.Or(l.OutputTokens, base.OutputTokens)
+	l.Dollars = cmp.Or(l.Dollars, base.Dollars)
+	l.Time = cmp.Or(l.Time, base.Time)
+	l.ContextTokens = cmp.Or(l.ContextTokens, base.ContextTokens)
+	l.ReplyTokens = cmp.Or(l.ReplyTokens, base.ReplyTokens)
+	l.ObservationBytes = cmp.Or(l.ObservationBytes, base.ObservationBytes)
+	return l
 }
