@@ -95,7 +95,8 @@ type Verdict struct {
 	// Flags are reasons for doubt that leave the status as it is.
 	Flags []string `json:"flags,omitempty"`
 	Tests []Test   `json:"tests,omitempty"`
-	// Metrics are further measures, which reports average.
+	// Metrics are further measures, which reports average. NaN and infinities
+	// are dropped.
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Log is the grader's output, shortened.
 	Log string `json:"log,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -69,7 +70,7 @@ func (t Trial) solution(ctx context.Context, job Job, earlier []Call) (Result, e
 		earlier[i].Discarded = true
 	}
 	r.SetCalls(slices.Concat(earlier, r.Calls))
-	r.Verdict = Verdict{Status: Error, Kind: KindUngraded, Reason: "the solution is not graded yet", Metrics: metrics}
+	r.Verdict = Verdict{Status: Error, Kind: KindUngraded, Reason: "the solution is not graded yet", Metrics: finite(metrics)}
 	if err != nil {
 		r.Verdict.Kind, r.Verdict.Reason = "", clip.Line(err.Error(), 500)
 	}
@@ -91,12 +92,20 @@ func (t Trial) grade(ctx context.Context, r *Result) error {
 	return err
 }
 
+// finite returns metrics without NaN and infinities, which JSON cannot hold.
+func finite(metrics map[string]float64) map[string]float64 {
+	metrics = maps.Clone(metrics)
+	maps.DeleteFunc(metrics, func(_ string, v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+	return metrics
+}
+
 type gradeFunc = func(context.Context, Submission) (Verdict, error)
 
 // judge grades a submission. There is an error exactly when the verdict's
 // status is [Error].
 func judge(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) {
 	verdict, err := guard(ctx, grade, s)
+	verdict.Metrics = finite(verdict.Metrics)
 	switch {
 	case err != nil:
 		err = fmt.Errorf("grading: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"sync"
 	"testing"
 	"time"
@@ -218,6 +219,24 @@ func TestASolutionIsGradedAgainWithoutTheModel(t *testing.T) {
 			t.Errorf("%+v, %+v", s, r)
 		}
 	})
+}
+
+// undefined is a suite with a measure that has no value.
+type undefined struct{ toy.Suite }
+
+func (undefined) Grade(context.Context, bench.Submission) (bench.Verdict, error) {
+	return bench.Verdict{Status: bench.Resolved, Metrics: map[string]float64{"precision": math.NaN(), "recall": 1}}, nil
+}
+
+func TestAMetricThatIsNoNumberLosesNoResult(t *testing.T) {
+	db, e := open(t, testdb.SQLite(t)), toy.Experiment(undefined{toy.Suite{Tasks: 1}}, new(toy.Model))
+	e.Scaffolds[0].Solve = func(context.Context, bench.Attempt) (bench.Outcome, error) {
+		return bench.Outcome{Metrics: map[string]float64{"speed": math.Inf(1)}}, nil
+	}
+	run(t, db, e, nil)
+	if v := results(t, db, store.Filter{})[0].Verdict; v.Status != bench.Resolved || !cmp.Equal(v.Metrics, map[string]float64{"recall": 1}) {
+		t.Errorf("%+v", v)
+	}
 }
 
 func TestABrokenStoreStopsTheSpending(t *testing.T) {
