@@ -81,6 +81,10 @@ func (t Trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome
 	if refused != nil { // whatever the scaffold made of it
 		return outcome, false, refused
 	}
+	unpriced := r.Usage.Dollars == nil && r.Usage.Input+r.Usage.Output > 0
+	if err != nil && r.Trajectory.Stop == agent.StopInvalid && settings.Limits.Dollars > 0 && unpriced {
+		return outcome, false, ErrUnpriced // or every task would pay for one reply
+	}
 	if err != nil && !errors.Is(err, agent.ErrNoAnswer) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		r.Trajectory.Stop = agent.StopTime
 		err = fmt.Errorf("%w: %w: %w", agent.ErrNoAnswer, context.DeadlineExceeded, err)

@@ -13,8 +13,9 @@ import (
 var (
 	// ErrBudget reports that an experiment has reached its cap on dollars.
 	ErrBudget = errors.New("the cap on total cost is reached")
-	// ErrUnpriced reports a model whose cost is unknown, under a cap on dollars.
-	ErrUnpriced = errors.New("there is a cap on total cost, but the model reports no cost: give it prices")
+	// ErrUnpriced reports a model whose cost is unknown, under a cap on the
+	// dollars of the experiment or of a task.
+	ErrUnpriced = errors.New("there is a cap on cost, but the model reports no cost: give it prices")
 )
 
 // pauses reports whether a job's error would meet every other job of its model

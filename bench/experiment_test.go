@@ -145,6 +145,15 @@ func TestUnknownCostIsNotZeroUnderACap(t *testing.T) {
 	}
 }
 
+func TestALimitOnATasksCostPausesAnUnpricedModel(t *testing.T) {
+	model := new(toy.Model)
+	e := toy.Experiment(toy.Suite{Tasks: 5}, model)
+	e.Scaffolds[0], e.Settings.Limits.Dollars = bench.CodeAct(), 1
+	if s, err := e.Run(t.Context()); !errors.Is(err, bench.ErrUnpriced) || model.Calls.Load() != 1 || s.Errors != 1 {
+		t.Errorf("%d calls, %+v, %v", model.Calls.Load(), s, err)
+	}
+}
+
 func TestATaskIsReleasedAfterItsLastJob(t *testing.T) {
 	var mu sync.Mutex
 	graded, released := map[string]int{}, 0
