@@ -215,6 +215,30 @@ func TestWaitsOnRateLimitsAreOffTheClock(t *testing.T) {
 	})
 }
 
+// A slowStore takes a minute to record a call, and keeps nothing.
+type slowStore struct{ bench.Store }
+
+func (slowStore) Load(context.Context, bench.Job) (bench.Result, error) { return bench.Result{}, nil }
+
+func (slowStore) Save(context.Context, bench.Result) (bench.Receipt, error) {
+	return bench.Receipt{}, nil
+}
+
+func (slowStore) Charge(context.Context, bench.Charge) (bench.Receipt, error) {
+	time.Sleep(time.Minute)
+	return bench.Receipt{}, nil
+}
+
+func TestWaitsOnTheStoreAreOffTheClock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		trial := bench.Trial{Suite: toy.Suite{Tasks: 1}, Scaffold: bench.OneShot(), Provider: new(toy.Model), Store: slowStore{}}
+		r, err := trial.Run(t.Context(), bench.Job{TaskID: "0", Settings: bench.Settings{Limits: agent.Limits{Time: time.Second}}})
+		if err != nil || r.Verdict.Status != bench.Resolved || r.Duration != 0 {
+			t.Errorf("%+v, %v", r, err)
+		}
+	})
+}
+
 func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {
 	jobs := []bench.Job{
 		{}, {Suite: "x"}, {Variant: "x"}, {SuiteVersion: "x"}, {DataHash: "x"}, {Model: "x"}, {Scaffold: "x"}, {ScaffoldVersion: "x"},

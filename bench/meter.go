@@ -11,7 +11,7 @@ import (
 )
 
 // A meter is the provider of one job. It keeps the job's accounts, and stops
-// its clock during waits on rate limits.
+// its clock during waits on rate limits and on the store.
 type meter struct {
 	clock  *clock // nil if waits count
 	trial  Trial
@@ -23,6 +23,7 @@ type meter struct {
 	calls    []Call
 	origin   provider.Origin
 	answered bool
+	storing  time.Duration
 }
 
 func (m *meter) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
@@ -66,7 +67,7 @@ func (m *meter) admit(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.halted == nil {
-		m.halted = m.trial.afford(ctx)
+		m.offClock(func() { m.halted = m.trial.afford(ctx) })
 	}
 	m.refused = m.halted
 	return m.halted
@@ -83,11 +84,22 @@ func (m *meter) record(ctx context.Context, call Call, origin provider.Origin) {
 	if origin != "" && m.origin != provider.OriginScript {
 		m.origin = origin
 	}
-	if _, err := keep(ctx, m.trial.Store.Charge, charge); err != nil {
+	var err error
+	if m.offClock(func() { _, err = keep(ctx, m.trial.Store.Charge, charge) }); err != nil {
 		m.halted = err
 	} else if m.trial.MaxDollars > 0 && call.Error == "" && call.Usage.Dollars == nil {
 		m.halted, m.refused = ErrUnpriced, ErrUnpriced
 	}
+}
+
+// offClock runs a use of the store, whose outage must not fail the task.
+func (m *meter) offClock(use func()) {
+	start := time.Now()
+	m.clock.extend(storeTime)
+	use()
+	took := time.Since(start)
+	m.clock.extend(took - storeTime)
+	m.storing += took
 }
 
 // settle writes the accounts into r. It returns the reason, if there is one,
@@ -95,7 +107,7 @@ func (m *meter) record(ctx context.Context, call Call, origin provider.Origin) {
 func (m *meter) settle(r *Result) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r.Origin = m.origin
+	r.Origin, r.Duration = m.origin, max(r.Duration-m.storing, 0)
 	r.SetCalls(m.calls)
 	return m.refused
 }

@@ -28,8 +28,8 @@ type Result struct {
 	Requests int            `json:"requests"`
 	Waited   time.Duration  `json:"waited_ns,omitempty"`
 	Started  time.Time      `json:"started"`
-	// Duration is the scaffold's time, without preparing and grading, and
-	// without Waited unless the settings count waits.
+	// Duration is the scaffold's time, without preparing, grading and storing,
+	// and without Waited unless the settings count waits.
 	Duration time.Duration `json:"duration_ns"`
 	// Executor names the executor of the problem's sandbox, if it had one.
 	Executor string `json:"executor,omitempty"`
