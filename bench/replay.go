@@ -52,6 +52,7 @@ func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) 
 		return Replayed{}, err
 	}
 	out := Replayed{Warnings: changes(stored.Job, list, scaffold)}
+	scaffold.Tools = stored.Job.Settings.Without // they may be another scaffold's in the same experiment
 	out.Result, err = Trial{Suite: suite, Scaffold: scaffold, Provider: recite(steps)}.Run(ctx, stored.Job)
 	again := out.Result.Trajectory.Steps
 	for i, step := range steps {

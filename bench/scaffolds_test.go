@@ -135,3 +135,12 @@ func TestReplayShowsWhereObservationsDiffer(t *testing.T) {
 		t.Errorf("%+v", d)
 	}
 }
+
+func TestReplayOfAnAblationThatConcernedAnotherScaffold(t *testing.T) {
+	e, other := toy.Experiment(toy.Suite{Tasks: 1}, new(toy.Model)), bench.Empty()
+	other.Tools = []string{"own"}
+	e.Scaffolds, e.Settings.Without = append(e.Scaffolds, other), other.Tools
+	if again, err := bench.Replay(t.Context(), e.Suite, bench.OneShot(), collect(t, e)[0]); err != nil || again.Result.Verdict.Status != bench.Resolved {
+		t.Errorf("%+v, %v", again, err)
+	}
+}
