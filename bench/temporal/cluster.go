@@ -97,6 +97,9 @@ func (c Cluster) begin(ctx context.Context, e bench.Experiment, hints map[string
 	if err == nil {
 		err = c.Store.SetTerms(ctx, plan.ID, t)
 	}
+	if err != nil {
+		err = fmt.Errorf("%w: %w", bench.ErrStore, err)
+	}
 	return plan, progress, err
 }
 

@@ -16,14 +16,16 @@ type kit struct {
 	pauses     sync.Map // of {workflow run, model}, for tasks that are queued already
 }
 
-// kit returns the kit for a plan, given the jobs of one of its tasks.
+// kit returns the kit for a plan, given the jobs of one of its tasks. Other
+// hints, such as prices that were missing, make another kit.
 func (s *shift) kit(plan string, jobs []bench.Job, hints map[string]string) (*kit, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(jobs) == 0 {
 		return nil, errors.New("the database has lost the experiment's jobs")
 	}
-	if k := s.kits[plan]; k != nil {
+	key := fmt.Sprintf("%s %q", plan, hints)
+	if k := s.kits[key]; k != nil {
 		return k, nil
 	}
 	e, err := s.Open(s.ctx, orderOf(jobs, hints))
@@ -46,7 +48,7 @@ func (s *shift) kit(plan string, jobs []bench.Job, hints map[string]string) (*ki
 			return nil, err
 		}
 	}
-	s.kits[plan] = k
+	s.kits[key] = k
 	return k, nil
 }
 

@@ -26,8 +26,8 @@ const (
 type Worker struct {
 	// Open returns the suite, models, scaffolds and hooks for an order, as the
 	// fields of an experiment. Its other fields are ignored. Open is called once
-	// for each experiment, never twice at a time, and its context lasts as long
-	// as the worker.
+	// for each experiment and again if its hints change, never twice at a time,
+	// and its context lasts as long as the worker.
 	Open func(context.Context, Order) (bench.Experiment, error)
 	// Slots is the number of tasks to work on at once. It defaults to 1.
 	Slots int
@@ -53,7 +53,7 @@ type shift struct {
 	quit context.CancelCauseFunc
 
 	mu   sync.Mutex
-	kits map[string]*kit // by plan
+	kits map[string]*kit // by plan and hints
 }
 
 // Work takes tasks until ctx ends, and then hands back those under way and

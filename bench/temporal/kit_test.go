@@ -1,0 +1,32 @@
+package temporal
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/toy"
+)
+
+func TestAWorkerOpensAnExperimentAgainWhenItsHintsChange(t *testing.T) {
+	e := toy.Experiment(toy.Suite{Tasks: 1}, new(toy.Model))
+	plan, err := e.Plan(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var opened []string
+	s := &shift{ctx: t.Context(), kits: map[string]*kit{}}
+	s.Open = func(_ context.Context, o Order) (bench.Experiment, error) {
+		opened = append(opened, o.Hints["prices"])
+		return e, nil
+	}
+	for _, prices := range []string{"none", "none", "some", "some"} {
+		if _, err := s.kit(plan.ID, plan.Jobs, map[string]string{"prices": prices, "tasks": "all"}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if !slices.Equal(opened, []string{"none", "some"}) {
+		t.Errorf("opened with %v", opened)
+	}
+}
