@@ -181,6 +181,9 @@ func (p *pair) warnings(a, b *run) []string {
 		warn(r.pending > 0, "has %s still to run", plural(r.pending, "job"))
 		warn(alone > 0, "alone has tried %s, left out here", plural(alone, "task"))
 	}
+	if x, y := a.executorNames(), b.executorNames(); x != y && x != "" && y != "" {
+		warnings = append(warnings, fmt.Sprintf("A ran under %s and B under %s", x, y))
+	}
 	if a.commits() != b.commits() {
 		warnings = append(warnings, fmt.Sprintf("A ran at commit %s and B at %s", cmp.Or(a.commits(), "unknown"), cmp.Or(b.commits(), "unknown")))
 	}

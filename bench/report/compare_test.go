@@ -38,6 +38,16 @@ func TestCompare(t *testing.T) {
 	}
 }
 
+func TestCompareWarnsOfExecutorsThatNoSettingNames(t *testing.T) {
+	under := func(scaffold, executor string) Side {
+		return Side{Results: outcomes("m", scaffold, "rf").with(func(r *bench.Result) { r.Executor = executor }).all()}
+	}
+	got, err := Compare(under("a", "rlimit"), under("b", "docker"))
+	if err != nil || !slices.Equal(got[0].Warnings, []string{"A ran under rlimit and B under docker"}) {
+		t.Errorf("%+v, %v", got, err)
+	}
+}
+
 func TestCompareRefuses(t *testing.T) {
 	rs := append(outcomes("m", "a", "r."), outcomes("m", "b", ".r")...)
 	for runs, want := range map[string]string{"c": "toy: m / a", "repeat=1": "no run with results", "b": "no task in common"} {

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -17,7 +18,7 @@ func (b *board) setup() *table {
 		{"ID", func(r *run) cell { return words(r.id) }},
 		{"Date", func(r *run) cell { return words(dates(r.first, r.last)) }},
 		{"Commit", func(r *run) cell { return words(cmp.Or(r.commits(), "unknown")) }},
-		{"Executor", func(r *run) cell { return words(cmp.Or(some(commonest(r.executors), 3), absent)) }},
+		{"Executor", func(r *run) cell { return words(cmp.Or(r.executorNames(), absent)) }},
 		{"Rules", func(r *run) cell { return words(cmp.Or(some(commonest(r.rules), 3), absent)) }},
 	}
 	for _, name := range varying(b.runs...) {
@@ -42,6 +43,8 @@ func (b *board) sharedSetup() *table {
 		column[string]{"Setting", words},
 		column[string]{"Value", func(name string) cell { return words(clip.Line(first.settings[name], 200)) }})
 }
+
+func (t *tally) executorNames() string { return some(slices.Sorted(maps.Keys(t.executors)), 3) }
 
 // commits lists the revisions of the program that made t's results.
 func (t *tally) commits() string {
