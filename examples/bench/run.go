@@ -99,10 +99,10 @@ func (f *runFlags) configure(here bool) (err error) {
 	if e.Settings, err = f.agent.Settings(); err != nil {
 		return err
 	}
-	e.Settings, err = f.suite.label(e.Settings)
+	e.Settings = f.suite.boxes.Label(e.Settings)
 	e.Settings.Without = f.without
 	maps.Copy(e.Settings.Labels, f.labels)
-	return err
+	return cli.CheckLabels(f.labels)
 }
 
 func run(ctx context.Context, args []string) error {

@@ -73,26 +73,6 @@ func (f *suiteFlags) load(ctx context.Context, run bool) (s bench.Suite, done fu
 	return s, done, err
 }
 
-// label adds the flags that shape a result to settings. The executor counts
-// only if it is named, so that "auto" can differ from machine to machine.
-func (f *suiteFlags) label(settings bench.Settings) (bench.Settings, error) {
-	config, err := f.boxes.Config()
-	boxes := cli.Sandboxes{Config: config}
-	if f.boxes.Executor != "auto" {
-		boxes.Name = f.boxes.Executor
-	}
-	if settings = boxes.Label(settings); f.repos != "" {
-		settings.Labels["workspace"] = "checkout"
-	}
-	if f.graderNetwork {
-		settings.Labels["grader_network"] = "on"
-	}
-	if f.setup != "" {
-		settings.Labels["setup"] = f.setup
-	}
-	return settings, err
-}
-
 func scaffoldNames() string {
 	var names []string
 	for _, s := range scaffolds() {

@@ -138,12 +138,12 @@ func (f *workerFlags) adopt(order temporal.Order) error {
 			return err
 		}
 	}
-	own, err := f.suite.label(bench.Settings{})
+	own := f.suite.boxes.Label(bench.Settings{})
 	for _, name := range []string{"executor", "image", "network", "grader_network", "workspace", "setup"} {
 		want, have := order.Settings.Labels[name], own.Labels[name]
 		if want != have && (name != "executor" || want != "") {
 			return fmt.Errorf("the experiment has the setting %s=%q and this worker %q: give both the same flags", name, want, have)
 		}
 	}
-	return err
+	return nil
 }

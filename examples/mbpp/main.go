@@ -3,6 +3,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strconv"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
@@ -41,7 +43,7 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if batch.Tasks+batch.TaskFile+*split == "" && !fs.Changed("ids") {
+	if ids, _ := fs.GetStringSlice("ids"); batch.Tasks+batch.TaskFile+*split == "" && !slices.ContainsFunc(ids, outsideTestSplit) {
 		*split = "test"
 	}
 	tools, clients, err := servers.Connect(ctx, "run_tests")
@@ -68,4 +70,9 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	return batch.Run(ctx, bench.Experiment{Suite: agent.Equip(suite), Models: []bench.Model{model}, Settings: boxes.Label(settings)})
+}
+
+func outsideTestSplit(id string) bool {
+	n, _ := strconv.Atoi(id)
+	return n < 11 || n > 510
 }

@@ -25,13 +25,13 @@ func (f *SandboxFlags) start(ctx context.Context, name string, config sandbox.Co
 			options.Python = config.Python
 		}
 		server, err := rlimit.NewServer(ctx, options)
-		return &Sandboxes{server, config, name, server}, err
+		return &Sandboxes{Opener: server, Config: config, Name: name, Closer: server}, err
 	case "containerd":
 		client, err := containerd.New(ctx, containerd.Options{Runtime: f.runtime, Progress: PullProgress()})
-		return &Sandboxes{client, config, name, client}, err
+		return &Sandboxes{Opener: client, Config: config, Name: name, Closer: client}, err
 	case "docker":
 		client, err := docker.New(ctx, docker.Options{Runtime: f.runtime, Progress: PullProgress()})
-		return &Sandboxes{client, config, name, client}, err
+		return &Sandboxes{Opener: client, Config: config, Name: name, Closer: client}, err
 	}
 	return nil, Usagef("--executor %s: want auto, rlimit, containerd or docker", name)
 }

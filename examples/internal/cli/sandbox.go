@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
@@ -31,6 +29,7 @@ type SandboxFlags struct {
 	// be too old for the executor itself.
 	ProjectPython bool
 
+	fs        *pflag.FlagSet
 	isolation string
 	runtime   string
 	config    sandbox.Config
@@ -38,6 +37,7 @@ type SandboxFlags struct {
 
 // Register adds the flags to fs.
 func (f *SandboxFlags) Register(fs *pflag.FlagSet) {
+	f.fs = fs
 	fs.StringVar(&f.Executor, "executor", "auto", "`NAME` of the executor: rlimit, containerd, docker, or auto for the first that can confine code")
 	fs.StringVar(&f.isolation, "isolation", "", "rlimit's `MODE`: namespaces, landlock, or unconfined on a host that is a sandbox itself")
 	fs.StringVar(&f.config.Image, "image", "", "container `IMAGE` (default "+defaultImage+")")
@@ -56,6 +56,8 @@ type Sandboxes struct {
 	// Name is that of the executor.
 	Name string
 	io.Closer
+
+	flags *SandboxFlags
 }
 
 // Open starts the executor. The caller closes it.
@@ -77,6 +79,7 @@ func (f *SandboxFlags) Open(ctx context.Context) (*Sandboxes, error) {
 	for _, name := range names {
 		s, err := f.start(ctx, name, config)
 		if err == nil {
+			s.flags = f
 			return s, nil
 		}
 		// A wrong --python is no reason to try a container.
@@ -112,16 +115,4 @@ func (f *SandboxFlags) Config() (sandbox.Config, error) {
 		}
 	}
 	return c, nil
-}
-
-// Label returns settings with the executor and the options that shape a result.
-func (s *Sandboxes) Label(settings bench.Settings) bench.Settings {
-	labels := map[string]string{"executor": s.Name, "image": s.Config.Image, "python": s.Config.Python}
-	if s.Config.Network {
-		labels["network"] = "on"
-	}
-	maps.Copy(labels, settings.Labels)
-	maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
-	settings.Labels = labels
-	return settings
 }
