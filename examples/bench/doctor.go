@@ -47,6 +47,12 @@ func doctor(ctx context.Context, args []string) error {
 	if err := cli.Parse(fs, args, 0); err != nil {
 		return err
 	}
+	if _, known := executorAdvice[boxes.Executor]; !known && boxes.Executor != "auto" {
+		return cli.Usagef("--executor %s: want auto, rlimit, containerd or docker", boxes.Executor)
+	}
+	if _, err := models.Named(); err != nil && models.Given() {
+		return err
+	}
 	well := checkModels(ctx, &models)
 	well = checkExecutors(ctx, boxes) && well
 	well = tell("database", checkDB(ctx, db)) && well

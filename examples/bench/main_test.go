@@ -105,7 +105,8 @@ func TestBadUsage(t *testing.T) {
 	for _, args := range [][]string{
 		{}, {"sprint"}, {"run", "--scaffold", "empty"}, run, append(run, "--scaffold", "none"),
 		append(run, "--scaffold", "empty", "--max-total-cost", "NaN"), {"export", "--format", "xml"}, {"grade", "--suite", "mbpp"}, {"worker"},
-		append(run, "--scaffold", "empty", "--label", "network=off"),
+		append(run, "--scaffold", "empty", "--label", "network=off"), append(run, "--scaffold", "empty", "--split", "dev"),
+		{"doctor", "--executor", "chroot"}, {"doctor", "--executor", "rlimit", "--model-name", "alone"},
 	} {
 		program(t, 2, args...)
 	}

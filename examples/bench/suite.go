@@ -32,7 +32,7 @@ type suiteFlags struct {
 
 func (f *suiteFlags) register(fs *pflag.FlagSet) {
 	fs.StringVar(&f.tasks, "tasks", "", "the tasks: a file, a URL or the name of a public data set, as `SOURCE` (default: the suite's own)")
-	fs.StringVar(&f.split, "split", "", "only this `PART` of MBPP: test, train, validation, prompt or all")
+	cli.SplitFlag(fs, &f.split)
 	fs.StringVar(&f.gold, "gold", "", "`FILE` of locations that replace those of locbench's tasks")
 	fs.StringVar(&f.repos, "repos", "", "`DIR` of git clones, to run tasks in checkouts instead of images")
 	fs.StringVar(&f.setup, "setup", "", "shell `COMMAND` to run first in each task's repository")

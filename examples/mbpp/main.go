@@ -29,10 +29,11 @@ func run(ctx context.Context, args []string) error {
 		agent     cli.AgentFlags
 		executors cli.SandboxFlags
 		servers   mcpflags.Flags
+		split     string
 	)
 	fs := cli.NewFlags(usage)
 	batch.Register(fs)
-	split := fs.String("split", "", "only this `PART` of the data set: test, train, validation, prompt or all")
+	cli.SplitFlag(fs, &split)
 	agent.Register(fs)
 	executors.Register(fs)
 	servers.Register(fs)
@@ -43,8 +44,8 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if ids, _ := fs.GetStringSlice("ids"); batch.Tasks+batch.TaskFile+*split == "" && !slices.ContainsFunc(ids, outsideTestSplit) {
-		*split = "test"
+	if ids, _ := fs.GetStringSlice("ids"); batch.Tasks+batch.TaskFile+split == "" && !slices.ContainsFunc(ids, outsideTestSplit) {
+		split = "test"
 	}
 	tools, clients, err := servers.Connect(ctx, "run_tests")
 	if err != nil {
@@ -65,7 +66,7 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	defer boxes.Close()
-	suite, err := mbpp.Load(ctx, source, mbpp.Options{Opener: boxes.Opener, Config: boxes.Config, Split: *split})
+	suite, err := mbpp.Load(ctx, source, mbpp.Options{Opener: boxes.Opener, Config: boxes.Config, Split: split})
 	if err != nil {
 		return err
 	}

@@ -125,6 +125,7 @@ func TestExitStatus(t *testing.T) {
 		model + tasks + " --timeout 0":           2,
 		model + tasks + " --executor chroot":     2,
 		model + tasks + " --env GROQ_API_KEY":    2,
+		model + tasks + " --split dev":           2,
 		model + " --task-file nowhere.json":      1,
 		model + tasks + " --ids 99":              1,
 		model + tasks + " --limit 1":             1, // the provider fails
