@@ -120,7 +120,11 @@ func checkDB(ctx context.Context, path string) finding {
 	if strings.Contains(path, "://") {
 		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
 	} else if missingDB(path) {
-		scratch, err := os.MkdirTemp(filepath.Dir(path), ".doctor")
+		dir := filepath.Dir(path)
+		for missingDB(dir) && dir != filepath.Dir(dir) { // bench run makes the directories too
+			dir = filepath.Dir(dir)
+		}
+		scratch, err := os.MkdirTemp(dir, ".doctor")
 		if err != nil {
 			return finding{err: err, advice: "Name a file in a directory that you can write to with --db."}
 		}

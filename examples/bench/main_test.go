@@ -144,7 +144,7 @@ func TestGradingLogsNeedsNoExecutor(t *testing.T) {
 
 func TestDoctor(t *testing.T) {
 	args := append([]string{"doctor", "--executor", "rlimit"}, maintest.Model(t, providertest.New("OK"))...)
-	out, _ := program(t, 0, args...)
+	out, _ := program(t, 0, append(args, "--db", "not/yet/made.db")...)
 	contains(t, out, "ok    model scripted", "ok    executor rlimit", "ok    database")
 	out, _ = program(t, 1, append(args, "--db", t.TempDir(), "--python", "/no/python")...) // and the script is used up
 	contains(t, out, "FAIL  model scripted", "FAIL  executor rlimit", "FAIL  database", "--db")
