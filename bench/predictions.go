@@ -7,11 +7,11 @@ import (
 	"github.com/agentsmith/agentsmith/internal/records"
 )
 
-// ReadPredictions reads solutions from a file or a URL: SWE-bench's
+// LoadPredictions reads solutions from a file or a URL: SWE-bench's
 // (instance_id and model_patch) or those of MBPP and HumanEval (task_id with
 // solution or completion), as lines, a list or an object keyed by id. A null
 // solution is an empty one.
-func ReadPredictions(ctx context.Context, source string) ([]Submission, error) {
+func LoadPredictions(ctx context.Context, source string) ([]Submission, error) {
 	rows, err := records.Load(ctx, source, nil)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ func readPredictions(t *testing.T, text string) ([]bench.Submission, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return bench.ReadPredictions(t.Context(), path)
+	return bench.LoadPredictions(t.Context(), path)
 }
 
 var predictionForms = []string{
@@ -47,7 +47,7 @@ func TestBadPredictionsNameLineAndField(t *testing.T) {
 	}
 }
 
-func FuzzReadPredictions(f *testing.F) {
+func FuzzLoadPredictions(f *testing.F) {
 	for _, text := range predictionForms {
 		for cut := 0; cut < len(text); cut += 7 {
 			f.Add(text[:len(text)-cut])

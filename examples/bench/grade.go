@@ -72,7 +72,7 @@ func gradeAll(ctx context.Context, grading bench.Grading, predictions, logs stri
 	if logs != "" {
 		return grading.Logs(ctx, logs)
 	}
-	submissions, err := bench.ReadPredictions(ctx, predictions)
+	submissions, err := bench.LoadPredictions(ctx, predictions)
 	if err != nil {
 		return nil, err
 	}

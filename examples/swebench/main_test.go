@@ -66,7 +66,7 @@ func TestSolutionPatchAndPredictions(t *testing.T) {
 		t.Errorf("%+v", s)
 	}
 	patch, _ := os.ReadFile("acme__sums-1.diff")
-	predictions, err := bench.ReadPredictions(t.Context(), "p.jsonl")
+	predictions, err := bench.LoadPredictions(t.Context(), "p.jsonl")
 	if string(patch) != s.Solution || err != nil || predictions[0] != (bench.Submission{TaskID: "acme__sums-1", Solution: s.Solution}) {
 		t.Errorf("patch %q, predictions %q, %v", patch, predictions, err)
 	}
