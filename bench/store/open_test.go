@@ -71,6 +71,13 @@ func TestAPathIsNotAURL(t *testing.T) {
 	}
 }
 
+func TestAConnectionStringIsNotAPath(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if _, err := Open(t.Context(), "host=127.0.0.1 password=hunter2"); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestErrorsHoldNoPassword(t *testing.T) {
 	server := testdb.Postgres(t)
 	_, host, _ := strings.Cut(server, "@")

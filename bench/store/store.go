@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -53,9 +54,15 @@ func Open(ctx context.Context, fileOrURL string) (*DB, error) {
 	return db, nil
 }
 
+// keywords matches a connection string that would become a file's name.
+var keywords = regexp.MustCompile(`(^|\s)(host|dbname|password)=`)
+
 func openSQLite(path string) (*DB, error) {
 	if path == "" {
 		return nil, errors.New("no database is named")
+	}
+	if keywords.MatchString(path) {
+		return nil, errors.New("want a file or a postgres:// URL, not PostgreSQL's KEY=VALUE form")
 	}
 	abs, err := filepath.Abs(path)
 	if err != nil {
