@@ -106,6 +106,7 @@ func TestBadUsage(t *testing.T) {
 		{}, {"sprint"}, {"run", "--scaffold", "empty"}, run, append(run, "--scaffold", "none"),
 		append(run, "--scaffold", "empty", "--max-total-cost", "NaN"), {"export", "--format", "xml"}, {"grade", "--suite", "mbpp"}, {"worker"},
 		append(run, "--scaffold", "empty", "--label", "network=off"), append(run, "--scaffold", "empty", "--split", "dev"),
+		append(run, "--scaffold", "empty", "--temporal", "127.0.0.1:0"),
 		{"doctor", "--executor", "chroot"}, {"doctor", "--executor", "rlimit", "--model-name", "alone"},
 	} {
 		program(t, 2, args...)

@@ -77,6 +77,8 @@ func (f *runFlags) parse(args []string) error {
 		return cli.Usagef("--heartbeat must be at least 1s")
 	case f.cancel && f.cluster.address == "":
 		return cli.Usagef("--cancel needs --temporal")
+	case f.cluster.address != "" && !f.dryRun && !f.cancel && !fs.Changed("db"):
+		return cli.Usagef("--temporal needs the workers' --db") // a worker leaves when it cannot find an experiment
 	}
 	return nil
 }
