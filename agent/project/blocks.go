@@ -3,6 +3,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -22,13 +23,15 @@ var (
 
 // blocks returns an extractor for a reply that gives each file as a code block.
 // The action's code is the project as JSON. If module is not empty, Python blocks
-// without a name may be that file and its tests.
+// without a name may be that file and its tests. Several for one file are joined,
+// so that a later definition replaces an earlier one.
 func blocks(module string) extract.Extractor {
 	return extract.Func(func(_ context.Context, in extract.Input) (action extract.Action, _ error) {
 		files, unnamed := readBlocks(in.Reply.Message.Text)
+		named := maps.Clone(files)
 		for _, body := range unnamed {
-			if name := guessName(body, module); name != "" && files[name] == "" {
-				files[name] = body
+			if name := guessName(body, module); name != "" && named[name] == "" {
+				files[name] = strings.TrimPrefix(files[name]+"\n\n"+body, "\n\n")
 			}
 		}
 		if len(files) > 0 {
@@ -53,13 +56,17 @@ func soleModule(spec string) string {
 // guessName returns the file that a Python block without a name is, or "" for
 // one that only shows its use.
 func guessName(body, module string) string {
-	defined := definition.FindAllStringSubmatch(body, -1)
-	switch {
-	case module == "" || defined == nil:
+	first := definition.FindStringSubmatch(body)
+	if module == "" || first == nil {
 		return ""
-	case strings.Contains(body, "def test_") && strings.Contains(body, strings.TrimSuffix(path.Base(module), ".py")),
-		strings.HasPrefix(strings.ToLower(defined[0][1]), "test"):
+	}
+	stem := regexp.QuoteMeta(strings.TrimSuffix(path.Base(module), ".py"))
+	imports := regexp.MustCompile(`(?m)^[ \t]*(?:from|import) .*\b` + stem + `\b`).MatchString(body)
+	switch {
+	case imports && strings.Contains(body, "def test_"), strings.HasPrefix(strings.ToLower(first[1]), "test"):
 		return "test_" + path.Base(module)
+	case imports:
+		return ""
 	}
 	return module
 }

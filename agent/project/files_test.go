@@ -46,7 +46,7 @@ func TestValidate(t *testing.T) {
 	}
 }
 
-func TestWriteAndRead(t *testing.T) {
+func TestWriteAndLoad(t *testing.T) {
 	dir, files := t.TempDir(), Files{"pkg/__init__.py": "", "pkg/é b.py": "x = 'é'\n", "console.py": ""}
 	if err := files.Write(dir); err != nil {
 		t.Fatal(err)
@@ -56,22 +56,30 @@ func TestWriteAndRead(t *testing.T) {
 			t.Errorf("writing to %s again: %v", taken, err)
 		}
 	}
-	if got, err := Read(os.DirFS(dir)); err != nil || !maps.Equal(got, files) {
+	if got, err := Load(os.DirFS(dir)); err != nil || !maps.Equal(got, files) {
 		t.Errorf("read back %q, %v", got, err)
 	}
 }
 
-func TestReadPassesOverClutter(t *testing.T) {
+func TestLoadPassesOverClutter(t *testing.T) {
 	folder := fstest.MapFS{
 		"a.py": {Data: []byte("\xff\xfex\x00\r\x00\n\x00")}, ".env": {}, "__pycache__/a.pyc": {Data: []byte{0}},
 		"env/pyvenv.cfg": {}, "env/lib.py": {}, "link.py": {Mode: fs.ModeSymlink, Data: []byte("a.py")},
 	}
-	if got, err := Read(folder); err != nil || !maps.Equal(got, Files{"a.py": "x\n"}) {
+	if got, err := Load(folder); err != nil || !maps.Equal(got, Files{"a.py": "x\n"}) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	folder["logo.png"] = &fstest.MapFile{Data: []byte("\x89PNG\x00\x00\x01\x02\x03\x04\x05\x06")}
-	if _, err := Read(folder); err == nil || !strings.Contains(err.Error(), "logo.png") {
+	if _, err := Load(folder); err == nil || !strings.Contains(err.Error(), "logo.png") {
 		t.Errorf("a binary file gives %v", err)
+	}
+}
+
+func TestLoadKeepsDataAsItIs(t *testing.T) {
+	const data = "\ufeffa,b\r\n"
+	got, err := Load(fstest.MapFS{"excel.csv": {Data: []byte(data)}, "notes.txt": {Data: []byte("caf\xe9")}})
+	if err != nil || !maps.Equal(got, Files{"excel.csv": data, "notes.txt": "café"}) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -129,6 +137,23 @@ func TestBlocksWithoutNames(t *testing.T) {
 		c, _, _ := readReply(t.Context(), provider.Reply{Message: provider.Message{Text: text}}, soleModule(spec))
 		if got := c.apply(nil); !maps.Equal(got, want) {
 			t.Errorf("%s: got %q", spec, got)
+		}
+	}
+}
+
+func TestGuessesWhatABlockIs(t *testing.T) {
+	const (
+		first, second = "def to_roman(n): return roman_numerals[n]\n", "def from_roman(s): ...\n"
+		ownTests, use = "def test_one(): to_roman(1)\n", "import numerals\ndef main(): input()\nmain()\n"
+	)
+	for want, bodies := range map[string][]string{
+		first + ownTests:        {first + ownTests}, // a word that holds the module's name imports nothing
+		first + "\n\n" + second: {use, first, second},
+	} {
+		text := "```python\n" + strings.Join(bodies, "```\n```python\n") + "```"
+		c, _, _ := readReply(t.Context(), provider.Reply{Message: provider.Message{Text: text}}, "numerals.py")
+		if got := c.apply(nil); !maps.Equal(got, Files{"numerals.py": want}) {
+			t.Errorf("%q: got %q", bodies, got)
 		}
 	}
 }

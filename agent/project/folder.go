@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,19 +8,25 @@ import (
 	"os"
 	"path"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// Read returns the project in a folder, such as an [os.DirFS]. It passes over
+// Load returns the project in a folder, such as an [os.DirFS]. It passes over
 // links, hidden files, caches and virtual environments, and refuses binary files.
-func Read(folder fs.FS) (Files, error) {
+// Data in UTF-8 is kept byte for byte, since a test may be about its line ends.
+// Python, and text in other encodings, becomes UTF-8 with LF line ends.
+func Load(folder fs.FS) (Files, error) {
 	files := Files{}
 	err := walk(folder, func(name string) error {
 		if len(files) == maxFiles {
 			return fmt.Errorf("the project has more than %d files", maxFiles)
 		}
-		text, err := readText(folder, name, maxFileBytes)
+		raw, text, err := readText(folder, name, maxFileBytes)
+		if path.Ext(name) != ".py" && utf8.ValidString(raw) && !strings.Contains(raw, "\x00") {
+			text = raw
+		}
 		files[name] = text
 		return err
 	})
@@ -53,20 +58,21 @@ func walk(folder fs.FS, visit func(name string) error) error {
 
 var errBinary = errors.New("it is not text")
 
-func readText(folder fs.FS, name string, limit int64) (string, error) {
+// readText returns a file as it is saved, and as plain UTF-8.
+func readText(folder fs.FS, name string, limit int64) (raw, text string, err error) {
 	file, err := folder.Open(name)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	defer file.Close()
 	data, err := textfile.ReadAll(file, name, limit)
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
-	if data = textfile.Decode(data); bytes.IndexByte(data, 0) >= 0 {
-		return "", fmt.Errorf("%s: %w", name, errBinary)
+	if text = string(textfile.Decode(data)); strings.Contains(text, "\x00") {
+		return "", "", fmt.Errorf("%s: %w", name, errBinary)
 	}
-	return string(data), nil
+	return string(data), text, nil
 }
 
 // Vacant returns an error unless dir is missing or empty, as [Files.Write]

@@ -78,7 +78,12 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	task := message("task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": w.best.Passages})
 	w.best.Trajectory, err = r.Run(ctx, agent.Task{Prompt: task, Check: w.check})
 	for _, i := range w.unreadable {
-		w.best.Trajectory.Steps[i].Outcome, w.best.Trajectory.Steps[i].Action.Calls = agent.OutcomeUnusable, nil
+		step := &w.best.Trajectory.Steps[i]
+		step.Outcome, step.Action.Calls, step.Tools = agent.OutcomeUnusable, nil, nil
+	}
+	if w.fault != nil && w.best.Trajectory.Stop == agent.StopRepeating {
+		w.best.Trajectory.Stop = agent.StopUnusable
+		err = fmt.Errorf("project: %w: %d replies held no files", agent.ErrNoAnswer, len(w.unreadable))
 	}
 	return w.best, err
 }
@@ -86,7 +91,7 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 // Version changes with whatever in g shapes a project, apart from its Runner,
 // its sandbox and the number of repairs.
 func (g Generator) Version() string {
-	const revision = "1" // of how replies are read and versions are ranked
+	const revision = "2" // of how replies are read and versions are ranked
 	parts := []string{revision, prompt, messages, harness}
 	if g.Library != nil {
 		parts = append(parts, g.Library.hash)

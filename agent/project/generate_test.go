@@ -37,7 +37,7 @@ func TestHealing(t *testing.T) {
 		"```json\n"+`{"files": {"junk.py": null, "sums.py": "def add(a, b):\n    return a + b\n",}}`+"\n```")
 	g := generator(t, model, 5)
 	var err error
-	if g.Library, err = NewLibrary(t.Context(), shelf, nil); err != nil {
+	if g.Library, err = NewLibrary(t.Context(), shelf, LibraryOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	result, err := g.Generate(t.Context(), "Add amounts of cents.")
@@ -73,5 +73,12 @@ func TestBadReplies(t *testing.T) {
 		if got := result.Trajectory.Steps[i].Outcome; got != want {
 			t.Errorf("step %d is %s, want %s", i+1, got, want)
 		}
+	}
+}
+
+func TestStopsWhenRepliesHoldNoFiles(t *testing.T) {
+	result, err := generator(t, providertest.New("No.", "Never.", "Not I."), 5).Generate(t.Context(), "Add.")
+	if !errors.Is(err, agent.ErrNoAnswer) || !strings.Contains(err.Error(), "3 replies held no files") || result.Trajectory.Stop != agent.StopUnusable {
+		t.Errorf("stopped as %s: %v", result.Trajectory.Stop, err)
 	}
 }

@@ -41,18 +41,24 @@ type Passage struct {
 	Text string
 }
 
+// LibraryOptions say how a library ranks. The zero value ranks by BM25.
+type LibraryOptions struct {
+	// Embedder, if set, embeds every passage, and the ranking by nearness is fused
+	// with BM25's.
+	Embedder provider.Embedder
+}
+
 // NewLibrary reads the documents and code in a folder, up to 32 MiB. It passes
-// over files of more than 1 MiB and those that [Read] does. Passages are ranked
-// by BM25, fused with their embeddings if embedder is not nil.
-func NewLibrary(ctx context.Context, folder fs.FS, embedder provider.Embedder) (*Library, error) {
+// over files of more than 1 MiB and those that [Load] does.
+func NewLibrary(ctx context.Context, folder fs.FS, o LibraryOptions) (*Library, error) {
 	names, err := documents(folder)
 	if err != nil {
 		return nil, err
 	}
-	l := &Library{embedder: embedder}
+	l := &Library{embedder: o.Embedder}
 	var texts []string
 	for _, name := range names {
-		text, err := readText(folder, name, maxDocumentBytes)
+		_, text, err := readText(folder, name, maxDocumentBytes)
 		if errors.Is(err, errBinary) {
 			continue
 		}
@@ -67,11 +73,11 @@ func NewLibrary(ctx context.Context, folder fs.FS, embedder provider.Embedder) (
 		return nil, fmt.Errorf("there are no documents to retrieve from: the folder has no text in %s files", documentTypes)
 	}
 	model := ""
-	if embedder != nil {
-		if l.vectors, _, err = search.Embed(ctx, embedder, texts); err != nil {
+	if l.embedder != nil {
+		if l.vectors, _, err = search.Embed(ctx, l.embedder, texts); err != nil {
 			return nil, err
 		}
-		probe, err := embedder.Embed(ctx, provider.EmbedRequest{Texts: texts[:1]})
+		probe, err := l.embedder.Embed(ctx, provider.EmbedRequest{Texts: texts[:1]})
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func TestLibrary(t *testing.T) {
 		{nil, "secret price", "[]"},
 		{meanings{}, "price", "[{lib/money.py 1 def round_cents(amount): ...}]"},
 	} {
-		library, err := NewLibrary(t.Context(), shelf, c.embedder)
+		library, err := NewLibrary(t.Context(), shelf, LibraryOptions{Embedder: c.embedder})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func TestLibrary(t *testing.T) {
 	if len(versions) != 2 || versions[Generator{}.Version()] {
 		t.Errorf("the versions %v do not follow the library and its embedder", versions)
 	}
-	if _, err := NewLibrary(t.Context(), fstest.MapFS{"a.pdf": {}}, nil); err == nil {
+	if _, err := NewLibrary(t.Context(), fstest.MapFS{"a.pdf": {}}, LibraryOptions{}); err == nil {
 		t.Error("a folder without documents makes a library")
 	}
 }

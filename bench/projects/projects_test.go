@@ -74,7 +74,7 @@ func TestScaffolds(t *testing.T) {
 	reference := s.tasks["roman-numerals"].Reference
 	broken := maps.Clone(reference)
 	broken["numerals.py"] = strings.Replace(broken["numerals.py"], "symbol * times", "symbol", 1)
-	library, err := project.NewLibrary(t.Context(), Documents(), nil)
+	library, err := project.NewLibrary(t.Context(), Documents(), project.LibraryOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -107,7 +107,7 @@ func TestScaffolds(t *testing.T) {
 			if kept == nil {
 				t.Fatalf("no workspace in %s", r.Verdict.Log)
 			}
-			if files, err := project.Read(os.DirFS(filepath.Join(kept[1], "project"))); err != nil || !maps.Equal(files, want) {
+			if files, err := project.Load(os.DirFS(filepath.Join(kept[1], "project"))); err != nil || !maps.Equal(files, want) {
 				t.Errorf("the workspace holds %q, %v", files, err)
 			}
 		})
@@ -165,5 +165,22 @@ func TestLoad(t *testing.T) {
 		if _, err := Load(t.Context(), folder(t, files), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestLinkedFoldersCount(t *testing.T) {
+	task, dir := folder(t, project.Files{"spec.md": "x", "tests/test_one.py": testOne}), t.TempDir()
+	if err := os.Symlink(task, filepath.Join(dir, "linked")); err != nil {
+		t.Fatal(err)
+	}
+	if tasks := load(t, dir, "").listing.Tasks; tasks[0].ID != "linked" {
+		t.Errorf("the tasks are %v", tasks)
+	}
+	baseline, err := Baseline(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if out, err := baseline.Solve(t.Context(), bench.Attempt{Job: bench.Job{TaskID: "linked"}}); !strings.Contains(out.Solution, "test_one.py") {
+		t.Errorf("the baseline hands in %q, %v", out.Solution, err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
@@ -62,19 +61,18 @@ func Baseline(dir string) (bench.Scaffold, error) {
 	if err != nil {
 		return bench.Scaffold{}, err
 	}
-	entries, err := os.ReadDir(dir)
+	folder := os.DirFS(dir)
+	ids, err := subfolders(folder, ".")
 	if err != nil {
-		return bench.Scaffold{}, err
+		return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, err)
 	}
 	solutions := map[string]string{}
-	for _, entry := range entries {
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && entry.Name() != "__MACOSX" {
-			files, err := readProject(os.DirFS(dir), entry.Name())
-			if err != nil {
-				return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, err)
-			}
-			solutions[entry.Name()] = files.JSON()
+	for _, id := range ids {
+		files, err := readProject(folder, id)
+		if err != nil {
+			return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, err)
 		}
+		solutions[id] = files.JSON()
 	}
 	if len(solutions) == 0 {
 		return bench.Scaffold{}, fmt.Errorf("%s holds no project: give each a folder named by its task's id", dir)

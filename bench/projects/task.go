@@ -50,31 +50,56 @@ func locate(source string) (folder fs.FS, name, tier string, err error) {
 // readTasks reads the tasks in folder, which may be one itself and then has the
 // id name.
 func readTasks(ctx context.Context, folder fs.FS, name string) (tasks []task, err error) {
+	dirs, err := taskFolders(folder, ".", 2)
+	if err != nil {
+		return nil, err
+	}
+	if len(dirs) == 0 {
+		return nil, errors.New("there is no task: each is a folder with spec.md and tests/")
+	}
 	places := map[string]string{}
-	err = fs.WalkDir(folder, ".", func(dir string, entry fs.DirEntry, err error) error {
-		if err = errors.Join(err, ctx.Err()); err != nil || !entry.IsDir() {
-			return err
-		}
-		if dir != "." && strings.HasPrefix(entry.Name(), ".") || entry.Name() == "__MACOSX" || strings.Count(dir, "/") > 1 {
-			return fs.SkipDir
-		}
-		if !exists(folder, dir, "spec.md") && (dir == "." || !exists(folder, dir, "tests")) {
-			return nil
-		}
+	for _, dir := range dirs {
 		t, err := readTask(folder, dir)
-		if err != nil {
-			return err
+		if err = errors.Join(err, ctx.Err()); err != nil {
+			return nil, err
 		}
 		if t.ID = cmp.Or(t.ID, name); places[t.ID] != "" {
-			return fmt.Errorf("%s and %s have the same id", places[t.ID], dir)
+			return nil, fmt.Errorf("%s and %s have the same id", places[t.ID], dir)
 		}
 		tasks, places[t.ID] = append(tasks, t), dir
-		return fs.SkipDir
-	})
-	if err == nil && tasks == nil {
-		err = errors.New("there is no task: each is a folder with spec.md and tests/")
 	}
-	return tasks, err
+	return tasks, nil
+}
+
+// taskFolders returns the tasks that lie at most depth levels below dir.
+func taskFolders(folder fs.FS, dir string, depth int) (dirs []string, err error) {
+	if exists(folder, dir, "spec.md") || dir != "." && exists(folder, dir, "tests") {
+		return []string{dir}, nil
+	}
+	if depth == 0 {
+		return nil, nil
+	}
+	names, err := subfolders(folder, dir)
+	for _, name := range names {
+		below, err := taskFolders(folder, path.Join(dir, name), depth-1)
+		if err != nil {
+			return nil, err
+		}
+		dirs = append(dirs, below...)
+	}
+	return dirs, err
+}
+
+// subfolders names the folders in dir that are not hidden, and links to such.
+func subfolders(folder fs.FS, dir string) (names []string, err error) {
+	entries, err := fs.ReadDir(folder, dir)
+	for _, entry := range entries {
+		name := entry.Name()
+		if info, err := fs.Stat(folder, path.Join(dir, name)); err == nil && info.IsDir() && name[0] != '.' && name != "__MACOSX" {
+			names = append(names, name)
+		}
+	}
+	return names, err
 }
 
 func readTask(folder fs.FS, dir string) (t task, err error) {
@@ -127,7 +152,7 @@ func readProject(folder fs.FS, dir string) (project.Files, error) {
 	if err != nil || !exists(folder, dir, ".") {
 		return nil, fmt.Errorf("there is no folder %s", dir)
 	}
-	files, err := project.Read(sub)
+	files, err := project.Load(sub)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}

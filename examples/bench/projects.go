@@ -17,7 +17,7 @@ func loadProjects(ctx context.Context, f suiteFlags, b *cli.Sandboxes) (bench.Su
 }
 
 func builtinRetrieval() bench.Scaffold {
-	library, _ := project.NewLibrary(context.Background(), projects.Documents(), nil) // they are part of the program
+	library, _ := project.NewLibrary(context.Background(), projects.Documents(), project.LibraryOptions{}) // they are part of the program
 	return projects.Retrieval(library)
 }
 
@@ -35,7 +35,7 @@ func folderScaffolds(names []string) (found []bench.Scaffold, err error) {
 			scaffold, err = projects.Baseline(dir)
 		} else {
 			var library *project.Library
-			library, err = project.NewLibrary(context.Background(), os.DirFS(dir), nil)
+			library, err = project.NewLibrary(context.Background(), os.DirFS(dir), project.LibraryOptions{})
 			scaffold = retrieving(library)
 		}
 		if err != nil {

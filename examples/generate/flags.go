@@ -103,7 +103,7 @@ func (f *flags) library(ctx context.Context) (*project.Library, error) {
 	if err != nil {
 		return nil, err
 	}
-	library, err := project.NewLibrary(ctx, os.DirFS(f.docs), embedder)
+	library, err := project.NewLibrary(ctx, os.DirFS(f.docs), project.LibraryOptions{Embedder: embedder})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.docs, err)
 	}
