@@ -25,6 +25,7 @@ type launcher struct {
 	control *net.UnixConn
 	process *os.Process
 	exited  chan struct{}
+	freeing chan struct{} // a slot for each folder whose blocks are being freed
 }
 
 const (
@@ -54,7 +55,7 @@ func startLauncher(ctx context.Context, python *interpreter, preload []string) (
 		control.Close()
 		return nil, fmt.Errorf("rlimit: %w", err)
 	}
-	l := &launcher{control: control, process: cmd.Process, exited: make(chan struct{})}
+	l := &launcher{control: control, process: cmd.Process, exited: make(chan struct{}), freeing: make(chan struct{}, 16)}
 	go func() {
 		_ = cmd.Wait() // its standard error says more
 		close(l.exited)
@@ -106,6 +107,7 @@ func (l *launcher) fork(folder string, cloneFlags int) (session.Transport, error
 	}
 	stop := func(ended <-chan struct{}) error {
 		defer conn.Close()
+		defer l.pin(folder)()
 		_ = conn.CloseWrite() // fails only if the other side has gone
 		if !closedWithin(ended, stopGrace) {
 			_, _ = l.control.Write([]byte("kill " + folder))
@@ -116,6 +118,28 @@ func (l *launcher) fork(folder string, cloneFlags int) (session.Transport, error
 		return os.RemoveAll(folder) // already gone, unless the launcher has died
 	}
 	return session.Transport{In: conn, Out: conn, Stop: stop}, nil
+}
+
+// pin holds a sandbox's directories open, so that removing them takes away their
+// names at once and release frees their blocks in the background. Freeing can wait
+// milliseconds for the disk, as under ext4's discard option, and in the launcher
+// that would hold up every other sandbox.
+func (l *launcher) pin(folder string) (release func()) {
+	var held []int
+	for _, name := range []string{"/work", "/home", "/tmp"} {
+		if fd, err := unix.Open(folder+name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
+			held = append(held, fd)
+		}
+	}
+	return func() {
+		l.freeing <- struct{}{}
+		go func() {
+			for _, fd := range held {
+				unix.Close(fd)
+			}
+			<-l.freeing
+		}()
+	}
 }
 
 func socketPair(kind int) (ours *net.UnixConn, theirs *os.File, err error) {
