@@ -119,8 +119,10 @@ func TestNoLeaks(t *testing.T) {
 			s := newSite(t)
 			t.Setenv("TMPDIR", string(s)+"/tmp")
 			goroutines, fds := goleak.IgnoreCurrent(), descriptors()
+			started := false
 			t.Run("churn", func(t *testing.T) {
 				opener, count := e.start(t), e.quick
+				started = true
 				if *opens > 0 {
 					count = *opens
 				}
@@ -130,6 +132,9 @@ func TestNoLeaks(t *testing.T) {
 					t.Errorf("left while the executor is still open: %q", left)
 				}
 			})
+			if !started { // and the subtest has said why
+				return
+			}
 			goleak.VerifyNone(t, goroutines)
 			if left := append(s.remains(e.name), children()...); len(left) > 0 {
 				t.Errorf("left: %q", left)
