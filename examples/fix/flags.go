@@ -71,22 +71,22 @@ func (f *flags) parse(args []string) error {
 
 // issueText reads the issue from wherever it was given.
 func (f *flags) issueText(ctx context.Context) (string, error) {
-	var data []byte
+	var text string
 	var err error
 	switch {
 	case f.text == "-" || f.issue == "-" || f.text+f.issue == "" && !term.IsTerminal(int(os.Stdin.Fd())):
-		data, err = readStdin(ctx)
+		text, err = textfile.ReadDocument(ctx, "-", os.Stdin, maxIssue)
 	case f.text != "" && !isFile(f.text):
-		data = []byte(f.text)
+		text = f.text
 	case isSentence(f.issue):
-		data = []byte(f.issue)
+		text = f.issue
 	case f.text+f.issue != "":
-		data, err = textfile.Read(f.text+f.issue, maxIssue)
+		text, err = textfile.ReadDocument(ctx, f.text+f.issue, os.Stdin, maxIssue)
 	}
-	if err == nil && strings.TrimSpace(string(data)) == "" {
+	if err == nil && strings.TrimSpace(text) == "" {
 		err = cli.Usagef("the issue is empty: give --issue FILE, its text as an argument, or pipe it in")
 	}
-	return string(data), err
+	return text, err
 }
 
 func isFile(path string) bool {
@@ -97,21 +97,4 @@ func isFile(path string) bool {
 // isSentence tells the text of an issue from the name of a file that is missing.
 func isSentence(s string) bool {
 	return strings.ContainsAny(s, " \n") && !isFile(s) && !slices.Contains([]string{".md", ".txt"}, filepath.Ext(s))
-}
-
-// readStdin gives up on Ctrl-C.
-func readStdin(ctx context.Context) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = textfile.ReadAll(os.Stdin, "standard input", maxIssue)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return textfile.Decode(data), err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

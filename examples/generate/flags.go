@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -64,25 +65,12 @@ func (f *flags) parse(args []string) error {
 	return nil
 }
 
-func (f *flags) readSpec() (string, error) {
-	var text []byte
-	var err error
-	if f.spec == "-" {
-		text, err = textfile.ReadAll(os.Stdin, "standard input", maxSpecBytes)
-		text = textfile.Decode(text)
-	} else {
-		text, err = textfile.Read(f.spec, maxSpecBytes)
+func (f *flags) readSpec(ctx context.Context) (string, error) {
+	spec, err := textfile.ReadDocument(ctx, f.spec, os.Stdin, maxSpecBytes)
+	if err == nil && strings.TrimSpace(spec) == "" {
+		err = errors.New("the specification is empty")
 	}
-	switch spec := string(text); {
-	case err != nil:
-		return "", err
-	case strings.TrimSpace(spec) == "":
-		return "", fmt.Errorf("the specification %s is empty", f.spec)
-	case strings.Contains(spec, "\x00") || strings.HasPrefix(spec, "%PDF-"):
-		return "", fmt.Errorf("the specification %s is not text: save it as plain text or Markdown", f.spec)
-	default:
-		return spec, nil
-	}
+	return spec, err
 }
 
 // library returns nil without --docs.

@@ -27,7 +27,7 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	spec, err := f.readSpec()
+	spec, err := f.readSpec(ctx)
 	if err != nil {
 		return err
 	}
