@@ -4,7 +4,7 @@
 // imports, inheritance and containment, and other text file by file. A
 // [Locator] ranks the index for an issue. Its zero value needs no model:
 //
-//	index, err := locate.Build(ctx, root.FS(), nil)
+//	index, err := locate.Build(ctx, root.FS(), locate.Options{})
 //	found, err := locate.Locator{}.Locate(ctx, index, issue)
 //
 // An agent takes [Result.Suspects] in its first prompt and [Index.Tools] among

@@ -18,7 +18,7 @@ func Total(price float64) int { return cents(price) }
 
 func cents(price float64) int { return int(price * 100) }
 `)}}
-	index, err := locate.Build(ctx, repository, nil)
+	index, err := locate.Build(ctx, repository, locate.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -104,7 +104,7 @@ func build(t *testing.T, files map[string]string) *locate.Index {
 	if !parse.HasPython {
 		t.Skip("parsing Python needs cgo")
 	}
-	index, err := locate.Build(t.Context(), tree(files), nil)
+	index, err := locate.Build(t.Context(), tree(files), locate.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

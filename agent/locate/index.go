@@ -18,19 +18,23 @@ type Index struct {
 	ranker *rank.Ranker
 }
 
+// Options say how an index is built. The zero value parses every file.
+type Options struct {
+	// Cache, if set, spares the parse of content that it has seen. A file whose
+	// [fs.DirEntry] has the method ContentID() string, such as a git blob's id, is
+	// then not even read.
+	Cache *Cache
+}
+
 // Build indexes the regular files of fsys, in parallel. It follows no symbolic
 // link, and leaves out hidden files, binary files, virtual environments and
 // node_modules. It makes what it can of a broken file, and reads only the start
 // of one over 1 MiB. A tree of over 200,000 files or 512 MiB is refused. For a
 // directory that others can change meanwhile, pass the FS of an [os.Root].
-//
-// With a cache, only content that it has not seen is parsed. A file whose
-// [fs.DirEntry] has the method ContentID() string, such as a git blob's id, is
-// then not even read.
-func Build(ctx context.Context, fsys fs.FS, cache *Cache) (*Index, error) {
+func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
 	var files *graph.Cache
-	if cache != nil {
-		files = &cache.files
+	if o.Cache != nil {
+		files = &o.Cache.files
 	}
 	g, err := graph.Build(ctx, fsys, files)
 	if err != nil {

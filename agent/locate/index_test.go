@@ -141,11 +141,11 @@ func TestWhatIsNotRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	index, err := locate.Build(t.Context(), os.DirFS(dir), nil)
+	index, err := locate.Build(t.Context(), os.DirFS(dir), locate.Options{})
 	if err != nil || index.Stats().Files != 1 {
 		t.Fatalf("got %+v, %v; want only ok.txt", index.Stats(), err)
 	}
-	if _, err := locate.Build(t.Context(), os.DirFS(filepath.Join(dir, "none")), nil); !errors.Is(err, os.ErrNotExist) {
+	if _, err := locate.Build(t.Context(), os.DirFS(filepath.Join(dir, "none")), locate.Options{}); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a missing tree gave %v", err)
 	}
 }
@@ -155,10 +155,10 @@ func TestCache(t *testing.T) {
 	cache, loaded := new(locate.Cache), new(locate.Cache)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := locate.Build(ctx, tree(shop), cache); !errors.Is(err, context.Canceled) {
+	if _, err := locate.Build(ctx, tree(shop), locate.Options{Cache: cache}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v after cancellation", err)
 	}
-	if _, err := locate.Build(t.Context(), tree(shop), cache); err != nil {
+	if _, err := locate.Build(t.Context(), tree(shop), locate.Options{Cache: cache}); err != nil {
 		t.Fatal(err)
 	}
 	saved, err := cache.MarshalBinary()
@@ -169,7 +169,7 @@ func TestCache(t *testing.T) {
 	next["shop/mail.py"] += "\ndef send_invoice(): pass\n"
 	want := find(t, locate.Locator{}, build(t, next), issue)
 	for _, c := range []*locate.Cache{cache, loaded} {
-		index, err := locate.Build(t.Context(), tree(next), c)
+		index, err := locate.Build(t.Context(), tree(next), locate.Options{Cache: c})
 		if err != nil || index.Stats().Cached != len(shop)-1 {
 			t.Fatalf("got %+v, %v", index.Stats(), err)
 		}
@@ -189,7 +189,7 @@ func TestCache(t *testing.T) {
 func TestCacheIsBounded(t *testing.T) {
 	cache := locate.NewCache(1500)
 	for range 2 {
-		index, err := locate.Build(t.Context(), tree(shop), cache)
+		index, err := locate.Build(t.Context(), tree(shop), locate.Options{Cache: cache})
 		if err != nil || index.Stats().Cached > 5 {
 			t.Fatalf("got %+v, %v", index.Stats(), err)
 		}
@@ -197,7 +197,7 @@ func TestCacheIsBounded(t *testing.T) {
 }
 
 func TestWithoutCgoPythonIsRankedByFile(t *testing.T) {
-	index, err := locate.Build(t.Context(), tree(shop), nil)
+	index, err := locate.Build(t.Context(), tree(shop), locate.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

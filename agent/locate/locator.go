@@ -31,32 +31,10 @@ type Locator struct {
 	// PromptTokens is about the most that a request holds: the issue and the
 	// candidates' code are cut to fit. It defaults to 6,000.
 	PromptTokens int
-	// ReplyTokens bounds each reply, reasoning included. It defaults to 2,048.
-	ReplyTokens int
-
-	limits agent.Limits
-}
-
-// Within returns l bound by limits for each call of Locate. Its requests are cut
-// to fit the tokens, and it does not rerank once the steps or dollars are spent.
-func (l Locator) Within(limits agent.Limits) Locator {
-	requests := 1
-	if l.Mode == ExtractRerank {
-		requests = 2
-	}
-	lower := func(tokens *int, usual, each, all int) {
-		*tokens = cmp.Or(*tokens, usual)
-		if each > 0 {
-			*tokens = min(*tokens, each)
-		}
-		if all > 0 {
-			*tokens = min(*tokens, max(all/requests, 1))
-		}
-	}
-	lower(&l.PromptTokens, promptTokens, limits.ContextTokens, limits.InputTokens)
-	lower(&l.ReplyTokens, replyTokens, limits.ReplyTokens, limits.OutputTokens)
-	l.limits = limits
-	return l
+	// Limits bound each call of Locate. Requests are cut to fit the tokens, and
+	// there is no reranking once the steps or dollars are spent. A reply may have
+	// 2,048 tokens, reasoning included, unless they say otherwise.
+	Limits agent.Limits
 }
 
 // The defaults of a request.
@@ -76,9 +54,9 @@ func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, e
 	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
 		return q.result, fmt.Errorf("locate: %w", err)
 	}
-	if l.limits.Time > 0 {
+	if l.Limits.Time > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, l.limits.Time)
+		ctx, cancel = context.WithTimeout(ctx, l.Limits.Time)
 		defer cancel()
 	}
 	if err := q.run(ctx); err != nil {
@@ -100,7 +78,7 @@ func (q *query) check() error {
 	switch {
 	case err != nil:
 		return err
-	case min(q.Top, q.Candidates, q.PromptTokens, q.ReplyTokens) < 0:
+	case min(q.Top, q.Candidates, q.PromptTokens, q.Limits.ReplyTokens) < 0:
 		return errors.New("a count or a limit of the Locator is negative")
 	case strings.TrimSpace(q.issue) == "":
 		return errors.New("the issue is empty")
@@ -136,7 +114,7 @@ func (q *query) run(ctx context.Context) (err error) {
 
 func (q *query) spent() bool {
 	dollars := q.result.Usage.Dollars
-	return q.limits.Steps > 0 && len(q.result.Replies) >= q.limits.Steps || q.limits.Dollars > 0 && dollars != nil && *dollars >= q.limits.Dollars
+	return q.Limits.Steps > 0 && len(q.result.Replies) >= q.Limits.Steps || q.Limits.Dollars > 0 && dollars != nil && *dollars >= q.Limits.Dollars
 }
 
 // best returns the n best nodes that are definitions.

@@ -132,7 +132,7 @@ func TestResultsRepeat(t *testing.T) {
 }
 
 func FuzzLocate(f *testing.F) {
-	index, err := locate.Build(f.Context(), tree(shop), nil)
+	index, err := locate.Build(f.Context(), tree(shop), locate.Options{})
 	if err != nil {
 		f.Fatal(err)
 	}

@@ -15,7 +15,24 @@ import (
 
 // promptBytes returns how much of the issue and the code a prompt has room for,
 // at a cautious three bytes to a token.
-func (q *query) promptBytes() int { return max(3*cmp.Or(q.PromptTokens, promptTokens)-400, 300) }
+func (q *query) promptBytes() int {
+	tokens := q.share(cmp.Or(q.PromptTokens, promptTokens), q.Limits.InputTokens)
+	if q.Limits.ContextTokens > 0 {
+		tokens = min(tokens, q.Limits.ContextTokens)
+	}
+	return max(3*tokens-400, 300)
+}
+
+// share lowers the tokens of one request to its share of a budget, if there is one.
+func (q *query) share(tokens, budget int) int {
+	if budget <= 0 {
+		return tokens
+	}
+	if q.Mode == ExtractRerank {
+		budget = max(budget/2, 1)
+	}
+	return min(tokens, budget)
+}
 
 // A candidate is a symbol as a prompt shows it.
 type candidate struct {
@@ -91,7 +108,7 @@ func (q *query) rerankPrompt(nodes []int) candidatePrompt {
 func (q *query) ask(ctx context.Context, prompt string) (string, error) {
 	reply, err := q.Provider.Complete(ctx, provider.Request{
 		Messages:  []provider.Message{{Role: provider.RoleUser, Text: prompt}},
-		MaxTokens: cmp.Or(q.ReplyTokens, replyTokens),
+		MaxTokens: q.share(cmp.Or(q.Limits.ReplyTokens, replyTokens), q.Limits.OutputTokens),
 		Sampling:  q.Sampling,
 	})
 	q.result.Usage = q.result.Usage.Add(reply.Usage)

@@ -74,7 +74,7 @@ func TestAFailedRequestIsNoFallback(t *testing.T) {
 
 func TestPromptsFitTheLimits(t *testing.T) {
 	model := providertest.New("Cart.add", "[1]")
-	l := locate.Locator{Mode: locate.ExtractRerank, Provider: model}.Within(agent.Limits{InputTokens: 2400, OutputTokens: 100})
+	l := locate.Locator{Mode: locate.ExtractRerank, Provider: model, Limits: agent.Limits{InputTokens: 2400, OutputTokens: 100}}
 	find(t, l, build(t, shop), strings.Repeat(vague+".\n", 5000))
 	for _, req := range model.Requests() {
 		if n := tokens.Estimate(req.Messages[0].Text); n > 1200 || n < 400 || req.MaxTokens != 50 {
@@ -83,12 +83,20 @@ func TestPromptsFitTheLimits(t *testing.T) {
 	}
 }
 
+func TestAReplyMayBeLongerThanTheDefault(t *testing.T) {
+	model := providertest.New("[1]")
+	find(t, locate.Locator{Mode: locate.Rerank, Provider: model, Limits: agent.Limits{ReplyTokens: 9000}}, build(t, shop), vague)
+	if got := model.Requests()[0].MaxTokens; got != 9000 {
+		t.Errorf("the request allows %d tokens", got)
+	}
+}
+
 func TestSpentLimitsSkipReranking(t *testing.T) {
 	costly := func(context.Context, provider.Request) (provider.Reply, error) {
 		return provider.Reply{Message: provider.Message{Text: "Cart.add"}, Usage: provider.Usage{Input: 1, Dollars: new(2.0)}}, nil
 	}
 	for _, limits := range []agent.Limits{{Steps: 1}, {Dollars: 1}} {
-		l := locate.Locator{Mode: locate.ExtractRerank, Provider: provider.Func(costly)}.Within(limits)
+		l := locate.Locator{Mode: locate.ExtractRerank, Provider: provider.Func(costly), Limits: limits}
 		if found := find(t, l, build(t, shop), vague); len(found.Replies) != 1 || len(found.Warnings) != 1 {
 			t.Errorf("%+v gave %d replies and warnings %q", limits, len(found.Replies), found.Warnings)
 		}

@@ -69,7 +69,7 @@ func TestSnapshotOfNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if index, err := locate.Build(t.Context(), snapshot, nil); err != nil || index.Stats().Files != 0 {
+	if index, err := locate.Build(t.Context(), snapshot, locate.Options{}); err != nil || index.Stats().Files != 0 {
 		t.Errorf("got %v, %v", index, err)
 	}
 }

@@ -59,8 +59,14 @@ func BenchmarkDjango(b *testing.B) {
 		}
 		var index *locate.Index
 		cache := new(locate.Cache)
-		cold += timed(b, func() (err error) { index, err = locate.Build(b.Context(), os.DirFS(here), cache); return err })
-		warm += timed(b, func() (err error) { index, err = locate.Build(b.Context(), os.DirFS(near), cache); return err })
+		cold += timed(b, func() (err error) {
+			index, err = locate.Build(b.Context(), os.DirFS(here), locate.Options{Cache: cache})
+			return err
+		})
+		warm += timed(b, func() (err error) {
+			index, err = locate.Build(b.Context(), os.DirFS(near), locate.Options{Cache: cache})
+			return err
+		})
 		for _, issue := range issues {
 			query += timed(b, func() error { _, err := locate.Locator{}.Locate(b.Context(), index, issue); return err }) / float64(len(issues))
 		}

@@ -11,7 +11,7 @@ import (
 
 func Example() {
 	ctx := context.Background()
-	suite, err := locbench.Load(ctx, locbench.Config{Tasks: "testdata/tasks.jsonl"})
+	suite, err := locbench.Load(ctx, "testdata/tasks.jsonl", locbench.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

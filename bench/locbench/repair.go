@@ -77,7 +77,7 @@ func survey(ctx context.Context, p bench.Problem, cache *locate.Cache) (*locate.
 	if err != nil {
 		return nil, locate.Result{}, err
 	}
-	index, err := locate.Build(ctx, files, cache)
+	index, err := locate.Build(ctx, files, locate.Options{Cache: cache})
 	if err != nil {
 		return nil, locate.Result{}, err
 	}

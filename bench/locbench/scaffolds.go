@@ -15,22 +15,34 @@ import (
 // revision changes when package locate ranks or prompts differently.
 const revision = "1"
 
-// Scaffolds returns a scaffold for each mode, under the mode's name, and the
-// control "recorded". Only "dense" uses the embedder, which may otherwise be
-// nil; its model's name becomes part of that scaffold's version.
-func Scaffolds(embedder provider.Embedder, model string) []bench.Scaffold {
+// Scaffolds returns a scaffold for each mode but [locate.Dense], under the mode's
+// name, and the control "recorded", which hands in the rankings of [Options.Gold].
+func Scaffolds() []bench.Scaffold {
 	var scaffolds []bench.Scaffold
 	for _, mode := range locate.Modes() {
-		l, version := locate.Locator{Mode: mode}, revision
-		if mode == locate.Dense && embedder != nil {
-			l.Embedder, version = locate.RememberEmbeddings(embedder), revision+"+"+model
+		if mode != locate.Dense {
+			scaffolds = append(scaffolds, scaffold(locate.Locator{Mode: mode}, revision))
 		}
-		scaffolds = append(scaffolds, bench.Scaffold{
-			Name: string(mode), Version: version, NoModel: !mode.NeedsProvider(),
-			Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) { return solve(ctx, l, a) },
-		})
 	}
 	return append(scaffolds, bench.Scaffold{Name: "recorded", Version: "1", Control: true, Solve: recorded})
+}
+
+// Dense returns the scaffold "dense". The name of the embedder's model becomes
+// part of its version. Embeddings are remembered from task to task, and are not
+// on an experiment's bill.
+func Dense(embedder provider.Embedder, model string) bench.Scaffold {
+	l := locate.Locator{Mode: locate.Dense}
+	if embedder != nil {
+		l.Embedder = locate.RememberEmbeddings(embedder)
+	}
+	return scaffold(l, revision+"+"+model)
+}
+
+func scaffold(l locate.Locator, version string) bench.Scaffold {
+	return bench.Scaffold{
+		Name: string(l.Mode), Version: version, NoModel: !l.Mode.NeedsProvider(),
+		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) { return solve(ctx, l, a) },
+	}
 }
 
 func solve(ctx context.Context, l locate.Locator, a bench.Attempt) (out bench.Outcome, err error) {
@@ -38,8 +50,8 @@ func solve(ctx context.Context, l locate.Locator, a bench.Attempt) (out bench.Ou
 	if !ok {
 		return out, fmt.Errorf("scaffold %s works only on the suite locbench", l.Mode)
 	}
-	l.Provider, l.Sampling = a.Runner.Provider, a.Runner.Sampling
-	found, err := l.Within(a.Runner.Limits).Locate(ctx, p.index, a.Problem.Statement)
+	l.Provider, l.Sampling, l.Limits = a.Runner.Provider, a.Runner.Sampling, a.Runner.Limits
+	found, err := l.Locate(ctx, p.index, a.Problem.Statement)
 	out.Trajectory.Usage = found.Usage
 	for i, reply := range found.Replies {
 		out.Trajectory.Steps = append(out.Trajectory.Steps, agent.Step{Number: i + 1, Reply: reply, Outcome: agent.OutcomeOK})

@@ -3,8 +3,14 @@
 // come near the top of a ranking.
 //
 // Each base commit is read from a local clone, with no checkout, and nothing of
-// the repository is run. [Scaffolds] has a scaffold for each mode of package
-// locate. [CodeAct] and [Rewrite] put localization to work on SWE-bench itself.
+// the repository is run. [Scaffolds] and [Dense] have a scaffold for each mode of
+// package locate. [CodeAct] and [Rewrite] put localization to work on SWE-bench
+// itself.
+//
+// A solution is a ranking: the JSON of a [locate.Result], or an object with
+// found_files and found_entities. Its metrics are file@1, 3 and 5 and function@5
+// and 10. It is resolved if it hits at function@10 or, when the fix changes no
+// existing function, at file@5.
 package locbench
 
 import (
@@ -12,8 +18,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -24,27 +28,22 @@ import (
 	"github.com/agentsmith/agentsmith/internal/records"
 )
 
-// Config says where a suite's data is.
-type Config struct {
-	// Tasks is a file or a URL. A row needs instance_id, repo, base_commit and
-	// problem_statement, and either edit_functions or patch.
-	Tasks string
+// Options configure the suite.
+type Options struct {
+	// Repos is a host directory of git clones, bare or not, named owner__name,
+	// owner/name or name. The clones are only read, and not until they are needed.
+	Repos string
 	// Gold, if set, is a file of rows with instance_id, gold_files and
 	// gold_entities, which take the place of the tasks' own. A task that it
 	// lacks, or marks as not scored, is left out.
 	Gold string
-	// Clones is a directory with a clone of each repository, bare or not, as
-	// OWNER__NAME, OWNER/NAME or NAME, perhaps with .git appended.
-	Clones string
-	// Cache, if set, is used in place of a new one.
-	Cache *locate.Cache
 }
 
-// A Suite is a [bench.Suite] of localization tasks.
-type Suite struct {
-	config Config
-	tasks  []*task
-	byID   map[string]*task
+type suite struct {
+	repos string
+	cache locate.Cache
+	tasks []*task
+	byID  map[string]*task
 
 	// Indexing uses every core, and an experiment runs a task's scaffolds one
 	// after another, so there is one index at a time.
@@ -53,16 +52,15 @@ type Suite struct {
 	index   *locate.Index
 }
 
-// Load reads a suite's tasks. Clones are not looked at until they are needed.
-func Load(ctx context.Context, c Config) (*Suite, error) {
-	tasks, err := loadTasks(ctx, c)
+// Load reads tasks from source: a file, a URL, or SWE-bench's "lite", "verified"
+// or "full", which is downloaded once. A row needs instance_id, repo, base_commit
+// and problem_statement, and either edit_functions or patch.
+func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
+	tasks, err := loadTasks(ctx, source, o.Gold)
 	if err != nil {
 		return nil, fmt.Errorf("locbench: %w", err)
 	}
-	if c.Cache == nil {
-		c.Cache = new(locate.Cache)
-	}
-	s := &Suite{config: c, tasks: tasks, byID: map[string]*task{}}
+	s := &suite{repos: o.Repos, tasks: tasks, byID: map[string]*task{}}
 	for _, t := range tasks {
 		s.byID[t.ID] = t
 	}
@@ -70,7 +68,7 @@ func Load(ctx context.Context, c Config) (*Suite, error) {
 }
 
 // List describes the suite. Its variant says where the gold comes from.
-func (s *Suite) List(context.Context, bench.Query) (bench.Listing, error) {
+func (s *suite) List(context.Context, bench.Query) (bench.Listing, error) {
 	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: "1", DataHash: records.Hash(s.tasks)}
 	for _, t := range s.tasks {
 		listing.Tasks = append(listing.Tasks, bench.Task{ID: t.ID, Group: t.Repo})
@@ -92,7 +90,7 @@ type problem struct {
 
 // Prepare indexes the task's base commit. The problem has the index's tools and
 // no sandbox.
-func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
+func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
 	t, err := s.task(setup.TaskID)
 	if err != nil {
 		return bench.Problem{}, err
@@ -111,11 +109,7 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	}, err
 }
 
-// Grade scores a ranking: the JSON of a [locate.Result], or an object with
-// found_files and found_entities. Its metrics are file@1, 3 and 5 and
-// function@5 and 10. It is resolved if it hits at function@10 or, when the fix
-// changes no existing function, at file@5.
-func (s *Suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
+func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
 	t, err := s.task(sub.TaskID)
 	if err != nil {
 		return bench.Verdict{}, err
@@ -127,14 +121,14 @@ func (s *Suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	return judge(gold, sub.Solution), nil
 }
 
-func (s *Suite) task(id string) (*task, error) {
+func (s *suite) task(id string) (*task, error) {
 	if t := s.byID[id]; t != nil {
 		return t, nil
 	}
 	return nil, fmt.Errorf("locbench: there is no task %q", id)
 }
 
-func (s *Suite) gold(ctx context.Context, t *task) (ranking, error) {
+func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
 	if t.Gold != nil {
 		return *t.Gold, nil
 	}
@@ -150,13 +144,16 @@ func (s *Suite) gold(ctx context.Context, t *task) (ranking, error) {
 	return gold, nil
 }
 
-func (s *Suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
+func (s *suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
+	if !parsesPython && (strings.Contains(t.Patch, ".py") || t.Gold != nil && strings.Contains(t.Gold.String(), ".py")) {
+		return nil, errors.New("locbench: this program was built without cgo, and so cannot score functions in Python")
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.indexed == t {
 		return s.index, nil
 	}
-	dir, err := findClone(s.config.Clones, t.Repo)
+	dir, err := gitfs.FindClone(s.repos, t.Repo)
 	if err != nil {
 		return nil, fmt.Errorf("locbench: %w", err)
 	}
@@ -165,27 +162,10 @@ func (s *Suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
 		return nil, fmt.Errorf("locbench: %w", err)
 	}
 	defer tree.Close()
-	index, err := locate.Build(ctx, tree, s.config.Cache)
+	index, err := locate.Build(ctx, tree, locate.Options{Cache: &s.cache})
 	if err != nil {
 		return nil, err
 	}
 	s.indexed, s.index = t, index
 	return index, nil
-}
-
-func findClone(clones, repo string) (string, error) {
-	if clones == "" {
-		return "", errors.New("no directory of clones is given")
-	}
-	flat := strings.ReplaceAll(repo, "/", "__")
-	for _, name := range []string{flat, repo, filepath.Base(repo)} {
-		for _, dir := range []string{filepath.Join(clones, name), filepath.Join(clones, name+".git")} {
-			for _, mark := range []string{".git", "HEAD"} {
-				if _, err := os.Stat(filepath.Join(dir, mark)); err == nil {
-					return dir, nil
-				}
-			}
-		}
-	}
-	return "", fmt.Errorf("there is no clone of %s; make one with: git clone --bare https://github.com/%s %s", repo, repo, filepath.Join(clones, flat))
 }

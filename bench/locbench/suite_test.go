@@ -19,9 +19,9 @@ import (
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 
-func load(t *testing.T, c locbench.Config) *locbench.Suite {
+func load(t *testing.T, source string, o locbench.Options) bench.Suite {
 	t.Helper()
-	suite, err := locbench.Load(t.Context(), c)
+	suite, err := locbench.Load(t.Context(), source, o)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +30,7 @@ func load(t *testing.T, c locbench.Config) *locbench.Suite {
 
 func TestScorerGivesThePublishedFigures(t *testing.T) {
 	gold := testenv.Data(t, "locate/locagent-lite.jsonl")
-	suite := load(t, locbench.Config{Tasks: testenv.Data(t, "swebench/lite.jsonl"), Gold: gold})
+	suite := load(t, testenv.Data(t, "swebench/lite.jsonl"), locbench.Options{Gold: gold})
 	listing, _ := suite.List(t.Context(), bench.Query{})
 	rows, err := records.Load(t.Context(), gold, nil)
 	if err != nil {
@@ -58,8 +58,8 @@ func TestScorerGivesThePublishedFigures(t *testing.T) {
 
 func TestEveryScaffold(t *testing.T) {
 	clones, row := clone(t)
-	suite := load(t, locbench.Config{Tasks: write(t, row), Clones: clones})
-	for _, scaffold := range append(locbench.Scaffolds(nil, ""), bench.Reference(), bench.Empty()) {
+	suite := load(t, write(t, row), locbench.Options{Repos: clones})
+	for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, ""), bench.Reference(), bench.Empty()) {
 		trial := bench.Trial{Suite: suite, Scaffold: scaffold, Provider: providertest.New("I wonder.", "I wonder.")}
 		r, _ := trial.Run(t.Context(), bench.Job{TaskID: "acme__shop-1"})
 		got := fmt.Sprint(r.Verdict.Status, " ", r.Verdict.Metrics["function@5"], " ", r.Verdict.Metrics["fallbacks"], " ", r.Requests, " ", r.Verdict.Reason)
@@ -81,7 +81,7 @@ func TestAnAgentCanTakeTheSuite(t *testing.T) {
 	answer := map[string]any{"files": []string{"shop/money.py"}, "symbols": []map[string]string{{"path": "shop/money.py", "name": "round_half_even"}}}
 	model := providertest.New().Call("locate", map[string]string{"query": "rounding"}).
 		Call("final_answer", map[string]any{"answer": "money.py"}).Call("final_answer", map[string]any{"answer": answer})
-	trial := bench.Trial{Suite: load(t, locbench.Config{Tasks: write(t, row), Clones: clones}), Scaffold: bench.NativeTools(), Provider: model}
+	trial := bench.Trial{Suite: load(t, write(t, row), locbench.Options{Repos: clones}), Scaffold: bench.NativeTools(), Provider: model}
 	r, err := trial.Run(t.Context(), bench.Job{TaskID: "acme__shop-1"})
 	if err != nil || r.Verdict.Status != bench.Resolved || !strings.Contains(r.Trajectory.Steps[0].Output, "round_half_even") {
 		t.Errorf("got %+v, %v", r.Verdict, err)
@@ -104,7 +104,7 @@ func TestGoldFromAPatch(t *testing.T) {
 		"and a new file":   {"--- /dev/null\n+++ b/new.py\n@@ -0,0 +1 @@\n+x = 1\n" + fix, "round_half_even"},
 	} {
 		row["patch"] = test.patch
-		problem, err := load(t, locbench.Config{Tasks: write(t, row), Clones: clones}).Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
+		problem, err := load(t, write(t, row), locbench.Options{Repos: clones}).Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
 		var gold map[string][]string
 		if err != nil || json.Unmarshal([]byte(problem.Reference), &gold) != nil {
 			t.Fatal(name, err)
@@ -119,7 +119,7 @@ func TestGoldFromAPatch(t *testing.T) {
 func TestLocBenchRows(t *testing.T) {
 	_, row := clone(t)
 	row["edit_functions"] = []string{"a.py:A.__init__", "a.py:f", "b.py:g"}
-	suite := load(t, locbench.Config{Tasks: write(t, row)})
+	suite := load(t, write(t, row), locbench.Options{})
 	for solution, want := range map[string]string{
 		`{"found_files": ["b.py", "x", "x", "a.py"], "found_entities": ["x", "x", "x", "a.py:A", "a.py:f", "b.py:g"]}`: "resolved map[file@1:1 file@3:0 file@5:1 function@10:1 function@5:0]",
 		`{"found_files": ["a.py", "a.py"], "found_entities": ["a.py:A", "a.py:A.__init__", "a.py:f"]}`:                 "failed map[file@1:1 file@3:0 file@5:0 function@10:0 function@5:0]",
@@ -139,7 +139,7 @@ func TestACloneThatLacksAFile(t *testing.T) {
 		if err := os.Remove(filepath.Join(dir, ".git", "objects", id[:2], id[2:])); err != nil {
 			t.Fatal(err)
 		}
-		_, err := load(t, locbench.Config{Tasks: write(t, row), Clones: clones}).Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
+		_, err := load(t, write(t, row), locbench.Options{Repos: clones}).Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
 		if (err != nil) != fatal {
 			t.Errorf("without %s: %v", name, err)
 		}
@@ -159,7 +159,7 @@ func TestBadData(t *testing.T) {
 	} {
 		row := maps.Clone(good)
 		row[test.field] = test.value
-		suite, err := locbench.Load(t.Context(), locbench.Config{Tasks: write(t, row), Clones: clones})
+		suite, err := locbench.Load(t.Context(), write(t, row), locbench.Options{Repos: clones})
 		if err == nil {
 			_, err = suite.Prepare(t.Context(), bench.Setup{TaskID: "acme__shop-1"})
 		}
@@ -167,7 +167,7 @@ func TestBadData(t *testing.T) {
 			t.Errorf("%s = %v: got %v, want %q", test.field, test.value, err, test.want)
 		}
 	}
-	if _, err := locbench.Load(t.Context(), locbench.Config{Tasks: write(t, good, good)}); err == nil || !strings.Contains(err.Error(), "repeats") {
+	if _, err := locbench.Load(t.Context(), write(t, good, good), locbench.Options{}); err == nil || !strings.Contains(err.Error(), "repeats") {
 		t.Errorf("a repeated id gave %v", err)
 	}
 }

@@ -28,15 +28,15 @@ var (
 	commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
 )
 
-func loadTasks(ctx context.Context, c Config) ([]*task, error) {
-	rows, err := records.Load(ctx, c.Tasks, nil)
+func loadTasks(ctx context.Context, source, gold string) ([]*task, error) {
+	rows, err := records.Load(ctx, source, records.SWEBench())
 	if err != nil {
 		return nil, err
 	}
 	var tasks []*task
 	seen := map[string]bool{}
 	for _, row := range rows {
-		t := readTask(row, c.Gold == "")
+		t := readTask(row, gold == "")
 		if seen[t.ID] {
 			row.Failf("instance_id", "repeats %q", t.ID)
 		}
@@ -50,10 +50,10 @@ func loadTasks(ctx context.Context, c Config) ([]*task, error) {
 	slices.SortFunc(tasks, func(a, b *task) int {
 		return cmp.Or(strings.Compare(a.Repo, b.Repo), len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 	})
-	if c.Gold == "" {
+	if gold == "" {
 		return tasks, nil
 	}
-	return withGold(ctx, tasks, c.Gold)
+	return withGold(ctx, tasks, gold)
 }
 
 func readTask(row *records.Record, needsGold bool) *task {

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -23,7 +24,7 @@ func checkOut(ctx context.Context, t *instance, repos, root string, config *sand
 	if t.Commit == "" {
 		return errors.New("a checkout needs the task's base_commit")
 	}
-	clone, err := findClone(repos, t.Repo)
+	clone, err := gitfs.FindClone(repos, t.Repo)
 	if err != nil {
 		return err
 	}
@@ -48,24 +49,6 @@ func checkOut(ctx context.Context, t *instance, repos, root string, config *sand
 		"PYTHONPATH=" + importPath(dir), "LANG=C.UTF-8", "LC_ALL=C.UTF-8",
 	}, config.Env, config.CommandEnv)
 	return nil
-}
-
-// findClone returns the clone of repo in the directory repos, which may also
-// be that clone itself.
-func findClone(repos, repo string) (string, error) {
-	repos, err := filepath.Abs(repos)
-	if err != nil {
-		return "", err
-	}
-	names := []string{strings.ReplaceAll(repo, "/", "__"), repo, filepath.Base(repo)}
-	for _, name := range append(names, ".") {
-		for _, dir := range []string{filepath.Join(repos, name), filepath.Join(repos, name+".git")} {
-			if exists(dir, ".git") || exists(dir, "HEAD") && exists(dir, "objects") {
-				return dir, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("%s holds no git clone named %s", repos, strings.Join(names, " or "))
 }
 
 func exists(elem ...string) bool {

@@ -61,20 +61,10 @@ type Suite struct {
 
 var _ bench.Suite = (*Suite)(nil)
 
-// dataSets returns the public data sets by name.
-func dataSets() map[string]string {
-	const hub, file = "https://huggingface.co/datasets/princeton-nlp/", "/resolve/main/data/test-00000-of-00001.parquet"
-	return map[string]string{
-		"lite":     hub + "SWE-bench_Lite" + file,
-		"verified": hub + "SWE-bench_Verified" + file,
-		"full":     hub + "SWE-bench" + file,
-	}
-}
-
 // Load reads tasks from source: a file, a URL, or the data set "lite",
 // "verified" or "full", which is downloaded once.
 func Load(ctx context.Context, source string, options Options) (*Suite, error) {
-	rows, err := records.Load(ctx, source, dataSets())
+	rows, err := records.Load(ctx, source, records.SWEBench())
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +96,7 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 // variant names the data set, or else the shapes of its rows.
 func variant(source string, all []*instance, options Options) string {
 	name := strings.ToLower(source)
-	if dataSets()[name] == "" {
+	if records.SWEBench()[name] == "" {
 		var shapes []string
 		for _, t := range all {
 			shapes = append(shapes, t.Shape)

@@ -31,10 +31,7 @@ var suites = map[string]suite{
 	}},
 	"projects": {load: loadProjects},
 	"locbench": {noCode: true, load: func(ctx context.Context, f suiteFlags, _ *cli.Sandboxes) (bench.Suite, error) {
-		if f.tasks == "" {
-			return nil, cli.Usagef("the suite locbench needs --tasks")
-		}
-		return locbench.Load(ctx, locbench.Config{Tasks: f.tasks, Gold: f.gold, Clones: f.repos})
+		return locbench.Load(ctx, cmp.Or(f.tasks, "lite"), locbench.Options{Repos: f.repos, Gold: f.gold})
 	}},
 }
 
@@ -44,5 +41,5 @@ func scaffolds() []bench.Scaffold {
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.Reference(), bench.Empty(),
 		locbench.CodeAct(), locbench.Rewrite(),
 		projects.ZeroShot(), builtinRetrieval(), projects.Healing(nil),
-	}, locbench.Scaffolds(nil, "")...)
+	}, append(locbench.Scaffolds(), locbench.Dense(nil, ""))...)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -25,8 +24,7 @@ func denseScaffolds(names []string) (found []bench.Scaffold, err error) {
 		if err != nil {
 			return nil, err
 		}
-		all := locbench.Scaffolds(embedder, spec)
-		scaffold := all[slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == kind })]
+		scaffold := locbench.Dense(embedder, spec)
 		scaffold.Name = name // so that a worker or a replay finds it again
 		found = append(found, scaffold)
 	}

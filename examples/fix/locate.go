@@ -37,7 +37,7 @@ func survey(ctx context.Context, workspace sandbox.Commander, issue string) (*lo
 	if err != nil {
 		return nil, locate.Result{}, err
 	}
-	index, err := locate.Build(ctx, files, nil)
+	index, err := locate.Build(ctx, files, locate.Options{})
 	if err != nil {
 		return nil, locate.Result{}, err
 	}

@@ -61,7 +61,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err != nil {
 		return err
 	}
-	issue, err := o.readIssue(stdin)
+	issue, err := o.readIssue(ctx, stdin)
 	if err != nil {
 		return err
 	}
@@ -105,23 +105,16 @@ func (o *options) locator() (l locate.Locator, err error) {
 	case o.model.Given():
 		err = cli.Usagef("mode %s uses no model: choose one that does with --mode", l.Mode)
 	}
-	l.Top = o.top
-	return l.Within(settings.Limits), err
+	l.Top, l.Limits = o.top, settings.Limits
+	return l, err
 }
 
-func (o *options) readIssue(stdin io.Reader) (string, error) {
-	var text []byte
-	var err error
-	if o.issue == "-" {
-		text, err = textfile.ReadAll(stdin, "standard input", maxIssue)
-		text = textfile.Decode(text)
-	} else {
-		text, err = textfile.Read(o.issue, maxIssue)
+func (o *options) readIssue(ctx context.Context, stdin io.Reader) (string, error) {
+	text, err := textfile.ReadDocument(ctx, o.issue, stdin, maxIssue)
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = errors.New("the issue is empty")
 	}
-	if err == nil && strings.TrimSpace(string(text)) == "" {
-		err = fmt.Errorf("the issue in %s is empty", o.issue)
-	}
-	return string(text), err
+	return text, err
 }
 
 func (o *options) index(ctx context.Context, stderr io.Writer) (*locate.Index, error) {
@@ -135,7 +128,7 @@ func (o *options) index(ctx context.Context, stderr io.Writer) (*locate.Index, e
 		return nil, err
 	}
 	start := time.Now()
-	index, err := locate.Build(ctx, root.FS(), cache)
+	index, err := locate.Build(ctx, root.FS(), locate.Options{Cache: cache})
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,16 @@ import (
 
 const downloadTime = 30 * time.Minute
 
+// SWEBench returns the public data sets of SWE-bench by name, for [Load].
+func SWEBench() map[string]string {
+	const hub, file = "https://huggingface.co/datasets/princeton-nlp/", "/resolve/main/data/test-00000-of-00001.parquet"
+	return map[string]string{
+		"lite":     hub + "SWE-bench_Lite" + file,
+		"verified": hub + "SWE-bench_Verified" + file,
+		"full":     hub + "SWE-bench" + file,
+	}
+}
+
 // resolve returns the local file for source, and its name in errors. A file
 // takes precedence over a data set of the same name.
 func resolve(ctx context.Context, source string, public map[string]string) (path, name string, err error) {

@@ -68,7 +68,7 @@ func write(w io.Writer, all results, tuned []string) {
 	}
 	fmt.Fprintf(w, "| Tasks | Mode | %s |\n|---|---|%s\n", strings.Join(metrics, " | "), strings.Repeat("---|", len(metrics)))
 	for _, p := range parts {
-		for _, scaffold := range locbench.Scaffolds(nil, "") {
+		for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, "")) {
 			var cells []string
 			tasks := 0
 			for _, metric := range metrics {

@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package locbench
+
+const parsesPython = false
