@@ -22,7 +22,8 @@ func ReadDocument(ctx context.Context, path string, stdin io.Reader, limit int64
 	if err != nil {
 		return "", err
 	}
-	if bytes.IndexByte(data, 0) >= 0 || bytes.HasPrefix(data, []byte("%PDF-")) {
+	// Further in, a NUL may be part of a pasted log.
+	if bytes.IndexByte(data[:min(len(data), 32)], 0) >= 0 || bytes.HasPrefix(data, []byte("%PDF-")) {
 		return "", fmt.Errorf("%s is not text: save it as plain text or Markdown", path)
 	}
 	return string(data), nil
