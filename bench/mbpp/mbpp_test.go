@@ -204,6 +204,8 @@ func TestBadTasks(t *testing.T) {
 		`{"task_id": 1, "task_definition": "d", "function_definition": "f"}`:   `must be a line such as`,
 		`{"task_id": 1, "text": "d", "code": "def f(): 1", "test_list": [1]}`:  `field "test_list" must be a list of strings`,
 		`{"task_id": 1, "text": "d", "code": "x = 1", "test_list": ["f()"]}`:   `calls no function`,
+		`{"task_id": 1, "text": null, "code": "x", "test_setup_code": ""}`:     `field "text" is missing`,
+		`{"task_id": 1, "code": "x", "test_imports": []}`:                      `field "prompt" is missing`,
 		`{"instance_id": "a__b-1", "problem_statement": "another benchmark."}`: `field "task_id" is missing`,
 	} {
 		path := filepath.Join(t.TempDir(), "t.json")

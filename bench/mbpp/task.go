@@ -16,11 +16,11 @@ type layout struct{ variant, textField string }
 func layoutOf(row *records.Record) layout {
 	switch {
 	case row.Has("task_definition") || row.Has("function_definition"):
-	case row.Has("text"):
+	case row.Has("text") || row.Has("test_setup_code") && !row.Has("prompt"):
 		return layout{"full", "text"}
 	case row.Has("prompt") && row.Has("test"): // MBPP+, whose further tests are not run
 		return layout{"plus-base-tests", "prompt"}
-	case row.Has("prompt"):
+	case row.Has("prompt") || row.Has("code"):
 		return layout{"sanitized", "prompt"}
 	}
 	return layout{"tasks", "task_definition"}
