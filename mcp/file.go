@@ -36,11 +36,11 @@ func LoadConfig(path string) ([]Config, error) {
 
 // parseConfig returns an error with its place in data.
 func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Config, offset int, err error) {
-	data = withoutComments(data)
+	data = textfile.PlainJSON(data)
 	var file object
 	if err := json.Unmarshal(data, &file); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			offset = min(max(int(syntax.Offset)-1, 0), len(data))
+			offset, err = min(max(int(syntax.Offset)-1, 0), len(data)), fmt.Errorf("not valid JSON: %w", err)
 		}
 		return nil, offset, err
 	}
@@ -62,28 +62,6 @@ func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Con
 		}
 	}
 	return configs, 0, nil
-}
-
-var (
-	comment       = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|//[^\n]*|/\*.*?\*/`)
-	trailingComma = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|,\s*[}\]]`)
-)
-
-// withoutComments blanks the comments and trailing commas that editors allow in
-// this file, and moves nothing else.
-func withoutComments(data []byte) []byte {
-	for _, pattern := range []*regexp.Regexp{comment, trailingComma} {
-		data = pattern.ReplaceAllFunc(data, func(match []byte) []byte {
-			blank := bytes.Clone(match)
-			for i, b := range match {
-				if match[0] == '/' && b != '\n' || match[0] == ',' && i == 0 {
-					blank[i] = ' '
-				}
-			}
-			return blank
-		})
-	}
-	return data
 }
 
 // An entry is a server in the file. Hosts differ in how they spell its fields.

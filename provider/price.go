@@ -61,7 +61,7 @@ func WithPrices(p Provider, prices Prices) Provider {
 	})
 }
 
-// LoadPrices reads a price file:
+// LoadPrices reads a price file, which may have comments and trailing commas:
 //
 //	{"version": 1, "models": {"some-model": {"input": 0.3, "output": 0.6, "cached": 0.15}}}
 func LoadPrices(path string) (Prices, error) {
@@ -69,6 +69,7 @@ func LoadPrices(path string) (Prices, error) {
 	if err != nil {
 		return nil, err
 	}
+	data = textfile.PlainJSON(data)
 	var file struct {
 		Version json.Number
 		Models  map[string]map[string]json.RawMessage

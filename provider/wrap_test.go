@@ -104,7 +104,7 @@ func TestBadPriceFiles(t *testing.T) {
 		"{\"models\": {\n\"m\": {\"input\": 1}}}":         `file:2: model "m": field "output"`,
 		`{"models": {"m": {"input": -1, "output": 1}}}`:   `field "input"`,
 		`{"models": {"m": {"input": "$1", "output": 1}}}`: `field "input"`,
-		"{\"models\": {\n\n\"m\": {\"input\": 1,}}}":      "file:3: not valid JSON",
+		"{\"models\": { // May\n\"a\": {},\nm: {}}}":      "file:3: not valid JSON",
 		`{"m": {"input": 1, "output": 1}}`:                "has the form",
 	} {
 		if _, err := provider.LoadPrices(file(t, content)); !strings.Contains(fmt.Sprint(err), want) {

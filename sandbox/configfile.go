@@ -63,10 +63,12 @@ func LoadConfig(path string) (Config, error) {
 //	max_memory_mb, max_disk_mb  Limits.Memory and Limits.Disk, in MiB
 //	max_processes, max_open_files, max_output_bytes
 //
+// Comments and trailing commas are allowed.
+//
 // Unlike the zero [Config], an empty object allows only a few standard modules,
 // and allows /testbed and /tmp/agent. Those two are left out where they do not exist.
 func ParseConfig(data []byte) (Config, error) {
-	data = textfile.Decode(data)
+	data = textfile.PlainJSON(textfile.Decode(data))
 	var f *configFile
 	if err := json.Unmarshal(data, &f); err != nil || f == nil {
 		return Config{}, describeJSON(data, err)
