@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -71,7 +72,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	found, err := locator.Locate(ctx, index, issue)
 	if err != nil {
-		return err
+		return cmp.Or(errors.Unwrap(err), err) // the command has the package's name, and says it once
 	}
 	report(stderr, found)
 	if o.json {
