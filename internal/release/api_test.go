@@ -42,7 +42,7 @@ func keep(t *testing.T, path string, now []string) {
 }
 
 func TestAPIOnlyGrows(t *testing.T) {
-	pkgs, exports := list(t, "-export", "-deps", "./..."), map[string]string{}
+	pkgs, exports := list(t, race(), "-export", "-deps", "./..."), map[string]string{}
 	for _, p := range pkgs {
 		exports[p.ImportPath] = p.Export
 	}

@@ -16,7 +16,7 @@ func TestFlagsOnlyGrow(t *testing.T) {
 			args = append(args, p.ImportPath)
 		}
 	}
-	goCommand(t, append([]string{"build", "-ldflags=-s -w", "-o", bin}, args...)...)
+	goCommand(t, append([]string{"build", race(), "-ldflags=-s -w", "-o", bin}, args...)...)
 	programs, err := os.ReadDir(bin)
 	if err != nil {
 		t.Fatal(err)

@@ -3,8 +3,11 @@ package release
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -25,6 +28,12 @@ func short(path string) (string, bool) { return strings.CutPrefix(path, module+"
 func (p pkg) public() bool {
 	name, ours := short(p.ImportPath)
 	return ours && p.Name != "main" && !strings.Contains("/"+name+"/", "/internal/")
+}
+
+// race returns the flag with which a build can use what was compiled for this test.
+func race() string {
+	info, ok := debug.ReadBuildInfo()
+	return fmt.Sprint("-race=", ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 }
 
 // goCommand runs go at the module's root.

@@ -1,5 +1,5 @@
 // Testreport runs go test with its own arguments, shows the failures and each
-// package's result, and ends with the tests that were skipped and why.
+// package's result, and ends with the tests that were skipped, by reason.
 package main
 
 import (
@@ -7,8 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"path"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +35,7 @@ func main() {
 type event struct{ Action, Package, Test, Output string }
 
 func report(w io.Writer, events io.Reader) {
-	var skipped []string
+	skipped := map[string][]string{}       // tests by reason
 	held := map[string]map[string]string{} // output by package and test, until the test ends
 	for lines := bufio.NewReader(events); ; {
 		line, err := lines.ReadBytes('\n')
@@ -63,11 +66,15 @@ func report(w io.Writer, events io.Reader) {
 		case e.Action == "skip":
 			_, why, _ := strings.Cut(tests[e.Test], ": ")
 			why, _, _ = strings.Cut(why, "\n")
-			skipped = append(skipped, fmt.Sprintf("  %s %s: %s\n", e.Package[strings.LastIndex(e.Package, "/")+1:], e.Test, why))
+			test, _, _ := strings.Cut(e.Test, "/")
+			skipped[why] = append(skipped[why], path.Base(e.Package)+"."+test)
 			fallthrough
 		case e.Action == "pass":
 			delete(tests, e.Test)
 		}
 	}
-	fmt.Fprintf(w, "\n%d tests skipped\n%s", len(skipped), strings.Join(skipped, ""))
+	for _, why := range slices.Sorted(maps.Keys(skipped)) {
+		tests := slices.Compact(slices.Sorted(slices.Values(skipped[why])))
+		fmt.Fprintf(w, "\n%d skipped, %s:\n  %s\n", len(skipped[why]), why, strings.Join(tests, " "))
+	}
 }

@@ -11,12 +11,14 @@ func TestReport(t *testing.T) {
 {"Action":"pass","Package":"m/a","Test":"TestOK"}
 {"Action":"output","Package":"m/a","Test":"TestDB","Output":"    db_test.go:9: missing: PostgreSQL\n"}
 {"Action":"skip","Package":"m/a","Test":"TestDB"}
+{"Action":"output","Package":"m/a","Test":"TestDB/sub","Output":"    db_test.go:9: missing: PostgreSQL\n"}
+{"Action":"skip","Package":"m/a","Test":"TestDB/sub"}
 {"Action":"output","Package":"m/a","Test":"TestBad","Output":"wrong sum\n"}
 {"Action":"fail","Package":"m/a","Test":"TestBad"}
 {"Action":"output","Package":"m/a","Test":"TestHang","Output":"panic: timed out\n"}
 {"Action":"fail","Package":"m/a"}
 `))
-	if want := "wrong sum\npanic: timed out\n\n1 tests skipped\n  a TestDB: missing: PostgreSQL\n"; got.String() != want {
+	if want := "wrong sum\npanic: timed out\n\n2 skipped, missing: PostgreSQL:\n  a.TestDB\n"; got.String() != want {
 		t.Errorf("got %q, want %q", got.String(), want)
 	}
 }
