@@ -36,9 +36,10 @@ var (
 type lap struct {
 	name  string
 	tasks int
-	// cpu includes child processes, and peak is that of the largest one.
-	wall, cpu time.Duration
-	peak      int64
+	// There is no CPU time, since that of a process which ends with its sandbox
+	// is counted for no parent.
+	wall time.Duration
+	peak int64 // of the largest process
 
 	Resolved int
 	Imports  float64
@@ -87,9 +88,8 @@ func (r race) lap(ctx context.Context, name string, tasks []mbppscript.Task) (la
 	if err != nil {
 		return lap{}, fmt.Errorf("%s: %w\n%s", name, err, clip.Middle(stderr.String(), 3000))
 	}
-	state := cmd.ProcessState
-	l := lap{name: name, tasks: len(tasks), wall: time.Since(start), cpu: state.UserTime() + state.SystemTime()}
-	if usage, ok := state.SysUsage().(*syscall.Rusage); ok {
+	l := lap{name: name, tasks: len(tasks), wall: time.Since(start)}
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		l.peak = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
 	}
 	log.Printf("%s: %d tasks in %.1f s", name, l.tasks, l.wall.Seconds())

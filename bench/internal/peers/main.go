@@ -125,11 +125,11 @@ func (r race) write(tasks []mbppscript.Task) (string, error) {
 func (r race) print(laps []lap) error {
 	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", r.workers, r.rounds)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tCPU\tPeak RSS\tRatio\twithout imports")
+	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tPeak RSS\tRatio\twithout imports")
 	for _, l := range laps {
 		base := laps[0].wall.Seconds() * float64(l.tasks) / float64(laps[0].tasks)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", l.name, l.tasks, l.Resolved,
-			l.wall.Seconds(), l.Imports, l.cpu.Seconds(), l.peak>>20, l.wall.Seconds()/base, (l.wall.Seconds()-l.Imports)/base)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", l.name, l.tasks, l.Resolved,
+			l.wall.Seconds(), l.Imports, l.peak>>20, l.wall.Seconds()/base, (l.wall.Seconds()-l.Imports)/base)
 	}
 	return table.Flush()
 }
