@@ -131,6 +131,18 @@ func TestResultsRepeat(t *testing.T) {
 	wg.Wait()
 }
 
+func TestAResultReadsItsOwnJSON(t *testing.T) {
+	want := find(t, locate.Locator{}, build(t, shop), "Cart.add fails on a price")
+	data, err := json.Marshal(want)
+	var got locate.Result
+	if err = errors.Join(err, json.Unmarshal(data, &got)); err != nil || len(got.Files) == 0 || !cmp.Equal(got, want) {
+		t.Errorf("%v: %s", err, cmp.Diff(want, got))
+	}
+	if err := json.Unmarshal([]byte(`{"files": ["a.py"]}`), &got); err != nil || !cmp.Equal(got, locate.Result{Files: []locate.File{{Path: "a.py"}}}) {
+		t.Errorf("paths alone: %+v, %v", got, err)
+	}
+}
+
 func FuzzLocate(f *testing.F) {
 	index, err := locate.Build(f.Context(), tree(shop), locate.Options{})
 	if err != nil {

@@ -40,21 +40,39 @@ type File struct {
 	Why   []string `json:"why"`
 }
 
+type resultJSON struct {
+	Files     []string       `json:"files"`
+	Symbols   []Hit          `json:"symbols"`
+	Details   []File         `json:"file_details,omitempty"`
+	Fallbacks int            `json:"fallbacks,omitempty"`
+	Usage     provider.Usage `json:"usage,omitzero"`
+	Warnings  []string       `json:"warnings,omitempty"`
+}
+
 // MarshalJSON encodes the result as {"files": [path…], "symbols": [hit…]}, with
-// the files' scores and reasons under "file_details".
+// the files' scores and reasons under "file_details". Replies are left out.
 func (r Result) MarshalJSON() ([]byte, error) {
 	paths := []string{}
 	for _, f := range r.Files {
 		paths = append(paths, f.Path)
 	}
-	return json.Marshal(struct {
-		Files     []string       `json:"files"`
-		Symbols   []Hit          `json:"symbols"`
-		Details   []File         `json:"file_details,omitempty"`
-		Fallbacks int            `json:"fallbacks,omitempty"`
-		Usage     provider.Usage `json:"usage,omitzero"`
-		Warnings  []string       `json:"warnings,omitempty"`
-	}{paths, append([]Hit{}, r.Symbols...), r.Files, r.Fallbacks, r.Usage, r.Warnings})
+	return json.Marshal(resultJSON{paths, append([]Hit{}, r.Symbols...), r.Files, r.Fallbacks, r.Usage, r.Warnings})
+}
+
+// UnmarshalJSON decodes what [Result.MarshalJSON] encodes. Without
+// "file_details", the files have only their paths.
+func (r *Result) UnmarshalJSON(data []byte) error {
+	var j resultJSON
+	if err := json.Unmarshal(data, &j); err != nil {
+		return err
+	}
+	*r = Result{Files: j.Details, Symbols: j.Symbols, Fallbacks: j.Fallbacks, Usage: j.Usage, Warnings: j.Warnings}
+	if j.Details == nil {
+		for _, path := range j.Files {
+			r.Files = append(r.Files, File{Path: path})
+		}
+	}
+	return nil
 }
 
 // String lists the symbols, a line each with its reasons, and then those of the
