@@ -86,6 +86,13 @@ func (s suite) testLimits(t *testing.T) {
 		b.value("time.sleep(0.1)\nfor name in os.listdir(): os.remove(name)", "")
 		b.value("with open('a', 'wb') as f: f.write(bytes(4 << 20))\ntime.sleep(0.1)", "")
 	})
+	b.sub("disk, filled again at once", func(b box) {
+		const fill = "for name in 'abcd':\n    with open(name, 'wb') as f: os.posix_fallocate(f.fileno(), 0, 4 << 20)\ntime.sleep(3)"
+		for range 2 {
+			b.value("for name in os.listdir(): os.remove(name)", "")
+			b.ends(b.exec(fill), sandbox.Killed, "disk limit")
+		}
+	})
 }
 
 func (s suite) testSeparation(t *testing.T) {

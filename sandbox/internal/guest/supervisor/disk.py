@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _LARGE = 256 << 10
 _SLACK = 1 << 20  # what a step may still write while it frees space
+_ALARM = 1 << 62  # enough unexplained bytes to force a walk
 
 
 def _walk(roots: list[str], skip: list[str], since: float) -> Iterator[os.stat_result]:
@@ -78,7 +79,7 @@ class _Meter:
     def advance(self, seconds: float) -> None:
         if self.walk is None:
             return
-        start = time.monotonic()
+        start, cpu = time.monotonic(), time.process_time()
         try:
             for info in self.walk:
                 if info.st_ctime >= self.since:
@@ -91,7 +92,7 @@ class _Meter:
                 self.used, self.walk = sum(self.sizes.values()), None
         except OSError:  # a tree too deep to measure counts as too large, each time anew
             self.used, self.walk = self.used + (1 << 50), None
-        self.cost += time.monotonic() - start
+        self.cost += time.process_time() - cpu  # waiting for a busy host must not put off the next walk
 
 
 class Disk:
@@ -144,7 +145,7 @@ class Disk:
         self.unexplained += max(self.free - free, 0)
         self.free = free
         suspect = self.near.used + self.far.used + self.unexplained > self.ceiling
-        if suspect:
+        if suspect and self.near.walk is None:  # a walk under way may have passed the new files
             self.unexplained = 0
             self.far.begin()
         if suspect or routine and time.monotonic() > self.due:
@@ -163,8 +164,14 @@ class Disk:
             self.ceiling = used + _SLACK
         return over
 
+    def audit(self) -> bool:
+        """Look as a job ends. If it freed space, the next must not inherit the raised ceiling."""
+        if self.ceiling > self.limit:
+            self.unexplained = _ALARM
+        return self.exceeded(False)
+
     def settle(self) -> None:
         """Count what the offender wrote before it died, so that the next job is not blamed for it."""
         self.near.walk = self.far.walk = None
-        self.unexplained = 1 << 62
+        self.unexplained = _ALARM
         self.exceeded(False)

@@ -30,7 +30,7 @@ class Watchdog:
     def _audit(self, code: int) -> str:
         if code and self.spec["cgroup"] and self._kernel_killed() and code in (-signal.SIGKILL, 128 + signal.SIGKILL):
             return "memory"
-        return "disk" if self.disk.exceeded(False) else ""
+        return "disk" if self.disk.audit() else ""
 
     def _kernel_killed(self) -> bool:
         before = self.oom_kills
