@@ -105,3 +105,37 @@ func TestSupervisorLimitsAFalseSpare(t *testing.T) {
 		}
 	})
 }
+
+// slowSpare passes a disk limit of 8 MiB just before each later step's spare is
+// made, and lingers so that the watchdog sees it first. The thread makes the
+// worker use os.fork, which runs the hook.
+const slowSpare = `
+import os, threading, time
+worker = os.getpid()
+def fill():
+    if os.getpid() != worker: return
+    for name in 'abc':
+        with open(name, 'wb') as f: os.posix_fallocate(f.fileno(), 0, 4 << 20)
+    time.sleep(0.05)
+os.register_at_fork(before=fill)
+threading.Thread(target=time.sleep, args=[100]).start()
+`
+
+func TestLimitPassedBeforeTheSpareIsNamed(t *testing.T) {
+	eachMode(t, func(t *testing.T, s *Server) {
+		var r sandbox.Result
+		for range 20 { // the supervisor's patience is short, and a busy machine may outlast it
+			box := open(t, s, sandbox.Config{Limits: sandbox.Limits{Disk: 8 << 20}})
+			expect(t, box, slowSpare, "")
+			var err error
+			if r, err = box.Exec(t.Context(), sandbox.Code{Source: "time.sleep(5)"}); err != nil {
+				t.Fatal(err)
+			}
+			if r.Status == sandbox.Killed && r.Variables == sandbox.RolledBack {
+				expect(t, box, "worker > 0", "True")
+				return
+			}
+		}
+		t.Errorf("got %+v, want a killed step that is rolled back", r)
+	})
+}

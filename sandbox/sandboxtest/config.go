@@ -90,7 +90,9 @@ func (s suite) testLimits(t *testing.T) {
 		const fill = "for name in 'abcd':\n    with open(name, 'wb') as f: os.posix_fallocate(f.fileno(), 0, 4 << 20)\ntime.sleep(3)"
 		for range 2 {
 			b.value("for name in os.listdir(): os.remove(name)", "")
-			b.ends(b.exec(fill), sandbox.Killed, "disk limit")
+			r := b.exec(fill)
+			b.ends(r, sandbox.Killed, "disk limit")
+			b.variables(r, sandbox.RolledBack)
 		}
 	})
 }

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import select
 
 from . import jobs, loop, procs, wire, worker
 from .libc import signal
 
 _PIPE_MAX = 1 << 20
+_SPARE_WAIT = 100  # milliseconds, during which nothing is watched
 
 
 class Steps(jobs.Job):
@@ -52,11 +54,21 @@ class Steps(jobs.Job):
             if any(job is self and table[p].alive and p != self.worker for p, job in self.pool.owners(table).items()):
                 self.pool.end(self, but=(self.worker,))
                 return
-        self.reason = self.reason or reason
+        if not self.reason:
+            self.reason = reason
+            self._await_spare()
         if self.worker or reason == "processes":
             self._kill()
         else:  # still over the limit without the worker, so what passes for the spare is the cause
             self.pool.end(self)
+
+    def _await_spare(self) -> None:
+        """Hear the worker name its spare, or that would be killed with it. The watchdog can see an overrun first."""
+        if self.number and self.worker and self.has_variables and not self.spare:
+            channel = select.poll()
+            channel.register(self.reader.fd, select.POLLIN)
+            channel.poll(_SPARE_WAIT)
+            self._receive()
 
     def _kill(self) -> None:
         self.pool.end(self, but=(self.spare,))
