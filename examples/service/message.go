@@ -26,9 +26,9 @@ func (a *api) message(w http.ResponseWriter, r *http.Request, c *conversation) {
 		return
 	}
 	defer c.turn.Unlock()
-	ctx, cancel := context.WithCancel(r.Context())
+	ctx, cancel := context.WithCancel(c.life) // so that it has ended before the sandbox closes
 	defer cancel()
-	defer context.AfterFunc(c.life, cancel)()
+	defer context.AfterFunc(r.Context(), cancel)()
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	send := func(event fields) {
