@@ -86,3 +86,40 @@ func TestGoModule(t *testing.T) {
 	contains(t, log, "main.go:4", "syntax error: ./max.go", "/home/.cache/go-build", "failed before, and pass with the patch", "m (made by the tests)")
 	contains(t, patch, "+\tif a > b {", "!binary")
 }
+
+// Each project adds where it should subtract, and gets its toolchain with no flag.
+func TestOtherLanguages(t *testing.T) {
+	for name, c := range map[string]struct {
+		program, source, test string
+		files                 files
+	}{
+		"Rust": {"cargo", "src/lib.rs", "cargo test --lib", files{
+			"Cargo.toml": "[package]\nname = \"shop\"\nversion = \"1.0.0\"\nedition = \"2021\"\n",
+			"src/lib.rs": "pub fn total(sum: i32, discount: i32) -> i32 { sum + discount }\n\n#[test]\nfn lowers() { assert_eq!(total(10, 3), 7) }\n",
+			".gitignore": "target\n",
+		}},
+		"Node.js": {"npm", "shop.js", "npm test", files{
+			"package.json": `{"name": "shop", "scripts": {"test": "node check.js"}}`,
+			"shop.js":      "function total(sum, discount) { return sum + discount }\nmodule.exports = total\n",
+			"check.js":     "require('assert').equal(require('./shop')(10, 3), 7)\n",
+		}},
+		"Java": {"javac", "Shop.java", "javac Shop.java && java -ea Shop", files{
+			"pom.xml": "<project/>\n",
+			"Shop.java": "class Shop {\n  static int total(int sum, int discount) { return sum + discount; }\n" +
+				"  public static void main(String[] args) { assert total(10, 3) == 7; }\n}\n",
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			testenv.Program(t, c.program)
+			dir := testrepo.New(t, c.files)
+			cmd, _ := command(t, dir, []string{
+				`edit_file("` + c.source + `", "+ discount", "- discount"); final_answer("The discount was added.")`,
+			}, "The discount raises the total.", "--test", c.test)
+			patch, log := succeed(t, cmd, dir)
+			contains(t, log, "accepted: the tests failed before, and pass with the patch")
+			if strings.Count(patch, "diff --git") != 1 {
+				t.Errorf("the patch has litter:\n%s", patch)
+			}
+		})
+	}
+}
