@@ -1,4 +1,4 @@
-"""Convert a SmolLM2 model from safetensors to a quantized GGUF file.
+"""Convert a SmolLM model from safetensors to a quantized GGUF file.
 
 Usage: convert.py MODEL_DIR OUTPUT.gguf
 """
@@ -11,10 +11,15 @@ from pathlib import Path
 from typing import Any, Iterator
 
 import gguf
+import ml_dtypes  # noqa: F401 (it teaches numpy bfloat16)
 import numpy as np
-from safetensors import deserialize
+from gguf import GGMLQuantizationType as Kind
+from safetensors import safe_open
+from tqdm import tqdm
 
-Kind = gguf.GGMLQuantizationType
+# For each model_type of config.json, llama.cpp's architecture and pre-tokenizer.
+FAMILIES = {"llama": (gguf.MODEL_ARCH.LLAMA, "smollm"), "smollm3": (gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe")}
+BATCH_ROWS = 1024
 
 
 def read_json(path: Path) -> Any:
@@ -34,43 +39,57 @@ def add_shape(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     out.add_rope_freq_base(config["rope_theta"])
 
 
-def add_vocabulary(out: gguf.GGUFWriter, model: Path) -> None:
+def add_vocabulary(out: gguf.GGUFWriter, model: Path, pre_tokenizer: str) -> None:
     tokenizer = read_json(model / "tokenizer.json")
-    ids = tokenizer["model"]["vocab"]
-    special = {token["content"] for token in tokenizer["added_tokens"] if token["special"]}
-    tokens = sorted(ids, key=ids.get)
+    kinds = {token: gguf.TokenType.NORMAL for token in tokenizer["model"]["vocab"]}
+    ids = dict(tokenizer["model"]["vocab"])
+    for added in tokenizer["added_tokens"]:
+        ids[added["content"]] = added["id"]
+        # A control token is left out of a reply's text, and <think> must stay in it.
+        kinds[added["content"]] = gguf.TokenType.CONTROL if added["special"] else gguf.TokenType.USER_DEFINED
+    tokens = sorted(ids, key=ids.__getitem__)
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smollm")
+    out.add_tokenizer_pre(pre_tokenizer)
     out.add_token_list(tokens)
-    out.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    out.add_token_types([kinds[token] for token in tokens])
     gguf.SpecialVocab(model, load_merges=True).add_to_gguf(out)
     out.add_add_bos_token(False)
 
 
-def weights(model: Path, config: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
-    for name, tensor in deserialize((model / "model.safetensors").read_bytes()):
-        if tensor["dtype"] != "BF16":
-            sys.exit(f"{name} is {tensor['dtype']}; only BF16 weights can be converted")
-        halves = np.frombuffer(tensor.pop("data"), np.uint16).reshape(tensor["shape"])
-        values = (halves.astype(np.uint32) << 16).view(np.float32)
-        count = heads.get(name.split(".")[-2])
-        if count:  # transformers rotates the two halves of a head, llama.cpp neighbouring pairs
-            values = values.reshape(count, 2, -1, values.shape[1]).transpose(0, 2, 1, 3).reshape(values.shape)
-        yield name, values
+def weights(model: Path) -> Iterator[tuple[str, Any]]:
+    """Yield the tensors of all shards, with one in memory at a time."""
+    for shard in sorted(model.glob("model*.safetensors")):
+        with safe_open(shard, "numpy") as tensors:
+            for name in tensors.keys():  # noqa: SIM118 (it is no dict)
+                yield name, tensors.get_tensor(name)
+
+
+def quantize(name: str, values: Any, config: dict[str, Any]) -> tuple[Any, Kind]:
+    if values.ndim == 1:
+        return values.astype(np.float32), Kind.F32
+    heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}.get(name.split(".")[-2])
+    if heads:  # transformers rotates the two halves of a head, llama.cpp neighbouring pairs
+        values = values.reshape(heads, 2, -1, values.shape[1]).transpose(0, 2, 1, 3).reshape(values.shape)
+    # Q4_0 has llama.cpp's fastest CPU kernels. The embeddings also pick each token, so they keep more bits.
+    kind = Kind.Q8_0 if "embed" in name else Kind.Q4_0
+    batches = (values[row : row + BATCH_ROWS].astype(np.float32) for row in range(0, len(values), BATCH_ROWS))
+    return np.concatenate([gguf.quantize(batch, kind) for batch in batches]), kind
 
 
 def convert(model: Path, target: Path) -> None:
     config = read_json(model / "config.json")
+    architecture, pre_tokenizer = FAMILIES[config["model_type"]]
     partial = target.with_suffix(".partial")
-    out = gguf.GGUFWriter(partial, "llama")
+    out = gguf.GGUFWriter(partial, gguf.MODEL_ARCH_NAMES[architecture])
     add_shape(out, config)
-    add_vocabulary(out, model)
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, values in weights(model, config):
-        # Q4_0 has llama.cpp's fastest CPU kernels. The embeddings also pick each token, so they keep more bits.
-        kind = Kind.F32 if values.ndim == 1 else Kind.Q8_0 if "embed" in name else Kind.Q4_0
-        out.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), gguf.quantize(values, kind), raw_dtype=kind)
+    add_vocabulary(out, model, pre_tokenizer)
+    names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
+    size = sum(shard.stat().st_size for shard in model.glob("model*.safetensors"))
+    with tqdm(desc="Converting to GGUF", total=size, unit="B", unit_scale=True, mininterval=1) as progress:
+        for name, values in weights(model):
+            data, kind = quantize(name, values, config)
+            out.add_tensor(str(names.get_name(name, try_suffixes=[".weight"])), data, raw_dtype=kind)
+            progress.update(values.nbytes)
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()

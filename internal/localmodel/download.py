@@ -1,53 +1,48 @@
-"""Download the best small code model that can be had, as one GGUF file.
+"""Download a model as one GGUF file.
 
-Usage: download.py FOLDER
+Usage: download.py NAME FOLDER
 """
 
 from __future__ import annotations
 
+import shutil
 import sys
-import tempfile
 from pathlib import Path
 
 from convert import convert
-from huggingface_hub import hf_hub_download
-
-SAFETENSORS = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
-
-# Best first: the name, the size of the download, the repository and its files.
-MODELS = [
-    (
-        "Qwen2.5-Coder-1.5B-Instruct",
-        "1.1 GB",
-        "Qwen/Qwen2.5-Coder-1.5B-Instruct-GGUF",
-        ["qwen2.5-coder-1.5b-instruct-q4_k_m.gguf"],
-    ),
-    ("SmolLM2-1.7B-Instruct", "3.4 GB", "HuggingFaceTB/SmolLM2-1.7B-Instruct", SAFETENSORS),
-    ("SmolLM2-360M-Instruct", "0.7 GB", "HuggingFaceTB/SmolLM2-360M-Instruct", SAFETENSORS),
-]
+from huggingface_hub import hf_hub_download, snapshot_download
+from models import MODELS, Model
 
 
-def download(repository: str, files: list[str], target: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-        paths = [Path(hf_hub_download(repository, name, local_dir=folder)) for name in files]
-        if paths[0].suffix == ".gguf":
-            paths[0].replace(target)
-        else:
-            print("Converting it to GGUF.", file=sys.stderr)
-            convert(Path(folder), target)
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
 
 
-def main(folder: Path) -> int:
-    for name, size, repository, files in MODELS:
-        print(f"Downloading {repository} ({size}) from Hugging Face into {folder}.", file=sys.stderr)
+def take_ready(model: Model, work: Path, target: Path) -> None:
+    repository, name = model.ready
+    say(f"Downloading {name} from {repository}.")
+    Path(hf_hub_download(repository, name, local_dir=work)).replace(target)
+
+
+def take_weights(model: Model, work: Path, target: Path) -> None:
+    say(f"Downloading the weights of {model.weights}.")
+    snapshot_download(str(model.weights), local_dir=work, allow_patterns=["*.json", "*.jinja", "model*.safetensors"])
+    convert(work, target)
+
+
+def download(model: Model, folder: Path) -> bool:
+    work = folder / f"{model.name}.download"  # an interrupted download goes on from here
+    for take in [take_ready, take_weights] if model.weights else [take_ready]:
         try:
-            download(repository, files, folder / f"{name}.gguf")
+            take(model, work, model.file(folder))
         except Exception as error:  # the client's errors differ between its versions
-            print(f"  Not available: {(str(error).strip() or repr(error)).splitlines()[0]}", file=sys.stderr)
+            say(f"  Not available: {(str(error).strip() or repr(error)).splitlines()[0]}")
         else:
-            return 0
-    return 1
+            shutil.rmtree(work)
+            return True
+    return False
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])))
+    wanted = next(model for model in MODELS if model.name == sys.argv[1])
+    sys.exit(0 if download(wanted, Path(sys.argv[2])) else 1)
