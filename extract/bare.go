@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -30,21 +31,52 @@ func (r *reply) findBare() {
 	}) {
 		return
 	}
+	p, ok := r.bareLines(start, end)
+	if !ok {
+		p, ok = r.glued(start, end)
+	}
+	if ok {
+		p.form, p.rank, p.end, p.open = formBare, guessed, end, end == len(r.text)
+		at, _ := slices.BinarySearchFunc(r.parts, p.start, func(p part, start int) int { return p.start - start })
+		r.parts = slices.Insert(r.parts, at, p)
+	}
+}
+
+func (r *reply) bareLines(start, end int) (part, bool) {
 	labelled := true
 	for tries := 0; tries <= maxProseLines && start < end; tries++ {
 		if code := trimEndMarker(r.text[start:end], ""); looksLikePython(code) && (labelled || r.tools.usedIn(code)) {
-			p := part{start: start, end: end, form: formBare, rank: guessed, body: tidyCode(code, 0), notes: []string{noteBare}, open: end == len(r.text)}
-			at, _ := slices.BinarySearchFunc(r.parts, start, func(p part, start int) int { return p.start - start })
-			r.parts = slices.Insert(r.parts, at, p)
-			return
+			return part{start: start, body: tidyCode(code, 0), notes: []string{noteBare}}, true
 		}
 		line := r.text[start:lineEnd(r.text, start)]
 		if looksLikePython(line) || prefix(line, "def ", "for ", "if ", "while ", "class ", "with ", "try:", " ", "\t") != "" {
-			return // code has begun, and a tail of it must not run alone
+			break // code has begun, and a tail of it must not run alone
 		}
 		labelled = actionLabel.MatchString(head(strings.TrimSpace(line), 16))
 		start += len(line) + 1
 	}
+	return part{}, false
+}
+
+var gluedCall = regexp.MustCompile(`[\pL)](?:[.!]|: ?)(\w+)\(`)
+
+// glued finds a call of a tool that a sentence runs into, as in `Let me look:f()`,
+// and that nothing follows. Such text is left when a server drops a call's markup.
+func (r *reply) glued(start, end int) (part, bool) {
+	text := trimEndMarker(r.text[start:end], "")
+	for _, m := range gluedCall.FindAllStringSubmatchIndex(text, maxProseLines) {
+		sentence, code := text[strings.LastIndexByte(text[:m[2]], '\n')+1:m[2]], strings.TrimSpace(text[m[2]:])
+		isProse := strings.Contains(sentence, " ") && indentOf(sentence) == 0 && !isKeyword(word(sentence)) && !strings.ContainsAny(sentence, "=#")
+		if !isProse || !r.tools.usedIn(text[m[2]:m[1]]) || !looksLikePython(code) {
+			continue
+		}
+		p := part{start: start + m[2], notes: []string{noteGlued}}
+		if s := newScanner(&reply{text: code, tools: r.tools}); !s.readPythonCall(&p, 0) || p.end < len(code) {
+			p.calls, p.body = nil, code
+		}
+		return p, true
+	}
+	return part{}, false
 }
 
 // looksLikePython reports whether text reads as Python that does something. It

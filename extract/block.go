@@ -38,13 +38,19 @@ func Shell(tool, param string) Extractor {
 		if err := ctx.Err(); err != nil {
 			return Action{}, err
 		}
-		a := scan(in).block([]string{"bash"}, true)
-		if a.Code != "" {
-			args := arguments{{param, quote(withoutPrompts(a.Code))}}
-			a.Code, a.Calls = "", []provider.Call{{Name: tool, Args: args.object()}}
-		}
-		return a, nil
+		return scan(in).command(tool, param), nil
 	})
+}
+
+// command turns the first shell block into a call, which gets the notes.
+func (r *reply) command(tool, param string, notes ...string) Action {
+	a := r.block([]string{"bash"}, true)
+	if a.Code != "" {
+		args := arguments{{param, quote(withoutPrompts(a.Code))}}
+		a.Code, a.Calls = "", []provider.Call{{Name: tool, Args: args.object()}}
+		a.Notes = append(a.Notes, notes...)
+	}
+	return a
 }
 
 // withoutPrompts keeps only the commands of a session that shows "$ " prompts.
@@ -90,7 +96,7 @@ func (r *reply) block(languages []string, run bool) Action {
 	if best.lang != "python" && best.lang != "diff" {
 		parts = parts[:1]
 	}
-	a := r.action(parts, end)
+	a := r.action(parts, end, false)
 	if found > len(parts) && a.Code != "" {
 		a.Notes = append(a.Notes, fmt.Sprintf(noteFirstOnly, found))
 	}
@@ -99,7 +105,7 @@ func (r *reply) block(languages []string, run bool) Action {
 		for _, p := range parts {
 			diff.WriteString(strings.TrimSuffix(strings.TrimRight(p.body, " \t"), "\n") + "\n")
 		}
-		a.Code = diff.String()
+		a.Code, a.Breaks = diff.String(), nil
 	}
 	return a
 }

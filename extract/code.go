@@ -46,7 +46,7 @@ func (s *scanner) codeEnd(o opener) block {
 				return block{at, at + n, rest[:n]}
 			}
 			at += n
-		case '<', '[':
+		case '<', '[', "◁"[0]:
 			if closer := prefix(rest, codeClosers...); closer != "" {
 				return s.mismatched(block{at, at + len(closer), closer}, o)
 			}

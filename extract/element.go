@@ -8,7 +8,7 @@ import (
 
 // elementTag matches the tags of <invoke name="f"> and of <function=f>, with
 // those of their parameters. The groups are the slash, the element and the name.
-var elementTag = regexp.MustCompile(`^<(/?)(?:[\w-]+:|｜DSML｜)?(invoke|function|parameter|tool_call|function_calls)` +
+var elementTag = regexp.MustCompile(`^<(/?)(?:[\w-]+:|｜DSML｜)?(invoke|function|parameter|param|tool_calls?|function_calls)` +
 	`(?:\s*=\s*["']?([^\s"'<>{]+)["']?|\s+name\s*=\s*["']?([^"'<>\n]+?)["']?(?:\s+\w+="[^"<>]*")*)?\s*(/?)>`)
 
 // A tag is one of the tags of a call's element.
@@ -43,13 +43,13 @@ func (s *scanner) tagAt(at int) tag {
 	switch closes, call := m[1] != "", m[2] == "invoke" || m[2] == "function"; {
 	case closes && call:
 		t.kind = callCloser
-	case closes && m[2] == "parameter":
+	case closes && strings.HasPrefix(m[2], "param"):
 		t.kind = paramCloser
 	case closes:
 		t.kind = wrapperCloser
 	case call && t.name != "":
 		t.kind = callOpener
-	case m[2] == "parameter" && t.name != "":
+	case strings.HasPrefix(m[2], "param") && t.name != "":
 		t.kind = paramOpener
 	}
 	return t

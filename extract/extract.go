@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -31,6 +32,8 @@ type Action struct {
 	Thought string `json:"thought,omitempty"`
 	// Code is Python for the executor, or the text that [Block] found.
 	Code string `json:"code,omitempty"`
+	// Breaks holds the offsets in Code at which the reply's later blocks start.
+	Breaks []int `json:"breaks,omitempty"`
 	// Calls go straight to the tools. Native calls keep their IDs.
 	Calls []provider.Call `json:"calls,omitempty"`
 	// Notes tell the model what was assumed or ignored.
@@ -46,6 +49,30 @@ type Action struct {
 
 // Empty reports whether a asks for nothing.
 func (a Action) Empty() bool { return a.Code == "" && len(a.Calls) == 0 }
+
+// Blocks returns Code in the blocks that the model wrote. Breaks that do not
+// follow a blank line, as when Code has been changed, are ignored.
+func (a Action) Blocks() (blocks []string) {
+	start := 0
+	for _, next := range a.Breaks {
+		if start >= next || next > len(a.Code) || !strings.HasSuffix(a.Code[start:next], blockGap) {
+			return []string{a.Code}
+		}
+		blocks, start = append(blocks, a.Code[start:next-len(blockGap)]), next
+	}
+	return append(blocks, a.Code[start:])
+}
+
+const blockGap = "\n\n"
+
+func (a *Action) setBlocks(blocks []string) {
+	a.Code = strings.Join(blocks, blockGap)
+	at := 0
+	for _, block := range blocks[:max(len(blocks)-1, 0)] {
+		at += len(block) + len(blockGap)
+		a.Breaks = append(a.Breaks, at)
+	}
+}
 
 // First returns an extractor that tries each of extractors in turn and gives the
 // first action that is not empty. If all are empty, it keeps their notes.

@@ -92,17 +92,23 @@ func TestNotesSayWhyNothingRan(t *testing.T) {
 		want   string
 	}{
 		{"```python\nprint(1)", provider.FinishLength, "output limit before its action was complete"},
-		{"```python\na = 1\n```\n```python\nprint(a)", provider.FinishLength, "output limit before its action was complete"},
 		{"```python\nlog = '''Action: look", provider.FinishStop, "ended inside a string"},
 		{"<think>Hm", provider.FinishLength, "output limit before it held an action"},
 		{"```python\nprint(1)", provider.FinishFilter, "withheld"},
 		{"<think>Hm</think>", provider.FinishStop, "only reasoning"},
-		{"```bash\nls\n```", provider.FinishStop, "shell block"},
 		{`<tool_call>{"name": "get_patch" "arguments": {}}</tool_call>`, provider.FinishStop, `not valid at "\"arguments`},
 	} {
 		if action := run(t, extract.Default(), input(c.reply, c.finish)); !action.Empty() || !strings.Contains(strings.Join(action.Notes, " "), c.want) {
 			t.Errorf("%q: got %+v, want only a note with %q", c.reply, action, c.want)
 		}
+	}
+}
+
+func TestShellBlockWithoutAShellTool(t *testing.T) {
+	in := input("```bash\nls\n```", provider.FinishStop)
+	in.Tools = nil
+	if action := run(t, extract.Default(), in); !action.Empty() || !strings.Contains(action.Notes[0], "shell block is not run") {
+		t.Errorf("got %+v", action)
 	}
 }
 

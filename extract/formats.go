@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -20,6 +21,7 @@ const (
 	formHarmony
 	formJSON
 	formReAct
+	formTemplate
 	formNative
 
 	allForms = formNative<<1 - 1
@@ -28,6 +30,8 @@ const (
 // Default returns the extractor for every format that this package knows.
 // Native calls come first, then marked actions in the order of the reply, then
 // JSON calls, and last what has to be guessed, such as code without a fence.
+// Failing all that, a shell block becomes a call of run_command or bash, if one
+// of them is among the tools.
 func Default() Extractor { return allForms }
 
 // Native returns the extractor for the provider's own tool calls. It cleans
@@ -65,6 +69,10 @@ func Llama() Extractor { return formLlama }
 // Harmony returns the extractor for calls in the channels of gpt-oss.
 func Harmony() Extractor { return formHarmony }
 
+// Templates returns the extractor for the markup of other open models' chat
+// templates: DeepSeek, Gemma, GLM, Hunyuan, Kimi, MiniMax and more.
+func Templates() Extractor { return formTemplate }
+
 // JSON returns the extractor for calls written as JSON, bare or in a fence.
 func JSON() Extractor { return formJSON }
 
@@ -89,13 +97,16 @@ func (f form) Extract(ctx context.Context, in Input) (Action, error) {
 	if len(parts) == 0 {
 		action := r.nothing()
 		if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut {
+			if tool, ok := r.tools.shellTool(); ok && f == allForms {
+				return r.command(tool, "command", fmt.Sprintf(noteCommand, tool)), nil
+			}
 			action.Notes = append(action.Notes, noteShell)
 			action.Text = r.rewritten(end)
 		}
 		return action, nil
 	}
 	chosen, passed := r.choose(parts)
-	action := r.action(chosen, end)
+	action := r.action(chosen, end, true)
 	if passed && !action.Empty() {
 		action.Notes = append(action.Notes, noteMixed)
 	}

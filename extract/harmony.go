@@ -14,8 +14,10 @@ var (
 
 // readHarmony reads the header of one of gpt-oss's messages. A message to a tool
 // is a call, one from a tool an observation, and the analysis channel reasoning.
+// Muse has the same headers: it reasons to=self, and writes its calls as elements.
 func (s *scanner) readHarmony(at int) int {
-	if prefix(s.text[at:], "<|start|>", "<|channel|>") == "" {
+	begun := at < 2 && strings.HasPrefix(s.text[at:], "to=") // the template wrote the header's start
+	if prefix(s.text[at:], "<|start|>", "<|channel|>") == "" && !begun {
 		return 0
 	}
 	header, _, ok := strings.Cut(head(s.text[at:], 256), "<|message|>")
@@ -33,10 +35,11 @@ func (s *scanner) readHarmony(at int) int {
 	case first && strings.HasSuffix(s.text[:at], "<|end|>"):
 		s.dropReasoning(at) // the template wrote the analysis channel's header
 	}
+	_, elements := s.skip(body, "<atem:")
 	switch {
-	case recipient != nil:
+	case recipient != nil && recipient[1] != "self" && recipient[1] != "user" && !elements:
 		return s.readHarmonyCall(at, recipient[1], body)
-	case channel != nil && channel[1] == "analysis":
+	case channel != nil && channel[1] == "analysis", recipient != nil && recipient[1] == "self":
 		s.reasoned = true
 		return s.hide(at, s.messageEnd(body))
 	}
@@ -46,7 +49,7 @@ func (s *scanner) readHarmony(at int) int {
 // messageEnd returns the place of the token that ends the message at at.
 func (s *scanner) messageEnd(at int) int {
 	for ; at < len(s.text); at++ {
-		if s.text[at] == '<' && prefix(s.text[at:], "<|end|>", "<|start|>", "<|channel|>", "<|call|>", "<|return|>") != "" {
+		if s.text[at] == '<' && prefix(s.text[at:], "<|end|>", "<|start|>", "<|channel|>", "<|call|>", "<|return|>", "<|eom|>") != "" {
 			break
 		}
 	}

@@ -75,6 +75,8 @@ func (p *jsonParser) value(depth int) error {
 		return p.container('[', ']', depth)
 	case c == '"' || c == '\'':
 		return p.string()
+	case strings.HasPrefix(p.text[p.at:], gemmaQuote):
+		return p.gemmaString()
 	}
 	return p.literal()
 }
@@ -116,6 +118,10 @@ func (p *jsonParser) container(opener, closer byte, depth int) error {
 func (p *jsonParser) key() error {
 	if c := p.peek(); c == '"' || c == '\'' {
 		if err := p.string(); err != nil {
+			return err
+		}
+	} else if strings.HasPrefix(p.text[p.at:], gemmaQuote) {
+		if err := p.gemmaString(); err != nil {
 			return err
 		}
 	} else if w := word(p.text[p.at:]); w != "" {
@@ -182,6 +188,19 @@ func (p *jsonParser) string() error {
 		p.at++
 	}
 	return errCut
+}
+
+// gemmaQuote stands on both sides of Gemma 4's strings, which have no escapes.
+const gemmaQuote = `<|"|>`
+
+func (p *jsonParser) gemmaString() error {
+	text, _, closed := strings.Cut(p.text[p.at+len(gemmaQuote):], gemmaQuote)
+	if !closed {
+		p.at = len(p.text)
+		return errCut
+	}
+	p.at, p.out = p.at+len(text)+2*len(gemmaQuote), append(p.out, quote(text)...)
+	return nil
 }
 
 // escape copies an escape. One that JSON lacks, such as \d, keeps its backslash.

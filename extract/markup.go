@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	wrapperTag  = regexp.MustCompile(`^<((?:[\w-]+:|｜DSML｜)?(?:tool_calls?|function_calls?|tool_use|tools|TOOLCALL))>`)
+	wrapperTag  = regexp.MustCompile(`^<((?:[\w-]+[:|]|｜DSML｜)?(?:tool_calls?|function_calls?|tool_use|tools|TOOLCALL))>`)
 	mistralName = regexp.MustCompile(`^\s*([\w.-]+)\s*(?:\[CALL_ID\]\w*)?(?:\[ARGS\])?`)
 	callOpening = regexp.MustCompile(`^\s*([A-Za-z_][\w.]*)\(`)
 	keyword     = regexp.MustCompile(`^\s*(\w+)\s*=`)
@@ -26,7 +26,7 @@ func (s *scanner) readWrapper(at int) int {
 	case prefix(rest, "{", "[") != "":
 		s.readValues(&p, inner)
 	case s.readElements(&p, body):
-	case s.readPythonCall(&p, body):
+	case s.readPythonInTag(&p, body, closer):
 	case rest == "":
 		p.err, p.open = errCut, true
 	case s.startsLine(at) && m[1] == "tool_call":
@@ -39,6 +39,31 @@ func (s *scanner) readWrapper(at int) int {
 	}
 	s.closeTag(&p, closer)
 	return s.add(p)
+}
+
+// readPythonInTag reads Python up to closer: as a call if it is one with literal
+// arguments, and otherwise as code.
+func (s *scanner) readPythonInTag(p *part, at int, closer string) bool {
+	call := *p
+	if s.readPythonCall(&call, at) || s.readPythonCalls(&call, at) {
+		if _, closed := s.skip(call.end, closer); closed || !strings.Contains(head(s.text[call.end:], 4096), closer) {
+			*p = call
+			return true
+		}
+	}
+	if s.budget <= 0 {
+		return false
+	}
+	text, _, closed := strings.Cut(s.text[at:], closer)
+	code := strings.TrimSpace(text)
+	if fence := prefix(code, "```python", "```py", "```"); fence != "" {
+		code = strings.TrimSuffix(code[len(fence):], "```")
+	}
+	if code = tidyCode(code, 0); !s.spend(len(text)) || !closed || !looksLikePython(code) || !s.tools.usedIn(code) {
+		return false
+	}
+	p.end, p.body, p.notes = at+len(text), code, append(p.notes, noteInTag)
+	return true
 }
 
 // closeTag extends p over closer, or notes that it is missing.
@@ -112,16 +137,24 @@ func (s *scanner) readCallList(at int) int {
 	if !s.startsLine(at) {
 		return 0
 	}
-	p := part{start: at, end: at + 1, form: formLlama, rank: plain}
-	for s.readPythonCall(&p, p.end) {
-		if end, closed := s.skip(p.end, "]"); closed {
-			p.end = end
-			return s.add(p)
-		}
-		p.end, _ = s.skip(p.end, ",")
+	if p := (part{start: at, form: formLlama, rank: plain}); s.readPythonCalls(&p, at) {
+		return s.add(p)
 	}
-	s.spend(p.end - at)
 	return 0
+}
+
+// readPythonCalls reads a list of calls. If there is none at at, it leaves p as it is.
+func (s *scanner) readPythonCalls(p *part, at int) bool {
+	list, opened := *p, false
+	for list.end, opened = s.skip(at, "["); opened && s.readPythonCall(&list, list.end); list.end, _ = s.skip(list.end, ",") {
+		if end, closed := s.skip(list.end, "]"); closed {
+			list.end = end
+			*p = list
+			return true
+		}
+	}
+	s.spend(list.end - at)
+	return false
 }
 
 // readPythonCall reads a call of a known tool whose arguments are all literals.

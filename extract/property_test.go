@@ -20,6 +20,7 @@ var markers = []string{
 	`<invoke name="get_patch">`, "[TOOL_CALLS]", "[ARGS]", "<|python_tag|>", "<|eom_id|>", "<|start|>", "<|channel|>analysis<|message|>",
 	"<|channel|>final<|message|>", "<|channel|>commentary to=python<|message|>", "<|end|>", "{", "}", "[", "]", "<", `{"name": "get_patch"}`, `{"a": `,
 	"get_patch(", "\n[get_patch(", "assistantfinal", "<<EOF\n",
+	"<|tool_call>call:get_patch", "<|tool_call_begin|>", "<tool_call>get_patch", "<arg_key>a</arg_key><arg_value>", "<channel|>", "\ncode = '''", "\nget_patch(code)",
 }
 
 func jumble(random *rand.Rand) string {
@@ -128,6 +129,7 @@ func BenchmarkGrowth(b *testing.B) {
 	for name, unit := range map[string]string{
 		"prose": "Plain words. ", "fences": "```text\n", "strings": "```python\n\"\"\"", "objects": `{"a": `, "tags": "<code>x ",
 		"reasoning": "<think>'</think>", "parameters": "<function=run_command><parameter=command></function>", "answers": "\nFinal Answer: ```",
+		"pairs": "<tool_call>f<arg_key>a</arg_key><arg_value>", "wrappers": "<tool_call>x = ", "glued": "So:get_patch(",
 	} {
 		for _, size := range []int{16 << 10, 1 << 20} {
 			b.Run(fmt.Sprintf("%s/%dKiB", name, size>>10), func(b *testing.B) {

@@ -6,14 +6,30 @@ import (
 )
 
 var (
-	reasoningOpeners = []string{"<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "[THINK]", "<|begin_of_thought|>", "<|START_THINKING|>"}
-	reasoningClosers = []string{"</think>", "</thinking>", "</thought>", "</reasoning>", "</seed:think>", "[/THINK]", "<|end_of_thought|>", "<|END_THINKING|>"}
-	resultOpeners    = []string{
+	reasoningOpeners = []string{
+		"<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "<mm:think>", "<think:opensource>",
+		"<ifm|think>", "<ifm|think_fast>", "<ifm|think_faster>", "[THINK]", "◁think▷", "<|begin_of_thought|>", "<|START_THINKING|>",
+		"<|channel>thought", "<|open|>think<|sep|>", "<|inner_prefix|>", "<|think|>", "<|content_thinking|>",
+	}
+	reasoningClosers = []string{
+		"</think>", "</thinking>", "</thought>", "</reasoning>", "</seed:think>", "</mm:think>", "</think:opensource>",
+		"</ifm|think>", "</ifm|think_fast>", "</ifm|think_faster>", "[/THINK]", "◁/think▷", "<|end_of_thought|>", "<|END_THINKING|>",
+		"<channel|>", "<|close|>think<|sep|>", "<|inner_suffix|>", "[BEGIN FINAL RESPONSE]",
+	}
+	// ownClosers end any message, and so end reasoning only after their opener.
+	ownClosers    = map[string]string{"<|think|>": "<|end|>", "<|content_thinking|>": "<|end_message|>"}
+	resultOpeners = []string{
 		"<observation>", "<tool_response>", "<tool_result>", "<tool_output>", "<function_results>", "<function_result>", "[TOOL_RESULTS]",
 		"<|start_header_id|>ipython", "<|start_header_id|>tool", "<|start_header_id|>user", "<|im_start|>user", "<|im_start|>tool", "<|observation|>",
+		"<|tool_response>", "<｜tool▁outputs▁begin｜>", "<｜tool▁output▁begin｜>", "<|START_TOOL_RESULT|>", "<|tool_response_start|>",
 	}
 	// endTokens end a model's turn, and leak into its text on some servers.
-	endTokens = []string{"<|eom_id|>", "<|eot_id|>", "<|im_end|>", "<|endoftext|>", "<|end|>", "<|return|>", "<|call|>", "<end_of_turn>", "</s>"}
+	endTokens = []string{
+		"<|eom_id|>", "<|eot_id|>", "<|im_end|>", "<|endoftext|>", "<|end|>", "<|return|>", "<|call|>", "<end_of_turn>", "</s>",
+		"<turn|>", "<|eom|>", "<|eot|>", "<|end_message|>", "<｜end▁of▁sentence｜>", "<|close|>response<|sep|>",
+	}
+	// startTokens come between a model's reasoning and its text.
+	startTokens = []string{"<|open|>response<|sep|>", "<|begin|>assistant", "<|content|>", "<|message_model|>", "<|content_text|>"}
 
 	observationLabel = regexp.MustCompile(`^(?i)[ \t>#*_]*(?:(observations?(?: \d+)?|tool (?:output|response|result)|execution (?:logs?|result|output))|` +
 		`(?:code )?output|result|stdout)[*_ ]*(:|\r?\n|$)`)
@@ -29,10 +45,20 @@ func (s *scanner) readReasoning(at int) int {
 		}
 		return at + len(tag)
 	}
-	if tag := anyCaseTag(s.text[at:], reasoningClosers); tag != "" && (s.thinking >= 0 && !s.quoted(at, tag) || !s.mentioned(at, tag)) {
+	if tag := s.closerAt(at); tag != "" && (s.thinking >= 0 && !s.quoted(at, tag) || !s.mentioned(at, tag)) {
 		return s.dropReasoning(at + len(tag))
 	}
 	return 0
+}
+
+// closerAt returns the tag at at, if it is one that closes reasoning.
+func (s *scanner) closerAt(at int) string {
+	for opener, closer := range ownClosers {
+		if s.thinking >= 0 && strings.HasPrefix(s.text[s.thinking:], opener) && strings.HasPrefix(s.text[at:], closer) {
+			return closer
+		}
+	}
+	return anyCaseTag(s.text[at:], reasoningClosers)
 }
 
 // anyCaseTag is like prefix, but a tag in angle brackets may be in any case.
@@ -76,10 +102,10 @@ func (s *scanner) endReasoning() int {
 // open, the tag must end its line.
 func (s *scanner) closerWithin(start, end int) int {
 	for at := start; at < end; at++ {
-		if s.text[at] != '<' && s.text[at] != '[' {
+		if s.text[at] != '<' && s.text[at] != '[' && s.text[at] != "◁"[0] {
 			continue
 		}
-		tag := anyCaseTag(s.text[at:], reasoningClosers)
+		tag := s.closerAt(at)
 		if tag != "" && !s.quoted(at, tag) && (s.thinking >= 0 || prefix(s.text[at+len(tag):], "\n", "\r") != "") {
 			return at + len(tag)
 		}
@@ -120,7 +146,7 @@ func (s *scanner) replace(start, end int, with string) int {
 }
 
 func (s *scanner) readToken(at int) int {
-	if token := prefix(s.text[at:], endTokens...); token != "" && !s.mentioned(at, token) {
+	if token := prefix(s.text[at:], endTokens...) + prefix(s.text[at:], startTokens...); token != "" && !s.mentioned(at, token) {
 		return s.hide(at, at+len(token))
 	}
 	return 0

@@ -109,19 +109,25 @@ func (r *reply) observations(n int) (starts []int) {
 }
 
 // action joins parts, which are all code or all calls. The reply counts up to end.
-func (r *reply) action(parts []part, end int) Action {
+// If the blocks are to be run, those before one that broke off are kept.
+func (r *reply) action(parts []part, end int, run bool) Action {
 	a := Action{Thought: r.thought(parts[0].start), Text: r.rewritten(end)}
 	var blocks []string
 	if end < len(r.text) {
 		a.Notes = append(a.Notes, noteInvented)
 	}
 	for _, p := range parts {
-		if p.open && r.cut {
-			a.Notes, a.Unfinished, blocks = append([]string{r.cutNote()}, a.Notes...), true, nil
-			break
-		}
-		if p.endsInQuote() {
-			a.Notes, a.Unfinished, blocks = append([]string{noteOpenString}, a.Notes...), true, nil
+		if p.open && r.cut || p.endsInQuote() {
+			why := noteOpenString
+			if r.cut {
+				why = r.cutNote()
+			}
+			if a.Unfinished = true; !run {
+				blocks = nil
+			} else if len(blocks) > 0 {
+				why += " " + noteEarlier
+			}
+			a.Notes = append([]string{why}, a.Notes...)
 			break
 		}
 		a.Calls = append(a.Calls, p.calls...)
@@ -134,10 +140,11 @@ func (r *reply) action(parts []part, end int) Action {
 			blocks = append(blocks, p.body)
 		}
 	}
-	if len(parts) > 1 && len(blocks) > 0 {
+	if len(parts) > 1 && len(blocks) > 0 && !a.Unfinished {
 		a.Notes = append([]string{fmt.Sprintf(noteJoined, len(parts))}, a.Notes...)
 	}
-	a.Code, a.Notes = strings.Join(blocks, "\n\n"), unique(a.Notes)
+	a.setBlocks(blocks)
+	a.Notes = unique(a.Notes)
 	return a
 }
 

@@ -33,7 +33,7 @@ func scan(in Input) *reply {
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
 	s, start := newScanner(r), 0
-	if code := text[:s.codeEnd(opener{}).bodyEnd]; prefix(strings.TrimSpace(code), "[", "{") == "" && looksLikePython(code) {
+	if code := text[:s.codeEnd(opener{}).bodyEnd]; prefix(strings.TrimSpace(code), "[", "{", "◁", "to=self<|", "to=user<|") == "" && looksLikePython(code) {
 		start = len(code) // any marker before this is inside a string
 	}
 	s.run(start)
@@ -63,9 +63,15 @@ func (s *scanner) read(at int) int {
 		return firstOf(at, s.readFence, s.readSpan)
 	case '<':
 		return firstOf(at, s.readReasoning, s.readResult, s.readHarmony, s.readPythonTag, s.readToken,
-			s.readCodeTag, s.readWrapper, s.readElement)
+			s.readCodeTag, s.readDialect, s.readWrapper, s.readElement)
 	case '[':
 		return firstOf(at, s.readReasoning, s.readResult, s.readMistral, s.readCallList, s.readJSON)
+	case ']':
+		return s.readDialect(at)
+	case "◁"[0]:
+		return s.readReasoning(at)
+	case 't':
+		return s.readHarmony(at)
 	case '{':
 		return s.readJSON(at)
 	case 'O':
@@ -95,6 +101,7 @@ func (s *scanner) add(p part) int {
 		}
 	}
 	s.tools.asCode(&p)
+	s.tools.closeString(&p)
 	if p.isCalls() || strings.TrimSpace(p.body) != "" || p.observed != 0 || p.open && s.cut {
 		s.parts = append(s.parts, p)
 	}

@@ -99,13 +99,28 @@ func typesOf(schema any, depth int) (types []string) {
 
 // usedIn reports whether code prints or calls a tool.
 func (b toolbox) usedIn(code string) bool {
+	return calls(code, func(name string) bool { return name == "print" || b[name] != nil })
+}
+
+// calls reports whether code calls a function whose name is wanted.
+func calls(code string, wanted func(name string) bool) bool {
 	for at := 0; at < len(code); at++ {
 		w := word(code[at:])
-		if at += len(w); at < len(code) && code[at] == '(' && (w == "print" || b[w] != nil) {
+		if at += len(w); at < len(code) && code[at] == '(' && wanted(w) {
 			return true
 		}
 	}
 	return false
+}
+
+// shellTool returns the tool that runs a command, if there is one.
+func (b toolbox) shellTool() (name string, ok bool) {
+	for _, name := range []string{"run_command", "bash"} {
+		if b[name].takes("command") {
+			return name, true
+		}
+	}
+	return "", false
 }
 
 // resolve cleans a tool's name, and reports whether that took a guess.
