@@ -60,6 +60,8 @@ var (
 
 // Code is one step of a Python session.
 type Code struct {
+	// Source is Python as in a notebook's cell: it may await, call display, and
+	// hold !commands and the common %magics.
 	Source string
 	// Funcs are the host functions that the step can call.
 	Funcs []Func
@@ -68,7 +70,8 @@ type Code struct {
 	Timeout time.Duration
 }
 
-// A Func is a Go function that sandboxed code calls like a Python one.
+// A Func is a Go function that sandboxed code calls like a Python one. A step's
+// definition of the same name is ignored if it is a stub or the Func is Final.
 type Func struct {
 	Name string
 	Doc  string
@@ -82,6 +85,9 @@ type Func struct {
 	// The code cannot undo that by catching exceptions, and calls no other
 	// host function after it.
 	Final bool
+	// TakesSource lets the code pass a function or class that a step defined. It
+	// arrives as its source, after the imports, helpers and constants it uses.
+	TakesSource bool
 }
 
 // A Command is a program to run in a sandbox.
@@ -100,6 +106,9 @@ type Command struct {
 	Stdout io.Writer
 	// Merge sends standard error to the same place as the output, in order.
 	Merge bool
+	// Render gives the output as a terminal would show it, as a step's always is:
+	// without control codes, and with a redrawn line in its last state.
+	Render bool
 	// Timeout replaces [Limits.Time] for this command.
 	Timeout time.Duration
 }
@@ -122,7 +131,10 @@ type Result struct {
 	// traceback of the code's own lines, or the limit that was reached.
 	Error string
 	// ExitCode is a command's exit status, or 128 plus the signal that ended it.
+	// For a step it is that of the last of its !commands that failed.
 	ExitCode int
+	// Notes tell the model what was assumed about a step's code.
+	Notes []string
 	// Variables says what became of the session's variables.
 	Variables Variables
 	Duration  time.Duration

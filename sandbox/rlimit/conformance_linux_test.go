@@ -55,6 +55,19 @@ func TestConformance(t *testing.T) {
 	}
 }
 
+func TestOtherPythons(t *testing.T) {
+	t.Parallel()
+	for _, path := range filepath.SplitList(testenv.Var(t, "AGENTSMITH_TEST_PYTHONS", "a list of other interpreters")) {
+		version, err := exec.Command(path, "-c", "import sys; print('%d.%d' % sys.version_info[:2] + sys.abiflags, end='')").Output()
+		if err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		t.Run(string(version), func(t *testing.T) {
+			sandboxtest.Run(t, serve(t, Options{Isolation: Namespaces, Python: path}), sandbox.Config{})
+		})
+	}
+}
+
 // rerun runs tests in a child process with the given attributes.
 func rerun(t *testing.T, pattern, role string, attributes *syscall.SysProcAttr) {
 	t.Helper()

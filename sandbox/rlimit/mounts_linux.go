@@ -27,6 +27,7 @@ func mounts(shared []share, shmSize int64) (steps [][3]string, writable []string
 	}
 	r.mount("proc", "/proc", "", false)
 	r.mount("tmpfs", "/dev/shm", fmt.Sprintf("size=%d,nr_inodes=16384,mode=1777", shmSize), true)
+	r.mount("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=0600,max=32", true) // none of the host's terminals
 
 	shared = slices.Clone(shared)
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
@@ -37,6 +38,7 @@ func mounts(shared []share, shmSize int64) (steps [][3]string, writable []string
 	for _, s := range shared {
 		r.link(s.name, s.path)
 	}
+	r.link("/dev/ptmx", "pts/ptmx")
 	r.link("/dev/fd", "/proc/self/fd")
 	for fd, name := range []string{"stdin", "stdout", "stderr"} {
 		r.link("/dev/"+name, fmt.Sprint("/proc/self/fd/", fd))

@@ -64,13 +64,21 @@ func (s suite) testLimits(t *testing.T) {
 	b := s.open(t, c)
 	b.value("import mmap, os, time\nx = 1", "")
 	b.sub("one allocation", func(b box) {
-		b.ends(b.exec("x = 2; b'x' * (400 << 20)"), sandbox.OutOfMemory, "MemoryError")
-		b.value("x", "2")
+		b.ends(b.exec("x = 2; big = b'x' * (400 << 20); time.sleep(3); del big"), sandbox.OutOfMemory, "MemoryError")
+		// A free-threaded Python has no rlimit to refuse the allocation, so its step is rolled back.
+		b.value("import sys; x == (1 if 't' in sys.abiflags else 2)", "True")
 	})
 	b.sub("shared memory", func(b box) {
 		r := b.exec("m = mmap.mmap(-1, 300 << 20)\nfor _ in range(300): m.write(b'x' * (1 << 20))\ntime.sleep(3); m.close()")
 		b.ends(r, sandbox.OutOfMemory, "96 MiB")
 		b.value("x > 0", "True")
+	})
+	b.sub("reading what fills most of it", func(b box) {
+		b.value("texts = [str(i) for i in range(900_000)]", "")
+		for range 2 { // each count of references is written to, so the spare shares no page with the step
+			b.value("n = sum(map(len, texts))\ntime.sleep(0.2)\nn", "5288890")
+		}
+		b.value("del texts", "")
 	})
 	b.sub("open files", func(b box) {
 		b.ends(b.exec("[open(os.devnull) for _ in range(100)]"), sandbox.Failed, "Too many open files")

@@ -33,6 +33,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("guards", s.testGuards)
 	t.Run("steps", s.shared(stepTests))
 	t.Run("functions", s.shared(functionTests))
+	t.Run("notebook", s.shared(notebookTests))
 	t.Run("recovery", s.shared(recoveryTests))
 	t.Run("commands", s.shared(commandTests))
 	t.Run("files", s.shared(fileTests))

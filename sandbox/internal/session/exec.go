@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -24,7 +25,13 @@ type step struct {
 }
 
 // A report is the worker's account of a step.
-type report struct{ Kind, Value, Error string }
+type report struct {
+	Kind, Value, Error string
+	Notes              []string
+	Status             int
+}
+
+const maxNotes = 8
 
 // Exec implements [sandbox.Executor].
 func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
@@ -49,6 +56,7 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 	st := step{clock: s.newClock(ctx, j, limit), funcs: code.Funcs}
 	defer st.timer.Stop()
 	result, err := st.wait(limit)
+	_ = s.screen.Flush() // a Buffer does not fail
 	result.Output, result.Dropped = s.output.Take()
 	result.Duration = time.Since(start)
 	return result, err
@@ -59,6 +67,8 @@ func encodeStep(code sandbox.Code) ([]byte, error) {
 		Name   string   `json:"name"`
 		Doc    string   `json:"doc"`
 		Params []string `json:"params"`
+		Final  bool     `json:"final"`
+		Source bool     `json:"source"`
 	}
 	funcs := make([]signature, len(code.Funcs))
 	for i, f := range code.Funcs {
@@ -68,7 +78,7 @@ func encodeStep(code sandbox.Code) ([]byte, error) {
 		if slices.ContainsFunc(funcs[:i], func(s signature) bool { return s.Name == f.Name }) {
 			return nil, fmt.Errorf("sandbox: two host functions are named %q", f.Name)
 		}
-		funcs[i] = signature{f.Name, f.Doc, append([]string{}, f.Params...)}
+		funcs[i] = signature{f.Name, f.Doc, append([]string{}, f.Params...), f.Final, f.TakesSource}
 	}
 	return json.Marshal(map[string]any{"source": code.Source, "funcs": funcs})
 }
@@ -96,12 +106,15 @@ func (st *step) wait(limit time.Duration) (sandbox.Result, error) {
 func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
 	limits := st.session.config.Limits
 	bound := func(text string) string {
-		if len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
+		if text = terminal.Render(text); len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
 			return text
 		}
 		return clip.Middle(text, limits.Output)
 	}
-	result := sandbox.Result{Status: sandbox.OK, Variables: e.Variables}
+	result := sandbox.Result{Status: sandbox.OK, Variables: e.Variables, ExitCode: r.Status}
+	for _, note := range r.Notes[:min(len(r.Notes), maxNotes)] {
+		result.Notes = append(result.Notes, clip.Line(note, 300))
+	}
 	switch {
 	case st.finished:
 	case e.Reason != "":

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -41,7 +42,7 @@ func (s *Session) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result,
 	}
 	c := s.newClock(running, j, limit)
 	defer c.timer.Stop()
-	result, err := s.collect(c, cmd.Stdout, limit)
+	result, err := s.collect(c, cmd, limit)
 	if err != nil && ctx.Err() == nil && running.Err() != nil {
 		err = context.Cause(running)
 	}
@@ -94,7 +95,7 @@ func (s *Session) feed(running context.Context, fail context.CancelCauseFunc, j 
 	}
 }
 
-func (s *Session) collect(c *clock, sink io.Writer, limit time.Duration) (result sandbox.Result, err error) {
+func (s *Session) collect(c *clock, cmd sandbox.Command, limit time.Duration) (result sandbox.Result, err error) {
 	stdout, stderr := Buffer{Limit: s.config.Limits.Output}, Buffer{Limit: s.config.Limits.Output}
 	defer func() {
 		var dropped int64
@@ -102,8 +103,14 @@ func (s *Session) collect(c *clock, sink io.Writer, limit time.Duration) (result
 		result.Stderr, dropped = stderr.Take()
 		result.Dropped += dropped
 	}()
+	sink, errSink := cmd.Stdout, io.Writer(&stderr)
 	if sink == nil {
 		sink = &stdout
+	}
+	if cmd.Render {
+		screen, errScreen := terminal.NewWriter(sink), terminal.NewWriter(errSink)
+		sink, errSink = screen, errScreen
+		defer func() { err = cmp.Or(err, screen.Flush(), errScreen.Flush()) }()
 	}
 	var sinkErr error
 	for {
@@ -115,7 +122,7 @@ func (s *Session) collect(c *clock, sink io.Writer, limit time.Duration) (result
 		case f.kind == kindDone:
 			return s.commandResult(parseEnding(f.body), c.timedOut, limit), cmp.Or(sinkErr, c.err)
 		case f.kind == kindStderr:
-			_, _ = stderr.Write(f.body)
+			_, _ = errSink.Write(f.body)
 		case sinkErr == nil:
 			if _, sinkErr = sink.Write(f.body); sinkErr != nil {
 				c.interrupt(sinkErr)

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -40,7 +41,8 @@ type Session struct {
 	info      sandbox.Info
 	transport Transport
 	out       outbox
-	output    Buffer // of steps, and of what they left running
+	output    Buffer           // of steps, and of what they left running
+	screen    *terminal.Writer // before output, so that redrawing crowds nothing out
 
 	life  context.Context // its cause is why the session ended
 	end   context.CancelCauseFunc
@@ -79,6 +81,7 @@ func Start(ctx context.Context, t Transport, c sandbox.Config, info sandbox.Info
 	s := &Session{config: c, info: info, transport: t, ended: make(chan struct{}), jobs: map[uint32]*job{}}
 	s.info.Imports = c.Imports
 	s.out.w, s.output.Limit = t.In, c.Limits.Output
+	s.screen = terminal.NewWriter(&s.output)
 	s.life, s.end = context.WithCancelCause(context.Background())
 	s.stop = sync.OnceValue(s.shutDown)
 	first := s.begin()
@@ -210,7 +213,7 @@ func (s *Session) deliver(f frame) error {
 		return errors.New(clip.Middle(string(f.body), 2000))
 	}
 	if f.kind == kindOutput && f.job == 0 {
-		_, err := s.output.Write(f.body)
+		_, err := s.screen.Write(f.body)
 		return err
 	}
 	s.mu.Lock()

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
+import signal
 
 from . import jobs, loop, procs, wire
-from .libc import signal
 
 _WINDOW = 8  # chunks of output that the host has yet to take
 _PIPE_MAX = 1 << 20

@@ -102,6 +102,8 @@ def _place(action: str, path: str, source: str) -> None:
         _mount(source, path, None, _MS_BIND | _MS_REC if source.startswith("/") else _MS_BIND)
     elif action == "tmpfs":
         _mount("tmpfs", path, b"tmpfs", _MS_NOSUID | _MS_NODEV, source.encode())
+    elif action == "devpts":
+        _mount("devpts", path, b"devpts", _MS_NOSUID | _MS_NOEXEC, source.encode())
     elif action == "proc":
         _mount("proc", path, b"proc", _MS_NOSUID | _MS_NODEV | _MS_NOEXEC)
 

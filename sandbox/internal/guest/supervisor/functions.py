@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import _thread
 import os
+import signal
 import sys
 
-from . import report, spare, values, wire
-from .libc import signal
+from . import report, source, spare, values, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ class Finished(BaseException):
 class Host:
     """The worker's line to the host."""
 
-    def __init__(self, reader: wire.Reader, channel: int) -> None:
-        self.reader, self.channel = reader, channel
+    def __init__(self, reader: wire.Reader, channel: int, sources: report.Sources) -> None:
+        self.reader, self.channel, self.sources = reader, channel, sources
         self.installed: dict[str, Callable[..., Any]] = {}
         self.begin(0)
 
@@ -62,7 +62,7 @@ class Host:
         for name, function in self.installed.items():
             if names.get(name) is function:
                 del names[name]
-        self.installed = {spec["name"]: self._define(spec["name"], spec["doc"], spec["params"]) for spec in specs}
+        self.installed = {spec["name"]: self._define(spec, names) for spec in specs}
         names.update(self.installed)
 
     def raise_again(self, frame: FrameType, event: str, arg: object) -> Any:
@@ -70,7 +70,8 @@ class Host:
             raise Finished(self)
         return self.raise_again
 
-    def _define(self, name: str, doc: str, params: list[str]) -> Callable[..., Any]:
+    def _define(self, spec: dict[str, Any], names: dict[str, Any]) -> Callable[..., Any]:
+        name, doc, params = spec["name"], spec["doc"], spec["params"]
         signature = f"{name}({', '.join(params)})"
 
         def function(*args: object, **kwargs: object) -> Any:
@@ -79,7 +80,11 @@ class Host:
             named = {params[i]: value for i, value in enumerate(args)}
             for key in named.keys() & kwargs.keys():
                 raise TypeError(f"{signature} got multiple values for argument {key!r}")
-            return self._call(name, {**named, **kwargs})
+            named.update(kwargs)
+            for key, value in named.items():
+                if spec["source"] and callable(value):
+                    named[key] = source.module(value, self.sources.texts, names) or value
+            return self._call(name, named)
 
         function.__name__ = function.__qualname__ = name
         function.__module__ = "__main__"

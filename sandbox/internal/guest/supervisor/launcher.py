@@ -6,10 +6,10 @@ each connection open until the sandbox's processes and files are gone, which is 
 
 from __future__ import annotations
 
-import _socket
 import gc
 import os
 import resource
+import socket
 import sys
 
 from . import confine, libc, loop, procs, serve, wire
@@ -23,7 +23,7 @@ _CONTROL = 3
 
 class Launcher:
     def __init__(self) -> None:
-        self.control = _socket.socket(fileno=_CONTROL)
+        self.control = socket.socket(fileno=_CONTROL)
         self.loop = loop.Loop(self._ended)
         self.loop.watch(_CONTROL, self._receive)
         self.supervisors: dict[int, tuple[int, bytes]] = {}  # connection and folder, by process
@@ -31,7 +31,7 @@ class Launcher:
         self.closing = False
 
     def _receive(self) -> None:
-        message, extra, _, _ = self.control.recvmsg(8192, _socket.CMSG_SPACE(4))
+        message, extra, _, _ = self.control.recvmsg(8192, socket.CMSG_SPACE(4))
         verb, _, rest = message.partition(b" ")
         if verb == b"open" and extra:
             flags, _, folder = rest.partition(b" ")

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import errno
 import os
+import signal
 import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import signal as signal
-    from typing import Any, Callable
-else:
-    import _signal as signal  # noqa: F401 (for the other modules)
+    from typing import Callable
 
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 CLONE_PARENT = 0x8000
@@ -20,17 +18,12 @@ _SYS_CLONE = {"x86_64": 56, "aarch64": 220, "riscv64": 220}.get(os.uname().machi
 _functions: dict[str, Callable[..., int]] = {}
 
 try:
-    _c: Any = __import__("_ctypes")
-    _long: Any = type(_c._SimpleCData)("long", (_c._SimpleCData,), {"_type_": "l"})
-    _int = type(_c._SimpleCData)("int", (_c._SimpleCData,), {"_type_": "i"})
-    _text: Any = type(_c._SimpleCData)("text", (_c._SimpleCData,), {"_type_": "z"})
-    # PYTHONAPI keeps the interpreter's lock during a call, which clone relies on.
-    _flags = _c.FUNCFLAG_CDECL | _c.FUNCFLAG_USE_ERRNO | _c.FUNCFLAG_PYTHONAPI
-    _function: Any = type(_c.CFuncPtr)("function", (_c.CFuncPtr,), {"_flags_": _flags, "_restype_": _int})
-    _library = _c.dlopen(None)
+    import ctypes
+
+    _library = ctypes.PyDLL(None, use_errno=True)  # keeps the interpreter's lock during a call, which clone relies on
     for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd"):
-        _functions[_name] = _function(_c.dlsym(_library, _name))
-except (ImportError, OSError):
+        _functions[_name] = _library[_name]
+except (ImportError, OSError, AttributeError):
     _functions.clear()
 if sys.maxsize < 1 << 32:
     _SYS_CLONE = None  # a 32-bit interpreter on a 64-bit kernel has other numbers
@@ -39,9 +32,9 @@ if sys.maxsize < 1 << 32:
 def call(name: str, *args: int | bytes | None) -> int:
     if name not in _functions:
         raise OSError(errno.ENOSYS, "this Python has no ctypes", name)
-    result = _functions[name](*[_long(a) if isinstance(a, int) else a for a in args])
+    result = _functions[name](*[ctypes.c_long(a) if isinstance(a, int) else a for a in args])
     if result == -1:
-        code = _c.get_errno()
+        code = ctypes.get_errno()
         raise OSError(code, os.strerror(code), name)
     return result
 
@@ -60,7 +53,7 @@ def try_prctl(option: int, value: int) -> bool:
 
 def pointer(data: bytes) -> bytes:
     """Return the address of data, as it would lie in a C struct."""
-    return bytes(_text(data))
+    return bytes(ctypes.c_char_p(data))
 
 
 def clone(flags: int) -> int:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import select
+import signal
 import sys
 import time
 
 from . import libc, procs
-from .libc import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
+import signal
 import time
-
-from .libc import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,6 +87,11 @@ class Process:
                 sizes = [int(words[words.index(name) + 1]) << 10 for name in names]
                 return sizes[0], sum(sizes[1:])
         return (self.resident if os.path.exists(self.path + "/exe") or self._hidden() else 0), 0
+
+    def unshared(self) -> int:
+        """Return the memory that this process's end would free."""
+        words = read(self.path + "/smaps_rollup").split()
+        return int(words[words.index(b"Private_Dirty:") + 1]) << 10 if b"Private_Dirty:" in words else 0
 
     def _hidden(self) -> bool:
         """Tell a process that refuses inspection from one that has just ended."""

@@ -16,12 +16,13 @@ class Sources:
 
     def __init__(self) -> None:
         self.count = 0
+        self.texts: dict[str, str] = {}
         self.pending: dict[str, str] = {}
 
     def add(self, source: str) -> str:
         self.count += 1
         name = f"{PREFIX}{self.count}>"
-        self.pending[name] = source
+        self.texts[name] = self.pending[name] = source
         if "linecache" in sys.modules or "inspect" in source or "traceback" in source:
             self.publish()
         return name

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import gc
 import os
+import signal
 import sys
 import time
 
 from . import command, jobs, libc, procs, steps, values, watchdog, wire
-from .libc import signal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

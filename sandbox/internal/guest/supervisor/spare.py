@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import fcntl
 import os
+import signal
 import stat
 import sys
 
 from . import libc, wire
-from .libc import signal
 
 SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 import select
+import signal
 
 from . import jobs, loop, procs, wire, worker
-from .libc import signal
 
 _PIPE_MAX = 1 << 20
 _SPARE_WAIT = 100  # milliseconds, during which nothing is watched
@@ -131,9 +131,9 @@ class Steps(jobs.Job):
             self.pool.end(self, but=(self.worker, self.spare), since=self.started)
         self.has_variables = True
         self._finish(0, "", wire.frame(wire.REPORT, self.number, body))
-        self._drop_spare()
+        self.drop_spare()
 
-    def _drop_spare(self) -> None:
+    def drop_spare(self) -> None:
         if self.spare:
             procs.kill(self.spare)
             self.pool.waiting.pop(self.spare, None)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
-from _json import encode_basestring_ascii as quote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+quote = json.JSONEncoder().encode
 
 _MAX_DEPTH = 100
 _MAX_ITEMS = 1 << 22

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
+import signal
 import time
 
 from . import disk, jobs, procs, steps
-from .libc import signal
 
 _BUSY, _BACKGROUND, _IDLE = 0.02, 0.1, 1.0  # seconds between looks
 _OOM_COUNTERS = "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"
@@ -72,8 +72,14 @@ class Watchdog:
             return False  # resident sizes count shared pages many times, but are cheap to read
         shares = {pid: p.memory() for pid, p in table.items()}
         private, shared = (sum(share[i] for share in shares.values()) for i in (0, 1))
-        if private + max(shared, files) <= self.spec["memory"]:
+        excess = private + max(shared, files) - self.spec["memory"]
+        if excess <= 0:
             return False
+        # Even reading a variable changes its pages, of which the spare then keeps the old copies. The step must not
+        # pay for those: it goes on without a spare.
+        if self.steps.worker and self.steps.spare in table and table[self.steps.spare].unshared() >= excess:
+            self.steps.drop_spare()
+            return True
         self._stop_heaviest(table, {pid: sum(share) for pid, share in shares.items()}, "memory")
         return True
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import _json
+import json
 import os
 
 TYPE_CHECKING = False
@@ -72,17 +72,8 @@ class Reader:
             self.fill()
 
 
-class _Syntax:
-    strict = True
-    object_hook = object_pairs_hook = None
-    parse_float = parse_constant = float
-    parse_int = int
-
-
-_syntax: Any = _Syntax
-_scan = _json.make_scanner(_syntax)
+_decode = json.JSONDecoder().decode  # bound here, since the code may patch the json module
 
 
 def loads(body: bytes) -> Any:
-    """Decode the host's JSON, which has no leading space."""
-    return _scan(body.decode("utf-8", "replace"), 0)[0]
+    return _decode(body.decode("utf-8", "replace"))
