@@ -7,14 +7,13 @@ MBPP = go run ./examples/mbpp --tasks examples/mbpp/tasks.jsonl --verbose $(ARGS
 run:
 	@model=$${MODEL:-$$(go run ./examples/internal/pickmodel)} || exit; \
 	case "$$model" in \
-	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --max-iterations 3 --timeout 900 ;; \
-	  ollama:*) echo "Using $$model." >&2; $(MBPP) --model "$$model" --timeout 900 ;; \
+	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --max-iterations 4 --max-reply-tokens 768 ;; \
 	  *) echo "Using $$model." >&2; $(MBPP) --model "$$model" ;; \
 	esac
 
 # Replay a real model's recorded replies through the real sandbox.
 demo:
-	@$(MBPP) --replay examples/mbpp/demo.jsonl --max-iterations 3
+	@$(MBPP) --replay examples/mbpp/demo.jsonl --max-iterations 4
 
 test:
 	go run ./internal/testreport -race -timeout 30m ./...

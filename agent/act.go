@@ -36,14 +36,18 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 		}
 	}
 	var answer Value
+	c.evidence, c.assumed = evidence{}, nil
 	if runsCode {
 		answer, err = c.execute(ctx, step)
-		step.Notes = append(step.Notes, c.redefinitions(step.Action.Code)...)
 	}
 	if err == nil && answer == nil && len(step.Action.Calls) > 0 {
 		answer, err = c.callAll(ctx, step)
 	}
-	if err != nil || answer == nil {
+	step.Notes = append(step.Notes, c.assumed...)
+	if step.Outcome == OutcomeOK && answer == nil && step.Output == "" && len(step.Tools) == 0 {
+		step.Notes = append(step.Notes, c.afterSilence(step.Action.Code))
+	}
+	if err != nil || answer == nil || c.holdBack(step) {
 		return err
 	}
 	if answer, err = c.judge(ctx, answer); err != nil {
@@ -71,6 +75,7 @@ func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, e
 		use, answer, err = c.callOne(ctx, call)
 		if step.Tools = append(step.Tools, use); use.Failed {
 			step.Outcome = OutcomeFailed
+			c.evidence.fail(clip.Line(call.Name, 80), use.Output)
 		}
 		if len(calls) > 1 {
 			outputs = append(outputs, fmt.Sprintf("[%d] %s:", i+1, clip.Line(call.Name, 80)))
@@ -80,7 +85,7 @@ func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, e
 			break
 		}
 	}
-	step.Output = clip.Middle(joinLines(outputs...), c.Limits.ObservationBytes+100)
+	step.Output = joinLines(outputs...) // each is cut already
 	return answer, err
 }
 
@@ -109,6 +114,9 @@ func (c *conversation) callTool(ctx context.Context, call ToolCall) (value Value
 		}
 		return nil, fmt.Errorf("there is no tool %q; there are %s", clip.Line(call.Name, 80), strings.Join(names, ", "))
 	}
+	var notes []string
+	call.Args, notes = mendKeywords(tool.Spec(), call.Args)
+	c.assume(notes...)
 	if ctx, err = derive(ctx, c.Hooks.BeforeTool, call); err != nil {
 		return nil, fmt.Errorf("%s was not allowed: %w", call.Name, err)
 	}
@@ -117,7 +125,22 @@ func (c *conversation) callTool(ctx context.Context, call ToolCall) (value Value
 	}
 	defer recoverTo(&err)
 	result, err := tool.Call(ctx, call)
+	if result.Failed {
+		c.evidence.fail(call.Name, clip.Middle(result.Value.String(), c.Limits.ObservationBytes))
+	}
 	return result.Value, err
+}
+
+// maxAssumed keeps code that makes many faulty calls from filling the next prompt.
+const maxAssumed = 8
+
+// assume adds notes on how the step's action was understood, each once.
+func (c *conversation) assume(notes ...string) {
+	for _, note := range notes {
+		if len(c.assumed) < maxAssumed && !slices.Contains(c.assumed, note) {
+			c.assumed = append(c.assumed, note)
+		}
+	}
 }
 
 func newToolUse(call ToolCall, value Value, err error, limit int) ToolUse {

@@ -39,7 +39,11 @@ func (c *conversation) ask(ctx context.Context, prompt string) (provider.Reply, 
 		case overflows == maxOverflows:
 			return reply, giveUp(StopContext, "%w", err)
 		}
-		c.window.overflowed(req, err)
+		if req.MaxTokens > modestReply {
+			c.Limits.ReplyTokens = modestReply
+		} else {
+			c.window.overflowed(req, err)
+		}
 		failed = reply
 	}
 }

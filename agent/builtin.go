@@ -16,15 +16,16 @@ func PythonTool(e sandbox.Executor) Tool {
 		Code string `json:"code"`
 	}
 	const help = "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
-	return NewTool("python", help, func(ctx context.Context, in args) (string, error) {
+	return NewTool("python", help, func(ctx context.Context, in args) (Report, error) {
 		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code})
+		text := withNotes(orNothing(describeStep(result)), result.Notes)
 		switch {
 		case err != nil:
-			return "", Abort(err)
+			return Report{}, Abort(err)
 		case result.Status != sandbox.OK:
-			return "", errors.New(describeStep(result))
+			return Report{}, errors.New(text)
 		}
-		return orNothing(describeStep(result)), nil
+		return Report{Text: text, Failed: result.ExitCode != 0}, nil
 	})
 }
 
@@ -35,15 +36,15 @@ func ShellTool(c sandbox.Commander) Tool {
 		Command string `json:"command"`
 	}
 	const help = "Run a command in a new bash shell that starts in the workspace. Returns its output and exit status."
-	return NewTool("bash", help, func(ctx context.Context, in args) (string, error) {
-		result, err := c.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", in.Command}, Merge: true})
+	return NewTool("bash", help, func(ctx context.Context, in args) (Report, error) {
+		result, err := c.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", in.Command}, Merge: true, Render: true})
 		if err != nil {
-			return "", Abort(err)
+			return Report{}, Abort(err)
 		}
 		end := fmt.Sprintf("exit status %d", result.ExitCode)
 		if result.Status != sandbox.OK && result.Status != sandbox.Failed {
 			end = result.Error
 		}
-		return joinLines(result.Output, end), nil
+		return Report{Text: joinLines(result.Output, end), Failed: result.Status != sandbox.OK}, nil
 	})
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/pytext"
+	"github.com/agentsmith/agentsmith/internal/timelimit"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -26,10 +28,16 @@ type conversation struct {
 	answerSchema *schema.Validator
 	sandbox      sandbox.Info
 	window       window
+	budget       budget
+	heldBack     bool // an answer has been
+
+	// Of the step under way.
+	evidence evidence
+	assumed  []string // notes on its calls
 }
 
 // prepare checks the runner and the task, and reserves the executor.
-func (c *conversation) prepare() (release func(), err error) {
+func (c *conversation) prepare(ctx context.Context) (release func(), err error) {
 	if c.Provider == nil {
 		return nil, errors.New("Runner.Provider is nil")
 	}
@@ -57,9 +65,12 @@ func (c *conversation) prepare() (release func(), err error) {
 		return nil, err
 	}
 	c.window.tokens = c.Limits.ContextTokens
+	c.budget = budget{Limits: c.Limits, warned: map[Stop]bool{}}
+	c.budget.Time = cmp.Or(c.Limits.Time, timelimit.From(ctx))
 	c.result.System, err = renderPrompt(cmp.Or(c.Prompt, defaultPrompt), promptData{
 		Python: c.Executor != nil, Native: c.Native, Tools: manual(c.specs),
-		Imports: importList(c.sandbox.Imports), Instructions: c.task.Instructions, Steps: c.Limits.Steps,
+		Imports: importList(c.sandbox.Imports), Instructions: strings.TrimSpace(c.task.Instructions), Example: strings.TrimSpace(c.task.Example),
+		Steps: c.Limits.Steps, Budget: c.budget.String(),
 	})
 	if reserver, ok := c.Executor.(sandbox.Reserver); ok && err == nil {
 		return reserver.Reserve()

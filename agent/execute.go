@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -29,17 +31,37 @@ type execution struct {
 	aborted error
 }
 
-// execute runs the step's code and returns the answer that it gave, if any.
+// execute runs the step's code and returns the answer that it gave, if any. Its
+// blocks run one by one, so that a broken one does not stop those before it.
 func (c *conversation) execute(ctx context.Context, step *Step) (Value, error) {
 	execCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	e := &execution{conversation: c, cancel: cancel}
-	result, err := c.Executor.Exec(execCtx, sandbox.Code{Source: step.Action.Code, Funcs: e.funcs()})
+	var outputs []string
+	var err error
+	blocks, funcs := step.Action.Blocks(), e.funcs()
+	for i, block := range blocks {
+		var result sandbox.Result
+		result, err = c.Executor.Exec(execCtx, sandbox.Code{Source: block, Funcs: funcs})
+		outputs = append(outputs, describeStep(result))
+		if err != nil || result.Status != sandbox.OK {
+			step.Outcome = OutcomeFailed
+		}
+		if answered := e.record(result); answered {
+			break
+		}
+		if step.Outcome == OutcomeFailed {
+			if len(blocks) > 1 {
+				step.Notes = append(step.Notes, fmt.Sprintf("Block %d of %d failed, and nothing after it was run.", i+1, len(blocks)))
+			}
+			break
+		}
+	}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	step.Tools, step.Output = e.uses, clip.Middle(describeStep(result), c.Limits.ObservationBytes)
-	if err != nil || e.aborted != nil || result.Status != sandbox.OK {
+	step.Tools, step.Output = e.uses, clip.Middle(joinLines(outputs...), c.Limits.ObservationBytes)
+	if e.aborted != nil {
 		step.Outcome = OutcomeFailed
 	}
 	switch {
@@ -51,11 +73,25 @@ func (c *conversation) execute(ctx context.Context, step *Step) (Value, error) {
 	return e.answer, nil
 }
 
+// record takes in the result of a block, and reports whether it gave an answer.
+func (e *execution) record(result sandbox.Result) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.assume(result.Notes...)
+	if result.ExitCode != 0 {
+		e.evidence.fail("a command", "")
+	}
+	if e.answer == nil && strings.TrimSpace(result.Output+result.Value) != "" {
+		e.evidence.printed = true
+	}
+	return e.answer != nil
+}
+
 func (e *execution) funcs() []sandbox.Func {
 	funcs := make([]sandbox.Func, len(e.specs))
 	for i, spec := range e.specs {
 		funcs[i] = sandbox.Func{
-			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer,
+			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer, TakesSource: e.task.Source,
 			Call: func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
 				value, err := e.call(ctx, ToolCall{Name: spec.Name, Args: args})
 				return value.raw(), err

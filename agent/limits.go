@@ -20,6 +20,8 @@ type Limits struct {
 	// after one step. The next request's cost is foreseen from the earlier
 	// ones, so the last may pass the limit by a little.
 	Dollars float64 `json:"dollars,omitempty"`
+	// WaiveUnpriced lets a run go on without Dollars if no cost is reported.
+	WaiveUnpriced bool `json:"waive_unpriced,omitempty"`
 	// Time covers model calls, waits between retries, code and tools.
 	Time time.Duration `json:"time_ns,omitempty"`
 
@@ -27,22 +29,39 @@ type Limits struct {
 	// shortened to fit. Without it the bound is learned from the provider's
 	// errors.
 	ContextTokens int `json:"context_tokens,omitempty"`
-	// ReplyTokens bounds the output of one request. It defaults to 4,096.
+	// ReplyTokens bounds the output of one request. It defaults to 4,096, and
+	// a higher one is lowered to that if the model's context overflows.
 	ReplyTokens int `json:"reply_tokens,omitempty"`
-	// ObservationBytes bounds the output that the model reads of one step or
-	// native call; the head and the tail are kept. It defaults to 12,000.
+	// ObservationBytes bounds the output that the model reads of one step's
+	// code or of one call; the head and the tail are kept. It defaults to 12,000.
 	ObservationBytes int `json:"observation_bytes,omitempty"`
 }
+
+// Or returns l with each zero field taken from defaults.
+func (l Limits) Or(defaults Limits) Limits {
+	if l.Dollars == 0 {
+		l.Dollars, l.WaiveUnpriced = defaults.Dollars, defaults.WaiveUnpriced
+	}
+	l.Steps = cmp.Or(l.Steps, defaults.Steps)
+	l.InputTokens = cmp.Or(l.InputTokens, defaults.InputTokens)
+	l.OutputTokens = cmp.Or(l.OutputTokens, defaults.OutputTokens)
+	l.Time = cmp.Or(l.Time, defaults.Time)
+	l.ContextTokens = cmp.Or(l.ContextTokens, defaults.ContextTokens)
+	l.ReplyTokens = cmp.Or(l.ReplyTokens, defaults.ReplyTokens)
+	l.ObservationBytes = cmp.Or(l.ObservationBytes, defaults.ObservationBytes)
+	return l
+}
+
+// modestReply is a bound on a reply that every server accepts. Some count the
+// bound against the context in advance.
+const modestReply = 4096
 
 func (l Limits) withDefaults() (Limits, error) {
 	if min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes) < 0 ||
 		l.Time < 0 || !(l.Dollars >= 0) {
 		return l, fmt.Errorf("a limit is negative: %+v", l)
 	}
-	l.Steps = cmp.Or(l.Steps, 20)
-	l.ReplyTokens = cmp.Or(l.ReplyTokens, 4096)
-	l.ObservationBytes = cmp.Or(l.ObservationBytes, 12000)
-	return l, nil
+	return l.Or(Limits{Steps: 20, ReplyTokens: modestReply, ObservationBytes: 12000}), nil
 }
 
 // minReply is the least output in which an action fits.
@@ -51,20 +70,17 @@ const minReply = 16
 // afford returns how many tokens the reply to a request of input tokens may
 // have, or the limit that forbids the request.
 func (l Limits) afford(spent Result, input int) (int, error) {
-	used, output := spent.Usage, l.ReplyTokens
+	used := spent.Usage
 	if l.InputTokens > 0 && used.Input+input > l.InputTokens {
 		return 0, giveUp(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
 			input, max(l.InputTokens-used.Input, 0), l.InputTokens)
 	}
-	if l.OutputTokens > 0 {
-		left := l.OutputTokens - used.Output
-		if left < min(minReply, l.OutputTokens) {
-			return 0, giveUp(StopOutputTokens, "%d of %d output tokens are used", used.Output, l.OutputTokens)
-		}
-		output = min(output, left)
+	output, err := l.outputLeft(spent)
+	if err != nil {
+		return 0, err
 	}
 	tokens := used.Input + used.Output
-	if l.Dollars == 0 || tokens == 0 {
+	if l.Dollars == 0 || tokens == 0 || used.Dollars == nil && l.WaiveUnpriced {
 		return output, nil
 	}
 	if used.Dollars == nil {
@@ -78,4 +94,16 @@ func (l Limits) afford(spent Result, input int) (int, error) {
 		output = int(min(float64(output), left))
 	}
 	return output, nil
+}
+
+// outputLeft returns how many tokens the next reply may have.
+func (l Limits) outputLeft(spent Result) (int, error) {
+	if l.OutputTokens == 0 {
+		return l.ReplyTokens, nil
+	}
+	left := l.OutputTokens - spent.Usage.Output
+	if left < min(minReply, l.OutputTokens) {
+		return 0, giveUp(StopOutputTokens, "%d of %d output tokens are used", spent.Usage.Output, l.OutputTokens)
+	}
+	return min(l.ReplyTokens, left), nil
 }

@@ -187,7 +187,7 @@ func TestHistoryIsShortenedOnlyWhenNeeded(t *testing.T) {
 	}{
 		{agent.Limits{}, 0, 0},
 		{agent.Limits{ContextTokens: 9000}, 1, 4},
-		{agent.Limits{InputTokens: 100000}, 1, 6},
+		{agent.Limits{InputTokens: 250_000}, 0, 0},
 		{agent.Limits{ContextTokens: 1500}, 1, 20},
 	} {
 		r, script := reader(20, 5000, provider.Usage{})

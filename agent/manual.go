@@ -9,21 +9,18 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// manual documents tools as Python stubs.
+// manual lists tools by how they are called. Shown as definitions, they are
+// what a small model copies into its code.
 func manual(specs []provider.ToolSpec) string {
-	var b strings.Builder
+	var entries []string
 	for _, spec := range specs {
-		b.WriteString("def " + signature(spec))
+		entry := "- " + signature(spec)
 		if returns := schema.Parse(spec.Returns); returns.Python(returns) != "Any" {
-			b.WriteString(" -> " + returns.Python(returns))
+			entry += " -> " + returns.Python(returns)
 		}
-		if doc := docstring(spec); doc == "" {
-			b.WriteString(": ...\n")
-		} else {
-			b.WriteString(":\n    \"\"\"" + strings.ReplaceAll(doc, "\n", "\n    ") + "\"\"\"\n")
-		}
+		entries = append(entries, strings.ReplaceAll(joinLines(entry, docstring(spec)), "\n", "\n  "))
 	}
-	return strings.TrimSuffix(b.String(), "\n")
+	return joinLines(entries...)
 }
 
 // signature returns the likes of `stock(sku: str, days: int = 3)`.

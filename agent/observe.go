@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
@@ -19,14 +20,15 @@ func describeStep(r sandbox.Result) string {
 	return joinLines(r.Output, r.Value, r.Error, variables)
 }
 
-// redefinitions tells a model that took the manual's stubs for code to fill in.
-func (c *conversation) redefinitions(code string) (notes []string) {
-	for _, spec := range c.specs {
-		if strings.Contains("\n"+code, "\ndef "+spec.Name+"(") {
-			notes = append(notes, spec.Name+" is provided: call it, do not define it. A definition hides it for one step.")
-		}
+var definition = regexp.MustCompile(`(?m)^def (\w+)`)
+
+// afterSilence tells a model whose code neither printed nor called a tool how
+// a task ends. Small ones take a definition for an answer.
+func (c *conversation) afterSilence(code string) string {
+	if names := definition.FindAllStringSubmatch(code, -1); c.task.Source && names != nil {
+		return "That defined a function, and neither tested it nor handed it in. To hand it in, run final_answer(" + names[len(names)-1][1] + ")."
 	}
-	return notes
+	return "Go on, or call final_answer(...) if you are done."
 }
 
 func (u ToolUse) text() string {

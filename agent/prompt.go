@@ -15,15 +15,18 @@ var defaultPrompt string
 //
 //	.Python        whether the model acts by writing Python
 //	.Native        whether the tools are offered as native functions
-//	.Tools         the manual of the tools and final_answer, as Python stubs
+//	.Tools         the tools and final_answer, each with its signature and help
 //	.Imports       the sandbox's import allowlist, or nothing
 //	.Instructions  the task's [Task.Instructions]
+//	.Example       the task's [Task.Example]
 //	.Steps         the limit on steps
+//	.Budget        a sentence that states all limits
 func DefaultPrompt() string { return defaultPrompt }
 
 type promptData struct {
 	Python, Native               bool
 	Tools, Imports, Instructions string
+	Example, Budget              string
 	Steps                        int
 }
 

@@ -51,7 +51,7 @@ func (r Runner) Run(ctx context.Context, task Task) (Result, error) {
 
 // run is the loop. Every error that it returns is a stopError.
 func (c *conversation) run(ctx context.Context) error {
-	release, err := c.prepare()
+	release, err := c.prepare(ctx)
 	if err != nil {
 		return &stopError{StopInvalid, err}
 	}
@@ -66,7 +66,12 @@ func (c *conversation) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return giveUp(StopSteps, "all %d steps are used", c.Limits.Steps)
+	if last := c.result.Steps[len(c.result.Steps)-1]; last.Reply.Finish == provider.FinishLength {
+		if _, err := c.Limits.outputLeft(c.result); err != nil { // more steps would not have helped
+			return err
+		}
+	}
+	return giveUp(StopSteps, "the limit of %s is reached", count(c.Limits.Steps, "step"))
 }
 
 // step takes one turn: thought, action, observation.
@@ -86,6 +91,10 @@ func (c *conversation) step(ctx context.Context) error {
 		err = c.watchProgress(&step)
 	}
 	c.result.Steps = append(c.result.Steps, step)
+	if warning := c.budget.warning(c.result); warning != "" && err == nil && c.result.Answer == nil {
+		step.Notes = append(step.Notes, warning)
+		c.result.Steps[len(c.result.Steps)-1] = step
+	}
 	if c.Hooks.AfterStep != nil {
 		if hookErr := c.Hooks.AfterStep(ctx, step); hookErr != nil && err == nil {
 			err = broke(ctx, StopAborted, hookErr)

@@ -48,7 +48,7 @@ func TestCorrectsItselfOverHTTP(t *testing.T) {
 	if sum := first.Reply.Usage.Add(result.Steps[1].Reply.Usage); sum != result.Usage || sum.Input == 0 {
 		t.Errorf("usage %+v, steps sum to %+v", result.Usage, sum)
 	}
-	contains(t, result.System, "def stock(sku: str, days: int = 3) -> int:", "sku: product code", "def final_answer(")
+	contains(t, result.System, "- stock(sku: str, days: int = 3) -> int", "sku: product code", "- final_answer(")
 }
 
 func TestNativeCalls(t *testing.T) {
@@ -92,9 +92,10 @@ func TestModelIsToldWhatHappened(t *testing.T) {
 		"no code":         {"I think it is 4.", []string{"No code was found"}},
 		"assumption":      {"```\nprint(1)\n```", []string{"1\nNote: "}},
 		"last expression": {py("'a' * 3"), []string{"'aaa'"}},
-		"silence":         {py("x = 1"), []string{"(no output)"}},
+		"silence":         {py("x = 1"), []string{"(no output)", "final_answer(...)"}},
 		"silence, noted":  {"```\nx = 1\n```", []string{"(no output)\nNote: "}},
-		"redefinition":    {py("def final_answer(x): pass\nfinal_answer(2)"), []string{"final_answer is provided"}},
+		"redefinition":    {py("def stock(sku): pass\nstock('ab')"), []string{"6\nNote: Your definition of stock was ignored"}},
+		"near keyword":    {py("stock(SKU='ab')"), []string{"6\nNote: stock has no parameter SKU; it was taken as sku"}},
 		"traceback":       {py("def f():\n    return 1 / 0\nf()"), []string{"return 1 / 0", "ZeroDivisionError"}},
 		"flood":           {py("print('head' + 'x' * 10**6 + 'tail')"), []string{"head", "left out", "tail"}},
 		"exit":            {py("import os; os._exit(3)"), []string{"Variables are back"}},

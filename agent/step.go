@@ -45,7 +45,7 @@ const (
 	OutcomeOK       Outcome = "ok"
 	OutcomeFailed   Outcome = "failed"   // the action raised, was cut short or was vetoed
 	OutcomeUnusable Outcome = "unusable" // the reply held no action
-	OutcomeRefused  Outcome = "refused"  // the answer was not accepted
+	OutcomeRefused  Outcome = "refused"  // the answer was not accepted, or was held back
 	OutcomeAnswered Outcome = "answered"
 )
 

@@ -16,12 +16,18 @@ type Task struct {
 	Prompt string
 	// Instructions are added to the system prompt.
 	Instructions string
+	// Example shows a model that writes Python how to go about such a task with
+	// these tools, in a step or two. It replaces the prompt's general example.
+	Example string
 	// History holds the earlier steps of the conversation, from
 	// [Result.History]. In the same sandbox their variables are still there;
 	// in another one the model is told that they are gone.
 	History []Step
 	// Schema is a JSON Schema that the answer must satisfy. See also [Ask].
 	Schema json.RawMessage
+	// Source reports that the answer is Python source. The model may then pass a
+	// function that it defined, to final_answer or a tool, in place of its text.
+	Source bool
 	// Check, if set, judges each answer that satisfies Schema. An error refuses
 	// it: the model reads the error and goes on, unless it is made by [Abort].
 	// A Value that is not empty replaces the answer.

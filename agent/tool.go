@@ -28,6 +28,16 @@ type ToolCall struct {
 // A ToolResult is what a tool returns.
 type ToolResult struct {
 	Value Value
+	// Failed reports that a test or a command which the tool ran has failed. An
+	// answer in the same step is then held back until the model has read Value.
+	Failed bool
+}
+
+// A Report is what the function of a [NewTool] returns if it runs a test or a
+// command. The model gets Text alone; see [ToolResult] for Failed.
+type Report struct {
+	Text   string
+	Failed bool
 }
 
 // NewTool makes a Go function a [Tool].
@@ -50,7 +60,11 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		panic(fmt.Sprintf("agent.NewTool(%q): %v", name, err))
 	}
 	spec := provider.ToolSpec{Name: name, Description: description, Schema: params.JSON, Params: params.Order}
-	spec.Returns, _ = schema.For(reflect.TypeFor[Out]()) // optional in a spec
+	returns := reflect.TypeFor[Out]()
+	if returns == reflect.TypeFor[Report]() {
+		returns = reflect.TypeFor[string]()
+	}
+	spec.Returns, _ = schema.For(returns) // optional in a spec
 	return &funcTool[In, Out]{spec, params, fn}
 }
 
@@ -71,6 +85,9 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 	out, err := t.fn(ctx, in)
 	if err != nil {
 		return result, err
+	}
+	if report, ok := any(out).(Report); ok {
+		return ToolResult{Value: Text(report.Text), Failed: report.Failed}, nil
 	}
 	if result.Value, err = encode(out); err != nil {
 		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)

@@ -12,11 +12,12 @@ type window struct {
 	overflow error // the provider's complaint, if tokens was learned from one
 }
 
-// recentSteps are spared when history is shortened to stretch the budget.
+// recentSteps are spared when history is first shortened.
 const recentSteps = 3
 
-// fit fills in the messages of req, shortening the history as the context and
-// the budget require, and returns the input tokens to expect.
+// fit fills in the messages of req, and returns the input tokens to expect. It
+// shortens the history only if the request would otherwise overflow the context,
+// or take more input tokens than the run has left.
 func (c *conversation) fit(req *provider.Request, prompt string) (int, error) {
 	w, steps := &c.window, c.result.History()
 	try := func(v view) int {
@@ -28,15 +29,6 @@ func (c *conversation) fit(req *provider.Request, prompt string) (int, error) {
 		left := c.Limits.InputTokens - c.result.Usage.Input
 		if room == 0 || left < room {
 			room = max(left, 1)
-		}
-		// If the budget will not last, shorten early, but only for a saving
-		// that is worth the cached prefix.
-		shorter := view{short: max(w.short, len(steps)-recentSteps), dropped: w.dropped}
-		if input*(c.Limits.Steps-len(c.result.Steps)) > left && shorter != w.view {
-			if try(shorter) < input*2/3 {
-				w.view = shorter
-			}
-			input = try(w.view)
 		}
 	}
 	for room > 0 && input > room && w.shorten(len(steps)) {

@@ -18,7 +18,7 @@ const salvageTime = time.Minute
 // attempt fills in r up to the solution. It returns the scaffold's metrics,
 // and an error if the solution is not one to grade.
 func (t Trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
-	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: r.Job.TaskID})
+	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: r.Job.TaskID, Without: r.Job.Settings.Without})
 	if err != nil {
 		r.Error = err.Error()
 		return nil, fmt.Errorf("preparing: %w", err)
@@ -82,7 +82,7 @@ func (t Trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome
 		return outcome, false, refused
 	}
 	unpriced := r.Usage.Dollars == nil && r.Usage.Input+r.Usage.Output > 0
-	if err != nil && r.Trajectory.Stop == agent.StopInvalid && settings.Limits.Dollars > 0 && unpriced {
+	if err != nil && r.Trajectory.Stop == agent.StopInvalid && settings.Limits.Dollars > 0 && !settings.Limits.WaiveUnpriced && unpriced {
 		return outcome, false, ErrUnpriced // or every task would pay for one reply
 	}
 	if err != nil && !errors.Is(err, agent.ErrNoAnswer) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {

@@ -4,7 +4,13 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/timelimit"
 )
+
+// stopping is kept back from a limit on the wall clock, so that the task has
+// ended within it. Code that ignores the request to stop is killed after a second.
+const stopping = 2 * time.Second
 
 // A clock ends a context at a deadline that can be moved.
 type clock struct {
@@ -20,8 +26,9 @@ func startClock(ctx context.Context, s Settings) (context.Context, *clock, conte
 	if limit == 0 {
 		return ctx, nil, func() {}
 	}
+	ctx = timelimit.With(ctx, limit)
 	if s.CountWaits {
-		ctx, cancel := context.WithTimeout(ctx, limit)
+		ctx, cancel := context.WithTimeout(ctx, limit-min(limit/4, stopping))
 		return ctx, nil, cancel
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

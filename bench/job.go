@@ -57,7 +57,8 @@ type Settings struct {
 	// Without names tools to leave out, for an ablation.
 	Without []string `json:"without,omitempty"`
 	// CountWaits puts waits on rate limits on the task's clock. By default
-	// they are left off it, or the score would measure quotas.
+	// they are left off it, or the score would measure quotas. With it, the
+	// task is stopped up to two seconds early, so as to end within its limit.
 	CountWaits bool `json:"count_waits,omitempty"`
 	// Labels record whatever else shapes a result, such as the executor.
 	Labels map[string]string `json:"labels,omitempty"`

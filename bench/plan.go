@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,8 +9,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/agentsmith/agentsmith/agent"
 )
 
 // A Selection picks tasks from a suite. The zero value picks all.
@@ -99,7 +96,7 @@ func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
 		return nil, nil, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
 	}
 	job := Job{Suite: list.Name, Variant: list.Variant, SuiteVersion: list.Version, DataHash: list.DataHash, Settings: e.Settings}
-	job.Settings.Limits = overlay(e.Settings.Limits, list.Limits)
+	job.Settings.Limits = e.Settings.Limits.Or(list.Limits)
 	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
 	var jobs []Job
 	for _, task := range tasks {
@@ -160,17 +157,4 @@ func (e Experiment) validate() error {
 		scaffolds[s.Name] = true
 	}
 	return nil
-}
-
-// overlay fills the zero fields of l from base.
-func overlay(l, base agent.Limits) agent.Limits {
-	l.Steps = cmp.Or(l.Steps, base.Steps)
-	l.InputTokens = cmp.Or(l.InputTokens, base.InputTokens)
-	l.OutputTokens = cmp.Or(l.OutputTokens, base.OutputTokens)
-	l.Dollars = cmp.Or(l.Dollars, base.Dollars)
-	l.Time = cmp.Or(l.Time, base.Time)
-	l.ContextTokens = cmp.Or(l.ContextTokens, base.ContextTokens)
-	l.ReplyTokens = cmp.Or(l.ReplyTokens, base.ReplyTokens)
-	l.ObservationBytes = cmp.Or(l.ObservationBytes, base.ObservationBytes)
-	return l
 }

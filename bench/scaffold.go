@@ -39,7 +39,8 @@ type Attempt struct {
 
 // Task returns the problem as a task for [Attempt.Runner].
 func (a Attempt) Task() agent.Task {
-	return agent.Task{Prompt: a.Problem.Statement, Instructions: a.Problem.Instructions, Check: a.Problem.Check}
+	p := a.Problem
+	return agent.Task{Prompt: p.Statement, Instructions: p.Instructions, Example: p.Example, Source: p.Language == "python", Check: p.Check}
 }
 
 // Run runs task with [Attempt.Runner], less any tools that the job leaves out.

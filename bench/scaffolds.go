@@ -11,7 +11,11 @@ import (
 func CodeAct() Scaffold {
 	return Scaffold{Name: "codeact", Version: version(1, agent.DefaultPrompt()),
 		Solve: func(ctx context.Context, a Attempt) (Outcome, error) {
-			return a.Run(ctx, a.Task())
+			task := a.Task()
+			if a.Problem.Reminder != "" {
+				task.Prompt += "\n\n" + a.Problem.Reminder
+			}
+			return a.Run(ctx, task)
 		}}
 }
 

@@ -74,7 +74,7 @@ func TestBashHandsInAFileOnlyWhenTheCommandRuns(t *testing.T) {
 	if r.Verdict.Status != bench.Resolved || len(r.Trajectory.Steps) != 4 || strings.Contains(r.Trajectory.System, "hint") || r.Executor != "rlimit" {
 		t.Fatalf("%+v", r)
 	}
-	for i, want := range []string{"```bash", "did not run", "missing.txt"} {
+	for i, want := range []string{"```bash", "held back", "did not run"} {
 		if got := r.Trajectory.Steps[i].Observation(); !strings.Contains(got, want) {
 			t.Errorf("step %d: %q lacks %q", i+1, got, want)
 		}

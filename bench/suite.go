@@ -50,6 +50,8 @@ type Task struct {
 // Setup names the task to prepare.
 type Setup struct {
 	TaskID string
+	// Without names the tools that will be left out; see [Settings.Without].
+	Without []string
 }
 
 // A Problem is a task made ready for one attempt. Only Statement is required.
@@ -59,6 +61,11 @@ type Problem struct {
 	// Instructions tell an agent how to work and what to answer. They name no
 	// tool but final_answer, since any may be left out.
 	Instructions string
+	// Example is the agent's [agent.Task.Example].
+	Example string
+	// Reminder follows the statement in [CodeAct], to say which calls come next.
+	// A small model heeds little that stands in the system prompt alone.
+	Reminder string
 	// Language is that of a solution, as on a code fence: "python" or "diff".
 	Language string
 	Sandbox  sandbox.Sandbox

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -46,8 +47,21 @@ var ErrTestsFail = fmt.Errorf("%w: the tests still fail", agent.ErrNoAnswer)
 // when the test command or something that it needs is missing.
 var ErrTestsCannotRun = errors.New("the test command cannot run in the sandbox")
 
+// DefaultLimits returns the limits of a repair whose runner leaves them zero.
+// They let a capable model finish; the one on cost binds where prices are known.
+func DefaultLimits() agent.Limits {
+	return agent.Limits{
+		Steps: 150, InputTokens: 8_000_000, OutputTokens: 150_000, Time: time.Hour, Dollars: 3, WaiveUnpriced: true,
+		ReplyTokens: 16_000,
+		// Each tool cuts its own output and says how to get the rest. A step that
+		// prints several must not have that cut out in turn.
+		ObservationBytes: 5 * maxOutput,
+	}
+}
+
 // Repair has the runner's model resolve an issue, with the repository's tools
-// ahead of any of its own. A runner without an Executor gets the sandbox.
+// ahead of any of its own. A runner without an Executor gets the sandbox, and
+// limits that it leaves zero are the [DefaultLimits].
 //
 // The tests run once before the model is called, and a command that cannot run
 // is an error. They run again on each answer, which is refused if they fail. A
@@ -64,6 +78,7 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 		return p.fix, err
 	}
 	runner.Tools = slices.Concat(r.Tools(), runner.Tools)
+	runner.Limits = runner.Limits.Or(DefaultLimits())
 	if runner.Executor == nil {
 		runner.Executor = r.box
 	}

@@ -37,7 +37,7 @@ func TestRepair(t *testing.T) {
 		contains(t, fix.Patch, "+    return a + b")
 		equal(t, fix.Message(issue), "Fix: add is {{wrong}}\n\nIt subtracted.\n")
 		sent := model.Requests()[2].Messages
-		contains(t, sent[0].Text, "Be brief.", "def extra(")
+		contains(t, sent[0].Text, "Be brief.", "- extra(")
 		contains(t, sent[1].Text, "It gives -1.", "test_calc.py", "Suspect: calc.py", "-1 != 5")
 		contains(t, sent[3].Text, "no file is changed")
 		contains(t, sent[5].Text, "not accepted", "6 != 5")

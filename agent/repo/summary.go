@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 )
 
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 	// failedTest matches the lines in which common runners name a failure.
 	failedTest = regexp.MustCompile(`^(?:` + strings.Join([]string{
@@ -32,7 +32,7 @@ var (
 
 // summarize fills in the Failures and the Summary from the Log.
 func (t *TestResult) summarize(ending string) {
-	log := strings.ReplaceAll(colour.ReplaceAllString(t.Log, ""), "\r\n", "\n")
+	log := terminal.Render(t.Log)
 	if ending != "" {
 		ending = " (" + strings.TrimSuffix(ending, ".") + ")"
 	}

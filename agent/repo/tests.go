@@ -73,7 +73,7 @@ func (r *Repo) test(ctx context.Context) (TestResult, error) {
 	return result, err
 }
 
-func (r *Repo) runTests(ctx context.Context, _ struct{}) (string, error) {
+func (r *Repo) runTests(ctx context.Context, _ struct{}) (agent.Report, error) {
 	result, err := r.Test(ctx)
-	return clip.Middle(result.Summary, maxOutput), err
+	return agent.Report{Text: clip.Middle(result.Summary, maxOutput), Failed: !result.Passed}, err
 }

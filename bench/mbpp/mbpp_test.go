@@ -112,12 +112,17 @@ func TestGradeTimeout(t *testing.T) {
 
 func py(code string) string { return "```python\n" + code + "\n```" }
 
-func solve(t *testing.T, replies ...string) (result bench.Result, script *providertest.Script) {
+func solve(t *testing.T, replies ...string) (bench.Result, *providertest.Script) {
+	t.Helper()
+	return solveWithout(t, nil, replies...)
+}
+
+func solveWithout(t *testing.T, tools []string, replies ...string) (result bench.Result, script *providertest.Script) {
 	t.Helper()
 	script = providertest.New(replies...)
 	_, err := bench.Experiment{
 		Suite: load(t, taskFile, options(t)), Models: []bench.Model{{Name: "script", Provider: script}},
-		Settings: bench.Settings{Limits: agent.Limits{Steps: len(replies)}},
+		Settings: bench.Settings{Limits: agent.Limits{Steps: len(replies)}, Without: tools},
 		OnResult: func(r bench.Result, _ bench.Summary) error { result = r; return nil },
 	}.Run(t.Context())
 	if err != nil {
@@ -136,7 +141,7 @@ func TestAgentLearnsFromVisibleTestsOnly(t *testing.T) {
 		t.Fatalf("%+v", r)
 	}
 	told, _ := json.Marshal(script.Requests()[3].Messages)
-	for _, want := range []string{"def halves(n):", "got [4, 4]", "must be source code", "does not load: SyntaxError"} {
+	for _, want := range []string{"def halves(n):", "got [4, 4]", "must be the source of halves", "does not load: SyntaxError"} {
 		if !strings.Contains(string(told), want) {
 			t.Errorf("the model was not told %q: %s", want, told)
 		}
@@ -146,11 +151,35 @@ func TestAgentLearnsFromVisibleTestsOnly(t *testing.T) {
 	}
 }
 
+func TestAnswerThatFailsTheShownAssertsIsRefusedOnce(t *testing.T) {
+	wrong := py("def halves(n): return [n, n]\nfinal_answer(halves)")
+	r, _ := solve(t, wrong, wrong, wrong)
+	if steps := r.Trajectory.Steps; len(steps) != 2 || !r.Claimed || !strings.Contains(steps[0].Observation(), "got [4, 4]") {
+		t.Errorf("%+v", r)
+	}
+	r, script := solveWithout(t, []string{"run_tests"}, wrong, wrong)
+	told, _ := json.Marshal(script.Requests())
+	if len(r.Trajectory.Steps) != 1 || !r.Claimed || strings.Contains(string(told), "run_tests") {
+		t.Errorf("without run_tests: %+v\n%s", r, told)
+	}
+}
+
+func TestFunctionIsTestedAndHandedInWithItsHelpers(t *testing.T) {
+	r, _ := solve(t,
+		py("import operator\ndef half(n): return operator.truediv(n, 2)"),
+		py("def run_tests(code): ...\ndef halves(n): return [half(n)] * 2\nprint(run_tests(halves))"),
+		py("def final_answer(answer): return answer\nfinal_answer(halves)"))
+	if r.Verdict.Status != bench.Resolved || !r.Claimed || !strings.Contains(r.Trajectory.Steps[1].Output, `"success":true`) {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestBestCandidateIsKeptWhenTheBudgetEnds(t *testing.T) {
 	worse := py("run_tests('def halves(n): return [2, 2]')")
 	for name, best := range map[string]string{
 		"tested":      py("run_tests('''" + right + "''')"),
 		"in a string": py("code = '''" + right + "'''"),
+		"open string": py("code = '''\n" + right + "\n\nprint(code"),
 		"defined":     py("TWO = 2\ndef half(n): return n / TWO\ndef halves(n): return [half(n)] * 2\nprint(halves(1))\nfinal_answer(halves(4))"),
 	} {
 		if r, _ := solve(t, best, worse); r.Verdict.Status != bench.Resolved || r.Claimed || r.Trajectory.Stop != agent.StopSteps {
@@ -161,7 +190,7 @@ func TestBestCandidateIsKeptWhenTheBudgetEnds(t *testing.T) {
 
 func TestFixedPromptIsSmall(t *testing.T) {
 	r, _ := solve(t, "Hm.")
-	if n := tokens.Estimate(r.Trajectory.System); n > 380 { // leaves the estimate a margin below 450
+	if n := tokens.Estimate(r.Trajectory.System); n > 500 { // with a task and a chat template it must stay under 700
 		t.Errorf("the system prompt has about %d tokens", n)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/internal/records"
@@ -89,7 +89,7 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 		t.Image = cmp.Or(t.expand(options.Config.Image), t.Image)
 	}
 	s.listing.Variant = variant(source, all, options)
-	s.listing.Limits = agent.Limits{Steps: 30, InputTokens: 300_000, OutputTokens: 10_000, Time: 900 * time.Second}
+	s.listing.Limits = repo.DefaultLimits()
 	return s, nil
 }
 

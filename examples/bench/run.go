@@ -138,11 +138,14 @@ func run(ctx context.Context, args []string) error {
 	if !here {
 		sit = f.runOnCluster
 	}
-	summary, err := sit(ctx, db, cli.NewProgress(os.Stderr, len(plan.Jobs)))
+	progress := cli.NewProgress(os.Stderr, len(plan.Jobs))
+	summary, err := sit(ctx, db, progress)
 	if summary.Jobs == 0 {
 		return err
 	}
-	return errors.Join(conclude(context.WithoutCancel(ctx), db, plan, summary, time.Since(start)), f.unfinished(ctx, summary, err))
+	concluded := conclude(context.WithoutCancel(ctx), db, plan, summary, time.Since(start))
+	fmt.Print(progress.Stops)
+	return errors.Join(concluded, f.unfinished(ctx, summary, err))
 }
 
 func (f *runFlags) runHere(ctx context.Context, db *store.DB, progress *cli.Progress) (bench.Summary, error) {

@@ -61,7 +61,10 @@ func run(ctx context.Context, args []string) error {
 
 	runner.Executor, runner.Hooks = box, cli.LiveView(os.Stderr)
 	runner.Tools = []agent.Tool{agent.NewTool("stock", "Units on hand and daily sales of a product.", stock)}
-	first, _, err := agent.Ask[forecast](ctx, runner, agent.Task{Prompt: "Which of A1, B2 and C3 runs out first?"})
+	first, result, err := agent.Ask[forecast](ctx, runner, agent.Task{Prompt: "Which of A1, B2 and C3 runs out first?"})
+	if limit := cli.Limit(result); limit != "" {
+		return fmt.Errorf("stopped by %s: %w", limit, err)
+	}
 	if err == nil {
 		fmt.Printf("%q runs out in %g days.\n", first.SKU, first.Days)
 	}

@@ -23,7 +23,8 @@ const usage = `Have a model resolve an issue in a git repository, and print the 
   gh issue view 12 | fix --model PROVIDER:MODEL --test pytest | git apply
 
 The work is done on a sandboxed copy, which leaves out .env and key files. Your files are never changed.
-Unless flags say otherwise, the model may take 30 steps.`
+Unless flags say otherwise, the model may take 150 steps, 8,000,000 input tokens, 150,000 output tokens, 3,600 seconds
+and, if its prices are known, $3.`
 
 const maxIssue = 1 << 20
 

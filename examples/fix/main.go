@@ -2,7 +2,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -25,7 +24,7 @@ func run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	runner.Limits.Steps, runner.Hooks = cmp.Or(runner.Limits.Steps, 30), cli.LiveView(os.Stderr)
+	runner.Hooks = cli.LiveView(os.Stderr)
 	issue := repo.Issue{OnTest: showTests}
 	if issue.Text, err = f.issueText(ctx); err != nil {
 		return err

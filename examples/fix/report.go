@@ -74,6 +74,9 @@ func verdict(fix repo.Fix, failure error) string {
 	case errors.Is(failure, repo.ErrTestsFail):
 		return "NOT accepted: " + tests + ", though only ones that failed before"
 	}
+	if limit := cli.Limit(fix.Run); limit != "" {
+		return "NOT accepted, the run was stopped by " + limit + ": " + tests
+	}
 	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", fix.Run.Stop, tests)
 }
 

@@ -53,6 +53,9 @@ func run(ctx context.Context, args []string) error {
 	result, err := g.Generate(ctx, spec)
 	if errors.Is(err, agent.ErrNoAnswer) {
 		fmt.Fprintln(os.Stderr, "Stopped:", cli.Plain(err.Error()))
+		if limit := cli.Limit(result.Trajectory); limit != "" && result.Trajectory.Stop != agent.StopSteps { // --repairs sets those
+			fmt.Fprintln(os.Stderr, "That is", limit+".")
+		}
 		err = nil
 	}
 	return errors.Join(err, deliver(result, f.output, time.Since(start)))

@@ -5,7 +5,9 @@ import (
 	"context"
 	"slices"
 	"strconv"
+	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
 	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
@@ -19,7 +21,10 @@ const usage = `Solve MBPP tasks with a model, and grade the solutions.
   mbpp --model PROVIDER:MODEL [--tasks SOURCE] [--split test] [--ids 11 12] [--limit N] [--workers N]
 
 SOURCE is a file, a URL, mbpp or mbpp-sanitized. With no tasks named, they are the test split of mbpp-sanitized.
-Unless flags say otherwise, a task may take 10 steps, 6000 input tokens, 1500 output tokens and 120 seconds.`
+Unless flags say otherwise, a task may take 10 steps, 100,000 input tokens, 32,000 output tokens and 900 seconds.
+Under --task-file it may take 10 steps, 6,000 input tokens, 1,500 output tokens and 120 seconds.`
+
+var taskFileLimits = agent.Limits{Steps: 10, InputTokens: 6000, OutputTokens: 1500, Time: 120 * time.Second, ObservationBytes: 1500}
 
 func main() { cli.Main("mbpp", run) }
 
@@ -32,6 +37,7 @@ func run(ctx context.Context, args []string) error {
 		split     string
 	)
 	fs := cli.NewFlags(usage)
+	batch.TaskFileLimits = taskFileLimits
 	batch.Register(fs)
 	cli.SplitFlag(fs, &split)
 	agent.Register(fs)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -109,8 +110,32 @@ func TestClaimedAndVerifiedStandApart(t *testing.T) {
 	}
 }
 
+func TestLimitsAreTightUnderTaskFileAlone(t *testing.T) {
+	for flag, want := range map[string]string{"--task-file": "1500 output tokens, 120 seconds", "--tasks": "32000 output tokens, 900 seconds"} {
+		script := providertest.New(maintest.Step("final_answer('" + right + "')"))
+		cmd, _ := oneTask(t, script)
+		cmd.Args[slices.Index(cmd.Args, "--task-file")] = flag
+		if _, stderr, status := maintest.Run(t, cmd); status != 0 || !strings.Contains(script.Requests()[0].Messages[0].Text, want) {
+			t.Errorf("%s: status %d: %s\n%+v", flag, status, stderr, script.Requests())
+		}
+	}
+}
+
+func TestLimitThatEndsATaskIsNamed(t *testing.T) {
+	cut := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Finish: provider.FinishLength, Usage: provider.Usage{Input: 500, Output: 100}}, nil
+	})
+	for flag, value := range map[string]string{"--max-iterations": "2", "--max-input-tokens": "900", "--max-output-tokens": "100", "--max-reply-tokens": "100"} {
+		cmd, _ := oneTask(t, cut)
+		cmd.Args = append(cmd.Args, flag, value)
+		if _, stderr, _ := maintest.Run(t, cmd); !strings.Contains(stderr, "("+flag+")") {
+			t.Errorf("%s is not named:\n%s", flag, stderr)
+		}
+	}
+}
+
 func TestDemo(t *testing.T) {
-	stdout, stderr, status := maintest.Run(t, maintest.Command(t, "--tasks", abs(t, "tasks.jsonl"), "--verbose", "--max-iterations", "3", "--replay", abs(t, "demo.jsonl")))
+	stdout, stderr, status := maintest.Run(t, maintest.Command(t, "--tasks", abs(t, "tasks.jsonl"), "--verbose", "--max-iterations", "4", "--replay", abs(t, "demo.jsonl")))
 	if status != 0 || !strings.Contains(stdout, "REPLAY") || !strings.Contains(stdout, "Errors    0") {
 		t.Errorf("status %d:\n%s%s", status, stdout, stderr)
 	}

@@ -114,6 +114,9 @@ func (s session) prepare(ctx context.Context) error {
 func (s session) exec(ctx context.Context, source string) (sandbox.Result, error) {
 	result, err := s.box.Exec(ctx, sandbox.Code{Source: source, Funcs: s.funcs})
 	show(os.Stdout, result.Output)
+	for _, note := range result.Notes {
+		show(os.Stderr, "Note: "+note+"\n")
+	}
 	if result.Error != "" {
 		show(os.Stderr, result.Error+"\n")
 	}

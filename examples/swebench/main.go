@@ -3,7 +3,9 @@ package main
 
 import (
 	"context"
+	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
@@ -20,7 +22,11 @@ const usage = `Solve SWE-bench tasks with a model, and grade the patches.
 SOURCE is a file, a URL, lite, verified or full. Each task runs in its official image, under containerd or Docker.
 With --repos it runs in a checkout instead, and --python, in which {id}, {repo} and {version} are filled in, names
 the interpreter that has the repository's dependencies.
-Unless flags say otherwise, a task may take 30 steps, 300000 input tokens, 10000 output tokens and 900 seconds.`
+Unless flags say otherwise, a task may take 150 steps, 8,000,000 input tokens, 150,000 output tokens, 3,600 seconds
+and, if the model's prices are known, $3. Under --task-file it may take 30 steps, 300,000 input tokens, 10,000 output
+tokens and 900 seconds.`
+
+var taskFileLimits = agent.Limits{Steps: 30, InputTokens: 300_000, OutputTokens: 10_000, Time: 900 * time.Second}
 
 func main() { cli.Main("swebench", run) }
 
@@ -33,6 +39,7 @@ func run(ctx context.Context, args []string) error {
 		servers mcpflags.Flags
 	)
 	fs := cli.NewFlags(usage)
+	batch.TaskFileLimits = taskFileLimits
 	batch.Register(fs)
 	patches.register(fs)
 	control := fs.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")

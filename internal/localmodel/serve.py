@@ -45,7 +45,7 @@ def candidates(cache: Path, built: bool) -> list[Model]:
         elif not fitting:
             say(f"{lacking}.")
     if not fitting:
-        sys.exit("No model fits. AGENTSMITH_CACHE names another folder. With an API key none is needed: see .env.example.")
+        sys.exit("No model fits. Name another folder in AGENTSMITH_CACHE, or set an API key: see .env.example.")
     return fitting
 
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -33,9 +34,11 @@ type attempt struct {
 	task      Task
 	sandboxes Sandboxes
 
-	mu     sync.Mutex
-	tried  []string // what was tested or handed in, oldest first
-	loaded string   // the last of them that loaded
+	mu    sync.Mutex
+	tried []string // what was tested or handed in, oldest first
+	// lenient is set once an answer has been refused for failing the asserts, and
+	// from the start if run_tests is left out, for which that would stand in.
+	lenient atomic.Bool
 }
 
 // Prepare implements [bench.Suite].
@@ -51,28 +54,32 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	a := &attempt{task: t, sandboxes: s.sandboxes}
+	a, shown, next := &attempt{task: t, sandboxes: s.sandboxes}, example, reminder
+	if slices.Contains(setup.Without, toolName) {
+		a.lenient.Store(true)
+		shown, next = untestedExample, untestedReminder
+	}
 	return bench.Problem{
-		Statement: t.Statement, Instructions: instructions, Language: "python", Reference: t.Reference,
+		Statement: t.Statement, Instructions: instructions, Example: shown, Reminder: fmt.Sprintf(next, t.Function),
+		Language: "python", Reference: t.Reference,
 		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Close: box.Close,
 	}, nil
 }
 
 func (a *attempt) visible() []string { return a.task.Tests[a.task.Hidden:] }
 
-func (a *attempt) remember(source string, loaded bool) {
+func (a *attempt) remember(source string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.tried = lastCandidates(append(a.tried, source)); loaded {
-		a.loaded = source
-	}
+	a.tried = lastCandidates(append(a.tried, source))
 }
 
 func lastCandidates(sources []string) []string { return sources[max(len(sources)-maxCandidates, 0):] }
 
 var fenced = regexp.MustCompile("(?s)^\\s*```\\w*\r?\n(.*?)\\s*```\\s*$")
 
-// check refuses an answer that is not loadable source for the function. Whether
+// check refuses an answer that is not loadable source for the function. One that
+// fails the asserts which the model was shown is refused once: after that, whether
 // it is right is the agent's claim to make.
 func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
 	var source string
@@ -82,19 +89,22 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 	}
 	name := regexp.QuoteMeta(a.task.Function)
 	if !isText || !regexp.MustCompile(`\b(def|class|as)\s+`+name+`\b|(^|[\n;])\s*`+name+`\s*=|import.*\b`+name+`\b`).MatchString(source) {
-		return nil, fmt.Errorf("it must be source code in a string, as in final_answer('''def %s(...): ...''')", a.task.Function)
+		return nil, fmt.Errorf("it must be the source of %s, not a result of calling it", a.task.Function)
 	}
-	a.mu.Lock()
-	known := source == a.loaded
-	a.mu.Unlock()
-	if !known {
-		r, err := a.sandboxes.run(ctx, a.task.program(source, nil))
-		if err != nil {
-			return nil, agent.Abort(err)
-		}
-		if a.remember(source, r.loaded); !r.loaded {
-			return nil, fmt.Errorf("the source does not load: %s", r.broke)
-		}
+	a.remember(source)
+	var tests []string
+	if !a.lenient.Load() {
+		tests = a.visible()
+	}
+	r, err := a.sandboxes.run(ctx, a.task.program(source, tests))
+	switch {
+	case err != nil:
+		return nil, agent.Abort(err)
+	case !r.loaded:
+		return nil, fmt.Errorf("the source does not load: %s", r.broke)
+	case len(r.faults(tests)) > 0:
+		a.lenient.Store(true)
+		return nil, errors.New(r.summary(tests))
 	}
 	return agent.Text(source), nil
 }

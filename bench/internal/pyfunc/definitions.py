@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import re
 
+MAX_LINES = 300
 KEPT = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -12,10 +14,7 @@ def definitions(sources: list[str], name: str) -> list[str]:
     found: list[str] = []
     earlier: dict[str, str] = {}
     for source in sources:
-        try:
-            tree = ast.parse(source)
-        except (SyntaxError, ValueError):
-            continue
+        source, tree = readable(source)
         lines = source.split("\n")
         for node in tree.body:
             if isinstance(node, KEPT) or is_constant(node):
@@ -30,6 +29,18 @@ def definitions(sources: list[str], name: str) -> list[str]:
             if isinstance(part, ast.Constant) and isinstance(part.value, str) and f"def {name}" in part.value:
                 found.append(part.value)
     return found
+
+
+def readable(source: str) -> tuple[str, ast.Module]:
+    """Parse source or, if it leaves a string open, as much of that string as is Python."""
+    inside = re.split("\"\"\"|'''", source, maxsplit=1)[1:]
+    lines = "".join(inside).split("\n")[:MAX_LINES]
+    for text in (source, *("\n".join(lines[:end]) for end in range(len(lines), 0, -1))):
+        try:
+            return text, ast.parse(text)
+        except (SyntaxError, ValueError):
+            pass
+    return "", ast.parse("")
 
 
 def is_constant(node: ast.stmt) -> bool:

@@ -18,6 +18,19 @@ import (
 //go:embed instructions.txt
 var instructions string
 
+// The worked examples, with run_tests and without it.
+var (
+	//go:embed example.txt
+	example string
+	//go:embed example-untested.txt
+	untestedExample string
+)
+
+const (
+	reminder         = "Define it, and end the same block with print(run_tests(%[1]s)). Once the tests pass, run final_answer(%[1]s)."
+	untestedReminder = "Define it and check it. Once it is right, run final_answer(%s)."
+)
+
 // A Task asks for one function.
 type Task struct {
 	ID        string
@@ -54,8 +67,8 @@ type Suite struct {
 func New(name, variant string, tasks []Task, sandboxes Sandboxes) *Suite {
 	s := &Suite{tasks: make(map[string]Task, len(tasks)), sandboxes: sandboxes, listing: bench.Listing{
 		Name: name, Variant: variant, DataHash: records.Hash(tasks),
-		Version: records.Hash([]string{instructions, toolHelp, harness})[:8],
-		Limits:  agent.Limits{Steps: 10, InputTokens: 6000, OutputTokens: 1500, Time: 120 * time.Second, ObservationBytes: 1500},
+		Version: records.Hash([]string{instructions, example, untestedExample, reminder, untestedReminder, toolHelp, harness})[:8],
+		Limits:  agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
 	}}
 	for _, t := range tasks {
 		s.tasks[t.ID] = t

@@ -13,7 +13,9 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-const toolHelp = `Run the source in code, then the asserts in test_list (by default the task's), in a fresh Python. Returns JSON text with "success" and "output".`
+const toolName = "run_tests"
+
+const toolHelp = `Run the task's asserts on the source in code, in a fresh Python. Pass test_list only to run other assert lines. Returns JSON text with "success" and "output".`
 
 // Tool returns run_tests for use outside any task.
 func Tool(s Sandboxes) agent.Tool { return (&attempt{sandboxes: s}).tool() }
@@ -23,20 +25,21 @@ func (a *attempt) tool() agent.Tool {
 		Code  string   `json:"code"`
 		Tests []string `json:"test_list,omitempty"`
 	}
-	return agent.NewTool("run_tests", toolHelp, func(ctx context.Context, in args) (string, error) {
+	return agent.NewTool(toolName, toolHelp, func(ctx context.Context, in args) (agent.Report, error) {
 		tests := asAsserts(in.Tests)
 		if len(tests) == 0 {
 			tests = a.visible()
 		}
 		if len(tests) == 0 {
-			return "", errors.New("there are no asserts to run: pass some in test_list")
+			return agent.Report{}, errors.New("there are no asserts to run: pass some in test_list")
 		}
 		r, err := a.sandboxes.run(ctx, a.task.program(in.Code, tests))
 		if err != nil {
-			return "", agent.Abort(err)
+			return agent.Report{}, agent.Abort(err)
 		}
-		a.remember(in.Code, r.loaded)
-		return r.json(tests)
+		a.remember(in.Code)
+		text, err := r.json(tests)
+		return agent.Report{Text: text, Failed: len(r.faults(tests)) > 0}, err
 	})
 }
 
@@ -57,19 +60,23 @@ func asAsserts(tests []string) []string {
 }
 
 func (r report) json(tests []string) (string, error) {
-	faults := r.faults(tests)
-	lines := append([]string{fmt.Sprintf("%d of %d tests passed", r.passes(), len(tests))}, faults...)
-	if printed := strings.TrimSpace(r.output); printed != "" {
-		lines = append(lines, "printed: "+clip.Middle(printed, 600))
-	}
 	var b strings.Builder
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
 	err := enc.Encode(struct {
 		Success bool   `json:"success"`
 		Output  string `json:"output"`
-	}{len(faults) == 0, clip.Middle(strings.Join(lines, "\n"), 8000)})
+	}{len(r.faults(tests)) == 0, r.summary(tests)})
 	return strings.TrimSpace(b.String()), err
+}
+
+// summary words how the tests went, for the model.
+func (r report) summary(tests []string) string {
+	lines := append([]string{fmt.Sprintf("%d of %d tests passed", r.passes(), len(tests))}, r.faults(tests)...)
+	if printed := strings.TrimSpace(r.output); printed != "" {
+		lines = append(lines, "printed: "+clip.Middle(printed, 600))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // faults words all that went wrong. It is empty only if every test passed.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 )
 
@@ -21,6 +22,9 @@ type BatchFlags struct {
 	// TaskFile names one task, and Tasks many.
 	TaskFile, Tasks string
 	Output          string
+	// TaskFileLimits replace the suite's defaults under --task-file, where the
+	// task's own grader checks them.
+	TaskFileLimits agent.Limits
 	// OnResult, if set, also receives each result.
 	OnResult func(bench.Result) error
 
@@ -65,6 +69,9 @@ func (f *BatchFlags) Source(otherwise string) (string, error) {
 func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	single := f.TaskFile != ""
 	e.Select, e.Workers, e.Settings.CountWaits = f.selection, f.workers, single
+	if single {
+		e.Suite = limited{e.Suite, f.TaskFileLimits}
+	}
 	plan, err := e.Plan(ctx)
 	if err != nil {
 		return err
@@ -76,7 +83,7 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	if err := CheckOutput(f.Output); err != nil {
 		return err
 	}
-	progress := &Progress{w: os.Stderr}
+	progress := NewProgress(os.Stderr, 1)
 	if len(jobs) == 1 || f.verbose {
 		e.Hooks, e.Workers = LiveView(os.Stderr), 1
 	} else {
@@ -107,7 +114,7 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	if single {
 		report = os.Stderr
 	}
-	fmt.Fprint(report, Summarize(summary, time.Since(start)))
+	fmt.Fprint(report, Summarize(summary, time.Since(start)), progress.Stops)
 	if single || f.Output != "" {
 		err = errors.Join(err, WriteOutput(f.Output, solutions.Bytes()))
 	}

@@ -16,13 +16,16 @@ import (
 // Progress shows how a batch goes: as a bar on a terminal, and elsewhere as a
 // line for each result.
 type Progress struct {
+	// Stops counts the results shown that a limit ended.
+	Stops Stops
+
 	w   io.Writer
 	bar *progressbar.ProgressBar
 }
 
 // NewProgress starts to show the progress of so many jobs on w.
 func NewProgress(w io.Writer, jobs int) *Progress {
-	p := &Progress{w: w}
+	p := &Progress{w: w, Stops: Stops{}}
 	if isTerminal(w) && jobs > 1 {
 		p.bar = progressbar.NewOptions(jobs, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
 			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true),
@@ -36,6 +39,10 @@ func (p *Progress) Add(r bench.Result, s bench.Summary) {
 	line := Plain(fmt.Sprintf("[%d/%d] %s: %s", s.Done, s.Jobs, r.Job.TaskID, r.Verdict.Status))
 	if r.Verdict.Reason != "" {
 		line += " (" + Plain(clip.Line(r.Verdict.Reason, 300)) + ")"
+	}
+	if limit := Limit(r.Trajectory); limit != "" {
+		line += ", stopped by " + limit
+		p.Stops[limit]++
 	}
 	if p.bar == nil || r.Verdict.Status == bench.Error {
 		p.Close()

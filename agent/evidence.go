@@ -1,0 +1,34 @@
+package agent
+
+import "strings"
+
+// evidence is what a step brought to light before its answer. The model wrote
+// that answer without having read it.
+type evidence struct {
+	printed bool   // an earlier block had output
+	failed  string // names the latest test or command that failed
+	report  string // what that one returned
+}
+
+func (e *evidence) fail(what, report string) { e.failed, e.report = what, report }
+
+// holdBack keeps an answer from standing on unseen evidence, and reports
+// whether it did. It does so once in a run, and never in its last step, after
+// which the model could not answer again.
+func (c *conversation) holdBack(step *Step) bool {
+	e := c.evidence
+	if c.heldBack || !e.printed && e.failed == "" || len(c.result.Steps)+1 == c.Limits.Steps {
+		return false
+	}
+	reason := "you wrote it before you had read the output above"
+	if e.failed != "" {
+		reason = e.failed + " failed in the same step"
+	}
+	note := "Your answer was held back, because " + reason + ". If it still stands, give it again."
+	if !strings.Contains(step.Output, strings.TrimSpace(e.report)) {
+		note += "\n" + e.report
+	}
+	c.heldBack = true
+	step.Outcome, step.Notes = OutcomeRefused, append(step.Notes, note)
+	return true
+}

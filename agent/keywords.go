@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// mendKeywords gives an argument the name of the one parameter that means the
+// same, as filepath does for path, and says so. A name that is merely close is
+// left for the tool to refuse, since amount is not amount_cents.
+func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawMessage, notes []string) {
+	var args map[string]json.RawMessage
+	var open struct{ AdditionalProperties, PatternProperties any }
+	if json.Unmarshal(raw, &args) != nil || json.Unmarshal(spec.Schema, &open) != nil ||
+		open.PatternProperties != nil || open.AdditionalProperties != nil && open.AdditionalProperties != false {
+		return raw, nil
+	}
+	params := paramOrder(spec)
+	for _, written := range slices.Sorted(maps.Keys(args)) {
+		if slices.Contains(params, written) {
+			continue
+		}
+		if name := synonym(written, params); name != "" && args[name] == nil {
+			args[name] = args[written]
+			delete(args, written)
+			notes = append(notes, fmt.Sprintf("%s has no parameter %s; it was taken as %s.", spec.Name, clip.Line(written, 80), name))
+		}
+	}
+	if notes == nil {
+		return raw, nil
+	}
+	mended, _ = json.Marshal(args) // all of it is JSON already
+	return mended, notes
+}
+
+// synonym returns the only one of params that means what written does, or "".
+func synonym(written string, params []string) string {
+	senses := []string{sense(written)}
+	if written == "path" {
+		senses = append(senses, "directory")
+	}
+	for _, wanted := range senses {
+		same := slices.DeleteFunc(slices.Clone(params), func(param string) bool { return sense(param) != wanted })
+		if len(same) == 1 {
+			return same[0]
+		}
+	}
+	return ""
+}
+
+var (
+	nameWord = regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+|[0-9]+|[^\w-]`)
+	// sameWords holds the words that models use for one another in tools' parameters.
+	sameWords = map[string]string{
+		"filepath": "file", "filename": "file", "path": "file", "files": "file", "glob": "file",
+		"dir": "directory", "dirpath": "directory", "folder": "directory", "cwd": "directory", "workdir": "directory",
+		"cmd": "command", "query": "pattern", "regex": "pattern", "source": "code", "contents": "content", "tests": "test",
+		"string": "text", "str": "text",
+	}
+	// fillers add nothing to another word: start_line is start, and old_text is old.
+	fillers = []string{"text", "line", "number", "name", "list", "pattern", "working"}
+)
+
+// sense reduces a parameter's name to the words that carry its meaning.
+func sense(name string) string {
+	words := nameWord.FindAllString(name, 16)
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+		if same, ok := sameWords[words[i]]; ok {
+			words[i] = same
+		}
+	}
+	words = slices.Compact(slices.Sorted(slices.Values(words)))
+	for _, filler := range fillers {
+		if len(words) > 1 {
+			words = slices.DeleteFunc(words, func(word string) bool { return word == filler })
+		}
+	}
+	return strings.Join(words, " ")
+}

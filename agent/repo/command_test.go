@@ -1,0 +1,42 @@
+package repo_test
+
+import (
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+)
+
+func TestCommands(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"a.txt": "found\n"}), repo.Options{})
+	for command, want := range map[string]string{
+		"cd /testbed && cat a.txt":                        "found\n[/testbed was taken as",
+		"F=/testbed/a.txt; cat $F </testbed/a.txt":        "found\n",
+		`echo '/testbed' " /testbed" /testbeds a/testbed`: "/testbed  /testbed /testbeds a/testbed\n",
+		"cat <<END\ncd /testbed\nEND":                     "cd /testbed\n",
+		`printf '10%%\r\033[32m100%%\033[0m\n'`:           "100%\n",
+	} {
+		got, err := w.try("run_command", command)
+		if must(t, err); len(got) < len(want) || got[:len(want)] != want {
+			t.Errorf("%s: got %q, want %q first", command, got, want)
+		}
+	}
+}
+
+func TestFailureOfATestOrCommandIsReported(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"a.txt": ""}), repo.Options{Test: "false"})
+	tools := map[string]agent.Tool{}
+	for _, tool := range w.Tools() {
+		tools[tool.Spec().Name] = tool
+	}
+	for _, c := range []struct {
+		tool, args string
+		failed     bool
+	}{{"run_tests", "{}", true}, {"run_command", `{"command": "false"}`, true}, {"run_command", `{"command": "true"}`, false}} {
+		result, err := tools[c.tool].Call(t.Context(), agent.ToolCall{Args: []byte(c.args)})
+		if err != nil || result.Failed != c.failed {
+			t.Errorf("%+v: %+v, %v", c, result, err)
+		}
+	}
+}
