@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ import (
 func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	defer func(start time.Time) { step.Duration = time.Since(start) }(time.Now())
 	step.Outcome = OutcomeUnusable
-	if step.Action, err = c.Extractor.Extract(ctx, extract.Input{Reply: step.Reply, Tools: c.specs}); err != nil {
+	if step.Action, err = c.Extractor.Extract(ctx, extract.Input{Reply: c.withReasoningOpened(step.Reply), Tools: c.specs}); err != nil {
 		return broke(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
 	}
 	step.Notes = slices.Clone(step.Action.Notes)
@@ -47,7 +48,7 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	if step.Outcome == OutcomeOK && answer == nil && step.Output == "" && len(step.Tools) == 0 {
 		step.Notes = append(step.Notes, c.afterSilence(step.Action.Code))
 	}
-	if err != nil || answer == nil || c.holdBack(step) {
+	if err != nil || answer == nil || c.holdBack(step, answer) {
 		return err
 	}
 	if answer, err = c.judge(ctx, answer); err != nil {
@@ -56,6 +57,21 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	}
 	step.Outcome, c.result.Answer = OutcomeAnswered, answer
 	return nil
+}
+
+// withReasoningOpened puts back the tag that a chat template wrote itself, if the
+// limit cut reply before the closing one. Only earlier replies show that it is
+// such a template; without the tag, a draft would pass for an action.
+func (c *conversation) withReasoningOpened(reply provider.Reply) provider.Reply {
+	const opener, closer = "<think>", "</think>"
+	closesOnly := func(s Step) bool {
+		text := s.Reply.Message.Text
+		return strings.Contains(text, closer) && !strings.Contains(text, opener) && !strings.Contains(cmp.Or(s.Action.Text, text), closer)
+	}
+	if reply.Finish == provider.FinishLength && !strings.Contains(reply.Message.Text, closer) && slices.ContainsFunc(c.result.History(), closesOnly) {
+		reply.Message.Text = opener + reply.Message.Text
+	}
+	return reply
 }
 
 // refuse tells the model of err, unless err ends the run.
@@ -70,9 +86,13 @@ func (c *conversation) refuse(ctx context.Context, step *Step, what string, err 
 // callAll makes the action's calls in order, up to final_answer.
 func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, err error) {
 	calls, outputs := step.Action.Calls, []string{step.Output}
+	limit := c.Limits.ObservationBytes
+	if !answersNatively(*step) { // one observation holds them all, so each is cut to its share
+		limit = max(limit/len(calls), min(limit, shortBytes))
+	}
 	for i, call := range calls {
 		var use ToolUse
-		use, answer, err = c.callOne(ctx, call)
+		use, answer, err = c.callOne(ctx, call, limit)
 		if step.Tools = append(step.Tools, use); use.Failed {
 			step.Outcome = OutcomeFailed
 			c.evidence.fail(clip.Line(call.Name, 80), use.Output)
@@ -90,14 +110,14 @@ func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, e
 }
 
 // callOne returns an error only if it ends the run.
-func (c *conversation) callOne(ctx context.Context, call provider.Call) (use ToolUse, answer Value, err error) {
+func (c *conversation) callOne(ctx context.Context, call provider.Call, limit int) (use ToolUse, answer Value, err error) {
 	var value Value
 	if call.Name == finalAnswer {
 		answer, err = answerIn(call.Args)
 	} else {
 		value, err = c.callTool(ctx, ToolCall{Name: call.Name, Args: call.Args})
 	}
-	use = newToolUse(ToolCall{Name: call.Name, Args: call.Args}, value, err, c.Limits.ObservationBytes)
+	use = newToolUse(ToolCall{Name: call.Name, Args: call.Args}, value, err, limit)
 	if aborts(err) || err != nil && ctx.Err() != nil {
 		return use, nil, broke(ctx, StopAborted, err)
 	}

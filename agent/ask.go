@@ -10,7 +10,7 @@ import (
 )
 
 // maxOverflows bounds the retries of a request that the model finds too long.
-const maxOverflows = 4
+const maxOverflows = 8
 
 // ask gets the model's next reply, within the limits. The user's prompt, if
 // any, follows the history.
@@ -39,9 +39,8 @@ func (c *conversation) ask(ctx context.Context, prompt string) (provider.Reply, 
 		case overflows == maxOverflows:
 			return reply, giveUp(StopContext, "%w", err)
 		}
-		if req.MaxTokens > modestReply {
-			c.Limits.ReplyTokens = modestReply
-		} else {
+		// First the reply gives way. If that is not enough, the history was the cause.
+		if c.modest = req.MaxTokens > modestReply; !c.modest {
 			c.window.overflowed(req, err)
 		}
 		failed = reply
@@ -65,6 +64,9 @@ func (c *conversation) request(ctx context.Context, prompt string) (provider.Req
 	input, err := c.fit(&req, prompt)
 	if err == nil {
 		req.MaxTokens, err = c.Limits.afford(c.result, input)
+	}
+	if c.modest {
+		req.MaxTokens = min(req.MaxTokens, modestReply)
 	}
 	return req, err
 }

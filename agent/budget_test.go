@@ -88,3 +88,17 @@ func TestLargeReplyBoundIsLoweredBeforeHistoryIsCut(t *testing.T) {
 		t.Errorf("asked for %v tokens", asked)
 	}
 }
+
+func TestReplyBoundComesBackWhenTheHistoryWasTheCause(t *testing.T) {
+	r, script := reader(8, 5000, provider.Usage{})
+	r.Limits.ReplyTokens, r.Provider = 16_000, provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
+		if len(fmt.Sprint(req.Messages)) > 30_000 {
+			return provider.Reply{}, provider.ErrOverflow
+		}
+		return script.Complete(ctx, req)
+	})
+	run(t, r, task, agent.StopAnswer)
+	if got := script.Requests()[7].MaxTokens; got != 16_000 {
+		t.Errorf("the last reply could have %d tokens", got)
+	}
+}

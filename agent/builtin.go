@@ -18,7 +18,7 @@ func PythonTool(e sandbox.Executor) Tool {
 	const help = "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
 	return NewTool("python", help, func(ctx context.Context, in args) (Report, error) {
 		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code})
-		text := withNotes(orNothing(describeStep(result)), result.Notes)
+		text := withNotes(orNothing(describe("step", result)), result.Notes)
 		switch {
 		case err != nil:
 			return Report{}, Abort(err)

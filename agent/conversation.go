@@ -29,7 +29,9 @@ type conversation struct {
 	sandbox      sandbox.Info
 	window       window
 	budget       budget
-	heldBack     bool // an answer has been
+	held         heldAnswer
+	// modest is set while replies are bounded by modestReply, to fit the context.
+	modest bool
 
 	// Of the step under way.
 	evidence evidence

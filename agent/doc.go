@@ -21,7 +21,8 @@
 // # Answers
 //
 // An answer is JSON. [Ask] gives it a Go type, and [Task.Check] can refuse it,
-// which sends the model back to work, or replace it.
+// which sends the model back to work, or replace it. An answer that was written
+// before output which bears on it, such as a failed test's, is held back once.
 //
 // # Stopping
 //
@@ -31,7 +32,8 @@
 // failing action, or writes no action, is warned the second time and stopped
 // the third.
 //
-// When the context or the token budget runs short, old observations are
+// The model is told its budget, and warned when little is left. Only when a
+// request would not fit the context or that budget are old observations
 // shortened, and then old steps left out. Otherwise each request begins with
 // the one before, so that providers' caches apply.
 //

@@ -1,6 +1,9 @@
 package agent
 
-import "strings"
+import (
+	"bytes"
+	"strings"
+)
 
 // evidence is what a step brought to light before its answer. The model wrote
 // that answer without having read it.
@@ -12,12 +15,19 @@ type evidence struct {
 
 func (e *evidence) fail(what, report string) { e.failed, e.report = what, report }
 
+// A heldAnswer is the latest answer that was held back.
+type heldAnswer struct {
+	answer Value
+	step   int
+}
+
 // holdBack keeps an answer from standing on unseen evidence, and reports
-// whether it did. It does so once in a run, and never in its last step, after
-// which the model could not answer again.
-func (c *conversation) holdBack(step *Step) bool {
+// whether it did. An answer that is given again, or in the very next step,
+// passes. So does one in the last step, after which the model could not answer.
+func (c *conversation) holdBack(step *Step, answer Value) bool {
 	e := c.evidence
-	if c.heldBack || !e.printed && e.failed == "" || len(c.result.Steps)+1 == c.Limits.Steps {
+	again := c.held.answer != nil && (step.Number == c.held.step+1 || bytes.Equal(answer, c.held.answer))
+	if again || !e.printed && e.failed == "" || len(c.result.Steps)+1 == c.Limits.Steps {
 		return false
 	}
 	reason := "you wrote it before you had read the output above"
@@ -28,7 +38,7 @@ func (c *conversation) holdBack(step *Step) bool {
 	if !strings.Contains(step.Output, strings.TrimSpace(e.report)) {
 		note += "\n" + e.report
 	}
-	c.heldBack = true
+	c.held = heldAnswer{answer, step.Number}
 	step.Outcome, step.Notes = OutcomeRefused, append(step.Notes, note)
 	return true
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -40,6 +41,22 @@ func TestAnswerOnUnseenEvidenceIsHeldBackOnce(t *testing.T) {
 	}
 }
 
+func TestLaterAnswerIsHeldBackInItsTurn(t *testing.T) {
+	script := providertest.New(py("!false\nfinal_answer(1)"), py("x = 2"), py("!false\nfinal_answer(x)"), py("!false\nfinal_answer(3)"))
+	if result := run(t, agent.Runner{Provider: script, Executor: open(t, sandbox.Config{})}, task, agent.StopAnswer); len(result.Steps) != 4 {
+		t.Errorf("%s was accepted in step %d", result.Answer, len(result.Steps))
+	}
+}
+
+func TestDraftIsNotRunWhereTheTemplateOpensReasoning(t *testing.T) {
+	script := providertest.New("Hm.\n</think>\n" + py("x = 'real'")).Then(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: py("x = 'draft'") + "\nNo, rather"}, Finish: provider.FinishLength}, nil
+	}).Say(py("final_answer(x)"))
+	if result := run(t, agent.Runner{Provider: script, Executor: open(t, sandbox.Config{})}, task, agent.StopAnswer); result.Answer.String() != "real" {
+		t.Errorf("the answer is %s", result.Answer)
+	}
+}
+
 func TestBlocksBeforeABrokenOneRun(t *testing.T) {
 	script := providertest.New(py("x = 6 * 7\nprint(x)")+"\n"+py("print(x,")+"\n"+py("x = 0"), py("final_answer(x)"))
 	result := run(t, agent.Runner{Provider: script, Executor: open(t, sandbox.Config{})}, task, agent.StopAnswer)
@@ -56,7 +73,7 @@ func TestEachCallIsCutOnce(t *testing.T) {
 	script := providertest.New(call("long", "{}")+"\n"+call("long", "{}"), call("final_answer", `{"answer": 1}`))
 	r := agent.Runner{Provider: script, Tools: []agent.Tool{long}, Limits: agent.Limits{ObservationBytes: 1000}}
 	output := run(t, r, task, agent.StopAnswer).Steps[0].Output
-	for _, part := range []string{"head", "4008 bytes left out", "tail"} {
+	for _, part := range []string{"head", "4508 bytes left out", "tail"} {
 		if strings.Count(output, part) != 2 {
 			t.Errorf("want %q twice in:\n%s", part, output)
 		}

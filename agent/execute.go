@@ -43,7 +43,11 @@ func (c *conversation) execute(ctx context.Context, step *Step) (Value, error) {
 	for i, block := range blocks {
 		var result sandbox.Result
 		result, err = c.Executor.Exec(execCtx, sandbox.Code{Source: block, Funcs: funcs})
-		outputs = append(outputs, describeStep(result))
+		what := "step"
+		if i > 0 {
+			what = "block"
+		}
+		outputs = append(outputs, describe(what, result))
 		if err != nil || result.Status != sandbox.OK {
 			step.Outcome = OutcomeFailed
 		}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -42,12 +43,16 @@ func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawM
 
 // synonym returns the only one of params that means what written does, or "".
 func synonym(written string, params []string) string {
-	senses := []string{sense(written)}
+	words := []string{written}
 	if written == "path" {
-		senses = append(senses, "directory")
+		words = append(words, "directory")
 	}
-	for _, wanted := range senses {
-		same := slices.DeleteFunc(slices.Clone(params), func(param string) bool { return sense(param) != wanted })
+	for _, word := range words {
+		wanted, itsFiller := sense(word)
+		same := slices.DeleteFunc(slices.Clone(params), func(param string) bool {
+			core, filler := sense(param)
+			return core != wanted || filler != "" && itsFiller != "" && filler != itsFiller // a name is no number
+		})
 		if len(same) == 1 {
 			return same[0]
 		}
@@ -68,8 +73,9 @@ var (
 	fillers = []string{"text", "line", "number", "name", "list", "pattern", "working"}
 )
 
-// sense reduces a parameter's name to the words that carry its meaning.
-func sense(name string) string {
+// sense reduces a parameter's name to the words that carry its meaning, and the
+// first filler that it drops.
+func sense(name string) (core, dropped string) {
 	words := nameWord.FindAllString(name, 16)
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
@@ -79,9 +85,10 @@ func sense(name string) string {
 	}
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	for _, filler := range fillers {
-		if len(words) > 1 {
+		if len(words) > 1 && slices.Contains(words, filler) {
+			dropped = cmp.Or(dropped, filler)
 			words = slices.DeleteFunc(words, func(word string) bool { return word == filler })
 		}
 	}
-	return strings.Join(words, " ")
+	return strings.Join(words, " "), dropped
 }

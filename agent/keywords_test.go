@@ -15,6 +15,7 @@ func TestSynonym(t *testing.T) {
 		"directory pattern":            {"path": "directory", "dir": "directory", "glob": ""},
 		"command workdir":              {"cmd": "command", "cwd": "workdir", "working_directory": "workdir"},
 		"amount_cents source_file":     {"amount": "", "file": ""},
+		"account_number":               {"account_name": ""},
 		"file path":                    {"filename": ""},
 	} {
 		for written, want := range cases {

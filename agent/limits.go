@@ -30,10 +30,10 @@ type Limits struct {
 	// errors.
 	ContextTokens int `json:"context_tokens,omitempty"`
 	// ReplyTokens bounds the output of one request. It defaults to 4,096, and
-	// a higher one is lowered to that if the model's context overflows.
+	// a higher one is lowered to that while the model's context has no room for it.
 	ReplyTokens int `json:"reply_tokens,omitempty"`
-	// ObservationBytes bounds the output that the model reads of one step's
-	// code or of one call; the head and the tail are kept. It defaults to 12,000.
+	// ObservationBytes bounds the output that the model reads of one step or
+	// native call; the head and the tail are kept. It defaults to 12,000.
 	ObservationBytes int `json:"observation_bytes,omitempty"`
 }
 

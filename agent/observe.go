@@ -8,12 +8,12 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// describeStep words the result of running code.
-func describeStep(r sandbox.Result) string {
+// describe words the result of running code, which is what: a step or a block.
+func describe(what string, r sandbox.Result) string {
 	var variables string
 	switch r.Variables {
 	case sandbox.RolledBack:
-		variables = "Variables are back as they were before this step. Files keep their changes; threads and child processes have ended."
+		variables = "Variables are back as they were before this " + what + ". Files keep their changes; threads and child processes have ended."
 	case sandbox.Lost:
 		variables = "Python was restarted: all variables, functions and imports are gone."
 	}

@@ -58,19 +58,25 @@ func (r *reply) bareLines(start, end int) (part, bool) {
 	return part{}, false
 }
 
-var gluedCall = regexp.MustCompile(`[\pL)](?:[.!]|: ?)(\w+)\(`)
+var (
+	gluedCall = regexp.MustCompile(`[\pL)]([.!]|: ?)(\w+)\(`)
+	intent    = regexp.MustCompile(`(?i)(?:^|[.!:] )(?:(?:now|next|first),? )?(?:let me|let's|I'll|I will|I need to) `)
+	hedge     = regexp.MustCompile(`(?i)\b(?:not|never|if|once|after|later|then)\b|n't`)
+)
 
 // glued finds a call of a tool that a sentence runs into, as in `Let me look:f()`,
 // and that nothing follows. Such text is left when a server drops a call's markup.
+// Unless it sticks to a colon, which no prose does, the sentence must announce it.
 func (r *reply) glued(start, end int) (part, bool) {
 	text := trimEndMarker(r.text[start:end], "")
 	for _, m := range gluedCall.FindAllStringSubmatchIndex(text, maxProseLines) {
-		sentence, code := text[strings.LastIndexByte(text[:m[2]], '\n')+1:m[2]], strings.TrimSpace(text[m[2]:])
+		sentence, code := text[strings.LastIndexByte(text[:m[4]], '\n')+1:m[4]], strings.TrimSpace(text[m[4]:])
 		isProse := strings.Contains(sentence, " ") && indentOf(sentence) == 0 && !isKeyword(word(sentence)) && !strings.ContainsAny(sentence, "=#")
-		if !isProse || !r.tools.usedIn(text[m[2]:m[1]]) || !looksLikePython(code) {
+		announced := text[m[2]:m[3]] == ":" || intent.MatchString(sentence) && !hedge.MatchString(sentence)
+		if !isProse || !announced || !r.tools.usedIn(text[m[4]:m[1]]) || !calls(code, r.tools.has) || !looksLikePython(code) {
 			continue
 		}
-		p := part{start: start + m[2], notes: []string{noteGlued}}
+		p := part{start: start + m[4], notes: []string{noteGlued}}
 		if s := newScanner(&reply{text: code, tools: r.tools}); !s.readPythonCall(&p, 0) || p.end < len(code) {
 			p.calls, p.body = nil, code
 		}

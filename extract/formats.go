@@ -3,7 +3,9 @@ package extract
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // A form is a way to write an action. A set of forms is an [Extractor].
@@ -97,7 +99,7 @@ func (f form) Extract(ctx context.Context, in Input) (Action, error) {
 	if len(parts) == 0 {
 		action := r.nothing()
 		if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut {
-			if tool, ok := r.tools.shellTool(); ok && f == allForms {
+			if tool, ok := r.tools.shellTool(); ok && f == allForms && r.meansToRun(r.parts[i], end) {
 				return r.command(tool, "command", fmt.Sprintf(noteCommand, tool)), nil
 			}
 			action.Notes = append(action.Notes, noteShell)
@@ -111,6 +113,16 @@ func (f form) Extract(ctx context.Context, in Input) (Action, error) {
 		action.Notes = append(action.Notes, noteMixed)
 	}
 	return action, nil
+}
+
+var addressesUser = regexp.MustCompile(`(?i)\byour?\b`)
+
+// meansToRun reports whether the shell block p is the reply's action: it is whole
+// and comes last, and is neither a transcript nor advice for the user.
+func (r *reply) meansToRun(p part, end int) bool {
+	thought := r.thought(p.start)
+	return !p.open && isBlank(trimEndMarker(r.text[p.end:max(end, p.end)], "")) && !strings.HasPrefix(p.body, "$ ") &&
+		!addressesUser.MatchString(thought[strings.LastIndexByte(thought, '\n')+1:])
 }
 
 // choose picks the parts that make up the action: all the code or all the calls

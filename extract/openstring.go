@@ -3,7 +3,6 @@ package extract
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -47,18 +46,25 @@ func (b toolbox) closeString(p *part) {
 const maxLeadIn = 8
 
 // firstUse returns where the first statement of code starts that calls a tool, with
-// the comments and assignments that lead up to it. It is -1 unless name is used there.
+// the comments, imports and assignments that lead up to it. It is -1 unless name is used there.
 func (b toolbox) firstUse(code, name string) int {
 	starts := statementStart.FindAllStringSubmatchIndex(code, -1)
-	i := slices.IndexFunc(starts, func(m []int) bool {
-		line := code[m[0]:lineEnd(code, m[0])]
-		return prefix(line, "#", "def ") == "" && calls(line, func(name string) bool { return b[name] != nil })
-	})
-	if i < 0 || !mentions(code[starts[i][0]:], name) {
+	statement := func(i int) string {
+		if i+1 < len(starts) {
+			return code[starts[i][0]:starts[i+1][0]]
+		}
+		return code[starts[i][0]:]
+	}
+	i := 0
+	for i < len(starts) && (prefix(statement(i), "#", "def ", "async ", "class ") != "" || !calls(statement(i), b.has)) {
+		i++
+	}
+	if i == len(starts) || !mentions(code[starts[i][0]:], name) {
 		return -1
 	}
 	for first := i; i > max(first-maxLeadIn, 0); i-- {
-		if m := starts[i-1]; code[m[0]] != '#' && (m[2] < 0 || !mentions(code[starts[i][0]:], code[m[2]:m[3]])) {
+		m := starts[i-1]
+		if prefix(code[m[0]:], "#", "import ") == "" && (m[2] < 0 || !mentions(code[starts[i][0]:], code[m[2]:m[3]])) {
 			break
 		}
 	}

@@ -2,10 +2,13 @@ package extract
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
 var (
+	// An opener and its closer have the same index. Closers that start with "</"
+	// stand for one another, since models mix them up.
 	reasoningOpeners = []string{
 		"<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "<mm:think>", "<think:opensource>",
 		"<ifm|think>", "<ifm|think_fast>", "<ifm|think_faster>", "[THINK]", "◁think▷", "<|begin_of_thought|>", "<|START_THINKING|>",
@@ -14,10 +17,10 @@ var (
 	reasoningClosers = []string{
 		"</think>", "</thinking>", "</thought>", "</reasoning>", "</seed:think>", "</mm:think>", "</think:opensource>",
 		"</ifm|think>", "</ifm|think_fast>", "</ifm|think_faster>", "[/THINK]", "◁/think▷", "<|end_of_thought|>", "<|END_THINKING|>",
-		"<channel|>", "<|close|>think<|sep|>", "<|inner_suffix|>", "[BEGIN FINAL RESPONSE]",
+		"<channel|>", "<|close|>think<|sep|>", "<|inner_suffix|>",
 	}
-	// ownClosers end any message, and so end reasoning only after their opener.
-	ownClosers    = map[string]string{"<|think|>": "<|end|>", "<|content_thinking|>": "<|end_message|>"}
+	// pairedClosers adds those that end any message, and so reasoning only after their opener.
+	pairedClosers = append(slices.Clip(reasoningClosers), "<|end|>", "<|end_message|>")
 	resultOpeners = []string{
 		"<observation>", "<tool_response>", "<tool_result>", "<tool_output>", "<function_results>", "<function_result>", "[TOOL_RESULTS]",
 		"<|start_header_id|>ipython", "<|start_header_id|>tool", "<|start_header_id|>user", "<|im_start|>user", "<|im_start|>tool", "<|observation|>",
@@ -53,12 +56,15 @@ func (s *scanner) readReasoning(at int) int {
 
 // closerAt returns the tag at at, if it is one that closes reasoning.
 func (s *scanner) closerAt(at int) string {
-	for opener, closer := range ownClosers {
-		if s.thinking >= 0 && strings.HasPrefix(s.text[s.thinking:], opener) && strings.HasPrefix(s.text[at:], closer) {
-			return closer
-		}
+	tag := anyCaseTag(s.text[at:], reasoningClosers)
+	if s.thinking < 0 {
+		return tag
 	}
-	return anyCaseTag(s.text[at:], reasoningClosers)
+	i := slices.IndexFunc(reasoningOpeners, func(opener string) bool { return anyCaseTag(s.text[s.thinking:], []string{opener}) != "" })
+	if i < 0 || strings.HasPrefix(tag, "</") && strings.HasPrefix(pairedClosers[i], "</") {
+		return tag
+	}
+	return anyCaseTag(s.text[at:], pairedClosers[i:i+1])
 }
 
 // anyCaseTag is like prefix, but a tag in angle brackets may be in any case.

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -73,7 +74,10 @@ var dialects = []dialect{
 	{call: start(`<\|(?:tool|function)_call\|>`), end: start(``)},                       // Granite 3, GigaChat
 }
 
-var miniMaxParam = start(`\s*MM<NAME>`)
+var (
+	miniMaxParam = start(`\s*MM<NAME>`)
+	errTags      = errors.New("the tags of an argument are not whole")
+)
 
 // readDialect reads one call in the markup of any of the dialects.
 func (s *scanner) readDialect(at int) int {
@@ -111,9 +115,20 @@ func (s *scanner) readDialect(at int) int {
 		} else {
 			p.notes = append(p.notes, noteTags)
 		}
+		if s.inProse(p) {
+			return at + 1
+		}
 		return s.add(p)
 	}
 	return 0
+}
+
+// inProse reports whether p is only a part of a sentence about such markup.
+func (s *scanner) inProse(p part) bool {
+	if p.start < 2 || s.text[p.start-1] != ' ' || !isWordByte(s.text[p.start-2]) {
+		return false
+	}
+	return (p.err != nil && !p.open || s.inSentence(p.start, p.end)) && s.spend(p.end-p.start)
 }
 
 func (s *scanner) match(pattern *regexp.Regexp, at int) []string {
@@ -141,9 +156,9 @@ func (s *scanner) readPairs(p *part, d dialect, written string) {
 		}
 		args = append(args, argument{m[1], value})
 	}
-	if rest := head(s.text[p.end:], 300); s.match(d.end, p.end) == nil && len(rest) < 300 {
-		if p.open = true; prefix(strings.TrimSpace(rest), "<", "]") != "" { // inside the next argument's tags
-			p.err = errCut
+	if s.match(d.end, p.end) == nil {
+		if p.open = s.atEnd(p.end); prefix(s.text[s.skipSpace(p.end):], "<", "]") != "" { // an argument would be lost
+			p.err, p.open = errTags, true
 			return
 		}
 	}

@@ -102,6 +102,8 @@ func (b toolbox) usedIn(code string) bool {
 	return calls(code, func(name string) bool { return name == "print" || b[name] != nil })
 }
 
+func (b toolbox) has(name string) bool { return b[name] != nil }
+
 // calls reports whether code calls a function whose name is wanted.
 func calls(code string, wanted func(name string) bool) bool {
 	for at := 0; at < len(code); at++ {

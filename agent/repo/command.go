@@ -43,12 +43,16 @@ func (r *Repo) runCommand(ctx context.Context, in commandArgs) (report agent.Rep
 	return report, nil
 }
 
-// shellToken matches what decides whether /testbed is a path in a command: a
-// quoted string, a here-document with all that follows it, or a word's start.
-var shellToken = regexp.MustCompile(`\\.|'[^']*'|"(?:\\.|[^"\\])*"|<<(?s:.*)|(?:^|[\s=:;&|(<>])/testbed(?:[\w.-]*)`)
+// shellToken matches what decides whether /testbed is a path in a command: text
+// that is printed or quoted, a here-document with all that follows it, or a word's start.
+var shellToken = regexp.MustCompile(`\\.|\b(?:echo|printf) (?:'[^']*'|"[^"]*"|[^;&|>\n])*|'[^']*'|"(?:\\.|[^"\\])*"|<<(?s:.*)|` +
+	`(?:^|[\s=:;&|(<>])/testbed[\w.-]*`)
+
+// quotedPath matches a path under /testbed that stands in quotes by itself.
+var quotedPath = regexp.MustCompile(`^(["'])/testbed(/\S*|["'])$`)
 
 // withoutTestbed puts the workspace in the place of /testbed, where models have
-// learnt to look for a repository. Text that a command quotes or writes stays.
+// learnt to look for a repository. Text that a command prints or writes stays.
 func (r *Repo) withoutTestbed(command string) (changed, note string) {
 	const testbed = "/testbed"
 	workspace := r.box.Info().Workspace
@@ -59,6 +63,9 @@ func (r *Repo) withoutTestbed(command string) (changed, note string) {
 	changed = shellToken.ReplaceAllStringFunc(command, func(token string) string {
 		if before, ok := strings.CutSuffix(token, testbed); ok && len(before) <= 1 {
 			return before + quoted
+		}
+		if m := quotedPath.FindStringSubmatch(token); m != nil {
+			return quoted + m[1] + m[2]
 		}
 		return token
 	})

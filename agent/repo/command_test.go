@@ -14,6 +14,8 @@ func TestCommands(t *testing.T) {
 		"cd /testbed && cat a.txt":                        "found\n[/testbed was taken as",
 		"F=/testbed/a.txt; cat $F </testbed/a.txt":        "found\n",
 		`echo '/testbed' " /testbed" /testbeds a/testbed`: "/testbed  /testbed /testbeds a/testbed\n",
+		`cd "/testbed" && cat '/testbed/a.txt'`:           "found\n",
+		"echo /testbed > /testbed/b.txt; cat b.txt":       "/testbed\n",
 		"cat <<END\ncd /testbed\nEND":                     "cd /testbed\n",
 		`printf '10%%\r\033[32m100%%\033[0m\n'`:           "100%\n",
 	} {
@@ -38,5 +40,14 @@ func TestFailureOfATestOrCommandIsReported(t *testing.T) {
 		if err != nil || result.Failed != c.failed {
 			t.Errorf("%+v: %+v, %v", c, result, err)
 		}
+	}
+}
+
+func TestControlCharactersOfAFileCanBeSeen(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"a.txt": "one\rtwo\b\x1b[0m\r\n"}), repo.Options{})
+	for tool, arg := range map[string]string{"read_file": "a.txt", "search_code": "one"} {
+		got, err := w.try(tool, arg)
+		must(t, err)
+		contains(t, got, "one␍two␈␛[0m")
 	}
 }

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -18,7 +19,7 @@ func (r *Repo) Tools() []agent.Tool {
 	tools := []agent.Tool{
 		agent.NewTool("read_file",
 			"Return a file's lines as 'N: text', from start_line to end_line inclusive. The numbers are not part of the file.",
-			relay[readArgs](r, "read")),
+			legible(relay[readArgs](r, "read"))),
 		agent.NewTool("edit_file",
 			"Replace old_str, which must occur exactly once in the file, with new_str. Copy it exactly, with its indentation.",
 			change[editArgs](r, "edit")),
@@ -28,7 +29,7 @@ func (r *Repo) Tools() []agent.Tool {
 			relay[listArgs](r, "list")),
 		agent.NewTool("search_code",
 			"Find lines that match a regular expression, as 'path:LINE text'. file_pattern is a glob such as '*.py', or a directory.",
-			r.search),
+			legible(r.search)),
 		agent.NewTool("search_function_or_class_definition_in_code",
 			"Find where a function, class or 'Class.method' is defined.",
 			relay[definitionArgs](r, "definitions")),
@@ -82,6 +83,17 @@ func relay[Args any](r *Repo, operation string) func(context.Context, Args) (str
 	return func(ctx context.Context, args Args) (string, error) {
 		text, err := call[string](ctx, r, operation, args)
 		return clip.Middle(text, 5*maxOutput), err // the helper bounds it in characters, but is not trusted to
+	}
+}
+
+var controls = strings.NewReplacer("\r\n", "\n", "\r", "␍", "\b", "␈", "\x1b", "␛")
+
+// legible shows as symbols the control characters in what a tool quotes from a
+// file. Printed as they are, they would draw over the text around them.
+func legible[Args any](tool func(context.Context, Args) (string, error)) func(context.Context, Args) (string, error) {
+	return func(ctx context.Context, args Args) (string, error) {
+		text, err := tool(ctx, args)
+		return controls.Replace(text), err
 	}
 }
 

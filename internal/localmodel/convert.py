@@ -56,9 +56,16 @@ def add_vocabulary(out: gguf.GGUFWriter, model: Path, pre_tokenizer: str) -> Non
     out.add_add_bos_token(False)
 
 
+def shards(model: Path) -> list[Path]:
+    """Return the files that must hold the weights, so that one missing from a download is an error."""
+    index = model / "model.safetensors.index.json"
+    names = set(read_json(index)["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    return [model / name for name in sorted(names)]
+
+
 def weights(model: Path) -> Iterator[tuple[str, Any]]:
     """Yield the tensors of all shards, with one in memory at a time."""
-    for shard in sorted(model.glob("model*.safetensors")):
+    for shard in shards(model):
         with safe_open(shard, "numpy") as tensors:
             for name in tensors.keys():  # noqa: SIM118 (it is no dict)
                 yield name, tensors.get_tensor(name)
@@ -84,7 +91,7 @@ def convert(model: Path, target: Path) -> None:
     add_shape(out, config)
     add_vocabulary(out, model, pre_tokenizer)
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-    size = sum(shard.stat().st_size for shard in model.glob("model*.safetensors"))
+    size = sum(shard.stat().st_size for shard in shards(model))
     with tqdm(desc="Converting to GGUF", total=size, unit="B", unit_scale=True, mininterval=1) as progress:
         for name, values in weights(model):
             data, kind = quantize(name, values, config)

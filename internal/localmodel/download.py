@@ -31,7 +31,7 @@ def take_weights(model: Model, work: Path, target: Path) -> None:
 
 
 def download(model: Model, folder: Path) -> bool:
-    work = folder / f"{model.name}.download"  # an interrupted download goes on from here
+    work = model.download(folder)
     for take in [take_ready, take_weights] if model.weights else [take_ready]:
         try:
             take(model, work, model.file(folder))

@@ -25,6 +25,10 @@ class Model(NamedTuple):
     def file(self, folder: Path) -> Path:
         return folder / f"{self.name}.gguf"
 
+    def download(self, folder: Path) -> Path:
+        """Return the folder from which an interrupted download goes on."""
+        return folder / f"{self.name}.download"
+
 
 # Best first.
 MODELS = [
@@ -67,7 +71,8 @@ def shortfall(model: Model, folder: Path, built: bool) -> str:
     memory = memory_gb()
     if memory < model.memory_gb:
         return f"{model.name} needs {model.memory_gb:.1f} GB of memory, and there are {memory:.1f}"
-    needed = (0 if model.file(folder).exists() else model.disk_gb) + (0 if built else BUILD_GB)
+    fetched = sum(path.stat().st_size for path in model.download(folder).rglob("*")) / GB
+    needed = (0 if model.file(folder).exists() else model.disk_gb - fetched) + (0 if built else BUILD_GB)
     free = shutil.disk_usage(folder).free / GB
     if free < needed:
         return f"{model.name} needs {needed:.1f} GB of disk in {folder}, and {free:.1f} are free"

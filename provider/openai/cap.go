@@ -17,7 +17,8 @@ var (
 	affordable = regexp.MustCompile(`can only afford (\d+)`)
 	window     = regexp.MustCompile(`maximum context length is (\d+) tokens.*?requested (?:about )?(\d+) tokens`)
 	capWord    = regexp.MustCompile(`max_(?:completion_|new_|output_)?tokens|in the (?:completion|output)|output tokens`)
-	capLimit   = regexp.MustCompile(`(?:less than or equal to|at most|<=|maximum (?:value )?(?:is|of)|range of max_tokens is \[1,)\W{0,3}(\d+)`)
+	tooLarge   = regexp.MustCompile(`too (?:large|high|big)|exceed|out of range`)
+	capLimit   = regexp.MustCompile(`(?:less than or equal to|at most|<=|maximum (?:value )?(?:is|of)|range of max_tokens (?:is|should be) \[1,|max_tokens: \d+ >)\W{0,3}(\d+)`)
 )
 
 // lowerCap lowers the output cap if that is what the server objects to. Some
@@ -51,6 +52,9 @@ func (f *failure) capThatFits(sent int) (fits int, lasting bool) {
 	if errors.Is(f.err, provider.ErrBadRequest) && capWord.MatchString(f.param+" "+prose) {
 		if m := capLimit.FindStringSubmatch(prose); m != nil {
 			return atoi(m[1]), true
+		}
+		if tooLarge.MatchString(prose) {
+			return sent / 2, true
 		}
 	}
 	if !errors.Is(f.err, provider.ErrOverflow) {

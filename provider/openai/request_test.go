@@ -114,7 +114,12 @@ func TestOutputCapIsLoweredBeforeHistoryIsCut(t *testing.T) {
 		},
 		"together": func(int) handler { return refuse(422, "`inputs` tokens + `max_new_tokens` must be <= 5500") },
 		"credit":   func(int) handler { return refuse(402, "Use fewer max_tokens. You can only afford 3000.") },
-		"model":    func(int) handler { return refuse(400, "`max_tokens` must be less than or equal to `3000`") },
+		"greater": func(int) handler {
+			return refuse(400, "max_tokens: 4096 > 3000, which is the maximum allowed number of output tokens for m")
+		},
+		"range": func(int) handler { return refuse(400, "Range of max_tokens should be [1, 3000]") },
+		"vague": func(int) handler { return refuse(400, "max_tokens is too large") },
+		"model": func(int) handler { return refuse(400, "`max_tokens` must be less than or equal to `3000`") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := serve(t, func(w http.ResponseWriter, r seen) {

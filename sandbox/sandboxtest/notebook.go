@@ -71,6 +71,7 @@ func testRedirection(b box) {
 func testTerminalCodes(b box) {
 	const bar = "for i in range(20000): print(f'\\r{i} [#####]', end='')\nprint()\n" // more than Limits.Output
 	b.prints(bar+"print('\\x1b[1;32mresult\\x1b[0m')\n"+bar, "19999 [#####]\nresult\n19999 [#####]\n")
+	b.ends(b.exec("raise ValueError('\\x1b[1mone\\rtwo')"), sandbox.Failed, "ValueError: one\ntwo")
 	script := sh(`printf '1\r2\n'; printf '\033[31m3' >&2`)
 	if r := b.command(sandbox.Command{Args: script, Render: true}); r.Output != "2\n" || r.Stderr != "3" {
 		b.Errorf("rendered: %+v", r)
@@ -113,9 +114,9 @@ func testAwait(b box) {
 func testMagics(b box) {
 	b.prints("display('a', [1])", "a\n[1]\n")
 	b.noted(b.prints("%matplotlib inline\nprint(1)", "1\n"), "%matplotlib was skipped")
-	b.noted(b.prints("%%time\n%time n = 2\nprint(n)", "2\n"), "ran once")
+	b.noted(b.prints("%%time\n%timeit -n 1 n = 2\nprint(n)", "2\n"), "ran once")
 	b.noted(b.prints("for i in (1, 2):\n    !echo \"it's\" {i} $n \\\n  ${UNSET}x", "it's 1 2 x\nit's 2 2 x\n"), "shell command")
-	b.prints("%%bash\nx=1\necho $x", "1\n")
+	b.prints("# A script.\n%%bash\nx=1\necho $x", "1\n")
 	b.value("words = !echo a; echo b\nwords", "['a', 'b']")
 	b.prints("!true\nprint('''\n!kept\n%kept''', 7\n%n)", "\n!kept\n%kept 1\n")
 	if r := b.exec("!exit 3\nprint('on')"); r.ExitCode != 3 || r.Output != "[exit status 3]\non\n" {
@@ -154,7 +155,8 @@ x = unused = 5
 def helper(x): return m.floor(x) * SCALE
 def area(x):
     return Counter([helper(x)])`, "")
-	b.exec("1 / 0\ndef area(x): return 'never defined'")
+	b.exec("1 / 0\nSCALE = 3\ndef area(x): return 'never defined'")
+	b.value("import functools", "")
 	b.ends(b.exec("keep(area)", keep), sandbox.Failed, "cannot leave the sandbox")
 	keep.TakesSource = true
 	b.value("keep(area)", "", keep)
@@ -162,6 +164,22 @@ def area(x):
 		"@functools.lru_cache(None)\ndef helper(x): return m.floor(x) * SCALE\n\ndef area(x):\n    return Counter([helper(x)])\n"
 	if got.A != want {
 		b.Errorf("got the source\n%s\nwant\n%s", got.A, want)
+	}
+	for _, steps := range [][]string{
+		{"T = {}\nfor i in range(3): T[i] = 7\ndef f(): return T[2]"},
+		{"L = []\ndef f(): return sum(L)", "L.append(7)"},
+		{"N = 6\nN += 1\nM = N\nN = 0\ndef f(): return M + N"},
+		{"from math import *\nfrom itertools import *\ndef f(): return floor(7.5)"},
+		{"%matplotlib inline\ndef f(): return g()\ndef g(): return 1", "def g(): return 7"},
+		{"class K:\n    n = 7\nf = lambda: K.n"},
+	} {
+		for _, step := range steps {
+			b.value(step, "")
+		}
+		b.value("for fn in [f]: keep(fn)\ndef f(): return 'too late'", "", keep)
+		if r := b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", got.A + "print(f())"}}); r.Output != "7\n" {
+			b.Errorf("%q gave the source\n%s\n%+v", steps, got.A, r)
+		}
 	}
 	b.ends(b.exec("keep(len)", keep), sandbox.Failed, "cannot leave the sandbox")
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -32,6 +33,9 @@ type report struct {
 }
 
 const maxNotes = 8
+
+// breaks keeps a carriage return in a message from drawing over the traceback.
+var breaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Exec implements [sandbox.Executor].
 func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
@@ -106,7 +110,7 @@ func (st *step) wait(limit time.Duration) (sandbox.Result, error) {
 func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
 	limits := st.session.config.Limits
 	bound := func(text string) string {
-		if text = terminal.Render(text); len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
+		if text = terminal.Render(breaks.Replace(text)); len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
 			return text
 		}
 		return clip.Middle(text, limits.Output)

@@ -25,7 +25,7 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
             return [_compile(head + "\n", name, "exec"), last]
         except SyntaxError:
             pass
-    tree = _parse(source, name, note)
+    _, tree = parse(source, name, note)
     for func in suspects:
         tree.body = [node for node in tree.body if not _is_copy(node, func, note)]
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
@@ -39,12 +39,12 @@ def _compile(source: Any, name: str, mode: str, flags: int = 0) -> Any:
     return compile(source, name, mode, _AWAIT | flags, dont_inherit=True)
 
 
-def _parse(source: str, name: str, note: Callable[[str], None]) -> Any:
-    """Parse source. Python itself points out the lines that are IPython's, so none in a string is touched."""
+def parse(source: str, name: str, note: Callable[[str], None]) -> tuple[str, Any]:
+    """Return source as Python, and its tree. Python itself points out IPython's lines, so no string is touched."""
     source = magics.whole(source.replace("\r\n", "\n"), note)
     while True:
         try:
-            return _compile(source, name, "exec", ast.PyCF_ONLY_AST)
+            return source, _compile(source, name, "exec", ast.PyCF_ONLY_AST)
         except SyntaxError as error:
             mended = magics.mend(source, error.lineno or 0, note)
             if mended is None:

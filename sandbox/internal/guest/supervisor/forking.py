@@ -31,10 +31,11 @@ class ForkByDefault:
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name != "multiprocessing":
             return None
-        import importlib.util
+        from importlib.machinery import PathFinder
 
-        sys.meta_path.remove(self)
-        spec: Any = importlib.util.find_spec(name)
+        spec: Any = PathFinder.find_spec(name)
+        if spec is None:
+            return None
         load = spec.loader.exec_module
 
         def exec_module(module: Any) -> None:

@@ -7,7 +7,7 @@ import os
 import signal
 import sys
 
-from . import report, source, spare, values, wire
+from . import magics, report, source, spare, values, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Host:
             named.update(kwargs)
             for key, value in named.items():
                 if spec["source"] and callable(value):
-                    named[key] = source.module(value, self.sources.texts, names) or value
+                    named[key] = source.module(value, self.sources, names, {*self.installed, magics.SHELL}) or value
             return self._call(name, named)
 
         function.__name__ = function.__qualname__ = name

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import sys
 
 TYPE_CHECKING = False
@@ -14,9 +13,10 @@ if TYPE_CHECKING:
 # The name under which a step's code reaches Shell.
 SHELL = "__shell__"
 
-_LINE = re.compile(r"(\s*)(?:([\w.]+\s*=\s*)?!(?!=)|%%?([a-zA-Z_]\w*))(.*)", re.DOTALL)
-_CELL = re.compile(r"\s*%%(?:bash|sh)[ \t]*\n")
-_VARIABLE = re.compile(r"(?<!\$)\{(\w+)\}|\$(\w+)")
+# Patterns are compiled on first use, which few sandboxes come to.
+_LINE = r"(?s)(\s*)(?:([\w.]+\s*=\s*)?!(?!=)|%%?([a-zA-Z_]\w*))(.*)"
+_CELL = r"(?:\s*#.*\n)*\s*%%(?:bash|sh)[ \t]*\n"
+_VARIABLE = r"(?<!\$)\{(\w+)\}|\$(\w+)"
 # These set up a notebook's display, or change what is said about the code.
 _NEEDLESS = ("matplotlib", "load_ext", "reload_ext", "autoreload", "config", "capture", "xmode", "pylab")
 _SHELL_NOTE = "A line that starts with ! or %% was run as a shell command."
@@ -24,7 +24,7 @@ _SHELL_NOTE = "A line that starts with ! or %% was run as a shell command."
 
 def whole(source: str, note: Callable[[str], None]) -> str:
     """Return Python for a step that is one shell script, and any other as it is."""
-    match = _CELL.match(source)
+    match = "%%" in source and re.match(_CELL, source)
     if not match:
         return source
     note(_SHELL_NOTE)
@@ -39,7 +39,7 @@ def mend(source: str, number: int, note: Callable[[str], None]) -> str | None:
         return None
     while lines[end].endswith("\\") and end + 1 < len(lines):
         end += 1
-    match = _LINE.match("\n".join(lines[start : end + 1]))
+    match = re.match(_LINE, "\n".join(lines[start : end + 1]))
     if not match:
         return None
     indent, target, name, rest = match.groups()
@@ -60,11 +60,11 @@ def _magic(name: str, rest: str, note: Callable[[str], None]) -> str | None:
     if name in _NEEDLESS:
         note(f"%{name} was skipped: this is not IPython.")
         return "pass"
-    if name in ("time", "timeit") and not rest.startswith("-"):
+    if name in ("time", "timeit"):
         note(f"%{name} was left out, and its code ran once. To time code, use time.perf_counter().")
-        return rest or "pass"
+        return re.sub(r"^(?:-[nr] *\d+ *)*", "", rest) or "pass"
     if name == "pip":
-        return _command(None, f"{shlex.quote(sys.executable)} -m pip {rest}", note)
+        return _command(None, f"'{sys.executable}' -m pip {rest}", note)
     if name in ("ls", "pwd", "cat"):
         return _command(None, f"{name} {rest}", note)
     if name == "cd" and rest:
@@ -81,7 +81,7 @@ class Shell:
 
     def expand(self, command: str, names: dict[str, Any]) -> str:
         """Fill in {name} and $name where Python has such a variable, as IPython does."""
-        return _VARIABLE.sub(lambda m: str(names.get(m[1] or m[2], m[0])), command)
+        return re.sub(_VARIABLE, lambda m: str(names.get(m[1] or m[2], m[0])), command)
 
     def run(self, command: str) -> None:
         self._run(command, capture=False)

@@ -17,6 +17,7 @@ class Sources:
     def __init__(self) -> None:
         self.count = 0
         self.texts: dict[str, str] = {}
+        self.stopped: dict[str, int] = {}  # the line at which a step was cut short
         self.pending: dict[str, str] = {}
 
     def add(self, source: str) -> str:
@@ -26,6 +27,13 @@ class Sources:
         if "linecache" in sys.modules or "inspect" in source or "traceback" in source:
             self.publish()
         return name
+
+    def stop(self, error: BaseException) -> None:
+        """Record where error ended the latest step."""
+        name, trace = f"{PREFIX}{self.count}>", error.__traceback__
+        while trace and trace.tb_frame.f_code.co_filename != name:
+            trace = trace.tb_next
+        self.stopped[name] = trace.tb_lineno if trace else 0
 
     def publish(self) -> None:
         import linecache

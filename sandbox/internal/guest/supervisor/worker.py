@@ -40,6 +40,10 @@ class Worker:
         main = sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(main)
         self.names["__builtins__"] = builtins if spec["imports"] is None else allowlist.restricted(spec["imports"])
+        # A script would find the workspace's module of such a name, so a step must too.
+        for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
+            if os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py"):
+                sys.modules.pop(name, None)
         sys.argv[:] = [""]
         sys.path[:0] = ["", *filter(None, os.environ.get("PYTHONPATH", "").split(":"))]
 
@@ -68,6 +72,7 @@ class Worker:
                 self.running = False
         except BaseException as caught:
             error = caught
+            self.sources.stop(caught)
         self.streams.flush()
         if os.getpid() != self.host.pid:  # the code forked, and its child has reached the end
             code = error.code if isinstance(error, SystemExit) else int(error is not None)
