@@ -136,7 +136,7 @@ func TestLimitThatEndsATaskIsNamed(t *testing.T) {
 
 func TestDemo(t *testing.T) {
 	stdout, stderr, status := maintest.Run(t, maintest.Command(t, "--tasks", abs(t, "tasks.jsonl"), "--verbose", "--max-iterations", "4", "--replay", abs(t, "demo.jsonl")))
-	if status != 0 || !strings.Contains(stdout, "REPLAY") || !strings.Contains(stdout, "Errors    0") {
+	if status != 0 || !strings.Contains(stdout, "REPLAY") || !strings.Contains(stdout, "Verified  3 of 3") || !strings.Contains(stdout, "Claimed   3 of 3") {
 		t.Errorf("status %d:\n%s%s", status, stdout, stderr)
 	}
 }

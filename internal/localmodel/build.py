@@ -32,6 +32,8 @@ def build(venv: Path) -> None:
     """Make a virtualenv that holds the server and the tools that fetch a model."""
     if not any(shutil.which(name) for name in (os.environ.get("CXX", "c++"), "g++", "clang++")):
         sys.exit("Building the model server needs a C++ compiler (apt install g++). Or set a key: see .env.example.")
+    if sys.hexversion < 0x030A0000:
+        sys.exit("The tools that fetch a model need Python 3.10 or later. Or set a key: see .env.example.")
     print(f"Installing the build tools in {venv}.", file=sys.stderr)
     run("make a virtualenv (apt install python3-venv)", sys.executable, "-m", "venv", "--clear", venv)
     pip = venv / "bin" / "pip"
