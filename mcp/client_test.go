@@ -65,8 +65,8 @@ func checkManual(t *testing.T, client *mcp.Client) {
 	result, err := agent.Runner{Provider: model, Tools: client.Tools()}.Run(t.Context(), agent.Task{Prompt: "Go.", Instructions: client.Instructions()})
 	must(t, err)
 	for _, want := range []string{
-		"def replace_text(text: str, old_str: str, new_str: str, count: int = -1) -> str:", "Replace old_str with new_str.",
-		"def span(from_: int, to: int = 3, step: int | None = None) -> list[int]", `-> {"y": int, "x": int}`, "Be brief.",
+		"- replace_text(text: str, old_str: str, new_str: str, count: int = -1) -> str", "Replace old_str with new_str.",
+		"- span(from_: int, to: int = 3, step: int | None = None) -> list[int]", `-> {"y": int, "x": int}`, "Be brief.",
 	} {
 		if !strings.Contains(result.System, want) {
 			t.Errorf("the prompt lacks %q:\n%s", want, result.System)

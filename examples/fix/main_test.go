@@ -87,7 +87,7 @@ func TestUnsolvedIssueKeepsItsPatchAndMakesNoBranch(t *testing.T) {
 	cmd, _ := command(t, dir, []string{`edit_file("greeting", "Helo", "Hullo")` + "\n" + answer},
 		"A typo", "--test", "grep Hello greeting", "--max-iterations", "1", "--branch", "typo", "--output", output)
 	_, log := succeed(t, cmd, dir)
-	contains(t, log, "NOT accepted", "step_limit", "the tests fail with the patch", "not made")
+	contains(t, log, "NOT accepted", "the limit on steps (--max-iterations)", "the tests fail with the patch", "not made")
 	patch, _ := os.ReadFile(output)
 	contains(t, string(patch), "+Hullo")
 }

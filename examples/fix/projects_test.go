@@ -46,7 +46,7 @@ func TestPythonProject(t *testing.T) {
 			dir := pythonProject(t, c.dir, c.venv, c.install)
 			cmd, _ := command(t, dir, []string{
 				`path = search_function_or_class_definition_in_code("total").split(":")[0]; print(read_file(path))`,
-				`print(run_command("cat .env ` + dir + `/.env")); edit_file(path, "+ discount", "* discount"); final_answer("Done.")`,
+				`print(run_command("cat .env ` + dir + `/.env || true")); edit_file(path, "+ discount", "* discount"); final_answer("Done.")`,
 				`edit_file(path, "* discount", "- discount"); print(run_tests())`,
 				`final_answer("The discount was added.")`,
 			}, "The discount raises the total.", "--test", c.test)

@@ -70,7 +70,7 @@ func TestSupervisorIsOutOfReach(t *testing.T) {
 const falseSpare = `
 import os, signal, sys, threading, time
 frame, boss = sys._getframe(), os.getppid()
-while 'self' not in frame.f_locals: frame = frame.f_back
+while not hasattr(frame.f_locals.get('self'), 'channel'): frame = frame.f_back
 channel = frame.f_locals['self'].channel
 r, w = os.pipe()
 if os.fork() == 0:

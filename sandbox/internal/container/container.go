@@ -37,8 +37,9 @@ type Plan struct {
 	Args     []string
 	Mounts   []Mount // parents first
 	UID, GID int
-	// The cgroup's limits lie a little above the config's, to leave the
-	// supervisor room to survive and report.
+	// The cgroup's limits lie above the config's, to leave the supervisor room to
+	// survive and report. That on memory also holds the spare's copy of every
+	// page, or the kernel would kill a step before the watchdog drops its spare.
 	Memory, Processes int64
 	Shm               int64
 }
@@ -62,7 +63,7 @@ func New(c sandbox.Config, executor, image string) (*Plan, error) {
 	p := &Plan{
 		Config:    c,
 		Args:      append([]string{"/bin/sh", "-c", findPython, "sh"}, guest.Args(guest.Supervisor)...),
-		Memory:    c.Limits.Memory + 32<<20,
+		Memory:    2*c.Limits.Memory + 32<<20,
 		Processes: int64(c.Limits.Processes + session.Headroom),
 		Shm:       c.Limits.Memory / 2,
 	}
