@@ -76,10 +76,12 @@ class Watchdog:
         if excess <= 0:
             return False
         # Even reading a variable changes its pages, of which the spare then keeps the old copies. The step must not
-        # pay for those: it goes on without a spare.
-        if self.steps.worker and self.steps.spare in table and table[self.steps.spare].unshared() >= excess:
-            self.steps.drop_spare()
-            return True
+        # pay for those. A few are borne, since a step that is about to pass the limit itself will need its spare.
+        copies = table[self.steps.spare].unshared() if self.steps.worker and self.steps.spare in table else 0
+        if copies >= excess:
+            if copies > self.spec["memory"] // 4:
+                self.steps.drop_spare()
+            return False
         self._stop_heaviest(table, {pid: sum(share) for pid, share in shares.items()}, "memory")
         return True
 
