@@ -18,16 +18,15 @@ import (
 // left for the tool to refuse, since amount is not amount_cents.
 func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawMessage, notes []string) {
 	var args map[string]json.RawMessage
-	var open struct{ AdditionalProperties, PatternProperties any }
-	if json.Unmarshal(raw, &args) != nil || json.Unmarshal(spec.Schema, &open) != nil ||
-		open.PatternProperties != nil || open.AdditionalProperties != nil && open.AdditionalProperties != false {
+	if json.Unmarshal(raw, &args) != nil {
 		return raw, nil
 	}
 	params := paramOrder(spec)
-	for _, written := range slices.Sorted(maps.Keys(args)) {
-		if slices.Contains(params, written) {
-			continue
-		}
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(args)), func(name string) bool { return slices.Contains(params, name) })
+	if len(unknown) == 0 || !isClosed(spec.Schema) {
+		return raw, nil
+	}
+	for _, written := range unknown {
 		if name := synonym(written, params); name != "" && args[name] == nil {
 			args[name] = args[written]
 			delete(args, written)
@@ -39,6 +38,12 @@ func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawM
 	}
 	mended, _ = json.Marshal(args) // all of it is JSON already
 	return mended, notes
+}
+
+// isClosed reports whether schema gives no meaning to names beyond its properties.
+func isClosed(schema json.RawMessage) bool {
+	var s struct{ AdditionalProperties, PatternProperties any }
+	return json.Unmarshal(schema, &s) == nil && s.PatternProperties == nil && (s.AdditionalProperties == nil || s.AdditionalProperties == false)
 }
 
 // synonym returns the only one of params that means what written does, or "".

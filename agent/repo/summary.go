@@ -10,7 +10,6 @@ import (
 )
 
 var (
-
 	// failedTest matches the lines in which common runners name a failure.
 	failedTest = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`(?:FAILED|ERROR) ([^\s(][^\s\[]*(?:\[.*?\]\S*)?)(?: - .*)?`, // pytest
