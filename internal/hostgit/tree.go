@@ -1,0 +1,178 @@
+package hostgit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// lister returns a git for commands that only list. They run nothing that the
+// settings name, so it does not matter who owns the repository.
+func lister(dir string) Git {
+	return Git{Dir: dir, Env: []string{"GIT_NO_LAZY_FETCH=1"}, Settings: []string{"safe.directory=*"}}
+}
+
+// Top returns the nearest directory at or above dir that has a .git, or "".
+func Top(dir string) string {
+	dir, _ = filepath.Abs(dir)
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
+	}
+	for ; !hasGit(dir); dir = filepath.Dir(dir) {
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+	return dir
+}
+
+func hasGit(dir string) bool {
+	info, err := os.Stat(filepath.Join(dir, ".git"))
+	if err == nil && info.IsDir() {
+		_, err = os.Stat(filepath.Join(dir, ".git", "HEAD"))
+	}
+	return err == nil
+}
+
+// Tracks reports whether git tracks the file of that name in dir.
+func Tracks(ctx context.Context, dir, name string) (bool, error) {
+	if Top(dir) == "" {
+		return false, nil
+	}
+	found, err := lister(dir).List(ctx, "", "ls-files", "-z", "--", ":(icase,literal)"+name)
+	return len(found) > 0, err
+}
+
+// A Tree tells which of a directory's files git ignores. Its paths are from that
+// directory, with slashes.
+type Tree struct {
+	// Tracked includes the files of submodules and of nested repositories.
+	Tracked []string
+
+	dir   string
+	alone bool            // no repository's rules apply, only the .gitignore files in dir
+	shown map[string]bool // what is not ignored, and the directories above it
+}
+
+// ReadTree lists dir, which may be any part of a work tree, or lie in none.
+func ReadTree(ctx context.Context, dir string) (*Tree, error) {
+	t := &Tree{dir: dir, alone: Top(dir) == "", shown: map[string]bool{}}
+	err := t.read(ctx, "", t.alone)
+	if err == nil && len(t.shown) == 0 && !t.alone && !hasGit(dir) { // a repository above ignores all of it
+		t.alone = true
+		err = t.read(ctx, "", true)
+	}
+	return t, err
+}
+
+func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {
+	records, err := list(ctx, filepath.Join(t.dir, prefix), alone, "", "ls-files", "-zt", "--stage", "--others", "--exclude-standard")
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		// A record is "? PATH", or for a tracked file "H MODE ID STAGE\tPATH".
+		name, nested := strings.CutSuffix(record[2:], "/")
+		if record[0] != '?' {
+			nested = strings.HasPrefix(name, "160000 ")
+			_, name, _ = strings.Cut(name, "\t")
+			t.Tracked = append(t.Tracked, prefix+name)
+		}
+		for shown := path.Clean(prefix + name); shown != "." && !t.shown[key(shown)]; shown = path.Dir(shown) {
+			t.shown[key(shown)] = true
+		}
+		if !nested || name == "." {
+			continue
+		}
+		dir := filepath.Join(t.dir, prefix, name)
+		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+			if err := t.read(ctx, prefix+name+"/", !hasGit(dir)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// list runs a command in dir's repository or, if dir is alone, in an empty one.
+func list(ctx context.Context, dir string, alone bool, stdin string, args ...string) ([]string, error) {
+	g := lister(dir)
+	if alone {
+		empty, err := os.MkdirTemp("", "git-")
+		if err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(empty)
+		if _, err := (Git{Dir: empty}).Run(ctx, "", "init", "--quiet", "--template="); err != nil {
+			return nil, err
+		}
+		empty, _ = filepath.Abs(empty)
+		g = g.With("GIT_DIR="+filepath.Join(empty, ".git"), "GIT_WORK_TREE=.")
+	}
+	return g.List(ctx, stdin, args...)
+}
+
+// key spells a name so that git's form of it equals the file system's.
+func key(name string) string {
+	if runtime.GOOS == "linux" {
+		return name
+	}
+	return strings.ToLower(norm.NFC.String(name))
+}
+
+// Ignores reports whether a file that was there at [ReadTree] is ignored, or a
+// directory held nothing else. What git has not listed counts as ignored, so that
+// a gap in the list can leak nothing.
+func (t *Tree) Ignores(name string) bool { return !t.shown[key(name)] }
+
+// WouldIgnore returns those of names that an ignore rule matches, whether or not
+// they exist. The name of a directory ends in a slash.
+func (t *Tree) WouldIgnore(ctx context.Context, names []string) (ignored []string, err error) {
+	var input strings.Builder
+	for _, name := range names {
+		input.WriteString("./" + name + "\x00") // a leading colon would be read as magic
+	}
+	found, err := list(ctx, t.dir, t.alone, input.String(), "check-ignore", "-z", "--stdin", "--no-index")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return nil, nil
+	}
+	for _, name := range found {
+		ignored = append(ignored, strings.TrimPrefix(name, "./"))
+	}
+	return ignored, err
+}
+
+// Unignored returns fsys, which holds dir, with what git ignores left out of its
+// listings. Without git and a repository, that is nothing.
+func Unignored(ctx context.Context, dir string, fsys fs.FS) (fs.FS, error) {
+	if _, err := os.Stat(dir); err != nil {
+		return nil, err
+	}
+	tree, err := ReadTree(ctx, dir)
+	if errors.Is(err, exec.ErrNotFound) && tree.alone {
+		return fsys, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("asking git what it ignores in %s: %w", dir, err)
+	}
+	return filtered{fsys, tree}, nil
+}
+
+type filtered struct {
+	fs.FS
+	tree *Tree
+}
+
+func (f filtered) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(f.FS, dir)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return f.tree.Ignores(path.Join(dir, e.Name())) }), err
+}
