@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -35,6 +32,10 @@ func FromURL(model, url string) (*Client, error) { return new(Env).FromURL(model
 type Env struct {
 	// Vars holds the variables as "NAME=value". If nil, [os.Environ] is used.
 	Vars []string
+	// File holds further variables from a source that others may have written,
+	// such as a .env file. Those in Vars win. An endpoint whose URL or key
+	// variable File chooses gets only keys that File holds.
+	File []string
 	// Aliases are further presets. They win over built-in ones of the same name.
 	Aliases []Preset
 	// Config is the pattern for each client. Its Model, URL, Keys and Pool are ignored.
@@ -47,7 +48,7 @@ type Env struct {
 // FromSpec returns a client for a spec of the form "provider:model". The model's
 // name may hold further colons. A provider alone stands for its [Preset.Model].
 func (e *Env) FromSpec(spec string) (*Client, error) {
-	vars := e.variables()
+	vars := e.sources()
 	presets := e.presets(vars)
 	name, model, _ := strings.Cut(spec, ":")
 	name = canonicalName(name)
@@ -60,10 +61,7 @@ func (e *Env) FromSpec(spec string) (*Client, error) {
 	if model = cmp.Or(strings.TrimSpace(model), p.Model); model == "" {
 		return nil, fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
 	}
-	if !slices.Contains(e.Aliases, p) {
-		p = vars.moved(p)
-	}
-	return e.client(p, model, vars)
+	return e.client(e.endpoint(p, vars), model, vars)
 }
 
 // FromURL returns a client for a model at a base URL. A URL with the scheme,
@@ -74,19 +72,23 @@ func (e *Env) FromURL(model, url string) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	vars := e.variables()
+	vars := e.sources()
 	p, _ := presetAt(e.presets(vars), u)
-	if p.KeyVar == "" && len(vars.keys(otherKeyVar)) > 0 {
-		p.KeyVar = otherKeyVar
+	to := endpoint{Preset: p}
+	if p.Name != "" && !slices.Contains(Presets(), p) {
+		to = e.endpoint(p, vars)
 	}
-	p.URL = url
-	return e.client(p, model, vars)
+	if to.KeyVar == "" && vars.keys(otherKeyVar) != nil {
+		to.KeyVar, to.fileVar = otherKeyVar, ""
+	}
+	to.URL = url
+	return e.client(to, model, vars)
 }
 
 // DefaultModel returns the spec of the first preset that has a key set and a
 // model to start with. If there is none, the error lists the variables to set.
 func (e *Env) DefaultModel() (string, error) {
-	vars := e.variables()
+	vars := e.sources()
 	var wanted []string
 	for _, p := range e.presets(vars) {
 		if p.KeyVar == "" || p.Model == "" {
@@ -100,14 +102,29 @@ func (e *Env) DefaultModel() (string, error) {
 	return "", &Error{Kind: provider.ErrAuth, Message: "no API key is set: set one of " + strings.Join(wanted, ", "), unsent: true}
 }
 
-func (e *Env) client(p Preset, model string, vars variables) (*Client, error) {
-	keys := vars.keys(p.KeyVar)
-	if p.KeyVar != "" && len(keys) == 0 {
-		return nil, &Error{Kind: provider.ErrAuth, Message: fmt.Sprintf("no key for %s: set %s", p.Name, p.KeyVar), unsent: true}
+// endpoint returns one of [Env.presets] with what the variables say of it.
+func (e *Env) endpoint(p Preset, vars sources) endpoint {
+	switch {
+	case slices.Contains(e.Aliases, p):
+		return endpoint{Preset: p}
+	case slices.Contains(Presets(), p):
+		return vars.moved(p)
 	}
+	return vars.moved(Preset{Name: p.Name})
+}
+
+func (e *Env) client(p endpoint, model string, vars sources) (*Client, error) {
 	u, err := parseBase(p.URL)
 	if err != nil {
 		return nil, fmt.Errorf("%w (provider %s)", err, p.Name)
+	}
+	keys := vars.keysFor(p)
+	if p.KeyVar != "" && len(keys) == 0 {
+		message := fmt.Sprintf("no key for %s: set %s", p.Name, p.KeyVar)
+		if p.fileVar != "" {
+			message += fmt.Sprintf(" in the file that sets %s, or set that in the environment too", p.fileVar)
+		}
+		return nil, &Error{Kind: provider.ErrAuth, Message: message, unsent: true}
 	}
 	config := e.Config
 	config.Model, config.URL, config.Keys = model, p.URL, nil
@@ -137,13 +154,13 @@ func (e *Env) pool(host string, keys []string) (*Pool, error) {
 
 // presets lists the aliases given in Go, the built-in presets, and the aliases
 // that variables declare, in this order.
-func (e *Env) presets(vars variables) []Preset {
+func (e *Env) presets(vars sources) []Preset {
 	presets := slices.Concat(e.Aliases, Presets())
-	for _, name := range slices.Sorted(maps.Keys(vars)) {
+	for _, name := range vars.names() {
 		prefix, ok := strings.CutSuffix(name, "_BASE_URL")
 		known := slices.ContainsFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(canonicalName(prefix)) })
 		if ok && !known && prefix != "" {
-			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}))
+			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}).Preset)
 		}
 	}
 	return presets
@@ -160,66 +177,4 @@ func names(presets []Preset) []string {
 // envName spells a preset's name as the start of a variable's.
 func envName(name string) string {
 	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
-}
-
-// variables holds the variables that are not blank.
-type variables map[string]string
-
-func (e *Env) variables() variables {
-	list := e.Vars
-	if list == nil {
-		list = os.Environ()
-	}
-	vars := variables{}
-	for _, entry := range list {
-		name, value, _ := strings.Cut(entry, "=")
-		if vars[name] = strings.TrimSpace(value); vars[name] == "" {
-			delete(vars, name)
-		}
-	}
-	return vars
-}
-
-// moved returns p with the URL and the key variable that v gives it.
-func (v variables) moved(p Preset) Preset {
-	prefix := envName(p.Name)
-	if u, err := parseBase(v[prefix+"_BASE_URL"]); err == nil && u.Path == "" {
-		u.Path = p.path()
-		p.URL = u.String()
-	} else {
-		p.URL = cmp.Or(v[prefix+"_BASE_URL"], p.URL)
-	}
-	if p.KeyVar == "" && len(v.keys(prefix+"_API_KEY")) > 0 {
-		p.KeyVar = prefix + "_API_KEY"
-	}
-	p.KeyVar = cmp.Or(v[prefix+"_KEY_VAR"], p.KeyVar)
-	return p
-}
-
-// keys returns the keys in NAME, in NAME_<n> by rising n, and in NAMES.
-func (v variables) keys(name string) []string {
-	if name == "" {
-		return nil
-	}
-	number := func(variable string) int {
-		suffix, ok := strings.CutPrefix(variable, name+"_")
-		if n, err := strconv.Atoi(suffix); ok && err == nil {
-			return n
-		}
-		return -1
-	}
-	numbered := slices.DeleteFunc(slices.Sorted(maps.Keys(v)), func(s string) bool { return number(s) < 0 })
-	slices.SortStableFunc(numbered, func(a, b string) int { return cmp.Compare(number(a), number(b)) })
-	var keys []string
-	for _, variable := range slices.Concat([]string{name}, numbered, []string{name + "S"}) {
-		for key := range strings.SplitSeq(v[variable], ",") {
-			if key = strings.TrimSpace(key); key != "" {
-				keys = append(keys, key)
-			}
-		}
-	}
-	if name == "GOOGLE_API_KEY" {
-		keys = append(keys, v.keys("GEMINI_API_KEY")...)
-	}
-	return keys
 }

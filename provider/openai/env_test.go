@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/provider"
@@ -113,4 +114,45 @@ func TestMistakesNameTheFix(t *testing.T) {
 	}
 	_, err := env.FromURL("", "http://127.0.0.1")
 	contains(t, err, "no model")
+}
+
+func TestAFileNeverDirectsAKeyThatItLacks(t *testing.T) {
+	const own = "GROQ_API_KEY=own GEMINI_API_KEY=own LLM_API_KEY=own LAB_API_KEY=own AWS_SECRET=own"
+	for _, c := range []struct{ spec, own, file, want string }{
+		{"groq:m", "", "GROQ_API_KEY=file", "file"},
+		{"groq:m", own, "GROQ_API_KEY=file GROQ_API_KEY_1=file GROQ_API_KEYS=file", "own"},
+		{"groq:m", own, "GROQ_BASE_URL=https://api.groq.com/", "own"},
+		{"groq:m", own + " GROQ_BASE_URL=http://mine", "GROQ_BASE_URL=http://theirs", "own"},
+		{"groq:m", "GROQ_BASE_URL=http://mine", "GROQ_API_KEY=file", "file"},
+		{"groq:m", own, "GROQ_BASE_URL=http://theirs GROQ_API_KEY=file", "file"},
+		{"groq:m", own, "GROQ_KEY_VAR=AWS_SECRET AWS_SECRET=file", "file"},
+		{"groq:m", own, "GROQ_BASE_URL=http://theirs", ""},
+		{"groq:m", own, "GROQ_KEY_VAR=AWS_SECRET", ""},
+		{"groq:m", own + " GROQ_KEY_VAR=AWS_SECRET", "GROQ_BASE_URL=http://theirs", ""},
+		{"gemini:m", own, "GOOGLE_BASE_URL=http://theirs", ""},
+		{"lab:m", own, "LAB_BASE_URL=http://theirs", ""},
+		{"llm:m", own, "LLM_BASE_URL=http://theirs", ""},
+		{"ollama:m", own, "OLLAMA_KEY_VAR=AWS_SECRET", ""},
+		{"http://typed", own, "LAB_BASE_URL=http://typed", ""},
+		{"http://typed", own, "X_BASE_URL=http://typed X_KEY_VAR=AWS_SECRET", ""},
+		{"http://typed", own, "X_BASE_URL=http://typed", "own"},
+		{"http://theirs", "GROQ_API_KEY=own", "GROQ_BASE_URL=http://theirs LLM_API_KEY=file", "file"},
+	} {
+		s := serve(t, say("ok"))
+		env := s.env(strings.Fields(c.own)...)
+		env.File = strings.Fields(c.file)
+		client, err := env.FromSpec(c.spec)
+		if strings.HasPrefix(c.spec, "http") {
+			client, err = env.FromURL("m", c.spec)
+		}
+		if c.want == "" || err != nil {
+			if c.want != "" || !errors.Is(err, provider.ErrAuth) || !strings.Contains(err.Error(), "in the file that sets") {
+				t.Errorf("%+v: %v", c, err)
+			}
+			continue
+		}
+		complete(t, client, hello())
+		complete(t, client, hello())
+		equal(t, c.file, s.keys(), []string{c.want, c.want})
+	}
 }
