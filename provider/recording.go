@@ -27,11 +27,14 @@ type Recording struct {
 	replies []json.RawMessage
 	byKey   map[string][]int
 	// mended is what the file must hold before a line is added to it, or nil.
-	mended []byte
+	mended    []byte
+	unwritten [][]byte // lines
 }
 
 // Record returns a provider that asks p and adds each reply to the file. The name
-// keeps the replies of several models apart. Failures are not recorded.
+// keeps the replies of several models apart. Failures are not recorded. A reply
+// that cannot be written is returned with a warning, and [Recording.Flush] fails
+// until it has been.
 func (r *Recording) Record(name string, p Provider) Provider {
 	return Func(func(ctx context.Context, req Request) (Reply, error) {
 		key, err := requestKey(name, req)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -27,7 +26,7 @@ type entry struct {
 // OpenRecording reads the recording at path, and creates it if there is none.
 // It fails if the file cannot be written to.
 func OpenRecording(path string) (*Recording, error) {
-	if err := appendTo(path, nil); err != nil {
+	if err := textfile.Append(path, nil); err != nil {
 		return nil, err
 	}
 	return LoadRecording(path)
@@ -122,16 +121,35 @@ func (r *Recording) add(key string, reply Reply) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.mended != nil {
-		if err := textfile.Write(r.path, r.mended); err != nil {
+	r.index(e)
+	r.unwritten = append(r.unwritten, line)
+	return r.flush()
+}
+
+// Flush writes the replies that could not be written when they came, as on a full
+// disk. A nil error means that the file holds every reply so far.
+func (r *Recording) Flush() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.flush(); err != nil {
+		return fmt.Errorf("the recording lacks its last %d replies: %w", len(r.unwritten), err)
+	}
+	return nil
+}
+
+// flush writes in order, since a file with a gap would replay wrongly.
+func (r *Recording) flush() error {
+	for ; len(r.unwritten) > 0; r.unwritten = r.unwritten[1:] {
+		if r.mended != nil {
+			if err := textfile.Write(r.path, r.mended); err != nil {
+				return err
+			}
+			r.mended = nil
+		}
+		if err := textfile.Append(r.path, r.unwritten[0]); err != nil {
 			return err
 		}
-		r.mended = nil
 	}
-	if err := appendTo(r.path, line); err != nil {
-		return err
-	}
-	r.index(e)
 	return nil
 }
 
@@ -143,23 +161,4 @@ func jsonLine(value any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
 	return b.Bytes(), err
-}
-
-// appendTo adds line in one write, so that processes can share a file, and takes
-// back a part of it if the disk is full.
-func appendTo(path string, line []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	n, err := file.Write(line)
-	if err != nil && n > 0 {
-		if info, statErr := file.Stat(); statErr == nil {
-			err = errors.Join(err, os.Truncate(path, info.Size()-int64(n)))
-		}
-	}
-	return errors.Join(err, file.Close())
 }

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
+	"github.com/agentsmith/agentsmith/internal/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
@@ -117,5 +120,26 @@ func TestReplyThatCannotBeRecordedIsKept(t *testing.T) {
 	}
 	if reply := must(r.Record("m", providertest.New("kept")).Complete(t.Context(), ask("a"))); reply.Message.Text != "kept" || len(reply.Warnings) != 1 {
 		t.Errorf("%+v", reply)
+	}
+}
+
+func TestRecordingOnAFullDiskHasNoGap(t *testing.T) {
+	dir := testenv.FullDisk(t)
+	recording, err := provider.OpenRecording(dir + "/replies")
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := recording.Record("m", providertest.New("one", "two"))
+	if reply, err := model.Complete(t.Context(), provider.Request{}); err != nil || len(reply.Warnings) != 1 || !errors.Is(recording.Flush(), syscall.ENOSPC) {
+		t.Fatalf("%+v, %v; Flush = %v", reply, err, recording.Flush())
+	}
+	if err := os.Remove(dir + "/filler"); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := model.Complete(t.Context(), provider.Request{}); err != nil || recording.Flush() != nil {
+		t.Fatal(err, recording.Flush())
+	}
+	if data, _ := os.ReadFile(dir + "/replies"); !regexp.MustCompile(`^.*"one".*\n.*"two".*\n$`).Match(data) {
+		t.Errorf("the file holds %s", data)
 	}
 }

@@ -1,7 +1,6 @@
 package textfile
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -42,16 +41,25 @@ func replace(path string, write func(io.Writer) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return replaceFile(path, write)
+}
+
+// Append adds data to the file at path, which it makes if need be. That is one
+// write, so processes can share a file. If the disk takes only a part, that part
+// is taken back.
+func Append(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	if old != nil {
-		_ = f.Chmod(old.Mode().Perm()) // not every file system has modes
+	n, err := file.Write(data)
+	if err != nil && n > 0 {
+		if info, statErr := file.Stat(); statErr == nil {
+			err = errors.Join(err, os.Truncate(path, info.Size()-int64(n)))
+		}
 	}
-	if err := errors.Join(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return errors.Join(err, file.Close())
 }
