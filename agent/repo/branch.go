@@ -69,7 +69,7 @@ func (c *Copy) standsAlone(ctx context.Context, patch string) error {
 	} else if len(names) > 0 {
 		return fmt.Errorf("git stores %s through a filter: apply the patch, and commit it yourself", some(names))
 	}
-	uncommitted := outside(outside(c.origin.Uncommitted, c.absent), c.origin.Submodules)
+	uncommitted := outside(outside(c.origin.Uncommitted, c.plan.Absent()), c.origin.Submodules)
 	if len(uncommitted) == 0 || c.request.Test == "" {
 		return nil
 	}

@@ -47,7 +47,7 @@ type Copy struct {
 
 	temp    string
 	origin  *origin.Repository
-	absent  []string // what the original has and the copy has not
+	plan    *mirror.Plan
 	opener  sandbox.Opener
 	request CopyOptions
 }
@@ -55,8 +55,9 @@ type Copy struct {
 // OpenCopy copies the git work tree in which dir lies, and opens a sandbox on
 // the copy. The tests run in the copy of dir. The original is only read.
 //
-// The copy holds uncommitted changes, ignored build files and the contents of
-// submodules, under a fresh .git. It leaves out .env and key files.
+// The copy holds uncommitted changes and the contents of submodules, under a fresh
+// .git. It leaves out .env and key files, and all that git ignores but for the
+// dependencies and builds that the project's toolchain needs.
 //
 // The sandbox may read the project's virtualenv, or the host's toolchain and
 // package cache, which are found through this process's environment. Imports of
@@ -66,6 +67,10 @@ func OpenCopy(ctx context.Context, opener sandbox.Opener, dir string, options Co
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
+	return openCopy(ctx, opener, source, options)
+}
+
+func openCopy(ctx context.Context, opener sandbox.Opener, source *origin.Repository, options CopyOptions) (*Copy, error) {
 	c := &Copy{origin: source, opener: opener, request: options}
 	if err := c.open(ctx, nil); err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -83,11 +88,10 @@ func (c *Copy) Close() (err error) {
 
 // open makes the copy, without the uncommitted changes to the paths in revert.
 func (c *Copy) open(ctx context.Context, revert []string) error {
-	plan, err := c.mirror(ctx, revert)
-	if err != nil {
+	if err := c.mirror(ctx, revert); err != nil {
 		return fmt.Errorf("repo: copying: %w", err)
 	}
-	config, err := c.configure(ctx, plan)
+	config, err := c.configure(ctx)
 	if err != nil {
 		return fmt.Errorf("repo: %w", err)
 	}
@@ -101,7 +105,7 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 		options.Test = "cd './" + strings.ReplaceAll(sub, "'", `'\''`) + "' || exit 126; " + options.Test
 	}
 	if c.Repo, err = Open(ctx, box, options); err == nil {
-		c.subdir = c.origin.Subdir
+		c.subdir, c.leftOut = c.origin.Subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
 	}
 	return err
 }
@@ -109,42 +113,43 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 // awkward matches what would trouble a script or a PATH in a directory's name.
 var awkward = regexp.MustCompile(`[^\w.-]`)
 
-func (c *Copy) mirror(ctx context.Context, revert []string) (*mirror.Plan, error) {
-	plan, err := mirror.Scan(ctx, c.origin.Root, c.request.Include, c.request.Exclude)
+func (c *Copy) mirror(ctx context.Context, revert []string) error {
+	plan, err := mirror.Scan(ctx, c.origin.Root, mirror.Rules{Include: c.request.Include, Exclude: c.request.Exclude})
 	if err != nil {
-		return nil, err
+		return err
 	}
+	c.plan = plan
 	if c.temp, err = os.MkdirTemp("", "fix"); err != nil {
-		return nil, err
+		return err
 	}
 	parent, err := filepath.EvalSymlinks(c.temp)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	c.Dir = filepath.Join(parent, awkward.ReplaceAllString(filepath.Base(c.origin.Root), "_"))
 	if err := plan.Copy(ctx, c.Dir); err != nil {
-		return nil, err
+		return err
 	}
-	c.absent = plan.Absent()
 	if revert != nil {
-		if err := c.origin.Revert(ctx, c.Dir, outside(revert, c.absent)); err != nil {
-			return nil, err
+		if err := c.origin.Revert(ctx, c.Dir, outside(revert, plan.Absent())); err != nil {
+			return err
 		}
 	}
 	c.note("left out as secret", plan.Secrets)
+	c.note("left out because git ignores it", plan.Ignored)
 	c.note("left out as unreadable", plan.Unreadable)
 	c.note("left out because CMake has tied it to the original's path", plan.Pinned)
-	return plan, c.origin.Init(ctx, c.Dir, c.absent)
+	return origin.Init(ctx, c.Dir, plan.Tree.Tracked, slices.Concat(c.origin.Ignored, plan.Built, plan.Absent()))
 }
 
 func (c *Copy) note(what string, names []string) {
 	if len(names) > 0 {
-		c.Notes = append(c.Notes, what+": "+some(names))
+		c.Notes = append(c.Notes, what+": "+first(names, 40))
 	}
 }
 
 // configure returns the sandbox's configuration, with the project's toolchain.
-func (c *Copy) configure(ctx context.Context, plan *mirror.Plan) (sandbox.Config, error) {
+func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	config := c.request.Config
 	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, "/testbed")
 	config.Limits = buildLimits(config.Limits)
@@ -154,7 +159,7 @@ func (c *Copy) configure(ctx context.Context, plan *mirror.Plan) (sandbox.Config
 	}
 	project := toolchain.Project{
 		Root: c.origin.Root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.Subdir, Scratch: c.Dir + ".tools",
-		Venvs: plan.Venvs, Has: plan.Has, Test: c.request.Test, Python: config.Python,
+		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: config.Python,
 		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
 	}
 	if err := os.Mkdir(project.Scratch, 0o777); err != nil {

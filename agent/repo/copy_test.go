@@ -42,8 +42,8 @@ func TestCopy(t *testing.T) {
 
 		work, w := openCopy(t, opener, dir, repo.CopyOptions{Include: []string{"test.key"}, Exclude: []string{"data"}})
 		equal(t, strings.Join(slices.Sorted(maps.Keys(workTree(t, work.Dir))), " "),
-			".gitignore .gitmodules a build/out build/tracked sub/lib.c test.key untracked")
-		contains(t, strings.Join(work.Notes, "\n"), "secret: .env, id_rsa")
+			".gitignore .gitmodules a build/tracked sub/lib.c test.key untracked")
+		contains(t, strings.Join(work.Notes, "\n"), "secret: .env, id_rsa", "git ignores it: build/out")
 		equal(t, w.call("run_command", "git log --all --format=%s; git status --short; git remote"), "Starting tree\nexit code 0")
 
 		contains(t, w.call("write_file", "id_rsa", "mine"), "will not be in the patch")
@@ -180,4 +180,15 @@ func TestCopyUsesTheVirtualenv(t *testing.T) {
 			t.Errorf("the original changed:\n%s", diff)
 		}
 	})
+}
+
+func TestAVirtualenvOfTheRepositoryOpensNothingOfTheHost(t *testing.T) {
+	host := t.TempDir()
+	files{"key": "secret", "lib/key": "secret"}.Write(t, host)
+	for script, home := range map[string]string{"git add -A": host + "/bin", "true": "/usr/bin"} {
+		dir := testrepo.New(t, files{"a.py": ""})
+		testrepo.Shell(t, dir, "mkdir -p .venv/bin; echo 'home = "+home+"' > .venv/pyvenv.cfg; ln -s "+host+"/key .venv/bin/python; "+script)
+		_, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+		contains(t, w.call("run_command", "cat "+host+"/key "+host+"/lib/key"), "exit code 1", "!secret")
+	}
 }

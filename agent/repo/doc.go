@@ -10,7 +10,8 @@
 //
 // [Repo.Repair] does that with the tests run before and after. To work on a
 // user's repository without touching it, start from [OpenCopy], which also
-// brings the project's toolchain into the sandbox.
+// brings the project's toolchain into the sandbox. [OpenInPlace] does the same, and
+// carries each change over to the user's files.
 //
 // Every tool, git included, runs inside the sandbox, which needs git and sh.
 package repo

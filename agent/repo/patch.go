@@ -71,8 +71,9 @@ func (c changes) omissions() string {
 }
 
 // some names the first few of a list.
-func some(names []string) string {
-	const few = 8
+func some(names []string) string { return first(names, 8) }
+
+func first(names []string, few int) string {
 	if len(names) > few {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 	}

@@ -131,8 +131,8 @@ var issuePrompt string
 
 func (p *repair) prompt(ctx context.Context) string {
 	data := struct {
-		Text, Hints, Files, Dir, Test, Failure string
-		Before                                 *TestResult
+		Text, Hints, Files, Dir, Test, Failure, Missing string
+		Before                                          *TestResult
 	}{Text: strings.TrimSpace(p.issue.Text), Hints: p.issue.Hints, Dir: p.subdir, Before: p.fix.Before}
 	data.Files, _ = call[string](ctx, p.Repo, "layout", nil) // the model can do without it
 	data.Files = clip.Middle(data.Files, 3000)
@@ -141,6 +141,7 @@ func (p *repair) prompt(ctx context.Context) string {
 	}
 	if p.fix.Before != nil {
 		data.Failure = clip.Middle(p.fix.Before.Summary, 4000)
+		data.Missing = some(p.fix.Before.Missing)
 	}
 	return render(issuePrompt, data)
 }

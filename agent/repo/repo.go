@@ -36,7 +36,8 @@ type Repo struct {
 	box     sandbox.Sandbox
 	info    sandbox.Info
 	options Options
-	subdir  string // of a copy, the directory that was asked for
+	subdir  string   // of a copy, the directory that was asked for
+	leftOut []string // of a copy, the secret and ignored paths that it lacks
 
 	state  string   // guest directory of the helper and the snapshot
 	shell  string   // bash, or else sh

@@ -17,6 +17,9 @@ type TestResult struct {
 	Summary string
 	// Failures names the tests that failed, as far as the log shows them.
 	Failures []string
+	// Missing names the paths that a [Copy] has left out and that the log asks
+	// for. [CopyOptions.Include] brings them in.
+	Missing []string
 	// Log holds both output streams in order. Past 32 MiB its middle is dropped.
 	Log string
 	// Status, ExitCode and Duration say how the command ended.
@@ -41,7 +44,9 @@ func (r *Repo) Test(ctx context.Context) (result TestResult, err error) {
 	if err != nil {
 		return result, err
 	}
-	result, err = r.test(ctx)
+	if result, err = r.test(ctx); !result.Passed {
+		result.Missing = missing(result.Log, r.leftOut)
+	}
 	// Even an interrupted run must leave nothing in the patch.
 	after := map[string]any{"before": before, "restore": r.options.Restore}
 	if _, tidyErr := call[any](context.WithoutCancel(ctx), r, "after_tests", after); err == nil {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import shutil
@@ -26,6 +27,8 @@ LITTER = """
     .DS_Store nohup.out
 """.split()
 MAX_NEW_FILE = 4 << 20
+# Room that is given up when the disk is full, so that the patch can still be collected.
+RESERVE, RESERVE_SIZE = os.path.join(STATE, "reserve"), 8 << 20
 
 
 class State(TypedDict):
@@ -55,6 +58,8 @@ def take() -> dict[str, object]:
     if not program:
         raise Refusal("git is not on the sandbox's PATH: install it, or use an image that has it")
     create()
+    with open(RESERVE, "wb") as reserve, contextlib.suppress(OSError):
+        os.posix_fallocate(reserve.fileno(), 0, RESERVE_SIZE)
     add([path for path in starting_files("") if storable(path)])
     status = git.split(git.run("status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"))
     ignored = [entry[3:] for entry in status if entry.startswith(("!!", "??"))]
@@ -124,6 +129,8 @@ def was_ignored(path: str, ignored: set[str]) -> bool:
 def stage() -> str:
     """Records the workspace as it is now, and returns the tree."""
     git.unlock()
+    if shutil.disk_usage(STATE).free < RESERVE_SIZE // 2:
+        os.truncate(RESERVE, 0)
     state = load()
     git.attempt([*git.COMMAND, "add", "--update", "--ignore-errors"])
     ignored, new, state["skipped"] = set(state["ignored"]), [], {}

@@ -58,16 +58,21 @@ func copyFile(from, to string, info fs.FileInfo) error {
 	return errors.Join(err, out.Chmod(info.Mode().Perm()), out.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
 }
 
-// copyLink makes an absolute link into the original point into the copy.
 func (p *Plan) copyLink(from, to string) error {
 	target, err := os.Readlink(from)
 	if err != nil {
 		return err
 	}
-	if within, err := filepath.Rel(p.root, target); err == nil && filepath.IsLocal(within) {
-		target, _ = filepath.Rel(filepath.Dir(from), target)
+	return os.Symlink(relative(target, p.root, from), to)
+}
+
+// relative makes the target of a link in root relative, if it lies in root too,
+// so that a copy of the link points into the copy.
+func relative(target, root, link string) string {
+	if within, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(within) {
+		target, _ = filepath.Rel(filepath.Dir(link), target)
 	}
-	return os.Symlink(target, to)
+	return target
 }
 
 // Remove deletes a copy in which nothing runs any more, read-only directories too.

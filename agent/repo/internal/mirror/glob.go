@@ -46,3 +46,18 @@ func match(pattern, name []string) bool {
 func (g globs) reachesInto(dir string) bool {
 	return slices.ContainsFunc(g, func(pattern []string) bool { return strings.HasPrefix(strings.Join(pattern, "/"), dir+"/") })
 }
+
+// mayMatchBelow reports whether a pattern could match a path below dir.
+func (g globs) mayMatchBelow(dir string) bool {
+	return slices.ContainsFunc(g, func(pattern []string) bool {
+		for i, element := range strings.Split(dir, "/") {
+			if i < len(pattern) && pattern[i] == "**" {
+				return true
+			}
+			if i+1 >= len(pattern) || !match(pattern[i:i+1], []string{element}) {
+				return false
+			}
+		}
+		return true
+	})
+}

@@ -1,5 +1,6 @@
 // Package mirror copies a work tree for a model to work on, without its git
-// directories, secrets, virtualenvs and caches.
+// directories, secrets, virtualenvs and caches, and without what git ignores but
+// for the dependencies and builds that its toolchain needs.
 package mirror
 
 import (
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // Limits on what is copied.
@@ -19,39 +22,57 @@ const (
 	MaxFiles = 1_000_000
 )
 
+// Rules are the user's say in what is copied. Globs are as in .gitignore, and
+// Include outranks every reason to leave something out.
+type Rules struct{ Include, Exclude []string }
+
 // A Plan lists what a copy will hold. Its paths are from the root, with slashes.
 type Plan struct {
-	// Secrets, Excluded, Unreadable and Venvs are left out, and so are the
-	// build directories in Pinned, which hold the root's absolute path.
-	Secrets, Excluded, Unreadable, Venvs, Pinned []string
+	// Secrets, Ignored, Excluded, Unreadable and Venvs are left out, and so are
+	// the build directories in Pinned, which hold the root's absolute path.
+	Secrets, Ignored, Excluded, Unreadable, Venvs, Pinned []string
+	// Built is what the toolchain needs, and is copied although git ignores it.
+	Built []string
+	// Tree is git's view of the root.
+	Tree *hostgit.Tree
 
 	root             string
 	include, exclude globs
+	shallow          bool // Built is only named, and not walked
 	entries          []entry
 	bytes            int64
 	sizes            map[string]int64 // of each top-level entry
+	skipped, built   string           // the last such directories that the walk has entered
 }
 
 type entry struct {
-	name string
-	info fs.FileInfo
+	name  string
+	info  fs.FileInfo
+	built bool
 }
 
-// Scan plans the copy of root. Globs are as in .gitignore, and include outranks
-// both exclude and the rules for secrets.
-func Scan(ctx context.Context, root string, include, exclude []string) (p *Plan, err error) {
-	p = &Plan{root: root, sizes: map[string]int64{}}
-	if p.include, err = compile(include); err != nil {
+// Scan plans the copy of root.
+func Scan(ctx context.Context, root string, rules Rules) (p *Plan, err error) {
+	p = &Plan{root: root}
+	if p.include, err = compile(rules.Include); err != nil {
 		return nil, err
 	}
-	if p.exclude, err = compile(exclude); err != nil {
+	if p.exclude, err = compile(rules.Exclude); err != nil {
 		return nil, err
 	}
-	return p, filepath.WalkDir(root, func(file string, d fs.DirEntry, err error) error {
-		if file == root || ctx.Err() != nil {
+	return p, p.scan(ctx)
+}
+
+func (p *Plan) scan(ctx context.Context) (err error) {
+	if p.Tree, err = hostgit.ReadTree(ctx, p.root); err != nil {
+		return err
+	}
+	p.sizes = map[string]int64{}
+	err = filepath.WalkDir(p.root, func(file string, d fs.DirEntry, err error) error {
+		if file == p.root || ctx.Err() != nil {
 			return errorOf(ctx, err)
 		}
-		name, _ := filepath.Rel(root, file)
+		name, _ := filepath.Rel(p.root, file)
 		name = filepath.ToSlash(name)
 		if err != nil {
 			p.Unreadable = append(p.Unreadable, name)
@@ -60,12 +81,27 @@ func Scan(ctx context.Context, root string, include, exclude []string) (p *Plan,
 		if !p.leavesOut(name, d) {
 			return p.add(name, d)
 		}
-		if d.IsDir() && (d.Name() == ".git" || !p.include.reachesInto(name)) {
-			return fs.SkipDir
+		if !d.IsDir() {
+			return nil
 		}
-		return nil
+		if !under(name, p.skipped) {
+			p.skipped = name
+		}
+		// Only a path that is spelled out reaches into a folder of keys or a virtualenv.
+		plain := len(p.Ignored) > 0 && p.Ignored[len(p.Ignored)-1] == p.skipped
+		if !isGit(name) && (p.include.reachesInto(name) || plain && p.include.mayMatchBelow(name)) {
+			return nil
+		}
+		return fs.SkipDir
 	})
+	p.dropBuiltCopies()
+	return err
 }
+
+// under reports whether name is dir or lies in it.
+func under(name, dir string) bool { return dir != "" && strings.HasPrefix(name+"/", dir+"/") }
+
+func isGit(name string) bool { return strings.EqualFold(path.Base(name), ".git") }
 
 func errorOf(ctx context.Context, err error) error {
 	if err != nil {
@@ -74,7 +110,8 @@ func errorOf(ctx context.Context, err error) error {
 	return ctx.Err()
 }
 
-// Absent returns the paths that the root has and the copy has not.
+// Absent returns the paths that the root has and the copy has not, but for
+// those that are only ignored.
 func (p *Plan) Absent() []string {
 	return slices.Concat(p.Secrets, p.Excluded, p.Unreadable, p.Venvs, p.Pinned)
 }
@@ -89,6 +126,16 @@ func (p *Plan) Has(pattern string) bool {
 
 var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox"}
 
+// isCache counts those of bundlers, which write the values in .env into them.
+func isCache(name string) bool {
+	return slices.Contains(caches, path.Base(name)) || strings.HasSuffix("/"+name, "/node_modules/.cache")
+}
+
+func isEmpty(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && len(entries) == 0
+}
+
 // leavesOut decides on one entry, and notes the reason.
 func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 	file := filepath.Join(p.root, name)
@@ -101,13 +148,15 @@ func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 	}
 	var reason *[]string
 	switch {
-	case strings.EqualFold(d.Name(), ".git") || d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+	case isGit(name) || d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
 		return true
 	case p.include.match(name):
 		return false
+	case under(name, p.skipped):
+		return true
 	case p.exclude.match(name):
 		reason = &p.Excluded
-	case d.IsDir() && slices.Contains(caches, d.Name()):
+	case isCache(name):
 		return true
 	case vendored(name):
 		return false
@@ -117,8 +166,13 @@ func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 		reason = &p.Pinned
 	case secret(file, name, d):
 		reason = &p.Secrets
-	default:
+	case under(name, p.built) || !p.Tree.Ignores(name) || d.IsDir() && isEmpty(file):
 		return false
+	case needed(p.root, name, d):
+		p.Built, p.built = append(p.Built, name), name
+		return p.shallow
+	default:
+		reason = &p.Ignored
 	}
 	*reason = append(*reason, name)
 	return true
@@ -134,7 +188,7 @@ func (p *Plan) add(name string, d fs.DirEntry) error {
 		return nil // it has just been removed
 	}
 	top, _, _ := strings.Cut(name, "/")
-	p.entries, p.bytes = append(p.entries, entry{name, info}), p.bytes+info.Size()
+	p.entries, p.bytes = append(p.entries, entry{name, info, under(name, p.built)}), p.bytes+info.Size()
 	p.sizes[top] += info.Size()
 	if p.bytes <= MaxBytes && len(p.entries) <= MaxFiles {
 		return nil

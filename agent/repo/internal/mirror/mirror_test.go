@@ -16,7 +16,7 @@ import (
 func copyOf(t *testing.T, root string, include, exclude []string) (*Plan, string) {
 	t.Helper()
 	dest := t.TempDir() + "/copy"
-	plan, err := Scan(t.Context(), root, include, exclude)
+	plan, err := Scan(t.Context(), root, Rules{include, exclude})
 	if err == nil {
 		err = plan.Copy(t.Context(), dest)
 	}
@@ -44,6 +44,41 @@ func TestSecrets(t *testing.T) {
 	plan, dest := copyOf(t, root, nil, nil)
 	if got := names(testrepo.Read(t, dest)); got != names(plain) || len(plan.Secrets) != len(secrets) {
 		t.Errorf("copied %s\nleft out %v", got, plan.Secrets)
+	}
+}
+
+func TestIgnoredFilesStayOutButForTheToolchain(t *testing.T) {
+	tracked := testrepo.Files{
+		".gitignore": "*.local\ndata/\nnode_modules\ndist\nbuild\ntarget\n*.so\nlocal_settings.py\n", "web/package.json": "", "web/lib/a.js": "",
+		"crate/Cargo.toml": "", "setup.py": "", "tracked.local": "",
+	}
+	kept := testrepo.Files{
+		"new.py": "", "web/node_modules/p/a.local": "", "web/dist/app.js": "", "crate/target/debug/app": "", "fast.so": "", "build/lib/new.py": "",
+		"sub/code": "", "nested/code": "",
+	}
+	private := testrepo.Files{
+		"a.local": "", "data/x/rows.csv": "", "dist/settings.js": "", "target/classes/app.properties": "", "web/lib/keys.local": "", "mine": "",
+		"web/dist/.env": "", "web/node_modules/.cache/app.js": "", "local_settings.py": "K=1", "build/lib/local_settings.py": "K=1",
+		"sub/token": "", "nested/token": "",
+	}
+	root := testrepo.New(t, tracked)
+	testrepo.Shell(t, root, "git submodule -q add "+testrepo.New(t, testrepo.Files{"code": "", ".gitignore": "token"})+" sub; "+
+		"git init -q nested; echo token > nested/.git/info/exclude; echo mine > .git/info/exclude")
+	kept.Write(t, root)
+	private.Write(t, root)
+	plan, dest := copyOf(t, root, nil, nil)
+	maps.Copy(kept, tracked)
+	kept[".gitmodules"], kept["sub/.gitignore"] = "", ""
+	if got := names(testrepo.Read(t, dest)); got != names(kept) {
+		t.Errorf("copied %s\nwant   %s", got, names(kept))
+	}
+	testrepo.Contains(t, fmt.Sprint(plan.Ignored), "a.local", " data ", "sub/token", "build/lib/local_settings.py", "!rows.csv")
+
+	for _, include := range []string{"*.csv", "data", "data/*/rows.csv"} {
+		_, dest = copyOf(t, root, []string{include}, nil)
+		if got := testrepo.Read(t, dest); len(got) != len(kept)+1 || !strings.Contains(names(got), "rows.csv") {
+			t.Errorf("%s: copied %s", include, names(got))
+		}
 	}
 }
 
@@ -83,7 +118,7 @@ func TestTooLargeIsRefusedBeforeCopying(t *testing.T) {
 	if err := os.Truncate(root+"/data/sparse", MaxBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Scan(t.Context(), root, nil, nil); err == nil || !strings.Contains(err.Error(), "such as data") {
+	if _, err := Scan(t.Context(), root, Rules{}); err == nil || !strings.Contains(err.Error(), "such as data") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -93,7 +128,7 @@ func Example() {
 	defer os.RemoveAll(root)
 	_ = os.WriteFile(root+"/.env", []byte("TOKEN=1"), 0o600)
 
-	plan, err := Scan(context.Background(), root, nil, []string{"*.log"})
+	plan, err := Scan(context.Background(), root, Rules{Exclude: []string{"*.log"}})
 	fmt.Println(plan.Secrets, err)
 	// Output: [.env] <nil>
 }

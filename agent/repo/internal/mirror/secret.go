@@ -21,17 +21,14 @@ var (
 	key        = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\[rn]|[\r\n])+\s*[\w+/]{4}|(?m)^\s*(\S*:)?(_authToken|_auth|_password|npmAuthToken)\s*[=:]\s*"?[^$\s"]`)
 )
 
-// secret reports whether an entry is an environment file or holds a key.
+// secret reports whether an entry is an environment file or holds a key. It
+// catches what git tracks, or has not been told to ignore.
 func secret(file, name string, d fs.DirEntry) bool {
 	base := strings.ToLower(path.Base(name))
 	switch {
-	case secretDir.MatchString(name):
+	case namedSecret(name, d.IsDir()):
 		return true
-	case d.IsDir():
-		return false
-	case secretName.MatchString(base):
-		return !sampleName.MatchString(base)
-	case !d.Type().IsRegular() || !mayHoldKey.MatchString(base):
+	case !d.Type().IsRegular() || !mayHoldKey.MatchString(base) || secretName.MatchString(base):
 		return false
 	}
 	f, err := os.Open(file)
@@ -42,4 +39,9 @@ func secret(file, name string, d fs.DirEntry) bool {
 	data, _ := io.ReadAll(io.LimitReader(f, 16<<10))
 	text := string(data)
 	return (strings.Contains(text, "PRIVATE KEY") || strings.HasPrefix(base, ".")) && key.MatchString(text)
+}
+
+func namedSecret(name string, isDir bool) bool {
+	base := strings.ToLower(path.Base(name))
+	return secretDir.MatchString(name) || !isDir && secretName.MatchString(base) && !sampleName.MatchString(base)
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // CheckBranch reports why no new branch can be called name.
@@ -16,10 +18,10 @@ func (r *Repository) CheckBranch(ctx context.Context, name string) error {
 	if r.head == "" {
 		return errors.New("the repository has no commit to branch from")
 	}
-	if _, err := r.git().line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
+	if _, err := r.git().Line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
 		return fmt.Errorf("%q is not a valid name for a branch", name)
 	}
-	refs, err := r.git().line(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
+	refs, err := r.git().Line(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
 	for branch := range strings.FieldsSeq(refs) {
 		if strings.HasPrefix(branch+"/", name+"/") || strings.HasPrefix(name, branch+"/") {
 			return fmt.Errorf("there is a branch %s already", branch)
@@ -30,7 +32,7 @@ func (r *Repository) CheckBranch(ctx context.Context, name string) error {
 
 // Touched returns the paths that a patch changes.
 func (r *Repository) Touched(ctx context.Context, patch string) ([]string, error) {
-	records, err := r.git().list(ctx, patch, "apply", "--numstat", "-z")
+	records, err := r.git().List(ctx, patch, "apply", "--numstat", "-z")
 	for i, record := range records {
 		fields := strings.SplitN(record, "\t", 3)
 		records[i] = fields[len(fields)-1]
@@ -41,7 +43,7 @@ func (r *Repository) Touched(ctx context.Context, patch string) ([]string, error
 // Filtered returns those of names that git passes through a filter program.
 func (r *Repository) Filtered(ctx context.Context, names []string) (filtered []string, err error) {
 	filters := r.filters(ctx)
-	fields, err := r.git().list(ctx, nulEnded(names), "check-attr", "-z", "--stdin", "filter")
+	fields, err := r.git().List(ctx, hostgit.NulEnded(names), "check-attr", "-z", "--stdin", "filter")
 	for record := range slices.Chunk(fields, 3) { // path, attribute, value
 		if slices.Contains(filters, record[len(record)-1]) {
 			filtered = append(filtered, record[0])
@@ -52,7 +54,7 @@ func (r *Repository) Filtered(ctx context.Context, names []string) (filtered []s
 
 // filters names the filters that the user has set up.
 func (r *Repository) filters(ctx context.Context) (names []string) {
-	keys, _ := r.git().list(ctx, "", "config", "-z", "--name-only", "--get-regexp", `^filter\..+\.`) // it fails if there are none
+	keys, _ := r.git().List(ctx, "", "config", "-z", "--name-only", "--get-regexp", `^filter\..+\.`) // it fails if there are none
 	for _, key := range keys {
 		names = append(names, key[len("filter."):strings.LastIndex(key, ".")])
 	}
@@ -67,15 +69,15 @@ func (r *Repository) Branch(ctx context.Context, name, message, patch string) (s
 		return "", err
 	}
 	g := r.git()
-	if _, err := g.line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		g = g.with(standIn...)
+	if _, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		g = g.With(standIn...)
 	}
-	commit, err := g.run(ctx, message, "commit-tree", tree, "-p", r.head)
+	commit, err := g.Run(ctx, message, "commit-tree", tree, "-p", r.head)
 	if err != nil {
 		return "", err
 	}
 	commit = strings.TrimSpace(commit)
-	_, err = g.run(ctx, "", "update-ref", "refs/heads/"+name, commit, "") // only if there is none
+	_, err = g.Run(ctx, "", "update-ref", "refs/heads/"+name, commit, "") // only if there is none
 	return commit, err
 }
 
@@ -94,22 +96,22 @@ func (r *Repository) patchedTree(ctx context.Context, patch string) (string, err
 	// A filter runs in the patched tree, where it could find a program of the model's.
 	for _, name := range r.filters(ctx) {
 		for _, off := range []string{".clean=", ".smudge=", ".process=", ".required=false"} {
-			g.settings = append(g.settings, "filter."+name+off)
+			g.Settings = append(g.Settings, "filter."+name+off)
 		}
 	}
 	if err := checkout(ctx, g, touched); err != nil {
 		return "", err
 	}
-	if err := r.matchLineEnds(g.dir, touched); err != nil {
+	if err := r.matchLineEnds(g.Dir, touched); err != nil {
 		return "", err
 	}
-	if _, err := g.run(ctx, patch, "apply", "--whitespace=nowarn"); err != nil {
+	if _, err := g.Run(ctx, patch, "apply", "--whitespace=nowarn"); err != nil {
 		return "", fmt.Errorf("the patch does not apply to the last commit: %w", err)
 	}
-	if _, err := g.run(ctx, nulEnded(touched), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
+	if _, err := g.Run(ctx, hostgit.NulEnded(touched), "update-index", "--add", "--remove", "--replace", "-z", "--stdin"); err != nil {
 		return "", err
 	}
-	return g.line(ctx, "write-tree")
+	return g.Line(ctx, "write-tree")
 }
 
 // matchLineEnds gives the files checked out in dir the line ends that they have

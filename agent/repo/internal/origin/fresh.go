@@ -6,21 +6,23 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // Init makes a copy of the work tree a repository with one commit, and with
-// none of the user's history, remotes, hooks or settings. It ignores what the
-// user's git ignores, and the paths in absent.
-func (r *Repository) Init(ctx context.Context, dir string, absent []string) error {
-	g := git{dir: dir, env: []string{
+// none of the user's history, remotes, hooks or settings. It ignores the paths
+// in ignored, but for those in tracked.
+func Init(ctx context.Context, dir string, tracked, ignored []string) error {
+	g := hostgit.Git{Dir: dir, Env: []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_PARAMETERS='core.looseCompression=1' 'gc.auto=0' 'maintenance.auto=false'",
-	}}.with(standIn...)
-	if _, err := g.run(ctx, "", "init", "--quiet", "--template="); err != nil {
+	}}.With(standIn...)
+	if _, err := g.Run(ctx, "", "init", "--quiet", "--template="); err != nil {
 		return err
 	}
 	var exclude strings.Builder
-	for _, name := range slices.Concat(r.Ignored, absent) {
+	for _, name := range ignored {
 		exclude.WriteString("/" + literal.Replace(name) + "\n")
 	}
 	info := filepath.Join(dir, ".git", "info")
@@ -30,20 +32,20 @@ func (r *Repository) Init(ctx context.Context, dir string, absent []string) erro
 	if err := os.WriteFile(filepath.Join(info, "exclude"), []byte(exclude.String()), 0o666); err != nil {
 		return err
 	}
-	if _, err := g.run(ctx, "", "add", "--all"); err != nil {
+	if _, err := g.Run(ctx, "", "add", "--all"); err != nil {
 		return err
 	}
 	// A file can be tracked although it is ignored.
-	rest, err := g.list(ctx, "", "ls-files", "-z", "--others")
+	rest, err := g.List(ctx, "", "ls-files", "-z", "--others")
 	if err != nil {
 		return err
 	}
-	tracked := slices.Sorted(slices.Values(r.Tracked))
+	tracked = slices.Sorted(slices.Values(tracked))
 	rest = slices.DeleteFunc(rest, func(name string) bool { _, ok := slices.BinarySearch(tracked, name); return !ok })
-	if _, err := g.run(ctx, nulEnded(rest), "update-index", "--add", "-z", "--stdin"); err != nil {
+	if _, err := g.Run(ctx, hostgit.NulEnded(rest), "update-index", "--add", "-z", "--stdin"); err != nil {
 		return err
 	}
-	_, err = g.run(ctx, "", "commit", "--quiet", "--allow-empty", "--message", "Starting tree")
+	_, err = g.Run(ctx, "", "commit", "--quiet", "--allow-empty", "--message", "Starting tree")
 	return err
 }
 
@@ -75,12 +77,12 @@ func (r *Repository) Revert(ctx context.Context, dir string, names []string) err
 }
 
 // checkout writes those of names that are in g's index to its work tree.
-func checkout(ctx context.Context, g git, names []string) error {
-	indexed, err := g.list(ctx, "", "ls-files", "-z")
+func checkout(ctx context.Context, g hostgit.Git, names []string) error {
+	indexed, err := g.List(ctx, "", "ls-files", "-z")
 	if err != nil {
 		return err
 	}
 	indexed = slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, ok := slices.BinarySearch(indexed, name); return !ok })
-	_, err = g.run(ctx, nulEnded(indexed), "checkout-index", "--force", "-z", "--stdin")
+	_, err = g.Run(ctx, hostgit.NulEnded(indexed), "checkout-index", "--force", "-z", "--stdin")
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // A Repository is the state of a work tree at one moment. Its lists hold paths
@@ -16,9 +18,7 @@ import (
 type Repository struct {
 	Root string
 	// Subdir is the directory that was asked for, or "" for Root.
-	Subdir string
-	// Tracked includes the files of submodules.
-	Tracked    []string
+	Subdir     string
 	Submodules []string
 	// Uncommitted holds what is changed, staged or untracked.
 	Uncommitted []string
@@ -36,7 +36,7 @@ func Read(ctx context.Context, dir string) (*Repository, error) {
 	} else if !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a directory", dir)
 	}
-	output, err := git{dir: dir}.run(ctx, "", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
+	output, err := hostgit.Git{Dir: dir}.Run(ctx, "", "rev-parse", "--show-toplevel", "--absolute-git-dir", "--show-prefix")
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
@@ -45,20 +45,17 @@ func Read(ctx context.Context, dir string) (*Repository, error) {
 		return nil, fmt.Errorf("%s is not the work tree of a git repository", dir)
 	}
 	r := &Repository{Root: filepath.Clean(places[0]), gitDir: places[1], Subdir: strings.TrimSuffix(places[2], "/")}
-	r.head, _ = r.git().line(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+	r.head, _ = r.git().Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 	if err := r.readIndex(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.readStatus(ctx)
 }
 
-func (r *Repository) git() git { return git{dir: r.Root} }
+func (r *Repository) git() hostgit.Git { return hostgit.Git{Dir: r.Root} }
 
-func (r *Repository) readIndex(ctx context.Context) (err error) {
-	if r.Tracked, err = r.git().list(ctx, "", "ls-files", "-z", "--recurse-submodules"); err != nil {
-		return err
-	}
-	entries, err := r.git().list(ctx, "", "ls-files", "-z", "--stage")
+func (r *Repository) readIndex(ctx context.Context) error {
+	entries, err := r.git().List(ctx, "", "ls-files", "-z", "--stage")
 	for _, entry := range entries {
 		if _, name, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
 			r.Submodules = append(r.Submodules, name)
@@ -68,7 +65,7 @@ func (r *Repository) readIndex(ctx context.Context) (err error) {
 }
 
 func (r *Repository) readStatus(ctx context.Context) error {
-	entries, err := r.git().list(ctx, "", "status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+	entries, err := r.git().List(ctx, "", "status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	for _, entry := range entries {
 		if name, ok := strings.CutPrefix(entry, "!! "); ok {
 			r.Ignored = append(r.Ignored, name)

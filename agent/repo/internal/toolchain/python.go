@@ -52,7 +52,7 @@ func (s *setup) findVenv() string {
 				}
 			}
 		}
-		candidates = append(candidates, os.Getenv("VIRTUAL_ENV"))
+		candidates = append(slices.DeleteFunc(candidates, s.foreign), os.Getenv("VIRTUAL_ENV"))
 	}
 	for _, dir := range candidates {
 		if dir != "" && (exists(filepath.Join(dir, "pyvenv.cfg")) || within(s.Root, dir) && exists(filepath.Join(dir, "conda-meta"))) {
@@ -60,6 +60,21 @@ func (s *setup) findVenv() string {
 		}
 	}
 	return ""
+}
+
+// foreign reports a virtualenv that came with the repository. Its links and its
+// pyvenv.cfg would choose which of the host's files the sandbox may read.
+func (s *setup) foreign(venv string) bool {
+	rel, _ := filepath.Rel(s.Root, venv)
+	rel = filepath.ToSlash(rel)
+	tracked := slices.ContainsFunc(s.Tracked, func(name string) bool {
+		return name == rel || strings.HasPrefix(name, rel+"/") && !strings.HasPrefix(name, rel+"/.git")
+	})
+	note := "not using the virtualenv " + rel + ", since git tracks it"
+	if tracked && slices.Contains(s.Venvs, rel) && !slices.Contains(s.Notes, note) {
+		s.Notes = append(s.Notes, note)
+	}
+	return tracked
 }
 
 // useInterpreter shares a Python that has no virtualenv, and returns its site directories.

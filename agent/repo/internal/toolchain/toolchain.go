@@ -22,6 +22,8 @@ type Project struct {
 	Scratch string
 	// Venvs are the virtualenvs that were left out of the copy, from the root.
 	Venvs []string
+	// Tracked are the files that git tracks, from the root.
+	Tracked []string
 	// Has reports whether the project has a file whose name matches a glob.
 	Has func(glob string) bool
 	// Test is the test command, and Python the interpreter that the user named.
@@ -104,6 +106,9 @@ func (s *setup) use(program string) {
 // allow lets the sandbox run a host program, through any links.
 func (s *setup) allow(program string) {
 	resolved, _ := filepath.EvalSymlinks(program)
+	if _, err := exec.LookPath(resolved); err != nil {
+		return // a link in a virtualenv can name any file, such as a key
+	}
 	for _, file := range []string{program, resolved} {
 		if dir := filepath.Dir(file); filepath.Base(dir) == "bin" {
 			s.install(filepath.Dir(dir))

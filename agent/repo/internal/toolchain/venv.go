@@ -165,10 +165,15 @@ func (s *setup) borrowPackages(venv string) error {
 			scripts[entry.Name()] = "#!/usr/bin/env python3\n" + rest
 		}
 	}
-	err := os.MkdirAll(filepath.Join(s.Copy, rel), 0o777)
+	root, err := os.OpenRoot(s.Copy) // the repository may have a link of that name
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = root.MkdirAll(rel, 0o777)
 	for name, script := range scripts {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(s.Copy, rel, name), []byte(script), 0o777)
+			err = root.WriteFile(filepath.Join(rel, name), []byte(script), 0o777)
 		}
 	}
 	return err

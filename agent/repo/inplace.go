@@ -1,0 +1,142 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
+	"github.com/agentsmith/agentsmith/agent/repo/internal/origin"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// An InPlace offers the repository tools on a user's own directory. They work on
+// a copy, as of [OpenCopy], which is kept alike with the directory before and
+// after each call. So code never reaches a secret, an ignored file or .git, under
+// any executor.
+//
+// The directory does not get a change to a file that git ignores or runs as a
+// hook, nor one to a .gitignore that could uncover a file. Dependency and build
+// folders are copied once, at the start. An InPlace is safe for concurrent use.
+type InPlace struct {
+	// Dir is the copy's host path, the workspace for further sandboxes.
+	Dir string
+	// Notes tell the user what was left out and which toolchain is used.
+	Notes []string
+
+	copy *Copy
+
+	mu      sync.Mutex
+	sync    *mirror.Sync
+	running int      // calls
+	refused []string // that no call has reported yet
+}
+
+// OpenInPlace opens the tools on dir, which need not be a git repository.
+func OpenInPlace(ctx context.Context, opener sandbox.Opener, dir string, options CopyOptions) (*InPlace, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("repo: %w", err)
+	}
+	c, err := openCopy(ctx, opener, &origin.Repository{Root: dir}, options)
+	if err != nil {
+		return nil, err
+	}
+	p := &InPlace{Dir: c.Dir, Notes: c.Notes, copy: c}
+	if p.sync, err = c.plan.Sync(ctx, c.Dir, c.info.Workspace); err != nil {
+		return nil, errors.Join(fmt.Errorf("repo: %w", err), c.Close())
+	}
+	return p, nil
+}
+
+// Close closes the sandbox and removes the copy.
+func (p *InPlace) Close() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return errors.Join(p.sync.Close(), p.copy.Close())
+}
+
+// Tools returns those of [Repo.Tools].
+func (p *InPlace) Tools() []agent.Tool {
+	tools := p.copy.Tools()
+	for i, tool := range tools {
+		tools[i] = p.Wrap(tool)
+	}
+	return tools
+}
+
+// Patch returns the changes since [OpenInPlace], as [Repo.Patch] does.
+func (p *InPlace) Patch(ctx context.Context) (string, error) {
+	if err := p.enter(ctx); err != nil {
+		return "", err
+	}
+	patch, err := p.copy.Patch(ctx)
+	_, syncErr := p.leave(ctx)
+	return patch, errors.Join(err, syncErr)
+}
+
+// Wrap returns a tool that works in Dir and returns text as one that works in place.
+func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p} }
+
+type synced struct {
+	agent.Tool
+	place *InPlace
+}
+
+func (t synced) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult, error) {
+	if err := t.place.enter(ctx); err != nil {
+		return agent.ToolResult{}, err
+	}
+	result, err := t.Tool.Call(ctx, call)
+	refused, syncErr := t.place.leave(ctx)
+	if len(refused) == 0 {
+		return result, errors.Join(err, syncErr)
+	}
+	// It goes first, as git skips only the remarks before a patch.
+	note := "# Not written to the user's directory: " + clip.Line(some(refused), 1000)
+	if err != nil {
+		return result, fmt.Errorf("%s\n%w", note, err)
+	}
+	return agent.ToolResult{Value: agent.Text(note + "\n" + result.Value.String()), Failed: true}, nil
+}
+
+func (p *InPlace) enter(ctx context.Context) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := p.update(ctx)
+	if err == nil {
+		p.running++
+	}
+	return err
+}
+
+// leave carries over the work even of a call that was cancelled.
+func (p *InPlace) leave(ctx context.Context) (refused []string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err = p.update(context.WithoutCancel(ctx))
+	p.running--
+	refused, p.refused = p.refused, nil
+	return refused, err
+}
+
+func (p *InPlace) update(ctx context.Context) error {
+	refused, err := p.sync.Run(ctx, p.running > 0)
+	if err != nil {
+		return fmt.Errorf("repo: comparing the copy with the user's directory: %w", err)
+	}
+	for _, name := range refused {
+		if len(p.refused) < 100 && !slices.Contains(p.refused, name) {
+			p.refused = append(p.refused, name)
+		}
+	}
+	return nil
+}

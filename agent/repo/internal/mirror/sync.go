@@ -1,0 +1,163 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
+)
+
+// A Sync keeps a work tree and its copy alike, in what a [Plan] copies but for
+// [Plan.Built]. The copy is hostile, and may be changing. A Sync is not safe for
+// concurrent use.
+type Sync struct {
+	plan           *Plan // the latest
+	original, copy *os.Root
+	seen           map[string]pair // how each path was when it was last alike on both sides
+	private        map[string]bool // what stays in the copy, and is not looked at again
+	guest          string
+	hooks          []string
+	room           int64 // bytes that may yet be added to the original
+}
+
+// A pair has nil for a side that lacks the path.
+type pair struct{ original, copy fs.FileInfo }
+
+// Sync starts from the copy at dest, in which no code has run yet. Code knows
+// it by the path guest.
+func (p *Plan) Sync(ctx context.Context, dest, guest string) (s *Sync, err error) {
+	s = &Sync{plan: p, guest: guest, seen: map[string]pair{}, private: map[string]bool{}, room: MaxBytes}
+	if s.hooks, err = hostgit.Hooks(ctx, p.root); err != nil {
+		return nil, err
+	}
+	if s.original, err = os.OpenRoot(p.root); err != nil {
+		return nil, err
+	}
+	if s.copy, err = os.OpenRoot(dest); err != nil {
+		return nil, errors.Join(err, s.original.Close())
+	}
+	for _, name := range slices.Concat(p.Built, p.Venvs) {
+		s.private[name] = true
+	}
+	originals := p.sources()
+	for name, info := range s.walkCopy() {
+		if originals[name] == nil && !info.IsDir() { // the toolchain has put it there
+			s.private[name] = true
+		} else {
+			s.seen[name] = pair{originals[name], info}
+		}
+	}
+	return s, nil
+}
+
+// Close releases both directories.
+func (s *Sync) Close() error { return errors.Join(s.original.Close(), s.copy.Close()) }
+
+func (p *Plan) sources() map[string]fs.FileInfo {
+	found := map[string]fs.FileInfo{}
+	for _, e := range p.entries {
+		if !e.built {
+			found[e.name] = e.info
+		}
+	}
+	return found
+}
+
+// walkCopy takes what it cannot read for unchanged, never for deleted.
+func (s *Sync) walkCopy() map[string]fs.FileInfo {
+	found := map[string]fs.FileInfo{}
+	_ = fs.WalkDir(s.copy.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+		var info fs.FileInfo
+		if err == nil {
+			info, err = d.Info()
+		}
+		switch {
+		case err != nil:
+			for known, was := range s.seen {
+				if was.copy != nil && (name == "." || under(known, name)) {
+					found[known] = was.copy
+				}
+			}
+		case name == ".":
+		case s.private[name] || isGit(name) || isCache(name) && s.seen[name].copy == nil || d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
+			if d.IsDir() {
+				return fs.SkipDir
+			}
+		default:
+			found[name] = info
+		}
+		return nil
+	})
+	return found
+}
+
+// Run carries each side's changes to the other. Where both have changed, the
+// original wins. It returns the copy's changes that the original did not get,
+// each with the reason, but for files that git ignores.
+//
+// Unless code has run since the last call, a file that the copy has lost is put
+// back and not deleted: systems clear old files out of the temporary directory.
+func (s *Sync) Run(ctx context.Context, codeRan bool) (refused []string, err error) {
+	plan := &Plan{root: s.plan.root, include: s.plan.include, exclude: s.plan.exclude, shallow: true}
+	if err := plan.scan(ctx); err != nil {
+		return nil, err
+	}
+	s.plan = plan
+	originals, copies := plan.sources(), s.walkCopy()
+	names := slices.Concat(slices.Collect(maps.Keys(originals)), slices.Collect(maps.Keys(copies)), slices.Collect(maps.Keys(s.seen)))
+	slices.Sort(names)
+	var in, out []change
+	for _, name := range slices.Compact(names) {
+		was, now := s.seen[name], pair{originals[name], copies[name]}
+		if now.original == nil && was.original != nil {
+			// A file may have come to be ignored, or look secret, by what the copy wrote.
+			if info, _ := s.original.Lstat(name); same(info, was.original) {
+				now.original = info
+			}
+		}
+		switch edited := !same(now.copy, was.copy); {
+		case !same(now.original, was.original):
+			in = append(in, change{name: name, pair: now})
+			if edited && now.copy != nil && !now.copy.IsDir() {
+				refused = append(refused, name+" (it was changed there too)")
+			}
+		case edited && now.copy == nil && !codeRan:
+			in = append(in, change{name: name, pair: now})
+		case edited:
+			out = append(out, change{name: name, pair: now})
+		}
+	}
+	v, err := s.vet(ctx, out)
+	if err != nil {
+		return nil, err
+	}
+	refused = slices.Concat(refused, v.refused, s.carry(v.allowed, toOriginal))
+	in = append(in, v.undone...)
+	slices.SortFunc(in, func(a, b change) int { return cmp.Compare(a.name, b.name) })
+	s.carry(in, toCopy) // what fails is tried again by the next call
+	return refused, nil
+}
+
+// A change is a path as it is now.
+type change struct {
+	name string
+	pair
+	text io.Reader // if set, what to write in place of the copy's content
+}
+
+func same(a, b fs.FileInfo) bool {
+	switch {
+	case a == nil || b == nil:
+		return a == nil && b == nil
+	case a.IsDir() || b.IsDir():
+		return a.IsDir() == b.IsDir()
+	}
+	return a.Mode() == b.Mode() && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && (runtime.GOOS == "windows" || os.SameFile(a, b))
+}
