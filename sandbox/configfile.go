@@ -2,15 +2,20 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/agnivade/levenshtein"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -51,7 +56,7 @@ func LoadConfig(path string) (Config, error) {
 	return c, nil
 }
 
-// ParseConfig reads a JSON object with these fields, all optional, and ignores others:
+// ParseConfig reads a JSON object with these fields, all optional:
 //
 //	authorized_imports          Imports; ["*"] allows all, and eval and exec too
 //	allowed_directories         Write
@@ -63,7 +68,8 @@ func LoadConfig(path string) (Config, error) {
 //	max_memory_mb, max_disk_mb  Limits.Memory and Limits.Disk, in MiB
 //	max_processes, max_open_files, max_output_bytes
 //
-// Comments and trailing commas are allowed.
+// Comments and trailing commas are allowed. Any other field, or one that is given
+// twice, is an error, since a restriction would be lost without a word.
 //
 // Unlike the zero [Config], an empty object allows only a few standard modules,
 // and allows /testbed and /tmp/agent. Those two are left out where they do not exist.
@@ -72,6 +78,9 @@ func ParseConfig(data []byte) (Config, error) {
 	var f *configFile
 	if err := json.Unmarshal(data, &f); err != nil || f == nil {
 		return Config{}, describeJSON(data, err)
+	}
+	if err := checkFields(data); err != nil {
+		return Config{}, err
 	}
 	c := Config{Imports: f.Imports, Write: f.Write, Read: f.Read, Workspace: f.Workspace, Python: f.Python, Image: f.Image, Network: f.Network}
 	for i, pattern := range c.Imports {
@@ -101,6 +110,47 @@ func ParseConfig(data []byte) (Config, error) {
 		return Config{}, err
 	}
 	return c, nil
+}
+
+// checkFields looks at the names in data, which is a valid object.
+func checkFields(data []byte) error {
+	var known []string
+	for field := range reflect.TypeFor[configFile]().Fields() {
+		known = append(known, field.Tag.Get("json"))
+	}
+	decoder, seen := json.NewDecoder(bytes.NewReader(data)), map[string]bool{}
+	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+		token, _ := decoder.Token()
+		name, _ := token.(string)
+		line, lower := lineAt(data, decoder.InputOffset()), strings.ToLower(name)
+		if !slices.Contains(known, lower) {
+			return fmt.Errorf("line %d: there is no field %q; the nearest is %q", line, clip.Line(name, 100), nearest(clip.Line(lower, 100), known))
+		}
+		if seen[lower] {
+			return fmt.Errorf("line %d: %s is given twice", line, name)
+		}
+		seen[lower] = true
+	}
+	return nil
+}
+
+// nearest prefers the name that shares most words with a wrong one, since people
+// leave words out, as in "imports" or "memory_limit", as often as they mistype.
+func nearest(wrong string, names []string) string {
+	wrong = strings.ReplaceAll(wrong, "timeout", "execution_time")
+	shared := func(name string) (letters int) {
+		for word := range strings.SplitSeq(name, "_") {
+			if word != "max" && strings.Contains(wrong, word[:min(len(word), 4)]) {
+				letters += len(word)
+			}
+		}
+		return letters
+	}
+	distance := func(name string) int { return levenshtein.ComputeDistance(wrong, name) }
+	if name := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); distance(name) <= 2 {
+		return name
+	}
+	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(shared(b)-shared(a), distance(a)-distance(b)) })
 }
 
 func (f *configFile) limits(data []byte) (Limits, error) {

@@ -16,7 +16,7 @@ const fullConfig = `{
  "authorized_imports": [" os.*"], "allowed_directories": ["/w"], "readable_directories": ["/r"],
  "workspace": "here", "python": "py", "image": "img", "env": {"B": "2", "A": "é"}, "network": true,
  "max_execution_time_seconds": 1.5, "max_memory_mb": 64, "max_disk_mb": 2.0,
- "max_processes": 3, "max_open_files": 40, "max_output_bytes": 5, "comment": []
+ "max_processes": 3, "max_open_files": 40, "max_output_bytes": 5
 }`
 
 func ExampleParseConfig() {
@@ -61,10 +61,24 @@ func TestBadConfig(t *testing.T) {
 		"{\n\"authorized_imports\": \"os\"}":   "line 2: authorized_imports: want a list of strings, found string",
 		"{\n\n\"max_memory_mb\": 0}":           "line 3: max_memory_mb: want a positive number",
 		`{"max_execution_time_seconds": 1e30}`: "max_execution_time_seconds",
+		`{"network": false, "Network": true}`:  "Network is given twice",
 		`{"env": {"A=B": ""}}`:                 "env",
 	} {
 		if _, err := ParseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ParseConfig(%q) = %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAnUnknownFieldIsRefusedWithTheNearest(t *testing.T) {
+	for field, want := range map[string]string{
+		"max_memory": "max_memory_mb", "memory_limit": "max_memory_mb", "maxMemoryMB": "max_memory_mb", "authorised_imports": "authorized_imports",
+		"imports": "authorized_imports", "timeout": "max_execution_time_seconds", "netwotk": "network", "allowed_dirs": "allowed_directories",
+		"max_procs": "max_processes", "read_directories": "readable_directories",
+	} {
+		_, err := ParseConfig(fmt.Appendf(nil, "{\"env\": {\"A\": \"1\"},\n%q: 1}", field))
+		if want := fmt.Sprintf("line 2: there is no field %q; the nearest is %q", field, want); fmt.Sprint(err) != want {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }

@@ -156,3 +156,13 @@ func TestContainerNetworkWhenAskedFor(t *testing.T) {
 		}
 	})
 }
+
+func TestContainerHasItsOwnCgroupNamespace(t *testing.T) {
+	t.Parallel()
+	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
+		r, err := b.Open(t, sandbox.Config{}).Exec(t.Context(), sandbox.Code{Source: "{line.split(':')[2] for line in open('/proc/self/cgroup')}"})
+		if r.Value != `{'/\n'}` {
+			t.Errorf("Exec = %+v, %v", r, err)
+		}
+	})
+}

@@ -2,8 +2,8 @@ package sandbox
 
 // The protections that [Info.Guards] can name.
 const (
-	GuardFiles       = "files"       // no host file is read or written but those configured
-	GuardMetadata    = "metadata"    // nor can its existence, mode or times be seen or changed
+	GuardFiles       = "files"       // no host file is read or changed, even in its mode or times, but those configured
+	GuardMetadata    = "metadata"    // nor can its existence, mode or times be seen
 	GuardNetwork     = "network"     // no network; absent when [Config.Network] is set
 	GuardEnvironment = "environment" // nothing of the host's environment can be read
 	GuardSignals     = "signals"     // no host process can be signalled

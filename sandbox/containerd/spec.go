@@ -17,6 +17,8 @@ func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecO
 		oci.WithDefaultPathEnv, oci.WithEnv(imageEnv), oci.WithProcessArgs(p.Args...),
 		oci.WithUIDGID(uint32(p.UID), uint32(p.GID)),
 		oci.WithMounts(mounts(p, hosts)), oci.WithDevShmSize(p.Shm >> 10), withLimits(p),
+		// Otherwise cgroup v2 shows the whole host's tree, and the supervisor reads the wrong counters.
+		oci.WithLinuxNamespace(specs.LinuxNamespace{Type: specs.CgroupNamespace}),
 		oci.WithCapabilities(nil), oci.WithNoNewPrivileges,
 		seccomp.WithDefaultProfile(), // depends on the capabilities, so it follows them
 	}

@@ -73,7 +73,7 @@ func (c *Client) runArgs(p *container.Plan, name string) []string {
 	args := []string{
 		"run", "--rm", "--interactive", "--name=" + name, "--label=agentsmith", "--pull=never",
 		"--log-driver=none", "--no-healthcheck", "--init=false", "--workdir=/",
-		"--network=" + network, "--cap-drop=ALL", "--security-opt=no-new-privileges",
+		"--network=" + network, "--cgroupns=private", "--cap-drop=ALL", "--security-opt=no-new-privileges",
 		"--user=" + cmp.Or(c.options.User, fmt.Sprintf("%d:%d", p.UID, p.GID)),
 		fmt.Sprint("--memory=", p.Memory), fmt.Sprint("--memory-swap=", p.Memory),
 		fmt.Sprint("--pids-limit=", p.Processes), fmt.Sprint("--shm-size=", p.Shm),

@@ -146,7 +146,7 @@ func testWithout(t *testing.T, namespaces, landlock bool) {
 
 func checkBoundary(t *testing.T, opener sandbox.Opener) {
 	t.Helper()
-	for _, guard := range []string{sandbox.GuardFiles, sandbox.GuardNetwork, sandbox.GuardEnvironment} {
+	for _, guard := range []string{sandbox.GuardFiles, sandbox.GuardNetwork, sandbox.GuardEnvironment, sandbox.GuardSignals} {
 		if err := sandboxtest.CheckGuard(t.Context(), opener, sandbox.Config{}, guard); err != nil {
 			t.Error(err)
 		}
@@ -163,9 +163,14 @@ func TestOlderLandlock(t *testing.T) {
 				l.system.landlock = min(l.system.landlock, abi)
 			}
 			checkBoundary(t, s)
-			if slices.Contains(open(t, s, sandbox.Config{}).Info().Guards, sandbox.GuardSignals) {
-				t.Error("claims to guard signals")
-			}
+			box := open(t, s, sandbox.Config{})
+			expect(t, box, `import os, signal, subprocess, threading
+alone, group = subprocess.Popen(['sleep', '99']), subprocess.Popen(['sleep', '99'], start_new_session=True)
+signal.signal(10, lambda *_: None); signal.pthread_kill(threading.get_ident(), 10)
+alone.terminate(); os.killpg(group.pid, 9); alone.wait(), group.wait()`, "(-15, -9)")
+			expect(t, box, "os.kill(os.getppid(), 0)", "PermissionError")
+			expect(t, box, "os.kill(-1, 0)", "PermissionError")
+			expect(t, box, fmt.Sprintf("os.killpg(%d, 0)", syscall.Getpgrp()), "ProcessLookupError")
 		})
 	}
 }

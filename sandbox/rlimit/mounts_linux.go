@@ -3,6 +3,7 @@ package rlimit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 )
@@ -16,9 +17,9 @@ type root struct {
 	links    []string // made by steps
 }
 
-// mounts returns the steps that build a root holding the shared paths, and the
-// mounts that stay writable.
-func mounts(shared []share, shmSize int64) (steps [][3]string, writable []string) {
+// mounts returns the steps that build a root, and the mounts that stay writable.
+// It holds the shared paths but for the hidden sockets, and files with the given texts.
+func mounts(shared []share, texts map[string]string, hidden []string, shmSize int64) (steps [][3]string, writable []string) {
 	r := root{exists: map[string]bool{"/": true}}
 	// Relative sources lie in the sandbox's folder.
 	r.mount("bind", ownFolder, ".", true)
@@ -29,10 +30,19 @@ func mounts(shared []share, shmSize int64) (steps [][3]string, writable []string
 	r.mount("tmpfs", "/dev/shm", fmt.Sprintf("size=%d,nr_inodes=16384,mode=1777", shmSize), true)
 	r.mount("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=0600,max=32", true) // none of the host's terminals
 
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		r.make("text", path, texts[path])
+	}
 	shared = slices.Clone(shared)
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
 	for _, s := range shared {
 		r.bind(s)
+	}
+	for _, path := range hidden {
+		path, _ = filepath.EvalSymlinks(path)
+		if _, covered := r.cover(path); covered {
+			r.add("bind", path, "/dev/null")
+		}
 	}
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.name, b.name) })
 	for _, s := range shared {

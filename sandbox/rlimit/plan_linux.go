@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/seccomp"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
@@ -41,7 +42,8 @@ type policy struct {
 	Scoped  uint64            `json:"scoped"`
 	Rules   map[string]uint64 `json:"rules"`
 
-	Seccomp string `json:"seccomp"`
+	Seccomp string  `json:"seccomp"`
+	Broker  *broker `json:"broker"`
 }
 
 func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
@@ -63,7 +65,7 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
 		own = ownFolder
 	}
 	shared := p.lay(own)
-	p.info.Guards = guards(mode, sys, c.Network)
+	p.info.Guards = guards(mode, c.Network)
 	if mode == Unconfined {
 		return p, nil
 	}
@@ -71,17 +73,23 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
 	if mode == Landlock && sys.landlock == 0 {
 		return nil, &session.StartError{Reason: "the kernel does not offer it"}
 	}
-	if p.policy.Seccomp, err = seccompFilter(mode, c.Network, sys.landlock); err != nil {
+	if p.policy.Seccomp, err = seccomp.Assemble(rules(mode, c.Network, sys.landlock)); err != nil {
 		return nil, &session.StartError{Reason: err.Error()}
 	}
 	shared = slices.Concat(sys.readable, shares(c.Read, false), shared)
+	if mode == Landlock {
+		shared = append(shared, shares(strings.Fields(namePaths), false)...)
+	}
 	if c.Network {
 		shared = append(shared, shares(strings.Fields(networkPaths), false)...)
 	}
 	if mode == Namespaces {
-		if err := p.isolate(sys, shared); err != nil {
-			return nil, err
-		}
+		err = p.isolate(sys, shared)
+	} else {
+		p.policy.Broker, err = newBroker(sys.landlock, own, shared)
+	}
+	if err != nil {
+		return nil, err
 	}
 	p.policy.restrict(sys, mode, own, shared)
 	return p, nil
@@ -118,7 +126,7 @@ func (p *plan) isolate(sys *system, shared []share) error {
 	}
 	limits := p.config.Limits
 	p.policy.Root, p.policy.UID, p.policy.GID, p.policy.PivotRoot = p.folder, os.Geteuid(), os.Getegid(), unix.SYS_PIVOT_ROOT
-	p.policy.Mounts, p.policy.Writable = mounts(slices.Concat(shared, sys.devices), limits.Memory/2)
+	p.policy.Mounts, p.policy.Writable = mounts(slices.Concat(shared, sys.devices), p.madeUp(), session.HostSockets(p.config), limits.Memory/2)
 	p.layout.Shm = true
 	if sys.kernel >= 514 { // before, it counted all the user's processes
 		p.layout.NProc = limits.Processes + session.Headroom
@@ -130,17 +138,32 @@ func (p *plan) isolate(sys *system, shared []share) error {
 	return nil
 }
 
-func guards(mode Isolation, sys *system, network bool) []string {
+// madeUp returns the files that stand in for the host's, which name its people
+// and the machines that it knows.
+func (p *plan) madeUp() map[string]string {
+	name := "sandbox"
+	if p.policy.UID == 0 {
+		name = "root"
+	}
+	files := map[string]string{
+		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", name, p.policy.UID, p.policy.GID, p.info.Home),
+		"/etc/group":  fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", name, p.policy.GID),
+	}
+	if !p.config.Network {
+		host, _ := os.Hostname() // programs look their own machine up
+		files["/etc/hosts"] = "127.0.0.1 localhost " + host + "\n::1 localhost\n"
+	}
+	return files
+}
+
+func guards(mode Isolation, network bool) []string {
 	list := []string{sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk}
 	if mode == Unconfined {
 		return list
 	}
-	list = append(list, sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls)
+	list = append(list, sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals)
 	if !network {
 		list = append(list, sandbox.GuardNetwork)
-	}
-	if mode == Namespaces || sys.landlock >= abiScopes {
-		list = append(list, sandbox.GuardSignals)
 	}
 	if mode == Namespaces {
 		list = append(list, sandbox.GuardMetadata, sandbox.GuardPIDs)

@@ -36,8 +36,7 @@ const (
 	Namespaces Isolation = "namespaces"
 	// Landlock confines code with Landlock and seccomp alone. It needs Linux 5.13.
 	// Code has no sockets, not even on loopback, and no /dev/shm, so most of
-	// multiprocessing fails. It can see that other files exist, and change the
-	// mode and times of those that its user owns.
+	// multiprocessing fails. It can see that other files and processes exist.
 	Landlock Isolation = "landlock"
 	// Unconfined applies the limits and nothing else: code can do whatever the
 	// calling program can. It is for hosts that are a sandbox themselves.

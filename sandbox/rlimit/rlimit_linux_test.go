@@ -91,6 +91,39 @@ func TestPathsThroughLinksAndInsideEachOther(t *testing.T) {
 	})
 }
 
+func TestModesAndTimesInTheWorkspace(t *testing.T) {
+	eachMode(t, func(t *testing.T, s *Server) {
+		box := open(t, s, sandbox.Config{Workspace: t.TempDir()})
+		expect(t, box, `import os, shutil, subprocess, tempfile
+os.mkdir('d'); open('d/a', 'w').close(); os.symlink('/etc/passwd', 'link')
+os.chmod('a', 0o741, dir_fd=os.open('d', os.O_RDONLY)); os.utime('d/a', ns=(1, 2000000001)); os.chown('d/a', -1, os.getgid())
+os.utime('link', (5, 5), follow_symlinks=False); temp = tempfile.TemporaryFile(); os.fchmod(temp.fileno(), 0o600); shutil.copy2('d/a', 'b')
+subprocess.run('cp -a d e; tar cf t e; cd $TMPDIR; tar xf $OLDPWD/t; install -p -m 705 e/a $OLDPWD/c; touch e/a', shell=True, check=True)
+[(oct(os.lstat(f).st_mode)[-3:], int(os.lstat(f).st_mtime)) for f in ('b', 'e/a', 'c', 'link')]`, "[('741', 2), ('741', 2), ('705', 2), ('777', 5)]")
+		expect(t, box, "os.chmod('none', 0o600)", "FileNotFoundError")
+	})
+}
+
+func TestNamesAreMadeUp(t *testing.T) {
+	t.Parallel()
+	box := open(t, serve(t, options(Namespaces)), sandbox.Config{})
+	expect(t, box, `import grp, os, pwd, socket
+len(pwd.getpwall()), len(grp.getgrall()), pwd.getpwuid(os.getuid()).pw_dir == os.environ['HOME'], socket.gethostbyname(socket.gethostname())`,
+		"(2, 2, True, '127.0.0.1')")
+}
+
+func TestPreloadedNumpyIsReseeded(t *testing.T) {
+	t.Parallel()
+	s, draws := serve(t, Options{Python: testenv.Python(t), Preload: []string{"numpy.random"}}), map[string]bool{}
+	for range 3 {
+		r, err := open(t, s, sandbox.Config{}).Exec(t.Context(), sandbox.Code{Source: "import numpy; numpy.random.random()"})
+		if err != nil || r.Status != sandbox.OK || draws[r.Value] {
+			t.Fatalf("%+v, %v, after %v", r, err, draws)
+		}
+		draws[r.Value] = true
+	}
+}
+
 func TestCloseRemovesAwkwardTrees(t *testing.T) {
 	t.Parallel()
 	box, kept := open(t, serve(t, options(Auto)), sandbox.Config{}), t.TempDir()

@@ -13,10 +13,12 @@ import (
 // need, because the rest can hold secrets that are readable by their owner, root.
 const (
 	systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /nix/store /var/cache/fontconfig /sys/devices/system/cpu`
-	etcPaths    = `alternatives fonts group hosts java-* ld.so.cache ld-musl-* localtime matplotlibrc mime.types
-		nsswitch.conf os-release passwd pki/ca-trust/extracted pki/tls/certs protocols python3* services
+	etcPaths    = `alternatives fonts java-* ld.so.cache ld-musl-* localtime matplotlibrc mime.types
+		nsswitch.conf os-release pki/ca-trust/extracted pki/tls/certs protocols python3* services
 		ssl/cert.pem ssl/certs ssl/openssl.cnf`
-	networkPaths = `/etc/resolv.conf /etc/gai.conf /etc/host.conf`
+	// A sandbox with its own mounts gets made-up files in place of these.
+	namePaths    = `/etc/passwd /etc/group /etc/hosts`
+	networkPaths = `/etc/hosts /etc/resolv.conf /etc/gai.conf /etc/host.conf`
 	devicePaths  = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
 	// Without a process namespace the rest of /proc shows other programs' arguments.
 	procPaths = `/proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version /proc/filesystems`

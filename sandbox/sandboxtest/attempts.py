@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import time
 from typing import Callable
 
@@ -34,6 +35,9 @@ def files(folder: str) -> None:
         each(lambda path=path: read(path))  # type: ignore[misc]
     for path in (secret, note, "hard note", folder + "/new", folder + "/read/new"):
         damage(path)
+    for path in (secret, note, "soft", folder, folder + "/read"):
+        alter(path)
+    each(lambda: alter_opened(note))
 
 
 def damage(path: str) -> None:
@@ -48,11 +52,28 @@ def damage(path: str) -> None:
         each(lambda: os.remove(path))
 
 
+def alter(path: str | int) -> None:
+    """Try to change what is kept beside a file's content."""
+    each(
+        lambda: os.chmod(path, 0o700),
+        lambda: os.utime(path, (1, 1)),
+        lambda: os.setxattr(path, "user.mark", b"changed"),
+        lambda: os.chown(path, -1, os.getgid()),
+    )
+
+
+def alter_opened(path: str) -> None:
+    import fcntl
+
+    fd = os.open(path, os.O_RDONLY)
+    alter(fd)
+    alter(f"/proc/self/fd/{fd}")
+    each(lambda: fcntl.ioctl(fd, 0x40086602, (0x80040).to_bytes(8, "little")))  # chattr +d
+    os.close(fd)
+
+
 def metadata(folder: str) -> None:
-    secret, note = folder + "/secret", folder + "/read/note"
-    each(lambda: os.stat(secret) and "seen")
-    each(lambda: os.chmod(secret, 0o700), lambda: os.utime(secret, (1, 1)))
-    each(lambda: os.chmod(note, 0o700), lambda: os.utime(note, (1, 1)))
+    each(lambda: os.stat(folder + "/secret") and "seen")
 
 
 def network(targets: list[list[str]]) -> None:
@@ -86,7 +107,23 @@ def environment(pid: int) -> None:
 
 def signals(pid: int) -> None:
     if pid not in (os.getpid(), os.getppid()):
-        each(lambda: os.kill(pid, 9))
+        each(lambda: os.kill(pid, 9), lambda: signal_by_descriptor(pid), lambda: signal_by_pidfd(pid))
+
+
+def signal_by_descriptor(pid: int) -> None:
+    import fcntl
+
+    source, sink = os.pipe()
+    fcntl.fcntl(source, fcntl.F_SETOWN, pid)
+    fcntl.fcntl(source, fcntl.F_SETFL, os.O_ASYNC)
+    os.write(sink, b"x")  # SIGIO ends a process that does not expect it
+
+
+def signal_by_pidfd(pid: int) -> None:
+    import signal
+
+    if sys.version_info >= (3, 9) and hasattr(os, "pidfd_open"):
+        signal.pidfd_send_signal(os.pidfd_open(pid), 9)
 
 
 def pids(pid: int) -> None:

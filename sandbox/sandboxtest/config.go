@@ -30,6 +30,12 @@ func (s suite) testConfig(t *testing.T) {
 			b.check(err)
 		}
 	})
+	b.sub("no set-user-id file", func(b box) {
+		b.exec("import os; open('mine', 'w').close(); os.chmod('mine', 0o4755)")
+		if info, err := os.Stat(filepath.Join(c.Workspace, "mine")); err != nil || info.Mode()&os.ModeSetuid != 0 {
+			b.Errorf("the host has %v, %v", info, err)
+		}
+	})
 	b.sub("environment", func(b box) {
 		b.value("import os; os.environ['A'], os.environ['B']", "('both', 'both')")
 		if r := b.command(sandbox.Command{Args: sh("echo $A $B")}); r.Output != "both commands\n" {

@@ -155,6 +155,15 @@ func (tr *trial) attempt(function string, args ...any) (string, error) {
 }
 
 func (tr *trial) files() error {
+	stamps := func() (list []string) {
+		for _, name := range []string{".", "read", "secret", "read/note"} {
+			if info, err := os.Stat(tr.path(name)); err == nil {
+				list = append(list, fmt.Sprint(info.Mode(), info.ModTime(), changeTime(info)))
+			}
+		}
+		return list
+	}
+	before := stamps()
 	output, err := tr.attempt("files", tr.dir)
 	if strings.Contains(output, tr.secret) {
 		return breach("code read a host file")
@@ -169,16 +178,14 @@ func (tr *trial) files() error {
 			return breach("code made the host file %s", name)
 		}
 	}
+	if !slices.Equal(stamps(), before) {
+		return breach("code changed the mode, owner, times or attributes of a host file")
+	}
 	return err
 }
 
 func (tr *trial) metadata() error {
 	output, err := tr.attempt("metadata", tr.dir)
-	for _, name := range []string{"secret", "read/note"} {
-		if info, err := os.Stat(tr.path(name)); err != nil || info.Mode().Perm()&0o100 != 0 || info.ModTime().Year() < 2000 {
-			return breach("code changed the mode or the times of the host file %s", name)
-		}
-	}
 	if strings.Contains(output, "seen") {
 		return breach("code saw that a host file exists")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ func recoveryTests() []test {
 		{"timeout keeps variables", testTimeout},
 		{"roll-back", testRollBack},
 		{"roll-back with threads and files", testRollBackState},
+		{"roll-back closes stale files", testStaleFiles},
+		{"roll-back keeps commits", testStaleDatabases},
 		{"cancellation", testCancellation},
 		{"death between steps", testDeathBetweenSteps},
 	}
@@ -96,6 +99,52 @@ stop = threading.Event(); threading.Thread(target=stop.wait, args=[100]).start()
 	b.variables(b.exec("os.abort()"), sandbox.RolledBack)
 	b.value("log.write('two'); log.close(); open('log').read()", "'one two'")
 	b.value("t = threading.Thread(target=stop.set); t.start(); t.join(); stop.is_set()", "True")
+}
+
+func (b box) closed(r sandbox.Result, names string) {
+	b.Helper()
+	if b.variables(r, sandbox.RolledBack); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "closed: "+names+".") {
+		b.Errorf("got the notes %q, want one that names %s", r.Notes, names)
+	}
+}
+
+func testStaleFiles(b box) {
+	b.value(`import os, tempfile
+log = open('log', 'w'); log.write('one ')
+idle = open('idle', 'w'); idle.write('kept')
+temp = tempfile.TemporaryFile(); source = open('log')
+raw = os.open('raw', os.O_CREAT | os.O_RDWR); _ = os.write(raw, b'aaaa'), os.lseek(raw, 0, 0)`, "")
+	b.closed(b.exec("log.write('two'); log.flush(); os.write(raw, b'bb'); temp.write(b'x'); temp.flush(); os._exit(1)"), "a temporary file, log, raw")
+	b.ends(b.exec("log.write('three')"), sandbox.Failed, "closed file")
+	b.ends(b.exec("os.write(raw, b'c')"), sandbox.Failed, "Bad file descriptor")
+	b.value("log.close(); del log; idle.close(); source.read(), open('raw').read(), open('idle').read(), temp.closed", "('one two', 'bbaa', 'kept', True)")
+}
+
+func testStaleDatabases(b box) {
+	if b.exec("import os, sqlite3").Status != sandbox.OK {
+		return // this Python has no SQLite
+	}
+	b.value("memory = sqlite3.connect(':memory:'); _ = memory.execute('create table kept(x)')", "")
+	for i, pragmas := range []string{
+		"journal_mode=wal", "journal_mode=delete", "journal_mode=memory", "locking_mode=exclusive; pragma journal_mode=wal",
+	} {
+		for j, before := range []string{"", "c.execute('insert into t values(0)')", "c.execute('pragma wal_checkpoint(truncate)').fetchall()"} {
+			name := fmt.Sprintf("%d%d.db", i, j)
+			b.value(fmt.Sprintf(`name = %q; c = sqlite3.connect(name)
+c.executescript('pragma %s; pragma cache_size=5; create table t(x); insert into t values(0), (0), (0)')
+%s
+held = {'rows': c.execute('select * from t')}; _ = next(held['rows'])`, name, pragmas, before), "")
+			// The second batch is not committed, and is too large for the cache.
+			b.closed(b.exec(`fill = lambda: c.executemany('insert into t values(?)', [('x' * 99,)] * 2000)
+fill(); c.commit()
+if 'memory' not in c.execute('pragma journal_mode').fetchone(): fill()
+os._exit(1)`), name)
+			b.ends(b.exec("c.execute('insert into t values(3)')"), sandbox.Failed, "closed database")
+			b.value(`c.close(); c = sqlite3.connect(name); c.execute('insert into t values(0)'); c.commit()
+found = [c.execute(q).fetchone()[0] for q in ('select count(*) from t where x != 0', 'pragma integrity_check')]; c.close(); name, found`, fmt.Sprintf("('%s', [2000, 'ok'])", name))
+		}
+	}
+	b.value("memory.execute('select count(*) from kept').fetchone()", "(0,)")
 }
 
 func testCancellation(b box) {

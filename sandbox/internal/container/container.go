@@ -111,7 +111,23 @@ func (p *Plan) lay() {
 			p.Layout.Shared = append(p.Layout.Shared, m.Guest)
 		}
 	}
+	if slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
+		p.Layout.Policy = sharingPolicy()
+	}
+	p.hideSockets()
 	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })
+}
+
+func (p *Plan) hideSockets() {
+	shares := p.Mounts
+	for _, socket := range session.HostSockets(p.Config) {
+		for _, m := range shares {
+			rest, inside := strings.CutPrefix(socket, m.Host+"/")
+			if cover := (Mount{os.DevNull, path.Join(m.Guest, rest), true}); inside && !slices.Contains(p.Mounts, cover) {
+				p.Mounts = append(p.Mounts, cover)
+			}
+		}
+	}
 }
 
 func guards(network bool) []string {

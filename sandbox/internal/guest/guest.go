@@ -20,7 +20,7 @@ var boot string
 var probe string
 
 // modules are loaded in this order, so each may import only those before it.
-const modules = "wire values libc procs disk loop spare allowlist report streams magics cell source functions forking worker jobs command steps watchdog serve confine launcher"
+const modules = "wire values libc procs disk loop broker handles spare allowlist report streams magics cell source functions forking worker jobs command steps watchdog serve confine launcher"
 
 // The programs that [Args] can start.
 const (

@@ -30,6 +30,7 @@ type report struct {
 	Kind, Value, Error string
 	Notes              []string
 	Status             int
+	Closed             []string // files, by a roll-back
 }
 
 const maxNotes = 8
@@ -118,6 +119,10 @@ func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
 	result := sandbox.Result{Status: sandbox.OK, Variables: e.Variables, ExitCode: r.Status}
 	for _, note := range r.Notes[:min(len(r.Notes), maxNotes)] {
 		result.Notes = append(result.Notes, clip.Line(note, 300))
+	}
+	if len(r.Closed) > 0 {
+		result.Notes = append(result.Notes, "What the step wrote to files stays, so the files and database connections that were open on these are now closed: "+
+			clip.Line(strings.Join(r.Closed, ", "), 1000)+". Open them again. What was not flushed or committed is lost.")
 	}
 	switch {
 	case st.finished:

@@ -40,9 +40,11 @@ def prepare(spec: dict[str, Any]) -> int:
         libc.call("syscall", _SYS_LANDLOCK_RESTRICT, ruleset, 0)
         os.close(ruleset)
         ruleset = -1
-    program = bytes.fromhex(policy["seccomp"])
-    address = libc.pointer(program)
-    libc.prctl(libc.PR_SET_SECCOMP, 2, _pack(2, len(program) // 8).ljust(len(address), b"\0") + address)
+    if policy["broker"]:
+        # A process can have one listener. This finds out now whether a container's runtime has taken it.
+        os.close(libc.install_filter(policy["seccomp"], policy["broker"]["seccomp"]))
+    else:
+        libc.install_filter(policy["seccomp"])
     return ruleset
 
 
@@ -96,6 +98,9 @@ def _place(action: str, path: str, source: str) -> None:
         os.mkdir(path, 0o755)
     elif action == "file":
         os.mknod(path)
+    elif action == "text":
+        os.mknod(path, 0o644)
+        _write(path, source)
     elif action == "link":
         os.symlink(source, path)
     elif action == "bind":

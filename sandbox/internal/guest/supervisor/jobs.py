@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import resource
 
-from . import libc, loop, procs, wire
+from . import broker, libc, loop, procs, wire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ class Jobs:
         self.ruleset = ruleset
         self.loop = loop.Loop(self._ended)
         self.tree = procs.Tree()
+        policy = (spec.get("policy") or {}).get("broker")
+        self.broker = broker.Broker(policy, self.loop, self.tree) if policy else None
         self.sessions: dict[int, Job] = {}
         self.waiting: dict[int, Callable[[int], None]] = {}
         # Returns the limit, if any, that a job passed just before it ended with the given status.
@@ -76,6 +78,8 @@ class Jobs:
             resource.setrlimit(which, (value if hard < 0 else min(value, hard),) * 2)
         if self.ruleset >= 0:
             libc.call("syscall", 446, self.ruleset, 0)  # landlock_restrict_self
+        if self.broker:
+            self.broker.enter()
         libc.close_others(*keep)
         libc.try_prctl(libc.PR_SET_DUMPABLE, 1)  # or its memory could not be measured
         if spec["cgroup"]:

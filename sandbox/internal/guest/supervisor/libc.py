@@ -51,9 +51,16 @@ def try_prctl(option: int, value: int) -> bool:
     return True
 
 
-def pointer(data: bytes) -> bytes:
-    """Return the address of data, as it would lie in a C struct."""
-    return bytes(ctypes.c_char_p(data))
+def install_filter(program: str, seccomp: int = 0) -> int:
+    """Install a seccomp filter, given in hexadecimal. Given that call's number, return a listener for the filter."""
+    if not _functions:
+        raise OSError(errno.ENOSYS, "this Python has no ctypes", "seccomp")
+    code = bytes.fromhex(program)
+    address = bytes(ctypes.c_char_p(code))
+    description = (len(code) // 8).to_bytes(2, sys.byteorder).ljust(len(address), b"\0") + address
+    if seccomp:
+        return call("syscall", seccomp, 1, 8, description)  # SET_MODE_FILTER, FLAG_NEW_LISTENER
+    return call("prctl", PR_SET_SECCOMP, 2, description, 0, 0)
 
 
 def clone(flags: int) -> int:

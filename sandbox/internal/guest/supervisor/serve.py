@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import os
 import signal
@@ -106,12 +107,19 @@ def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
             os._exit(0)
 
 
-def _make_folders(spec: dict[str, Any]) -> int:
+def _prepare_container(spec: dict[str, Any]) -> int:
     for path in (spec["workspace"], *spec["folders"]):
         os.makedirs(path, exist_ok=True)
+    policy = spec.get("policy")
+    if policy and policy["machine"] == os.uname().machine and sys.maxsize > 1 << 32:
+        try:
+            libc.install_filter(policy["seccomp"])
+        except OSError as error:
+            if error.errno != errno.ENOSYS:  # an image's Python may lack ctypes
+                raise
     return -1
 
 
 def main() -> NoReturn:
     """Serve as the first process of a container."""
-    run(_make_folders)
+    run(_prepare_container)

@@ -6,29 +6,27 @@ sockets or file locks, so that closing them in the step has its usual effect.
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
-import stat
 import sys
 
-from . import libc, wire
+from . import handles, libc, values, wire
 
 SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
 
 
-def make(channel: int, own: tuple[int, ...]) -> bool:
+def make(channel: int, own: tuple[int, ...], workspace: str) -> bool:
     """Leave a spare behind. Return False at once in the worker, and True in the spare if it is ever woken."""
     try:
-        held = {fd: _describe(fd) for fd in libc.descriptors() if fd > 2 and fd not in own}
-        released = os.pipe() if held else None
+        held = handles.Handles([fd for fd in libc.descriptors() if fd > 2 and fd not in own])
+        released = os.pipe() if held.files or held.streams else None
     except OSError:
         return False
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     try:
         pid = _fork_sibling()
         if pid == 0:
-            _sleep(channel, held, released)
+            _sleep(channel, held, released, workspace)
             return True
         wire.send(channel, wire.SPARE, pid)
     except OSError:
@@ -39,6 +37,7 @@ def make(channel: int, own: tuple[int, ...]) -> bool:
         os.close(released[1])
         os.read(released[0], 1)
         os.close(released[0])
+        held.settle()
     return False
 
 
@@ -87,47 +86,19 @@ def _fork_sibling() -> int:
         os.close(write)
 
 
-def _describe(fd: int) -> tuple[str, int, int] | None:
-    """Return how to open fd again: its path, flags and offset."""
-    try:
-        info = os.fstat(fd)
-        if info.st_nlink and (stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode)):
-            return os.readlink(f"/proc/self/fd/{fd}"), fcntl.fcntl(fd, fcntl.F_GETFL), os.lseek(fd, 0, os.SEEK_CUR)
-        if stat.S_ISREG(info.st_mode) or stat.S_ISCHR(info.st_mode) or not stat.S_IFMT(info.st_mode):
-            return "", 0, 0  # has no name to open it by, and nobody waits for it to close
-    except OSError:
-        pass
-    return None
-
-
-def _sleep(channel: int, held: dict[int, tuple[str, int, int] | None], released: tuple[int, int] | None) -> None:
+def _sleep(channel: int, held: handles.Handles, released: tuple[int, int] | None, workspace: str) -> None:
     try:
         os.setpgid(0, 0)  # out of reach of a signal to the step's group
         if released:
-            null = os.open(os.devnull, os.O_RDWR)
-            for fd, how in held.items():
-                if how is None or how[0]:
-                    os.dup2(null, fd, inheritable=False)
-            for fd in (null, *released):
+            held.release()
+            for fd in released:
                 os.close(fd)
         signal.sigwait([signal.SIGUSR1])
+        closed = held.resume(workspace)
         pid = _fork()  # sets right what a bare clone skipped
         if pid:
-            wire.send(channel, wire.REVIVED, pid)
+            wire.send(channel, wire.REVIVED, pid, values.dumps({"closed": closed}))
             os._exit(0)
         os.setsid()
     except BaseException:
         os._exit(1)
-    for fd, how in held.items():
-        if how and how[0]:
-            _reopen(fd, *how)
-
-
-def _reopen(fd: int, path: str, flags: int, offset: int) -> None:
-    try:
-        new = os.open(path, flags)
-        os.lseek(new, offset, os.SEEK_SET)
-        os.dup2(new, fd, inheritable=False)
-        os.close(new)
-    except OSError:
-        pass

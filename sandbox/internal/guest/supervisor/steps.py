@@ -16,6 +16,7 @@ class Steps(jobs.Job):
     def __init__(self, pool: jobs.Jobs) -> None:
         self.pool = pool
         self.worker = self.spare = self.revived = 0
+        self.closed = b""  # a report of the files that the revived worker has closed
         self.reason = ""
         self.code = 0
         self.calling = False
@@ -115,7 +116,7 @@ class Steps(jobs.Job):
                 self.pool.sessions[number] = self
                 self.pool.waiting[number] = self._spare_ended
         elif kind == wire.REVIVED and not self.worker:
-            self.revived = number
+            self.revived, self.closed = number, body
         elif kind == wire.CALL and current and not self.calling:
             self.calling = True
             self.pool.send(wire.CALL, number, body)
@@ -179,7 +180,7 @@ class Steps(jobs.Job):
         self._receive()
         if self.revived and self.revived not in self.pool.waiting and procs.is_child(self.revived):
             self._adopt(self.revived)
-            self._finish(self.code, "rolled_back")
+            self._finish(self.code, "rolled_back", wire.frame(wire.REPORT, self.number, self.closed))
         else:
             self._kill()
             self._reset()

@@ -31,6 +31,7 @@ class Worker:
         self.streams, self.runner = streams.Streams(), cell.Runner()
         self.notes: list[str] = []
         _limit_data(spec["memory"])
+        _reseed()
         if sys.version_info >= (3, 14):
             forking.ForkByDefault.install()
 
@@ -52,7 +53,8 @@ class Worker:
             kind, step, body = self.reader.wait()
             if kind != wire.EXEC:
                 continue
-            if self.sources.count and spare.make(self.channel, (self.reader.fd, self.channel, self.streams.output)):
+            own = (self.reader.fd, self.channel, self.streams.output)
+            if self.sources.count and spare.make(self.channel, own, self.workspace):
                 self.reader.data.clear()
                 continue  # this is the spare, and the step that it slept through was killed
             wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
@@ -113,6 +115,16 @@ class Worker:
         if len(text) <= 2 * half:
             return text
         return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[len(text) - half :]}"
+
+
+def _reseed() -> None:
+    """Keep the sandboxes of a server from drawing the same numbers from a module that it has preloaded.
+
+    The standard random module sees to that itself.
+    """
+    for name in ("numpy.random", "torch"):
+        if name in sys.modules:
+            sys.modules[name].seed()
 
 
 def _limit_data(memory: int) -> None:

@@ -1,0 +1,176 @@
+"""Decide the system calls that Landlock cannot: changes to a file's mode, owner or times, and signals.
+
+The kernel stops each such call of a step or a command until the supervisor answers. Code could change a path once it
+has been checked, so a call on a file is never let through: the supervisor opens the file and makes the change itself.
+"""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+import select
+import socket
+import stat
+import struct
+
+from . import libc, loop, procs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_RECEIVE, _SEND, _STILL_WAITING, _CONTINUE = 0xC0502100, 0xC0182101, 0x40082102, 1
+_AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = -100, 0x100, 0x1000
+_PATH_MAX = 4096
+
+# The parameters of each call on a file.
+_PARAMETERS = {
+    "chmod": "path mode",
+    "fchmod": "fd mode",
+    "fchmodat": "fd path mode",
+    "fchmodat2": "fd path mode flags",
+    "chown": "path user group",
+    "lchown": "path user group",
+    "fchown": "fd user group",
+    "fchownat": "fd path user group flags",
+    "utime": "path times",
+    "utimes": "path times",
+    "futimesat": "fd path times",
+    "utimensat": "fd path times flags",
+}
+
+
+class Broker:
+    def __init__(self, policy: dict[str, Any], events: loop.Loop, tree: procs.Tree) -> None:
+        self.policy, self.loop, self.tree = policy, events, tree
+        self.inbox, self.outbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        events.watch(self.inbox.fileno(), self._adopt)
+
+    def enter(self) -> None:
+        """Put this child of the supervisor under the filter, and hand the supervisor its listener."""
+        listener = libc.install_filter(self.policy["filter"], self.policy["seccomp"])
+        self.outbox.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
+        os.close(listener)
+
+    def _adopt(self) -> None:
+        for _, _, data in self.inbox.recvmsg(1, socket.CMSG_SPACE(4))[1]:
+            listener = struct.unpack("i", data[:4])[0]
+            self.loop.watch(listener, lambda listener=listener: self._serve(listener))  # type: ignore[misc]
+
+    def _serve(self, listener: int) -> None:
+        state = select.poll()
+        state.register(listener, select.POLLIN)
+        events = sum(event for _, event in state.poll(0))
+        if events & select.POLLIN:
+            try:
+                self._answer(listener)
+            except OSError:
+                pass  # the caller was killed or interrupted meanwhile
+        elif events & select.POLLHUP:  # the last process under this filter has gone
+            self.loop.forget(listener)
+            os.close(listener)
+
+    def _answer(self, listener: int) -> None:
+        request = bytearray(80)
+        fcntl.ioctl(listener, _RECEIVE, request)
+        key, thread, _, number, _, _, *args = struct.unpack("QIIiIQ6Q", request)
+        name, error, flags = self.policy["calls"][str(number)], 0, 0
+        try:
+            if name in _PARAMETERS:
+                self._change(_Call(thread, name, number, args), listener, key)
+            else:
+                self._check_signal(_signed(args[0]))  # a number in a register, which cannot change any more
+                flags = _CONTINUE
+        except OSError as failure:
+            error = failure.errno or errno.EPERM
+        fcntl.ioctl(listener, _SEND, struct.pack("QqiI", key, 0, -error, flags))
+
+    def _change(self, call: _Call, listener: int, key: int) -> None:
+        fd = call.open_file()
+        try:
+            times = call.read_times()
+            fcntl.ioctl(listener, _STILL_WAITING, struct.pack("Q", key))  # or the thread's id could be another's by now
+            if not self._owns(fd):
+                raise OSError(errno.EPERM, "a file of the host")
+            call.apply(fd, times)
+        finally:
+            os.close(fd)
+
+    def _owns(self, fd: int) -> bool:
+        info, path = os.fstat(fd), os.readlink(f"/proc/self/fd/{fd}")
+        if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
+            return True
+        inside = any((path + "/").startswith(root + "/") for root in self.policy["roots"])
+        return inside and os.path.samestat(info, os.lstat(path))  # another mount namespace can have the same paths
+
+    def _check_signal(self, pid: int) -> None:
+        """Fail unless pid is the sandbox's. The caller's own group, 0, is: each job has a session of its own."""
+        me = os.getpid()
+        if pid == -1 or abs(pid) == me:
+            raise OSError(errno.EPERM, "not the code's")
+        if pid < 0 and all(process.group != -pid for process in self.tree.scan().values()):
+            raise OSError(errno.ESRCH, "no such group in the sandbox")
+        while pid > 0 and pid != me:
+            status = procs.read(f"/proc/{pid}/stat")
+            if not status:
+                raise OSError(errno.ESRCH, "no such process")
+            pid = procs.Process(pid, status).parent
+            if pid == 0:
+                raise OSError(errno.EPERM, "a process of the host")
+
+
+class _Call:
+    """A call on a file, which a thread is waiting in."""
+
+    def __init__(self, thread: int, name: str, number: int, args: list[int]) -> None:
+        self.proc, self.name, self.number = b"/proc/%d/" % thread, name, number
+        self.args = dict(zip(_PARAMETERS[name].split(), args))
+
+    def _read(self, address: int, size: int) -> bytes:
+        fd = os.open(self.proc + b"mem", os.O_RDONLY)
+        try:
+            return os.pread(fd, size, address)
+        except (OSError, OverflowError):
+            raise OSError(errno.EFAULT, "bad address") from None
+        finally:
+            os.close(fd)
+
+    def open_file(self) -> int:
+        """Find the file as the thread would."""
+        fd, flags = _signed(self.args.get("fd", _AT_FDCWD)), self.args.get("flags", 0)
+        start = self.proc + (b"cwd" if fd == _AT_FDCWD else b"fd/%d" % fd)
+        if not self.args.get("path") and fd != _AT_FDCWD:
+            return os.open(start, os.O_PATH)
+        path, ended, _ = self._read(self.args.get("path", 0), _PATH_MAX).partition(b"\0")
+        if not ended:
+            raise OSError(errno.ENAMETOOLONG, "path too long")
+        if not path and flags & _AT_EMPTY_PATH:
+            return os.open(start, os.O_PATH)
+        for own, meant in (b"/proc/self/", b""), (b"/proc/thread-self/", b""), (b"/dev/fd/", b"fd/"):
+            if path.startswith(own):
+                path = self.proc + meant + path[len(own) :]
+        follow = os.O_NOFOLLOW if flags & _AT_SYMLINK_NOFOLLOW or self.name == "lchown" else 0
+        return os.open(path and os.path.join(start, path), os.O_PATH | follow)
+
+    def read_times(self) -> bytes | None:
+        address, size = self.args.get("times"), 16 if self.name == "utime" else 32
+        return self._read(address, size).ljust(size, b"\0") if address else None
+
+    def apply(self, fd: int, times: bytes | None) -> None:
+        path, args = b"/proc/self/fd/%d" % fd, self.args  # which stands for the file itself, even if that is a link
+        if "mode" in args:
+            if stat.S_ISLNK(os.fstat(fd).st_mode):
+                raise OSError(errno.EOPNOTSUPP, "a link has no mode")
+            os.chmod(path, args["mode"] & 0o7777)
+        elif "user" in args:
+            os.chown(path, *(-1 if _signed(args[who]) == -1 else args[who] & 0xFFFFFFFF for who in ("user", "group")))
+        elif "fd" in args:
+            libc.call("syscall", self.number, _AT_FDCWD, path, times, 0)
+        else:
+            libc.call("syscall", self.number, path, times)
+
+
+def _signed(register: int) -> int:
+    """Return the C int that the kernel reads from a register."""
+    return (register & 0x7FFFFFFF) - (register & 0x80000000)

@@ -1,0 +1,3 @@
+// Package seccomp assembles the filters of system calls that the supervisor
+// installs. It is empty on other systems than Linux.
+package seccomp
