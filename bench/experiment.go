@@ -21,7 +21,8 @@ type Experiment struct {
 	Repeats int
 	Workers int
 	// Store, if set, keeps each result as it ends. Only the jobs that it holds
-	// no finished result for are run.
+	// no finished result for are run. Experiments that share a [Leaser] share
+	// the jobs that they have in common, and each gets all the results.
 	Store Store
 	// MaxDollars, if set, caps the cost of all the jobs together, with what the
 	// store says that they have cost before. No model call starts once it is
@@ -63,7 +64,7 @@ func (e Experiment) Run(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, fmt.Errorf("%w: %w", ErrStore, err)
 	}
-	s := &sitting{Experiment: e, plan: plan, before: progress.Jobs, summary: progress.resumed(), paused: map[string]bool{}}
+	s := &sitting{Experiment: e, plan: plan, before: progress.Jobs, summary: progress.resumed(), paused: map[string]bool{}, leased: map[int]bool{}}
 	if e.OnStart != nil {
 		e.OnStart(s.summary)
 	}

@@ -23,14 +23,30 @@ type sitting struct {
 	mu         sync.Mutex
 	summary    Summary
 	paused     map[string]bool // by model
+	leased     map[int]bool    // the jobs that others held in the first pass
 	reasons    []error
 	capped     error
 	unreleased error
 }
 
-// run goes through the jobs task by task, so that few tasks hold an image at
-// once.
+// run first does the jobs that no other process holds, so that two share the
+// work, and then waits for the rest.
 func (s *sitting) run(ctx context.Context, tasks []Task) error {
+	err := s.pass(ctx, tasks, func(i int) bool { return !s.before[i].Status.Finished() }, Trial.try)
+	if err == nil && len(s.leased) > 0 {
+		err = s.pass(ctx, tasks, func(i int) bool { return s.leased[i] }, Trial.Run)
+	}
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	return errors.Join(err, errors.Join(s.reasons...), s.capped, s.unreleased)
+}
+
+type runFunc = func(Trial, context.Context, Job) (Result, error)
+
+// pass goes through the wanted jobs task by task, so that few tasks hold an image
+// at once.
+func (s *sitting) pass(ctx context.Context, tasks []Task, wanted func(job int) bool, run runFunc) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(max(s.Workers, 1))
 	each := len(s.plan.Jobs) / len(tasks)
@@ -40,14 +56,14 @@ func (s *sitting) run(ctx context.Context, tasks []Task) error {
 		}
 		var open []int
 		for i := t * each; i < (t+1)*each; i++ {
-			if !s.before[i].Status.Finished() {
+			if wanted(i) {
 				open = append(open, i)
 			}
 		}
 		var ended atomic.Int64
 		for _, i := range open {
 			group.Go(func() error {
-				err := s.job(running, i)
+				err := s.job(running, i, run)
 				if ended.Add(1) == int64(len(open)) {
 					s.release(ctx, task)
 				}
@@ -55,15 +71,11 @@ func (s *sitting) run(ctx context.Context, tasks []Task) error {
 			})
 		}
 	}
-	err := group.Wait()
-	if err == nil {
-		err = context.Cause(ctx)
-	}
-	return errors.Join(err, errors.Join(s.reasons...), s.capped, s.unreleased)
+	return group.Wait()
 }
 
 // job runs one job. It returns an error only to stop the experiment.
-func (s *sitting) job(ctx context.Context, i int) error {
+func (s *sitting) job(ctx context.Context, i int, run runFunc) error {
 	job := s.plan.Jobs[i]
 	s.mu.Lock()
 	paused := s.paused[job.Model]
@@ -73,11 +85,13 @@ func (s *sitting) job(ctx context.Context, i int) error {
 	}
 	trial := s.Trial(job)
 	trial.Plan = s.plan.ID
-	result, err := trial.Run(ctx, job)
+	result, err := run(trial, ctx, job)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
+	case errors.Is(err, errLeased):
+		s.leased[i] = true
 	case errors.Is(err, ErrBudget):
 		s.capped = err
 	case pauses(err) && job.Model != "" && !s.paused[job.Model]:

@@ -35,7 +35,22 @@ type Trial struct {
 // Run prepares, solves and grades job. There is an error exactly when the job
 // is not finished. The result then has the status [Error], or none if the cap
 // or the store kept the job from starting.
+//
+// If the store is a [Leaser] and another attempt holds the job, Run waits for
+// that one's result, or for its lease to end.
 func (t Trial) Run(ctx context.Context, job Job) (Result, error) {
+	for {
+		r, err := t.try(ctx, job)
+		if !errors.Is(err, errLeased) {
+			return r, err
+		}
+		if !sleep(ctx, leasePolling) {
+			return r, context.Cause(ctx)
+		}
+	}
+}
+
+func (t Trial) run(ctx context.Context, job Job) (Result, error) {
 	if t.Store == nil {
 		t.Store = new(tally)
 	}
@@ -125,6 +140,9 @@ func judge(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) 
 // save stores r, whose error is err. If another attempt at the job finished
 // first, that one stands.
 func (t Trial) save(ctx context.Context, r Result, err error) (Result, error) {
+	if err != nil && errors.Is(context.Cause(ctx), errLeased) {
+		return r, err // it would replace the solution of the job's new holder
+	}
 	receipt, lost := keep(ctx, t.Store.Save, r)
 	if receipt.Duplicate {
 		var first Result

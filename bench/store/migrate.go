@@ -8,14 +8,21 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 )
 
 //go:embed schema1.sql
 var schema1 string
 
+//go:embed schema2.sql
+var schema2 string
+
 // migrations returns the scripts that lead from each version of the schema to
 // the next. One that has been released never changes.
-func migrations() []string { return []string{schema1} }
+func migrations() []string { return []string{schema1, schema2} }
 
 // migrationLock is the PostgreSQL advisory lock that migrations hold.
 const migrationLock = 0x736d697468
@@ -33,28 +40,45 @@ func (db *DB) migrate(ctx context.Context, scripts []string) error {
 	if err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, check); err != nil || version == len(scripts) {
 		return err
 	}
+	var err error
 	dialect := strings.NewReplacer("{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{bytes}", "BYTEA")
 	if !db.postgres {
 		dialect = strings.NewReplacer("{serial}", "INTEGER PRIMARY KEY", "{bytes}", "BLOB")
-		if err := db.useWAL(ctx); err != nil {
-			return err
-		}
+		err = db.useWAL(ctx)
 	}
-	return db.once(ctx, nil, func(t tx) error {
-		if db.postgres {
-			if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
+	if err == nil {
+		err = db.once(ctx, nil, func(t tx) error {
+			if db.postgres {
+				if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
+					return err
+				}
+			}
+			if err := check(t); err != nil { // another process may have come first
 				return err
 			}
-		}
-		if err := check(t); err != nil { // another process may have come first
+			_, err := t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
+				CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
+				DELETE FROM schema_version;
+				INSERT INTO schema_version VALUES (%d)`, len(scripts)))
 			return err
-		}
-		_, err := t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
-			CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
-			DELETE FROM schema_version;
-			INSERT INTO schema_version VALUES (%d)`, len(scripts)))
-		return err
-	})
+		})
+	}
+	if version >= readableVersion && readOnly(err) {
+		return nil
+	}
+	return err
+}
+
+// readableVersion is the oldest schema whose results can be read as they are, so
+// that an archive, or a role that may only read, needs no migration.
+const readableVersion = 1
+
+func readOnly(err error) bool {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code == "42501" || e.Code == "25006" // no privilege; a standby
+	}
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return ok && e.Code()&0xff == sqlite3.SQLITE_READONLY
 }
 
 // version returns 0 for a database without our tables.

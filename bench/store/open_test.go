@@ -120,3 +120,24 @@ func TestALostConnectionIsMadeAgain(t *testing.T) {
 		t.Errorf("%d tries, %v", tries, err)
 	}
 }
+
+func TestAnOlderDatabaseThatCannotBeWrittenIsRead(t *testing.T) {
+	testdb.Each(t, func(t *testing.T, source string) {
+		ctx, r := t.Context(), bench.Result{Verdict: bench.Verdict{Status: bench.Resolved}}
+		open, readOnly := openSQLite, "PRAGMA query_only = 1"
+		if strings.Contains(source, "://") {
+			open, readOnly = openPostgres, "SET default_transaction_read_only = on"
+		}
+		db := must(open(source))
+		defer db.Close()
+		db.sql.SetMaxOpenConns(1)
+		if err := db.migrate(ctx, migrations()[:1]); err != nil {
+			t.Fatal(err)
+		}
+		must(db.Save(ctx, r))
+		must(db.sql.Exec(readOnly))
+		if err := db.migrate(ctx, migrations()); err != nil || must(db.Load(ctx, r.Job)).Verdict.Status != bench.Resolved {
+			t.Error(err)
+		}
+	})
+}

@@ -2,7 +2,8 @@
 //
 // A [DB] is a [bench.Store]: give it to an experiment, and read the results
 // back with [DB.Results]. Both kinds of database have the same tables: runs,
-// results, steps and calls. Several processes can share either.
+// results, steps and calls. Several processes can share either, and
+// take turns at a job by leases.
 package store
 
 import (
@@ -18,7 +19,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // the driver
 
 	"github.com/agentsmith/agentsmith/bench"
 )
@@ -30,7 +30,10 @@ type DB struct {
 	postgres bool
 }
 
-var _ bench.Store = (*DB)(nil)
+var (
+	_ bench.Store  = (*DB)(nil)
+	_ bench.Leaser = (*DB)(nil)
+)
 
 // Open opens the SQLite file at a path, or the PostgreSQL database at a
 // postgres:// URL. It makes the file and the tables if there are none, and
