@@ -167,3 +167,13 @@ func TestBadConfig(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestFilteredToolsAreNotOffered(t *testing.T) {
+	config := peer(t, "stdio")
+	all := strings.Fields(names(connect(t, config).Tools()))
+	config.Include, config.Exclude = all[:2], all[:1]
+	config.Browse = true
+	if got := names(connect(t, config).Tools()); got != all[1] {
+		t.Errorf("got %q of %q", got, all)
+	}
+}

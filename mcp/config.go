@@ -39,6 +39,9 @@ type Config struct {
 	// Transport defaults to [http.DefaultTransport].
 	Transport http.RoundTripper
 
+	// Include, if not nil, names the only tools to offer, and Exclude those never
+	// to offer. They hold the server's own names, or globs such as "delete_*".
+	Include, Exclude []string
 	// Browse adds tools with which a model lists and reads the server's
 	// resources and prompts, if it has any.
 	Browse bool

@@ -20,6 +20,9 @@ import (
 //		"tickets": {"url": "https://example.com/mcp", "headers": {"Authorization": "Bearer ${TOKEN}"}}
 //	}}
 //
+// The lists "includeTools" and "excludeTools", also under the names that other
+// hosts give them, become [Config.Include] and [Config.Exclude].
+//
 // ${NAME}, ${env:NAME} and ${NAME:-default} stand for environment variables. The
 // file names programs to run, so read only one that you trust.
 func LoadConfig(path string) ([]Config, error) {
@@ -111,8 +114,9 @@ func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Conf
 	for _, arg := range e.Args {
 		c.Args = append(c.Args, x.text("args", string(arg)))
 	}
+	filterErr := c.readFilters(asObject(raw))
 	_, err = c.withDefaults()
-	return c, false, cmp.Or(x.err, err)
+	return c, false, cmp.Or(x.err, filterErr, err)
 }
 
 var variable = regexp.MustCompile(`\$\{(?:env:)?(input:[^}]+|\w+)(:-[^}]*)?\}`)

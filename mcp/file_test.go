@@ -3,6 +3,7 @@ package mcp
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -42,11 +43,14 @@ func TestLoadConfig(t *testing.T) {
 func TestLoadConfigErrors(t *testing.T) {
 	entry := func(text string) string { return "{\"mcpServers\": {\n\"s\": " + text + "}}" }
 	for text, want := range map[string]string{
-		"":                                      "servers.json:1: not valid JSON: unexpected end",
-		"{}":                                    `want an object "mcpServers"`,
-		entry(`{"command": 'x'}`):               "servers.json:2: not valid JSON: invalid character",
-		entry(`{}`):                             `servers.json:2: server "s": a server needs either`,
-		entry(`{"url": "${input:api-key}"}`):    "input:api-key is not set",
+		"":                                   "servers.json:1: not valid JSON: unexpected end",
+		"{}":                                 `want an object "mcpServers"`,
+		entry(`{"command": 'x'}`):            "servers.json:2: not valid JSON: invalid character",
+		entry(`{}`):                          `servers.json:2: server "s": a server needs either`,
+		entry(`{"url": "${input:api-key}"}`): "input:api-key is not set",
+		entry(`{"command": "x", "hiddenTools": ["a"]}`):            `"hiddenTools" is not supported`,
+		entry(`{"command": "x", "tools": {"a": false}}`):           `field "tools": want a list`,
+		entry(`{"command": "x", "tools": [], "allowedTools": []}`): "keep one",
 		entry(`"run"`):                          "want an object with a command",
 		entry(`{"command": "x", "args": "-v"}`): `field "args": unexpected string`,
 		entry(`{"url": "${MCP_TEST_UNSET}"}`):   `field "url": the environment variable MCP_TEST_UNSET is not set`,
@@ -54,6 +58,26 @@ func TestLoadConfigErrors(t *testing.T) {
 	} {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error = %v; want %q", text, err, want)
+		}
+	}
+}
+
+func TestToolFilters(t *testing.T) {
+	for filter, want := range map[string]string{
+		`"toolTimeout": 5, "alwaysAllow": ["look"], "includeTools": null`: "look wipe db/wipe",
+		`"disabledTools": ["wipe"]`:                                       "look db/wipe",
+		`"excludeTools": ["*wipe"], "disabled_tools": []`:                 "look",
+		`"includeTools": ["look(path)"]`:                                  "look",
+		`"allowedTools": []`:                                              "",
+		`"tools": ["*"], "blockedTools": ["look"]`:                        "wipe db/wipe",
+	} {
+		configs, err := readText(t, `{"mcpServers": {"s": {"command": "x", `+filter+`}}}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := slices.DeleteFunc([]string{"look", "wipe", "db/wipe"}, func(name string) bool { return !configs[0].offers(name) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %q", filter, got)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -42,6 +43,13 @@ func (c *Client) loadTools(ctx context.Context) error {
 	if c.config.Browse {
 		c.tools = append(c.tools, c.browseTools(ctx)...)
 	}
+	for _, pattern := range c.config.Exclude {
+		one := Config{Include: []string{pattern}}
+		if !slices.ContainsFunc(c.tools, func(t agent.Tool) bool { return one.offers(t.Spec().Name) }) {
+			c.config.Logger.Warn("mcp: the server has no such tool to leave out", "tool", pattern)
+		}
+	}
+	c.tools = slices.DeleteFunc(c.tools, func(t agent.Tool) bool { return !c.config.offers(t.Spec().Name) })
 	var names []string
 	for _, tool := range c.tools {
 		names = append(names, tool.Spec().Name)
