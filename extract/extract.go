@@ -99,6 +99,9 @@ func First(extractors ...Extractor) Extractor {
 func Guard(e Extractor) Extractor {
 	return Func(func(ctx context.Context, in Input) (Action, error) {
 		r := scan(in)
+		if r.refusal != "" {
+			return r.nothing(), nil
+		}
 		see := func(end int) (Action, error) {
 			seen := in
 			seen.Reply.Message.Text, seen.Reply.Message.Reasoning, seen.Reply.Overrun = r.visible(end), "", ""

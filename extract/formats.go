@@ -88,6 +88,9 @@ func (f form) Extract(ctx context.Context, in Input) (Action, error) {
 		return Action{}, err
 	}
 	r := scan(in)
+	if r.refusal != "" {
+		return r.nothing(), nil
+	}
 	if f&formNative != 0 && len(in.Reply.Message.Calls) > 0 {
 		return r.native(in.Reply.Message.Calls), nil
 	}

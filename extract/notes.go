@@ -5,6 +5,8 @@ const (
 	noteInvented     = "You wrote an observation yourself. It and everything after it were ignored; the real one is here."
 	noteCut          = "Your reply reached the output limit before its action was complete, so that action was not run. Write less, or split the work into steps."
 	noteCutEmpty     = "Your reply reached the output limit before it held an action. Think more briefly."
+	noteTooLong      = "Your reply was longer than the limit of %d MiB, so nothing in it was run."
+	noteTooMany      = "Your reply held more than the limit of %d calls and blocks, so nothing in it was run. Make a few calls, and read their results."
 	noteWithheld     = "The provider withheld the rest of your reply, so its unfinished action was not run."
 	noteReasoning    = "Your reply held only reasoning, and nothing in reasoning is run. End it, then write the action."
 	noteMixed        = "Your reply held actions in several formats, and only one kind was run."

@@ -116,6 +116,28 @@ func TestAnyReplyGivesAWellFormedAction(t *testing.T) {
 	}
 }
 
+func TestAReplyPastALimitIsRefusedWhole(t *testing.T) {
+	const call, block = `<tool_call>{"name": "get_patch", "arguments": {}}</tool_call>`, "```python\nprint(1)\n```\n"
+	native := input("", provider.FinishStop)
+	native.Reply.Message.Calls = make([]provider.Call, 501)
+	for i, in := range []extract.Input{
+		input(block+strings.Repeat(`<tool_call>{"name": }</tool_call>`, 5000), provider.FinishStop),
+		input(strings.Repeat(call, 501), provider.FinishStop),
+		input("["+strings.Repeat(`{"name": "get_patch"},`, 501)+"]", provider.FinishStop),
+		input(strings.Repeat("print(1)\n", 1<<19), provider.FinishStop),
+		native,
+	} {
+		for _, e := range []extract.Extractor{extract.Default(), extract.Block("python"), extract.Shell("sh", "c"), extract.Guard(lines)} {
+			if a := run(t, e, in); !a.Empty() || len(a.Text) > 3000 || len(a.Notes) != 1 || !strings.Contains(a.Notes[0], "the limit of") {
+				t.Errorf("reply %d: %.200v", i, a)
+			}
+		}
+	}
+	if a := run(t, extract.Default(), input(strings.Repeat(call, 500), provider.FinishStop)); len(a.Calls) != 500 {
+		t.Errorf("%d calls of 500", len(a.Calls))
+	}
+}
+
 func FuzzExtract(f *testing.F) {
 	for _, s := range corpus(f) {
 		f.Add(s.Reply)

@@ -19,7 +19,8 @@ type reply struct {
 	cut      bool   // the model did not end the reply itself
 	withheld bool
 	reasoned bool
-	overran  bool // the text is longer than the message's
+	refusal  string // the note for a reply that is past a limit
+	overran  bool   // the text is longer than the message's
 }
 
 // A part is a block, a call or an observation. The prose between parts has none.
@@ -152,6 +153,8 @@ func (r *reply) action(parts []part, end int, run bool) Action {
 func (r *reply) nothing() Action {
 	a := Action{Thought: r.thought(len(r.text)), Text: r.rewritten(len(r.text))}
 	switch {
+	case r.refusal != "":
+		a.Notes = []string{r.refusal}
 	case r.withheld:
 		a.Notes = []string{noteWithheld}
 	case r.cut:

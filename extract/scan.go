@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"fmt"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -32,11 +34,33 @@ func scan(in Input) *reply {
 		overran:  in.Reply.Overrun != "",
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
+	if len(text) > maxReply {
+		return r.refuse(fmt.Sprintf(noteTooLong, maxReply>>20))
+	}
 	s, start := newScanner(r), 0
 	if code := text[:s.codeEnd(opener{}).bodyEnd]; prefix(strings.TrimSpace(code), "[", "{", "◁", "to=self<|", "to=user<|") == "" && looksLikePython(code) {
 		start = len(code) // any marker before this is inside a string
 	}
 	s.run(start)
+	actions := len(in.Reply.Message.Calls)
+	for _, p := range r.parts {
+		actions += max(len(p.calls), 1)
+	}
+	if actions > maxParts {
+		return r.refuse(fmt.Sprintf(noteTooMany, maxParts))
+	}
+	return r
+}
+
+// A reply past these limits is a model that has fallen into a loop.
+const (
+	maxReply = 4 << 20
+	maxParts = 500 // calls, blocks and attempts at either
+)
+
+// refuse leaves r without parts, and with as much text as is worth sending back.
+func (r *reply) refuse(note string) *reply {
+	r.text, r.parts, r.edits, r.overran, r.refusal = clip.Middle(r.text, 2000), nil, nil, true, note
 	return r
 }
 
@@ -47,6 +71,9 @@ func newScanner(r *reply) *scanner {
 func (s *scanner) run(at int) {
 	for ; at < len(s.text); at = s.endReasoning() {
 		for at < len(s.text) {
+			if len(s.parts) > maxParts {
+				return
+			}
 			at = max(s.read(at), at+1)
 		}
 	}

@@ -82,6 +82,7 @@ func get(ctx context.Context, address, name string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
+	req.Header.Set("Accept-Encoding", "gzip") // so that Parse expands it, within its limit
 	resp, err := http.DefaultClient.Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, errors.Unwrap(err))

@@ -35,6 +35,8 @@ func parseJSON(name string, data []byte) ([]*Record, error) {
 				return nil, s.fail(err)
 			}
 			depth = 1 - depth
+		case len(rows) == maxRows:
+			return nil, fmt.Errorf("%s: %w", name, errRows)
 		default:
 			row, err := s.record()
 			if err != nil {

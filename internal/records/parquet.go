@@ -13,7 +13,7 @@ import (
 
 // parseParquet reads columns of scalars and of lists of scalars. A row's
 // number stands in for its line.
-func parseParquet(name string, data []byte) (rows []*Record, err error) {
+func parseParquet(name string, data []byte, limit int64) (rows []*Record, err error) {
 	defer func() {
 		if p := recover(); p != nil { // the library trusts its input
 			err = fmt.Errorf("%v", p)
@@ -26,16 +26,28 @@ func parseParquet(name string, data []byte) (rows []*Record, err error) {
 	if err != nil {
 		return nil, err
 	}
+	var declared int64
+	for _, group := range file.Metadata().RowGroups {
+		for _, column := range group.Columns {
+			declared += min(max(column.MetaData.TotalUncompressedSize, 0), limit+1)
+		}
+	}
+	if declared > limit {
+		return nil, errExpands(limit)
+	}
+	if file.NumRows() > maxRows {
+		return nil, errRows
+	}
 	reader := parquet.NewReader(file)
 	defer reader.Close()
-	batch, size := make([]parquet.Row, 16), 0
+	batch, size := make([]parquet.Row, 16), int64(0)
 	for {
 		n, err := reader.ReadRows(batch)
 		for _, values := range batch[:n] {
 			row := &Record{File: name, Line: len(rows) + 1}
 			row.raw, _ = json.Marshal(parquetFields(file.Schema(), values)) // scalars always encode
-			if size += len(row.raw); size > MaxSize {
-				return nil, fmt.Errorf("larger than the limit of %d MiB", MaxSize>>20)
+			if size += int64(len(row.raw)); size > limit {                  // a value that repeats is stored once
+				return nil, errExpands(limit)
 			}
 			if err := json.Unmarshal(row.raw, &row.fields); err != nil {
 				return nil, err

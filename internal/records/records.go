@@ -10,13 +10,28 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// MaxSize is the largest input, after decompression.
-const MaxSize = 512 << 20
+const (
+	// MaxSize is the largest input, after decompression.
+	MaxSize = 512 << 20
+	// A compressed input may grow to minExpanded, or by maxRatio if that is more.
+	minExpanded, maxRatio = 64 << 20, 32
+	maxRows               = 500_000
+)
+
+// expansion returns the size to which so many compressed bytes may grow.
+func expansion(size int) int64 { return min(max(minExpanded, maxRatio*int64(size)), MaxSize) }
+
+func errExpands(limit int64) error {
+	return fmt.Errorf("it expands past the limit of %d MiB for a compressed file of its size", limit>>20)
+}
+
+var errRows = fmt.Errorf("it has more than the limit of %d rows", maxRows)
 
 // Load reads source: a file, an http or https URL, or a key of public, which
 // maps the names of data sets to their URLs. A download is kept in the cache
@@ -41,17 +56,14 @@ func Load(ctx context.Context, source string, public map[string]string) ([]*Reco
 // Parse returns the rows in data, of which there is at least one. Errors call
 // the input name.
 func Parse(name string, data []byte) (rows []*Record, err error) {
+	limit := expansion(len(data))
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		z, err := gzip.NewReader(bytes.NewReader(data))
-		if err != nil {
+		if data, err = gunzip(data, limit); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if data, err = textfile.ReadAll(z, name, MaxSize); err != nil {
-			return nil, err
 		}
 	}
 	if bytes.HasPrefix(data, []byte("PAR1")) {
-		rows, err = parseParquet(name, data)
+		rows, err = parseParquet(name, data, limit)
 	} else {
 		rows, err = parseJSON(name, textfile.Decode(data))
 	}
@@ -59,6 +71,27 @@ func Parse(name string, data []byte) (rows []*Record, err error) {
 		err = fmt.Errorf("%s: holds no rows", name)
 	}
 	return rows, err
+}
+
+// gunzip measures before it keeps anything, so that a refusal takes no memory.
+func gunzip(data []byte, limit int64) ([]byte, error) {
+	z, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	size, err := io.Copy(io.Discard, io.LimitReader(z, limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if size > limit {
+		return nil, errExpands(limit)
+	}
+	if err := z.Reset(bytes.NewReader(data)); err != nil {
+		return nil, err
+	}
+	plain := make([]byte, size)
+	_, err = io.ReadFull(z, plain)
+	return plain, err
 }
 
 // Hash identifies the content of v, a suite's tasks as it has read them, so

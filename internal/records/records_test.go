@@ -9,6 +9,8 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -142,4 +144,33 @@ func FuzzParse(f *testing.F) {
 			_, _ = r.Keyed("id") // must not panic
 		}
 	})
+}
+
+func TestABombIsRefusedInLittleMemory(t *testing.T) {
+	zip := func(text string, times int) []byte {
+		var member bytes.Buffer
+		z := gzip.NewWriter(&member)
+		_, _ = z.Write(bytes.Repeat([]byte(text), 1<<20))
+		z.Close()
+		return bytes.Repeat(member.Bytes(), times)
+	}
+	var repeated bytes.Buffer
+	type text struct {
+		Text string `parquet:"text,dict"`
+	}
+	if err := parquet.Write(&repeated, slices.Repeat([]text{{strings.Repeat("x", 64<<10)}}, 1100)); err != nil {
+		t.Fatal(err)
+	}
+	var before, after runtime.MemStats
+	bomb := zip(" ", 1280)
+	runtime.ReadMemStats(&before)
+	_, err := records.Parse("bomb", bomb)
+	if runtime.ReadMemStats(&after); !strings.Contains(fmt.Sprint(err), "limit of 64 MiB") || after.TotalAlloc-before.TotalAlloc > 8<<20 {
+		t.Errorf("%v, after %d bytes", err, after.TotalAlloc-before.TotalAlloc)
+	}
+	for want, data := range map[string][]byte{"limit of 500000 rows": zip("{}", 1), "limit of 64 MiB": repeated.Bytes()} {
+		if _, err := records.Parse("bomb", data); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
 }
