@@ -6,7 +6,6 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
-	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
 // denseScaffolds returns those of names that bring an embedding model, as in
@@ -20,7 +19,7 @@ func denseScaffolds(names []string) (found []bench.Scaffold, err error) {
 		if spec == "" {
 			return nil, cli.Usagef("--scaffold dense needs an embedding model: write dense:PROVIDER:MODEL")
 		}
-		embedder, err := openai.FromEnv(spec)
+		embedder, err := cli.Providers().FromSpec(spec)
 		if err != nil {
 			return nil, err
 		}

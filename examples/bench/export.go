@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,6 +19,8 @@ const exportUsage = `Write stored results.
 
 jsonl has a whole result on each line, and csv a row of figures. predictions is what a benchmark's own harness reads.
 chat has the conversation of each verified answer, for fine-tuning. solutions is what mbpp and swebench write.`
+
+var errNoMatch = errors.New("no stored result matches")
 
 func export(ctx context.Context, args []string) error {
 	var stored storedFlags
@@ -44,12 +47,18 @@ func export(ctx context.Context, args []string) error {
 	write := func(w io.Writer) error {
 		n, err := bench.Export(w, bench.Format(*format), db.Results(ctx, stored.filter))
 		if err == nil && n == 0 {
-			fmt.Fprintln(os.Stderr, "No stored result matches.")
+			return errNoMatch // which leaves an earlier file as it is
 		}
 		return err
 	}
 	if *output == "" || *output == "-" {
-		return write(os.Stdout)
+		err = write(os.Stdout)
+	} else {
+		err = textfile.Replace(*output, write)
 	}
-	return textfile.Replace(*output, write)
+	if errors.Is(err, errNoMatch) {
+		fmt.Fprintln(os.Stderr, "No stored result matches.")
+		return (&cli.Output{Path: *output}).WriteAll(nil)
+	}
+	return err
 }

@@ -65,7 +65,7 @@ func grade(ctx context.Context, args []string) error {
 	if err := bench.WriteVerdicts(&lines, verdicts); err != nil {
 		return err
 	}
-	return errors.Join(err, cli.WriteOutput(*output, lines.Bytes()))
+	return errors.Join(err, (&cli.Output{Path: *output}).WriteAll(lines.Bytes()))
 }
 
 func gradeAll(ctx context.Context, grading bench.Grading, predictions, logs string) ([]bench.Graded, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/projects"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 func loadProjects(ctx context.Context, f suiteFlags, b *cli.Sandboxes) (bench.Suite, error) {
@@ -35,7 +36,7 @@ func folderScaffolds(names []string) (found []bench.Scaffold, err error) {
 			scaffold, err = projects.Baseline(dir)
 		} else {
 			var library *project.Library
-			library, err = project.NewLibrary(context.Background(), os.DirFS(dir), project.LibraryOptions{})
+			library, err = loadLibrary(context.Background(), dir)
 			scaffold = retrieving(library)
 		}
 		if err != nil {
@@ -45,4 +46,12 @@ func folderScaffolds(names []string) (found []bench.Scaffold, err error) {
 		found = append(found, scaffold)
 	}
 	return found, nil
+}
+
+func loadLibrary(ctx context.Context, dir string) (*project.Library, error) {
+	files, err := hostgit.Unignored(ctx, dir, os.DirFS(dir))
+	if err != nil {
+		return nil, err
+	}
+	return project.NewLibrary(ctx, files, project.LibraryOptions{})
 }

@@ -22,7 +22,8 @@ const usage = `Have a model resolve an issue in a git repository, and print the 
   fix --model PROVIDER:MODEL --test 'go test ./...' 'Parse panics on an empty line'
   gh issue view 12 | fix --model PROVIDER:MODEL --test pytest | git apply
 
-The work is done on a sandboxed copy, which leaves out .env and key files. Your files are never changed.
+The work is done on a sandboxed copy, which leaves out .env, key files and what git ignores, but for dependencies
+and builds. Your files are never changed.
 Unless flags say otherwise, the model may take 150 steps, 8,000,000 input tokens, 150,000 output tokens, 3,600 seconds
 and, if its prices are known, $3.`
 
@@ -46,7 +47,7 @@ func (f *flags) parse(args []string) error {
 	seconds := fs.Int("test-timeout", 600, "at most so many `SECONDS` for the tests or another command")
 	fs.StringVar(&f.output, "output", "", "`FILE` for the patch, in place of standard output")
 	fs.StringVar(&f.branch, "branch", "", "commit an accepted patch to a new branch of this `NAME`")
-	fs.StringArrayVar(&f.copy.Include, "include", nil, "copy the files that match `GLOB`, although they look secret")
+	fs.StringArrayVar(&f.copy.Include, "include", nil, "copy the files that match `GLOB`, although git ignores them or they look secret")
 	fs.StringArrayVar(&f.copy.Exclude, "exclude", nil, "leave the files that match `GLOB` out of the copy")
 	fs.BoolVar(&f.noLocate, "no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
 	f.agent.Register(fs)

@@ -75,16 +75,20 @@ func (f *flags) deliver(ctx context.Context, work *repo.Copy, issue repo.Issue, 
 	if broke && fix.Patch == "" {
 		return failure
 	}
-	if err := writePatch(f.output, fix.Patch); err != nil || broke {
+	err := writePatch(f.output, fix.Patch, failure == nil)
+	switch {
+	case broke:
 		return errors.Join(failure, err)
-	}
-	if f.branch == "" {
-		return nil
-	}
-	if failure != nil {
+	case f.branch == "":
+		return err
+	case failure != nil:
 		row("Branch", "not made, since no fix was accepted")
-		return nil
+		return err
 	}
+	return errors.Join(err, f.commit(ctx, work, issue, fix))
+}
+
+func (f *flags) commit(ctx context.Context, work *repo.Copy, issue repo.Issue, fix repo.Fix) error {
 	hash, err := work.Commit(ctx, repo.Commit{Branch: f.branch, Message: fix.Message(issue), Patch: fix.Patch})
 	if err == nil {
 		row("Branch", "%s, at %.12s", f.branch, hash)

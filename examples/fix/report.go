@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"time"
 
@@ -38,13 +39,38 @@ func showTests(t repo.TestResult) {
 	outcome, _, _ := strings.Cut(t.Summary, "\n")
 	row("Tests", "%s It took %.1f s.", outcome, t.Duration.Seconds())
 	list("Failing", t.Failures)
+	showMissing(&t)
 }
+
+// showMissing names the flags that bring in what the tests, if they ran, lacked.
+func showMissing(t *repo.TestResult) {
+	if t == nil || len(t.Missing) == 0 {
+		return
+	}
+	var flags []string
+	for _, name := range t.Missing[:min(len(t.Missing), 10)] {
+		glob := globChar.ReplaceAllString(name, "[$0]")
+		if !plainWord.MatchString(glob) {
+			glob = "'" + strings.ReplaceAll(glob, "'", `'\''`) + "'"
+		}
+		flags = append(flags, "--include "+glob)
+	}
+	row("Missing", "the tests ask for what was left out of the copy. If the model may read it, add: %s", strings.Join(flags, " "))
+}
+
+var (
+	globChar  = regexp.MustCompile(`[*?[]`)
+	plainWord = regexp.MustCompile(`^[\w./+-]+$`)
+)
 
 func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	fmt.Fprintln(os.Stderr)
 	row("Result", "%s", verdict(fix, failure))
 	if fix.Explanation != "" && failure == nil {
 		row("Model", "%s", clip.Line(fix.Explanation, 500))
+	}
+	if failure != nil && fix.After == nil { // or it has just been shown
+		showMissing(fix.Before)
 	}
 	list("Changed", fix.Files)
 	list("Left out", fix.Omitted)
@@ -83,15 +109,19 @@ func verdict(fix repo.Fix, failure error) string {
 // advise names the flags that mend an environment in which the tests cannot run.
 func advise(err error) error {
 	if errors.Is(err, repo.ErrTestsCannotRun) {
-		return fmt.Errorf("%w\nInstall the project's dependencies first, or see --python, --read, --env, --network and --image", err)
+		return fmt.Errorf("%w\nInstall the project's dependencies first, or see --include, --python, --read, --env, --network and --image", err)
 	}
 	return err
 }
 
 // writePatch keeps every byte, except on a terminal.
-func writePatch(path, patch string) error {
+func writePatch(path, patch string, accepted bool) error {
 	if (path == "" || path == "-") && term.IsTerminal(int(os.Stdout.Fd())) {
 		patch = cli.Plain(patch)
 	}
-	return cli.WriteOutput(path, []byte(patch))
+	output := cli.Output{Path: path, Partial: !accepted}
+	if err := output.WriteAll([]byte(patch)); err != nil {
+		return fmt.Errorf("writing the patch: %w", err)
+	}
+	return nil
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
-	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
 const usage = `Write a Python project from a specification, run its tests in a sandbox, and repair it.
@@ -84,14 +84,18 @@ func (f *flags) library(ctx context.Context) (*project.Library, error) {
 	var embedder provider.Embedder
 	var err error
 	if f.embedURL != "" {
-		embedder, err = openai.FromURL(f.embedModel, f.embedURL)
+		embedder, err = cli.Providers().FromURL(f.embedModel, f.embedURL)
 	} else if f.embedModel != "" {
-		embedder, err = openai.FromEnv(f.embedModel)
+		embedder, err = cli.Providers().FromSpec(f.embedModel)
 	}
 	if err != nil {
 		return nil, err
 	}
-	library, err := project.NewLibrary(ctx, os.DirFS(f.docs), project.LibraryOptions{Embedder: embedder})
+	files, err := hostgit.Unignored(ctx, f.docs, os.DirFS(f.docs))
+	if err != nil {
+		return nil, err
+	}
+	library, err := project.NewLibrary(ctx, files, project.LibraryOptions{Embedder: embedder})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.docs, err)
 	}

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -97,8 +98,9 @@ func deliver(r project.Result, dir string, took time.Duration) error {
 	if err := r.Files.Write(dir); err != nil {
 		// The folder has changed since it was checked, and the project has been paid for.
 		spare, lost := os.MkdirTemp("", "generated-")
-		if lost != nil || r.Files.Write(spare) != nil {
-			return err
+		if lost != nil || r.Files.Write(spare) != nil { // the disk is full
+			text, _ := json.Marshal(map[string]any{"files": r.Files}) // strings always encode
+			return errors.Join(fmt.Errorf("%w; the project is printed as JSON instead", err), new(cli.Output).WriteAll(append(text, '\n')))
 		}
 		return fmt.Errorf("%w; the project is in %s instead", err, spare)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -129,7 +130,11 @@ func (o *options) index(ctx context.Context, stderr io.Writer) (*locate.Index, e
 		return nil, err
 	}
 	start := time.Now()
-	index, err := locate.Build(ctx, root.FS(), locate.Options{Cache: cache})
+	files, err := hostgit.Unignored(ctx, o.repo, root.FS()) // ignored files hold secrets, and a model may be shown code
+	if err != nil {
+		return nil, err
+	}
+	index, err := locate.Build(ctx, files, locate.Options{Cache: cache})
 	if err != nil {
 		return nil, err
 	}

@@ -18,6 +18,7 @@ const usage = `Serve tools over MCP, on the standard streams or over streamable 
   mcpserver --tools mbpp                            run_tests(code, test_list)
   mcpserver --tools repo --repo DIR [--test CMD]    read, search, edit and test DIR, in place
 
+The tools see no .env, no key, no ignored file and none of DIR's .git.
 An address other than loopback needs a bearer token in MCP_TOKEN.`
 
 func main() { cli.Main("mcpserver", run) }
@@ -29,7 +30,9 @@ func run(ctx context.Context, args []string) error {
 	fs := cli.NewFlags(usage)
 	fs.StringSliceVar(&sets.names, "tools", nil, "the `SETS` to serve, with commas between: python, mbpp, repo")
 	fs.StringVar(&sets.dir, "repo", "", "the repository's `DIR` (default $TESTBED_PATH)")
-	fs.StringVar(&sets.test, "test", "", "shell `COMMAND` that runs the repository's tests")
+	fs.StringVar(&sets.options.Test, "test", "", "shell `COMMAND` that runs the repository's tests")
+	fs.StringArrayVar(&sets.options.Include, "include", nil, "show the files that match `GLOB`, although git ignores them or they look secret")
+	fs.StringArrayVar(&sets.options.Exclude, "exclude", nil, "hide the files that match `GLOB`")
 	addr := fs.String("http", "", "serve HTTP at `ADDR`, such as :8000, which means 127.0.0.1:8000")
 	fs.IntVar(&server.MaxSessions, "max-clients", 16, "at most `N` clients with a Python sandbox")
 	executors.Register(fs)
@@ -39,6 +42,7 @@ func run(ctx context.Context, args []string) error {
 	if server.MaxSessions < 1 {
 		return cli.Usagef("--max-clients must be more than 0")
 	}
+	sets.options.PlainImage = !fs.Changed("image")
 	if err := sets.check(); err != nil {
 		return err
 	}

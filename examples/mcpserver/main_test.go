@@ -15,6 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/testrepo"
 	"github.com/agentsmith/agentsmith/mcp"
 )
 
@@ -117,6 +118,7 @@ func TestRepo(t *testing.T) {
 	if err := os.WriteFile(file, []byte("def add(a, b):\n    return a - b\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	testrepo.Files{".env": "KEY=secret"}.Write(t, filepath.Dir(file))
 	config := stdio(t, "--tools", "repo,python", "--test", "python3 -B -c 'import calc; print(\"sum\", calc.add(2, 3))'")
 	config.Env["TESTBED_PATH"] = filepath.Dir(file)
 	c := connect(t, config)
@@ -132,6 +134,9 @@ func TestRepo(t *testing.T) {
 	c.want("run_tests", nil, "sum 5")
 	c.want("run_command", args{"command": "python3 -c 'print(len(bytes(600 << 20)) >> 20)'"}, "600\n") // a build needs more than a step
 	c.want("python", args{"code": "open('calc.py').read()"}, "a + b")
+	c.want("read_file", args{"filepath": ".env"}, "error: there is no file")
+	c.want("python", args{"code": "open('note', 'w').write('n'); open('.env')"}, "error: FileNotFoundError")
+	testrepo.Contains(t, fmt.Sprint(testrepo.Read(t, filepath.Dir(file))), "a + b", "note:n")
 	if patch, err := c.ReadResource(t.Context(), "repo://patch"); err != nil || !strings.Contains(patch[0].Text, "+    return a + b") {
 		t.Errorf("the patch is %v, %v", patch, err)
 	}

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -21,22 +20,23 @@ import (
 
 // toolSets are the tools that the flags ask for.
 type toolSets struct {
-	names     []string
-	dir, test string
+	names   []string
+	dir     string
+	options repo.CopyOptions
 }
 
 func (s *toolSets) has(name string) bool { return slices.Contains(s.names, name) }
 
-func (s *toolSets) check() (err error) {
+func (s *toolSets) check() error {
 	unknown := func(name string) bool { return name != "python" && name != "mbpp" && name != "repo" }
 	switch {
 	case len(s.names) == 0 || slices.ContainsFunc(s.names, unknown):
 		return cli.Usagef("--tools takes python, mbpp or repo")
-	case !s.has("repo") && s.dir+s.test != "":
-		return cli.Usagef("--repo and --test need --tools repo")
+	case !s.has("repo") && (s.dir+s.options.Test != "" || len(s.options.Include)+len(s.options.Exclude) > 0):
+		return cli.Usagef("--repo, --test, --include and --exclude need --tools repo")
 	case !s.has("repo"):
 		return nil
-	case s.has("mbpp") && s.test != "":
+	case s.has("mbpp") && s.options.Test != "":
 		return cli.Usagef("--test and --tools mbpp would both serve run_tests")
 	}
 	if s.dir = cmp.Or(s.dir, os.Getenv("TESTBED_PATH")); s.dir == "" {
@@ -45,8 +45,7 @@ func (s *toolSets) check() (err error) {
 	if info, err := os.Stat(s.dir); err != nil || !info.IsDir() {
 		return fmt.Errorf("the repository %s is not a directory", s.dir)
 	}
-	s.dir, err = filepath.Abs(s.dir)
-	return err
+	return nil
 }
 
 // addTo gives server the tools, which last until release is called.
@@ -54,37 +53,34 @@ func (s *toolSets) addTo(ctx context.Context, server *mcp.Server, boxes *cli.San
 	if s.has("mbpp") {
 		server.Tools = append(server.Tools, mbpp.RunTests(mbpp.Options{Opener: boxes.Opener, Config: boxes.Config}))
 	}
-	config := boxes.Config
-	config.Workspace = s.dir
+	config, wrap := boxes.Config, func(tool agent.Tool) agent.Tool { return tool }
+	release = func() {}
+	if s.has("repo") {
+		s.options.Config = config
+		work, err := repo.OpenInPlace(ctx, boxes.Opener, s.dir, s.options)
+		if err != nil {
+			return nil, err
+		}
+		for _, note := range work.Notes {
+			server.Logger.Info(note)
+		}
+		server.Tools = append(server.Tools, work.Tools()...)
+		server.Resources, server.Prompts = []mcp.Resource{patchResource(work)}, []mcp.Prompt{fixPrompt()}
+		config.Workspace, config.Mount, wrap, release = work.Dir, "/testbed", work.Wrap, func() { work.Close() }
+	}
 	if s.has("python") {
 		server.OpenSession = func(ctx context.Context, _ mcp.SessionRequest) (mcp.Session, error) {
 			box, err := boxes.Opener.Open(ctx, config)
 			if err != nil {
 				return mcp.Session{}, err
 			}
-			return mcp.Session{Tools: []agent.Tool{agent.PythonTool(&inTurn{box: box})}, Close: box.Close}, nil
+			return mcp.Session{Tools: []agent.Tool{wrap(agent.PythonTool(&inTurn{box: box}))}, Close: box.Close}, nil
 		}
 	}
-	if !s.has("repo") {
-		return func() {}, nil
-	}
-	build := config
-	build.Limits = sandbox.Limits{Memory: 4 << 30, Disk: 10 << 30, Processes: 2048, OpenFiles: 4096}
-	box, err := boxes.Opener.Open(ctx, build)
-	if err != nil {
-		return nil, err
-	}
-	r, err := repo.Open(ctx, box, repo.Options{Test: s.test})
-	if err != nil {
-		box.Close()
-		return nil, err
-	}
-	server.Tools = append(server.Tools, r.Tools()...)
-	server.Resources, server.Prompts = []mcp.Resource{patchResource(r)}, []mcp.Prompt{fixPrompt()}
-	return func() { box.Close() }, nil
+	return release, nil
 }
 
-func patchResource(r *repo.Repo) mcp.Resource {
+func patchResource(r *repo.InPlace) mcp.Resource {
 	return mcp.Resource{URI: "repo://patch", Name: "patch", Description: "All changes so far.", MIMEType: "text/x-diff",
 		Read: func(ctx context.Context, _ string) ([]mcp.Content, error) {
 			patch, err := r.Patch(ctx)

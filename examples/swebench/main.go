@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -76,7 +77,7 @@ func run(ctx context.Context, args []string) error {
 	}
 	defer boxes.Close()
 	e.Suite, e.Settings, batch.OnResult = agent.Equip(suite), boxes.Label(e.Settings), patches.add
-	return batch.Run(ctx, e)
+	return errors.Join(batch.Run(ctx, e), patches.predictions.Close())
 }
 
 // experiment returns the model and its settings, or the control in its place.

@@ -78,6 +78,7 @@ func TestControls(t *testing.T) {
 		if s := solve(t, append(args, control)...); s.Verdict.Status != want || s.Success || s.Origin != "control" {
 			t.Errorf("%s: %+v", control, s)
 		}
+		os.Remove("solution.json") // the empty patch would not replace the gold one
 	}
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,15 +14,15 @@ import (
 
 // patchFlags say where patches go, besides into the solutions.
 type patchFlags struct {
-	fs                 *pflag.FlagSet
-	patch, predictions string
-	lines              bytes.Buffer
+	fs          *pflag.FlagSet
+	patch       string
+	predictions cli.Output
 }
 
 func (f *patchFlags) register(fs *pflag.FlagSet) {
 	f.fs = fs
 	fs.StringVar(&f.patch, "patch", "", "`FILE` for the patch; for many tasks its name must hold {id}")
-	fs.StringVar(&f.predictions, "predictions", "", "`FILE` for the official harness, whose name ends in .jsonl")
+	fs.StringVar(&f.predictions.Path, "predictions", "", "`FILE` for the official harness, whose name ends in .jsonl")
 }
 
 // check reports, before any token is spent, that a file cannot be written.
@@ -35,24 +34,24 @@ func (f *patchFlags) check() error {
 	if strings.Contains(filepath.Dir(f.patch), "{id}") {
 		return cli.Usagef("--patch may hold {id} only in the file's own name")
 	}
-	if filepath.Ext(f.predictions) == ".json" {
+	if filepath.Ext(f.predictions.Path) == ".json" {
 		return cli.Usagef("--predictions writes JSON Lines, which the official harness reads only from a .jsonl file")
 	}
-	return errors.Join(cli.CheckOutput(f.patch), cli.CheckOutput(f.predictions))
+	return errors.Join(cli.CheckOutput(f.patch), cli.CheckOutput(f.predictions.Path))
 }
 
-// add writes a result's patch and the predictions so far, so that a run that is
-// killed loses neither.
+// add writes a result's patch and its prediction.
 func (f *patchFlags) add(r bench.Result) (err error) {
 	if f.patch != "" {
-		err = cli.WriteOutput(strings.ReplaceAll(f.patch, "{id}", r.Job.TaskID), []byte(r.Solution))
+		patch := cli.Output{Path: strings.ReplaceAll(f.patch, "{id}", r.Job.TaskID), Partial: !r.Verdict.Status.Finished()}
+		err = patch.WriteAll([]byte(r.Solution))
 	}
-	if f.predictions == "" {
+	if f.predictions.Path == "" {
 		return err
 	}
-	if info, err := os.Stat(f.predictions); f.predictions == "-" || err == nil && !info.Mode().IsRegular() {
-		f.lines.Reset() // a stream is added to, not replaced
+	var line bytes.Buffer
+	if _, exportErr := bench.Export(&line, bench.FormatPredictions, func(yield func(bench.Result, error) bool) { yield(r, nil) }); exportErr != nil {
+		return errors.Join(err, exportErr)
 	}
-	_, exportErr := bench.Export(&f.lines, bench.FormatPredictions, func(yield func(bench.Result, error) bool) { yield(r, nil) })
-	return errors.Join(err, exportErr, cli.WriteOutput(f.predictions, f.lines.Bytes()))
+	return errors.Join(err, f.predictions.Add(line.Bytes()))
 }

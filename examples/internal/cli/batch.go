@@ -64,9 +64,8 @@ func (f *BatchFlags) Source(otherwise string) (string, error) {
 }
 
 // Run runs e, which has one model and one scaffold, on the chosen tasks. It
-// writes the solutions even when it is interrupted, and those too that e's
-// store holds finished.
-func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
+// writes each solution as it ends, after those that e's store holds finished.
+func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) (err error) {
 	single := f.TaskFile != ""
 	e.Select, e.Workers, e.Settings.CountWaits = f.selection, f.workers, single
 	if single {
@@ -89,20 +88,24 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 	} else {
 		progress = NewProgress(os.Stderr, len(jobs))
 	}
-	var solutions bytes.Buffer
+	output := Output{Path: f.Output}
+	defer func() { err = errors.Join(err, output.Close()) }()
 	start := time.Now()
-	keep := func(r bench.Result) error {
-		if err := addSolution(&solutions, r, single); err != nil || f.OnResult == nil {
-			return err
+	keep := func(r bench.Result) (err error) {
+		if single || f.Output != "" {
+			err = addSolution(&output, r, single)
 		}
-		return f.OnResult(r)
+		if f.OnResult != nil {
+			err = errors.Join(err, f.OnResult(r))
+		}
+		return err
 	}
 	if err := eachFinished(ctx, e.Store, jobs, keep); err != nil {
 		return err
 	}
 	e.OnStart = progress.Resume
 	e.OnResult = func(r bench.Result, s bench.Summary) error {
-		progress.Add(r, s)
+		defer progress.Add(r, s) // a terminal that is stopped must not hold the result back
 		return keep(r)
 	}
 	summary, err := e.Run(ctx)
@@ -115,9 +118,6 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 		report = os.Stderr
 	}
 	fmt.Fprint(report, Summarize(summary, time.Since(start)), progress.Stops)
-	if single || f.Output != "" {
-		err = errors.Join(err, WriteOutput(f.Output, solutions.Bytes()))
-	}
 	if err == nil && summary.Errors > 0 {
 		err = fmt.Errorf("%d of %d tasks ended in an error", summary.Errors, summary.Jobs)
 	}
@@ -125,16 +125,19 @@ func (f *BatchFlags) Run(ctx context.Context, e bench.Experiment) error {
 }
 
 // addSolution adds r's solution file, on one line unless indent is set.
-func addSolution(solutions *bytes.Buffer, r bench.Result, indent bool) error {
+func addSolution(output *Output, r bench.Result, indent bool) error {
 	var line bytes.Buffer
 	if _, err := bench.Export(&line, bench.FormatSolutions, func(yield func(bench.Result, error) bool) { yield(r, nil) }); err != nil {
 		return err
 	}
-	if indent {
-		return json.Indent(solutions, line.Bytes(), "", "  ")
+	if !indent {
+		return output.Add(line.Bytes())
 	}
-	_, err := line.WriteTo(solutions)
-	return err
+	var file bytes.Buffer
+	if err := json.Indent(&file, line.Bytes(), "", "  "); err != nil {
+		return err
+	}
+	return output.Add(file.Bytes())
 }
 
 // eachFinished calls f with each finished result that store, which may be nil,
@@ -153,11 +156,4 @@ func eachFinished(ctx context.Context, store bench.Store, jobs []bench.Job, f fu
 		}
 	}
 	return nil
-}
-
-// SameFile reports whether writing to output would destroy the file input.
-func SameFile(output, input string) bool {
-	a, errA := os.Stat(output)
-	b, errB := os.Stat(input)
-	return errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b)
 }

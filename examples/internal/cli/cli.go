@@ -8,20 +8,21 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/pflag"
 )
 
 // Main runs a program and exits: with 0 if it did its job, 2 on bad usage and
-// 1 on any other error. It reads .env first. Ctrl-C or SIGTERM ends the
-// context, and a second one ends the process.
+// 1 on any other error. Ctrl-C, SIGTERM, a closed terminal or a closed pipe ends
+// the context. A second Ctrl-C or SIGTERM ends the process.
 func Main(name string, run func(ctx context.Context, args []string) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	err := LoadEnv(".env")
-	if err == nil {
-		err = run(ctx, os.Args[1:])
+	err := run(untilHangup(ctx), os.Args[1:])
+	for _, finish := range exit.funcs {
+		err = errors.Join(err, finish())
 	}
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return
@@ -32,6 +33,18 @@ func Main(name string, run func(ctx context.Context, args []string) error) {
 		os.Exit(2)
 	}
 	os.Exit(1)
+}
+
+var exit struct {
+	sync.Mutex
+	funcs []func() error
+}
+
+// atExit has [Main] call f once the program has run, and report its error.
+func atExit(f func() error) {
+	exit.Lock()
+	defer exit.Unlock()
+	exit.funcs = append(exit.funcs, f)
 }
 
 type usageError struct{ error }

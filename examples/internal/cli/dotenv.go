@@ -1,63 +1,78 @@
 package cli
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
+	"strings"
+	"sync"
 
 	"github.com/joho/godotenv"
 
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
-// LoadEnv sets the variables in the file at path, if there is one. A variable
-// that has a value already keeps it.
-func LoadEnv(path string) error {
+// Providers returns the providers that the environment and the .env of the
+// working directory set up. Nothing else reads that file, and its variables never
+// enter this process's environment, where git and others would obey them.
+func Providers() *openai.Env { return &openai.Env{File: dotenv()} }
+
+var dotenv = sync.OnceValue(func() []string {
+	vars, notes := readDotenv(".")
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, Plain(note))
+	}
+	return vars
+})
+
+// readDotenv returns the variables in dir's .env, and what the user should know
+// of those that it passed over. The file may be another program's, so nothing in
+// it is an error by itself.
+func readDotenv(dir string) (vars, notes []string) {
+	path := dir + "/.env"
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return nil // a directory of that name is a virtualenv
+		return nil, nil // a directory of that name is a virtualenv
+	}
+	switch tracked, err := hostgit.Tracks(context.Background(), dir, ".env"); {
+	case err != nil:
+		return nil, []string{fmt.Sprintf(".env is not read, since git cannot tell whether it is tracked: %v", err)}
+	case tracked:
+		return nil, []string{".env is not read, since git tracks it."}
 	}
 	data, err := textfile.Read(path, 1<<20)
 	if err != nil {
-		return err
+		return nil, []string{fmt.Sprintf(".env is not read: %v", err)}
 	}
-	vars, err := parseEnv(data)
-	if err != nil {
-		// The library's error quotes the file, keys included.
-		return fmt.Errorf("%s:%d: want NAME=value, with any quotes closed", path, badLine(data))
-	}
-	for name, value := range vars {
-		if os.Getenv(name) == "" {
-			if err := os.Setenv(name, value); err != nil {
-				return fmt.Errorf("%s: cannot set a variable: %w", path, err)
-			}
+	var readable strings.Builder
+	for i, line := range strings.Split(string(data), "\n") {
+		if _, ok := parseEnv(line); ok {
+			fmt.Fprintln(&readable, line)
+		} else if m := setting.FindStringSubmatch(line); m != nil {
+			// Were it only skipped, a request could go to a provider's usual URL.
+			// This is no key and no URL, so whatever needs the variable fails.
+			fmt.Fprintf(&readable, "%s=\uFFFD\n", m[1])
+			notes = append(notes, fmt.Sprintf(".env:%d: %s is unusable: want NAME=value, with any quotes closed.", i+1, m[1]))
 		}
 	}
-	return nil
+	parsed, _ := parseEnv(readable.String()) // at once, since a value can refer to an earlier one
+	for name, value := range parsed {
+		vars = append(vars, name+"="+value)
+	}
+	return vars, notes
 }
 
-func parseEnv(data []byte) (vars map[string]string, err error) {
-	defer func() {
-		if recover() != nil { // the library indexes past some odd values
-			err = errors.New("unreadable")
-		}
-	}()
-	vars, err = godotenv.UnmarshalBytes(append(data[:len(data):len(data)], '\n'))
-	if _, nameless := vars[""]; nameless {
-		err = errors.New("a line has no name")
-	}
-	return vars, err
-}
+// setting matches a line that is meant to give a provider's variable a value.
+var setting = regexp.MustCompile(`^\s*(?:export\s+)?(\w+_(?:API_KEY(?:S|_\d+)?|BASE_URL|KEY_VAR))\s*[=:]`)
 
-// badLine returns the first line that no readable entry covers.
-func badLine(data []byte) int {
-	const longestEntry = 100 // lines
-	lines, start := bytes.SplitAfter(data, []byte("\n")), 0
-	for end := 1; end <= min(len(lines), start+longestEntry); end++ {
-		if _, err := parseEnv(bytes.Join(lines[start:end], nil)); err == nil {
-			start = end
-		}
-	}
-	return start + 1
+// parseEnv drops the library's error, which quotes the text, keys included.
+func parseEnv(text string) (vars map[string]string, ok bool) {
+	defer func() { _ = recover() }() // the library indexes past some odd values
+	vars, err := godotenv.Unmarshal(text + "\n")
+	_, nameless := vars[""]
+	return vars, err == nil && !nameless
 }

@@ -2,38 +2,77 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
-func loadEnv(t *testing.T, text string) error {
-	path := filepath.Join(t.TempDir(), ".env")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return LoadEnv(path)
+func readText(t *testing.T, text string) (vars, notes []string) {
+	dir := t.TempDir()
+	testrepo.Files{".env": text}.Write(t, dir)
+	return readDotenv(dir)
 }
 
-func TestLoadEnv(t *testing.T) {
+func TestDotenvAsItIsSaved(t *testing.T) {
 	for _, text := range []string{
-		"A_KEY=v\nB_KEY=file", "\uFEFFA_KEY=v\r\n", "# keys\n\nexport A_KEY = \"v\" # mine\n", "EMPTY_KEY=\nA_KEY='v'", "\xff\xfeA\x00_\x00K\x00E\x00Y\x00=\x00v\x00",
+		"A_API_KEY=v", "\uFEFFA_API_KEY=v\r\n", "# keys\n\nexport A_API_KEY = \"v\" # mine\n", "EMPTY=\nA_API_KEY='v'", "MINE=v\nA_API_KEY=${MINE}",
+		"\xff\xfe" + strings.Join(strings.Split("A_API_KEY=v", ""), "\x00") + "\x00",
+		"DEBUG\nB_API_KEY\nA_API_KEY=v", "PEM=\"-----BEGIN\nab+/==\n-----END\"\nA_API_KEY=v", "[section]\nsource other\nX=it's\nY=\"open\nA_API_KEY=v",
 	} {
-		t.Setenv("A_KEY", "")
-		t.Setenv("B_KEY", "shell")
-		if err := loadEnv(t, text); err != nil || os.Getenv("A_KEY") != "v" || os.Getenv("B_KEY") != "shell" {
-			t.Errorf("%q: %q and %q, %v", text, os.Getenv("A_KEY"), os.Getenv("B_KEY"), err)
+		if vars, notes := readText(t, text); !slices.Contains(vars, "A_API_KEY=v") || notes != nil {
+			t.Errorf("%q: %q, %q", text, vars, notes)
 		}
 	}
 }
 
-func TestBadEnvNamesTheLineAndNoKey(t *testing.T) {
-	for _, text := range []string{"A=1\nB=\"secret\nC=3", "A=1\nsecret-key\nC=secret", "\nsecret"} {
-		if err := loadEnv(t, text); err == nil || !strings.Contains(err.Error(), ".env:2:") || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%q: %v", text, err)
+func TestDotenvTakesNothingFromTheEnvironment(t *testing.T) {
+	t.Setenv("MINE", "secret")
+	if vars, _ := readText(t, "A_BASE_URL=http://host/${MINE}/$MINE\nA_API_KEY=\"$MINE\""); len(vars) != 2 || strings.Contains(fmt.Sprint(vars), "secret") {
+		t.Error(vars)
+	}
+}
+
+func TestABrokenSettingStopsOnlyWhatNeedsIt(t *testing.T) {
+	vars, notes := readText(t, "GROQ_API_KEY=k\nGROQ_BASE_URL=\"http://secret\nMISTRAL_API_KEY='secret\nCOHERE_API_KEY=k")
+	testrepo.Contains(t, fmt.Sprint(notes), ".env:2: GROQ_BASE_URL", ".env:3: MISTRAL_API_KEY", "!secret")
+	env := openai.Env{Vars: []string{}, File: vars}
+	for spec, works := range map[string]bool{"groq": false, "mistral": false, "cohere": true} {
+		if _, err := env.FromSpec(spec); (err == nil) != works {
+			t.Errorf("%s: %v", spec, err)
 		}
 	}
+}
+
+func TestATrackedDotenvIsNotRead(t *testing.T) {
+	dir := testrepo.New(t, testrepo.Files{"app/.env": "A_API_KEY=v"})
+	testrepo.Files{".env": "A_API_KEY=v"}.Write(t, dir)
+	if vars, notes := readDotenv(dir + "/app"); vars != nil || !strings.Contains(fmt.Sprint(notes), "git tracks it") {
+		t.Errorf("tracked: %q, %q", vars, notes)
+	}
+	if vars, notes := readDotenv(dir); len(vars) != 1 || notes != nil {
+		t.Errorf("untracked: %q, %q", vars, notes)
+	}
+}
+
+// No line of another program's hides one of ours.
+func FuzzDotenv(f *testing.F) {
+	random, pieces := rand.New(rand.NewPCG(1, 1)), []string{"X", "=", "\"", "'", "\\", "\n", "#", " ", "${", "}", ":", "export "}
+	for range 200 {
+		var text strings.Builder
+		for range random.IntN(10) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		f.Add(text.String())
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if vars, _ := readText(t, "Z=1\n"+text+"\nA_API_KEY=v"); !slices.Contains(vars, "A_API_KEY=v") {
+			t.Errorf("%q: %q", text, vars)
+		}
+	})
 }
 
 func ExamplePlain() {

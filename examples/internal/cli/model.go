@@ -17,7 +17,7 @@ type ModelFlags struct {
 	specs []string
 	names []string
 	url   string
-	env   openai.Env
+	env   *openai.Env
 
 	fallbacks              []string
 	prices, record, replay string
@@ -37,6 +37,14 @@ func (f *ModelFlags) Register(fs *pflag.FlagSet) {
 // Given reports whether any model is named.
 func (f *ModelFlags) Given() bool {
 	return len(f.specs)+len(f.names) > 0 || f.url != "" || f.replay != ""
+}
+
+// providers is made on first use, so that a run without a model reads no .env.
+func (f *ModelFlags) providers() *openai.Env {
+	if f.env == nil {
+		f.env = Providers()
+	}
+	return f.env
 }
 
 // Models returns the models that the flags name, of which there is at least one.
@@ -59,9 +67,9 @@ func (f *ModelFlags) Models() ([]bench.Model, error) {
 		var client *openai.Client
 		var err error
 		if i < len(f.specs) {
-			client, err = f.env.FromSpec(name)
+			client, err = f.providers().FromSpec(name)
 		} else {
-			client, err = f.env.FromURL(name, f.url)
+			client, err = f.providers().FromURL(name, f.url)
 		}
 		if err != nil {
 			return nil, err
@@ -81,7 +89,7 @@ func (f *ModelFlags) wrap(models []bench.Model) (err error) {
 	}
 	var fallbacks []provider.Provider
 	for _, spec := range f.fallbacks {
-		client, err := f.env.FromSpec(spec)
+		client, err := f.providers().FromSpec(spec)
 		if err != nil {
 			return err
 		}
@@ -92,6 +100,7 @@ func (f *ModelFlags) wrap(models []bench.Model) (err error) {
 		if recording, err = provider.OpenRecording(f.record); err != nil {
 			return err
 		}
+		atExit(recording.Flush)
 	}
 	for i := range models {
 		m := &models[i]

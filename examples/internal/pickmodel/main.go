@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"os"
 	"strings"
 	"time"
 
@@ -18,13 +17,12 @@ import (
 
 func main() {
 	cli.Main("pickmodel", func(ctx context.Context, _ []string) error {
-		fmt.Println(pick(ctx, os.Environ()))
+		fmt.Println(pick(ctx, cli.Providers()))
 		return nil
 	})
 }
 
-func pick(ctx context.Context, vars []string) string {
-	env := openai.Env{Vars: vars}
+func pick(ctx context.Context, env *openai.Env) string {
 	if spec, err := env.DefaultModel(); err == nil {
 		return spec
 	}

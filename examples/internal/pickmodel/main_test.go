@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
 func TestPick(t *testing.T) {
@@ -15,14 +17,14 @@ func TestPick(t *testing.T) {
 	defer ollama.Close()
 	at := "OLLAMA_BASE_URL=" + ollama.URL + "/v1"
 
-	if got := pick(t.Context(), []string{at, "GROQ_API_KEY=k"}); !strings.HasPrefix(got, "groq:") {
+	if got := pick(t.Context(), &openai.Env{Vars: []string{at, "GROQ_API_KEY=k"}}); !strings.HasPrefix(got, "groq:") {
 		t.Errorf("with a key: %q", got)
 	}
-	if got := pick(t.Context(), []string{at}); got != "ollama:qwen2.5-coder:7b" {
+	if got := pick(t.Context(), &openai.Env{Vars: []string{at}}); got != "ollama:qwen2.5-coder:7b" {
 		t.Errorf("with Ollama: %q", got)
 	}
 	ollama.Close()
-	if got := pick(t.Context(), []string{at}); got != "" {
+	if got := pick(t.Context(), &openai.Env{Vars: []string{at}}); got != "" {
 		t.Errorf("with neither: %q", got)
 	}
 }
