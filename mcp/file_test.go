@@ -68,6 +68,7 @@ func TestToolFilters(t *testing.T) {
 		`"disabledTools": ["wipe"]`:                                       "look db/wipe",
 		`"excludeTools": ["*wipe"], "disabled_tools": []`:                 "look",
 		`"includeTools": ["look(path)"]`:                                  "look",
+		`"disabledTools": ["s_look", "mcp__s__wipe"]`:                     "db/wipe",
 		`"allowedTools": []`:                                              "",
 		`"tools": ["*"], "blockedTools": ["look"]`:                        "wipe db/wipe",
 	} {

@@ -10,12 +10,20 @@ import (
 
 // offers reports whether c lets a model have the server's tool of that name.
 func (c Config) offers(name string) bool {
-	matches := func(pattern string) bool {
-		// A slash is no separator in a tool's name.
-		ok, _ := path.Match(strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(name, "/", "\x00"))
-		return ok || pattern == name
-	}
+	matches := func(pattern string) bool { return c.matches(pattern, name) }
 	return (c.Include == nil || slices.ContainsFunc(c.Include, matches)) && !slices.ContainsFunc(c.Exclude, matches)
+}
+
+// matches also tries a tool's name behind its server's, as some hosts write it.
+func (c Config) matches(pattern, tool string) bool {
+	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") } // a slash is no separator here
+	ok, _ := path.Match(flat(pattern), flat(tool))
+	for _, prefix := range []string{c.Name + "_", c.Name + "__", "mcp__" + c.Name + "__"} {
+		if rest, prefixed := strings.CutPrefix(pattern, prefix); prefixed && !ok {
+			ok, _ = path.Match(flat(rest), flat(tool))
+		}
+	}
+	return ok || pattern == tool
 }
 
 // What hosts call the two filters, in lower case and without separators.

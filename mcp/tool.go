@@ -44,8 +44,7 @@ func (c *Client) loadTools(ctx context.Context) error {
 		c.tools = append(c.tools, c.browseTools(ctx)...)
 	}
 	for _, pattern := range c.config.Exclude {
-		one := Config{Include: []string{pattern}}
-		if !slices.ContainsFunc(c.tools, func(t agent.Tool) bool { return one.offers(t.Spec().Name) }) {
+		if !slices.ContainsFunc(c.tools, func(t agent.Tool) bool { return c.config.matches(pattern, t.Spec().Name) }) {
 			c.config.Logger.Warn("mcp: the server has no such tool to leave out", "tool", pattern)
 		}
 	}

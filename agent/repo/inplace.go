@@ -68,51 +68,54 @@ func (p *InPlace) Close() error {
 func (p *InPlace) Tools() []agent.Tool {
 	tools := p.copy.Tools()
 	for i, tool := range tools {
-		tools[i] = p.Wrap(tool)
+		reads := !slices.Contains([]string{"edit_file", "write_file", "run_command", "run_tests"}, tool.Spec().Name)
+		tools[i] = synced{tool, p, reads}
 	}
 	return tools
 }
 
 // Patch returns the changes since [OpenInPlace], as [Repo.Patch] does.
 func (p *InPlace) Patch(ctx context.Context) (string, error) {
-	if err := p.enter(ctx); err != nil {
+	if err := p.enter(ctx, true); err != nil {
 		return "", err
 	}
-	patch, err := p.copy.Patch(ctx)
-	_, syncErr := p.leave(ctx)
-	return patch, errors.Join(err, syncErr)
+	return p.copy.Patch(ctx)
 }
 
 // Wrap returns a tool that works in Dir and returns text as one that works in place.
-func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p} }
+func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p, false} }
 
 type synced struct {
 	agent.Tool
 	place *InPlace
+	reads bool // and changes nothing
 }
 
 func (t synced) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult, error) {
-	if err := t.place.enter(ctx); err != nil {
+	if err := t.place.enter(ctx, t.reads); err != nil {
 		return agent.ToolResult{}, err
 	}
 	result, err := t.Tool.Call(ctx, call)
+	if t.reads {
+		return result, err
+	}
 	refused, syncErr := t.place.leave(ctx)
 	if len(refused) == 0 {
 		return result, errors.Join(err, syncErr)
 	}
-	// It goes first, as git skips only the remarks before a patch.
-	note := "# Not written to the user's directory: " + clip.Line(some(refused), 1000)
+	note := "[Not written to the user's directory: " + clip.Line(some(refused), 1000) + "]"
 	if err != nil {
 		return result, fmt.Errorf("%s\n%w", note, err)
 	}
 	return agent.ToolResult{Value: agent.Text(note + "\n" + result.Value.String()), Failed: true}, nil
 }
 
-func (p *InPlace) enter(ctx context.Context) error {
+// enter brings the copy up to date. A call that does more than read must leave too.
+func (p *InPlace) enter(ctx context.Context, reads bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	err := p.update(ctx)
-	if err == nil {
+	if err == nil && !reads {
 		p.running++
 	}
 	return err

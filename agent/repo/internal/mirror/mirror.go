@@ -38,11 +38,13 @@ type Plan struct {
 
 	root             string
 	include, exclude globs
-	shallow          bool // Built is only named, and not walked
-	entries          []entry
-	bytes            int64
-	sizes            map[string]int64 // of each top-level entry
-	skipped, built   string           // the last such directories that the walk has entered
+	// synced is set in the scans of a [Sync], which keep what it has and is
+	// unchanged, and do not walk Built.
+	synced         map[string]pair
+	entries        []entry
+	bytes          int64
+	sizes          map[string]int64 // of each top-level entry
+	skipped, built string           // the last such directories that the walk has entered
 }
 
 type entry struct {
@@ -78,8 +80,12 @@ func (p *Plan) scan(ctx context.Context) (err error) {
 			p.Unreadable = append(p.Unreadable, name)
 			return nil
 		}
-		if !p.leavesOut(name, d) {
-			return p.add(name, d)
+		info, err := d.Info()
+		if err != nil {
+			return nil // it has just been removed
+		}
+		if same(info, p.synced[name].original) || !p.leavesOut(name, d) {
+			return p.add(name, info)
 		}
 		if !d.IsDir() {
 			return nil
@@ -170,7 +176,7 @@ func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 		return false
 	case needed(p.root, name, d):
 		p.Built, p.built = append(p.Built, name), name
-		return p.shallow
+		return p.synced != nil
 	default:
 		reason = &p.Ignored
 	}
@@ -182,11 +188,7 @@ func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 // secret of the user's.
 func vendored(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
 
-func (p *Plan) add(name string, d fs.DirEntry) error {
-	info, err := d.Info()
-	if err != nil {
-		return nil // it has just been removed
-	}
+func (p *Plan) add(name string, info fs.FileInfo) error {
 	top, _, _ := strings.Cut(name, "/")
 	p.entries, p.bytes = append(p.entries, entry{name, info, under(name, p.built)}), p.bytes+info.Size()
 	p.sizes[top] += info.Size()

@@ -10,6 +10,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
@@ -105,23 +106,21 @@ func (s *Sync) walkCopy() map[string]fs.FileInfo {
 // Unless code has run since the last call, a file that the copy has lost is put
 // back and not deleted: systems clear old files out of the temporary directory.
 func (s *Sync) Run(ctx context.Context, codeRan bool) (refused []string, err error) {
-	plan := &Plan{root: s.plan.root, include: s.plan.include, exclude: s.plan.exclude, shallow: true}
-	if err := plan.scan(ctx); err != nil {
+	var copies map[string]fs.FileInfo
+	var walking sync.WaitGroup
+	walking.Go(func() { copies = s.walkCopy() })
+	plan := &Plan{root: s.plan.root, include: s.plan.include, exclude: s.plan.exclude, synced: s.seen}
+	err = plan.scan(ctx)
+	if walking.Wait(); err != nil {
 		return nil, err
 	}
 	s.plan = plan
-	originals, copies := plan.sources(), s.walkCopy()
+	originals := plan.sources()
 	names := slices.Concat(slices.Collect(maps.Keys(originals)), slices.Collect(maps.Keys(copies)), slices.Collect(maps.Keys(s.seen)))
 	slices.Sort(names)
 	var in, out []change
 	for _, name := range slices.Compact(names) {
 		was, now := s.seen[name], pair{originals[name], copies[name]}
-		if now.original == nil && was.original != nil {
-			// A file may have come to be ignored, or look secret, by what the copy wrote.
-			if info, _ := s.original.Lstat(name); same(info, was.original) {
-				now.original = info
-			}
-		}
 		switch edited := !same(now.copy, was.copy); {
 		case !same(now.original, was.original):
 			in = append(in, change{name: name, pair: now})
