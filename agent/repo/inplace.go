@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/origin"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -34,7 +36,7 @@ type InPlace struct {
 	mu      sync.Mutex
 	sync    *mirror.Sync
 	running int      // calls
-	refused []string // that no call has reported yet
+	notes   []string // for the model, that no call has returned yet
 }
 
 // OpenInPlace opens the tools on dir, which need not be a git repository.
@@ -99,15 +101,15 @@ func (t synced) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult
 	if t.reads {
 		return result, err
 	}
-	refused, syncErr := t.place.leave(ctx)
-	if len(refused) == 0 {
-		return result, errors.Join(err, syncErr)
+	notes, syncErr := t.place.leave(ctx)
+	switch err = errors.Join(err, syncErr); {
+	case notes == "":
+		return result, err
+	case err != nil:
+		return result, fmt.Errorf("%w\n%s", err, notes)
 	}
-	note := "[Not written to the user's directory: " + clip.Line(some(refused), 1000) + "]"
-	if err != nil {
-		return result, fmt.Errorf("%s\n%w", note, err)
-	}
-	return agent.ToolResult{Value: agent.Text(note + "\n" + result.Value.String()), Failed: true}, nil
+	result.Value = agent.Text(joinLines(result.Value.String(), notes))
+	return result, nil
 }
 
 // enter brings the copy up to date. A call that does more than read must leave too.
@@ -122,24 +124,41 @@ func (p *InPlace) enter(ctx context.Context, reads bool) error {
 }
 
 // leave carries over the work even of a call that was cancelled.
-func (p *InPlace) leave(ctx context.Context) (refused []string, err error) {
+func (p *InPlace) leave(ctx context.Context) (notes string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	err = p.update(context.WithoutCancel(ctx))
 	p.running--
-	refused, p.refused = p.refused, nil
-	return refused, err
+	notes, p.notes = joinLines(p.notes...), nil
+	return notes, err
 }
 
 func (p *InPlace) update(ctx context.Context) error {
-	refused, err := p.sync.Run(ctx, p.running > 0)
+	report, err := p.sync.Run(ctx, p.running > 0)
 	if err != nil {
 		return fmt.Errorf("repo: comparing the copy with the user's directory: %w", err)
 	}
-	for _, name := range refused {
-		if len(p.refused) < 100 && !slices.Contains(p.refused, name) {
-			p.refused = append(p.refused, name)
-		}
+	if len(report.Refused) > 0 {
+		p.note("[Not written to the user's directory: " + clip.Line(some(report.Refused), 1000) + "]")
 	}
-	return nil
+	if report.KeptIn != "" {
+		p.note("[The deleted files that git does not have are kept for the user in " + report.KeptIn + "]")
+	}
+	if len(report.Arrived) == 0 {
+		return nil
+	}
+	// Were the user's changes not committed in the copy, git stash or git restore
+	// there would take them out of the user's files. Code may have broken that
+	// repository, which then does neither.
+	const commit = `git update-index --add --remove --replace -z --stdin &&
+		git -c user.name=User -c user.email=user@localhost -c gc.auto=0 commit --quiet --no-verify --message "The user's changes"`
+	_, err = p.copy.run(ctx, sandbox.Command{Args: []string{"sh", "-c", commit}, Stdin: strings.NewReader(hostgit.NulEnded(report.Arrived))})
+	return err
+}
+
+// note keeps the latest few, since a change that fails is tried at every call.
+func (p *InPlace) note(text string) {
+	if !slices.Contains(p.notes, text) {
+		p.notes = append(p.notes[max(len(p.notes)-7, 0):], text)
+	}
 }

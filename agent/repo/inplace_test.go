@@ -102,3 +102,20 @@ func TestInPlaceInPartOfARepositoryOrNone(t *testing.T) {
 		equal(t, workTree(t, dir)["b"], "1\n")
 	}
 }
+
+func TestInPlaceLosesNoneOfTheUsersWork(t *testing.T) {
+	cache := t.TempDir()
+	t.Setenv("AGENTSMITH_CACHE", cache)
+	dir := testrepo.New(t, files{"a": "1", "committed": "c", ".gitignore": "*.bak\n*.pyc\n"})
+	files{"draft": "mine", "pkg/sub/__pycache__/old.pyc": ""}.Write(t, dir)
+	_, run := inPlace(t, local(t), dir)
+
+	files{"a": "2", "later": "3"}.Write(t, dir)
+	run("git -c user.name=m -c user.email=m@localhost stash -u; git checkout .; git clean -fd")
+	equal(t, testrepo.Shell(t, dir, "cat a later"), "23")
+
+	equal(t, run("mkdir -p pkg/sub; touch scratch; mv committed pkg/sub"), "exit code 0")
+	equal(t, workTree(t, dir)["pkg/sub/committed"], "c")
+	contains(t, run("rm scratch; mv draft draft.bak"), "kept for the user in "+cache)
+	equal(t, testrepo.Shell(t, cache, "find . -type f -exec cat {} +; find . -type f | wc -l"), "mine1\n")
+}

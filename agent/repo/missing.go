@@ -40,11 +40,25 @@ func missing(log string, leftOut []string) []string {
 			}
 		}
 	}
-	undefined := strings.Contains(log, ": undefined: ") // Go names no file
-	return slices.DeleteFunc(slices.Clone(leftOut), func(name string) bool {
+	asked := func(name string) bool {
 		base, ext := path.Base(name), path.Ext(name)
 		stem := strings.TrimSuffix(base, ext)
-		imported := slices.Contains([]string{"", ".py", ".pyx", ".js", ".mjs", ".cjs", ".ts", ".json", ".rb", ".rs"}, ext) && stem != "" && (modules[stem] || files[stem])
-		return !files[base] && !imported && (!undefined || ext != ".go")
-	})
+		switch ext {
+		case ".go": // Go names the package, or only what the file would define
+			return files[base] || files[path.Base(path.Dir(name))] || strings.Contains(log, ": undefined: ")
+		case ".db", ".sqlite", ".sqlite3": // SQLite names no file
+			return files[base] || strings.Contains(log, "no such table") || strings.Contains(log, "unable to open database")
+		case "", ".py", ".pyx", ".js", ".mjs", ".cjs", ".ts", ".json", ".rb", ".rs":
+			return files[base] || stem != "" && (modules[stem] || files[stem])
+		}
+		return files[base]
+	}
+	found := slices.DeleteFunc(slices.Clone(leftOut), func(name string) bool { return !asked(name) })
+	// What a compiler wrote beside its sources is needed together, and the log names only the first.
+	compiled := func(name string) bool {
+		return path.Ext(name) == ".js" && slices.ContainsFunc(found, func(other string) bool {
+			return path.Ext(other) == ".js" && path.Dir(other) == path.Dir(name) && path.Dir(name) != "."
+		})
+	}
+	return slices.DeleteFunc(slices.Clone(leftOut), func(name string) bool { return !slices.Contains(found, name) && !compiled(name) })
 }

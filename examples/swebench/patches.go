@@ -43,7 +43,7 @@ func (f *patchFlags) check() error {
 // add writes a result's patch and its prediction.
 func (f *patchFlags) add(r bench.Result) (err error) {
 	if f.patch != "" {
-		patch := cli.Output{Path: strings.ReplaceAll(f.patch, "{id}", r.Job.TaskID), Partial: !r.Verdict.Status.Finished()}
+		patch := cli.Output{Path: strings.ReplaceAll(f.patch, "{id}", r.Job.TaskID), Partial: !cli.Passed(r.Verdict.Status)}
 		err = patch.WriteAll([]byte(r.Solution))
 	}
 	if f.predictions.Path == "" {

@@ -2,8 +2,11 @@ package hostgit
 
 import (
 	"context"
+	"crypto/sha1"
+	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -60,13 +63,14 @@ type Tree struct {
 	Tracked []string
 
 	dir   string
-	alone bool            // no repository's rules apply, only the .gitignore files in dir
-	shown map[string]bool // what is not ignored, and the directories above it
+	alone bool              // no repository's rules apply, only the .gitignore files in dir
+	blobs map[string]string // the ids in the index
+	shown map[string]bool   // what is not ignored, and the directories above it
 }
 
 // ReadTree lists dir, which may be any part of a work tree, or lie in none.
 func ReadTree(ctx context.Context, dir string) (*Tree, error) {
-	t := &Tree{dir: dir, alone: Top(dir) == "", shown: map[string]bool{}}
+	t := &Tree{dir: dir, alone: Top(dir) == "", blobs: map[string]string{}, shown: map[string]bool{}}
 	err := t.read(ctx, "", t.alone)
 	if err == nil && len(t.shown) == 0 && !t.alone && !hasGit(dir) { // a repository above ignores all of it
 		t.alone = true
@@ -84,9 +88,10 @@ func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {
 		// A record is "? PATH", or for a tracked file "H MODE ID STAGE\tPATH".
 		name, nested := strings.CutSuffix(record[2:], "/")
 		if record[0] != '?' {
-			nested = strings.HasPrefix(name, "160000 ")
-			_, name, _ = strings.Cut(name, "\t")
-			t.Tracked = append(t.Tracked, prefix+name)
+			var about string
+			about, name, _ = strings.Cut(name, "\t")
+			nested = strings.HasPrefix(about, "160000 ")
+			t.Tracked, t.blobs[prefix+name] = append(t.Tracked, prefix+name), strings.Fields(about)[1]
 		}
 		for shown := path.Clean(prefix + name); shown != "." && !t.shown[key(shown)]; shown = path.Dir(shown) {
 			t.shown[key(shown)] = true
@@ -134,6 +139,15 @@ func key(name string) string {
 // directory held nothing else. What git has not listed counts as ignored, so that
 // a gap in the list can leak nothing.
 func (t *Tree) Ignores(name string) bool { return !t.shown[key(name)] }
+
+// Holds reports whether git has the given content, of size bytes, for a file. It
+// says no for one that git stores in another form, and in a SHA-256 repository.
+func (t *Tree) Holds(name string, content io.Reader, size int64) bool {
+	sum := sha1.New()
+	fmt.Fprintf(sum, "blob %d\x00", size)
+	_, err := io.Copy(sum, content)
+	return err == nil && hex.EncodeToString(sum.Sum(nil)) == t.blobs[name]
+}
 
 // WouldIgnore returns those of names that an ignore rule matches, whether or not
 // they exist. The name of a directory ends in a slash.

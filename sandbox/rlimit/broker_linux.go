@@ -16,8 +16,9 @@ import (
 type broker struct {
 	Filter string         `json:"filter"`
 	Calls  map[int]string `json:"calls"` // those that the filter hands over
-	// Seccomp is the number of that system call.
+	// Seccomp is the number of that system call, and Flags are for it.
 	Seccomp int `json:"seccomp"`
+	Flags   int `json:"flags"`
 	// Roots are the paths whose files may be changed.
 	Roots []string `json:"roots"`
 }
@@ -28,8 +29,11 @@ const (
 	xattrCalls    = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
 )
 
-func newBroker(landlock int, own string, shared []share) (_ *broker, err error) {
-	b := &broker{Calls: map[int]string{}, Seccomp: unix.SYS_SECCOMP, Roots: []string{own}}
+func newBroker(sys *system, own string, shared []share) (_ *broker, err error) {
+	b := &broker{Calls: map[int]string{}, Seccomp: unix.SYS_SECCOMP, Flags: unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, Roots: []string{own}}
+	if sys.kernel >= 519 { // so that a signal does not interrupt a call that the supervisor has begun on
+		b.Flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	}
 	for _, s := range shared {
 		if s.writable {
 			b.Roots = append(b.Roots, s.path)
@@ -44,7 +48,7 @@ func newBroker(landlock int, own string, shared []share) (_ *broker, err error) 
 		list = append(list, seccomp.Fail(unix.EOPNOTSUPP, call)) // which cp, tar and shutil pass over
 	}
 	asked := metadataCalls
-	if landlock < abiScopes {
+	if sys.landlock < abiScopes {
 		asked += " " + signalCalls
 		const setOwner = 0x8901 // FIOSETOWN
 		list = append(list,

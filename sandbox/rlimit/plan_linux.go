@@ -86,7 +86,7 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
 	if mode == Namespaces {
 		err = p.isolate(sys, shared)
 	} else {
-		p.policy.Broker, err = newBroker(sys.landlock, own, shared)
+		p.policy.Broker, err = newBroker(sys, own, shared)
 	}
 	if err != nil {
 		return nil, err

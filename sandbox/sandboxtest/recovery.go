@@ -118,6 +118,10 @@ raw = os.open('raw', os.O_CREAT | os.O_RDWR); _ = os.write(raw, b'aaaa'), os.lse
 	b.ends(b.exec("log.write('three')"), sandbox.Failed, "closed file")
 	b.ends(b.exec("os.write(raw, b'c')"), sandbox.Failed, "Bad file descriptor")
 	b.value("log.close(); del log; idle.close(); source.read(), open('raw').read(), open('idle').read(), temp.closed", "('one two', 'bbaa', 'kept', True)")
+
+	b.value("import dbm.dumb, shelve; shelf = shelve.Shelf(dbm.dumb.open('shelf')); shelf['a'] = 1", "")
+	b.closed(b.exec("shelf['b'] = 2; shelf.sync(); os._exit(1)"), "shelf.dat")
+	b.value("shelf.close(); sorted(dbm.dumb.open('shelf', 'r'))", "[b'a', b'b']")
 }
 
 func testStaleDatabases(b box) {

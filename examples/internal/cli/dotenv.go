@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -49,14 +51,21 @@ func readDotenv(dir string) (vars, notes []string) {
 		return nil, []string{fmt.Sprintf(".env is not read: %v", err)}
 	}
 	var readable strings.Builder
+	defined := map[string]string{}
 	for i, line := range strings.Split(string(data), "\n") {
-		if _, ok := parseEnv(line); ok {
-			fmt.Fprintln(&readable, line)
-		} else if m := setting.FindStringSubmatch(line); m != nil {
+		line = onlyComment.ReplaceAllString(line, "$1")
+		own, ok := parseEnv(line)
+		if m := setting.FindStringSubmatch(line); m != nil && (!ok || refersElsewhere(line, defined)) {
 			// Were it only skipped, a request could go to a provider's usual URL.
 			// This is no key and no URL, so whatever needs the variable fails.
-			fmt.Fprintf(&readable, "%s=\uFFFD\n", m[1])
-			notes = append(notes, fmt.Sprintf(".env:%d: %s is unusable: want NAME=value, with any quotes closed.", i+1, m[1]))
+			line, ok = m[1]+"=\uFFFD", true
+			if os.Getenv(m[1]) == "" {
+				notes = append(notes, fmt.Sprintf(".env:%d: %s is unusable: want NAME=value, with any quotes closed and no $NAME from outside the file.", i+1, m[1]))
+			}
+		}
+		if ok {
+			fmt.Fprintln(&readable, line)
+			maps.Copy(defined, own)
 		}
 	}
 	parsed, _ := parseEnv(readable.String()) // at once, since a value can refer to an earlier one
@@ -64,6 +73,23 @@ func readDotenv(dir string) (vars, notes []string) {
 		vars = append(vars, name+"="+value)
 	}
 	return vars, notes
+}
+
+var (
+	// onlyComment matches a line whose comment the library would take for its value.
+	onlyComment = regexp.MustCompile(`^([^=#]*=)\s+#.*`)
+	reference   = regexp.MustCompile(`\$\{?([A-Z0-9_]+)(:?[-?+])?`)
+)
+
+// refersElsewhere reports whether a line's value needs more than the file's
+// earlier variables. The library would silently leave that part out.
+func refersElsewhere(line string, defined map[string]string) bool {
+	_, value, _ := strings.Cut(line, "=")
+	value, _, _ = strings.Cut(strings.TrimSpace(value), " #")
+	return !strings.HasPrefix(value, "'") && slices.ContainsFunc(reference.FindAllStringSubmatch(value, -1), func(m []string) bool {
+		_, ok := defined[m[1]]
+		return !ok || m[2] != "" && strings.HasPrefix(m[0], "${")
+	})
 }
 
 // setting matches a line that is meant to give a provider's variable a value.

@@ -31,8 +31,9 @@ func TestDotenvAsItIsSaved(t *testing.T) {
 
 func TestDotenvTakesNothingFromTheEnvironment(t *testing.T) {
 	t.Setenv("MINE", "secret")
-	if vars, _ := readText(t, "A_BASE_URL=http://host/${MINE}/$MINE\nA_API_KEY=\"$MINE\""); len(vars) != 2 || strings.Contains(fmt.Sprint(vars), "secret") {
-		t.Error(vars)
+	vars, notes := readText(t, "A_BASE_URL=http://host/${MINE}\nX=$MINE\nA_API_KEY=${X:-k}\nA_KEY_VAR= # optional")
+	if len(notes) != 2 || !slices.Contains(vars, "A_KEY_VAR=") || strings.Contains(fmt.Sprint(vars), "secret") {
+		t.Error(vars, notes)
 	}
 }
 

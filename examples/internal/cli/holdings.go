@@ -12,19 +12,19 @@ type holdings struct {
 	// solutions counts those that are not empty, and finished those of them that
 	// no error cut short. A verdict counts as a solution.
 	solutions, finished int
-	resolved            map[string]bool // by task, for each that has a verdict
+	// passed counts the solutions that failed no test.
+	passed int
 }
 
 // readHoldings reads solutions, predictions or verdicts. Any other content, such
 // as a patch, is one solution.
 func readHoldings(path string, partial bool) holdings {
-	h := holdings{resolved: map[string]bool{}}
+	var h holdings
 	rows := 0
 	if f, err := os.Open(path); err == nil {
 		defer f.Close()
 		for decoder := json.NewDecoder(f); ; rows++ {
 			var row struct {
-				TaskID   string `json:"task_id"`
 				Solution string `json:"solution"`
 				Patch    string `json:"model_patch"`
 				Status   bench.Status
@@ -39,8 +39,8 @@ func readHoldings(path string, partial bool) holdings {
 					h.finished++
 				}
 			}
-			if row.Verdict.Status != "" {
-				h.resolved[row.TaskID] = row.Verdict.Status == bench.Resolved
+			if row.Solution != "" && Passed(row.Verdict.Status) {
+				h.passed++
 			}
 		}
 	}
@@ -53,16 +53,9 @@ func readHoldings(path string, partial bool) holdings {
 	return h
 }
 
-// less reports whether h has fewer solutions than earlier, or resolves fewer of
-// the tasks that both have.
 func (h holdings) less(earlier holdings) bool {
-	gain := 0
-	for task, now := range h.resolved {
-		if was, ok := earlier.resolved[task]; ok && now && !was {
-			gain++
-		} else if ok && was && !now {
-			gain--
-		}
-	}
-	return h.solutions < earlier.solutions || h.finished < earlier.finished || gain < 0
+	return h.solutions < earlier.solutions || h.finished < earlier.finished || h.passed < earlier.passed
 }
+
+// Passed reports whether a solution with that status was graded and failed no test.
+func Passed(s bench.Status) bool { return s == bench.Resolved || s == bench.Skipped }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -26,6 +27,7 @@ type Output struct {
 	Partial bool
 
 	file    string   // that is being written
+	own     *os.File // open on file, in case another command replaces that
 	stream  *os.File // in place of a file
 	rescued bool
 }
@@ -63,11 +65,49 @@ func (o *Output) write(data []byte) (err error) {
 		_, err = o.stream.Write(data)
 		return err
 	}
-	return textfile.Append(o.file, data)
+	if err := o.reclaim(); err != nil {
+		return err
+	}
+	if err := textfile.Append(o.file, data); err != nil || o.own != nil {
+		return err
+	}
+	o.own, err = os.Open(o.file)
+	return err
+}
+
+// reclaim moves the work so far to a numbered file, if another command with the
+// same Path has put its own there.
+func (o *Output) reclaim() error {
+	if o.own == nil {
+		return nil
+	}
+	mine, _ := o.own.Stat()
+	if there, err := os.Stat(o.file); err != nil || os.SameFile(mine, there) {
+		return nil // Append reports what is wrong
+	}
+	name, err := createBeside(o.Path)
+	if err == nil {
+		err = fill(name, o.own)
+	}
+	if err != nil {
+		return err
+	}
+	old := o.own
+	o.file, o.own = name, nil
+	return old.Close()
+}
+
+// fill replaces the file at path with all that from holds.
+func fill(path string, from io.ReaderAt) error {
+	return textfile.Replace(path, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(from, 0, math.MaxInt64))
+		return err
+	})
 }
 
 // Close puts the work under its name, unless the earlier file holds more.
 func (o *Output) Close() error {
+	defer o.own.Close()
 	switch {
 	case o.stream != nil && o.stream != os.Stdout:
 		return o.stream.Close()
@@ -79,17 +119,10 @@ func (o *Output) Close() error {
 		o.leave("it holds more than this run's output, which is in " + o.file)
 		return nil
 	}
-	err := textfile.Replace(o.Path, func(w io.Writer) error {
-		f, err := os.Open(o.file)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(w, f)
-		return errors.Join(err, f.Close())
-	})
-	if err != nil {
+	if err := fill(o.Path, o.own); err != nil {
 		return fmt.Errorf("%w; the output is in %s instead", err, o.file)
 	}
+	o.own.Close() // Windows removes no open file
 	return os.Remove(o.file)
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -33,7 +34,8 @@ func TestOutputIsNeverReplacedWithLess(t *testing.T) {
 		{"fewer resolved", two, solutions("1:failed 2:failed"), false, false},
 		{"as many resolved", two, solutions("1:failed 2:resolved"), false, true},
 		{"more tasks", two, solutions("1:resolved 2:failed 3:error-"), false, true},
-		{"another task", solutions("1:resolved"), solutions("7:failed"), false, true},
+		{"another task", solutions("1:resolved"), solutions("7:skipped"), false, true},
+		{"another task, failed", solutions("1:resolved"), solutions("7:failed"), false, false},
 		{"after errors", solutions("1:error- 2:error-"), solutions("1:error-"), false, true},
 		{"empty predictions", `{"model_patch":"diff"}`, `{"model_patch":""}`, false, false},
 		{"verdicts", `{"status":"resolved"}`, `{"status":"failed"}`, false, true},
@@ -60,5 +62,14 @@ func TestOutputIsNeverReplacedWithLess(t *testing.T) {
 		if err := output.Close(); err != nil || !maps.Equal(testrepo.Read(t, dir), want) {
 			t.Errorf("%s: %v, %q", c.name, err, testrepo.Read(t, dir))
 		}
+	}
+}
+
+func TestTwoCommandsWithOneOutputAreNotMixed(t *testing.T) {
+	dir := t.TempDir()
+	a, b := Output{Path: dir + "/out"}, Output{Path: dir + "/out"}
+	err := errors.Join(a.Add([]byte(solutions("1:resolved"))), b.WriteAll([]byte(solutions("2:resolved 1:resolved"))), a.WriteAll([]byte(solutions("2:resolved"))))
+	if got := testrepo.Read(t, dir); err != nil || !maps.Equal(got, testrepo.Files{"out": solutions("1:resolved 2:resolved")}) {
+		t.Errorf("%v, %q", err, got)
 	}
 }

@@ -25,8 +25,9 @@ func sides[T any](d direction, original, copied T) (from, to T) {
 	return original, copied
 }
 
-// carry makes changes, which are in order, and returns those that failed.
-func (s *Sync) carry(changes []change, d direction) (failed []string) {
+// carry makes changes, which are in order, and reports those that the original did
+// not get. What fails is tried again by the next run.
+func (s *Sync) carry(changes []change, d direction) {
 	_, target := sides(d, s.original, s.copy)
 	remove := target.RemoveAll
 	if d == toOriginal {
@@ -36,6 +37,9 @@ func (s *Sync) carry(changes []change, d direction) (failed []string) {
 	for _, c := range slices.Backward(changes) {
 		if from, to := sides(d, c.original, c.copy); to != nil && (from == nil || from.IsDir() != to.IsDir()) {
 			err := direct(target, path.Dir(c.name))
+			if err == nil && d == toOriginal {
+				err = s.keep(c.name)
+			}
 			if err == nil {
 				err = remove(c.name)
 			}
@@ -51,8 +55,13 @@ func (s *Sync) carry(changes []change, d direction) (failed []string) {
 			err = s.put(c, d)
 		}
 		if err != nil {
-			failed = append(failed, fmt.Sprintf("%s (%v)", c.name, err))
+			if d == toOriginal {
+				s.refuse(c.name, err.Error())
+			}
 			continue
+		}
+		if d == toOriginal && c.original == nil {
+			s.made[c.name] = true
 		}
 		to, _ := target.Lstat(c.name)
 		var now pair
@@ -63,7 +72,6 @@ func (s *Sync) carry(changes []change, d direction) (failed []string) {
 		}
 		delete(s.private, c.name)
 	}
-	return failed
 }
 
 // direct fails if a link or a file lies on the way to dir. A link can lead into .git.
@@ -105,6 +113,9 @@ func (s *Sync) put(c change, d direction) error {
 	} else {
 		root, _ := sides(d, s.plan.root, s.guest)
 		err = putLink(source, target, root, c.name, temp)
+	}
+	if err == nil && to != nil {
+		keepOwner(target, temp, to)
 	}
 	if err == nil {
 		err = target.Rename(temp, c.name)

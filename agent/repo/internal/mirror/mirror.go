@@ -50,7 +50,7 @@ type Plan struct {
 type entry struct {
 	name  string
 	info  fs.FileInfo
-	built bool
+	built string // the path in Built that it lies under, if any
 }
 
 // Scan plans the copy of root.
@@ -62,7 +62,9 @@ func Scan(ctx context.Context, root string, rules Rules) (p *Plan, err error) {
 	if p.exclude, err = compile(rules.Exclude); err != nil {
 		return nil, err
 	}
-	return p, p.scan(ctx)
+	err = p.scan(ctx)
+	p.dropBuiltSecrets()
+	return p, err
 }
 
 func (p *Plan) scan(ctx context.Context) (err error) {
@@ -70,7 +72,7 @@ func (p *Plan) scan(ctx context.Context) (err error) {
 		return err
 	}
 	p.sizes = map[string]int64{}
-	err = filepath.WalkDir(p.root, func(file string, d fs.DirEntry, err error) error {
+	return filepath.WalkDir(p.root, func(file string, d fs.DirEntry, err error) error {
 		if file == p.root || ctx.Err() != nil {
 			return errorOf(ctx, err)
 		}
@@ -100,8 +102,6 @@ func (p *Plan) scan(ctx context.Context) (err error) {
 		}
 		return fs.SkipDir
 	})
-	p.dropBuiltCopies()
-	return err
 }
 
 // under reports whether name is dir or lies in it.
@@ -190,7 +190,11 @@ func vendored(name string) bool { return strings.Contains("/"+name, "/node_modul
 
 func (p *Plan) add(name string, info fs.FileInfo) error {
 	top, _, _ := strings.Cut(name, "/")
-	p.entries, p.bytes = append(p.entries, entry{name, info, under(name, p.built)}), p.bytes+info.Size()
+	e := entry{name: name, info: info}
+	if under(name, p.built) {
+		e.built = p.built
+	}
+	p.entries, p.bytes = append(p.entries, e), p.bytes+info.Size()
 	p.sizes[top] += info.Size()
 	if p.bytes <= MaxBytes && len(p.entries) <= MaxFiles {
 		return nil

@@ -49,8 +49,8 @@ func TestSecrets(t *testing.T) {
 
 func TestIgnoredFilesStayOutButForTheToolchain(t *testing.T) {
 	tracked := testrepo.Files{
-		".gitignore": "*.local\ndata/\nnode_modules\ndist\nbuild\ntarget\n*.so\nlocal_settings.py\n", "web/package.json": "", "web/lib/a.js": "",
-		"crate/Cargo.toml": "", "setup.py": "", "tracked.local": "",
+		".gitignore": "*.local\ndata/\nnode_modules\ndist\nbuild\ntarget\n*.so\nlocal_settings.py\nkeys.ts\n", "web/package.json": "", "web/lib/a.js": "", "web/src/app.ts": "",
+		"crate/Cargo.toml": "", "Makefile": "", "tracked.local": "",
 	}
 	kept := testrepo.Files{
 		"new.py": "", "web/node_modules/p/a.local": "", "web/dist/app.js": "", "crate/target/debug/app": "", "fast.so": "", "build/lib/new.py": "",
@@ -58,7 +58,8 @@ func TestIgnoredFilesStayOutButForTheToolchain(t *testing.T) {
 	}
 	private := testrepo.Files{
 		"a.local": "", "data/x/rows.csv": "", "dist/settings.js": "", "target/classes/app.properties": "", "web/lib/keys.local": "", "mine": "",
-		"web/dist/.env": "", "web/node_modules/.cache/app.js": "", "local_settings.py": "K=1", "build/lib/local_settings.py": "K=1",
+		"web/dist/.env": "", ".env": "API_KEY=0123456789ab", "web/node_modules/.cache/app.js": "", "local_settings.py": "K=1", "build/lib/local_settings.py": "K=old",
+		"build/lib/data/x/rows.csv": "", "web/src/keys.ts": "", "web/app.local": "", "web/dist/keys.d.ts": "", "web/dist/bundle.js": "f('0123456789ab')",
 		"sub/token": "", "nested/token": "",
 	}
 	root := testrepo.New(t, tracked)
@@ -72,11 +73,11 @@ func TestIgnoredFilesStayOutButForTheToolchain(t *testing.T) {
 	if got := names(testrepo.Read(t, dest)); got != names(kept) {
 		t.Errorf("copied %s\nwant   %s", got, names(kept))
 	}
-	testrepo.Contains(t, fmt.Sprint(plan.Ignored), "a.local", " data ", "sub/token", "build/lib/local_settings.py", "!rows.csv")
+	testrepo.Contains(t, fmt.Sprint(plan.Ignored), "a.local", " data ", "sub/token", "build/lib/local_settings.py", "! data/x")
 
 	for _, include := range []string{"*.csv", "data", "data/*/rows.csv"} {
 		_, dest = copyOf(t, root, []string{include}, nil)
-		if got := testrepo.Read(t, dest); len(got) != len(kept)+1 || !strings.Contains(names(got), "rows.csv") {
+		if got := testrepo.Read(t, dest); len(got) > len(kept)+2 || !strings.Contains(names(got), " data/x/rows.csv") {
 			t.Errorf("%s: copied %s", include, names(got))
 		}
 	}

@@ -23,6 +23,8 @@ type Sync struct {
 	original, copy *os.Root
 	seen           map[string]pair // how each path was when it was last alike on both sides
 	private        map[string]bool // what stays in the copy, and is not looked at again
+	made           map[string]bool // what the original has only since the copy made it
+	report         Report          // of the run under way
 	guest          string
 	hooks          []string
 	room           int64 // bytes that may yet be added to the original
@@ -34,7 +36,7 @@ type pair struct{ original, copy fs.FileInfo }
 // Sync starts from the copy at dest, in which no code has run yet. Code knows
 // it by the path guest.
 func (p *Plan) Sync(ctx context.Context, dest, guest string) (s *Sync, err error) {
-	s = &Sync{plan: p, guest: guest, seen: map[string]pair{}, private: map[string]bool{}, room: MaxBytes}
+	s = &Sync{plan: p, guest: guest, seen: map[string]pair{}, private: map[string]bool{}, made: map[string]bool{}, room: MaxBytes}
 	if s.hooks, err = hostgit.Hooks(ctx, p.root); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (s *Sync) Close() error { return errors.Join(s.original.Close(), s.copy.Clo
 func (p *Plan) sources() map[string]fs.FileInfo {
 	found := map[string]fs.FileInfo{}
 	for _, e := range p.entries {
-		if !e.built {
+		if e.built == "" {
 			found[e.name] = e.info
 		}
 	}
@@ -99,20 +101,31 @@ func (s *Sync) walkCopy() map[string]fs.FileInfo {
 	return found
 }
 
+// A Report tells what came of one run of a [Sync].
+type Report struct {
+	// Refused names the copy's changes that the original did not get, each with
+	// the reason, but for files that git ignores.
+	Refused []string
+	// Arrived names the files that had changed in the original.
+	Arrived []string
+	// KeptIn, if set, is a new directory with the uncommitted files that were deleted.
+	KeptIn string
+}
+
 // Run carries each side's changes to the other. Where both have changed, the
-// original wins. It returns the copy's changes that the original did not get,
-// each with the reason, but for files that git ignores.
+// original wins.
 //
 // Unless code has run since the last call, a file that the copy has lost is put
 // back and not deleted: systems clear old files out of the temporary directory.
-func (s *Sync) Run(ctx context.Context, codeRan bool) (refused []string, err error) {
+func (s *Sync) Run(ctx context.Context, codeRan bool) (_ Report, err error) {
+	s.report = Report{}
 	var copies map[string]fs.FileInfo
 	var walking sync.WaitGroup
 	walking.Go(func() { copies = s.walkCopy() })
 	plan := &Plan{root: s.plan.root, include: s.plan.include, exclude: s.plan.exclude, synced: s.seen}
 	err = plan.scan(ctx)
 	if walking.Wait(); err != nil {
-		return nil, err
+		return s.report, err
 	}
 	s.plan = plan
 	originals := plan.sources()
@@ -124,25 +137,35 @@ func (s *Sync) Run(ctx context.Context, codeRan bool) (refused []string, err err
 		switch edited := !same(now.copy, was.copy); {
 		case !same(now.original, was.original):
 			in = append(in, change{name: name, pair: now})
-			if edited && now.copy != nil && !now.copy.IsDir() {
-				refused = append(refused, name+" (it was changed there too)")
+			delete(s.made, name)
+			if isFile(now.original) || isFile(was.original) {
+				s.report.Arrived = append(s.report.Arrived, name)
 			}
-		case edited && now.copy == nil && !codeRan:
+			if edited && isFile(now.copy) {
+				s.refuse(name, "it was changed there too")
+			}
+		case edited && now.copy == nil && (!codeRan || now.original == nil):
 			in = append(in, change{name: name, pair: now})
 		case edited:
 			out = append(out, change{name: name, pair: now})
 		}
 	}
-	v, err := s.vet(ctx, out)
+	out, undone, err := s.vet(ctx, out)
 	if err != nil {
-		return nil, err
+		return s.report, err
 	}
-	refused = slices.Concat(refused, v.refused, s.carry(v.allowed, toOriginal))
-	in = append(in, v.undone...)
+	s.carry(out, toOriginal)
+	in = append(in, undone...)
 	slices.SortFunc(in, func(a, b change) int { return cmp.Compare(a.name, b.name) })
-	s.carry(in, toCopy) // what fails is tried again by the next call
-	return refused, nil
+	s.carry(in, toCopy)
+	return s.report, nil
 }
+
+func (s *Sync) refuse(name, reason string) {
+	s.report.Refused = append(s.report.Refused, name+" ("+reason+")")
+}
+
+func isFile(info fs.FileInfo) bool { return info != nil && !info.IsDir() }
 
 // A change is a path as it is now.
 type change struct {

@@ -9,18 +9,12 @@ import (
 	"strings"
 )
 
-// A vetting sorts the copy's changes.
-type vetting struct {
-	allowed []change
-	undone  []change // to be taken back in the copy
-	refused []string
-}
-
-// vet decides which of the copy's changes, which are in order, the original gets.
-func (s *Sync) vet(ctx context.Context, changes []change) (v vetting, err error) {
+// vet sorts the copy's changes, which are in order, into those that the original
+// gets and those to take back in the copy. A new file that is refused stays there.
+func (s *Sync) vet(ctx context.Context, changes []change) (allowed, undone []change, err error) {
 	ignored, err := s.ignored(ctx, changes)
 	if err != nil {
-		return v, err
+		return nil, nil, err
 	}
 	for _, c := range changes {
 		if s.private[path.Dir(c.name)] || ignored[c.name] {
@@ -29,17 +23,17 @@ func (s *Sync) vet(ctx context.Context, changes []change) (v vetting, err error)
 		}
 		reason := s.objection(&c)
 		if reason == "" {
-			v.allowed = append(v.allowed, c)
+			allowed = append(allowed, c)
 			continue
 		}
-		v.refused = append(v.refused, c.name+" ("+reason+")")
+		s.refuse(c.name, reason)
 		if c.original == nil {
-			s.private[c.name] = true
+			s.seen[c.name] = c.pair
 		} else {
-			v.undone = append(v.undone, c)
+			undone = append(undone, c)
 		}
 	}
-	return v, nil
+	return allowed, undone, nil
 }
 
 // ignored returns the new paths that the original's git would ignore.
@@ -76,7 +70,12 @@ func (s *Sync) objection(c *change) string {
 		return under(lower, hook) || under(hook, lower) && !isDir // a link could stand for a folder above
 	}
 	if c.original == nil {
-		if _, err := s.original.Lstat(c.name); err == nil && (!isDir || !slices.Contains(s.plan.Ignored, c.name)) {
+		if parent, known := s.seen[path.Dir(c.name)]; known && parent.original == nil {
+			return "its folder is left out"
+		}
+		// A folder that holds only ignored files, such as old bytecode, can take new ones.
+		merges := isDir && slices.ContainsFunc(s.plan.Ignored, func(dir string) bool { return under(c.name, dir) })
+		if info, err := s.original.Lstat(c.name); err == nil && (!merges || !info.IsDir()) {
 			return "it would replace something that is left out"
 		}
 	}

@@ -49,7 +49,7 @@ class Broker:
 
     def enter(self) -> None:
         """Put this child of the supervisor under the filter, and hand the supervisor its listener."""
-        listener = libc.install_filter(self.policy["filter"], self.policy["seccomp"])
+        listener = libc.install_filter(self.policy["filter"], self.policy["seccomp"], self.policy["flags"])
         self.outbox.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
         os.close(listener)
 

@@ -42,7 +42,7 @@ def prepare(spec: dict[str, Any]) -> int:
         ruleset = -1
     if policy["broker"]:
         # A process can have one listener. This finds out now whether a container's runtime has taken it.
-        os.close(libc.install_filter(policy["seccomp"], policy["broker"]["seccomp"]))
+        os.close(libc.install_filter(policy["seccomp"], policy["broker"]["seccomp"], policy["broker"]["flags"]))
     else:
         libc.install_filter(policy["seccomp"])
     return ruleset

@@ -87,7 +87,7 @@ class Handles:
                 file.resume()
         if stale:
             _close_objects(stale)
-        names = {_database_of(file.path) or "a temporary file" for file in stale}
+        names = {_database_of(file.path) or "a temporary file" for file in stale} | _close_shelves()
         return sorted(name[len(workspace) + 1 :] if name.startswith(workspace + "/") else name for name in names)
 
 
@@ -139,6 +139,15 @@ def _close_objects(stale: list[File]) -> None:
     finally:
         for log in logs:
             os.rename(log + ".kept", log)
+
+
+def _close_shelves() -> set[str]:
+    """Close what shelve opens on a Python without a better database. It has no descriptor, only an index in memory."""
+    kind = getattr(sys.modules.get("dbm.dumb"), "_Database", None)
+    shelves = [db for db in (_instances((kind,)) if kind else ()) if db._index is not None and not db._readonly]
+    for db in shelves:
+        db._index = None  # its close would write the index first
+    return {os.fsdecode(db._datfile) for db in shelves}
 
 
 def _must_close(sqlite: Any, connection: Any) -> bool:

@@ -51,15 +51,15 @@ def try_prctl(option: int, value: int) -> bool:
     return True
 
 
-def install_filter(program: str, seccomp: int = 0) -> int:
-    """Install a seccomp filter, given in hexadecimal. Given that call's number, return a listener for the filter."""
+def install_filter(program: str, seccomp: int = 0, flags: int = 0) -> int:
+    """Install a seccomp filter, given in hexadecimal. Flags need the number of that call, whose result is returned."""
     if not _functions:
         raise OSError(errno.ENOSYS, "this Python has no ctypes", "seccomp")
     code = bytes.fromhex(program)
     address = bytes(ctypes.c_char_p(code))
     description = (len(code) // 8).to_bytes(2, sys.byteorder).ljust(len(address), b"\0") + address
     if seccomp:
-        return call("syscall", seccomp, 1, 8, description)  # SET_MODE_FILTER, FLAG_NEW_LISTENER
+        return call("syscall", seccomp, 1, flags, description)  # SET_MODE_FILTER
     return call("prctl", PR_SET_SECCOMP, 2, description, 0, 0)
 
 

@@ -1,0 +1,8 @@
+package mirror
+
+import (
+	"io/fs"
+	"os"
+)
+
+func keepOwner(*os.Root, string, fs.FileInfo) {}
