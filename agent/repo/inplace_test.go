@@ -101,6 +101,9 @@ func TestInPlaceInPartOfARepositoryOrNone(t *testing.T) {
 		equal(t, run("ls; echo 1 > b"), "a\nexit code 0")
 		equal(t, workTree(t, dir)["b"], "1\n")
 	}
+	files{"untracked/token": ""}.Write(t, above)
+	_, run := inPlace(t, local(t), above+"/untracked")
+	equal(t, run("ls"), "exit code 0")
 }
 
 func TestInPlaceLosesNoneOfTheUsersWork(t *testing.T) {

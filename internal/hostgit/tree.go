@@ -72,11 +72,15 @@ type Tree struct {
 func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	t := &Tree{dir: dir, alone: Top(dir) == "", blobs: map[string]string{}, shown: map[string]bool{}}
 	err := t.read(ctx, "", t.alone)
-	if err == nil && len(t.shown) == 0 && !t.alone && !hasGit(dir) { // a repository above ignores all of it
-		t.alone = true
-		err = t.read(ctx, "", true)
+	if err != nil || len(t.shown) > 0 || t.alone || hasGit(dir) {
+		return t, err
 	}
-	return t, err
+	// A repository above that ignores dir itself says nothing about what is in it.
+	if _, err := lister(dir).Run(ctx, "", "check-ignore", "--quiet", "."); err != nil {
+		return t, ctx.Err()
+	}
+	t.alone = true
+	return t, t.read(ctx, "", true)
 }
 
 func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {

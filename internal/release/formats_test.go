@@ -68,9 +68,14 @@ func TestTrajectoryVersion1(t *testing.T) {
 	whole(t, "trajectory-1.json", result)
 }
 
-func TestDatabaseVersion1(t *testing.T) {
+func TestDatabaseVersion1(t *testing.T) { testDatabase(t, "runs-1.db") }
+
+// Version 2 added only leases, so its sample holds the same results.
+func TestDatabaseVersion2(t *testing.T) { testDatabase(t, "runs-2.db") }
+
+func testDatabase(t *testing.T, sample string) {
 	path := filepath.Join(t.TempDir(), "runs.db")
-	if err := os.WriteFile(path, read(t, "runs-1.db"), 0o600); err != nil {
+	if err := os.WriteFile(path, read(t, sample), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	db, err := store.Open(t.Context(), path)

@@ -114,6 +114,9 @@ func (s *Sync) put(c change, d direction) error {
 		root, _ := sides(d, s.plan.root, s.guest)
 		err = putLink(source, target, root, c.name, temp)
 	}
+	if now, _ := target.Lstat(c.name); err == nil && d == toOriginal && now != nil && !same(now, to) {
+		err = errors.New("it was changed there too") // since the scan
+	}
 	if err == nil && to != nil {
 		keepOwner(target, temp, to)
 	}
