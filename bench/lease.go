@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // A Leaser is a [Store] that lets one attempt at a time work on a job, so that
@@ -52,7 +54,7 @@ func (t Trial) try(ctx context.Context, job Job) (Result, error) {
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for sleep(renewing, renewalTime) {
+		for wait.For(renewing, renewalTime) {
 			// An error is no loss: a store that is away gives no one else the job.
 			if receipt, err := leaser.Lease(renewing, lease); err == nil && receipt.Duplicate {
 				lose(errLeased) // this process was suspended, or cut off from the store
@@ -70,14 +72,4 @@ func (t Trial) try(ctx context.Context, job Job) (Result, error) {
 		_, _ = keep(ctx, leaser.Lease, Lease{Job: job, Holder: lease.Holder}) // or it ends by itself
 	}
 	return r, err
-}
-
-// sleep reports whether d passed before ctx ended.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

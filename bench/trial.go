@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -44,7 +45,7 @@ func (t Trial) Run(ctx context.Context, job Job) (Result, error) {
 		if !errors.Is(err, errLeased) {
 			return r, err
 		}
-		if !sleep(ctx, leasePolling) {
+		if !wait.For(ctx, leasePolling) {
 			return r, context.Cause(ctx)
 		}
 	}

@@ -70,10 +70,14 @@ func (p *InPlace) Close() error {
 func (p *InPlace) Tools() []agent.Tool {
 	tools := p.copy.Tools()
 	for i, tool := range tools {
-		reads := !slices.Contains([]string{"edit_file", "write_file", "run_command", "run_tests"}, tool.Spec().Name)
-		tools[i] = synced{tool, p, reads}
+		tools[i] = synced{tool, p, slices.Contains(readers, tool.Spec().Name)}
 	}
 	return tools
+}
+
+// readers are the tools that change no file. Any other may.
+var readers = []string{
+	"read_file", "list_files", "search_code", "search_function_or_class_definition_in_code", "find_references", "get_patch",
 }
 
 // Patch returns the changes since [OpenInPlace], as [Repo.Patch] does.

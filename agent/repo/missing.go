@@ -40,14 +40,16 @@ func missing(log string, leftOut []string) []string {
 			}
 		}
 	}
+	undefined := strings.Contains(log, ": undefined: ")
+	noDatabase := strings.Contains(log, "no such table") || strings.Contains(log, "unable to open database")
 	asked := func(name string) bool {
 		base, ext := path.Base(name), path.Ext(name)
 		stem := strings.TrimSuffix(base, ext)
 		switch ext {
 		case ".go": // Go names the package, or only what the file would define
-			return files[base] || files[path.Base(path.Dir(name))] || strings.Contains(log, ": undefined: ")
+			return files[base] || files[path.Base(path.Dir(name))] || undefined
 		case ".db", ".sqlite", ".sqlite3": // SQLite names no file
-			return files[base] || strings.Contains(log, "no such table") || strings.Contains(log, "unable to open database")
+			return files[base] || noDatabase
 		case "", ".py", ".pyx", ".js", ".mjs", ".cjs", ".ts", ".json", ".rb", ".rs":
 			return files[base] || stem != "" && (modules[stem] || files[stem])
 		}

@@ -31,42 +31,53 @@ const migrationLock = 0x736d697468
 // nothing to a database that is current, newer or another program's.
 func (db *DB) migrate(ctx context.Context, scripts []string) error {
 	var version int
-	check := func(t tx) (err error) {
-		if version, err = db.version(t); version > len(scripts) {
-			return fmt.Errorf("the database has schema version %d and this release reads up to %d: upgrade", version, len(scripts))
-		}
+	err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, func(t tx) (err error) {
+		version, err = db.knownVersion(t, len(scripts))
+		return err
+	})
+	if err != nil || version == len(scripts) {
 		return err
 	}
-	if err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, check); err != nil || version == len(scripts) {
+	if err := db.upgrade(ctx, scripts); version < readableVersion || !readOnly(err) {
 		return err
 	}
-	var err error
+	return nil
+}
+
+// upgrade runs those of the scripts that the database lacks.
+func (db *DB) upgrade(ctx context.Context, scripts []string) error {
 	dialect := strings.NewReplacer("{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{bytes}", "BYTEA")
 	if !db.postgres {
 		dialect = strings.NewReplacer("{serial}", "INTEGER PRIMARY KEY", "{bytes}", "BLOB")
-		err = db.useWAL(ctx)
+		if err := db.useWAL(ctx); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = db.once(ctx, nil, func(t tx) error {
-			if db.postgres {
-				if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
-					return err
-				}
-			}
-			if err := check(t); err != nil { // another process may have come first
+	return db.once(ctx, nil, func(t tx) error {
+		if db.postgres {
+			if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
 				return err
 			}
-			_, err := t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
-				CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
-				DELETE FROM schema_version;
-				INSERT INTO schema_version VALUES (%d)`, len(scripts)))
+		}
+		version, err := db.knownVersion(t, len(scripts)) // another process may have come first
+		if err != nil {
 			return err
-		})
+		}
+		_, err = t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
+			CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
+			DELETE FROM schema_version;
+			INSERT INTO schema_version VALUES (%d)`, len(scripts)))
+		return err
+	})
+}
+
+// knownVersion is [DB.version], but refuses one past newest.
+func (db *DB) knownVersion(t tx, newest int) (int, error) {
+	version, err := db.version(t)
+	if version > newest {
+		return 0, fmt.Errorf("the database has schema version %d and this release reads up to %d: upgrade", version, newest)
 	}
-	if version >= readableVersion && readOnly(err) {
-		return nil
-	}
-	return err
+	return version, err
 }
 
 // readableVersion is the oldest schema whose results can be read as they are, so

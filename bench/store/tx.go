@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // outage is how long a transaction waits for a PostgreSQL server to come back.
@@ -42,10 +44,8 @@ func (db *DB) retry(ctx context.Context, options *sql.TxOptions, f func(tx) erro
 		if err == nil || !db.postgres || !passing(err) || time.Since(start) > outage {
 			return db.wrap(err)
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, 250*time.Millisecond) {
 			return db.wrap(err)
-		case <-time.After(250 * time.Millisecond):
 		}
 	}
 }

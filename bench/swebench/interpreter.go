@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
 // An interpreter is the Python that runs a checkout's tests.
@@ -38,7 +38,7 @@ func probe(ctx context.Context, name string) (interpreter, error) {
 func (p interpreter) writeCommands(dir string) error {
 	err := os.Mkdir(dir, 0o755)
 	for name, args := range map[string]string{"python": "", "python3": "", "pytest": " -m pytest"} {
-		text := "#!/bin/sh\nexec " + harness.Quote(p.path) + args + ` "$@"` + "\n"
+		text := "#!/bin/sh\nexec " + shell.Quote(p.path) + args + ` "$@"` + "\n"
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o755))
 	}
 	return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // releaseTime bounds a task's Release.
@@ -125,7 +126,7 @@ func (s *shift) beat(ctx context.Context) (_ context.Context, stop func()) {
 		cancel(nil)
 	}
 	go func() {
-		for sleep(ctx, min(info.HeartbeatTimeout/4, 5*time.Second)) {
+		for wait.For(ctx, min(info.HeartbeatTimeout/4, 5*time.Second)) {
 			err := s.Client.RecordActivityHeartbeat(ctx, info.TaskToken)
 			if _, disowned := errors.AsType[*serviceerror.NotFound](err); disowned || sdk.IsCanceledError(err) {
 				cancel(err)

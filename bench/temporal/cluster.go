@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // A Cluster is what an experiment and its workers share.
@@ -120,7 +121,7 @@ func await(ctx context.Context, run client.WorkflowRun) error {
 		case ended || !unreachable(err):
 			return fmt.Errorf("temporal: %w", err)
 		}
-		sleep(ctx, time.Second)
+		wait.For(ctx, time.Second)
 	}
 }
 
@@ -146,14 +147,4 @@ func (c Cluster) Cancel(ctx context.Context, e bench.Experiment) error {
 
 func (c Cluster) workflowID(plan bench.Plan) string {
 	return c.queue() + "-" + plan.Jobs[0].Suite + "-" + plan.ID
-}
-
-// sleep waits for d, and reports whether ctx lasted.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // A watcher follows a plan's progress in the database.
@@ -23,7 +24,7 @@ func (w *watcher) start(ctx context.Context) (stop func() error) {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for pause := time.Second; w.notify != nil && sleep(watching, pause); {
+		for pause := time.Second; w.notify != nil && wait.For(watching, pause); {
 			start := time.Now()
 			_ = w.look(watching)                           // the last look reports a failure
 			pause = max(time.Second, 10*time.Since(start)) // a large plan must not keep the database busy

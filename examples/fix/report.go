@@ -13,6 +13,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
 func row(name, format string, args ...any) {
@@ -49,19 +50,12 @@ func showMissing(t *repo.TestResult) {
 	}
 	var flags []string
 	for _, name := range t.Missing[:min(len(t.Missing), 10)] {
-		glob := globChar.ReplaceAllString(name, "[$0]")
-		if !plainWord.MatchString(glob) {
-			glob = "'" + strings.ReplaceAll(glob, "'", `'\''`) + "'"
-		}
-		flags = append(flags, "--include "+glob)
+		flags = append(flags, "--include "+shell.Quote(globChar.ReplaceAllString(name, "[$0]")))
 	}
 	row("Missing", "the tests ask for what was left out of the copy. If the model may read it, add: %s", strings.Join(flags, " "))
 }
 
-var (
-	globChar  = regexp.MustCompile(`[*?[]`)
-	plainWord = regexp.MustCompile(`^[\w./+-]+$`)
-)
+var globChar = regexp.MustCompile(`[*?[]`)
 
 func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	fmt.Fprintln(os.Stderr)

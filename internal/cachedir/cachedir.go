@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Path returns the folder name below $AGENTSMITH_CACHE, or by default below
@@ -18,4 +19,9 @@ func Path(name string) (string, error) {
 		return "", fmt.Errorf("no cache folder (set AGENTSMITH_CACHE): %w", err)
 	}
 	return filepath.Join(dir, "agentsmith", name), nil
+}
+
+// Dated returns a path in the folder name that is called after this moment.
+func Dated(name string) (string, error) {
+	return Path(filepath.Join(name, time.Now().Format("2006-01-02T15-04-05.000000")))
 }

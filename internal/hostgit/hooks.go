@@ -19,7 +19,7 @@ const hookLists = ".husky .pre-commit-config.yaml .pre-commit-config.yml prek.to
 // Hooks returns the paths in dir that its repository's git runs or takes settings
 // from, whether or not they exist yet. They are from dir, with slashes.
 func Hooks(ctx context.Context, dir string) ([]string, error) {
-	top := Top(dir)
+	top := topOf(dir)
 	if top == "" {
 		return nil, nil
 	}

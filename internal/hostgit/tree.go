@@ -25,8 +25,8 @@ func lister(dir string) Git {
 	return Git{Dir: dir, Env: []string{"GIT_NO_LAZY_FETCH=1"}, Settings: []string{"safe.directory=*"}}
 }
 
-// Top returns the nearest directory at or above dir that has a .git, or "".
-func Top(dir string) string {
+// topOf returns the nearest directory at or above dir that has a .git, or "".
+func topOf(dir string) string {
 	dir, _ = filepath.Abs(dir)
 	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = resolved
@@ -49,7 +49,7 @@ func hasGit(dir string) bool {
 
 // Tracks reports whether git tracks the file of that name in dir.
 func Tracks(ctx context.Context, dir, name string) (bool, error) {
-	if Top(dir) == "" {
+	if topOf(dir) == "" {
 		return false, nil
 	}
 	found, err := lister(dir).List(ctx, "", "ls-files", "-z", "--", ":(icase,literal)"+name)
@@ -70,7 +70,7 @@ type Tree struct {
 
 // ReadTree lists dir, which may be any part of a work tree, or lie in none.
 func ReadTree(ctx context.Context, dir string) (*Tree, error) {
-	t := &Tree{dir: dir, alone: Top(dir) == "", blobs: map[string]string{}, shown: map[string]bool{}}
+	t := &Tree{dir: dir, alone: topOf(dir) == "", blobs: map[string]string{}, shown: map[string]bool{}}
 	err := t.read(ctx, "", t.alone)
 	if err != nil || len(t.shown) > 0 || t.alone || hasGit(dir) {
 		return t, err

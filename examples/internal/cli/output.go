@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -182,7 +181,7 @@ func rescue(data []byte, stdoutFailed bool) string {
 		return "it is printed above instead"
 	}
 	// Nobody is left to read this, but the docs name the folder.
-	path, err := cachedir.Path(filepath.Join("unsaved", time.Now().Format("2006-01-02T15-04-05.000000")))
+	path, err := cachedir.Dated("unsaved")
 	if err != nil || textfile.Write(path, data) != nil {
 		return "it could not be kept"
 	}

@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -13,7 +12,8 @@ import (
 // keep saves a file that the original is about to lose, unless git has it or the
 // copy made it. Code may only have moved it, to a path that the original does not get.
 func (s *Sync) keep(name string) error {
-	if info := s.seen[name].original; s.made[name] || info == nil || !info.Mode().IsRegular() {
+	info := s.seen[name].original
+	if s.made[name] || info == nil || !info.Mode().IsRegular() {
 		return nil
 	}
 	file, err := s.original.Open(name)
@@ -21,11 +21,11 @@ func (s *Sync) keep(name string) error {
 		return err
 	}
 	defer file.Close()
-	if s.plan.Tree.Holds(name, file, s.seen[name].original.Size()) {
+	if s.plan.Tree.Holds(name, file, info.Size()) {
 		return nil
 	}
 	if s.report.KeptIn == "" {
-		dir, err := cachedir.Path(filepath.Join("removed", time.Now().Format("2006-01-02T15-04-05.000000")))
+		dir, err := cachedir.Dated("removed")
 		if err == nil {
 			err = os.MkdirAll(dir, 0o700)
 		}
@@ -35,7 +35,7 @@ func (s *Sync) keep(name string) error {
 		s.report.KeptIn = dir
 	}
 	return textfile.Replace(filepath.Join(s.report.KeptIn, name), func(w io.Writer) error {
-		_, err := io.Copy(w, io.NewSectionReader(file, 0, s.seen[name].original.Size()))
+		_, err := io.Copy(w, io.NewSectionReader(file, 0, info.Size()))
 		return err
 	})
 }

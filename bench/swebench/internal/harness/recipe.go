@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
 // A Recipe says how one version of a repository is tested in its image.
@@ -118,16 +119,7 @@ func (r Recipe) Command(files []string) string {
 		if r.modules {
 			name = strings.ReplaceAll(strings.TrimPrefix(strings.TrimSuffix(name, ".py"), "tests/"), "/", ".")
 		}
-		command = append(command, Quote(name))
+		command = append(command, shell.Quote(name))
 	}
 	return strings.Join(command, " ")
-}
-
-// Quote returns text as one word of a shell command.
-func Quote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,@%"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

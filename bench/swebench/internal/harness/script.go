@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
 // A Script is an evaluation script for bash, as a list of lines. A line that
@@ -89,7 +90,7 @@ func (s Script) Local(dir string) Script {
 			command = ":"
 		}
 		command = strings.Replace(command, Tox, pytest, 1)
-		command = testbed.ReplaceAllString(command, "${1}"+strings.ReplaceAll(Quote(dir), "$", "$$"))
+		command = testbed.ReplaceAllString(command, "${1}"+strings.ReplaceAll(shell.Quote(dir), "$", "$$"))
 		if hasBody {
 			command += "\n" + body
 		}
