@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -112,8 +113,8 @@ func (o *Output) Close() error {
 		return o.stream.Close()
 	case o.file == "" || o.file == o.Path:
 		return nil
-	case !hasContent(o.file):
-		return os.Remove(o.file)
+	case !hasContent(o.file), o.Partial && sameContent(o.file, o.Path): // as when a batch is resumed
+		return o.discard()
 	case o.rescued || readHoldings(o.file, o.Partial).less(readHoldings(o.Path, false)):
 		o.leave("it holds more than this run's output, which is in " + o.file)
 		return nil
@@ -121,8 +122,19 @@ func (o *Output) Close() error {
 	if err := fill(o.Path, o.own); err != nil {
 		return fmt.Errorf("%w; the output is in %s instead", err, o.file)
 	}
+	return o.discard()
+}
+
+// discard removes the numbered file.
+func (o *Output) discard() error {
 	o.own.Close() // Windows removes no open file
 	return os.Remove(o.file)
+}
+
+func sameContent(a, b string) bool {
+	first, errA := os.ReadFile(a)
+	second, errB := os.ReadFile(b)
+	return errA == nil && errB == nil && bytes.Equal(first, second)
 }
 
 // leave makes the program fail at its end, so that no script takes the earlier

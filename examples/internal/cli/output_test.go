@@ -42,6 +42,7 @@ func TestOutputIsNeverReplacedWithLess(t *testing.T) {
 		{"no verdicts", `{"status":"failed"}`, `{"status":"error"}`, false, false},
 		{"an accepted patch", "diff 1", "diff 2", false, true},
 		{"half a patch", "diff 1", "diff 2", true, false},
+		{"the same half", "diff 1", "diff 1", true, true},
 		{"an empty file", "", "diff 2", true, true},
 	} {
 		dir := t.TempDir()
