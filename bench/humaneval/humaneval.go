@@ -8,6 +8,7 @@ package humaneval
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -26,11 +27,13 @@ type Options struct {
 	Config sandbox.Config
 }
 
-// Load reads tasks from source: a file, a URL, or "humaneval", which is
-// downloaded once and cached.
+// Load reads tasks from source: a file, a URL, or "humaneval" or
+// "humaneval-plus", which are downloaded once and cached. A row with EvalPlus's
+// inputs is graded on those, and the variant is then "plus".
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	rows, err := records.Load(ctx, source, map[string]string{
-		"humaneval": "https://raw.githubusercontent.com/openai/human-eval/master/data/HumanEval.jsonl.gz",
+		"humaneval":      "https://raw.githubusercontent.com/openai/human-eval/master/data/HumanEval.jsonl.gz",
+		"humaneval-plus": pyfunc.PlusURL("HumanEvalPlus", "v0.1.10"),
 	})
 	if err != nil {
 		return nil, err
@@ -39,18 +42,27 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pyfunc.New("humaneval", "", tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
+	variant := ""
+	if slices.ContainsFunc(rows, pyfunc.IsPlus) {
+		variant = "plus"
+	}
+	return pyfunc.New("humaneval", variant, tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
 }
 
 func readTask(row *records.Record) pyfunc.Task {
 	t := pyfunc.Task{ID: row.ID("task_id"), Function: row.String("entry_point"), Stub: row.String("prompt"), Hidden: 1}
-	if row.Require("prompt", "entry_point", "test"); !pytext.IsName(t.Function) {
+	if row.Require("prompt", "entry_point"); !pytext.IsName(t.Function) {
 		row.Failf("entry_point", "must be the name of a function")
 	}
 	t.Statement = "Complete this function.\n```python\n" + strings.Trim(t.Stub, "\n") + "\n```"
-	t.Tests = []string{row.String("test") + "\ncheck(" + t.Function + ")"}
 	if body := row.String("canonical_solution"); body != "" {
 		t.Reference = t.Stub + body
+	}
+	if pyfunc.IsPlus(row) {
+		t.ReadPlus("humaneval", row)
+	} else {
+		row.Require("test")
+		t.Tests = []string{row.String("test") + "\ncheck(" + t.Function + ")"}
 	}
 	return t
 }

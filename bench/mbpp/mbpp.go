@@ -2,10 +2,10 @@
 // asserts.
 //
 // The agent sees the task, the function's signature and all asserts but the
-// first. The grader runs all of them in a fresh sandbox, and counts only those
-// that it saw end, so an early exit passes nothing; nor does a result that
-// claims to equal anything. When a budget runs out, the version of the function
-// that passes the most visible asserts is the solution.
+// first. The grader runs all of them in one fresh sandbox and the solution in
+// another, and only values cross between the two, so a solution can neither read
+// the asserts nor change how they compare. When a budget runs out, the version of
+// the function that passes the most visible asserts is the solution.
 package mbpp
 
 import (
@@ -35,8 +35,8 @@ type Options struct {
 const publisher = "https://raw.githubusercontent.com/google-research/google-research/master/mbpp/"
 
 // Load reads tasks from source: a task file, a file of tasks or data set rows,
-// a URL, or "mbpp" or "mbpp-sanitized", which are downloaded once and cached.
-// Rows of MBPP+ are graded on their test_list alone, and the variant says so.
+// a URL, or "mbpp", "mbpp-sanitized" or "mbpp-plus", which are downloaded once
+// and cached. Rows of MBPP+ are graded on its further tests too.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	first, last, err := splitRange(o.Split)
 	if err != nil {
@@ -44,6 +44,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	}
 	rows, err := records.Load(ctx, source, map[string]string{
 		"mbpp": publisher + "mbpp.jsonl", "mbpp-sanitized": publisher + "sanitized-mbpp.json",
+		"mbpp-plus": pyfunc.PlusURL("MbppPlus", "v0.2.0"),
 	})
 	if err != nil {
 		return nil, err

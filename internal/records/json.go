@@ -24,7 +24,7 @@ func newScanner(name string, data []byte, line int) *scanner {
 // parseJSON reads any sequence of objects and lists of objects.
 func parseJSON(name string, data []byte) ([]*Record, error) {
 	// Joining files leaves their byte order marks at the starts of lines.
-	s := newScanner(name, bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n")), 1)
+	s := newScanner(name, finite(bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))), 1)
 	var rows []*Record
 	for depth := 0; ; {
 		switch next := s.peek(); {
@@ -45,6 +45,26 @@ func parseJSON(name string, data []byte) ([]*Record, error) {
 			rows = append(rows, row)
 		}
 	}
+}
+
+// finite respells, in place, the Infinity that Python writes into JSON, as in
+// MBPP+. The number that it becomes is valid, and infinite again to Python.
+func finite(data []byte) []byte {
+	if !bytes.Contains(data, []byte("Infinity")) {
+		return data
+	}
+	quoted := false
+	for i := 0; i < len(data); i++ {
+		switch {
+		case data[i] == '\\':
+			i++
+		case data[i] == '"':
+			quoted = !quoted
+		case !quoted && bytes.HasPrefix(data[i:], []byte("Infinity")):
+			copy(data[i:], "1e999999")
+		}
+	}
+	return data
 }
 
 // peek moves line to the next value and returns its first byte.

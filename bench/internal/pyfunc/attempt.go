@@ -15,7 +15,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -66,8 +65,6 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	}, nil
 }
 
-func (a *attempt) visible() []string { return a.task.Tests[a.task.Hidden:] }
-
 func (a *attempt) remember(source string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -94,12 +91,13 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 	a.remember(source)
 	var tests []string
 	if !a.lenient.Load() {
-		tests = a.visible()
+		tests = a.task.Visible()
 	}
 	r, err := a.sandboxes.run(ctx, a.task.program(source, tests))
 	switch {
 	case err != nil:
 		return nil, agent.Abort(err)
+	case r.blame == blameLikely: // no answer could do better, and grading will say why
 	case !r.loaded:
 		return nil, fmt.Errorf("the source does not load: %s", r.broke)
 	case len(r.faults(tests)) > 0:
@@ -132,7 +130,7 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 		if score > most {
 			best, most = source, score
 		}
-		if most == len(a.visible()) {
+		if most == len(a.task.Visible()) {
 			break
 		}
 	}
@@ -143,7 +141,7 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 func (a *attempt) score(ctx context.Context, source string) (int, error) {
 	quick := a.sandboxes
 	quick.Config.Limits.Time = salvageTimeout
-	r, err := quick.run(ctx, a.task.program(source, a.visible()))
+	r, err := quick.run(ctx, a.task.program(source, a.task.Visible()))
 	if !r.loaded {
 		return -1, err
 	}
@@ -164,8 +162,8 @@ func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, erro
 		Call: func(_ context.Context, args json.RawMessage) (json.RawMessage, error) {
 			return json.RawMessage("null"), json.Unmarshal(args, &got)
 		}}
-	call := "\n(lambda sources: keep(definitions(sources, " + pytext.Literal(agent.Text(a.task.Function)) + ")))("
-	if _, err := a.sandboxes.exec(ctx, definitions+call, code, keep); err != nil {
+	call := "\nkeep(definitions(" + literal(code) + ", " + literal(a.task.Function) + "))"
+	if _, err := a.sandboxes.exec(ctx, definitions+call, keep); err != nil {
 		return nil, err
 	}
 	return got.Sources, nil

@@ -3,45 +3,46 @@ package pyfunc
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	_ "embed"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-//go:embed harness.py
-var harness string
-
-// Sandboxes says where solutions run.
-type Sandboxes struct {
-	Opener sandbox.Opener
-	Config sandbox.Config
-}
-
-// A program is a solution with all that runs around it, in this order.
+// A program is what the judge is given: a solution and its tests.
 type program struct {
+	// Before and Solution run in the solver, and the rest in the judge.
+	Before   string `json:"before"`
+	Solution string `json:"solution"`
+
+	Function string   `json:"function"`
 	Imports  string   `json:"imports"`
-	Solution string   `json:"solution"`
+	Stub     string   `json:"stub"`
 	Setup    string   `json:"setup"`
 	Tests    []string `json:"tests"`
-	// Token marks the harness's reports, so that nothing that a solution
-	// prints or calls by chance counts as one.
-	Token string `json:"token"`
+	Plus     *Plus    `json:"plus"`
+	// Reference tells which of the names in the tests a solution may define.
+	Reference string `json:"reference"`
+	// Own reports that the agent wrote the tests, so that it may define them all.
+	Own bool `json:"own"`
 }
 
-// A report is what came of a program. A test passes only if the harness said
-// so, which an early exit cannot bring about.
+// Whose fault a failure is, as judge.py numbers them.
+const (
+	blameSolution = iota
+	blamePerhaps  // the task or its environment may be at fault
+	blameLikely   // they are, unless the reference passes
+)
+
+// A report is what came of a program. A test passes only if the judge said so.
 type report struct {
 	loaded   bool
 	failures []string // of the tests that ran; empty for a pass
 	broke    string   // why the solution did not load, or the tests did not end
+	blame    int      // the highest of all failures
+	cause    string   // the failure that has it
 	status   sandbox.Status
 	output   string
 }
@@ -57,59 +58,94 @@ func (r report) passes() (n int) {
 	return n
 }
 
-// run runs p in a fresh sandbox.
+// run runs p in two fresh sandboxes: the solution in one, and in the other all
+// that it must not reach.
 func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
-	var mu sync.Mutex
-	p.Token, p.Tests = rand.Text(), append([]string{}, p.Tests...)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	line := newRelay()
+	var solver sandbox.Result
+	var solverErr error
+	go func() {
+		defer close(line.solved)
+		solver, solverErr = s.exec(ctx, script(solverModules, "harness.solver.main(swap)"), line.solver())
+	}()
+
+	modules := judgeModules
+	if p.Plus != nil {
+		modules = plusModules
+	}
+	count := len(p.Tests)
+	if p.Plus != nil || p.Tests == nil {
+		p.Tests = []string{} // the names of its lists are no code
+	}
+	judge, err := s.exec(ctx, script(modules, "harness.judge.main(job(), swap, report)"), p.job(), line.judge(), r.recorder(line))
+	if close(line.judged); err != nil {
+		cancel()
+	}
+	<-line.solved
+
+	ended := judge
+	if line.cut.Load() {
+		ended = solver
+	}
+	r.status, r.output = ended.Status, solver.Output+judge.Output
+	if r.broke == "" && (!r.loaded || len(r.failures) < count) {
+		r.broke = cmp.Or(why(ended), "the program ended early")
+		r.suspect(blamePerhaps, r.broke)
+	}
+	return r, cmp.Or(err, solverErr)
+}
+
+// job returns the host function that hands p over, which is faster than a literal.
+func (p program) job() sandbox.Func {
+	return sandbox.Func{Name: "job", Call: func(context.Context, json.RawMessage) (json.RawMessage, error) { return json.Marshal(p) }}
+}
+
+// recorder returns the host function through which the judge fills r in.
+func (r *report) recorder(line *relay) sandbox.Func {
 	record := func(_ context.Context, raw json.RawMessage) (json.RawMessage, error) {
-		mu.Lock()
-		defer mu.Unlock()
 		var args struct {
-			Token, Failure string
-			Index          int
+			Index, Blame int
+			Failure      string
 		}
-		switch err := json.Unmarshal(raw, &args); {
-		case err != nil || args.Token != p.Token:
-			return nil, errors.New("not a report")
-		case args.Index < 0:
-			r.loaded, r.broke = args.Failure == "", clip.Line(args.Failure, 500)
-		case args.Index == len(r.failures) && args.Index < len(p.Tests):
-			r.failures = append(r.failures, clip.Line(args.Failure, 500))
+		// A test that catches every exception would outlive the solution, and pass.
+		if err := json.Unmarshal(raw, &args); err != nil || line.cut.Load() {
+			return nil, err
 		}
-		return json.RawMessage("null"), nil
+		failure := clip.Line(args.Failure, 500)
+		if args.Failure != "" && failure == "" {
+			failure = "an exception without a message"
+		}
+		if r.suspect(args.Blame, failure); args.Index < 0 {
+			r.loaded, r.broke = failure == "", failure
+		} else {
+			r.failures = append(r.failures, failure)
+		}
+		return nil, nil
 	}
-	result, err := s.exec(ctx, harness+"\ncheck(report, ", p,
-		sandbox.Func{Name: "report", Params: []string{"token", "index", "failure"}, Call: record})
-	mu.Lock()
-	defer mu.Unlock()
-	r.status, r.output = result.Status, result.Output
-	if r.broke == "" && (!r.loaded || len(r.failures) < len(p.Tests)) {
-		r.broke = cmp.Or(lastLine(result.Error), "the program ended early")
-	}
-	return r, err
+	return sandbox.Func{Name: "report", Params: []string{"index", "failure", "blame"}, Call: record}
 }
 
-// exec runs source, which ends in a call that lacks its last argument, arg. The
-// sandbox is fresh, has no import allowlist and shares no files.
-func (s Sandboxes) exec(ctx context.Context, source string, arg any, funcs ...sandbox.Func) (sandbox.Result, error) {
-	if s.Opener == nil {
-		return sandbox.Result{}, errors.New("Options.Opener is nil, and solutions run only in a sandbox")
+func (r *report) suspect(blame int, cause string) {
+	if blame > r.blame {
+		r.blame, r.cause = blame, cause
 	}
-	data, err := json.Marshal(arg)
-	if err != nil {
-		return sandbox.Result{}, err
-	}
-	config := s.Config
-	config.Imports, config.Workspace, config.Write = nil, "", nil
-	box, err := s.Opener.Open(ctx, config)
-	if err != nil {
-		return sandbox.Result{}, fmt.Errorf("opening a sandbox: %w", err)
-	}
-	defer box.Close()
-	return box.Exec(ctx, sandbox.Code{Source: source + pytext.Literal(data) + ")", Funcs: funcs})
 }
 
-func lastLine(text string) string {
-	text = strings.TrimSpace(text)
+// why words how a step ended. A timeout is told first, and any other end last.
+func why(result sandbox.Result) string {
+	text := strings.TrimSpace(result.Error)
+	if result.Status == sandbox.TimedOut {
+		text, _, _ = strings.Cut(text, " It was at:")
+	}
 	return clip.Line(text[strings.LastIndexByte(text, '\n')+1:], 500)
+}
+
+// roomy returns s with the limits of EvalPlus, where it has none of its own.
+// Some of its inputs take the references seconds and gigabytes.
+func (s Sandboxes) roomy() Sandboxes {
+	limits := &s.Config.Limits
+	limits.Time, limits.Memory = cmp.Or(limits.Time, 2*time.Minute), cmp.Or(limits.Memory, 4<<30)
+	return s
 }

@@ -6,12 +6,12 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/records"
 )
 
@@ -46,14 +46,34 @@ type Task struct {
 	// Hidden counts the first tests, which the agent neither sees nor runs.
 	Hidden    int
 	Reference string
+	// Plus, if set, takes the place of Tests, which then names its lists.
+	Plus *Plus `json:",omitempty"`
+	// Examples are asserts that the agent sees and runs, and that are not graded.
+	Examples []string `json:",omitempty"`
 }
 
+// Visible returns the asserts that the agent may run.
+func (t Task) Visible() []string { return slices.Concat(t.Tests[t.Hidden:], t.Examples) }
+
 func (t Task) program(solution string, tests []string) program {
-	p := program{Imports: t.Imports + "\n" + t.Stub, Solution: solution, Setup: t.Setup, Tests: tests}
-	if first := strings.TrimLeft(solution, "\r\n"); t.Stub != "" && strings.TrimLeft(first, " \t") != first {
-		p.Imports, p.Solution = t.Imports, t.Stub+solution
+	p := program{
+		Before: t.Imports + "\n" + t.Stub, Solution: solution,
+		Function: t.Function, Imports: t.Imports, Stub: t.Stub, Setup: t.Setup, Tests: tests, Reference: t.Reference,
+	}
+	if t.Stub != "" && continues(solution) {
+		p.Before, p.Solution = t.Imports, t.Stub+solution
 	}
 	return p
+}
+
+// continues reports whether the first line of code in solution is indented.
+func continues(solution string) bool {
+	for line := range strings.Lines(solution) {
+		if code := strings.TrimSpace(line); code != "" && code[0] != '#' {
+			return !strings.HasPrefix(line, code)
+		}
+	}
+	return false
 }
 
 // A Suite is a [bench.Suite] of such tasks.
@@ -67,7 +87,7 @@ type Suite struct {
 func New(name, variant string, tasks []Task, sandboxes Sandboxes) *Suite {
 	s := &Suite{tasks: make(map[string]Task, len(tasks)), sandboxes: sandboxes, listing: bench.Listing{
 		Name: name, Variant: variant, DataHash: records.Hash(tasks),
-		Version: records.Hash([]string{instructions, example, untestedExample, reminder, untestedReminder, toolHelp, harness})[:8],
+		Version: records.Hash([]string{instructions, example, untestedExample, reminder, untestedReminder, toolHelp, script(plusModules+" solver", "")})[:8],
 		Limits:  agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
 	}}
 	for _, t := range tasks {
@@ -86,34 +106,4 @@ func (s *Suite) task(id string) (Task, error) {
 		return t, fmt.Errorf("%s %s has no task %q", s.listing.Name, s.listing.Variant, id)
 	}
 	return t, nil
-}
-
-// Grade implements [bench.Suite].
-func (s *Suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
-	t, err := s.task(sub.TaskID)
-	switch {
-	case err != nil:
-		return bench.Verdict{}, err
-	case strings.TrimSpace(sub.Solution) == "":
-		return t.verdict(report{broke: "there is no solution"}, "empty"), nil
-	case len(t.Tests) == 0:
-		return bench.Verdict{Status: bench.Skipped, Reason: "the task has no tests"}, nil
-	}
-	r, err := s.sandboxes.run(ctx, t.program(sub.Solution, t.Tests))
-	if err != nil {
-		return bench.Verdict{}, err
-	}
-	return t.verdict(r, r.kind()), nil
-}
-
-func (t Task) verdict(r report, kind string) bench.Verdict {
-	v := bench.Verdict{Status: bench.Resolved}
-	for i, test := range t.Tests {
-		v.Tests = append(v.Tests, bench.Test{Name: clip.Line(test, 200), Passed: r.passed(i), Seen: i >= t.Hidden})
-	}
-	if faults := r.faults(t.Tests); len(faults) > 0 {
-		v.Status, v.Kind, v.Reason = bench.Failed, kind, clip.Line(faults[0], 400)
-		v.Log = clip.Middle(strings.TrimSpace(strings.Join(faults, "\n")+"\n"+r.output), 4000)
-	}
-	return v
 }

@@ -28,12 +28,14 @@ func (a *attempt) tool() agent.Tool {
 	return agent.NewTool(toolName, toolHelp, func(ctx context.Context, in args) (agent.Report, error) {
 		tests := asAsserts(in.Tests)
 		if len(tests) == 0 {
-			tests = a.visible()
+			tests = a.task.Visible()
 		}
 		if len(tests) == 0 {
 			return agent.Report{}, errors.New("there are no asserts to run: pass some in test_list")
 		}
-		r, err := a.sandboxes.run(ctx, a.task.program(in.Code, tests))
+		p := a.task.program(in.Code, tests)
+		p.Own = len(in.Tests) > 0
+		r, err := a.sandboxes.run(ctx, p)
 		if err != nil {
 			return agent.Report{}, agent.Abort(err)
 		}

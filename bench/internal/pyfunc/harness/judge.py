@@ -1,0 +1,81 @@
+"""Run a task's tests, and report each to the host."""
+
+from __future__ import annotations
+
+import sys
+
+from . import remote, source, task
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+# Whose fault a failure is: the solution's, perhaps the task's or its environment's, or likely theirs.
+SOLUTION, PERHAPS, LIKELY = 0, 1, 2
+
+
+def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int, str, int], None]) -> None:
+    """Report index -1 for loading the solution, and then each test. An empty failure is a pass."""
+    names = source.new_module(remote.TASK)
+    solution = remote.Solution(swap, names)
+    compared: list[Any] = []
+
+    def watch(value: Any) -> Any:
+        compared[:] = [*compared[-1:], value]
+        return value
+
+    try:
+        own = task.Task(job, names)
+        tests = [lambda code=code: exec(code, names) for code in own.tests]
+        if job["plus"]:
+            tests = sys.modules["harness.plus"].tests(job, solution)
+    except BaseException as error:
+        return report(-1, source.headline(error), LIKELY)
+    try:
+        found = solution.ask("load", job["before"], job["solution"], own.definitions, own.classes, own.wanted)
+        names.update({name: found[name] for name in own.wanted if name in found})
+        solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)
+        exec(own.setup, names)
+    except BaseException as error:
+        return report(-1, explain(error, []), blame(error))
+    report(-1, "", SOLUTION)
+    for index, test in enumerate(tests):
+        compared.clear()
+        names[task.WATCHER], solution.garbled = watch, ""
+        try:
+            test()  # type: ignore[no-untyped-call]
+        except BaseException as error:
+            report(index, explain(error, compared), blame(error))
+        else:
+            report(index, solution.garbled, SOLUTION)
+
+
+def explain(error: BaseException, compared: list[Any]) -> str:
+    if vars(error).get("account"):
+        return str(vars(error)["account"])
+    if isinstance(error, AssertionError) and len(compared) > 1:
+        try:
+            return f"got {compared[-2]!r:.300}"
+        except Exception:  # an integer too long to print, or an object whose process has ended
+            pass
+    return source.headline(error)
+
+
+def blame(error: BaseException) -> int:
+    if "account" in vars(error):  # the solution raised it
+        return PERHAPS if isinstance(error, (ImportError, OSError, MemoryError)) else SOLUTION
+    if isinstance(error, ImportError) or needs_network(error):
+        return LIKELY
+    return SOLUTION if isinstance(error, AssertionError) else PERHAPS
+
+
+def needs_network(error: BaseException | None) -> bool:
+    """Report whether a test's exception, or one that led to it, is a socket's."""
+    if error is None or "account" in vars(error):
+        return False
+    trace, module = error.__traceback__, ""
+    while trace:
+        trace, module = trace.tb_next, trace.tb_frame.f_globals.get("__name__", "")
+    unreachable = type(error).__name__ == "gaierror" or getattr(error, "errno", 0) == __import__("errno").ENETUNREACH
+    refused = isinstance(error, ConnectionError) or module == "socket"
+    return isinstance(error, OSError) and (unreachable or refused) or needs_network(error.__context__)

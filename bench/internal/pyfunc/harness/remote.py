@@ -1,0 +1,135 @@
+"""The solution, as the tests see it from the judge's side."""
+
+from __future__ import annotations
+
+import collections
+import sys
+
+from . import link, values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+TASK = "task"  # the module of the task's own code
+
+
+class Solution(link.Link):
+    def __init__(self, swap: Callable[[str], str], names: dict[str, Any]) -> None:
+        super().__init__(swap, names, 1)
+        self.stdout = sys.stdout
+        self.classes: dict[str, type] = {}
+        # Whether the task expects objects of the solution's own classes, and so their methods.
+        self.has_objects = False
+        # Why a reply was unreadable. It outlasts a test that catches every exception.
+        self.garbled = ""
+
+    def call(self, function: Remote, args: list[Any], keywords: dict[str, Any]) -> Any:
+        result, place, changed, printed = self.ask("call", function, args, keywords, sys.stdout is not self.stdout)
+        given = [*args, *keywords.values()]
+        for old, new in zip(given, changed):
+            _refill(old, new)
+        print(end=printed)
+        return result if place is None else given[place]
+
+    def serve(self, verb: str, args: list[Any]) -> Any:
+        """Only a function or an iterator that a test passed can be used, since any attribute leads to the tests."""
+        if self.numbers.get(id(args[0]), 0) > 0:
+            if verb == "call":
+                return args[0](*args[1], **args[2])
+            if verb == "next":
+                return next(args[0])
+        raise TypeError("the tests did not pass this to the solution")
+
+    def decode(self, text: str) -> list[Any]:
+        try:
+            return super().decode(text)
+        except Exception as error:
+            self.garbled = f"the result cannot be read: {type(error).__name__}: {error}"
+            raise ValueError(self.garbled) from None
+
+    def shared_class(self, name: str) -> type | None:
+        kind = self.classes.get(name) or self.names.get(name)
+        return kind if isinstance(kind, type) and kind.__module__ == TASK else None
+
+    def foreign(self, number: int) -> Any:
+        if number >= 0:
+            raise ValueError("no such object")
+        return Remote(self)
+
+    def pack_object(self, value: Any) -> Any:
+        if type(value).__module__ == TASK:
+            self.classes[type(value).__name__] = type(value)  # it may be local to a test
+        return super().pack_object(value)
+
+    def pack_reference(self, value: Any) -> Any:
+        if id(value) in self.numbers:
+            return super().pack_reference(value)
+        if hasattr(type(value), "__next__") and not hasattr(value, "read"):
+            return {"iterator": self.number(value)}
+        if getattr(value, "__module__", "") != TASK and not hasattr(value, "__self__") or _is_builtin(value):
+            pickled = __import__("pickle").dumps(value)  # only ever in this direction
+            return {"pickle": [self.number(value), pickled.hex()]}
+        return super().pack_reference(value)
+
+
+def _is_builtin(value: Any) -> bool:
+    return isinstance(getattr(value, "__self__", None), type(sys))
+
+
+def _refill(old: Any, new: Any) -> None:
+    """Give an argument the content that the call left in it."""
+    if type(old) is not type(new):
+        return
+    if isinstance(old, (list, bytearray, collections.deque)):
+        old.clear()
+        old.extend(new)
+    elif isinstance(old, (dict, set)):
+        old.clear()
+        old.update(new)
+    elif isinstance(old, tuple):
+        for pair in zip(old, new):
+            _refill(*pair)
+    elif type(old).__name__ == "ndarray":
+        old[...] = new
+
+
+class Remote:
+    """An object that stays in the solution's process.
+
+    A test can use it, but never asks it to compare, add or contain: it would learn the expected value, and agree.
+    """
+
+    __slots__ = ("__solution",)
+    __solution: Solution
+
+    def __init__(self, solution: Solution) -> None:
+        object.__setattr__(self, "_Remote__solution", solution)
+
+    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
+        return self.__solution.call(self, list(args), keywords)
+
+    def __getattr__(self, name: str) -> Any:
+        # An imitation of a plain value could say yes to startswith or issubset.
+        imitates = not self.__solution.has_objects and any(hasattr(kind, name) for kind in values.TYPES)
+        if imitates or name.startswith("__") and name not in ("__name__", "__doc__"):
+            raise AttributeError(f"{self!r} has no attribute {name!r} that a test can use")
+        return self.__solution.ask("getattr", self, name)
+
+    def __eq__(self, other: object) -> bool:
+        if self is other or not isinstance(other, Remote):
+            return self is other
+        mine, theirs = self.__solution.ask("fields", self), self.__solution.ask("fields", other)
+        return bool(mine[1]) and mine[0] is theirs[0] and bool(mine[1] == theirs[1])
+
+    def __hash__(self) -> int:
+        return 0
+
+
+def _forward(method: str, verb: str) -> None:
+    setattr(Remote, method, lambda self, *args: self._Remote__solution.ask(verb, self, *args))
+
+
+for _verb in "setattr getitem setitem bool len iter next str repr float int".split():
+    _forward(f"__{_verb}__", _verb)
+_forward("__instancecheck__", "isinstance")

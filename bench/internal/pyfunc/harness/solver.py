@@ -1,0 +1,114 @@
+"""The solution's side. Nothing here is trusted, since the solution can change all of it."""
+
+from __future__ import annotations
+
+import io
+import operator
+import signal
+import sys
+
+from . import link, source, values
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Callable
+
+_VERBS: dict[str, Callable[..., Any]] = {
+    "getattr": getattr,
+    "setattr": setattr,
+    "getitem": operator.getitem,
+    "setitem": operator.setitem,
+    "isinstance": lambda kind, value: isinstance(value, kind),
+    "fields": lambda value: [type(value), dict(getattr(value, "__dict__", {}))],
+    **{f.__name__: f for f in (bool, len, iter, next, str, repr, float, int)},  # type: ignore[dict-item]
+}
+
+
+class TooSlow(BaseException):
+    """A call has used up its processor time."""
+
+
+class Solver(link.Link):
+    def __init__(self, swap: Callable[[str], str]) -> None:
+        super().__init__(swap, source.new_module("solution"), -1)
+        self.lines: list[str] = []
+        self.kept: Any = None
+        self.classes: dict[str, type] = {}
+
+    def serve(self, verb: str, args: list[Any]) -> Any:
+        return (_VERBS.get(verb) or getattr(self, verb))(*args)
+
+    def load(self, before: str, solution: str, after: str, classes: list[str], wanted: list[str]) -> dict[str, Any]:
+        self.lines = solution.split("\n")
+        for name, text in (("<imports>", before), ("<solution>", solution), ("<setup>", after)):
+            exec(source.load(name, text), self.names)
+        for name in classes:  # one that a test defines has only its fields here
+            kind = self.names.get(name)
+            self.classes[name] = kind if isinstance(kind, type) else type(name, (), {})
+        return {name: self.names[name] for name in wanted if name in self.names}
+
+    def call(self, function: Any, args: list[Any], keywords: dict[str, Any], capture: bool) -> list[Any]:
+        """Return the result, its place if it is an argument, the arguments if they changed, and what was printed."""
+        given = [*args, *keywords.values()]
+        before, stdout, printed = self.encode(given), sys.stdout, io.StringIO()
+        sys.stdout = printed if capture else stdout
+        try:
+            result = function(*args, **keywords)
+        finally:
+            sys.stdout = stdout
+        place = next((i for i, arg in enumerate(given) if arg is result), None)
+        return [result, place, given if self.encode(given) != before else [], printed.getvalue()]
+
+    def time(self, function: Any, args: list[Any], seconds: float) -> Any:
+        """Call within so much processor time, so that a busy machine changes no verdict."""
+
+        def stop(*_: object) -> None:
+            raise TooSlow(f"the call took more than {seconds:.1f} s")
+
+        signal.signal(signal.SIGPROF, stop)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        try:
+            return function(*args)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    def digest(self, function: Any, args: list[Any], seconds: float, salt: bytes) -> str:
+        """Call, and keep the result until it is taken."""
+        self.kept = None
+        self.kept = self.time(function, args, seconds)
+        return values.digest(self.kept, salt)
+
+    def take(self) -> Any:
+        return self.kept
+
+    def shared_class(self, name: str) -> type | None:
+        return self.classes.get(name)
+
+    def foreign(self, number: int) -> Any:
+        def callback(*args: Any, **keywords: Any) -> Any:
+            return self.ask("call", callback, list(args), keywords)
+
+        return callback
+
+    def unpack(self, tag: str, content: Any) -> Any:
+        if tag == "iterator":
+            return self.keep(content, iter(lambda: self.ask("next", self.objects[content]), object()))
+        if tag == "pickle":
+            return self.keep(content[0], __import__("pickle").loads(bytes.fromhex(content[1])))
+        return super().unpack(tag, content)
+
+    def describe(self, error: BaseException) -> str:
+        trace, where = error.__traceback__, ""
+        while trace:
+            if trace.tb_frame.f_code.co_filename == "<solution>":
+                number = trace.tb_lineno
+                where = f" (line {number}: {''.join(self.lines[number - 1 : number]).strip()})"
+            trace = trace.tb_next
+        return source.headline(error) + where[:200]
+
+
+def main(swap: Callable[[str], str]) -> None:
+    """Serve the judge until the host ends the step."""
+    solver, reply = Solver(swap), ""
+    while True:
+        reply = solver.answer(solver.exchange(reply))
