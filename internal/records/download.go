@@ -23,11 +23,15 @@ const downloadTime = 30 * time.Minute
 
 // SWEBench returns the public data sets of SWE-bench by name, for [Load].
 func SWEBench() map[string]string {
-	const hub, file = "https://huggingface.co/datasets/princeton-nlp/", "/resolve/main/data/test-00000-of-00001.parquet"
+	split := func(dataSet, name string) string {
+		return "https://huggingface.co/datasets/" + dataSet + "/resolve/main/data/" + name + "-00000-of-00001.parquet"
+	}
 	return map[string]string{
-		"lite":     hub + "SWE-bench_Lite" + file,
-		"verified": hub + "SWE-bench_Verified" + file,
-		"full":     hub + "SWE-bench" + file,
+		"lite":          split("SWE-bench/SWE-bench_Lite", "test"),
+		"verified":      split("SWE-bench/SWE-bench_Verified", "test"),
+		"full":          split("SWE-bench/SWE-bench", "test"),
+		"live-lite":     split("SWE-bench-Live/SWE-bench-Live", "lite"),
+		"live-verified": split("SWE-bench-Live/SWE-bench-Live", "verified"),
 	}
 }
 
