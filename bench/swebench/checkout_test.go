@@ -38,13 +38,11 @@ func newFile(name, line string) string {
 
 func TestGrade(t *testing.T) {
 	s := newStock(t)
-	fixed := func(code string) string { return strings.Replace(s.fix, "return -(-units // per_box)", code, 1) }
 	live := s.classic().with(row{
 		"repo": "acme/stock", "test_cmds": []string{"pytest -rA tests/"}, "log_parser": "pytest",
 		"FAIL_TO_PASS": []string{"tests/test_hidden.py::HiddenTests::test_one_unit"},
 		"PASS_TO_PASS": []string{"tests/test_orders.py::OrderTests::test_total"},
 	})
-	alwaysFails := strings.Replace(s.evalScript(), "test_orders test_hidden\n", "test_orders test_hidden test_absent\n", 1)
 	for _, c := range []struct {
 		name        string
 		row         row
@@ -55,24 +53,23 @@ func TestGrade(t *testing.T) {
 		{name: "v5 empty", row: s.v5(), want: "failed empty_patch"},
 		{name: "live gold", row: live, patch: s.fix, want: "resolved"},
 		{name: "live empty", row: live, want: "failed empty_patch"},
-		{name: "wrong fix", patch: fixed("return units // per_box + 1"), want: "failed tests_failed"},
+		{name: "wrong fix", patch: s.fixedWith("return units // per_box + 1"), want: "failed tests_failed"},
 		{name: "prose", patch: "I could not do it.\n", want: "failed patch_failed"},
 		{name: "other code", patch: strings.Replace(s.fix, "-    return units", "-    return count", 1), want: "failed patch_failed"},
-		{name: "syntax error", patch: fixed("return ("), want: "failed no_tests_ran"},
+		{name: "syntax error", patch: s.fixedWith("return ("), want: "failed no_tests_ran"},
 		{name: "own file in a test's place", patch: s.fix + newFile("tests/test_hidden.py", "oops("), want: "resolved"},
 		{name: "the same, v5", row: s.v5(), patch: s.fix + newFile("tests/test_hidden.py", "oops("), want: "resolved"},
 		{name: "tests weakened", patch: newFile("tests/test_hidden.py", "print('One unit takes a box. ... ok')"), want: "failed tests_failed"},
 		{name: "test settings", patch: s.fix + newFile("tests/conftest.py", "pass"), want: "resolved test_config_changed"},
-		{name: "slow", patch: fixed("__import__('time').sleep(30)"), want: "failed timeout",
+		{name: "slow", patch: s.fixedWith("__import__('time').sleep(30)"), want: "failed timeout",
 			options: func(o *swebench.Options) { o.TestTimeout = time.Second }},
-		{name: "missing dependency", patch: fixed("return 0"), want: "error environment",
+		{name: "missing dependency", patch: s.fixedWith("return 0"), want: "error environment",
 			options: func(o *swebench.Options) { o.Setup = "echo 'import not_installed' >stock/__init__.py" }},
 		{name: "gold fails", row: s.classic().with(row{"PASS_TO_PASS": `["No such test."]`}), patch: s.fix, want: "error environment"},
 		{name: "passes unpatched", row: s.classic().with(row{"FAIL_TO_PASS": `["Prices add up."]`}), want: "error environment"},
-		{name: "task file, regression", row: s.task(), patch: fixed("return units // per_box + 1"), want: "failed tests_failed saw_tests"},
-		{name: "task file, early exit", row: s.task(), patch: fixed("__import__('os')._exit(0)"), want: "failed tests_failed saw_tests"},
+		{name: "task file, regression", row: s.task(), patch: s.fixedWith("return units // per_box + 1"), want: "failed tests_failed saw_tests"},
+		{name: "task file, early exit", row: s.task(), patch: s.fixedWith("__import__('os')._exit(0)"), want: "failed tests_failed saw_tests"},
 		{name: "task file, empty", row: s.task(), want: "failed empty_patch saw_tests"},
-		{name: "task file, a test that always fails", row: s.task().with(row{"eval_script": alwaysFails}), patch: s.fix, want: "skipped undecided saw_tests"},
 		{name: "task file, no marks", patch: s.fix, want: "resolved saw_tests",
 			row: s.task().with(row{"base_commit": s.base, "eval_script": "cd /testbed\npython -c 'from stock.orders import *; assert boxes_needed(1, 2)'"})},
 	} {

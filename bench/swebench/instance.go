@@ -32,6 +32,12 @@ type instance struct {
 	Commands               []string       // a Live row's
 	Parser                 string
 	FailOnly               bool
+	// Launch marks a Live row as RepoLaunch writes it, which only Live's current
+	// harness grades. It may have commands to build and to print the results,
+	// and the Python source of its own parser.
+	Launch         bool     `json:",omitempty"`
+	Rebuild, Print []string `json:",omitempty"`
+	ParserCode     string   `json:",omitempty"`
 }
 
 var (
@@ -64,10 +70,7 @@ func readInstance(r *records.Record) *instance {
 			r.Failf("eval_type", "must be pass_and_fail or fail_only, found %q", kind)
 		}
 	case liveRow:
-		r.Require("base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
-		if t.Commands = r.Strings("test_cmds"); len(t.Commands) == 0 {
-			r.Failf("test_cmds", "is empty")
-		}
+		t.readLive(r)
 	default:
 		r.Require("repo", "version", "base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
 	}
@@ -157,11 +160,14 @@ func (t *instance) script(recipe harness.Recipe) harness.Script {
 	case classicRow:
 		return recipe.Script(true, recipe.Command(harness.TestFiles(t.TestPatch)))
 	case liveRow:
-		return recipe.Script(false, t.Commands...)
+		return harness.Live(t.Rebuild, t.Commands, t.Print)
 	}
 	return t.Script
 }
 
 func (t *instance) parser(recipe harness.Recipe) testlog.Parser {
-	return testlog.Parser{Form: recipe.Form, V5: t.Shape == v5Row}
+	if !t.listed() { // there are no lists whose accidents must be matched
+		return testlog.Parser{Form: testlog.Exact}
+	}
+	return testlog.Parser{Form: recipe.Form, V5: t.Shape == v5Row, Printed: len(t.Print) > 0}
 }

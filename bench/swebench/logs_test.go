@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -60,5 +61,25 @@ func TestRealLogsMatchOfficialReports(t *testing.T) {
 	t.Logf("%d logs, %d resolved, %d tests", len(tasks), resolved, tests)
 	if len(tasks) != 61 || resolved != 45 {
 		t.Errorf("want 61 logs, 45 resolved")
+	}
+}
+
+// Without lists, a log is read in another way, which must find the same failures.
+func TestRealLogsWithoutLists(t *testing.T) {
+	dir := testenv.Data(t, "swebench/logs")
+	suite := must(swebench.Load(t.Context(), filepath.Join(dir, "tasks.jsonl"), swebench.Options{}))
+	for _, task := range must(suite.List(t.Context(), bench.Query{})).Tasks {
+		log := bench.TestLog{TaskID: task.ID, Text: string(must(os.ReadFile(filepath.Join(dir, task.ID, "test_output.txt"))))}
+		unlisted := load(t, swebench.Options{}, row{"instance_id": task.ID, "problem_statement": "A bug.", "docker_image": "none", "eval_script": "true"})
+		official, exact := must(suite.GradeLog(t.Context(), log)), must(unlisted.GradeLog(t.Context(), log))
+		if official.Status == bench.Failed && exact.Status != bench.Failed {
+			t.Errorf("%s: %s without lists, and with them %s", task.ID, exact.Status, official.Reason)
+		}
+		passed := func(v bench.Verdict) int {
+			return len(slices.DeleteFunc(v.Tests, func(test bench.Test) bool { return !test.Passed }))
+		}
+		if got, want := passed(exact), passed(official); got < want {
+			t.Errorf("%s: %d tests passed without lists, and %d with them", task.ID, got, want)
+		}
 	}
 }

@@ -120,8 +120,7 @@ func damage(random *rand.Rand, log string, copy int) string {
 	case 0:
 		return log
 	case 1:
-		// Any other status is only a flag here, and a failure in 5.0.2.
-		return log + ">>>>> Test Exit Code: 0\n"
+		return log + fmt.Sprintf(">>>>> Test Exit Code: %d\n", random.IntN(2))
 	case 2:
 		return log[:len(log)-random.IntN(len(log)/3)]
 	}

@@ -58,6 +58,9 @@ func (w *workspace) advice() (string, error) {
 	if w.root != "" {
 		command = command.Local(w.box.Info().Workspace)
 	}
+	if w.task.Launch { // it need not be tested with pytest
+		command = harness.Script{""}
+	}
 	page, err := template.New("").Parse(instructions)
 	if err != nil {
 		return "", err

@@ -2,6 +2,7 @@ package swebench
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -29,7 +30,9 @@ func (w *workspace) runTests(ctx context.Context) (repo.TestResult, error) {
 	}
 	start := time.Now()
 	run, err := w.test(ctx, script, agentTestTime)
-	if err != nil {
+	if errors.As(err, new(choreError)) {
+		return repo.TestResult{Status: sandbox.Failed, Summary: "The tests could not be run: " + err.Error()}, nil
+	} else if err != nil {
 		return repo.TestResult{}, err
 	}
 	result := repo.TestResult{Status: sandbox.Failed, Log: untraced(run.Log) + note, Duration: time.Since(start)}
@@ -38,12 +41,12 @@ func (w *workspace) runTests(ctx context.Context) (repo.TestResult, error) {
 	}
 	if run.early != nil {
 		result.Log += "\n[Stopped: " + run.early.Reason + ".]"
-	} else if result.Passed = clean(run.Log); result.Passed {
+	} else if result.Passed = clean(run); result.Passed {
 		result.Status = sandbox.OK
 	}
 	if w.recipe.Form == testlog.Sympy { // the one runner whose failures repo cannot name
 		result.Failures = slices.DeleteFunc(slices.Sorted(maps.Keys(run.Tests)), func(name string) bool {
-			return !strings.Contains(name, ".py:")
+			return !strings.Contains(name, ".py:") || !run.Tests[name].Bad()
 		})
 	}
 	return result, nil
@@ -59,7 +62,7 @@ func (w *workspace) agentScript(ctx context.Context) (script harness.Script, not
 	case taskFile:
 		return w.task.Script, "", w.placeTests(ctx)
 	case liveRow:
-		return recipe.Script(false, w.task.Commands...), "", nil
+		return w.task.script(recipe), "", nil
 	}
 	files, err := nearby.Tests(ctx, w.box, w.task.base())
 	if len(files) == 0 {

@@ -17,7 +17,7 @@ import (
 )
 
 // version changes with the suite's prompts, tools and grading.
-const version = "1"
+const version = "2"
 
 // Options say where a suite's tasks run. Without an Opener a suite can only
 // list its tasks and grade logs.
@@ -53,16 +53,17 @@ type Options struct {
 
 // A Suite is a set of SWE-bench tasks. It is safe for concurrent use.
 type Suite struct {
-	options Options
-	listing bench.Listing
-	byID    map[string]*instance
-	images  imageLedger
+	options  Options
+	listing  bench.Listing
+	byID     map[string]*instance
+	images   imageLedger
+	controls controls
 }
 
 var _ bench.Suite = (*Suite)(nil)
 
 // Load reads tasks from source: a file, a URL, or the data set "lite",
-// "verified" or "full", which is downloaded once.
+// "verified", "full", "live-lite" or "live-verified", which is downloaded once.
 func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	rows, err := records.Load(ctx, source, records.SWEBench())
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
@@ -11,7 +12,7 @@ import (
 
 // judgeByChange judges a task that does not say which tests count, by what the
 // patch changes. Without a run before it, every test must pass.
-func judgeByChange(log testlog.Log, before *outcome) bench.Verdict {
+func judgeByChange(log outcome, before *outcome) bench.Verdict {
 	var earlier testlog.Results
 	if before != nil {
 		earlier = before.Tests
@@ -21,10 +22,13 @@ func judgeByChange(log testlog.Log, before *outcome) bench.Verdict {
 	switch {
 	case len(c.broken) > 0:
 		v.Reason = "the patch breaks tests: " + countOf(c.broken, len(c.tests))
-	case clean(log) && before != nil && before.early == nil && clean(before.Log):
+	case clean(log) && before != nil && before.early == nil && clean(*before):
 		v.Status, v.Kind, v.Reason = bench.Error, kindEnvironment, "the tests pass without a patch"
-	case clean(log) && (c.mended > 0 || len(earlier) == 0):
-		v.Status, v.Kind = bench.Resolved, ""
+	case clean(log) && (c.mended > 0 || len(earlier) == 0 || !log.Tests.Any(testlog.Status.Good) && log.Passes > before.Passes):
+		v.Status, v.Kind = bench.Resolved, "" // a terse log names only failures, and counts the rest
+		if c.skipped {
+			v.Flags = []string{flagSkipped}
+		}
 	case len(c.failing) == 0 && len(log.Tests) == 0:
 		v.Kind, v.Reason = kindNoTests, "the script failed, and its log names no test"
 	case len(c.failing) == 0:
@@ -39,10 +43,21 @@ func judgeByChange(log testlog.Log, before *outcome) bench.Verdict {
 	return v
 }
 
-// clean reports a run without a failure.
-func clean(log testlog.Log) bool {
+// decideByGold settles an undecided verdict: the tests that count are those
+// that pass with the gold patch.
+func decideByGold(v bench.Verdict, results, gold testlog.Results) bench.Verdict {
+	v.Status, v.Kind, v.Reason = bench.Resolved, "", ""
+	if lost := compare(gold, results).broken; len(lost) > 0 {
+		v.Status, v.Kind, v.Reason = bench.Failed, kindTests, countOf(lost, len(v.Tests))
+	}
+	return v
+}
+
+// clean reports a run without a failure. The exit status is only that of the
+// last command, so a failure in the log counts too, where it is surely a test's.
+func clean(log outcome) bool {
 	if log.Exit != nil {
-		return *log.Exit == 0
+		return *log.Exit == 0 && (!log.exact || !log.Tests.Any(testlog.Status.Bad))
 	}
 	return log.Tests.Any(testlog.Status.Good) && !log.Tests.Any(testlog.Status.Bad)
 }
@@ -51,6 +66,7 @@ func clean(log testlog.Log) bool {
 type change struct {
 	tests           []bench.Test
 	mended          int
+	skipped         bool     // a test that failed before is now skipped
 	broken, failing []string // those that passed before, and the others
 }
 
@@ -58,20 +74,37 @@ func compare(before, after testlog.Results) (c change) {
 	all := testlog.Results{}
 	maps.Copy(all, before)
 	maps.Copy(all, after)
+	casesBefore, casesAfter := passedCases(before), passedCases(after)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
+		function, _, hasCases := strings.Cut(name, "[")
 		was, is := before[name], after[name]
 		switch {
+		case is.Good() && was == "" && hasCases && casesAfter[function] <= casesBefore[function]: // only renamed
 		case is.Good() && !was.Good():
 			c.mended++
 		case is.Good():
+		case is == "" && hasCases && casesAfter[function] >= casesBefore[function]:
+			continue // the case has another name, as when that holds an address
 		case was.Good():
 			c.broken = append(c.broken, name)
 		case is.Bad():
 			c.failing = append(c.failing, name)
 		default:
+			c.skipped = c.skipped || was.Bad() && is == testlog.Skipped
 			continue
 		}
 		c.tests = append(c.tests, bench.Test{Name: name, Passed: is.Good(), Seen: true})
 	}
 	return c
+}
+
+// passedCases counts the passed cases of each parametrised test.
+func passedCases(results testlog.Results) map[string]int {
+	counts := map[string]int{}
+	for name, status := range results {
+		if function, _, ok := strings.Cut(name, "["); ok && status.Good() {
+			counts[function]++
+		}
+	}
+	return counts
 }

@@ -56,6 +56,9 @@ func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, wh
 	}
 	config := s.options.Config
 	config.Network = config.Network || who == forGrader && s.options.GraderNetwork
+	if who == forGrader {
+		config.Imports = nil // the allowlist is for a model's steps
+	}
 	w := &workspace{task: t, recipe: recipe, offline: !config.Network}
 	defer func() {
 		if err != nil {
@@ -75,7 +78,12 @@ func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, wh
 	if err != nil {
 		return nil, err
 	}
-	if w.box = box; s.options.Setup != "" {
+	if w.box = box; t.Shape == liveRow && w.root == "" {
+		if err := w.settleInLiveImage(ctx, s.options.Opener, config); err != nil {
+			return nil, err
+		}
+	}
+	if s.options.Setup != "" {
 		err = w.must(ctx, "the set-up command", s.options.Setup, "")
 	}
 	return w, err
@@ -84,6 +92,10 @@ func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, wh
 func useImage(t *instance, recipe harness.Recipe, who role, config *sandbox.Config) {
 	config.Image, config.Mount, config.Workspace = t.Image, "/testbed", ""
 	env := recipe.Env
+	// The images were built as root, and keep tools, virtualenvs and caches in its home.
+	if !slices.ContainsFunc(config.Env, func(entry string) bool { return strings.HasPrefix(entry, "HOME=") }) {
+		env = slices.Concat(env, []string{"HOME=/root"})
+	}
 	if recipe.Copied && who == forAgent { // or it would test the code that it has not changed
 		env = slices.Concat(env, []string{"PYTHONPATH=/testbed"})
 	}
@@ -109,11 +121,17 @@ func (w *workspace) shell(ctx context.Context, script, stdin string, args ...str
 	})
 }
 
+// A choreError is the failure of one of the suite's scripts, in a sandbox that
+// still works.
+type choreError string
+
+func (e choreError) Error() string { return string(e) }
+
 // must is shell for a script whose failure is an error.
 func (w *workspace) must(ctx context.Context, what, script, stdin string, args ...string) error {
 	result, err := w.shell(ctx, script, stdin, args...)
 	if err == nil && result.Status != sandbox.OK {
-		err = errors.New(explain(result))
+		err = choreError(explain(result))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)

@@ -7,7 +7,7 @@ git apply "$file" && exit 0
 
 # An image's tree can differ from its HEAD, so it is what each try starts from.
 [ -e .git ] || git init -q
-git add -A
+git add -A --ignore-errors || true # git refuses an inner repository that has no commit
 tree=$(git write-tree)
 for command in 'git apply --3way' 'git apply --reject' 'patch --batch --forward --fuzz=5 -p1 -i'; do
 	git read-tree --reset -u "$tree"

@@ -2,7 +2,8 @@
 //
 // SWE-bench's lists of tests were made by its own parsers, so they hold ids cut
 // at a space, docstrings, and scraps that are no tests at all. To find those
-// entries, a log has to be read with the same accidents.
+// entries, a log has to be read with the same accidents. The form [Exact] is
+// without them, for comparing one run with another.
 package testlog
 
 import (
@@ -43,6 +44,7 @@ const (
 	Seaborn       Form = "seaborn"
 	Django        Form = "django"
 	Sympy         Form = "sympy"
+	Exact         Form = "exact" // any of these runners: each test under its whole id, and nothing else
 )
 
 // A Parser reads logs of one form.
@@ -50,6 +52,8 @@ type Parser struct {
 	Form Form
 	// V5 reads as version 5 of the harness does, and not as version 4.1.
 	V5 bool
+	// Printed reads only what follows [PrintMark].
+	Printed bool
 }
 
 // Results maps the id of each test to its status.
@@ -72,11 +76,19 @@ const (
 	ExitMark  = ">>>>> Test Exit Code"
 )
 
+// PrintMark starts the results, in a script that prints them after its tests.
+const PrintMark = ">>>>> Printed Results"
+
 // A Log is what the output of an evaluation script says.
 type Log struct {
 	Tests Results
 	// Output is the part between the marks, or all of a log that lacks them.
 	Output string
+	// Read is the part of Output that holds the results.
+	Read string
+	// Passes is the number of passed tests by the runners' own totals, which is
+	// all that a terse log says of them. Only the form [Exact] counts them.
+	Passes int
 	// Started and Ended report the marks.
 	Started, Ended bool
 	// Exit is the test command's exit status, or nil if the log has none.
@@ -98,8 +110,15 @@ func (p Parser) Read(text string) Log {
 		log.Output, _, _ = strings.Cut(rest, EndMark)
 		log.Started = true
 	}
-	if log.Tests = p.parse(log.Output); len(log.Tests) == 0 && log.Started {
+	log.Read = log.Output
+	if p.Printed {
+		_, log.Read, _ = strings.Cut(log.Output, PrintMark+"\n")
+	}
+	if log.Tests = p.parse(log.Read); len(log.Tests) == 0 && log.Started && !p.Printed {
 		log.Tests = p.parse(text)
+	}
+	if p.Form == Exact {
+		log.Passes = passes(log.Read)
 	}
 	// The script writes the status after anything that the tests could print.
 	if at := strings.LastIndex(text, ExitMark); at >= 0 {
@@ -115,6 +134,8 @@ func (p Parser) parse(text string) Results {
 	results := Results{}
 	read := p.pytestLine
 	switch p.Form {
+	case Exact:
+		return readExact(text)
 	case Django:
 		read = new(djangoReader).line
 	case Sympy:

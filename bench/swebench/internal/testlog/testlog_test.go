@@ -71,7 +71,7 @@ func TestStatusesSurviveNoise(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(StartMark+"\nPASSED a[/b]\ntest_a ... ok\nFAIL: x\n"+EndMark+ExitMark+": 1", true)
 	f.Fuzz(func(t *testing.T, text string, v5 bool) {
-		for _, form := range []Form{Pytest, PytestOptions, PytestV2, Matplotlib, Seaborn, Django, Sympy} {
+		for _, form := range []Form{Pytest, PytestOptions, PytestV2, Matplotlib, Seaborn, Django, Sympy, Exact} {
 			for name, status := range (Parser{Form: form, V5: v5}).Read(text).Tests {
 				if status == "" || strings.ContainsAny(name, "\r\n") {
 					t.Errorf("%s: %q is %q", form, name, status)

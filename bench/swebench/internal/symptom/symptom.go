@@ -1,0 +1,128 @@
+// Package symptom finds the signs of a broken environment in the output of an
+// evaluation script.
+//
+// A symptom proves nothing by itself, since a patch can cause or print any of
+// them. It takes a run without the patch to tell whose it is.
+package symptom
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A Kind is what the tests lack.
+type Kind int
+
+// The kinds of symptom.
+const (
+	Network Kind = iota
+	Module
+	Program
+)
+
+// A Symptom is something that the tests needed and did not find.
+type Symptom struct {
+	Kind Kind
+	// Name is that of the module or the program.
+	Name string
+}
+
+func (s Symptom) String() string {
+	switch s.Kind {
+	case Module:
+		return "the tests need the module " + s.Name + ", which is not installed"
+	case Program:
+		return "the tests need the program " + s.Name + ", which is not installed"
+	}
+	return "the tests need a network"
+}
+
+const (
+	// raised starts the line that names an exception, as Python or pytest prints it.
+	raised      = `^(?:E +)?(?:[\w.]*(?:Error|error|Exception|Timeout)\b)`
+	unreachable = `Temporary failure in name resolution|Name or service not known|No address associated with hostname|` +
+		`Network is unreachable|No route to host|Connection refused|Connect call failed|Failed to establish a new connection`
+)
+
+var (
+	module  = regexp.MustCompile(`(?:` + raised + `.*|^\S*python[\d.]*: )No module named '?(\w[\w.]*)`)
+	program = regexp.MustCompile(`^\S+: (?:line \d+: )?([\w.+-]+): command not found$`)
+	network = regexp.MustCompile(raised + `.*(?:` + unreachable + `)|^curl: \([67]\)|^wget: unable to resolve|^fatal: unable to access 'http`)
+	// Where a sandbox has no network of its own, the kernel refuses the socket.
+	refusedSocket = regexp.MustCompile(`_socket\.socket\.__init__\(.*\n(?:[ ~^]*\n)?(?:E +)?PermissionError`)
+	pipFailed     = regexp.MustCompile(`No matching distribution found`)
+	section       = regexp.MustCompile(`^=+ (.+) =+$`)
+	tracebacks    = regexp.MustCompile(`(?m)^={70}\n(?:ERROR|FAIL): `)
+	unittestEnd   = regexp.MustCompile(`(?m)^Ran \d+ tests? in `)
+	mentioned     = regexp.MustCompile(`(?i)` + unreachable + `|\b(?:offline|without (?:a |the |an )?(?:network|internet))`)
+)
+
+// Find returns the symptoms in a script's log, of which tests is the part that
+// the tests printed.
+func Find(log, tests string) []Symptom {
+	var found []Symptom
+	add := func(s Symptom) {
+		if !slices.Contains(found, s) {
+			found = append(found, s)
+		}
+	}
+	// Before the tests, only a failed download counts: every official script
+	// reinstalls its repository there, and does no harm by failing.
+	setup, _, _ := strings.Cut(log, tests)
+	for line := range strings.Lines(setup) {
+		if !strings.Contains(line, "Error") && network.MatchString(line) {
+			add(Symptom{Kind: Network})
+		}
+	}
+	lines := ofFailures(tests)
+	for i, line := range lines {
+		const end = 5 // lines within which a message is why the script stopped
+		if match := module.FindStringSubmatch(line); match != nil {
+			add(Symptom{Module, match[1]})
+		} else if match := program.FindStringSubmatch(line); match != nil && i >= len(lines)-end {
+			add(Symptom{Program, match[1]})
+		} else if network.MatchString(line) || pipFailed.MatchString(line) && i >= len(lines)-end {
+			add(Symptom{Kind: Network})
+		}
+	}
+	if refusedSocket.MatchString(strings.Join(lines, "\n")) {
+		add(Symptom{Kind: Network})
+	}
+	return found
+}
+
+// ofFailures returns the lines of output, without bash's trace and without what
+// passing tests printed.
+func ofFailures(output string) (lines []string) {
+	if at := tracebacks.FindStringIndex(output); at != nil {
+		output = output[at[0]:]
+	} else if at := unittestEnd.FindStringIndex(output); at != nil {
+		output = output[at[0]:]
+	}
+	var passing bool
+	for line := range strings.SplitSeq(output, "\n") {
+		if match := section.FindStringSubmatch(line); match != nil {
+			passing = match[1] == "PASSES" || match[1] == "XFAILURES" || match[1] == "warnings summary"
+		}
+		if !passing && line != "" && !strings.HasPrefix(line, "+") {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// IsTask reports whether an issue's text makes s the very thing to mend: it
+// quotes the error, or asks for the module.
+func (s Symptom) IsTask(issue string) bool {
+	name := regexp.QuoteMeta(s.Name)
+	switch s.Kind {
+	case Module:
+		const quote = "[`'\"]*"
+		return regexp.MustCompile(`(?i)\b(?:module|package)(?: named| called)? ` + quote + name + `\b|` +
+			`\b` + name + quote + ` (?:module|package)\b|\b` + name + `(?:\.py\b|/__init__)`).MatchString(issue)
+	case Program:
+		return strings.Contains(issue, s.Name+": command not found")
+	}
+	return mentioned.MatchString(issue)
+}
