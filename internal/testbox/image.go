@@ -77,12 +77,19 @@ func (b Box) DeriveAs(t testing.TB, name string, files fs.FS, env ...string) {
 // over its root, and returns the name to pull. The caller removes what it pulls.
 func Serve(t testing.TB, files fs.FS, env ...string) string {
 	t.Helper()
+	return ServeBehind(t, func(http.ResponseWriter, *http.Request) bool { return true }, files, env...)
+}
+
+// ServeBehind is like Serve, but the registry answers only the requests that
+// admit lets through. It answers the others itself.
+func ServeBehind(t testing.TB, admit func(http.ResponseWriter, *http.Request) bool, files fs.FS, env ...string) string {
+	t.Helper()
 	img := newImage(t, files, env)
 	img.blobs["latest"] = img.blobs[img.manifest["digest"].(string)]
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := path.Base(r.URL.Path)
 		switch data, ok := img.blobs[name]; {
-		case r.URL.Path == "/v2/":
+		case !admit(w, r), r.URL.Path == "/v2/":
 		case name == img.base["digest"]:
 			http.ServeFile(w, r, img.basePath)
 		case ok:

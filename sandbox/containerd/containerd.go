@@ -38,13 +38,15 @@ type Options struct {
 	Runtime string
 	// Snapshotter is overlayfs by default.
 	Snapshotter string
-	// Credentials, if set, logs in to the registry at host.
+	// Credentials, if set, logs in to the registry at host. The default is
+	// Docker's logins: those of config.json in DOCKER_CONFIG or ~/.docker, and
+	// of its credential helpers.
 	Credentials func(host string) (user, secret string, err error)
 	// Image serves a [sandbox.Config] that names none. The default is python:3.12.
 	Image string
 	// NoPull makes Open fail for an image that is not present, rather than pull it.
 	NoPull bool
-	// Progress, if set, follows the pulls that Open makes.
+	// Progress, if set, follows the pulls that Open makes, and their pauses.
 	Progress func(sandbox.Progress)
 }
 
@@ -102,7 +104,7 @@ func connect(ctx context.Context, o Options) (*client.Client, error) {
 // Open implements [sandbox.Opener]. It pulls the image if that is not present.
 // A [sandbox.Config] that allows a network gets the host's.
 func (c *Client) Open(ctx context.Context, config sandbox.Config) (sandbox.Sandbox, error) {
-	plan, err := container.New(config, "containerd", c.options.Image)
+	plan, err := container.New(config, container.Engine{Name: "containerd", Image: c.options.Image})
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
 // scope puts ctx in the client's namespace, and keeps containerd's packages
@@ -40,15 +41,34 @@ func fullName(image string) (string, error) {
 }
 
 // Pull downloads and unpacks an image. It calls progress, unless that is nil,
-// several times a second. A registry on loopback is reached by plain HTTP.
+// several times a second. At a registry's rate limit it pauses and goes on, for
+// as long as ctx lasts. A registry on loopback is reached by plain HTTP.
 func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
 	name, err := fullName(image)
 	if err != nil {
 		return err
 	}
-	ctx = c.scope(ctx)
-	hosts := docker.ConfigureDefaultRegistries(docker.WithPlainHTTP(docker.MatchLocalhost),
-		docker.WithAuthorizer(docker.NewDockerAuthorizer(docker.WithAuthCreds(c.options.Credentials))))
+	// One lease for all tries keeps the layers that came before a pause.
+	leased, release, err := c.daemon.WithLease(c.scope(ctx))
+	if err != nil {
+		return fmt.Errorf("containerd: pull %s: %w", image, cmp.Or(ctx.Err(), err))
+	}
+	defer func() {
+		ctx, cancel := c.uncancelled()
+		defer cancel()
+		_ = release(ctx) // it expires in a day otherwise
+	}()
+	if err := container.PullPatiently(ctx, image, progress, func() error { return c.pull(leased, image, name, progress) }); err != nil {
+		return fmt.Errorf("containerd: pull %s: %w", image, err)
+	}
+	return nil
+}
+
+// pull is one try at the image whose full name is name.
+func (c *Client) pull(ctx context.Context, image, name string, progress func(sandbox.Progress)) (err error) {
+	transport := docker.DefaultHTTPTransport(nil)
+	defer transport.CloseIdleConnections()
+	registry := &registryClient{transport: transport, credentials: c.options.Credentials}
 	var layers sync.Map // of ocispec.Descriptor
 	note := images.HandlerFunc(func(_ context.Context, d ocispec.Descriptor) ([]ocispec.Descriptor, error) {
 		if images.IsLayerType(d.MediaType) {
@@ -58,8 +78,7 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 	})
 	pulled := make(chan error, 1)
 	go func() {
-		img, err := c.daemon.Pull(ctx, name, client.WithImageHandler(note),
-			client.WithResolver(docker.NewResolver(docker.ResolverOptions{Hosts: hosts})))
+		img, err := c.daemon.Pull(ctx, name, client.WithImageHandler(note), client.WithResolver(registry.resolver(ctx)))
 		if err == nil {
 			err = img.Unpack(ctx, c.options.Snapshotter)
 		}
@@ -72,7 +91,7 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 		case <-time.After(200 * time.Millisecond):
 		}
 		if err != nil {
-			return fmt.Errorf("containerd: pull %s: %w", image, cmp.Or(ctx.Err(), err))
+			return cmp.Or(ctx.Err(), registry.explain(err))
 		}
 		if progress != nil {
 			progress(c.measure(ctx, image, &layers))

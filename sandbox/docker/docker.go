@@ -8,7 +8,6 @@
 package docker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,7 +26,8 @@ import (
 // Options configure a [Client]. The zero value uses the engine that the docker
 // command uses.
 type Options struct {
-	// Command is the program to run. The default is docker, on PATH.
+	// Command is the program to run. The default is docker, on PATH; podman
+	// works too.
 	Command string
 	// Host is the engine's address, as for DOCKER_HOST.
 	Host string
@@ -36,13 +36,14 @@ type Options struct {
 	// Network is the Docker network for a [sandbox.Config] that allows one. The
 	// default is bridge.
 	Network string
-	// User replaces the container's user, as UID:GID. Rootless Docker needs "0:0".
+	// User replaces the container's user, as UID:GID. The default is the one
+	// that can use the shared files, on a rootless engine too.
 	User string
 	// Image serves a [sandbox.Config] that names none. The default is python:3.12.
 	Image string
 	// NoPull makes Open fail for an image that is not present, rather than pull it.
 	NoPull bool
-	// Progress, if set, follows the pulls that Open makes.
+	// Progress, if set, follows the pulls that Open makes, and their pauses.
 	Progress func(sandbox.Progress)
 }
 
@@ -50,6 +51,7 @@ type Options struct {
 // safe for concurrent use.
 type Client struct {
 	options Options
+	engine  container.Engine
 	boxes   container.Set
 }
 
@@ -62,19 +64,15 @@ func New(ctx context.Context, o Options) (*Client, error) {
 		return nil, fmt.Errorf("docker: install Docker or choose another executor: %w", err)
 	}
 	c := &Client{options: o}
-	var system bytes.Buffer
-	if err := c.run(ctx, nil, &system, "version", "--format", "{{.Server.Os}}"); err != nil {
-		return nil, fmt.Errorf("docker: no engine answers: %w", err)
-	}
-	if strings.TrimSpace(system.String()) == "windows" {
-		return nil, errors.New("docker: the engine runs Windows containers; switch it to Linux containers")
+	if c.engine, err = c.inspect(ctx); err != nil {
+		return nil, err
 	}
 	return c, nil
 }
 
 // Open implements [sandbox.Opener]. It pulls the image if that is not present.
 func (c *Client) Open(ctx context.Context, config sandbox.Config) (sandbox.Sandbox, error) {
-	plan, err := container.New(config, "docker", c.options.Image)
+	plan, err := container.New(config, c.engine)
 	if err != nil {
 		return nil, err
 	}

@@ -5,14 +5,27 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
 // Pull downloads an image with the docker command's credentials. It calls
-// progress, unless that is nil, for each layer.
+// progress, unless that is nil, for each layer. At a registry's rate limit it
+// pauses and goes on, for as long as ctx lasts.
 func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
+	if err := container.PullPatiently(ctx, image, progress, func() error { return c.pull(ctx, image, progress) }); err != nil {
+		return fmt.Errorf("docker: pull %s: %w", image, err)
+	}
+	return nil
+}
+
+// rateLimited matches the engines' words for status 429, and not an image's name.
+var rateLimited = regexp.MustCompile(`(?i)(?:^|\s)(?:toomanyrequests(?::|$)|too many requests|(?:HTTP|status(?: code)?|registry):? 429\b)`)
+
+func (c *Client) pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
 	r, w := io.Pipe()
 	pulled := make(chan error, 1)
 	go func() {
@@ -23,10 +36,11 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 		follow(r, image, progress)
 	}
 	_, _ = io.Copy(io.Discard, r)
-	if err := <-pulled; err != nil {
-		return fmt.Errorf("docker: pull %s: %w", image, err)
+	err := <-pulled
+	if err != nil && rateLimited.MatchString(strings.ReplaceAll(err.Error(), image, "")) {
+		return container.RateLimitError{}
 	}
-	return nil
+	return err
 }
 
 // follow reads lines such as "4f4fb700ef54: Pull complete".

@@ -4,7 +4,6 @@ package container
 
 import (
 	"cmp"
-	"context"
 	_ "embed"
 	"fmt"
 	"os"
@@ -50,16 +49,27 @@ type Mount struct {
 	ReadOnly    bool
 }
 
-// New plans a container. The image is the executor's default, and may be empty.
-func New(c sandbox.Config, executor, image string) (*Plan, error) {
+// An Engine is what a plan must know of the program that will run it.
+type Engine struct {
+	// Name is the executor's, and Image its default, which may be empty.
+	Name, Image string
+	// Rootless says that root in a container is the engine's own user on the host.
+	Rootless bool
+	// NoCgroup says that the engine cannot limit memory and processes, as a
+	// rootless one cannot without cgroup v2.
+	NoCgroup bool
+}
+
+// New plans a container.
+func New(c sandbox.Config, engine Engine) (*Plan, error) {
 	c, err := session.Normalize(c)
 	if err != nil {
 		return nil, err
 	}
 	if c.Mount != "" && (!path.IsAbs(c.Mount) || path.Clean(c.Mount) == "/") {
-		return nil, fmt.Errorf("%s: Mount is %q; want an absolute path below the root", executor, c.Mount)
+		return nil, fmt.Errorf("%s: Mount is %q; want an absolute path below the root", engine.Name, c.Mount)
 	}
-	c.Image = cmp.Or(c.Image, image, DefaultImage)
+	c.Image = cmp.Or(c.Image, engine.Image, DefaultImage)
 	p := &Plan{
 		Config:    c,
 		Args:      append([]string{"/bin/sh", "-c", findPython, "sh"}, guest.Args(guest.Supervisor)...),
@@ -71,11 +81,14 @@ func New(c sandbox.Config, executor, image string) (*Plan, error) {
 		p.Args = append([]string{c.Python}, guest.Args(guest.Supervisor)...)
 	}
 	p.Info = sandbox.Info{
-		ID: session.NewID(), Executor: executor, Home: own + "/home", Temp: own + "/tmp",
-		Workspace: path.Clean(cmp.Or(c.Mount, "/workspace")), Guards: guards(c.Network),
+		ID: session.NewID(), Executor: engine.Name, Home: own + "/home", Temp: own + "/tmp",
+		Workspace: path.Clean(cmp.Or(c.Mount, "/workspace")), Guards: guards(c.Network, !engine.NoCgroup),
 	}
-	p.chooseUser()
+	if !engine.Rootless { // where any user but root would be a stranger to the caller's files
+		p.chooseUser()
+	}
 	p.lay()
+	p.Layout.Cgroup = !engine.NoCgroup
 	return p, nil
 }
 
@@ -96,7 +109,7 @@ func (p *Plan) chooseUser() {
 func (p *Plan) lay() {
 	c, private := p.Config, []string{p.Info.Home, p.Info.Temp}
 	p.Layout = session.Layout{
-		Folders: private, Own: private, Shared: []string{p.Info.Workspace}, Rest: []string{"/"}, Shm: true, Cgroup: true,
+		Folders: private, Own: private, Shared: []string{p.Info.Workspace}, Rest: []string{"/"}, Shm: true,
 	}
 	if c.Workspace != "" {
 		p.Mounts = append(p.Mounts, Mount{Host: c.Workspace, Guest: p.Info.Workspace})
@@ -130,10 +143,13 @@ func (p *Plan) hideSockets() {
 	}
 }
 
-func guards(network bool) []string {
+func guards(network, cgroup bool) []string {
 	list := []string{
 		sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk, sandbox.GuardFiles, sandbox.GuardEnvironment,
-		sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs, sandbox.GuardCgroup,
+		sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs,
+	}
+	if cgroup {
+		list = append(list, sandbox.GuardCgroup)
 	}
 	if !network {
 		list = append(list, sandbox.GuardNetwork)
@@ -149,22 +165,4 @@ func (p *Plan) Explain(err error) error {
 		hint = " (to use an image without a shell, set Config.Python to its Python 3.8 or later)"
 	}
 	return fmt.Errorf("%s: %s: %w%s", p.Info.Executor, p.Config.Image, err, hint)
-}
-
-// Images is an engine's store of images.
-type Images interface {
-	Has(ctx context.Context, image string) (bool, error)
-	Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error
-}
-
-// EnsureImage pulls the plan's image, if it is not present and that is allowed.
-func (p *Plan) EnsureImage(ctx context.Context, e Images, noPull bool, progress func(sandbox.Progress)) error {
-	present, err := e.Has(ctx, p.Config.Image)
-	if err != nil || present {
-		return err
-	}
-	if noPull {
-		return fmt.Errorf("%s: the image %s is not present; pull or import it first", p.Info.Executor, p.Config.Image)
-	}
-	return e.Pull(ctx, p.Config.Image, progress)
 }
