@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Starts a private containerd and a private Docker engine, and loads the test image into both.
 
-apt_install containerd runc docker.io debootstrap python3
+apt_install containerd runc docker.io debootstrap python3 rootlesskit uidmap
 
 build_test_image() {
 	local dir=$1 mirror digest

@@ -1,6 +1,7 @@
 package swebench
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -36,7 +37,7 @@ func (cs *controls) get(ctx context.Context, key controlKey, run func() (outcome
 	}
 	if c.run == nil {
 		o, err := run()
-		if err != nil {
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil { // a run that was cut short shows nothing
 			return outcome{}, err
 		}
 		o.Output, o.Read = clip.Middle(o.Output, logKept), ""

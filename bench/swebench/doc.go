@@ -7,7 +7,8 @@
 //
 // [Suite.Grade] applies a patch in a fresh sandbox, runs the hidden tests and
 // judges their log by the official harness's rules. [Suite.GradeLog] judges a
-// log that exists already.
+// log that exists already. A failure is the model's only if the environment can
+// pass: where the gold patch fails too, the verdict is an error.
 //
 // With a data set's rows, the agent sees neither the hidden tests, the gold
 // patch, the hints nor any later commit. A task file's tests are the agent's to

@@ -20,7 +20,8 @@ const usage = `Solve SWE-bench tasks with a model, and grade the patches.
   swebench --model PROVIDER:MODEL --tasks SOURCE [--ids ID...] [--workers N] [--predictions preds.jsonl]
   swebench --control gold --tasks SOURCE --ids ID --repos DIR --python venv/bin/python
 
-SOURCE is a file, a URL, lite, verified or full. Each task runs in its official image, under containerd or Docker.
+SOURCE is a file, a URL, lite, verified, full, live-lite or live-verified.
+Each task runs in its official image, under containerd or Docker.
 With --repos it runs in a checkout instead, and --python, in which {id}, {repo} and {version} are filled in, names
 the interpreter that has the repository's dependencies.
 Unless flags say otherwise, a task may take 150 steps, 8,000,000 input tokens, 150,000 output tokens, 3,600 seconds

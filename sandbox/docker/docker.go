@@ -110,6 +110,10 @@ func (c *Client) run(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 
 // missing reports whether err is the engine's word for an absent image or container.
 func missing(err error) bool {
-	return err != nil && strings.Contains(strings.ToLower(err.Error()), "no such ") &&
-		!strings.Contains(err.Error(), "no such file") && !strings.Contains(err.Error(), "no such host")
+	if err == nil {
+		return false
+	}
+	said := strings.ToLower(err.Error())
+	return strings.Contains(said, "image not known") || // Podman
+		strings.Contains(said, "no such ") && !strings.Contains(said, "no such file") && !strings.Contains(said, "no such host")
 }
