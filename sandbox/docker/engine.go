@@ -44,11 +44,12 @@ func (c *Client) inspect(ctx context.Context) (container.Engine, error) {
 	}
 	engine := container.Engine{Name: "docker", Image: c.options.Image}
 	if host := info.Host; host != nil {
-		engine.Rootless = host.Security.Rootless
+		engine.Rootless, engine.UserNamespaces = host.Security.Rootless, true
 		engine.NoCgroup = !slices.Contains(host.CgroupControllers, "memory") || !slices.Contains(host.CgroupControllers, "pids")
 		return engine, nil
 	}
 	engine.Rootless = slices.ContainsFunc(info.SecurityOptions, func(option string) bool { return strings.Contains(option, "name=rootless") })
+	engine.UserNamespaces = engine.Rootless // it may be Podman behind Docker's API
 	engine.NoCgroup = !info.MemoryLimit || !info.PidsLimit
 	return engine, nil
 }

@@ -23,7 +23,7 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 }
 
 // rateLimited matches the engines' words for status 429, and not an image's name.
-var rateLimited = regexp.MustCompile(`(?i)(?:^|\s)(?:toomanyrequests(?::|$)|too many requests|(?:HTTP|status(?: code)?|registry):? 429\b)`)
+var rateLimited = regexp.MustCompile(`(?i)(?:^|\s)(?:toomanyrequests(?::|$)|too many requests|(?:HTTP|status ?(?:code)?|registry):? 429\b)`)
 
 func (c *Client) pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
 	r, w := io.Pipe()

@@ -58,6 +58,9 @@ type Engine struct {
 	// NoCgroup says that the engine cannot limit memory and processes, as a
 	// rootless one cannot without cgroup v2.
 	NoCgroup bool
+	// UserNamespaces says that the engine's seccomp profile may let code make
+	// them, and so regain capabilities.
+	UserNamespaces bool
 }
 
 // New plans a container.
@@ -87,8 +90,7 @@ func New(c sandbox.Config, engine Engine) (*Plan, error) {
 	if !engine.Rootless { // where any user but root would be a stranger to the caller's files
 		p.chooseUser()
 	}
-	p.lay()
-	p.Layout.Cgroup = !engine.NoCgroup
+	p.lay(engine)
 	return p, nil
 }
 
@@ -106,10 +108,11 @@ func (p *Plan) chooseUser() {
 	}
 }
 
-func (p *Plan) lay() {
+func (p *Plan) lay(engine Engine) {
 	c, private := p.Config, []string{p.Info.Home, p.Info.Temp}
 	p.Layout = session.Layout{
 		Folders: private, Own: private, Shared: []string{p.Info.Workspace}, Rest: []string{"/"}, Shm: true,
+		Cgroup: !engine.NoCgroup,
 	}
 	if c.Workspace != "" {
 		p.Mounts = append(p.Mounts, Mount{Host: c.Workspace, Guest: p.Info.Workspace})
@@ -124,8 +127,8 @@ func (p *Plan) lay() {
 			p.Layout.Shared = append(p.Layout.Shared, m.Guest)
 		}
 	}
-	if slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
-		p.Layout.Policy = sharingPolicy()
+	if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
+		p.Layout.Policy = extraPolicy()
 	}
 	p.hideSockets()
 	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })

@@ -6,12 +6,14 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/internal/seccomp"
 )
 
-// sharingPolicy returns a filter to add to the engine's where code can write to
-// the host's files. An engine takes a whole profile or its own, so the supervisor
-// installs it.
-func sharingPolicy() any {
+// extraPolicy returns a filter to add to the engine's, where code can write to
+// the host's files or the engine's own lets it make user namespaces. An engine
+// takes a whole profile or its own, so the supervisor installs it.
+func extraPolicy() any {
 	var host unix.Utsname
-	filter, err := seccomp.Assemble(seccomp.NoSetuid())
+	filter, err := seccomp.Assemble(append(seccomp.NoSetuid(),
+		seccomp.Fail(unix.ENOSYS, "clone3"), // a filter cannot read its arguments, and libraries fall back to clone
+		seccomp.Deny("clone", seccomp.Has(0, unix.CLONE_NEWUSER)), seccomp.Deny("unshare", seccomp.Has(0, unix.CLONE_NEWUSER))))
 	if err != nil || unix.Uname(&host) != nil {
 		return nil
 	}

@@ -2,6 +2,6 @@
 
 package container
 
-// sharingPolicy has nothing to add, since shared files reach the engine's machine
+// extraPolicy has nothing to add, since shared files reach the engine's machine
 // through a server that runs as the user.
-func sharingPolicy() any { return nil }
+func extraPolicy() any { return nil }
