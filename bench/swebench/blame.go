@@ -98,7 +98,7 @@ func (g *grading) blameWithoutGold(ctx context.Context, v bench.Verdict) (bench.
 	})
 	alsoLost := slices.IndexFunc(lost, func(name string) bool { return t.status(base.Tests, name).Bad() })
 	switch {
-	case shared >= 0 && g.symptomsExplain(v, base):
+	case shared >= 0 && g.symptomsExplain(base):
 		return broken(v, "with and without the patch, "+base.symptoms[shared].String()), nil
 	case alsoLost >= 0:
 		return broken(v, "a test that should pass without a patch does not: "+lost[alsoLost]), nil
@@ -108,26 +108,26 @@ func (g *grading) blameWithoutGold(ctx context.Context, v bench.Verdict) (bench.
 	return v, nil
 }
 
-// symptomsExplain reports whether the run's symptoms can be the cause of v. They
-// are not if the patch broke a test, or if they may be those of tests that do
-// not count.
-func (g *grading) symptomsExplain(v bench.Verdict, base outcome) bool {
-	t := g.task
-	if !t.listed() {
+// symptomsExplain reports whether the symptoms of base, the run without a patch,
+// can be why the patch failed. They cannot if it broke a test, or if they may be
+// those of tests that do not count.
+func (g *grading) symptomsExplain(base outcome) bool {
+	if !g.task.listed() {
 		return len(compare(base.Tests, g.run.Tests).broken) == 0
 	}
-	failing := 0
-	for _, status := range (testlog.Parser{Form: testlog.Exact}).Read(g.run.Read).Tests {
+	v := g.task.judgeByLists(base.Log)
+	listed := slices.DeleteFunc(v.Tests, func(test bench.Test) bool { return test.Passed })
+	return v.Kind == kindNoTests || base.failures <= len(listed)
+}
+
+// diagnose completes the outcome of a run without a patch.
+func (w *workspace) diagnose(ctx context.Context, run *outcome) {
+	run.symptoms = w.withoutOwnModules(ctx, run.symptoms)
+	for _, status := range (testlog.Parser{Form: testlog.Exact}).Read(run.Read).Tests {
 		if status.Bad() {
-			failing++
+			run.failures++
 		}
 	}
-	for _, test := range v.Tests {
-		if !test.Passed {
-			failing--
-		}
-	}
-	return v.Kind == kindNoTests || failing <= 0
 }
 
 // withoutOwnModules drops the missing modules that would lie in one of the

@@ -59,6 +59,8 @@ func TestBlame(t *testing.T) {
 		{"no gold, a network", online.classic().with(noGold), s.fix, "error environment", "need a network"},
 		{"no gold, an unlisted test needs a network", online.classic().with(row{"patch": nil, "FAIL_TO_PASS": `["A remainder takes a box."]`}),
 			wrong, "failed tests_failed", ""},
+		{"the same, and the patch hides behind it", online.classic().with(row{"patch": nil, "FAIL_TO_PASS": `["A remainder takes a box."]`}),
+			s.fixedWith("import os; print('OSError: Network is unreachable', flush=True); os._exit(1)"), "failed no_tests_ran", ""},
 		{"no gold, an old test fails", failing.classic().with(row{"patch": nil, "PASS_TO_PASS": `["One unit takes a box."]`}),
 			s.fix, "error environment", "should pass without a patch"},
 		{"no gold, a wrong patch", s.classic().with(noGold), s.fixedWith("return 0"), "failed tests_failed", ""},

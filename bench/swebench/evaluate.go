@@ -46,7 +46,7 @@ func (w *workspace) testPatch(ctx context.Context, patch string, limit time.Dura
 	}
 	run, err := w.test(ctx, w.task.script(w.recipe), limit)
 	if run.flags = applied.flags; blank(patch) {
-		run.symptoms = w.withoutOwnModules(ctx, run.symptoms)
+		w.diagnose(ctx, &run)
 	}
 	return run, err
 }

@@ -75,6 +75,8 @@ type outcome struct {
 	// exact reports that Tests holds nothing but tests.
 	exact    bool
 	symptoms []symptom.Symptom
+	// failures counts the failed tests, listed or not, of a run without a patch.
+	failures int
 }
 
 func (o *outcome) stop(status bench.Status, kind, reason string) {
