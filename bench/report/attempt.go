@@ -2,7 +2,7 @@ package report
 
 import (
 	"cmp"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -13,7 +13,8 @@ import (
 
 // An attempt is what the statistics need of a result, without its long texts.
 type attempt struct {
-	task, group string
+	task        string // see taskKey
+	id, group   string // the task's
 	repeat      int
 	status      bench.Status // empty if the job has not run
 	kind, rules string
@@ -27,7 +28,8 @@ type attempt struct {
 	executor    string
 	started     time.Time
 	duration    time.Duration
-	usage       provider.Usage
+	usage       provider.Usage // without the tries that broke and were rerun
+	billed      provider.Usage // with them
 	calls       []bench.Call
 	stop        agent.Stop
 
@@ -35,20 +37,25 @@ type attempt struct {
 	patch                     bool
 	touch                     int // see firstTouch
 	trace                     int // the place of the whole result in the page
+	link                      string
 }
+
+// taskKey decides which results are of the same task: those of one suite that
+// have the same key. Keys sort as the tasks should be listed.
+func taskKey(job bench.Job) string { return job.TaskID }
 
 func newAttempt(r bench.Result) *attempt {
 	v, steps := r.Verdict, r.Trajectory.Steps
 	a := &attempt{
-		task: r.Job.TaskID, group: r.Job.Group, repeat: r.Job.Repeat,
+		task: taskKey(r.Job), id: r.Job.TaskID, group: r.Job.Group, repeat: r.Job.Repeat,
 		status: v.Status, kind: v.Kind, rules: v.Rules, flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
 		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
-		usage: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
+		usage: keptUsage(r), billed: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
 	}
 	switch v.Status {
 	case "", bench.Resolved, bench.Failed, bench.Skipped:
 	default:
-		a.status, a.reason = bench.Error, clip.Line(cmp.Or(v.Reason, r.Error, "no reason given"), 160)
+		a.status, a.reason = bench.Error, clip.Line(cmp.Or(v.Reason, r.Error, "no reason given"), 500)
 	}
 	for _, test := range v.Tests {
 		a.seen += count(test.Seen)
@@ -66,71 +73,20 @@ func newAttempt(r bench.Result) *attempt {
 	return a
 }
 
+// keptUsage returns the usage of the try that r tells of.
+func keptUsage(r bench.Result) provider.Usage {
+	if slices.ContainsFunc(r.Calls, func(c bench.Call) bool { return c.Discarded }) {
+		r.SetCalls(slices.DeleteFunc(slices.Clone(r.Calls), func(c bench.Call) bool { return c.Discarded }))
+	}
+	return r.Usage
+}
+
+// finished reports whether the grader judged a's solution. No other attempt says
+// anything about the model, so no other enters a score.
+func (a *attempt) finished() bool { return a.status == bench.Resolved || a.status == bench.Failed }
+
 // falseClaim reports an answer that the grader judged and found wrong.
 func (a *attempt) falseClaim() bool { return a.claimed && a.status == bench.Failed }
-
-// patchedFiles returns the paths that solution changes, if it is a unified diff.
-func patchedFiles(solution string) []string {
-	if solution = strings.TrimLeft(solution, "\r\n"); !strings.HasPrefix(solution, "diff ") && !strings.HasPrefix(solution, "--- ") {
-		return nil
-	}
-	var files []string
-	var previous string
-	for line := range strings.Lines(solution) {
-		if strings.HasPrefix(line, "+++ ") && strings.HasPrefix(previous, "--- ") {
-			files = append(files, cmp.Or(headerPath(line, "b/"), headerPath(previous, "a/")))
-		}
-		previous = line
-	}
-	return files
-}
-
-// headerPath returns the path in a "---" or "+++" line, or "" for /dev/null.
-func headerPath(line, prefix string) string {
-	path, _, _ := strings.Cut(strings.TrimRight(line[4:], "\r\n"), "\t")
-	if path == "/dev/null" {
-		return ""
-	}
-	return strings.TrimPrefix(strings.Trim(path, `"`), prefix)
-}
-
-// firstTouch returns the first step, from 1, whose code or tool calls name one
-// of files, or 0.
-func firstTouch(steps []agent.Step, files []string) int {
-	for i, step := range steps {
-		action := step.Source()
-		for _, use := range step.Tools {
-			action += "\n" + string(use.Args)
-		}
-		for _, file := range files {
-			if namesFile(action, file) {
-				return i + 1
-			}
-		}
-	}
-	return 0
-}
-
-// namesFile reports whether text holds path other than as part of a longer name.
-func namesFile(text, path string) bool {
-	inName := func(i int) bool {
-		if i < 0 || i >= len(text) {
-			return false
-		}
-		c := text[i]
-		return c == '_' || c == '-' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
-	}
-	for from := 0; path != ""; from++ {
-		i := strings.Index(text[from:], path)
-		if i < 0 {
-			break
-		}
-		if from += i; !inName(from-1) && !inName(from+len(path)) {
-			return true
-		}
-	}
-	return false
-}
 
 func count(b bool) int {
 	if b {

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -21,39 +20,6 @@ type Side struct {
 	// repeat, counted from 0. Without terms all runs are picked.
 	Runs string
 }
-
-// A Comparison sets run B against run A on the tasks that both have tried.
-type Comparison struct {
-	Suite string `json:"suite"`
-	// A and B name the runs, with a label if they are not a live model's.
-	A string `json:"a"`
-	B string `json:"b"`
-	// Changes lists the settings that differ, with both values.
-	Changes []string `json:"changes"`
-	// Tasks counts the shared tasks. Won and Lost are those on which B did
-	// better and worse.
-	Tasks int      `json:"tasks"`
-	Won   []string `json:"won"`
-	Lost  []string `json:"lost"`
-	// RateA and RateB are the resolve rates on the shared tasks, from 0 to 1.
-	// Low and High bound RateB - RateA with 95% confidence.
-	RateA float64 `json:"rate_a"`
-	RateB float64 `json:"rate_b"`
-	Low   float64 `json:"low"`
-	High  float64 `json:"high"`
-	// P is the two-sided p-value of the exact test that Test names. Adjusted is
-	// P after Holm's correction for the comparisons that were made with this one.
-	Test     string  `json:"test"`
-	P        float64 `json:"p"`
-	Adjusted float64 `json:"p_adjusted"`
-	// Warnings say why the difference may not mean what it seems to.
-	Warnings []string `json:"warnings,omitempty"`
-
-	text string
-}
-
-// String describes c for a terminal, with each run's costs and conduct.
-func (c Comparison) String() string { return c.text }
 
 // Compare sets the runs of b against those of a. Where a side has several, it
 // makes the pairs that differ in the fewest settings: "oneshot" against
@@ -75,12 +41,23 @@ func Compare(a, b Side) ([]Comparison, error) {
 			}
 		}
 	}
-	if pairs = closest(adjust(pairs), a.Runs != b.Runs); len(pairs) == 0 {
+	if len(pairs) == 0 {
 		return nil, errors.New("report: the two sides have no task in common")
 	}
+	// The closest pairs are chosen first, or an outage would put another in the place of one.
+	pairs = closest(pairs, a.Runs != b.Runs)
+	var missing []string
+	for _, p := range pairs {
+		if p.tasks == 0 {
+			missing = append(missing, plain(fmt.Sprintf("%s and %s finished no task in common (%s)", p.a, p.b, p.why(p.a.name(), p.b.name()))))
+		}
+	}
+	if pairs = adjust(pairs); len(pairs) == 0 {
+		return nil, fmt.Errorf("report: %s", strings.Join(missing, "\n"))
+	}
 	var comparisons []Comparison
-	for _, p := range adjust(pairs) {
-		comparisons = append(comparisons, p.comparison())
+	for _, p := range pairs {
+		comparisons = append(comparisons, p.comparison(missing))
 	}
 	return comparisons, nil
 }
@@ -135,101 +112,9 @@ func (r *run) match(terms string) *run {
 		case named && name == "repeat":
 			r = r.only(func(a *attempt) bool { return strconv.Itoa(a.repeat) == value })
 			r.detail = join(", ", r.detail, term)
-		case !named || r.settings[name] != value:
+		case !named || r.setting(name) != value:
 			return nil
 		}
 	}
 	return r
-}
-
-// only returns a copy of r with the attempts that keep accepts.
-func (r *run) only(keep func(*attempt) bool) *run {
-	part := *r
-	part.attempts = slices.DeleteFunc(slices.Clone(r.attempts), func(a *attempt) bool { return !keep(a) })
-	part.tally = newTally(part.attempts)
-	return &part
-}
-
-func (p *pair) comparison() Comparison {
-	shared := func(x *attempt) bool { return p.a.scores[x.task].Tried > 0 && p.b.scores[x.task].Tried > 0 }
-	a, b := p.a.only(shared), p.b.only(shared)
-	c := Comparison{
-		Suite: a.suite(), A: p.a.String(), B: p.b.String(), Changes: append([]string{}, p.changes()...),
-		Tasks: p.tasks, Won: append([]string{}, p.won...), Lost: append([]string{}, p.lost...),
-		RateA: a.rate.Value, RateB: b.rate.Value, Low: p.gain.Low, High: p.gain.High,
-		Test: p.test(), P: p.p, Adjusted: p.adjusted, Warnings: p.warnings(a, b),
-	}
-	c.text = c.describe(p.finding(), sideBySide(a, b))
-	return c
-}
-
-// warnings takes the parts of p's runs that lie on their shared tasks.
-func (p *pair) warnings(a, b *run) []string {
-	warnings := []string{p.confounded()}
-	for _, side := range []struct {
-		name         string
-		whole, share *run
-	}{{"A", p.a, a}, {"B", p.b, b}} {
-		warn := func(when bool, format string, args ...any) {
-			if when {
-				warnings = append(warnings, side.name+" "+fmt.Sprintf(format, args...))
-			}
-		}
-		r, alone := side.whole, len(side.whole.scores)-p.tasks
-		warn(r.label() != "", "is not a live model's run: it is labelled %s", r.label())
-		warn(side.share.errors > 0, "has %s, counted as unresolved", plural(side.share.errors, "error"))
-		warn(r.pending > 0, "has %s still to run", plural(r.pending, "job"))
-		warn(alone > 0, "alone has tried %s, left out here", plural(alone, "task"))
-	}
-	if x, y := a.executorNames(), b.executorNames(); x != y && x != "" && y != "" {
-		warnings = append(warnings, fmt.Sprintf("A ran under %s and B under %s", x, y))
-	}
-	if a.commits() != b.commits() {
-		warnings = append(warnings, fmt.Sprintf("A ran at commit %s and B at %s", cmp.Or(a.commits(), "unknown"), cmp.Or(b.commits(), "unknown")))
-	}
-	return slices.DeleteFunc(warnings, func(w string) bool { return w == "" })
-}
-
-func sideBySide(a, b *run) *table {
-	type measure = column[*tally]
-	measures := []measure{
-		{"Resolved", rateCell},
-		{"Errors", func(t *tally) cell { return whole(t.errors) }},
-		{"Claimed", func(t *tally) cell { return share(t.claimed, t.done) }},
-		{"Claimed and wrong", func(t *tally) cell { return share(t.falseClaims, t.claimed) }},
-		{"Malformed replies", func(t *tally) cell { return share(t.unusable, t.steps) }},
-		{"Tests seen", seenCell},
-		{"Cost per resolved task", func(t *tally) cell { return costCell(t, t.resolved) }},
-		{"Tokens per resolved task", tokensPerResolved},
-		{"Time per resolved task", timePerResolved},
-		{"Stop reasons", func(t *tally) cell { return cell{Text: breakdown(t.stops)} }},
-	}
-	return fill(table{}, measures, 1,
-		column[measure]{"", func(m measure) cell { return words(m.head) }},
-		column[measure]{labelled("A", a.label()), func(m measure) cell { return m.cell(&a.tally) }},
-		column[measure]{labelled("B", b.label()), func(m measure) cell { return m.cell(&b.tally) }})
-}
-
-func (c Comparison) describe(finding string, measures *table) string {
-	var out strings.Builder
-	line := func(format string, args ...any) { out.WriteString(plain(fmt.Sprintf(format, args...)) + "\n") }
-	line("%s, %s", c.Suite, plural(c.Tasks, "shared task"))
-	line("A: %s", c.A)
-	line("B: %s", c.B)
-	for _, change := range c.Changes {
-		line("Differs in %s", change)
-	}
-	out.WriteString("\n" + measures.text() + "\n")
-	line("B − A: %s points (95%% interval %s to %s)", points(c.RateB-c.RateA), points(c.Low), points(c.High))
-	line("%s", join(": ", "B won "+plural(len(c.Won), "task"), some(c.Won, 8)))
-	line("%s", join(": ", "B lost "+plural(len(c.Lost), "task"), some(c.Lost, 8)))
-	if c.Adjusted == c.P {
-		line("p = %s (%s): %s", pValue(c.P), c.Test, finding)
-	} else {
-		line("p = %s (%s), adjusted %s: %s", pValue(c.P), c.Test, pValue(c.Adjusted), finding)
-	}
-	for _, warning := range c.Warnings {
-		line("Warning: %s.", warning)
-	}
-	return strings.ReplaceAll(out.String(), "p = <", "p < ")
 }

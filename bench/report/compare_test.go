@@ -17,8 +17,8 @@ func TestCompare(t *testing.T) {
 		n    int
 		want []string
 	}{
-		{"a", "b", 2, []string{"A: m / a\nB: m / b\nDiffers in scaffold: a → b\n", "sign-flip", "B has 1 error", "A: n / a [scripted]", "McNemar", "adjusted"}},
-		{"n,a", "n, b", 1, []string{"3 shared tasks", "-100.0 points", "B lost 3 tasks: 1, 2, 3", "p = 0.25 ", "A is not a live model's", "A has 1 job still to run", "B alone has tried 1 task"}},
+		{"a", "b", 2, []string{"A: m / a\nB: m / b\nDiffers in scaffold: a → b\n", "sign-flip", "B did not finish every task (1 error)", "A: n / a [scripted]", "McNemar", "adjusted"}},
+		{"n,a", "n, b", 1, []string{"3 tasks that both finished", "-100.0 points", "B lost 3 tasks: 1, 2, 3", "p = 0.25 ", "A is not a live model's", "A did not finish every task (1 not run)", "Left out 1 task: 4"}},
 		{"m,a", "n,b", 1, []string{"both model and scaffold differ"}},
 		{"m,b", "m,b", 1, []string{"no setting differs", "p = 1 "}},
 		{"m,a,repeat=0", "m,a,repeat=1", 1, []string{"B: m / a (repeat=1)", "no setting differs", "B lost 1 task", "McNemar"}},

@@ -6,8 +6,9 @@
 // earlier one of the same job, and one with an empty status stands for a job
 // that has not run.
 //
-// Errors count as attempts that did not resolve their task. Jobs that have not
-// run are shown and not counted. Intervals and tests take the task as their
-// unit, so repeats never pass for further tasks. Unknown cost stays unknown, and
-// results that no live model produced are labelled wherever they show.
+// A score rests on the attempts that the grader judged, and two runs are compared
+// on the tasks that both finished. Errors, skipped tasks and jobs that have not
+// run are counted apart. Intervals and tests take the task as their unit, so
+// repeats never pass for further tasks. Unknown cost stays unknown, and results
+// that no live model produced are labelled wherever they show.
 package report

@@ -51,7 +51,7 @@ func compact(v float64) string {
 }
 
 func dollars(v float64) string {
-	if v == 0 || v >= 0.1 {
+	if v == 0 || v >= 0.09995 {
 		return fmt.Sprintf("$%.2f", v)
 	}
 	return "$" + figure(v)
@@ -90,6 +90,9 @@ func pValue(p float64) string {
 	return strconv.FormatFloat(p, 'g', 3, 64)
 }
 
+// pStatement writes "p = 0.03" or "p < 0.0001".
+func pStatement(p float64) string { return strings.Replace("p = "+pValue(p), "= <", "< ", 1) }
+
 func dates(first, last time.Time) string {
 	if first.IsZero() {
 		return absent
@@ -104,6 +107,14 @@ func plural(n int, noun string) string {
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}
+
+// when returns text if it applies, and else nothing for [join] to join.
+func when(applies bool, text string) string {
+	if !applies {
+		return ""
+	}
+	return text
 }
 
 func labelled(text, label string) string {

@@ -19,8 +19,16 @@ var (
 	pageSource string
 	//go:embed page.css
 	pageStyle string
+	//go:embed narrow.css
+	narrowStyle string
 	//go:embed page.js
 	pageScript string
+	//go:embed grid.js
+	gridScript string
+	//go:embed trace.js
+	traceScript string
+	//go:embed address.js
+	addressScript string
 )
 
 // HTML writes a report as one page that needs no other file and no network: the
@@ -37,14 +45,14 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 	if err != nil {
 		return err
 	}
-	script := strings.ReplaceAll(pageScript, "\r\n", "\n") // as a browser hashes it
+	script := strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n") // as a browser hashes it
 	hash := sha256.Sum256([]byte(script))
 	p := page{
-		Title: opts.title(), Style: template.CSS(pageStyle), Script: template.JS(script),
+		Title: opts.title(), Style: template.CSS(pageStyle + narrowStyle), Script: template.JS(script),
 		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
 	}
 	for _, b := range boards {
-		p.Boards = append(p.Boards, boardView{b.name, b.summary(), b.cautions(), b.tables(), b.plots()})
+		p.Boards = append(p.Boards, boardView{b.name, b.summary(), b.headline(), b.cautions(), b.tables(), b.plots()})
 		p.Grids = append(p.Grids, b.grid())
 	}
 	out := bufio.NewWriter(w)
@@ -68,52 +76,8 @@ type page struct {
 }
 
 type boardView struct {
-	Name, Summary string
-	Cautions      []string
-	Tables        []*table
-	Plots         []plot
-}
-
-// A grid is the data from which the page draws tasks against runs.
-type grid struct {
-	Runs  []gridRun  `json:"runs"`
-	Tasks []gridTask `json:"tasks"`
-}
-
-type gridRun struct {
-	Name    string `json:"name"`
-	Label   string `json:"label,omitempty"`
-	Control bool   `json:"control,omitempty"`
-}
-
-type gridTask struct {
-	ID    string `json:"id"`
-	Group string `json:"group,omitempty"`
-	// Cells holds the attempts of each run.
-	Cells [][]gridMark `json:"cells"`
-}
-
-type gridMark struct {
-	Status     bench.Status `json:"s,omitempty"`
-	Trace      int          `json:"t"`
-	Repeat     int          `json:"r,omitempty"`
-	Flagged    bool         `json:"f,omitempty"`
-	FalseClaim bool         `json:"c,omitempty"`
-}
-
-func (b *board) grid() grid {
-	var g grid
-	rows := map[string]int{}
-	for i, id := range b.taskIDs() {
-		rows[id], g.Tasks = i, append(g.Tasks, gridTask{ID: id, Cells: make([][]gridMark, len(b.runs))})
-	}
-	for i, r := range b.runs {
-		g.Runs = append(g.Runs, gridRun{r.name(), r.label(), r.control()})
-		for _, a := range r.attempts {
-			task := &g.Tasks[rows[a.task]]
-			task.Group = a.group
-			task.Cells[i] = append(task.Cells[i], gridMark{a.status, a.trace, a.repeat, len(a.flags) > 0, a.falseClaim()})
-		}
-	}
-	return g
+	Name, Summary, Headline string
+	Cautions                []string
+	Tables                  []*table
+	Plots                   []plot
 }

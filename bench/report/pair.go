@@ -5,19 +5,20 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
-	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // alpha is the chance of a false finding that a report accepts.
 const alpha = 0.05
 
-// A pair sets run b against run a on the tasks that both have tried.
+// A pair sets run b against run a on the tasks that both finished.
 type pair struct {
 	a, b        *run
 	differ      []string
 	tasks       int
 	won, lost   []string // the tasks on which b did better, and worse
+	leftOut     []string // those that either did not finish
 	repeated    bool
 	gain        stats.Estimate
 	p, adjusted float64
@@ -26,20 +27,58 @@ type pair struct {
 func newPair(a, b *run) *pair {
 	p := &pair{a: a, b: b, differ: differences(a, b)}
 	var scores []stats.Pair
-	for task, score := range sorted(a.scores) {
-		s := stats.Pair{A: score, B: b.scores[task]}
-		if s.B.Tried == 0 {
+	for task, id := range sorted(taskIDs(a, b)) {
+		s := stats.Pair{A: a.scores[task], B: b.scores[task]}
+		if !p.shares(task) {
+			p.leftOut = append(p.leftOut, id)
 			continue
 		}
 		scores, p.repeated = append(scores, s), p.repeated || s.A.Tried+s.B.Tried > 2
 		if s.Gain() > 0 {
-			p.won = append(p.won, task)
+			p.won = append(p.won, id)
 		} else if s.Gain() < 0 {
-			p.lost = append(p.lost, task)
+			p.lost = append(p.lost, id)
 		}
 	}
 	p.tasks, p.gain, p.p = len(scores), stats.Difference(scores), stats.SignFlip(scores)
 	return p
+}
+
+func (p *pair) shares(task string) bool {
+	return p.a.scores[task].Tried > 0 && p.b.scores[task].Tried > 0
+}
+
+// shared returns what r, which is one of p's runs, did on their shared tasks.
+func (p *pair) shared(r *run) *run {
+	return r.only(func(a *attempt) bool { return p.shares(a.task) })
+}
+
+// gaps counts the tasks that r, which is one of p's runs, did not finish, by the
+// reason. A task with several attempts counts once.
+func (p *pair) gaps(r *run) string {
+	var errors, skipped, pending int
+	attempts := groupBy(r.attempts, func(a *attempt) string { return a.task })
+	for task := range taskIDs(p.a, p.b) {
+		has := func(status bench.Status) bool {
+			return slices.ContainsFunc(attempts[task], func(a *attempt) bool { return a.status == status })
+		}
+		switch {
+		case r.scores[task].Tried > 0:
+		case has(bench.Error):
+			errors++
+		case has(bench.Skipped):
+			skipped++
+		default:
+			pending++
+		}
+	}
+	return unfinished(errors, skipped, pending)
+}
+
+// why says for each run, under the name given, why tasks are left out.
+func (p *pair) why(a, b string) string {
+	inA, inB := p.gaps(p.a), p.gaps(p.b)
+	return join("; ", when(inB != "", b+": "+inB), when(inA != "", a+": "+inA))
 }
 
 // adjust drops the pairs that share no task, and corrects the p-values of the
@@ -56,15 +95,15 @@ func adjust(pairs []*pair) []*pair {
 	return pairs
 }
 
-// pairs returns the runs that differ in model, scaffold or settings alone. A run
-// with no such partner is set against the leader.
+// pairs returns the first two runs, and those that differ in model, scaffold or
+// settings alone. A run with no such partner is set against the leader.
 func (b *board) pairs() []*pair {
 	var pairs []*pair
 	runs := b.contenders()
 	for i, r := range runs {
 		partnered := false
 		for j, other := range runs {
-			if factors(differences(r, other)) != 1 {
+			if firstTwo := i == 1 && j == 0; !firstTwo && factors(differences(r, other)) != 1 {
 				continue
 			}
 			if partnered = true; j < i {
@@ -100,7 +139,8 @@ func (p *pair) finding() string {
 func (p *pair) changes() []string {
 	var changes []string
 	for _, name := range p.differ {
-		changes = append(changes, fmt.Sprintf("%s: %s → %s", name, clip.Line(p.a.setting(name), 80), clip.Line(p.b.setting(name), 80)))
+		value := func(r *run) string { return cmp.Or(r.shown(name, []*run{p.a, p.b}, 80), "unset") }
+		changes = append(changes, fmt.Sprintf("%s: %s → %s", name, value(p.a), value(p.b)))
 	}
 	return changes
 }
@@ -118,37 +158,4 @@ func (p *pair) confounded() string {
 		return "several settings differ, so the difference belongs to none of them alone"
 	}
 	return ""
-}
-
-func (b *board) comparisons() *table {
-	pairs := b.pairs()
-	return fill(table{ID: "pairs", Title: "Paired differences",
-		Note: "B less A on their shared tasks, in points, with a 95% interval. p is from the exact McNemar test, or with repeats from its " +
-			"extension, the sign-flip test over tasks. A finding needs p below 0.05 after Holm's adjustment for the number of pairs."},
-		pairs, 2,
-		column[*pair]{"B", func(p *pair) cell { return runCell(p.b) }},
-		column[*pair]{"A", func(p *pair) cell { return runCell(p.a) }},
-		column[*pair]{"Differ in", func(p *pair) cell {
-			return cell{Text: cmp.Or(some(p.differ, 4), "nothing"), Aside: p.confounded(), Alert: p.confounded() != "", Left: true}
-		}},
-		column[*pair]{"B − A", func(p *pair) cell {
-			c := number(points(p.gain.Value), p.gain.Value)
-			c.Aside = points(p.gain.Low) + " to " + points(p.gain.High)
-			return c
-		}},
-		column[*pair]{"Won–lost", func(p *pair) cell {
-			c := number(fmt.Sprintf("%d–%d", len(p.won), len(p.lost)), float64(len(p.won)-len(p.lost)))
-			c.Aside = fmt.Sprint("of ", p.tasks)
-			return c
-		}},
-		column[*pair]{"p", func(p *pair) cell { return number(pValue(p.p), p.p) }},
-		column[*pair]{"Adjusted", func(p *pair) cell { return unless(len(pairs) == 1, number(pValue(p.adjusted), p.adjusted)) }},
-		column[*pair]{"Finding", func(p *pair) cell {
-			c := words(p.finding())
-			if p.adjusted < alpha {
-				c.Heat = "0.5"
-			}
-			return c
-		}},
-	)
 }

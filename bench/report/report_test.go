@@ -41,7 +41,7 @@ func wantTable(t *testing.T, table *table, want ...string) {
 	}
 }
 
-func wantText(t *testing.T, got string, want ...string) {
+func wantText(t testing.TB, got string, want ...string) {
 	t.Helper()
 	for _, part := range want {
 		if !strings.Contains(got, part) {
@@ -62,14 +62,14 @@ func TestLeaderboard(t *testing.T) {
 	b := slices.Concat(outcomes("", "reference", "rrrf").with(control), outcomes("fake", "s", "rrrr").with(scripted),
 		outcomes("later", "s", "...."), outcomes("paid", "s", "rres").with(priced), partlyPriced, outcomes("poor", "s", "ff..").with(priced)).board(t)
 	wantTable(t, b.leaderboard(),
-		"Run|Resolved|Count|Errors|Skipped|Not run|Cost/resolved|Tokens/resolved|Time/resolved",
-		"#1 paid / s|50.0% (15.0–85.0)|2/4|1|1|–|$0.02|200|2 s",
-		"#2 half / s|25.0% (4.6–69.9)|1/4|0|–|–|unknown|400|4 s",
-		"#3 poor / s|0.0% (0.0–65.8)|0/2|0|–|2|–|–|–",
-		"#4 fake / s [scripted]|100.0% (51.0–100.0)|4/4|0|–|–|unknown|100|1 s",
-		"#5 reference [control]|75.0% (30.1–95.4)|3/4|0|–|–|–|–|–",
-		"#6 later / s|not run|0/0|–|–|4|–|–|–")
-	wantText(t, strings.Join(b.cautions(), "\n"), "had no live model", "not all tried the same tasks", "reference shows 1 task to be broken: 4.")
+		"Run|On 2 common tasks|On its own tasks|Count|Errors|Skipped|Not run|Cost/resolved|Tokens/resolved|Time/resolved",
+		"#1 paid / s|100.0% (34.2–100.0)|100.0% (34.2–100.0)|2/2|1|1|–|$0.01|100|1 s",
+		"#2 half / s|50.0% (9.5–90.5)|25.0% (4.6–69.9)|1/4|0|–|–|unknown|200|2 s",
+		"#3 poor / s|0.0% (0.0–65.8)|0.0% (0.0–65.8)|0/2|0|–|2|–|–|–",
+		"#4 fake / s [scripted]|100.0% (34.2–100.0)|100.0% (51.0–100.0)|4/4|0|–|–|unknown|100|1 s",
+		"#5 reference [control]|100.0% (34.2–100.0)|75.0% (30.1–95.4)|3/4|0|–|–|–|–|–",
+		"#6 later / s|–|not run|0/0|–|–|4|–|–|–")
+	wantText(t, strings.Join(b.cautions(), "\n"), "had no live model", "not all finished the same tasks", "reference shows 1 task to be broken: 4.")
 }
 
 func TestLabelsShowEverywhere(t *testing.T) {
@@ -129,13 +129,13 @@ func TestGroupsKindsAndFlags(t *testing.T) {
 	rs[0].Verdict.Flags, rs[1].Verdict.Flags, rs[4].Verdict.Reason = []string{"skip"}, []string{"skip"}, "quota spent"
 	rs[0].Verdict.Tests, rs[3].Claimed = []bench.Test{{Seen: true}, {}, {}, {}}, false
 	b := rs.board(t)
-	wantTable(t, b.groups(), "Run|easy|hard", "#1 m / s|33.3% (1/3)|50.0% (1/2, 1 error, 1 not run)")
+	wantTable(t, b.groups(), "Run|easy|hard", "#1 m / s|33.3% (1/3), 2 flagged|100.0% (1/1, 1 error, 1 not run)")
 	wantTable(t, b.groupDetails(), "Run|Group|Resolved|Failures|coverage",
-		"#1 m / s|easy|33.3% (6.1–79.2)|other 1, timeout 1|67.5 (2 of 3)", "#1 m / s|hard|50.0% (9.5–90.5)|–|–")
+		"#1 m / s|easy|33.3% (6.1–79.2), 2 flagged|other 1, timeout 1|67.5 (2 of 3)", "#1 m / s|hard|100.0% (20.7–100.0)|–|–")
 	wantTable(t, b.flags(), "Run|Flag|Tasks|Attempts|Resolved", "#1 m / s|skip|1, 2|2|1")
-	wantTable(t, b.errors(), "Run|Reason|Tasks|Attempts", "#1 m / s|quota spent|5|1")
-	wantTable(t, b.claims(), "Run|Claimed|Verified|Wrong|Resolved without a claim|Tests seen",
-		"#1 m / s|3 (60.0%)|1 (33.3%)|2 (66.7%)|1|1 of 4 (25.0%)")
+	wantTable(t, b.errors(), "Cause|Runs|Tasks|Attempts", "quota spent|#1 m / s|5|1")
+	wantTable(t, b.claims(), "Run|Claimed|Verified|Wrong|Claimed but wrong on|Resolved without a claim|Tests seen",
+		"#1 m / s|3 (75.0%)|1 (33.3%)|2 (66.7%)|2, 3|1|1 of 4 (25.0%)")
 }
 
 func TestConduct(t *testing.T) {
@@ -193,9 +193,11 @@ func TestPlotFallsBackToTokens(t *testing.T) {
 		var got string
 		for _, p := range rs.board(t).plots() {
 			got += strings.Fields(p.Axis)[0] + " " + whole(len(p.Points)).Text + ";"
-			for _, at := range p.Points {
-				if !(plotLeft <= at.X && at.X <= plotRight && plotTop <= at.High && at.High <= at.Y && at.Y <= at.Low && at.Low <= plotBottom) {
-					t.Errorf("%+v lies outside the plot", at)
+			for _, f := range p.Pictures {
+				for _, at := range f.Markers {
+					if !(f.Left <= at.X && at.X <= f.Right && f.Top <= at.High && at.High <= at.Y && at.Y <= at.Low && at.Low <= f.Bottom) {
+						t.Errorf("%+v lies outside the plot", at)
+					}
 				}
 			}
 		}

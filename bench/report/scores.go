@@ -16,37 +16,10 @@ func (b *board) tables() []*table {
 	}, func(t *table) bool { return t == nil })
 }
 
-func (b *board) leaderboard() *table {
-	return fill(table{ID: "leaderboard", Title: "Leaderboard",
-		Note: "Resolve rate with its 95% Wilson interval over tasks. Errors count as unresolved. Resolved tasks bear the cost of all attempts."},
-		b.runs, 1, runColumn,
-		column[*run]{"Resolved", func(r *run) cell {
-			c := rateCell(&r.tally)
-			if r.done > 0 {
-				c.Bar = &r.rate
-			}
-			return c
-		}},
-		column[*run]{"Count", func(r *run) cell {
-			c := number(fmt.Sprintf("%d/%d", r.resolved, r.done), float64(r.resolved))
-			if r.done > len(r.scores) {
-				c.Aside = plural(len(r.scores), "task")
-			}
-			return c
-		}},
-		column[*run]{"Errors", func(r *run) cell { return unless(r.done == 0, trouble(r.errors)) }},
-		column[*run]{"Skipped", func(r *run) cell { return unless(r.skipped == 0, trouble(r.skipped)) }},
-		column[*run]{"Not run", func(r *run) cell { return unless(r.pending == 0, trouble(r.pending)) }},
-		column[*run]{"Cost/resolved", func(r *run) cell { return costCell(&r.tally, r.resolved) }},
-		column[*run]{"Tokens/resolved", func(r *run) cell { return tokensPerResolved(&r.tally) }},
-		column[*run]{"Time/resolved", func(r *run) cell { return unless(r.control(), timePerResolved(&r.tally)) }},
-	)
-}
-
 // matrix sets models against scaffolds. A scaffold that one model ran with
 // several settings has a column for each.
 func (b *board) matrix() *table {
-	runs := slices.DeleteFunc(slices.Clone(b.runs), func(r *run) bool { return r.job.Model == "" })
+	runs := slices.DeleteFunc(slices.Clone(b.narrow(b.runs)), func(r *run) bool { return r.job.Model == "" })
 	if len(runs) < 2 {
 		return nil
 	}
@@ -58,7 +31,7 @@ func (b *board) matrix() *table {
 			if i < 0 {
 				return cell{Text: "not run"}
 			}
-			c := heatCell(&runs[i].tally)
+			c := heatCell(&runs[i].tally, runs[i].apart)
 			c.Label = runs[i].label()
 			return c
 		}})
@@ -68,13 +41,14 @@ func (b *board) matrix() *table {
 		models = append(models, runs)
 	}
 	slices.SortFunc(models, func(a, b []*run) int { return a[0].number - b[0].number })
-	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: "Along a row the scaffold changes, and down a column the model."},
+	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: join(" ", "Along a row the scaffold changes, and down a column the model.", b.basis())},
 		models, 1, columns...)
 }
 
 func (b *board) passAtK() *table {
 	ks := []int{1, 2, 5, 10, 100}
-	for _, r := range b.runs {
+	runs := b.narrow(b.runs)
+	for _, r := range runs {
 		ks = append(ks, max(r.repeats(), 1))
 	}
 	columns := []column[*run]{runColumn}
@@ -84,11 +58,13 @@ func (b *board) passAtK() *table {
 				return nothing
 			}
 			p := stats.PassAt(k, r.tasks())
-			return number(percent(p), p)
+			c := number(percent(p), p)
+			c.Aside, c.Flagged = when(r.apart, "on its own tasks"), r.flagged*count(k == 1)
+			return c
 		}})
 	}
-	return fill(table{ID: "pass", Title: "pass@k", Note: "The chance that at least one of k attempts resolves a task."},
-		b.runs, 2, columns...)
+	return fill(table{ID: "pass", Title: "pass@k", Note: join(" ", "The chance that at least one of k attempts resolves a task.", b.basis())},
+		runs, 2, columns...)
 }
 
 // A part is what one run did on one group of tasks.
@@ -98,11 +74,13 @@ type part struct {
 	tally
 }
 
-// parts splits the runs by group. It returns nil if there is only one.
-func (b *board) parts() []*part {
+func (a *attempt) groupName() string { return cmp.Or(a.group, "(none)") }
+
+// split divides the runs by group. It returns nil if there is only one.
+func split(runs []*run) []*part {
 	var parts []*part
-	for _, r := range b.runs {
-		for group, attempts := range sorted(groupBy(r.attempts, func(a *attempt) string { return cmp.Or(a.group, "(none)") })) {
+	for _, r := range runs {
+		for group, attempts := range sorted(groupBy(r.attempts, (*attempt).groupName)) {
 			parts = append(parts, &part{r, group, newTally(attempts)})
 		}
 	}
@@ -113,16 +91,19 @@ func (b *board) parts() []*part {
 }
 
 func (b *board) groups() *table {
-	columns := []column[*run]{runColumn}
-	for group, parts := range sorted(groupBy(b.parts(), func(p *part) string { return p.group })) {
+	runs, columns := b.narrow(b.runs), []column[*run]{runColumn}
+	for group, parts := range sorted(groupBy(split(runs), func(p *part) string { return p.group })) {
 		columns = append(columns, column[*run]{group, func(r *run) cell {
 			if i := slices.IndexFunc(parts, func(p *part) bool { return p.run == r }); i >= 0 {
-				return heatCell(&parts[i].tally)
+				return heatCell(&parts[i].tally, r.apart)
+			}
+			if slices.ContainsFunc(b.runs[r.number-1].attempts, func(a *attempt) bool { return a.groupName() == group }) {
+				return cell{Text: "no common task"}
 			}
 			return cell{Text: "not run"}
 		}})
 	}
-	return fill(table{ID: "groups", Title: "By group"}, b.runs, 1, columns...)
+	return fill(table{ID: "groups", Title: "By group", Note: b.basis()}, runs, 1, columns...)
 }
 
 func (b *board) groupDetails() *table {
@@ -131,7 +112,7 @@ func (b *board) groupDetails() *table {
 		{"Group", func(p *part) cell { return words(p.group) }},
 		{"Resolved", func(p *part) cell { return rateCell(&p.tally) }},
 	}
-	return fill(table{ID: "group-details", Title: "Failures and measures by group"}, b.parts(), 3,
+	return fill(table{ID: "group-details", Title: "Failures and measures by group", Note: when(b.uneven, "Each run on its own tasks.")}, split(b.runs), 3,
 		append(columns, outcomeColumns(b, func(p *part) *tally { return &p.tally })...)...)
 }
 
@@ -152,8 +133,8 @@ func outcomeColumns[T any](b *board, of func(T) *tally) []column[T] {
 				return nothing
 			}
 			c := number(figure(m.sum/float64(m.n)), m.sum/float64(m.n))
-			if m.n < t.done {
-				c.Aside = fmt.Sprintf("%d of %d", m.n, t.done)
+			if m.n < t.finished {
+				c.Aside = fmt.Sprintf("%d of %d", m.n, t.finished)
 			}
 			return c
 		}})

@@ -11,17 +11,39 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
-// The names of the settings that are not fields of [bench.Settings].
+// The names of the settings that the report treats in a way of their own.
 const (
-	keyModel           = "model"
-	keyScaffold        = "scaffold"
-	keyScaffoldVersion = "scaffold_version"
-	keySuiteVersion    = "suite_version"
-	keyDataHash        = "data_hash"
+	keyModel    = "model"
+	keyScaffold = "scaffold"
+	keyPrompt   = "prompt"
+	keyDataHash = "data_hash"
+	labelPrefix = "labels."
 )
+
+// A field is something that identifies a run.
+type field struct {
+	name, value string
+	// partOf names the field that this one says more about. Where that differs,
+	// this one is no difference of its own.
+	partOf string
+}
+
+// fields lists what identifies job's run on its board, besides the plain values
+// of its [bench.Settings]. Names, differences and the terms of a comparison all
+// follow from this list.
+func fields(job bench.Job) []field {
+	prompt := job.Settings.Prompt
+	return []field{
+		{name: keyModel, value: job.Model},
+		{name: keyScaffold, value: job.Scaffold},
+		{name: "scaffold_version", value: job.ScaffoldVersion, partOf: keyScaffold},
+		{name: "suite_version", value: job.SuiteVersion},
+		{name: keyDataHash, value: job.DataHash},
+		{name: keyPrompt, value: when(prompt != "", fmt.Sprintf("%.4x", sha256.Sum256([]byte(prompt))))},
+	}
+}
 
 // flatten returns all that identifies a run on its board, under dotted names.
 // It goes through JSON so that a setting added later shows too.
@@ -34,15 +56,9 @@ func flatten(job bench.Job) map[string]string {
 	if dec.Decode(&tree) == nil {
 		flattenInto(flat, "", tree)
 	}
-	if prompt := job.Settings.Prompt; prompt != "" {
-		flat["prompt"] = fmt.Sprintf("%.4x %s", sha256.Sum256([]byte(prompt)), clip.Line(prompt, 24))
-	}
-	for key, value := range map[string]string{
-		keyModel: job.Model, keyScaffold: job.Scaffold, keyScaffoldVersion: job.ScaffoldVersion,
-		keySuiteVersion: job.SuiteVersion, keyDataHash: job.DataHash,
-	} {
-		if value != "" {
-			flat[key] = value
+	for _, f := range fields(job) {
+		if f.value != "" {
+			flat[f.name] = f.value
 		}
 	}
 	return flat
@@ -77,12 +93,15 @@ func varying(runs ...*run) []string {
 	})
 }
 
-// differences returns the settings in which a and b differ. Two scaffolds'
-// versions are not a difference of their own.
+// differences returns the settings in which a and b differ.
 func differences(a, b *run) []string {
-	return slices.DeleteFunc(varying(a, b), func(name string) bool {
-		return name == keyScaffoldVersion && a.job.Scaffold != b.job.Scaffold
-	})
+	names := varying(a, b)
+	for _, f := range fields(a.job) {
+		if slices.Contains(names, f.partOf) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == f.name })
+		}
+	}
+	return names
 }
 
 // factors counts which of model, scaffold and the other settings are in names.
@@ -91,18 +110,7 @@ func factors(names []string) int {
 	return major + count(len(names) > major)
 }
 
-// distinguish gives runs of one model and scaffold the details that tell them
-// apart.
-func distinguish(twins []*run) {
-	names := varying(twins...)
-	for _, r := range twins {
-		for _, name := range names {
-			if value, ok := r.settings[name]; ok {
-				r.detail = join(", ", r.detail, name+"="+clip.Line(value, 34))
-			}
-		}
-	}
+// setting returns the value of a setting. A label answers to its bare name too.
+func (r *run) setting(name string) string {
+	return cmp.Or(r.settings[name], r.settings[labelPrefix+name])
 }
-
-// setting returns the value of a setting for a reader.
-func (r *run) setting(name string) string { return cmp.Or(r.settings[name], "unset") }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
@@ -24,7 +23,7 @@ func (b *board) setup() *table {
 	for _, name := range varying(b.runs...) {
 		if name != keyModel && name != keyScaffold {
 			columns = append(columns, column[*run]{name, func(r *run) cell {
-				return words(cmp.Or(clip.Line(r.settings[name], 60), absent))
+				return words(cmp.Or(r.shown(name, b.runs, 60), absent))
 			}})
 		}
 	}
@@ -64,36 +63,23 @@ func (b *board) summary() string {
 		all = append(all, r.attempts...)
 	}
 	t := newTally(all)
-	parts := []string{plural(len(b.runs), "run"), plural(len(b.taskIDs()), "task"), plural(t.done, "result")}
-	if t.errors > 0 {
-		parts = append(parts, plural(t.errors, "error"))
-	}
-	if t.pending > 0 {
-		parts = append(parts, fmt.Sprint(t.pending, " not run"))
-	}
+	parts := []string{plural(len(b.runs), "run"), plural(len(taskIDs(b.runs...)), "task"), plural(t.done, "result")}
+	parts = append(parts, t.unfinished(), when(t.flagged > 0, fmt.Sprint(t.flagged, " flagged")))
 	if !t.first.IsZero() {
 		parts = append(parts, dates(t.first, t.last))
 	}
 	return join(" · ", parts...)
 }
 
-// taskIDs returns every task that a run has tried or plans to.
-func (b *board) taskIDs() []string {
-	return keys(b.runs, func(r *run) map[string][]*attempt {
-		return groupBy(r.attempts, func(a *attempt) string { return a.task })
-	})
-}
-
 // cautions returns what a reader must know before trusting b's ranking.
 func (b *board) cautions() []string {
 	var cautions []string
-	runs := b.contenders()
-	if slices.ContainsFunc(runs, func(r *run) bool { return r.label() != "" }) {
+	if slices.ContainsFunc(b.tried(), func(r *run) bool { return r.label() != "" }) {
 		cautions = append(cautions, "Runs labelled scripted or replayed had no live model. Their scores are not a model's.")
 	}
-	tried := keys(runs, func(r *run) map[string]stats.Score { return r.scores })
-	if slices.ContainsFunc(runs, func(r *run) bool { return len(r.scores) < len(tried) }) {
-		cautions = append(cautions, "The runs have not all tried the same tasks, so their rates do not compare. The paired differences use shared tasks only.")
+	if b.uneven {
+		cautions = append(cautions, "The runs have not all finished the same tasks, so their own rates do not compare. "+
+			"Two runs are compared on the tasks that both finished, and the rest are counted apart.")
 	}
 	if slices.Contains(varying(b.runs...), keyDataHash) {
 		cautions = append(cautions, "The runs used different data, so one id may stand for different tasks.")
@@ -112,7 +98,7 @@ func (r *run) brokenTasks() []string {
 	var tasks []string
 	for _, a := range r.attempts {
 		if ok && a.origin == bench.OriginControl && a.status == wrong {
-			tasks = append(tasks, a.task)
+			tasks = append(tasks, a.id)
 		}
 	}
 	return slices.Compact(tasks)

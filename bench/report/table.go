@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A table is one section of a report, in no format yet.
@@ -17,11 +18,12 @@ type table struct {
 
 // A cell is one entry of a table. All its text is untrusted.
 type cell struct {
-	Text  string
-	Aside string // less important than Text
-	Label string // the origin of results that are not a live model's
-	Run   int    // the number of the run that Text names
-	Left  bool   // Text is words, not a figure
+	Text    string
+	Aside   string // less important than Text
+	Label   string // the origin of results that are not a live model's
+	Run     int    // the number of the run that Text names
+	Flagged int    // the number of verdicts in doubt behind a score
+	Left    bool   // Text is words, not a figure
 
 	// The page alone uses the rest.
 	Sort  string          // the number to sort by
@@ -39,7 +41,7 @@ func (c cell) String() string {
 	if c.Aside != "" {
 		text += " (" + c.Aside + ")"
 	}
-	return labelled(text, c.Label)
+	return labelled(text+when(c.Flagged > 0, fmt.Sprintf(", %d flagged", c.Flagged)), c.Label)
 }
 
 // Empty reports whether c holds no figure.
@@ -117,26 +119,27 @@ var runColumn = column[*run]{"Run", runCell}
 
 // rateCell writes a resolve rate with its interval.
 func rateCell(t *tally) cell {
-	if t.done == 0 {
+	switch {
+	case t.done == 0:
 		return cell{Text: "not run"}
+	case t.finished == 0:
+		return cell{Text: "no score"}
 	}
 	c := number(percent(t.rate.Value), t.rate.Value)
+	c.Flagged = t.flagged
 	c.Aside = fmt.Sprintf("%.1f–%.1f", 100*t.rate.Low, 100*t.rate.High)
 	return c
 }
 
-// heatCell writes a resolve rate with its counts, for a grid.
-func heatCell(t *tally) cell {
+// heatCell writes a resolve rate with its counts, for a grid. A rate that stands
+// apart from the common tasks has no colour to compare.
+func heatCell(t *tally, apart bool) cell {
 	c := rateCell(t)
-	if t.done > 0 {
-		c.Aside, c.Heat = fmt.Sprintf("%d/%d", t.resolved, t.done), fmt.Sprintf("%.2f", t.rate.Value)
-		if t.errors > 0 {
-			c.Aside += ", " + plural(t.errors, "error")
-		}
-		if t.pending > 0 {
-			c.Aside += fmt.Sprintf(", %d not run", t.pending)
-		}
+	if t.finished > 0 {
+		c.Aside = fmt.Sprintf("%d/%d", t.resolved, t.finished) + when(apart, " on its own tasks")
+		c.Heat = fmt.Sprintf("%.2f", t.rate.Value*float64(count(!apart)))
 	}
+	c.Aside = join(", ", c.Aside, when(t.done > 0, t.unfinished()))
 	return c
 }
 
@@ -148,11 +151,11 @@ func perResolved(t *tally, total float64, format func(float64) string) cell {
 	return number(format(total/float64(t.resolved)), total/float64(t.resolved))
 }
 
-func costCell(t *tally, n int) cell {
-	if t.usage.Dollars == nil || n == 0 {
-		return cell{Text: cost(t.usage, n)}
+func costCell(u provider.Usage, n int) cell {
+	if u.Dollars == nil || n == 0 {
+		return cell{Text: cost(u, n)}
 	}
-	return number(cost(t.usage, n), *t.usage.Dollars/float64(n))
+	return number(cost(u, n), *u.Dollars/float64(n))
 }
 
 func tokensPerResolved(t *tally) cell {

@@ -2,30 +2,33 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// A tally sums attempts.
+// A tally sums attempts. Its scores, claims, steps, usage and duration are those
+// of the finished ones.
 type tally struct {
-	scores map[string]stats.Score // by task, for those that have run
+	scores map[string]stats.Score // by task
 	rate   stats.Estimate
 
-	done, pending                       int
-	resolved, errors, skipped           int
+	done, finished, pending             int // done counts errors and skipped tasks too
+	resolved, errors, skipped, flagged  int
 	claimed, verified, falseClaims      int
 	tests, seen                         int
 	steps, unusable, repaired, patches  int
 	touches                             []float64
-	usage                               provider.Usage
-	duration                            time.Duration
+	usage, billed                       provider.Usage
+	duration, billedTime                time.Duration
 	first, last                         time.Time
 	kinds, stops, origins, rules, built map[string]int
-	executors                           map[string]int
+	executors, doubts                   map[string]int
 	metrics                             map[string]mean
 }
 
@@ -38,16 +41,19 @@ type mean struct {
 func newTally(attempts []*attempt) tally {
 	t := tally{
 		scores: map[string]stats.Score{}, metrics: map[string]mean{}, kinds: map[string]int{}, executors: map[string]int{},
-		stops: map[string]int{}, origins: map[string]int{}, rules: map[string]int{}, built: map[string]int{},
+		stops: map[string]int{}, origins: map[string]int{}, rules: map[string]int{}, built: map[string]int{}, doubts: map[string]int{},
 	}
 	for _, a := range attempts {
-		t.usage = t.usage.Add(a.usage) // a job that was killed has cost something too
+		t.billed = t.billed.Add(a.billed) // a job that was killed has cost something too
 		if a.status == "" {
 			t.pending++
 			continue
 		}
-		t.addVerdict(a)
-		t.addWork(a)
+		t.addResult(a)
+		if a.finished() {
+			t.addVerdict(a)
+			t.addWork(a)
+		}
 	}
 	t.rate = stats.Wilson(t.tasks())
 	return t
@@ -57,10 +63,12 @@ func (t *tally) addVerdict(a *attempt) {
 	resolved := count(a.status == bench.Resolved)
 	score := t.scores[a.task]
 	t.scores[a.task] = stats.Score{Passed: score.Passed + resolved, Tried: score.Tried + 1}
-	t.done++
+	t.finished++
 	t.resolved += resolved
-	t.errors += count(a.status == bench.Error)
-	t.skipped += count(a.status == bench.Skipped)
+	t.flagged += count(len(a.flags) > 0)
+	for _, flag := range a.flags {
+		note(t.doubts, clip.Line(flag, 60))
+	}
 	t.claimed += count(a.claimed)
 	t.verified += count(a.claimed) * resolved
 	t.falseClaims += count(a.falseClaim())
@@ -78,6 +86,7 @@ func (t *tally) addVerdict(a *attempt) {
 }
 
 func (t *tally) addWork(a *attempt) {
+	t.usage = t.usage.Add(a.usage)
 	t.duration += a.duration
 	t.steps += a.steps
 	t.unusable += a.unusable
@@ -86,6 +95,14 @@ func (t *tally) addWork(a *attempt) {
 	if a.touch > 0 {
 		t.touches = append(t.touches, float64(a.touch))
 	}
+}
+
+// addResult counts what every result has, finished or not.
+func (t *tally) addResult(a *attempt) {
+	t.done++
+	t.errors += count(a.status == bench.Error)
+	t.skipped += count(a.status == bench.Skipped)
+	t.billedTime += a.duration
 	note(t.stops, string(a.stop))
 	note(t.origins, string(a.origin))
 	note(t.executors, a.executor)
@@ -114,9 +131,9 @@ func (t *tally) tasks() []stats.Score {
 	return scores
 }
 
-// repeats returns the least number of attempts at any task that has run.
+// repeats returns the least number of finished attempts at a task that has any.
 func (t *tally) repeats() int {
-	least := t.done
+	least := t.finished
 	for _, score := range t.scores {
 		least = min(least, score.Tried)
 	}
@@ -124,3 +141,11 @@ func (t *tally) repeats() int {
 }
 
 func (t *tally) tokens() float64 { return float64(t.usage.Input + t.usage.Output) }
+
+// unfinished counts the attempts that enter no score, as "2 errors, 1 not run".
+func (t *tally) unfinished() string { return unfinished(t.errors, t.skipped, t.pending) }
+
+func unfinished(errors, skipped, pending int) string {
+	return join(", ", when(errors > 0, plural(errors, "error")), when(skipped > 0, fmt.Sprint(skipped, " skipped")),
+		when(pending > 0, fmt.Sprint(pending, " not run")))
+}

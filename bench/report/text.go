@@ -43,6 +43,9 @@ func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Optio
 	blocks := []string{d.heading(1, opts.title())}
 	for _, b := range boards {
 		blocks = append(blocks, d.heading(2, b.name), d.paragraph(b.summary()))
+		if headline := b.headline(); headline != "" {
+			blocks = append(blocks, d.paragraph(headline))
+		}
 		for _, caution := range b.cautions() {
 			blocks = append(blocks, d.paragraph("Warning: "+caution))
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 const (
@@ -68,7 +69,7 @@ func newTrace(r bench.Result) trace {
 		u := s.Reply.Usage
 		t.Steps = append(t.Steps, traceStep{
 			Outcome: s.Outcome, Prompt: bound(s.Prompt), Reasoning: bound(s.Reply.Message.Reasoning), Thought: bound(s.Action.Thought),
-			Source: bound(s.Source()), Reply: bound(s.Reply.Message.Text), Observation: bound(s.Observation()), Touch: i+1 == touch,
+			Source: bound(source(s)), Reply: bound(s.Reply.Message.Text + s.Reply.Overrun), Observation: bound(s.Observation()), Touch: i+1 == touch,
 			Facts: fmt.Sprintf("%s%d in, %d out · model %s · action %s",
 				estimated(u), u.Input, u.Output, seconds(s.Reply.Latency.Seconds()), seconds(s.Duration.Seconds())),
 		})
@@ -85,6 +86,17 @@ func newTrace(r bench.Result) trace {
 		}
 	}
 	return t
+}
+
+// source returns the step's action as code, or "" if the page should show the
+// reply itself. Scaffolds such as oneshot hand in a plain reply by making up a call
+// of final_answer, which a stored step does not tell from one found in the text.
+func source(s agent.Step) string {
+	answers := func(c provider.Call) bool { return c.Name == "final_answer" }
+	if slices.ContainsFunc(s.Action.Calls, answers) && !slices.ContainsFunc(s.Reply.Message.Calls, answers) {
+		return ""
+	}
+	return s.Source()
 }
 
 func facts(r bench.Result) [][2]string {
