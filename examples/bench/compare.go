@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/agentsmith/agentsmith/bench/report"
+	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
 
@@ -34,7 +35,7 @@ func compare(ctx context.Context, args []string) error {
 	if fs.NArg() == 1 || fs.NArg() > 2 || overview && *asJSON {
 		return cli.Usagef("name two runs, as in: bench compare oneshot codeact")
 	}
-	db, err := stored.open(ctx)
+	db, err := openExisting(ctx, stored.db)
 	if err != nil {
 		return err
 	}
@@ -42,16 +43,20 @@ func compare(ctx context.Context, args []string) error {
 	stored.filter.Planned = true
 	a := report.Side{Results: db.Results(ctx, stored.filter), Runs: fs.Arg(0)}
 	b := report.Side{Results: a.Results, Runs: fs.Arg(1)}
-	if overview {
-		return report.Text(os.Stdout, a.Results, report.Options{})
-	}
+	dbs := []*store.DB{db}
 	if *against != "" {
-		other, err := (&storedFlags{db: *against}).open(ctx)
+		other, err := openExisting(ctx, *against)
 		if err != nil {
 			return err
 		}
 		defer other.Close()
-		b.Results = other.Results(ctx, stored.filter)
+		b.Results, dbs = other.Results(ctx, stored.filter), append(dbs, other)
+	}
+	if err := stored.checkNames(ctx, dbs...); err != nil {
+		return err
+	}
+	if overview {
+		return report.Text(os.Stdout, a.Results, report.Options{})
 	}
 	comparisons, err := report.Compare(a, b)
 	for i, c := range comparisons {

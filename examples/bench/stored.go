@@ -23,9 +23,11 @@ func dbFlag(fs *pflag.FlagSet, db *string) {
 type storedFlags struct {
 	db     string
 	filter store.Filter
+	fs     *pflag.FlagSet
 }
 
 func (f *storedFlags) register(fs *pflag.FlagSet) {
+	f.fs = fs
 	dbFlag(fs, &f.db)
 	fs.StringSliceVar(&f.filter.Suites, "suite", nil, "only the results of these `SUITES`")
 	fs.StringSliceVar(&f.filter.Models, "model", nil, "only those of these `MODELS`")
@@ -34,12 +36,24 @@ func (f *storedFlags) register(fs *pflag.FlagSet) {
 	fs.StringSliceVar(&f.filter.TaskIDs, "ids", nil, "only those of the tasks with these `IDS`")
 }
 
-// open opens the database, which must exist.
+// open opens the database, which must exist and hold every name in the filter.
 func (f *storedFlags) open(ctx context.Context) (*store.DB, error) {
-	if missingDB(f.db) {
-		return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", f.db)
+	db, err := openExisting(ctx, f.db)
+	if err != nil {
+		return nil, err
 	}
-	return store.Open(ctx, f.db)
+	if err := f.checkNames(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+func openExisting(ctx context.Context, db string) (*store.DB, error) {
+	if missingDB(db) {
+		return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", db)
+	}
+	return store.Open(ctx, db)
 }
 
 // missingDB reports whether db names a file that does not exist.
