@@ -212,7 +212,7 @@ func TestBareComparisonIsAsserted(t *testing.T) {
 }
 
 func TestVariantIsNamed(t *testing.T) {
-	for fields, want := range map[string]string{`"text": "d"`: "full", `"prompt": "d"`: "sanitized", `"prompt": "d", "test": "more()"`: "plus-base-tests"} {
+	for fields, want := range map[string]string{`"text": "d"`: "full", `"prompt": "d"`: "sanitized", `"prompt": "d", "test": "more()"`: "plus"} {
 		path := filepath.Join(t.TempDir(), "t.json")
 		row := `{"task_id": 1, "code": "def f(): return 1", "test_list": ["assert f()"], ` + fields + "}"
 		if err := os.WriteFile(path, []byte(row), 0o600); err != nil {

@@ -8,6 +8,9 @@ import (
 	"io"
 )
 
+// List is the one field of a row that is a list of texts, in a list of such.
+const List = "[]"
+
 // A scanner reads JSON values in sequence and knows their lines.
 type scanner struct {
 	name    string
@@ -80,6 +83,10 @@ func (s *scanner) record() (*Record, error) {
 	row := &Record{File: s.name, Line: s.line}
 	if err := s.dec.Decode(&row.raw); err != nil {
 		return nil, s.fail(err)
+	}
+	if row.raw[0] == '[' && json.Unmarshal(row.raw, new([]string)) == nil {
+		row.fields = map[string]json.RawMessage{List: row.raw}
+		return row, nil
 	}
 	if row.raw[0] != '{' || json.Unmarshal(row.raw, &row.fields) != nil {
 		return nil, fmt.Errorf("%s:%d: want a JSON object, found %s", s.name, s.line, describe(row.raw))

@@ -174,3 +174,10 @@ func TestABombIsRefusedInLittleMemory(t *testing.T) {
 		}
 	}
 }
+
+func TestPythonsInfinityIsANumber(t *testing.T) {
+	rows, err := records.Parse("f", []byte(`{"a": "\" Infinity", "b": -Infinity}`))
+	if err != nil || rows[0].String("a") != `" Infinity` || rows[0].Scalar("b") != "-1e999999" {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}

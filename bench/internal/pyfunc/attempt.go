@@ -3,7 +3,6 @@ package pyfunc
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 //go:embed definitions.py
@@ -158,12 +156,8 @@ func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, erro
 		return nil, nil
 	}
 	var got struct{ Sources []string }
-	keep := sandbox.Func{Name: "keep", Params: []string{"sources"},
-		Call: func(_ context.Context, args json.RawMessage) (json.RawMessage, error) {
-			return json.RawMessage("null"), json.Unmarshal(args, &got)
-		}}
 	call := "\nkeep(definitions(" + literal(code) + ", " + literal(a.task.Function) + "))"
-	if _, err := a.sandboxes.exec(ctx, definitions+call, keep); err != nil {
+	if _, err := a.sandboxes.exec(ctx, definitions+call, keep("sources", &got)); err != nil {
 		return nil, err
 	}
 	return got.Sources, nil

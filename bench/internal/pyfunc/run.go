@@ -61,6 +61,10 @@ func (r report) passes() (n int) {
 // run runs p in two fresh sandboxes: the solution in one, and in the other all
 // that it must not reach.
 func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
+	code, err := s.compiled(ctx)
+	if err != nil {
+		return r, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	line := newRelay()
@@ -68,7 +72,7 @@ func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
 	var solverErr error
 	go func() {
 		defer close(line.solved)
-		solver, solverErr = s.exec(ctx, script(solverModules, "harness.solver.main(swap)"), line.solver())
+		solver, solverErr = s.exec(ctx, script(code, solverModules, "harness.solver.main(swap)"), line.solver())
 	}()
 
 	modules := judgeModules
@@ -79,7 +83,7 @@ func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
 	if p.Plus != nil || p.Tests == nil {
 		p.Tests = []string{} // the names of its lists are no code
 	}
-	judge, err := s.exec(ctx, script(modules, "harness.judge.main(job(), swap, report)"), p.job(), line.judge(), r.recorder(line))
+	judge, err := s.exec(ctx, script(code, modules, "harness.judge.main(job(), swap, report)"), p.job(), line.judge(), r.recorder(line))
 	if close(line.judged); err != nil {
 		cancel()
 	}

@@ -31,6 +31,9 @@ const (
 	untestedReminder = "Define it and check it. Once it is right, run final_answer(%s)."
 )
 
+// version is the [bench.Listing.Version]. A test ties it to the prompts and the grader.
+const version = "cc14ece2+1"
+
 // A Task asks for one function.
 type Task struct {
 	ID        string
@@ -85,14 +88,15 @@ type Suite struct {
 
 // New returns a suite of tasks, whose ids are distinct.
 func New(name, variant string, tasks []Task, sandboxes Sandboxes) *Suite {
+	sandboxes.code = new(bytecode)
 	s := &Suite{tasks: make(map[string]Task, len(tasks)), sandboxes: sandboxes, listing: bench.Listing{
 		Name: name, Variant: variant, DataHash: records.Hash(tasks),
-		Version: records.Hash([]string{instructions, example, untestedExample, reminder, untestedReminder, toolHelp, script(plusModules+" solver", "")})[:8],
+		Version: version,
 		Limits:  agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
 	}}
 	for _, t := range tasks {
 		s.tasks[t.ID] = t
-		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID})
+		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t)})
 	}
 	return s
 }

@@ -18,7 +18,10 @@ const toolName = "run_tests"
 const toolHelp = `Run the task's asserts on the source in code, in a fresh Python. Pass test_list only to run other assert lines. Returns JSON text with "success" and "output".`
 
 // Tool returns run_tests for use outside any task.
-func Tool(s Sandboxes) agent.Tool { return (&attempt{sandboxes: s}).tool() }
+func Tool(s Sandboxes) agent.Tool {
+	s.code = new(bytecode)
+	return (&attempt{sandboxes: s}).tool()
+}
 
 func (a *attempt) tool() agent.Tool {
 	type args struct {

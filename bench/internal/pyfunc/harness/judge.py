@@ -18,6 +18,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
     """Report index -1 for loading the solution, and then each test. An empty failure is a pass."""
     names = source.new_module(remote.TASK)
     solution = remote.Solution(swap, names)
+    solution.aliases = not job["plus"]  # its inputs must stay as they are, and its results can be huge
     compared: list[Any] = []
 
     def watch(value: Any) -> Any:
@@ -32,7 +33,9 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
     except BaseException as error:
         return report(-1, source.headline(error), LIKELY)
     try:
-        found = solution.ask("load", job["before"], job["solution"], own.definitions, own.classes, own.wanted)
+        found = solution.ask(
+            "load", job["before"], job["solution"], own.definitions, own.classes, own.wanted, solution.aliases
+        )
         names.update({name: found[name] for name in own.wanted if name in found})
         solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)
         exec(own.setup, names)
@@ -75,7 +78,7 @@ def needs_network(error: BaseException | None) -> bool:
         return False
     trace, module = error.__traceback__, ""
     while trace:
-        trace, module = trace.tb_next, trace.tb_frame.f_globals.get("__name__", "")
+        module, trace = trace.tb_frame.f_globals.get("__name__", ""), trace.tb_next
     unreachable = type(error).__name__ == "gaierror" or getattr(error, "errno", 0) == __import__("errno").ENETUNREACH
     refused = isinstance(error, ConnectionError) or module == "socket"
     return isinstance(error, OSError) and (unreachable or refused) or needs_network(error.__context__)

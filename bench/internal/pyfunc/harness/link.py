@@ -25,6 +25,8 @@ class Link:
         self.numbers: dict[int, int] = {}
         self.sending: list[Any] = []
         self.sent: set[int] = set()
+        # Whether a list or the like stays one object across calls, as it would in one process.
+        self.aliases = True
 
     def serve(self, verb: str, args: list[Any]) -> Any:
         raise NotImplementedError
@@ -42,7 +44,7 @@ class Link:
 
     def ask(self, verb: str, *args: Any) -> Any:
         """Make a request, and serve those that the other side makes before it replies."""
-        message = self.exchange(self.encode([verb, *args]))
+        message = self.exchange(self.encode(verb, *args))
         while message[0] not in ("return", "raise"):
             message = self.exchange(self.answer(message))
         if message[0] == "raise":
@@ -51,19 +53,20 @@ class Link:
 
     def answer(self, request: list[Any]) -> str:
         try:
-            return self.encode(["return", self.serve(request[0], request[1:])])
+            return self.encode("return", self.serve(request[0], request[1:]))
         except BaseException as error:
             kinds = [kind.__name__ for kind in type(error).__mro__]
-            return self.encode(["raise", kinds, str(error)[:1000], self.describe(error)])
+            plain = all(type(arg) in (str, int, float) for arg in error.args) and not isinstance(error, OSError)
+            return self.encode("raise", kinds, error.args if plain else (str(error),), self.describe(error))
 
-    def rebuild(self, verb: str, kinds: list[str], message: str, account: str) -> BaseException:
-        """Return the nearest exception that this side knows, unless it could end a loop or a test as if all were well."""
+    def rebuild(self, verb: str, kinds: list[str], args: tuple[Any, ...], account: str) -> BaseException:
+        """Return the nearest exception that this side knows, unless it could end a loop as if all were well."""
         known = (self.shared_class(name) or getattr(builtins, name, None) for name in kinds)
         kind = next((k for k in known if isinstance(k, type) and issubclass(k, Exception)), RuntimeError)
         if issubclass(kind, StopIteration) and verb != "next":
             kind = RuntimeError
         error = kind.__new__(kind)
-        error.args = (str(message),)
+        error.args = args
         vars(error)["account"] = str(account)
         return error
 
@@ -76,12 +79,12 @@ class Link:
             parts.append(self.swap(""))
         return self.decode("".join(part[1:] for part in parts))
 
-    def encode(self, message: list[Any]) -> str:
+    def encode(self, *message: Any) -> str:
         """Instances' fields follow the message in a flat list, since a linked list is too deep for recursion."""
         self.sending, self.sent = [], set()
-        parts = [values.pack(message, self.pack_object)]
+        parts = [values.pack(message, self)]
         for instance in self.sending:  # it grows meanwhile
-            parts.append(values.pack([instance, dict(vars(instance))], self.pack_object))
+            parts.append(values.pack((instance, tuple(vars(instance).items())), self))
         return _encode(parts)
 
     def decode(self, text: str) -> list[Any]:
@@ -91,25 +94,31 @@ class Link:
             if self.shared_class(kind.__name__) is not kind:
                 raise TypeError("fields for an object that has none")
             vars(instance).clear()
-            vars(instance).update({k: v for k, v in fields.items() if not callable(getattr(kind, k, None))})
+            vars(instance).update({k: v for k, v in fields if not callable(getattr(kind, k, None))})
         return list(message)
 
     def pack_object(self, value: Any) -> Any:
         kind = type(value)
         shared = self.shared_class(kind.__name__) is not None
         if shared and isinstance(value, getattr(sys.modules.get("enum"), "Enum", ())):
-            return {"member": [kind.__name__, value.name]}
+            return {"member": [kind.__name__, vars(value)["_name_"]]}
         if isinstance(value, type) and self.shared_class(value.__name__):
             return {"class": value.__name__}
         plain = values.reduced(value)
         if plain is not value:
-            return values.pack(plain, self.pack_object)
+            return values.pack_content(plain, self) if type(plain) in (list, dict, set) else values.pack(plain, self)
         if not shared or not hasattr(value, "__dict__"):
             return self.pack_reference(value)
         if id(value) not in self.sent:
             self.sent.add(id(value))
             self.sending.append(value)
         return {"instance": [self.number(value), kind.__name__]}
+
+    def pack_container(self, value: Any) -> Any:
+        if id(value) in self.sent:
+            return {"reference": self.number(value)}
+        self.sent.add(id(value))
+        return {"container": [self.number(value), values.pack_content(value, self)]}
 
     def pack_reference(self, value: Any) -> Any:
         return {"reference": self.number(value)}
@@ -126,9 +135,16 @@ class Link:
     def unpack(self, tag: str, content: Any) -> Any:
         if tag == "reference":
             return self.objects[content] if content in self.objects else self.keep(content, self.foreign(content))
+        if tag == "container":
+            number, new = content
+            if number in self.objects:
+                values.refill(self.objects[number], new)
+            return self.objects[number] if number in self.objects else self.keep(number, new)
         if tag == "instance":
             number, name = content
-            return self.objects[number] if number in self.objects else self.keep(number, object.__new__(self.known(name)))
+            return (
+                self.objects[number] if number in self.objects else self.keep(number, object.__new__(self.known(name)))
+            )
         if tag == "member":
             return self.known(content[0])[content[1]]
         if tag == "class":

@@ -21,8 +21,8 @@ def tests(job: dict[str, Any], solution: remote.Solution) -> list[Callable[[], N
     plus, function = job["plus"], job["function"]
     names = source.new_module("reference")
     exec(source.load("<reference>", plus["reference"]), names)
-    restore = RESTORE.get(plus["id"], list)
-    oracle = ORACLES.get((plus["set"], function), agrees)
+    restore: Callable[[Any], Any] = RESTORE.get(plus["id"], list)
+    oracle: Callable[..., bool] = ORACLES.get((plus["set"], function), agrees)
 
     def check(inputs: list[Any]) -> None:
         if function not in solution.names:

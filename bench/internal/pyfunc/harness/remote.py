@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import collections
 import sys
 
-from . import link, values
+from . import link
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
 TASK = "task"  # the module of the task's own code
+# The methods by which a test asks a plain value whether it is right.
+_QUESTIONS = {
+    *"startswith endswith count index find rfind rindex".split(),
+    *(n for n in dir(str) + dir(set) if n[:2] == "is"),
+}
 
 
 class Solution(link.Link):
@@ -24,13 +28,10 @@ class Solution(link.Link):
         # Why a reply was unreadable. It outlasts a test that catches every exception.
         self.garbled = ""
 
-    def call(self, function: Remote, args: list[Any], keywords: dict[str, Any]) -> Any:
-        result, place, changed, printed = self.ask("call", function, args, keywords, sys.stdout is not self.stdout)
-        given = [*args, *keywords.values()]
-        for old, new in zip(given, changed):
-            _refill(old, new)
+    def call(self, function: Remote, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        result, printed, *_ = self.ask("call", function, args, keywords, sys.stdout is not self.stdout)
         print(end=printed)
-        return result if place is None else given[place]
+        return result
 
     def serve(self, verb: str, args: list[Any]) -> Any:
         """Only a function or an iterator that a test passed can be used, since any attribute leads to the tests."""
@@ -77,23 +78,6 @@ def _is_builtin(value: Any) -> bool:
     return isinstance(getattr(value, "__self__", None), type(sys))
 
 
-def _refill(old: Any, new: Any) -> None:
-    """Give an argument the content that the call left in it."""
-    if type(old) is not type(new):
-        return
-    if isinstance(old, (list, bytearray, collections.deque)):
-        old.clear()
-        old.extend(new)
-    elif isinstance(old, (dict, set)):
-        old.clear()
-        old.update(new)
-    elif isinstance(old, tuple):
-        for pair in zip(old, new):
-            _refill(*pair)
-    elif type(old).__name__ == "ndarray":
-        old[...] = new
-
-
 class Remote:
     """An object that stays in the solution's process.
 
@@ -107,11 +91,11 @@ class Remote:
         object.__setattr__(self, "_Remote__solution", solution)
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        return self.__solution.call(self, list(args), keywords)
+        return self.__solution.call(self, args, keywords)
 
     def __getattr__(self, name: str) -> Any:
         # An imitation of a plain value could say yes to startswith or issubset.
-        imitates = not self.__solution.has_objects and any(hasattr(kind, name) for kind in values.TYPES)
+        imitates = not self.__solution.has_objects and name in _QUESTIONS
         if imitates or name.startswith("__") and name not in ("__name__", "__doc__"):
             raise AttributeError(f"{self!r} has no attribute {name!r} that a test can use")
         return self.__solution.ask("getattr", self, name)
@@ -130,6 +114,6 @@ def _forward(method: str, verb: str) -> None:
     setattr(Remote, method, lambda self, *args: self._Remote__solution.ask(verb, self, *args))
 
 
-for _verb in "setattr getitem setitem bool len iter next str repr float int".split():
+for _verb in "setattr getitem setitem bool len iter next str repr".split():
     _forward(f"__{_verb}__", _verb)
 _forward("__instancecheck__", "isinstance")

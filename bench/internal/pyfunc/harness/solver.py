@@ -20,7 +20,7 @@ _VERBS: dict[str, Callable[..., Any]] = {
     "setitem": operator.setitem,
     "isinstance": lambda kind, value: isinstance(value, kind),
     "fields": lambda value: [type(value), dict(getattr(value, "__dict__", {}))],
-    **{f.__name__: f for f in (bool, len, iter, next, str, repr, float, int)},  # type: ignore[dict-item]
+    **{f.__name__: f for f in (bool, len, iter, next, str, repr)},
 }
 
 
@@ -38,7 +38,8 @@ class Solver(link.Link):
     def serve(self, verb: str, args: list[Any]) -> Any:
         return (_VERBS.get(verb) or getattr(self, verb))(*args)
 
-    def load(self, before: str, solution: str, after: str, classes: list[str], wanted: list[str]) -> dict[str, Any]:
+    def load(self, before: str, solution: str, after: str, classes: list[str], wanted: list[str], aliases: bool) -> Any:
+        self.aliases = aliases
         self.lines = solution.split("\n")
         for name, text in (("<imports>", before), ("<solution>", solution), ("<setup>", after)):
             exec(source.load(name, text), self.names)
@@ -47,17 +48,14 @@ class Solver(link.Link):
             self.classes[name] = kind if isinstance(kind, type) else type(name, (), {})
         return {name: self.names[name] for name in wanted if name in self.names}
 
-    def call(self, function: Any, args: list[Any], keywords: dict[str, Any], capture: bool) -> list[Any]:
-        """Return the result, its place if it is an argument, the arguments if they changed, and what was printed."""
-        given = [*args, *keywords.values()]
-        before, stdout, printed = self.encode(given), sys.stdout, io.StringIO()
+    def call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], capture: bool) -> Any:
+        """Return the result and what was printed, with the arguments, so that changes to them go back."""
+        stdout, printed = sys.stdout, io.StringIO()
         sys.stdout = printed if capture else stdout
         try:
-            result = function(*args, **keywords)
+            return function(*args, **keywords), printed.getvalue(), args, tuple(keywords.values())
         finally:
             sys.stdout = stdout
-        place = next((i for i, arg in enumerate(given) if arg is result), None)
-        return [result, place, given if self.encode(given) != before else [], printed.getvalue()]
 
     def time(self, function: Any, args: list[Any], seconds: float) -> Any:
         """Call within so much processor time, so that a busy machine changes no verdict."""
@@ -86,7 +84,7 @@ class Solver(link.Link):
 
     def foreign(self, number: int) -> Any:
         def callback(*args: Any, **keywords: Any) -> Any:
-            return self.ask("call", callback, list(args), keywords)
+            return self.ask("call", callback, args, keywords)
 
         return callback
 

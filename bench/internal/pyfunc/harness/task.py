@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import dis
 import re
 import sys
 from types import CodeType
@@ -27,12 +28,12 @@ class Task:
         self.setup = source.load("<setup>", setup)
         self.tests = [source.load("<test>", _watched(test)) for test in job["tests"]]
 
-        text = "\n".join([job["stub"], job["setup"], *job["tests"]])
+        text = "\n".join([job["imports"], job["stub"], job["setup"], *job["tests"]])
         self.classes = re.findall(r"\bclass +(\w+)", text)
         # The solution may make instances of the setup's classes, and sees nothing else of it.
         self.definitions = _text(job["setup"], [n for n in setup.body if isinstance(n, (*_IMPORTS, ast.ClassDef))])
 
-        used = _names(self.setup, *self.tests)
+        used = _names("LOAD", self.setup, *self.tests) - _names("STORE", self.setup, *self.tests) - {*self.classes}
         reference = _parse_reference(job["reference"])
         self.has_objects = job["own"] or bool(re.search(r"(?m)^\s*class ", job["reference"]))
         defined = {n.name for n in reference if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
@@ -41,7 +42,7 @@ class Task:
             if name not in names and name not in defined and _is_module(name):
                 names[name] = __import__(name)  # as in math.isclose, for which data sets give no import
         free = {name for name in used if name not in names and (name in defined or not hasattr(builtins, name))}
-        self.wanted = sorted({job["function"], *(used if job["own"] else free)} - {WATCHER})
+        self.wanted = sorted({job["function"], *(used if job["own"] else free)})
         names.pop(job["function"], None)
 
 
@@ -73,11 +74,12 @@ def _is_module(name: str) -> bool:
     return name in sys.modules or __import__("importlib.util").util.find_spec(name) is not None
 
 
-def _names(*codes: CodeType) -> set[str]:
-    """Return the global names that code may use, among those of its attributes."""
+def _names(action: str, *codes: CodeType) -> set[str]:
+    """Return the global names that code is to LOAD, or to STORE."""
     found: set[str] = set()
     for code in codes:
-        found.update(code.co_names, _names(*(c for c in code.co_consts if isinstance(c, CodeType))))
+        found.update(i.argval for i in dis.get_instructions(code) if i.opname in (action + "_NAME", action + "_GLOBAL"))
+        found.update(_names(action, *(c for c in code.co_consts if isinstance(c, CodeType))))
     return {name for name in found if not name.startswith("__")}
 
 

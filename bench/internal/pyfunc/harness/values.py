@@ -13,11 +13,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Iterable
 
-    Other = Callable[[Any], Any]
+    from .link import Link
 
-TYPES = (bool, int, float, complex, str, bytes, bytearray, list, tuple, set, frozenset, dict, type(None))
+TYPES: tuple[Any, ...] = (
+    bool,
+    int,
+    float,
+    complex,
+    str,
+    bytes,
+    bytearray,
+    list,
+    tuple,
+    set,
+    frozenset,
+    dict,
+    type(None),
+)
 
 _NATIVE = {type(None), bool, float, str}
+_MUTABLE = (list, dict, set, bytearray, collections.deque)
 # Python writes long integers in decimal slowly, or not at all.
 _BIG = 1 << 1024
 
@@ -36,6 +51,9 @@ _LIBRARY: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "date": ("datetime", lambda v: [v.year, v.month, v.day]),
     "time": ("datetime", lambda v: [v.hour, v.minute, v.second, v.microsecond, v.tzinfo and _zone(v)]),
     "timedelta": ("datetime", lambda v: [v.days, v.seconds, v.microseconds]),
+    "Path": ("pathlib", lambda v: [str(v)]),
+    "PurePosixPath": ("pathlib", lambda v: [str(v)]),
+    "UUID": ("uuid", lambda v: [v.hex]),
     "timezone": ("datetime", lambda v: [v.utcoffset(None)]),
 }
 _BUILD: dict[str, Callable[[Any], Any]] = {
@@ -49,44 +67,71 @@ _BUILD: dict[str, Callable[[Any], Any]] = {
     "dict_keys": lambda keys: dict.fromkeys(keys).keys(),
     "dict_items": lambda items: dict(items).items(),
     "namedtuple": lambda parts: collections.namedtuple(parts[0], parts[1], rename=True)(*parts[2]),
-    "numpy": lambda parts: __import__("numpy").array(parts[1], str(parts[0]))[()],
+    "numpy": lambda parts: __import__("numpy").array(parts[1], str(parts[0])),
     "type": TYPES.__getitem__,
 }
 
 
-def pack(value: Any, other: Other) -> Any:
-    """Return value in the types of JSON, where an object is a tag with its content. Other packs what is not plain."""
+def pack(value: Any, link: Link) -> Any:
+    """Return value in the types of JSON, where an object is a tag with its content."""
     kind = type(value)
     if kind in _NATIVE:
         return value
     if kind is int:
         return value if -_BIG < value < _BIG else {"int": hex(value)}
+    if link.aliases and (isinstance(value, _MUTABLE) or _is(value, "numpy", "ndarray")):
+        return link.pack_container(value)
+    return pack_content(value, link)
+
+
+def pack_content(value: Any, link: Link) -> Any:
+    kind = type(value)
     if kind is list:
-        return _each(value, other)
+        return _each(value, link)
     if kind in (tuple, set, frozenset) or kind.__name__ in ("dict_keys", "dict_items"):
-        return {kind.__name__: _each(value, other)}
+        return {kind.__name__: _each(value, link)}
     if kind is dict:
-        return {"dict": [_each(value, other), _each(value.values(), other)]}
+        return {"dict": [_each(value, link), _each(value.values(), link)]}
     if kind in (bytes, bytearray):
         return {kind.__name__: value.hex()}
     if kind is type and value in TYPES:
         return {"type": TYPES.index(value)}
-    if _is(value, "numpy", "ndarray") or _is(value, "numpy", "generic"):
-        return {"numpy": [str(value.dtype), pack(value.tolist(), other)]}
+    if _is(value, "numpy", "ndarray"):
+        return {"numpy": [str(value.dtype), pack(value.tolist(), link)]}
+    if _is(value, "numpy", "generic"):  # a narrow float would round whatever it is compared with
+        return pack(value.item(), link)
     for name, (module, arguments) in _LIBRARY.items():
         if _is(value, module, name):
-            return {name: _each(arguments(value), other)}
+            return {name: _each(arguments(value), link)}
     if isinstance(value, tuple) and hasattr(kind, "_fields"):
-        return {"namedtuple": [kind.__name__, list(kind._fields), _each(value, other)]}
-    return other(value)
+        return {"namedtuple": [kind.__name__, list(kind._fields), _each(value, link)]}
+    return link.pack_object(value)
+
+
+def refill(old: Any, new: Any) -> None:
+    """Give a container the content that its twin on the other side has. A test may be iterating over it."""
+    if not isinstance(old, type(new)):
+        raise TypeError("a container changed its type")
+    if isinstance(old, (list, bytearray)) or _is(old, "numpy", "ndarray"):
+        old[:] = new
+    elif isinstance(old, dict):
+        if list(old) != list(new):
+            old.clear()
+        for key, value in new.items():
+            old[key] = value
+    elif old != new:
+        old.clear()
+        (old.update if isinstance(old, set) else old.extend)(new)
 
 
 def reduced(value: Any) -> Any:
     """Return an instance of a plain type's subclass as that type, and anything else as it is."""
     for base in TYPES:
         if isinstance(value, base):
-            return str.__str__(value) if base is str else base(value)  # type: ignore[call-arg]
-    return value
+            return str.__str__(value) if base is str else base(value)
+    if isinstance(value, (collections.UserList, collections.UserString)):
+        return value.data
+    return dict(value) if isinstance(value, (collections.UserDict, collections.ChainMap, type(vars(int)))) else value
 
 
 def unpack(tag: str, content: Any) -> Any:
@@ -109,11 +154,11 @@ def digest(value: Any, salt: bytes) -> str:
     return total.hexdigest() if type(value) in TYPES else ""
 
 
-def _each(values: Iterable[Any], other: Other) -> list[Any]:
+def _each(values: Iterable[Any], link: Link) -> list[Any]:
     kinds = set(map(type, values))
     if kinds <= _NATIVE or kinds == {int} and -_BIG < min(values) and max(values) < _BIG:
         return list(values)  # some results have millions of items
-    return [pack(value, other) for value in values]
+    return [pack(value, link) for value in values]
 
 
 def _is(value: object, module: str, name: str) -> bool:
