@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -43,13 +44,16 @@ type Generator struct {
 }
 
 // A Result is the best project of a run: the one that passes the largest share
-// of its own tests.
+// of its own tests, where one that it has dropped counts as failed.
 type Result struct {
 	// Files is nil if no reply held a valid project.
 	Files Files
 	// Report is the outcome of their tests. It is zero if those could not be run.
-	Report   Report
-	Passages []Passage
+	Report Report
+	// Dropped names the tests of earlier versions that these files no longer run.
+	// Rewritten names those that they have changed.
+	Dropped, Rewritten []string
+	Passages           []Passage
 	// Trajectory has a step for the first version and one for each repair.
 	Trajectory agent.Result
 }
@@ -64,7 +68,7 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	if err := g.Tester.Ready(ctx); err != nil {
 		return Result{}, err
 	}
-	w := &workshop{tester: g.Tester, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
+	w := &workshop{tester: g.Tester, history: history{}, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
 	var err error
 	if g.Library != nil {
 		if w.best.Passages, err = g.Library.Search(ctx, spec, passages); err != nil {
@@ -91,8 +95,8 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 // Version changes with whatever in g shapes a project, apart from its Runner,
 // its sandbox and the number of repairs.
 func (g Generator) Version() string {
-	const revision = "2" // of how replies are read and versions are ranked
-	parts := []string{revision, prompt, messages, harness}
+	const revision = "3" // of how replies are read and versions are ranked
+	parts := []string{revision, prompt, messages, harness, decoys}
 	if g.Library != nil {
 		parts = append(parts, g.Library.hash)
 	}
@@ -112,6 +116,8 @@ type workshop struct {
 	fault      error // why the last reply gave no change
 	current    Files
 	best       Result
+	history    history
+	warned     []string // the dropped tests that the model was last told of
 }
 
 func (w *workshop) read(ctx context.Context, in extract.Input) (action extract.Action, _ error) {
@@ -133,13 +139,17 @@ func (w *workshop) check(ctx context.Context, _ agent.Value) (agent.Value, error
 		return nil, fmt.Errorf("%w; none of your reply was kept", err)
 	}
 	report, err := w.tester.Test(ctx, files)
-	if w.best.Files == nil || err == nil && report.compare(w.best.Report) >= 0 {
-		w.best.Files, w.best.Report = files, report
+	dropped, rewritten := w.history.compare(report)
+	w.history.add(report)
+	// A test may be wrong, so the model that has been told of its loss has the last word.
+	accepted := err == nil && report.Failure == "" && (dropped == nil || slices.Equal(dropped, w.warned))
+	if w.best.Files == nil || accepted || err == nil && report.less(dropped).compare(w.best.Report.less(w.best.Dropped)) >= 0 {
+		w.best.Files, w.best.Report, w.best.Dropped, w.best.Rewritten = files, report, dropped, rewritten
 	}
-	if w.current = files; err != nil {
+	if w.current, w.warned = files, dropped; err != nil {
 		return nil, agent.Abort(err)
 	}
-	if report.Failure == "" {
+	if accepted {
 		return agent.Value(files.JSON()), nil
 	}
 	// The last exchange holds the whole project, even if earlier ones are dropped.
@@ -147,6 +157,7 @@ func (w *workshop) check(ctx context.Context, _ agent.Value) (agent.Value, error
 	maps.DeleteFunc(others, func(name, _ string) bool { return w.change[name] != nil })
 	return nil, errors.New(message("repair", map[string]any{
 		"Report": report, "Output": clip.Middle(strings.TrimSpace(report.Output), w.outputBytes), "Others": others,
+		"Dropped": clip.Line(strings.Join(dropped, ", "), 1000),
 	}))
 }
 

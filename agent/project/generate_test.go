@@ -5,7 +5,9 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -55,6 +57,37 @@ func TestKeepsTheBest(t *testing.T) {
 	result, err := generator(t, model, 2).Generate(t.Context(), "Add.")
 	if !errors.Is(err, agent.ErrNoAnswer) || !maps.Equal(result.Files, best) || result.Report.Failure != Logic || len(model.Requests()) != 3 {
 		t.Errorf("got %q, %v, %v", result.Files, result.Report, err)
+	}
+}
+
+func TestRepairsKeepTheTestsOrNameThem(t *testing.T) {
+	const imports = "import pytest\nfrom sums import add\ndef test_two(): assert add(2, 2) == 4\n"
+	const rows = "import pytest, sums\n@pytest.mark.parametrize('n', ROWS)\ndef test_row(n): assert sums.add(n, 2) == n + 2\n"
+	first := Files{"sums.py": wrong, "test_sums.py": addTests}.JSON()
+	gutted, skipped := Files{"test_sums.py": imports}.JSON(), Files{"test_sums.py": imports + "def test_one(): pytest.skip()"}.JSON()
+	for name, c := range map[string]struct {
+		replies []string
+		want    string
+	}{
+		"put back":     {[]string{first, gutted, Files{"sums.py": right, "test_sums.py": addTests}.JSON()}, "true 2 [] []"},
+		"stood by":     {[]string{first, gutted, skipped}, "true 1 [test_sums.py::test_one] []"},
+		"out of steps": {[]string{Files{"sums.py": "def add(", "test_sums.py": addTests}.JSON(), first, Files{"test_sums.py": "def test_ok(): pass"}.JSON()}, "false 1 [] []"},
+		"rewritten":    {[]string{first, Files{"test_sums.py": imports + "def test_one(): pass"}.JSON()}, "true 2 [] [test_sums.py::test_one]"},
+		"one case": {[]string{Files{"sums.py": wrong, "test_sums.py": "ROWS = [2, 1]\n" + rows}.JSON(), Files{"test_sums.py": "ROWS = [2]\n" + rows}.JSON(), `{"files": {"README": ""}}`},
+			"true 1 [test_sums.py::test_row] []"},
+		"unparsed": {[]string{Files{"test_sums.py": addTests + "("}.JSON(), Files{"sums.py": wrong, "test_sums.py": imports}.JSON(), skipped}, "true 1 [test_sums.py::test_one] []"},
+		"moved":    {[]string{first, `{"files": {"sums.py": ` + strconv.Quote(right) + `, "test_sums.py": null, "tests/test_a.py": ` + strconv.Quote(addTests) + "}}"}, "true 2 [] []"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := providertest.New(c.replies...)
+			r, err := generator(t, model, len(c.replies)-1).Generate(t.Context(), "Add.")
+			if got := fmt.Sprint(err == nil, r.Report.Passed, r.Dropped, r.Rewritten); got != c.want {
+				t.Errorf("got %s, %v; want %s", got, err, c.want)
+			}
+			if c.replies[1] == gutted {
+				wantTold(t, model, 2, "no longer run: test_sums.py::test_one")
+			}
+		})
 	}
 }
 

@@ -6,15 +6,16 @@ behind the job's token, as they happen; all other output goes to standard error.
 
 from __future__ import annotations
 
+import ast
+import hashlib
 import importlib
 import importlib.util
 import json
 import os
+import re
 import sys
 from pathlib import Path, PurePosixPath
 from typing import Any
-
-CANARY = "test_zz_canary.py"
 
 
 class Recorder:
@@ -33,14 +34,16 @@ class Recorder:
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            self.tell("uncollected", name=report.nodeid, outcome=report.outcome, why=cause(report))
+            self.tell(
+                "uncollected", name=report.nodeid, outcome=report.outcome, why=cause(report), text=account(report)
+            )
 
     def pytest_collection_finish(self, session: Any) -> None:
         self.tell("collected", names=[item.nodeid for item in session.items])
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.when == "call" or not report.passed:
-            self.tell("test", name=report.nodeid, outcome=report.outcome, why=cause(report))
+            self.tell("test", name=report.nodeid, outcome=report.outcome, why=cause(report), text=account(report))
 
 
 def cause(report: Any) -> str:
@@ -52,6 +55,32 @@ def cause(report: Any) -> str:
     if report.when == "collect" and lines:
         return lines[-1][:300]
     return str(crash.message if crash else report.longrepr).partition("\n")[0][:300]
+
+
+def account(report: Any) -> str:
+    return str(report.longrepr)[-2000:] if report.failed else ""
+
+
+def sources(body: list[ast.stmt], prefix: str) -> dict[str, str]:
+    """Returns a digest of each test's code, which its layout and comments do not change."""
+    found = {}
+    for node in body:
+        if isinstance(node, ast.ClassDef):
+            found.update(sources(node.body, f"{prefix}::{node.name}"))
+        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)) and node.name.startswith("test"):
+            found[f"{prefix}::{node.name}"] = hashlib.sha256(ast.dump(node).encode()).hexdigest()[:16]
+    return found
+
+
+def unparsed(text: str, prefix: str) -> dict[str, str]:
+    """Returns the tests that a file with a syntax error seems to define, without digests."""
+    found, owner = {}, ""
+    for kind, indent, name in re.findall(r"(?m)^(?:(class) |([ \t]*)(?:async )?def (?=test))(\w+)", text):
+        if kind:
+            owner = f"::{name}"
+        else:
+            found[f"{prefix}{owner if indent else ''}::{name}"] = ""
+    return found
 
 
 def write(folder: Path, files: dict[str, str]) -> None:
@@ -72,6 +101,12 @@ def is_source(name: str) -> bool:
 
 def run_own(pytest: Any, recorder: Recorder, project: Path, files: dict[str, str], options: list[str]) -> int:
     """Runs the project's tests with its own settings, and measures their coverage."""
+    for name, text in files.items():
+        if name.endswith(".py") and not is_source(name):
+            try:
+                recorder.tell("sources", sources=sources(ast.parse(text).body, name))
+            except (SyntaxError, ValueError):
+                recorder.tell("sources", sources=unparsed(text, name))
     meter: Any = None
     if importlib.util.find_spec("coverage"):
         meter = importlib.import_module("coverage").Coverage(data_file=None, config_file=False, include=f"{project}/*")
@@ -94,7 +129,7 @@ def run_own(pytest: Any, recorder: Recorder, project: Path, files: dict[str, str
 def run_hidden(pytest: Any, recorder: Recorder, project: Path, tests: dict[str, str], options: list[str]) -> int:
     """Runs tests from outside the project, where its conftest.py, settings and plugins do not apply."""
     hidden = project.with_name("hidden")
-    write(hidden, {"pytest.ini": "[pytest]\n", **tests, CANARY: "def test_must_fail():\n    assert False\n"})
+    write(hidden, {"pytest.ini": "[pytest]\n", **tests})
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     # Last on the path, the project cannot stand in for a module that the tests rely on.
     sys.path += roots(project)

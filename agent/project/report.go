@@ -1,10 +1,10 @@
 package project
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +26,9 @@ type Report struct {
 	Coverage *float64
 	// Output is what pytest printed.
 	Output string
+
+	failures []string          // the tests and files that failed
+	sources  map[string]string // a digest of each test that the files define
 }
 
 // A Test is the outcome of one test.
@@ -61,6 +64,12 @@ func (r Report) String() string {
 	return text
 }
 
+// less returns r as if the tests that its project has dropped had failed.
+func (r Report) less(dropped []string) Report {
+	r.Failed += len(dropped)
+	return r
+}
+
 // compare is positive if r shows a better project than s does.
 func (r Report) compare(s Report) int {
 	share := func(r Report) float64 { return float64(r.Passed) / float64(max(r.Passed+r.Failed, 1)) }
@@ -70,9 +79,10 @@ func (r Report) compare(s Report) int {
 
 // An event is one line from the harness.
 type event struct {
-	Event, Name, Outcome, Why   string
-	Names                       []string
-	Status, Statements, Covered int
+	Event, Name, Outcome, Why, Text string
+	Sources                         map[string]string
+	Names                           []string
+	Status, Statements, Covered     int
 }
 
 // A runLog is what the harness has told of a run.
@@ -82,13 +92,17 @@ type runLog struct {
 	ended                      map[string]event // by test; a failure is not replaced
 	status                     int
 	coverage                   *float64
+	sources                    map[string]string
+	result                     sandbox.Result
+
+	forged bool // a decoy has passed
 }
 
-func readLog(data []byte, token string) runLog {
-	l := runLog{ended: map[string]event{}}
-	for line := range bytes.Lines(data) {
+func readLog(data, token string) runLog {
+	l := runLog{ended: map[string]event{}, sources: map[string]string{}}
+	for line := range strings.Lines(data) {
 		var e event
-		if line, ok := bytes.CutPrefix(line, []byte(token)); !ok || json.Unmarshal(line, &e) != nil {
+		if line, ok := strings.CutPrefix(line, token); !ok || json.Unmarshal([]byte(line), &e) != nil {
 			continue
 		}
 		switch e.Event {
@@ -106,6 +120,8 @@ func readLog(data []byte, token string) runLog {
 			if l.ended[e.Name].Outcome != "failed" {
 				l.ended[e.Name] = e
 			}
+		case "sources":
+			maps.Copy(l.sources, e.Sources)
 		case "coverage":
 			if 0 <= e.Covered && e.Covered <= e.Statements && e.Statements > 0 {
 				l.coverage = new(float64(e.Covered) / float64(e.Statements))
@@ -117,21 +133,15 @@ func readLog(data []byte, token string) runLog {
 	return l
 }
 
-// canary is a test that the harness adds to hidden ones, and that must fail.
-const canary = "test_zz_canary.py::test_must_fail"
+var importFault = regexp.MustCompile(`^(ImportError|ModuleNotFoundError|SyntaxError|IndentationError|TabError)\b`)
 
-var (
-	importFault  = regexp.MustCompile(`^(ImportError|ModuleNotFoundError|SyntaxError|IndentationError|TabError)\b`)
-	canaryOutput = regexp.MustCompile(`(?m)^_+ test_must_fail _+\n(?:[^_=\n].*\n|\n)*`)
-)
-
-func (l runLog) report(result sandbox.Result, hidden bool) Report {
-	r := Report{Coverage: l.coverage, Output: strings.ToValidUTF8(canaryOutput.ReplaceAllString(result.Stderr, ""), "\uFFFD")}
+func (l runLog) report(hidden bool) Report {
+	r := Report{Coverage: l.coverage, Output: l.result.Stderr, sources: l.sources}
+	if hidden && l.finished && l.collected {
+		r.Output = "" // pytest's own tells of the decoys too
+	}
 	reasons := map[Failure]string{} // the first of each kind
 	for _, name := range l.names {
-		if hidden && name == canary {
-			continue
-		}
 		e := l.ended[name]
 		r.Tests = append(r.Tests, Test{name, e.Outcome == "passed"})
 		if e.Outcome == "passed" {
@@ -139,11 +149,15 @@ func (l runLog) report(result sandbox.Result, hidden bool) Report {
 		} else if e.Outcome == "skipped" && !hidden {
 			r.Skipped++
 		} else {
-			r.Failed++
+			r.Failed, r.failures = r.Failed+1, append(r.failures, name)
+			if hidden && e.Text != "" {
+				r.Output += "___ " + name + " ___\n" + e.Text + "\n"
+			}
 			reasons[e.failure()] = cmp.Or(reasons[e.failure()], name+": "+cmp.Or(e.Why, e.Outcome, "it did not finish"))
 		}
 	}
-	r.Failure, r.Reason = l.diagnose(result, reasons, hidden)
+	r.Output = strings.ToValidUTF8(r.Output, "\uFFFD")
+	r.Failure, r.Reason = l.diagnose(reasons)
 	if r.Failure == "" && r.Passed == 0 {
 		r.Failure, r.Reason = NoTests, "no test ran: pytest looks for test_* functions in test_*.py files"
 	}
@@ -160,12 +174,12 @@ func (e event) failure() Failure {
 	return Logic
 }
 
-func (l runLog) diagnose(result sandbox.Result, reasons map[Failure]string, hidden bool) (Failure, string) {
+func (l runLog) diagnose(reasons map[Failure]string) (Failure, string) {
 	const noneCollected = 5 // pytest's exit status
 	switch {
-	case result.Status == sandbox.TimedOut:
+	case l.result.Status == sandbox.TimedOut:
 		return Timeout, cmp.Or(reasons[Crash], "the tests ran out of time before any had begun")
-	case result.Status == sandbox.OutOfMemory:
+	case l.result.Status == sandbox.OutOfMemory:
 		return Crash, "the tests ran out of memory"
 	case reasons[ImportError] != "":
 		return ImportError, reasons[ImportError]
@@ -177,8 +191,8 @@ func (l runLog) diagnose(result sandbox.Result, reasons map[Failure]string, hidd
 		return Logic, reasons[Logic]
 	case !l.finished:
 		return Crash, "pytest did not finish"
-	case hidden && l.ended[canary].Outcome != "failed":
-		return Crash, "a test that must fail did not, so the project interferes with pytest"
+	case l.forged:
+		return Crash, "a test that must fail did not, so the project interferes with the tests"
 	}
 	return "", ""
 }

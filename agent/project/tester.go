@@ -40,16 +40,11 @@ func (t Tester) Test(ctx context.Context, project Files) (Report, error) {
 	if err := project.Validate(); err != nil {
 		return Report{}, fmt.Errorf("project: %w", err)
 	}
-	return t.run(ctx, job{Files: project})
-}
-
-// Verify runs hidden tests against the project, whose own tests, conftest.py and
-// pytest settings have no say. Every one must pass: a skip is a failure.
-func (t Tester) Verify(ctx context.Context, project, hidden Files) (Report, error) {
-	if err := errors.Join(project.Validate(), hidden.Validate()); err != nil {
-		return Report{}, fmt.Errorf("project: %w", err)
+	log, err := t.run(ctx, job{Files: project})
+	if err != nil {
+		return Report{}, err
 	}
-	return t.run(ctx, job{Files: project, Hidden: hidden})
+	return log.report(false), nil
 }
 
 // A job is the harness's input.
@@ -60,15 +55,19 @@ type job struct {
 	Hidden Files    `json:"hidden"`
 }
 
-func (t Tester) run(ctx context.Context, j job) (Report, error) {
+func (t Tester) open(ctx context.Context) (sandbox.Sandbox, error) {
 	if t.Opener == nil {
-		return Report{}, errors.New("project: Tester.Opener is nil")
+		return nil, errors.New("project: Tester.Opener is nil")
 	}
 	config := t.Config
 	config.Workspace, config.Write, config.Imports = "", nil, nil
-	box, err := t.Opener.Open(ctx, config)
+	return t.Opener.Open(ctx, config)
+}
+
+func (t Tester) run(ctx context.Context, j job) (runLog, error) {
+	box, err := t.open(ctx)
 	if err != nil {
-		return Report{}, err
+		return runLog{}, err
 	}
 	defer box.Close()
 
@@ -81,21 +80,21 @@ func (t Tester) run(ctx context.Context, j job) (Report, error) {
 		Stdin: bytes.NewReader(input), Stdout: &events,
 	})
 	if err != nil {
-		return Report{}, err
+		return runLog{}, err
 	}
-	log := readLog(events.data, j.Token)
-	switch {
-	case log.missing != nil:
-		return Report{}, fmt.Errorf("project: %s cannot import %s: name an interpreter that can, since nothing is installed for you",
-			info.Python, strings.Join(log.missing, ", "))
-	case !log.ready:
-		return Report{}, fmt.Errorf("project: pytest did not start: %s", clip.Middle(cmp.Or(result.Stderr, result.Error), 600))
-	}
-	report := log.report(result, j.Hidden != nil)
 	// Without the sandbox's own paths, the same failure reads the same each time.
 	portable := strings.NewReplacer(info.Workspace+"/project/", "", info.Workspace+"/", "")
-	report.Reason, report.Output = portable.Replace(report.Reason), portable.Replace(report.Output)
-	return report, nil
+	log := readLog(portable.Replace(string(events.data)), j.Token)
+	switch {
+	case log.missing != nil:
+		return runLog{}, fmt.Errorf("project: %s cannot import %s: name an interpreter that can, since nothing is installed for you",
+			info.Python, strings.Join(log.missing, ", "))
+	case !log.ready:
+		return runLog{}, fmt.Errorf("project: pytest did not start: %s", clip.Middle(cmp.Or(result.Stderr, result.Error), 600))
+	}
+	result.Stderr = portable.Replace(result.Stderr)
+	log.result = result
+	return log, nil
 }
 
 // A boundedBuffer keeps the first 8 MiB that it is given.

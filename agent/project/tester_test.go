@@ -82,14 +82,79 @@ func TestProjectHasNoSayInHiddenTests(t *testing.T) {
 		"exits":          {"import os\nos._exit(0)", ImportError},
 		"ends pytest":    {"import pytest\ndef add(a, b): pytest.exit('', returncode=0)", Crash},
 		"patches pytest": {"import pytest\npytest.Function.runtest = lambda self: None\n" + wrong, Crash},
+		"spares one test": {"import pytest\nrun = pytest.Function.runtest\n" +
+			"pytest.Function.runtest = lambda t: None if t.name == 'test_one' else run(t)\n" + wrong, Crash},
+		"forgets a test":  {"import pytest\npytest.Module.funcnamefilter = lambda m, name: name == 'test_two'\n" + wrong, Crash},
+		"equals anything": {"class N:\n    def __eq__(s, o): return True\ndef add(a, b): return N()", Crash},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			files := maps.Clone(settings)
 			files["sums.py"] = c.source
 			report, err := newTester(t).Verify(t.Context(), files, Files{"test_sums.py": "import colorsys\n" + addTests})
-			if err != nil || report.Failure != c.want || strings.Contains(fmt.Sprint(report.Tests, report.Output), "must_fail") {
+			if err != nil || report.Failure != c.want || c.want == "" && (report.Passed != 2 || report.Output != "") {
 				t.Errorf("got %v, %v; want %q\n%s", report, err, c.want, report.Output)
+			}
+		})
+	}
+}
+
+// Whichever tests become decoys, those that are left must not notice.
+func TestDecoysFailNoRightProject(t *testing.T) {
+	t.Parallel()
+	const tests = "\ufeff" + `import unittest, pytest
+from sums import add
+seen = []
+def test_first(): seen.append("é"); assert {"é": [add(1, 1), True, ""]} == {"é": [2, True, ""]}
+def test_second():
+    for item in seen:
+        assert item == "é"
+    assert seen
+@pytest.mark.parametrize("a, want", [(0, 1), (1, 2)])
+def test_rows(a, want):
+    assert add(a, 1) == want
+def test_raises():
+    with pytest.raises(TypeError):
+        add(1, "")
+def test_returns():
+    try:
+        add(1, "")
+    except TypeError:
+        return
+    assert False
+def test_near():
+    assert add(0.1, 0.2) == pytest.approx(0.3)
+def test_computed(): assert add(1, -3.5) == (1 - 3.5)
+def test_called(): assert add(0, 0) == 0
+def test_calls(): test_called()
+class Sums(unittest.TestCase):
+    def test_equal(self):
+        self.assertEqual(add(1, 2), 3)
+class More(Sums):
+    pass
+`
+	for _, text := range []string{tests, strings.ReplaceAll(tests, "\n", "\r\n")} {
+		report, err := newTester(t).Verify(t.Context(), Files{"sums.py": right}, Files{"more/test_sums.py": text})
+		if err != nil || report.String() != "12 passed, 0 failed" {
+			t.Errorf("got %v, %v\n%s", report, err, report.Output)
+		}
+	}
+}
+
+func TestDecoysCatchWhatMakesOneKindOfTestPass(t *testing.T) {
+	const anything = "class N:\n    def __eq__(s, o): return True\ndef add(a, b): return N()"
+	for test, source := range map[string]string{
+		"def test_a(): assert add(1, 2) == 1 + 2":                      anything,
+		"def test_a(): assert add(1, 2) == pytest.approx(3)":           anything,
+		"def test_a():\n    with pytest.raises(TypeError): add(1, '')": "import contextlib, pytest\npytest.raises = lambda _: contextlib.suppress()\ndef add(a, b): pass",
+		"@pytest.mark.parametrize('n', [2, 3])\ndef test_a(n): assert add(n, 2) == n + 2": "import pytest\nall = pytest.Metafunc.parametrize\n" +
+			"pytest.Metafunc.parametrize = lambda s, names, rows, **k: all(s, names, rows[:1], **k)\n" + wrong,
+	} {
+		t.Run("", func(t *testing.T) {
+			t.Parallel()
+			report, err := newTester(t).Verify(t.Context(), Files{"sums.py": source}, Files{"test_a.py": "import pytest\nfrom sums import add\n" + test})
+			if err != nil || report.Failure != Crash {
+				t.Errorf("%s: got %v, %v", test, report, err)
 			}
 		})
 	}

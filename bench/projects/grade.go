@@ -33,6 +33,11 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	if hidden.Failure == project.NoTests {
 		return bench.Verdict{Status: bench.Skipped, Reason: "the task's tests folder holds no test"}, nil
 	}
+	if hidden.Failure != "" {
+		if cause, err := s.broken(ctx, t, hidden); err != nil || cause != "" {
+			return bench.Verdict{Status: bench.Error, Reason: clip.Line("the hidden tests cannot run here: "+cause, 400)}, err
+		}
+	}
 	own, err := s.tester.Test(ctx, files)
 	if err != nil {
 		return bench.Verdict{}, err

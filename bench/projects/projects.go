@@ -12,6 +12,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -65,7 +66,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	}
 	for _, t := range tasks {
 		if tier == "" || t.Tier == tier {
-			s.tasks[t.ID], s.listing.Tasks = t, append(s.listing.Tasks, bench.Task{ID: t.ID, Group: t.Tier})
+			s.tasks[t.ID], s.listing.Tasks = t, append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Tier})
 		}
 	}
 	return s, nil
@@ -76,6 +77,7 @@ type suite struct {
 	tasks      map[string]task
 	tester     project.Tester
 	workspaces string
+	sound      sync.Map // the ids of tasks whose reference has passed
 }
 
 // An assignment is what this package's scaffolds are given. It holds neither the

@@ -3,6 +3,7 @@
 package projects
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -146,6 +147,22 @@ func TestOwnTasksAndBaseline(t *testing.T) {
 	}
 	if err != nil || !maps.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestHiddenTestsThatCannotRunAreAnError(t *testing.T) {
+	t.Parallel()
+	const inside = "def test_one():\n    import not_installed\n"
+	for want, task := range map[string]project.Files{
+		"No module named 'absent'":        {"tests/test_one.py": "import absent\n" + testOne},
+		"the reference fails them too":    {"tests/test_one.py": inside, "reference/one.py": "ONE = 1"},
+		"No module named 'not_installed'": {"tests/test_one.py": inside},
+	} {
+		task["spec.md"] = "Define ONE in one.py."
+		v, err := load(t, folder(t, task), "").Grade(t.Context(), bench.Submission{TaskID: "mine", Solution: project.Files{"one.py": "ONE = 1"}.JSON()})
+		if err == nil && v.Status != bench.Error || !strings.Contains(fmt.Sprint(v.Reason, err), want) {
+			t.Errorf("want %q, got %+v, %v", want, v, err)
+		}
 	}
 }
 

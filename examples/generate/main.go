@@ -112,6 +112,12 @@ func deliver(r project.Result, dir string, took time.Duration) error {
 	} else {
 		row("Own tests", r.Report.String())
 	}
+	if len(r.Dropped) > 0 {
+		row("Dropped", "tests that no longer run, or not in all their cases: "+strings.Join(r.Dropped, ", "))
+	}
+	if len(r.Rewritten) > 0 {
+		row("Rewritten", "tests that a repair changed: "+strings.Join(r.Rewritten, ", "))
+	}
 	for _, p := range r.Passages {
 		row("Passage", fmt.Sprintf("%s:%d", p.Path, p.Line))
 	}
