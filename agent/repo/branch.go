@@ -82,11 +82,11 @@ func (c *Copy) standsAlone(ctx context.Context, patch string) error {
 
 // testCommitted tests the patch on a second copy that lacks the uncommitted work.
 func (c *Copy) testCommitted(ctx context.Context, patch string, uncommitted []string) (TestResult, error) {
-	clean := &Copy{origin: c.origin, opener: c.opener, request: c.request}
-	defer clean.Close()
-	if err := clean.open(ctx, uncommitted); err != nil {
+	clean, err := c.again(ctx, uncommitted)
+	if err != nil {
 		return TestResult{}, err
 	}
+	defer clean.Close()
 	applied, err := clean.run(ctx, sandbox.Command{Args: []string{"git", "apply", "--whitespace=nowarn"}, Stdin: strings.NewReader(patch)})
 	if err != nil {
 		return TestResult{}, err

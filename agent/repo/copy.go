@@ -50,6 +50,9 @@ type Copy struct {
 	plan    *mirror.Plan
 	opener  sandbox.Opener
 	request CopyOptions
+	// repeatable keeps the starting files, since the user may go on working in
+	// the original while the model does in the copy.
+	repeatable bool
 }
 
 // OpenCopy copies the git work tree in which dir lies, and opens a sandbox on
@@ -67,15 +70,22 @@ func OpenCopy(ctx context.Context, opener sandbox.Opener, dir string, options Co
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
-	return openCopy(ctx, opener, source, options)
+	// RunTests is tied to the one sandbox.
+	c := &Copy{origin: source, opener: opener, request: options, repeatable: options.Test != "" && options.RunTests == nil}
+	return c.start(ctx, nil)
 }
 
-func openCopy(ctx context.Context, opener sandbox.Opener, source *origin.Repository, options CopyOptions) (*Copy, error) {
-	c := &Copy{origin: source, opener: opener, request: options}
-	if err := c.open(ctx, nil); err != nil {
+// start opens c, without the uncommitted changes to the paths in revert.
+func (c *Copy) start(ctx context.Context, revert []string) (*Copy, error) {
+	if err := c.open(ctx, revert); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
+}
+
+// again opens another copy of the files that c began with.
+func (c *Copy) again(ctx context.Context, revert []string) (*Copy, error) {
+	return (&Copy{origin: c.origin, opener: c.opener, request: c.request, plan: c.plan}).start(ctx, revert)
 }
 
 // Close closes the sandbox and removes the copy.
@@ -86,7 +96,6 @@ func (c *Copy) Close() (err error) {
 	return errors.Join(err, mirror.Remove(c.temp))
 }
 
-// open makes the copy, without the uncommitted changes to the paths in revert.
 func (c *Copy) open(ctx context.Context, revert []string) error {
 	if err := c.mirror(ctx, revert); err != nil {
 		return fmt.Errorf("repo: copying: %w", err)
@@ -106,6 +115,9 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 	}
 	if c.Repo, err = Open(ctx, box, options); err == nil {
 		c.subdir, c.leftOut = c.origin.Subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
+		if c.repeatable {
+			c.clean = func(ctx context.Context) (*Copy, error) { return c.again(ctx, nil) }
+		}
 	}
 	return err
 }
@@ -113,12 +125,13 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 // awkward matches what would trouble a script or a PATH in a directory's name.
 var awkward = regexp.MustCompile(`[^\w.-]`)
 
-func (c *Copy) mirror(ctx context.Context, revert []string) error {
-	plan, err := mirror.Scan(ctx, c.origin.Root, mirror.Rules{Include: c.request.Include, Exclude: c.request.Exclude})
-	if err != nil {
-		return err
+func (c *Copy) mirror(ctx context.Context, revert []string) (err error) {
+	if c.plan == nil {
+		if c.plan, err = mirror.Scan(ctx, c.origin.Root, mirror.Rules{Include: c.request.Include, Exclude: c.request.Exclude}); err != nil {
+			return err
+		}
 	}
-	c.plan = plan
+	plan := c.plan
 	if c.temp, err = os.MkdirTemp("", "fix"); err != nil {
 		return err
 	}
@@ -127,6 +140,11 @@ func (c *Copy) mirror(ctx context.Context, revert []string) error {
 		return err
 	}
 	c.Dir = filepath.Join(parent, awkward.ReplaceAllString(filepath.Base(c.origin.Root), "_"))
+	if c.repeatable {
+		if err := plan.Freeze(ctx, c.Dir+".start"); err != nil {
+			return err
+		}
+	}
 	if err := plan.Copy(ctx, c.Dir); err != nil {
 		return err
 	}

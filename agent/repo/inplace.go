@@ -48,7 +48,7 @@ func OpenInPlace(ctx context.Context, opener sandbox.Opener, dir string, options
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
-	c, err := openCopy(ctx, opener, &origin.Repository{Root: dir}, options)
+	c, err := (&Copy{origin: &origin.Repository{Root: dir}, opener: opener, request: options}).start(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

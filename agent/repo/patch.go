@@ -20,7 +20,7 @@ type changes struct {
 func (r *Repo) changes(ctx context.Context) (changes, error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	return call[changes](ctx, r, "patch", nil)
+	return call[changes](ctx, r, "patch", map[string]string{"subdir": r.subdir})
 }
 
 // Patch returns the changes since [Open] as input for git apply, having checked

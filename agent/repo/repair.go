@@ -31,10 +31,14 @@ type Fix struct {
 	// Files are those that the patch changes. Omitted names the changes that it
 	// leaves out, each with the reason.
 	Files, Omitted []string
+	// ChangedTests are those of Files in which it changes tests or their settings.
+	// They are known once the tests have passed with the whole patch.
+	ChangedTests []string
 	// Explanation is the model's own account of the change.
 	Explanation string
 	// Before and After are the results of the tests without the patch and with
-	// it. Each is nil if they were not run.
+	// it. After passes only if the tests as they were do. Each is nil if they were
+	// not run.
 	Before, After *TestResult
 	Run           agent.Result
 }
@@ -42,6 +46,12 @@ type Fix struct {
 // ErrTestsFail is returned by [Repo.Repair] when the model stands by a patch
 // that mends only some of the failing tests. It matches [agent.ErrNoAnswer].
 var ErrTestsFail = fmt.Errorf("%w: the tests still fail", agent.ErrNoAnswer)
+
+// ErrTestsChanged is returned by [Repo.Repair] when the model stands by a patch
+// with which the tests pass only because it changes or skips some. The issue may
+// call for that, which is for a person to judge: the Failures of [Fix.After] name
+// the tests. It matches [agent.ErrNoAnswer].
+var ErrTestsChanged = fmt.Errorf("%w: the patch needs tests changed", agent.ErrNoAnswer)
 
 // ErrTestsCannotRun is returned by [Repo.Repair], before the model is called,
 // when the test command or something that it needs is missing.
@@ -65,8 +75,10 @@ func DefaultLimits() agent.Limits {
 //
 // The tests run once before the model is called, and a command that cannot run
 // is an error. They run again on each answer, which is refused if they fail. A
-// nil error therefore means a patch with which the tests, if any, pass. What
-// edit_file and write_file did to files that git ignores is undone before that.
+// nil error means a patch with which the tests, if any, pass both as they were
+// and as it leaves them. A [Copy] proves that on a clean copy with only the patch
+// applied. Any other Repo has only its workspace, where it first undoes what
+// edit_file and write_file did to files that git ignores.
 //
 // However the run ends, the Fix holds the patch so far.
 func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fix, error) {
@@ -86,6 +98,8 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 	var err error
 	if p.fix.Run, err = runner.Run(ctx, task); err != nil {
 		err = errors.Join(err, p.salvage(ctx, errors.Is(err, agent.ErrNoAnswer)))
+	} else if p.confirmed.needed {
+		err = fmt.Errorf("repo: %w", ErrTestsChanged)
 	} else if p.fix.After != nil && !p.fix.After.Passed {
 		err = fmt.Errorf("repo: %w", ErrTestsFail)
 	}
@@ -94,9 +108,10 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 
 type repair struct {
 	*Repo
-	issue  Issue
-	fix    Fix
-	undone []string // ignored files whose edits were taken back for the last run of the tests
+	issue     Issue
+	fix       Fix
+	undone    []string     // ignored files whose edits were taken back for the last run of the tests
+	confirmed confirmation // of the patch in fix
 }
 
 // missingPart matches a log which shows that the environment is at fault.
@@ -106,7 +121,7 @@ func (p *repair) begin(ctx context.Context) (err error) {
 	if !p.hasTests() {
 		return nil
 	}
-	if p.fix.Before, err = p.verify(ctx); err != nil {
+	if p.fix.Before, err = p.verify(ctx, p.Repo, ""); err != nil {
 		return err
 	}
 	if t := p.fix.Before; !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log)) {
@@ -115,12 +130,12 @@ func (p *repair) begin(ctx context.Context) (err error) {
 	return nil
 }
 
-func (p *repair) verify(ctx context.Context) (*TestResult, error) {
-	result, err := p.Test(ctx)
+func (p *repair) verify(ctx context.Context, r *Repo, how string) (*TestResult, error) {
+	result, err := r.Test(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("repo: running the tests: %w", err)
 	}
-	if p.issue.OnTest != nil {
+	if result.How = how; p.issue.OnTest != nil {
 		p.issue.OnTest(result)
 	}
 	return &result, nil
@@ -144,85 +159,6 @@ func (p *repair) prompt(ctx context.Context) string {
 		data.Missing = some(p.fix.Before.Missing)
 	}
 	return render(issuePrompt, data)
-}
-
-// check accepts a patch with which the tests pass. Some may fail for reasons of
-// their own, so a model that has mended others and stands by its patch ends the run.
-func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
-	c, err := p.nonEmptyChanges(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p.fix.Explanation = "" // that of a refused answer is of another patch
-	if said := answer.String(); !strings.Contains(said, "diff --git ") && said != "null" {
-		p.fix.Explanation = strings.TrimSpace(said)
-	}
-	if c.Patch == p.fix.Patch && p.partlyMended() {
-		return text(c.Patch), nil
-	}
-	if err := p.judge(ctx, c); err != nil {
-		return nil, err
-	}
-	switch after := p.fix.After; {
-	case after == nil || after.Passed:
-		return text(p.fix.Patch), nil
-	case p.partlyMended():
-		return nil, fmt.Errorf("%s\n\nThese failed before your change too. Mend them if they belong to the issue; if none does, answer again", after.Summary)
-	case len(p.undone) > 0:
-		return nil, fmt.Errorf("%s\n\nYour edits to %s were undone first: git ignores such files, so no patch can hold them", after.Summary, some(p.undone))
-	default:
-		return nil, errors.New(after.Summary)
-	}
-}
-
-// judge records the changes and how the tests fare with them.
-func (p *repair) judge(ctx context.Context, c changes) (err error) {
-	p.record(c)
-	if !p.hasTests() || c.Patch == "" {
-		return nil
-	}
-	// The tests must not pass on the strength of an edit that the patch lacks.
-	if p.undone, err = call[[]string](ctx, p.Repo, "undo_ignored", nil); err != nil {
-		return fmt.Errorf("repo: undoing edits to ignored files: %w", err)
-	}
-	result, err := p.verify(ctx)
-	if err != nil {
-		return err
-	}
-	if c, err = p.changes(ctx); err != nil { // the tests may have brought a lock file up to date
-		return err
-	}
-	p.record(c)
-	p.fix.After = result
-	return nil
-}
-
-func (p *repair) record(c changes) {
-	if c.Patch != p.fix.Patch {
-		p.fix.After = nil
-	}
-	p.fix.Patch, p.fix.Files, p.fix.Omitted = c.Patch, c.Files, c.Omitted
-}
-
-// partlyMended reports whether some of the tests that failed now pass, and no
-// others fail.
-func (p *repair) partlyMended() bool {
-	after := p.fix.After
-	return after != nil && len(after.Failures) > 0 && len(after.Failures) < len(p.fix.Before.Failures) &&
-		!slices.ContainsFunc(after.Failures, func(name string) bool { return !slices.Contains(p.fix.Before.Failures, name) })
-}
-
-// salvage collects the patch of a run that ended without one, and tests it if
-// nothing broke.
-func (p *repair) salvage(ctx context.Context, test bool) error {
-	c, err := p.changes(context.WithoutCancel(ctx))
-	if err != nil {
-		return fmt.Errorf("repo: collecting the patch: %w", err)
-	}
-	if p.record(c); test && ctx.Err() == nil && p.fix.After == nil {
-		return p.judge(ctx, c)
-	}
-	return nil
 }
 
 // Message returns a commit message for the fix of an issue: its first line, and

@@ -38,6 +38,8 @@ type Repo struct {
 	options Options
 	subdir  string   // of a copy, the directory that was asked for
 	leftOut []string // of a copy, the secret and ignored paths that it lacks
+	// clean opens another copy as this one began. It is nil if there can be none.
+	clean func(context.Context) (*Copy, error)
 
 	state  string   // guest directory of the helper and the snapshot
 	shell  string   // bash, or else sh

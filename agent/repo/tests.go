@@ -13,6 +13,8 @@ import (
 // A TestResult is the outcome of one run of the tests.
 type TestResult struct {
 	Passed bool
+	// How says how [Repo.Repair] ran them, if not in the workspace as it was.
+	How string
 	// Summary is what the model reads: the outcome, then the failures.
 	Summary string
 	// Failures names the tests that failed, as far as the log shows them.

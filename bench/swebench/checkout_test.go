@@ -98,6 +98,12 @@ func TestPatchIsSalvagedAtALimit(t *testing.T) {
 	}
 }
 
+func TestAModelThatWrecksItsWorkspaceHasFailed(t *testing.T) {
+	s := newStock(t)
+	result := play(t, load(t, local(t, s), s.classic()), stockID, turn{"run_command('rm -rf ~/.repo-*')", nil})
+	expect(t, result.Verdict, "failed empty_patch")
+}
+
 func TestSetupFaults(t *testing.T) {
 	s := newStock(t)
 	for want, c := range map[string]struct {

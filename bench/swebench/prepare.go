@@ -48,8 +48,18 @@ func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
 	return bench.Problem{
 		Statement: t.Statement, Instructions: r.Instructions() + "\n\n" + advice, Language: "diff",
 		Sandbox: w.box, Tools: r.Tools(), Check: r.Check, Reference: t.Gold, Data: r, Close: w.close,
-		Salvage: func(ctx context.Context, _ agent.Result) (string, error) { return r.Patch(ctx) },
+		Salvage: func(ctx context.Context, _ agent.Result) (string, error) { return w.salvage(ctx, r) },
 	}, err
+}
+
+// salvage returns the patch so far. Where the sandbox works and the patch cannot be
+// made, the model has wrecked its own work, and must not gain an error by that.
+func (w *workspace) salvage(ctx context.Context, r *repo.Repo) (string, error) {
+	patch, err := r.Patch(ctx)
+	if err != nil && ctx.Err() == nil && w.must(ctx, "", `echo >"$TMPDIR/probe"`, "") == nil {
+		return "", nil
+	}
+	return patch, err
 }
 
 // advice tells the model what the repository's own files do not.

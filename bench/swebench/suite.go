@@ -16,8 +16,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// version changes with the suite's prompts, tools and grading.
-const version = "2"
+// version is the [bench.Listing.Version].
+const version = "1+1"
 
 // Options say where a suite's tasks run. Without an Opener a suite can only
 // list its tasks and grade logs.
@@ -83,7 +83,7 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 			return nil, err
 		}
 		s.byID[t.ID], all = t, append(all, t)
-		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Group: t.Repo, Release: s.images.releaser(t)})
+		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Repo, Release: s.images.releaser(t)})
 	}
 	s.listing.Name, s.listing.Version, s.listing.DataHash = "swebench", version, records.Hash(all)
 	for _, t := range all {

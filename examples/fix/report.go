@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,6 +39,9 @@ func showStart(work *repo.Copy, test string) {
 
 func showTests(t repo.TestResult) {
 	outcome, _, _ := strings.Cut(t.Summary, "\n")
+	if t.How != "" {
+		outcome = strings.Replace(outcome, "The tests ", "The tests, "+t.How+", ", 1)
+	}
 	row("Tests", "%s It took %.1f s.", outcome, t.Duration.Seconds())
 	list("Failing", t.Failures)
 	showMissing(&t)
@@ -60,13 +64,16 @@ var globChar = regexp.MustCompile(`[*?[]`)
 func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	fmt.Fprintln(os.Stderr)
 	row("Result", "%s", verdict(fix, failure))
-	if fix.Explanation != "" && failure == nil {
+	if fix.Explanation != "" && (failure == nil || errors.Is(failure, repo.ErrTestsChanged)) {
 		row("Model", "%s", clip.Line(fix.Explanation, 500))
 	}
 	if failure != nil && fix.After == nil { // or it has just been shown
 		showMissing(fix.Before)
 	}
 	list("Changed", fix.Files)
+	if len(fix.ChangedTests) > 0 {
+		row("Note", "the patch changes tests or their settings in %s", clip.Line(strings.Join(fix.ChangedTests, ", "), 500))
+	}
 	list("Left out", fix.Omitted)
 	list("Submodule", work.InSubmodules(fix.Files))
 	row("Steps", "%d", len(fix.Run.Steps))
@@ -81,6 +88,8 @@ func verdict(fix repo.Fix, failure error) string {
 		tests = "nothing was changed"
 	case fix.After == nil:
 		tests = "the patch is untested"
+	case !fix.After.Passed && len(fix.ChangedTests) > 0:
+		tests = "the tests, as they were or as the patch changes them, fail"
 	case !fix.After.Passed:
 		tests = "the tests fail with the patch"
 	case fix.Before.Passed:
@@ -91,6 +100,13 @@ func verdict(fix repo.Fix, failure error) string {
 	switch {
 	case failure == nil:
 		return "accepted: " + tests
+	case errors.Is(failure, repo.ErrTestsChanged):
+		names := clip.Line(strings.Join(slices.Concat(fix.After.Failures, fix.ChangedTests), ", "), 500)
+		if len(fix.ChangedTests) == 0 {
+			why, _, _ := strings.Cut(fix.After.Summary, "\n")
+			return strings.TrimSpace("NOT accepted: the patch changes which tests count. " + why + " " + names)
+		}
+		return "NOT accepted: the tests pass only because the patch changes them: " + names
 	case errors.Is(failure, repo.ErrTestsFail):
 		return "NOT accepted: " + tests + ", though only ones that failed before"
 	}

@@ -6,6 +6,7 @@ import re
 
 import git
 import litter
+import scratch
 import snapshot
 from workspace import Refusal
 
@@ -13,12 +14,14 @@ MAX_PATCH = 8 << 20
 INDEX = "patch-index"
 
 
-def collect() -> dict[str, object]:
+def collect(subdir: str) -> dict[str, object]:
     now = snapshot.stage()
     state = snapshot.load()
     kept, omitted = [], dict(state["skipped"])
-    for change in git.changes(state["base"], now):
-        reason = litter.reason(change, state)
+    changes = git.changes(state["base"], now)
+    trials = scratch.find(changes, state["base"], now, subdir)
+    for change in changes:
+        reason = litter.reason(change, state) or ("a scratch file" if change.path in trials else "")
         if reason:
             omitted[change.path] = reason
         else:

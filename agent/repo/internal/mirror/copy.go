@@ -7,11 +7,22 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // Copy makes the copy at dest. Files keep their modes and times, so that builds
 // stay up to date. Links are never followed.
-func (p *Plan) Copy(ctx context.Context, dest string) error {
+func (p *Plan) Copy(ctx context.Context, dest string) error { return p.copy(ctx, dest, p.entries) }
+
+// Freeze keeps the files in dir, so that all later copies are alike whatever
+// becomes of the root. Dependencies and builds are too large to keep twice.
+func (p *Plan) Freeze(ctx context.Context, dir string) error {
+	err := p.copy(ctx, dir, slices.DeleteFunc(slices.Clone(p.entries), func(e entry) bool { return e.built != "" }))
+	p.frozen = dir
+	return err
+}
+
+func (p *Plan) copy(ctx context.Context, dest string, entries []entry) error {
 	made := map[string]bool{}
 	mkdir := func(dir string) error {
 		if made[dir] {
@@ -23,8 +34,11 @@ func (p *Plan) Copy(ctx context.Context, dest string) error {
 	if err := mkdir(dest); err != nil {
 		return err
 	}
-	for _, e := range p.entries {
+	for _, e := range entries {
 		from, to := filepath.Join(p.root, e.name), filepath.Join(dest, e.name)
+		if p.frozen != "" && e.built == "" {
+			from = filepath.Join(p.frozen, e.name)
+		}
 		err := errorOf(ctx, mkdir(filepath.Dir(to)))
 		switch {
 		case err != nil:
@@ -36,7 +50,9 @@ func (p *Plan) Copy(ctx context.Context, dest string) error {
 			err = p.copyLink(from, to)
 		}
 		if errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
-			p.Unreadable = append(p.Unreadable, e.name)
+			if !slices.Contains(p.Unreadable, e.name) {
+				p.Unreadable = append(p.Unreadable, e.name)
+			}
 		} else if err != nil {
 			return err
 		}

@@ -37,6 +37,7 @@ type Plan struct {
 	Tree *hostgit.Tree
 
 	root             string
+	frozen           string // where the entries that are not Built are read from, if not from root
 	include, exclude globs
 	// synced is set in the scans of a [Sync], which keep what it has and is
 	// unchanged, and do not walk Built.
