@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ var predictionForms = []string{
 	"\ufeff" + `[{"instance_id": "1", "model_patch": "a\r\n", "more": 1}, {"instance_id": 2, "model_patch": null}]`,
 	`{"1": {"model_patch": "a\r\n"}, "2": {"instance_id": "2", "model_patch": ""}}`,
 	`{"1": {"completion": "a\r\n", "solution": null}, "2": {"solution": ""}}`,
+	`{"instance_id": 1, "test_result": {"git_patch": "a\r\n"}} {"instance_id": 2, "test_result": {}, "error": "it broke"}`,
 }
 
 func TestPredictionsReadAlikeInEveryForm(t *testing.T) {
@@ -39,6 +41,7 @@ func TestBadPredictionsNameLineAndField(t *testing.T) {
 		`{"task_id": 1, "solution": ""}` + "\n" + `{"task_id": 2}`: `p.json:2: field "solution"`,
 		`{"model_patch": ""}`:             `p.json:1: field "instance_id"`,
 		`{"task_id": 1, "solution": [1]}`: `field "solution" must be a string`,
+		`[[], []]`:                        `holds no solutions`,
 		`{}`:                              `field "task_id"`,
 	} {
 		if _, err := readPredictions(t, text); err == nil || !strings.Contains(err.Error(), want) {
@@ -59,6 +62,24 @@ func FuzzLoadPredictions(f *testing.F) {
 			t.Errorf("%q gave %q", text, got)
 		}
 	})
+}
+
+func TestPassAtK(t *testing.T) {
+	var all []bench.Graded
+	for id, statuses := range map[string][]bench.Status{
+		"a": {bench.Resolved, bench.Failed, bench.Failed, bench.Failed, bench.Error},
+		"b": {bench.Failed, bench.Failed},
+		"c": {bench.Error, bench.Skipped},
+	} {
+		for _, status := range statuses {
+			all = append(all, bench.Graded{TaskID: id, Verdict: bench.Verdict{Status: status}})
+		}
+	}
+	for k, want := range []string{"0 of 0", "0.125 of 2", "0.25 of 2", "0 of 0"} {
+		if share, tasks := bench.PassAtK(all, k); fmt.Sprintf("%.3g of %d", share, tasks) != want {
+			t.Errorf("pass@%d is %v of %d, want %s", k, share, tasks, want)
+		}
+	}
 }
 
 func TestGradingKeepsOrderAndReleasesOnce(t *testing.T) {

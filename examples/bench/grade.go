@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -25,7 +26,7 @@ func grade(ctx context.Context, args []string) error {
 	)
 	fs := cli.NewFlags(gradeUsage)
 	tasks.registerName(fs)
-	predictions := fs.String("predictions", "", "`FILE` of solutions or patches")
+	predictions := fs.String("predictions", "", "`FILE` of solutions or patches, also as EvalPlus, bigcode-evaluation-harness and OpenHands write it")
 	logs := fs.String("logs", "", "`DIR` of test logs")
 	output := fs.String("output", "", "`FILE` for the verdicts (default: standard output)")
 	fs.IntVar(&grading.Workers, "workers", 1, "grade `N` at once")
@@ -61,11 +62,35 @@ func grade(ctx context.Context, args []string) error {
 	}
 	progress.Close()
 	fmt.Fprintf(os.Stderr, "%d of %d resolved, %d failed, %d errors, %d skipped.\n", total.Resolved, total.Jobs, total.Failed, total.Errors, total.Skipped)
+	if total.Doubted > 0 {
+		fmt.Fprintf(os.Stderr, "%d of those resolved are in doubt: see their flags.\n", total.Doubted)
+	}
+	if err == nil && *logs == "" {
+		showPassAtK(ctx, grading.Suite, verdicts)
+	}
 	var lines bytes.Buffer
 	if err := bench.WriteVerdicts(&lines, verdicts); err != nil {
 		return err
 	}
 	return errors.Join(err, (&cli.Output{Path: *output}).WriteAll(lines.Bytes()))
+}
+
+// showPassAtK prints the usual values of k that there are enough solutions for, and
+// the largest.
+func showPassAtK(ctx context.Context, suite bench.Suite, verdicts []bench.Graded) {
+	list, _ := suite.List(ctx, bench.Query{}) // grading has listed it
+	for k := 1; ; k++ {
+		share, tasks := bench.PassAtK(verdicts, k)
+		if tasks == 0 {
+			if slices.ContainsFunc(verdicts, func(g bench.Graded) bool { return g.Verdict.Status == bench.Error }) {
+				fmt.Fprintln(os.Stderr, "A solution that ended in an error counts as no attempt.")
+			}
+			return
+		}
+		if _, more := bench.PassAtK(verdicts, k+1); more == 0 || slices.Contains([]int{1, 5, 10, 100}, k) {
+			fmt.Fprintf(os.Stderr, "pass@%d: %.1f%% on %d of the suite's %d tasks\n", k, 100*share, tasks, len(list.Tasks))
+		}
+	}
 }
 
 func gradeAll(ctx context.Context, grading bench.Grading, predictions, logs string) ([]bench.Graded, error) {
