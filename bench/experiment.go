@@ -43,6 +43,9 @@ type Experiment struct {
 type Model struct {
 	Name     string
 	Provider provider.Provider
+	// Endpoint tells it from a model of the same name elsewhere, whose results are
+	// not its own. It defaults to the [provider.URL] of Provider.
+	Endpoint string
 }
 
 // Run runs the jobs. A job that breaks is a result with the status [Error], and

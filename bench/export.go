@@ -44,7 +44,7 @@ func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int
 		if err != nil {
 			return n, err
 		}
-		if format == FormatChat && !teaches(r) {
+		if format == FormatChat && !teaches(r) || r.Outdated && format != FormatJSONLines && format != FormatCSV {
 			continue
 		}
 		if err := write(r); err != nil {
@@ -91,7 +91,8 @@ func resultLine(r Result) any {
 }
 
 const csvHeader = `task_id status run suite variant group model scaffold without repeat origin claimed stop kind reason
-	steps requests input_tokens output_tokens tokens_estimated dollars seconds waited_seconds started commit data_hash`
+	steps requests input_tokens output_tokens tokens_estimated dollars seconds waited_seconds started commit data_hash
+	task_hash outdated endpoint flags`
 
 func csvRow(r Result) []string {
 	job, dollars := r.Job, ""
@@ -104,6 +105,7 @@ func csvRow(r Result) []string {
 		len(r.Trajectory.Steps), r.Requests, r.Usage.Input, r.Usage.Output, r.Usage.Estimated, dollars,
 		fmt.Sprintf("%.3f", r.Duration.Seconds()), fmt.Sprintf("%.3f", r.Waited.Seconds()),
 		r.Started.UTC().Format(timeLayout), r.Commit, job.DataHash,
+		job.TaskHash, r.Outdated, job.Endpoint, strings.Join(r.Verdict.Flags, " | "),
 	}
 	row := make([]string, len(cells))
 	for i, cell := range cells {
@@ -136,6 +138,9 @@ func predictionWriter(lines *json.Encoder) func(Result) error {
 	patched := map[string]bool{}
 	return func(r Result) error {
 		name := strings.Trim(cmp.Or(r.Job.Model, "none")+"+"+r.Job.Scaffold+"+"+string(r.Origin), "+")
+		if r.Job.Suite == "mbpp" && strings.HasPrefix(r.Job.Variant, "plus") {
+			r.Job.TaskID = "Mbpp/" + r.Job.TaskID // as EvalPlus has it
+		}
 		if r.Job.Suite != "swebench" {
 			return lines.Encode(map[string]string{"task_id": r.Job.TaskID, "model_name_or_path": name, "solution": r.Solution})
 		}

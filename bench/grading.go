@@ -96,8 +96,17 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 	for _, task := range list.Tasks {
 		tasks[task.ID] = task
 	}
-	for _, s := range submissions {
-		left[s.TaskID]++
+	submissions = slices.Clone(submissions)
+	for i, s := range submissions {
+		if _, known := tasks[s.TaskID]; !known {
+			id, err := taskID(s.TaskID, list)
+			if err != nil {
+				return nil, err
+			} else if _, known := tasks[id]; known {
+				submissions[i].TaskID = id
+			}
+		}
+		left[submissions[i].TaskID]++
 	}
 	if len(submissions) > 0 && !slices.ContainsFunc(list.Tasks, func(t Task) bool { return left[t.ID] > 0 }) {
 		return nil, fmt.Errorf("none of the ids, such as %q, is that of a task of this suite", submissions[0].TaskID)
@@ -117,7 +126,7 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 				all[i].Verdict, _ = judge(ctx, grade, s) // the error is in the verdict
 			}
 			mu.Lock()
-			if summary.add(Standing{Status: all[i].Verdict.Status}); g.OnVerdict != nil {
+			if summary.add(Result{Verdict: all[i].Verdict}.since(Standing{})); g.OnVerdict != nil {
 				g.OnVerdict(all[i], summary)
 			}
 			left[s.TaskID]--

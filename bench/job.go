@@ -16,8 +16,10 @@ type Job struct {
 	SuiteVersion    string `json:"suite_version,omitempty"`
 	DataHash        string `json:"data_hash,omitempty"`
 	TaskID          string `json:"task_id"`
+	TaskHash        string `json:"task_hash,omitempty"`
 	Group           string `json:"group,omitempty"`
 	Model           string `json:"model,omitempty"` // empty if the scaffold uses none
+	Endpoint        string `json:"endpoint,omitempty"`
 	Scaffold        string `json:"scaffold"`
 	ScaffoldVersion string `json:"scaffold_version,omitempty"`
 	// Repeat counts from 0.
@@ -26,12 +28,22 @@ type Job struct {
 }
 
 // Key identifies the job's result: jobs that differ in any field differ in it.
-func (j Job) Key() string { return j.digest(16) }
+// The exception is the DataHash of a job with a TaskHash, so that a change to one
+// task leaves the results of the others as they are.
+func (j Job) Key() string {
+	if j.TaskHash != "" {
+		j.DataHash = ""
+	}
+	return j.digest(16)
+}
 
 // RunID identifies the run that the job belongs to: all of the job but its task
 // and its repeat.
 func (j Job) RunID() string {
-	j.TaskID, j.Group, j.Repeat = "", "", 0
+	if j.TaskHash != "" {
+		j.DataHash = ""
+	}
+	j.TaskID, j.TaskHash, j.Group, j.Repeat = "", "", "", 0
 	return j.digest(6)
 }
 

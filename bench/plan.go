@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -9,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A Selection picks tasks from a suite. The zero value picks all.
@@ -100,7 +103,7 @@ func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
 	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
 	var jobs []Job
 	for _, task := range tasks {
-		job.TaskID, job.Group = task.ID, task.Group
+		job.TaskID, job.TaskHash, job.Group = task.ID, task.Hash, task.Group
 		for _, scaffold := range e.scaffolds() {
 			job.Scaffold, job.ScaffoldVersion = scaffold.Name, scaffold.Version
 			models := e.Models
@@ -108,6 +111,7 @@ func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
 				models = []Model{{}}
 			}
 			for _, model := range models {
+				job.Endpoint = cmp.Or(model.Endpoint, provider.URL(model.Provider))
 				for repeat := range max(e.Repeats, 1) {
 					job.Model, job.Repeat = model.Name, repeat
 					jobs = append(jobs, job)

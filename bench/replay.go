@@ -51,7 +51,7 @@ func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) 
 	if err != nil {
 		return Replayed{}, err
 	}
-	out := Replayed{Warnings: changes(stored.Job, list, scaffold)}
+	out := Replayed{Warnings: changes(stored.Job, list, tasks[0], scaffold)}
 	scaffold.Tools = stored.Job.Settings.Without // they may be another scaffold's in the same experiment
 	out.Result, err = Trial{Suite: suite, Scaffold: scaffold, Provider: recite(steps)}.Run(ctx, stored.Job)
 	again := out.Result.Trajectory.Steps
@@ -82,12 +82,16 @@ func recite(steps []agent.Step) provider.Provider {
 }
 
 // changes words how a suite and a scaffold differ from those that a job names.
-func changes(job Job, list Listing, scaffold Scaffold) (all []string) {
+func changes(job Job, list Listing, task Task, scaffold Scaffold) (all []string) {
+	hash := [3]string{"the task's hash", job.TaskHash, task.Hash}
+	if job.TaskHash == "" {
+		hash = [3]string{"the hash of the tasks", job.DataHash, list.DataHash}
+	}
 	for _, field := range [][3]string{
 		{"the suite", job.Suite, list.Name},
 		{"the suite's variant", job.Variant, list.Variant},
 		{"the suite's version", job.SuiteVersion, list.Version},
-		{"the hash of the tasks", job.DataHash, list.DataHash},
+		hash,
 		{"the scaffold", job.Scaffold, scaffold.Name},
 		{"the scaffold's version", job.ScaffoldVersion, scaffold.Version},
 	} {

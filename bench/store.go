@@ -48,6 +48,8 @@ type Standing struct {
 	Status  Status // empty if there is no result
 	Claimed bool
 	Origin  provider.Origin
+	// Doubted reports that the verdict has flags.
+	Doubted bool
 	// Calls counts the model calls of all attempts, and Usage and Requests sum
 	// them.
 	Calls    int

@@ -22,15 +22,17 @@ type Suite interface {
 // A Query asks for a suite's listing. It has no fields yet.
 type Query struct{}
 
-// A Listing describes a suite. Name, Variant, Version and DataHash are part of
-// the identity of its results.
+// A Listing describes a suite. Name, Variant and Version are part of the identity
+// of its results, and so is each task's Hash, or DataHash for a task without one.
 type Listing struct {
 	Name string
 	// Variant names the data set and split, such as "sanitized/test".
 	Variant string
-	// Version changes when the suite's prompts, tools or grading do.
+	// Version changes when the suite's prompts, tools or grading do. If only the
+	// grading does, add "+1" to it, and then "+2": stored solutions are then graded
+	// again, and not paid for again.
 	Version string
-	// DataHash identifies the content of the tasks.
+	// DataHash identifies the content of all the tasks.
 	DataHash string
 	Tasks    []Task
 	// Limits apply where an experiment's settings leave a field zero.
@@ -40,6 +42,8 @@ type Listing struct {
 // A Task is one entry of a listing.
 type Task struct {
 	ID string
+	// Hash identifies the task's content.
+	Hash string
 	// Group is what reports split by: a repository or a tier.
 	Group string
 	// Release, if set, frees what the task's jobs share, such as an image. It

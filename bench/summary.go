@@ -10,6 +10,8 @@ type Summary struct {
 	Resolved, Failed, Errors, Skipped int
 	// Claimed counts the answers that agents gave, right or wrong.
 	Claimed int
+	// Doubted counts those of Resolved whose verdict has flags.
+	Doubted int
 	// Usage and Requests are the whole bill: earlier sittings and discarded
 	// attempts included.
 	Usage    provider.Usage
@@ -47,7 +49,9 @@ func (s *Summary) add(job Standing) {
 	case "":
 		return
 	case Resolved:
-		s.Resolved++
+		if s.Resolved++; job.Doubted {
+			s.Doubted++
+		}
 	case Failed:
 		s.Failed++
 	case Skipped:
@@ -67,5 +71,8 @@ func (s *Summary) add(job Standing) {
 // since returns the standing of r without the calls that before has counted.
 func (r Result) since(before Standing) Standing {
 	r.SetCalls(r.Calls[min(before.Calls, len(r.Calls)):])
-	return Standing{Status: r.Verdict.Status, Claimed: r.Claimed, Origin: r.Origin, Calls: len(r.Calls), Usage: r.Usage, Requests: r.Requests}
+	return Standing{
+		Status: r.Verdict.Status, Claimed: r.Claimed, Origin: r.Origin, Doubted: len(r.Verdict.Flags) > 0,
+		Calls: len(r.Calls), Usage: r.Usage, Requests: r.Requests,
+	}
 }

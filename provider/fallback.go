@@ -13,7 +13,7 @@ import (
 // each of theirs.
 func Fallback(first Provider, rest ...Provider) Provider {
 	providers := slices.Concat([]Provider{first}, rest)
-	return Func(func(ctx context.Context, req Request) (Reply, error) {
+	return wrap(func(ctx context.Context, req Request) (Reply, error) {
 		onDelta, shown := req.OnDelta, false
 		if onDelta != nil {
 			req.OnDelta = func(d Delta) {
@@ -37,7 +37,7 @@ func Fallback(first Provider, rest ...Provider) Provider {
 			errs = append(errs, err)
 		}
 		return spent, errors.Join(errs...)
-	})
+	}, providers...)
 }
 
 // after returns r with the cost of the failed calls that came before it.

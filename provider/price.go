@@ -52,13 +52,13 @@ func (p Prices) lookup(model, baseURL string) (Price, bool) {
 // each provider of a [Fallback], so that each is charged at its own price.
 func WithPrices(p Provider, prices Prices) Provider {
 	prices = maps.Clone(prices)
-	return Func(func(ctx context.Context, req Request) (Reply, error) {
+	return wrap(func(ctx context.Context, req Request) (Reply, error) {
 		reply, err := p.Complete(ctx, req)
 		if price, ok := prices.lookup(reply.Model, reply.URL); ok && reply.Usage.Dollars == nil {
 			reply.Usage.Dollars = new(price.Cost(reply.Usage))
 		}
 		return reply, err
-	})
+	}, p)
 }
 
 // LoadPrices reads a price file, which may have comments and trailing commas:

@@ -36,7 +36,7 @@ type Recording struct {
 // that cannot be written is returned with a warning, and [Recording.Flush] fails
 // until it has been.
 func (r *Recording) Record(name string, p Provider) Provider {
-	return Func(func(ctx context.Context, req Request) (Reply, error) {
+	return wrap(func(ctx context.Context, req Request) (Reply, error) {
 		key, err := requestKey(name, req)
 		if err != nil {
 			return Reply{}, err
@@ -49,7 +49,7 @@ func (r *Recording) Record(name string, p Provider) Provider {
 			reply.Warnings = append(slices.Clip(reply.Warnings), fmt.Sprintf("the reply was not recorded: %v", err))
 		}
 		return reply, nil
-	})
+	}, p)
 }
 
 // Cache returns a provider that answers from the file where it can, and is
@@ -57,7 +57,7 @@ func (r *Recording) Record(name string, p Provider) Provider {
 // repeats of an experiment need a name each.
 func (r *Recording) Cache(name string, p Provider) Provider {
 	live := r.Record(name, p)
-	return Func(func(ctx context.Context, req Request) (Reply, error) {
+	return wrap(func(ctx context.Context, req Request) (Reply, error) {
 		key, err := requestKey(name, req)
 		if err != nil {
 			return Reply{}, err
@@ -66,7 +66,7 @@ func (r *Recording) Cache(name string, p Provider) Provider {
 			return replay(ctx, req, raw)
 		}
 		return live.Complete(ctx, req)
-	})
+	}, p)
 }
 
 // Replay returns a provider that answers only from the file, and fails with

@@ -71,7 +71,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 func (s *suite) List(context.Context, bench.Query) (bench.Listing, error) {
 	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: "1", DataHash: records.Hash(s.tasks)}
 	for _, t := range s.tasks {
-		listing.Tasks = append(listing.Tasks, bench.Task{ID: t.ID, Group: t.Repo})
+		listing.Tasks = append(listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Repo})
 		if t.Gold != nil {
 			listing.Variant = "labelled"
 		}

@@ -13,25 +13,25 @@ import (
 
 // An attempt is what the statistics need of a result, without its long texts.
 type attempt struct {
-	task        string // see taskKey
-	id, group   string // the task's
-	repeat      int
-	status      bench.Status // empty if the job has not run
-	kind, rules string
-	reason      string // of an error
-	flags       []string
-	metrics     map[string]float64
-	tests, seen int
-	claimed     bool
-	origin      provider.Origin
-	commit      string
-	executor    string
-	started     time.Time
-	duration    time.Duration
-	usage       provider.Usage // without the tries that broke and were rerun
-	billed      provider.Usage // with them
-	calls       []bench.Call
-	stop        agent.Stop
+	task            string // see tallyTasks
+	id, hash, group string // the task's
+	repeat          int
+	status          bench.Status // empty if the job has not run
+	kind, rules     string
+	reason          string // of an error
+	flags           []string
+	metrics         map[string]float64
+	tests, seen     int
+	claimed         bool
+	origin          provider.Origin
+	commit          string
+	executor        string
+	started         time.Time
+	duration        time.Duration
+	usage           provider.Usage // without the tries that broke and were rerun
+	billed          provider.Usage // with them
+	calls           []bench.Call
+	stop            agent.Stop
 
 	steps, unusable, repaired int
 	patch                     bool
@@ -40,14 +40,30 @@ type attempt struct {
 	link                      string
 }
 
-// taskKey decides which results are of the same task: those of one suite that
-// have the same key. Keys sort as the tasks should be listed.
-func taskKey(job bench.Job) string { return job.TaskID }
+// tallyTasks tallies runs, having decided which attempts are at the same task: those with one id,
+// unless their hashes show that it has stood for several. A result without a hash
+// is taken at its id, and the report warns where its data may have differed.
+func tallyTasks(runs []*run) {
+	first, several := map[string]string{}, map[string]bool{}
+	for _, r := range runs {
+		for _, a := range r.attempts {
+			first[a.id] = cmp.Or(first[a.id], a.hash)
+			several[a.id] = several[a.id] || a.hash != "" && a.hash != first[a.id]
+		}
+	}
+	for _, r := range runs {
+		for _, a := range r.attempts {
+			a.task = a.id + when(several[a.id], "\x00"+a.hash) // which sorts as the ids do
+		}
+		slices.SortFunc(r.attempts, func(a, b *attempt) int { return cmp.Or(natural(a.task, b.task), a.repeat-b.repeat) })
+		r.tally = newTally(r.attempts)
+	}
+}
 
 func newAttempt(r bench.Result) *attempt {
 	v, steps := r.Verdict, r.Trajectory.Steps
 	a := &attempt{
-		task: taskKey(r.Job), id: r.Job.TaskID, group: r.Job.Group, repeat: r.Job.Repeat,
+		id: r.Job.TaskID, hash: r.Job.TaskHash, group: r.Job.Group, repeat: r.Job.Repeat,
 		status: v.Status, kind: v.Kind, rules: v.Rules, flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
 		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
 		usage: keptUsage(r), billed: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"errors"
 	"iter"
 	"maps"
@@ -35,12 +34,16 @@ type run struct {
 // in the report enters the key, so a link outlives the page it was copied from.
 const linkLength = 16
 
+// outdated ends the name of a board of its own for the results of tasks that have
+// been changed since, so that they are neither lost nor part of a score.
+const outdated = " (earlier versions of tasks)"
+
 // collect sorts results into boards. If keep is not nil it receives each job
 // that has run, and returns the place of its trace.
 func collect(results iter.Seq2[bench.Result, error], keep func(bench.Result) (int, error)) ([]*board, error) {
 	type slot struct {
-		run, task string
-		repeat    int
+		run, task, hash string
+		repeat          int
 	}
 	runs, places := map[string]*run{}, map[slot]int{}
 	for result, err := range results {
@@ -48,17 +51,22 @@ func collect(results iter.Seq2[bench.Result, error], keep func(bench.Result) (in
 			return nil, err
 		}
 		a, job := newAttempt(result), result.Job
+		if result.Outdated && a.status == "" {
+			continue // it never will run
+		}
 		if keep != nil && a.status != "" {
 			if a.trace, err = keep(result); err != nil {
 				return nil, err
 			}
 			a.link = job.Key()[:linkLength]
 		}
-		key := job.RunID()
+		id := job.RunID()
+		key := id + when(result.Outdated, outdated)
 		if runs[key] == nil {
-			runs[key] = &run{id: key, job: job, settings: flatten(job)}
+			job.Variant += when(result.Outdated, outdated)
+			runs[key] = &run{id: id, job: job, settings: flatten(job)}
 		}
-		r, at := runs[key], slot{key, a.task, a.repeat}
+		r, at := runs[key], slot{key, a.id, a.hash, a.repeat}
 		if i, ok := places[at]; !ok {
 			places[at], r.attempts = len(r.attempts), append(r.attempts, a)
 		} else if a.status != "" {
@@ -76,12 +84,7 @@ func collect(results iter.Seq2[bench.Result, error], keep func(bench.Result) (in
 }
 
 func newBoard(name string, runs []*run) *board {
-	for _, r := range runs {
-		slices.SortFunc(r.attempts, func(a, b *attempt) int {
-			return cmp.Or(natural(a.task, b.task), a.repeat-b.repeat)
-		})
-		r.tally = newTally(r.attempts)
-	}
+	tallyTasks(runs)
 	rank(runs)
 	distinguish(runs)
 	b := &board{name: name, runs: runs}

@@ -33,6 +33,7 @@ func Compare(a, b Side) ([]Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
+	tallyTasks(slices.Concat(as, bs)) // the sides may come from two stores
 	var pairs []*pair
 	for _, x := range as {
 		for _, y := range bs {
@@ -86,6 +87,7 @@ func (s Side) pick() ([]*run, error) {
 	if err != nil {
 		return nil, err
 	}
+	boards = slices.DeleteFunc(boards, func(b *board) bool { return strings.HasSuffix(b.name, outdated) })
 	var picked []*run
 	var all strings.Builder
 	for _, b := range boards {

@@ -56,3 +56,23 @@ func TestCompareRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestEndpointsAndVersionsOfTasksAreKeptApart(t *testing.T) {
+	at := func(endpoint, hashes, pattern string) results {
+		return outcomes("m", "a", pattern).with(func(r *bench.Result) {
+			hash := hashes[r.Job.TaskID[0]-'1']
+			r.Job.Endpoint, r.Job.DataHash, r.Job.TaskHash, r.Outdated = endpoint, hashes, string(hash), hash == 'o'
+		})
+	}
+	one, other := slices.Concat(at("http://one/v1", "o", "f"), at("http://one/v1", "xyz", "rrr")), at("http://other/v1", "xyZw", "rffr")
+	got, err := Compare(Side{Results: one.all()}, Side{Results: other.all()})
+	if err != nil || len(got) != 1 {
+		t.Fatal(got, err)
+	}
+	wantText(t, got[0].String(), "2 tasks that both finished", "B lost 1 task: 2", "endpoint: http://one/v1 → http://other/v1")
+	page := slices.Concat(one, other).render(t, Markdown)
+	wantText(t, page, "earlier versions of tasks", "//other/v1")
+	if strings.Contains(page, "different data") {
+		t.Error("runs that share tasks are said to have different data")
+	}
+}

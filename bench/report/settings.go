@@ -37,10 +37,11 @@ func fields(job bench.Job) []field {
 	prompt := job.Settings.Prompt
 	return []field{
 		{name: keyModel, value: job.Model},
+		{name: "endpoint", value: job.Endpoint, partOf: keyModel},
 		{name: keyScaffold, value: job.Scaffold},
 		{name: "scaffold_version", value: job.ScaffoldVersion, partOf: keyScaffold},
 		{name: "suite_version", value: job.SuiteVersion},
-		{name: keyDataHash, value: job.DataHash},
+		{name: keyDataHash, value: when(job.TaskHash == "", job.DataHash)},
 		{name: keyPrompt, value: when(prompt != "", fmt.Sprintf("%.4x", sha256.Sum256([]byte(prompt))))},
 	}
 }

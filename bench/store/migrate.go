@@ -20,9 +20,12 @@ var schema1 string
 //go:embed schema2.sql
 var schema2 string
 
+//go:embed schema3.sql
+var schema3 string
+
 // migrations returns the scripts that lead from each version of the schema to
 // the next. One that has been released never changes.
-func migrations() []string { return []string{schema1, schema2} }
+func migrations() []string { return []string{schema1, schema2, schema3} }
 
 // migrationLock is the PostgreSQL advisory lock that migrations hold.
 const migrationLock = 0x736d697468
@@ -41,6 +44,7 @@ func (db *DB) migrate(ctx context.Context, scripts []string) error {
 	if err := db.upgrade(ctx, scripts); version < readableVersion || !readOnly(err) {
 		return err
 	}
+	db.unmigrated = version < 3
 	return nil
 }
 

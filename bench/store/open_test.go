@@ -134,7 +134,9 @@ func TestAnOlderDatabaseThatCannotBeWrittenIsRead(t *testing.T) {
 		if err := db.migrate(ctx, migrations()[:1]); err != nil {
 			t.Fatal(err)
 		}
-		must(db.Save(ctx, r))
+		must(db.sql.Exec("INSERT INTO runs VALUES ('r', '', '', '', '', '{}')"))
+		must(db.sql.Exec("INSERT INTO results (job, run, task_id, task_group, repeat, status, data) VALUES ($1, 'r', '', '', 0, 'resolved', $2)",
+			r.Job.Key(), `{"verdict": {"status": "resolved"}}`))
 		must(db.sql.Exec(readOnly))
 		if err := db.migrate(ctx, migrations()); err != nil || must(db.Load(ctx, r.Job)).Verdict.Status != bench.Resolved {
 			t.Error(err)

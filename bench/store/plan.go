@@ -26,6 +26,9 @@ func (db *DB) Begin(ctx context.Context, plan bench.Plan) (bench.Progress, error
 		if err != nil {
 			return err
 		}
+		if err := t.markOutdated(plan.ID); err != nil {
+			return err
+		}
 		if db.postgres { // no charge may fall between the sum and its writing
 			if _, err := t.exec("LOCK TABLE bills IN EXCLUSIVE MODE"); err != nil {
 				return err
@@ -41,6 +44,15 @@ func (db *DB) Begin(ctx context.Context, plan bench.Plan) (bench.Progress, error
 		err = db.wrap(errors.New("another plan has the same ID"))
 	}
 	return progress, err
+}
+
+// markOutdated makes the plan's version of each task the current one in its runs.
+func (t tx) markOutdated(plan string) error {
+	_, err := t.exec(`UPDATE results SET outdated = NOT outdated
+		FROM (SELECT DISTINCT r.run, r.task_id, r.task_hash FROM plans p JOIN results r ON r.id = p.result WHERE p.plan = $1) planned
+		WHERE results.run = planned.run AND results.task_id = planned.task_id
+			AND results.outdated = (results.task_hash = planned.task_hash)`, plan)
+	return err
 }
 
 // addToPlan gives jobs the positions from first on.
@@ -69,14 +81,21 @@ func (t tx) addJobs(jobs ...bench.Job) (keys []string, err error) {
 			}
 			runs = append(runs, run)
 		}
-		keys, rows = append(keys, key), append(rows, "("+a.add(key, run, job.TaskID, job.Group, job.Repeat)+")")
+		if err := t.adopt(job); err != nil {
+			return nil, err
+		}
+		keys, rows = append(keys, key), append(rows, "("+a.add(key, run, job.TaskID, job.Group, job.Repeat, job.TaskHash, rowHash(job))+")")
 	}
-	_, err = t.exec("INSERT INTO results (job, run, task_id, task_group, repeat) VALUES "+strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING", a...)
+	_, err = t.exec("INSERT INTO results (job, run, task_id, task_group, repeat, task_hash, data_hash) VALUES "+
+		strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING", a...)
 	return keys, err
 }
 
 func (t tx) addRun(id string, job bench.Job) error {
-	job.TaskID, job.Group, job.Repeat = "", "", 0
+	if job.TaskHash != "" {
+		job.DataHash = ""
+	}
+	job.TaskID, job.TaskHash, job.Group, job.Repeat = "", "", "", 0
 	data, err := json.Marshal(job)
 	if err != nil {
 		return err
@@ -90,6 +109,7 @@ func (t tx) addRun(id string, job bench.Job) error {
 // jobs if the plan has not begun.
 func (db *DB) Progress(ctx context.Context, plan string) (progress bench.Progress, err error) {
 	const query = `SELECT p.position, r.status, r.claimed, r.origin, c.number IS NOT NULL,
+			CASE WHEN r.data LIKE '%"flags":%' THEN r.data END,
 			COALESCE(c.requests, 0), COALESCE(c.input_tokens, 0), COALESCE(c.output_tokens, 0),
 			COALESCE(c.cached_tokens, 0), COALESCE(c.reasoning_tokens, 0), COALESCE(c.estimated, FALSE), c.dollars
 		FROM plans p JOIN results r ON r.id = p.result LEFT JOIN calls c ON c.result = r.id
@@ -97,16 +117,19 @@ func (db *DB) Progress(ctx context.Context, plan string) (progress bench.Progres
 	var (
 		position, requests int
 		called             bool
+		flagged            []byte
 		row                bench.Standing
 		u                  provider.Usage
 	)
-	dest := []any{&position, &row.Status, &row.Claimed, &row.Origin, &called,
+	dest := []any{&position, &row.Status, &row.Claimed, &row.Origin, &called, &flagged,
 		&requests, &u.Input, &u.Output, &u.Cached, &u.Reasoning, &u.Estimated, &u.Dollars}
 	err = db.read(ctx, func(t tx) error {
 		progress.Jobs = nil
 		last := -1
 		return t.each(query, args{plan}, dest, func() error {
 			if position != last {
+				var r bench.Result
+				row.Doubted = json.Unmarshal(flagged, &r) == nil && len(r.Verdict.Flags) > 0
 				progress.Jobs, last = append(progress.Jobs, row), position
 			}
 			if job := &progress.Jobs[len(progress.Jobs)-1]; called {

@@ -36,7 +36,7 @@ func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, err
 	return func(yield func(bench.Result, error) bool) {
 		for after := int64(0); ; {
 			var p page
-			if err := db.read(ctx, func(t tx) (err error) { p, err = t.page(f, after); return err }); err != nil {
+			if err := db.read(ctx, func(t tx) (err error) { p, err = t.page(f, after, db.unmigrated); return err }); err != nil {
 				yield(bench.Result{}, err)
 				return
 			}
@@ -59,7 +59,17 @@ func (db *DB) Load(ctx context.Context, job bench.Job) (bench.Result, error) {
 		r.Job = job
 		return r, err
 	}
-	return bench.Result{Job: job}, nil
+	var id int64
+	var form bench.Job
+	err := db.read(ctx, func(t tx) (err error) { id, form, err = t.forerunner(job); return err })
+	if id == 0 || err != nil {
+		return bench.Result{Job: job}, err
+	}
+	r, err := db.Load(ctx, form)
+	if r.Job = job; form.SuiteVersion != job.SuiteVersion {
+		r.Verdict = ungraded(r.Verdict)
+	}
+	return r, err
 }
 
 // A page holds some results, by ascending id.
@@ -70,16 +80,19 @@ type row struct {
 	bench.Result
 }
 
-func (t tx) page(f Filter, after int64) (p page, err error) {
+func (t tx) page(f Filter, after int64, unmigrated bool) (p page, err error) {
 	var (
 		r                   row
 		job                 bench.Job
 		run, data, solution []byte
 	)
-	a := args{after}
-	query := `SELECT r.id, r.attempt, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution
+	a, outdated, added := args{after}, false, "r.task_hash, r.data_hash, r.outdated"
+	if unmigrated {
+		added = "'', '', FALSE"
+	}
+	query := `SELECT r.id, r.attempt, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution, ` + added + `
 		FROM results r JOIN runs u ON u.id = r.run WHERE r.id > $1` + f.where(&a) + fmt.Sprintf(" ORDER BY r.id LIMIT %d", batch)
-	dest := []any{&r.id, &r.attempt, &job.TaskID, &job.Group, &job.Repeat, &run, &data, &solution}
+	dest := []any{&r.id, &r.attempt, &job.TaskID, &job.Group, &job.Repeat, &run, &data, &solution, &job.TaskHash, &job.DataHash, &outdated}
 	err = t.each(query, a, dest, func() (err error) {
 		r.Result = bench.Result{}
 		if len(data) > 0 {
@@ -90,7 +103,7 @@ func (t tx) page(f Filter, after int64) (p page, err error) {
 		if r.Job, err = inRun(job, run); err != nil {
 			return err
 		}
-		r.Solution = string(solution)
+		r.Solution, r.Outdated = string(solution), outdated
 		if r.Trajectory.Steps = nil; f.NoTrajectories {
 			r.Trajectory.System, r.Trajectory.Earlier = "", nil
 		}

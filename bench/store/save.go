@@ -16,7 +16,7 @@ import (
 // finished. Its calls join the bill either way.
 func (db *DB) Save(ctx context.Context, r bench.Result) (receipt bench.Receipt, err error) {
 	rest := r
-	rest.Job, rest.Solution, rest.Calls, rest.Trajectory.Steps = bench.Job{}, "", nil, nil
+	rest.Job, rest.Solution, rest.Calls, rest.Trajectory.Steps, rest.Outdated = bench.Job{}, "", nil, nil, false
 	data, err := json.Marshal(rest)
 	if err != nil {
 		return receipt, db.wrap(err)

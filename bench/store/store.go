@@ -28,6 +28,9 @@ type DB struct {
 	sql      *sql.DB
 	name     string // for errors, so without a password
 	postgres bool
+	// unmigrated reports a database that can only be read, and lacks the columns
+	// of schema 3.
+	unmigrated bool
 }
 
 var (

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -42,14 +43,14 @@ func (db *DB) Terms(ctx context.Context, plan string, terms any) error {
 
 // Jobs returns the jobs [from:to] of the plan of that ID.
 func (db *DB) Jobs(ctx context.Context, plan string, from, to int) (jobs []bench.Job, err error) {
-	const query = `SELECT r.task_id, r.task_group, r.repeat, u.data
+	const query = `SELECT r.task_id, r.task_group, r.repeat, r.task_hash, r.data_hash, u.data
 		FROM plans p JOIN results r ON r.id = p.result JOIN runs u ON u.id = r.run
 		WHERE p.plan = $1 AND p.position >= $2 AND p.position < $3 ORDER BY p.position`
 	var task bench.Job
 	var run []byte
 	err = db.read(ctx, func(t tx) error {
 		jobs = nil
-		return t.each(query, args{plan, from, to}, []any{&task.TaskID, &task.Group, &task.Repeat, &run}, func() error {
+		return t.each(query, args{plan, from, to}, []any{&task.TaskID, &task.Group, &task.Repeat, &task.TaskHash, &task.DataHash, &run}, func() error {
 			job, err := inRun(task, run)
 			jobs = append(jobs, job)
 			return err
@@ -65,5 +66,6 @@ func inRun(task bench.Job, run []byte) (job bench.Job, err error) {
 		return job, fmt.Errorf("the run of task %s: %w", task.TaskID, err)
 	}
 	job.TaskID, job.Group, job.Repeat = task.TaskID, task.Group, task.Repeat
+	job.TaskHash, job.DataHash = task.TaskHash, cmp.Or(task.DataHash, job.DataHash)
 	return job, nil
 }

@@ -3,10 +3,12 @@ package temporal
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A kit is what a worker has opened for one experiment.
@@ -26,7 +28,7 @@ func (s *shift) kit(plan string, jobs []bench.Job, hints map[string]string) (*ki
 	}
 	key := fmt.Sprintf("%s %q", plan, hints)
 	if k := s.kits[key]; k != nil {
-		return k, nil
+		return k, k.checkTask(jobs[0])
 	}
 	e, err := s.Open(s.ctx, orderOf(jobs, hints))
 	if err != nil {
@@ -49,7 +51,14 @@ func (s *shift) kit(plan string, jobs []bench.Job, hints map[string]string) (*ki
 		}
 	}
 	s.kits[key] = k
-	return k, nil
+	return k, k.checkTask(jobs[0])
+}
+
+func (k *kit) checkTask(job bench.Job) error {
+	if own := k.tasks[job.TaskID].Hash; job.TaskHash != "" && job.TaskHash != own {
+		return fmt.Errorf("this worker has other tasks than the experiment: %s has the hash %q, not %q", job.TaskID, own, job.TaskHash)
+	}
+	return nil
 }
 
 func orderOf(jobs []bench.Job, hints map[string]string) Order {
@@ -72,14 +81,24 @@ func (k *kit) check(job bench.Job, list bench.Listing) error {
 		return fmt.Errorf("this worker has no scaffold %s", job.Scaffold)
 	case job.Model != "" && t.Provider == nil:
 		return fmt.Errorf("this worker has no model %s", job.Model)
-	case job.Suite != list.Name || job.Variant != list.Variant || job.DataHash != list.DataHash:
+	case job.Suite != list.Name || job.Variant != list.Variant || job.TaskHash == "" && job.DataHash != list.DataHash:
 		return fmt.Errorf("this worker has other tasks (%s %s, hash %s) than the experiment (%s %s, hash %s)",
 			list.Name, list.Variant, list.DataHash, job.Suite, job.Variant, job.DataHash)
+	case !reaches(job.Endpoint, provider.URL(t.Provider)):
+		return fmt.Errorf("this worker has %s at %s, and the experiment at %s", job.Model, provider.URL(t.Provider), job.Endpoint)
 	case job.SuiteVersion != list.Version || job.ScaffoldVersion != t.Scaffold.Version:
 		return fmt.Errorf("this worker has another version of %s or %s than the experiment: build both from one commit", job.Suite, job.Scaffold)
 	}
 	return nil
 }
+
+// reaches reports whether a worker's URL may stand for an experiment's. A server on
+// loopback is each machine's own, and has its port by chance.
+func reaches(endpoint, own string) bool {
+	return endpoint == own || endpoint == "" || own == "" || local.MatchString(endpoint) && local.MatchString(own)
+}
+
+var local = regexp.MustCompile(`^https?://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)`)
 
 func (k *kit) pause(run, model string) { k.pauses.Store([2]string{run, model}, true) }
 

@@ -30,3 +30,17 @@ func TestAWorkerOpensAnExperimentAgainWhenItsHintsChange(t *testing.T) {
 		t.Errorf("opened with %v", opened)
 	}
 }
+
+func TestOnlyAServerOnLoopbackStandsForAnother(t *testing.T) {
+	for urls, want := range map[[2]string]bool{
+		{"http://127.0.0.1:8080/v1", "http://localhost:9000/v1"}:   true,
+		{"http://a.example/v1", "http://a.example/v1"}:             true,
+		{"http://a.example/v1", "http://b.example/v1"}:             false,
+		{"http://a.example/v1", "http://localhost/v1"}:             false,
+		{"http://localhost/v1", "http://localhost.example.com/v1"}: false,
+	} {
+		if reaches(urls[0], urls[1]) != want {
+			t.Errorf("%v: want %v", urls, want)
+		}
+	}
+}

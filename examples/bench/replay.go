@@ -80,7 +80,7 @@ func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (dif
 	}
 	before, now := stored.Verdict.Status, again.Result.Verdict.Status
 	text := fmt.Sprintf("%s: %d of %d steps differ; %s before, %s now\n",
-		jobName(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), before, now)
+		jobName(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), doubted(stored.Verdict), doubted(again.Result.Verdict))
 	text += indent("  warning: ", strings.Join(again.Warnings, "\n"))
 	for _, d := range again.Differences {
 		if d.Unreached {
@@ -90,6 +90,10 @@ func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (dif
 	}
 	fmt.Print(cli.Plain(text))
 	return len(again.Differences) > 0 || before != now, nil
+}
+
+func doubted(v bench.Verdict) string {
+	return cli.Verdict(bench.Verdict{Status: v.Status, Flags: v.Flags})
 }
 
 func indent(prefix, text string) string {

@@ -91,10 +91,11 @@ func (f *runFlags) configure(here bool) (err error) {
 		return err
 	}
 	if slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
-		if e.Models, err = f.agent.Named(); err == nil && here {
-			e.Models, err = f.agent.Models()
+		models := f.agent.Named
+		if here {
+			models = f.agent.Models
 		}
-		if err != nil {
+		if e.Models, err = models(); err != nil {
 			return err
 		}
 	}

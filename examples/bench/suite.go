@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -50,6 +51,9 @@ func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(suites)),
 
 // load loads the suite. With run set it starts the executor too, which done ends.
 func (f *suiteFlags) load(ctx context.Context, run bool) (s bench.Suite, done func(), err error) {
+	if base, plus := strings.CutSuffix(f.name, "-plus"); plus && (base == "mbpp" || base == "humaneval") {
+		f.name, f.tasks = base, cmp.Or(f.tasks, f.name) // the name of a data set, which many take for a suite's
+	}
 	entry, ok := suites[f.name]
 	if !ok {
 		return nil, nil, cli.Usagef("--suite %q: want one of %s", f.name, suiteNames())

@@ -27,7 +27,7 @@ func preview(ctx context.Context, path string, plan bench.Plan) error {
 			if err != nil {
 				return err
 			}
-			progress.Jobs[i] = bench.Standing{Status: r.Verdict.Status, Origin: r.Origin, Usage: r.Usage, Requests: r.Requests}
+			progress.Jobs[i] = bench.Standing{Status: r.Verdict.Status, Origin: r.Origin, Doubted: len(r.Verdict.Flags) > 0, Usage: r.Usage, Requests: r.Requests}
 		}
 	}
 	first, s := plan.Jobs[0], progress.Summary()
@@ -70,7 +70,7 @@ func printRuns(plan bench.Plan, progress bench.Progress) error {
 		if s.Requests > 0 {
 			cost = cli.Cost(s.Usage)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%d\t%d\t%d\t%s\n", job.RunID(), cli.Plain(model), job.Scaffold, s.Jobs, s.Resolved, s.Errors, s.Jobs-s.Done, cost)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s\n", job.RunID(), cli.Plain(model), job.Scaffold, s.Jobs, cli.Resolved(s), s.Errors, s.Jobs-s.Done, cost)
 	}
 	return table.Flush()
 }

@@ -81,7 +81,7 @@ func work(ctx context.Context, args []string) error {
 			return e, err
 		},
 		OnResult: func(r bench.Result) {
-			fmt.Fprintln(os.Stderr, cli.Plain(strings.TrimSpace(fmt.Sprintf("%s: %s %s", jobName(r.Job), r.Verdict.Status, r.Verdict.Reason))))
+			fmt.Fprintln(os.Stderr, cli.Plain(jobName(r.Job))+": "+cli.Verdict(r.Verdict))
 		},
 	})
 }

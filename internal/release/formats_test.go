@@ -68,12 +68,14 @@ func TestTrajectoryVersion1(t *testing.T) {
 	whole(t, "trajectory-1.json", result)
 }
 
-func TestDatabaseVersion1(t *testing.T) { testDatabase(t, "runs-1.db") }
+func TestDatabaseVersion1(t *testing.T) { testDatabase(t, "runs-1.db", "runs-1.json") }
 
 // Version 2 added only leases, so its sample holds the same results.
-func TestDatabaseVersion2(t *testing.T) { testDatabase(t, "runs-2.db") }
+func TestDatabaseVersion2(t *testing.T) { testDatabase(t, "runs-2.db", "runs-1.json") }
 
-func testDatabase(t *testing.T, sample string) {
+func TestDatabaseVersion3(t *testing.T) { testDatabase(t, "runs-3.db", "runs-3.json") }
+
+func testDatabase(t *testing.T, sample, content string) {
 	path := filepath.Join(t.TempDir(), "runs.db")
 	if err := os.WriteFile(path, read(t, sample), 0o600); err != nil {
 		t.Fatal(err)
@@ -90,7 +92,7 @@ func testDatabase(t *testing.T, sample string) {
 		}
 		results = append(results, r)
 	}
-	whole(t, "runs-1.json", results)
+	whole(t, content, results)
 	for _, r := range results {
 		if found, err := db.Load(t.Context(), r.Job); err != nil || found.Verdict.Status != r.Verdict.Status {
 			t.Errorf("task %s is no longer found by its job, so it would be paid for again: %v", r.Job.TaskID, err)

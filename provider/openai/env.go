@@ -49,19 +49,43 @@ type Env struct {
 // name may hold further colons. A provider alone stands for its [Preset.Model].
 func (e *Env) FromSpec(spec string) (*Client, error) {
 	vars := e.sources()
+	p, model, err := e.parseSpec(spec, vars)
+	if err != nil {
+		return nil, err
+	}
+	return e.client(p, model, vars)
+}
+
+// URL returns what [Client.URL] would for the client of a spec. It needs no key.
+func (e *Env) URL(spec string) (string, error) {
+	if client, err := e.FromSpec(spec); err == nil {
+		return client.URL(), nil // which masks a key in the path
+	}
+	p, _, err := e.parseSpec(spec, e.sources())
+	if err != nil {
+		return "", err
+	}
+	u, err := parseBase(p.URL)
+	if err != nil {
+		return "", err
+	}
+	return public(u), nil
+}
+
+func (e *Env) parseSpec(spec string, vars sources) (endpoint, string, error) {
 	presets := e.presets(vars)
 	name, model, _ := strings.Cut(spec, ":")
 	name = canonicalName(name)
 	i := slices.IndexFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(name) })
 	if i < 0 {
-		return nil, fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
+		return endpoint{}, "", fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
 			spec, strings.Join(names(presets), ", "))
 	}
 	p := presets[i]
 	if model = cmp.Or(strings.TrimSpace(model), p.Model); model == "" {
-		return nil, fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
+		return endpoint{}, "", fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
 	}
-	return e.client(e.endpoint(p, vars), model, vars)
+	return e.endpoint(p, vars), model, nil
 }
 
 // FromURL returns a client for a model at a base URL. A URL with the scheme,

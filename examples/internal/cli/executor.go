@@ -36,13 +36,19 @@ func (f *SandboxFlags) start(ctx context.Context, name string, config sandbox.Co
 	return nil, Usagef("--executor %s: want auto, rlimit, containerd or docker", name)
 }
 
-// PullProgress returns a function that prints a line for each layer pulled.
+// PullProgress returns a function that prints a line for each layer pulled, and
+// for each pause.
 func PullProgress() func(sandbox.Progress) {
 	var mu sync.Mutex
 	shown := map[string]int{}
 	return func(p sandbox.Progress) {
 		mu.Lock()
 		defer mu.Unlock()
+		if p.Pause > 0 {
+			const advice = "docker login may raise the limit"
+			fmt.Fprintln(os.Stderr, Plain(fmt.Sprintf("Pulling %s: the registry's rate limit is reached; trying again in %v (%s)", p.Image, p.Pause, advice)))
+			return
+		}
 		if layers, seen := shown[p.Image]; seen && layers == p.Layers {
 			return
 		}

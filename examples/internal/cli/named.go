@@ -6,6 +6,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
 // Named returns the models as [ModelFlags.Models] names them, but without
@@ -15,8 +16,26 @@ func (f *ModelFlags) Named() ([]bench.Model, error) {
 		return f.Models()
 	}
 	var models []bench.Model
-	for _, name := range slices.Concat(f.specs, f.names) {
-		models = append(models, bench.Model{Name: strings.Join(append([]string{name}, f.fallbacks...), "|")})
+	for i, name := range slices.Concat(f.specs, f.names) {
+		var url string
+		if i < len(f.specs) {
+			url, _ = f.providers().URL(name) // an alias may be known to the workers alone
+		} else if client, err := f.providers().FromURL(name, f.url); err == nil {
+			url = client.URL()
+		} else if client, err := openai.New(openai.Config{Model: name, URL: f.url}); err != nil {
+			return nil, err
+		} else {
+			url = client.URL()
+		}
+		urls := []string{url}
+		for _, spec := range f.fallbacks {
+			url, _ = f.providers().URL(spec)
+			urls = append(urls, url)
+		}
+		if slices.Contains(urls, "") {
+			urls = nil
+		}
+		models = append(models, bench.Model{Name: strings.Join(append([]string{name}, f.fallbacks...), "|"), Endpoint: strings.Join(urls, "|")})
 	}
 	return models, nil
 }

@@ -36,15 +36,12 @@ func NewProgress(w io.Writer, jobs int) *Progress {
 
 // Add shows a result and the totals with it.
 func (p *Progress) Add(r bench.Result, s bench.Summary) {
-	line := Plain(fmt.Sprintf("[%d/%d] %s: %s", s.Done, s.Jobs, r.Job.TaskID, r.Verdict.Status))
-	if r.Verdict.Reason != "" {
-		line += " (" + Plain(clip.Line(r.Verdict.Reason, 300)) + ")"
-	}
+	line := Plain(fmt.Sprintf("[%d/%d] %s: %s", s.Done, s.Jobs, r.Job.TaskID, Verdict(r.Verdict)))
 	if limit := Limit(r.Trajectory); limit != "" {
 		line += ", stopped by " + limit
 		p.Stops[limit]++
 	}
-	if p.bar == nil || r.Verdict.Status == bench.Error {
+	if p.bar == nil || r.Verdict.Status == bench.Error || r.Verdict.Status == bench.Resolved && len(r.Verdict.Flags) > 0 {
 		p.Close()
 		fmt.Fprintln(p.w, line)
 	}
@@ -53,9 +50,29 @@ func (p *Progress) Add(r bench.Result, s bench.Summary) {
 	}
 }
 
+// Verdict words a verdict on one line, with its reason and its doubts.
+func Verdict(v bench.Verdict) string {
+	line := string(v.Status)
+	if v.Reason != "" {
+		line += " (" + clip.Line(v.Reason, 300) + ")"
+	}
+	if len(v.Flags) > 0 {
+		line += ", in doubt: " + clip.Line(strings.Join(v.Flags, "; "), 300)
+	}
+	return Plain(line)
+}
+
+// Resolved words how many are resolved, and how many of those are in doubt.
+func Resolved(s bench.Summary) string {
+	if s.Doubted == 0 {
+		return fmt.Sprint(s.Resolved)
+	}
+	return fmt.Sprintf("%d (%d in doubt)", s.Resolved, s.Doubted)
+}
+
 // Totals shows the running score and cost.
 func (p *Progress) Totals(s bench.Summary) {
-	text := fmt.Sprintf("%d resolved, %d errors, %s", s.Resolved, s.Errors, Cost(s.Usage))
+	text := fmt.Sprintf("%s resolved, %d errors, %s", Resolved(s), s.Errors, Cost(s.Usage))
 	if p.bar == nil {
 		fmt.Fprintf(p.w, "[%d/%d] %s\n", s.Done, s.Jobs, text)
 		return
@@ -87,14 +104,17 @@ func Summarize(s bench.Summary, took time.Duration) string {
 	row := func(name, format string, args ...any) {
 		fmt.Fprintf(&b, "%-9s %s\n", name, fmt.Sprintf(format, args...))
 	}
-	share := func(n int) string {
-		return fmt.Sprintf("%d of %d (%.1f%%)", n, s.Done, 100*float64(n)/float64(max(s.Done, 1)))
+	share := func(n, of int) string {
+		return fmt.Sprintf("%d of %d (%.1f%%)", n, of, 100*float64(n)/float64(max(of, 1)))
 	}
 	if label := originLabel(s.Origin); label != "" {
 		row("Note", "%s", label)
 	}
-	row("Verified", "%s", share(s.Resolved))
-	row("Claimed", "%s", share(s.Claimed))
+	row("Verified", "%s", share(s.Resolved, s.Done-s.Errors)) // an error counts against no model
+	if s.Doubted > 0 {
+		row("In doubt", "%d of those: see the flags of their verdicts", s.Doubted)
+	}
+	row("Claimed", "%s", share(s.Claimed, s.Done))
 	row("Failed", "%d", s.Failed)
 	row("Errors", "%d", s.Errors)
 	if s.Skipped > 0 {
