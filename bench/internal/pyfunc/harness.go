@@ -78,7 +78,7 @@ def load(name, code):
     exec(marshal.loads(binascii.a2b_base64(code)), vars(module))
 `)
 	for name := range strings.FieldsSeq(modules) {
-		fmt.Fprintf(&b, "load(%q, %q)\n", name, code[name])
+		fmt.Fprintf(&b, "load('%s', '%s')\n", name, code[name]) // base64 needs no escapes, and %q is slow
 	}
 	return b.String() + call
 }
