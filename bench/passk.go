@@ -1,29 +1,29 @@
 package bench
 
+import (
+	"maps"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/stats"
+)
+
 // PassAtK estimates, without bias, the share of tasks of which at least one of k
 // solutions is resolved, given several verdicts for each. Errors and skips are no
 // attempts. It also returns the number of tasks that the estimate rests on, which
 // is 0 if any of them has fewer than k attempts.
 func PassAtK(verdicts []Graded, k int) (share float64, tasks int) {
-	type count struct{ all, failed int }
-	counts := map[string]count{}
+	byTask := map[string]stats.Score{}
 	for _, g := range verdicts {
-		switch c := counts[g.TaskID]; g.Verdict.Status {
+		switch s := byTask[g.TaskID]; g.Verdict.Status {
 		case Resolved:
-			counts[g.TaskID] = count{c.all + 1, c.failed}
+			byTask[g.TaskID] = stats.Score{Passed: s.Passed + 1, Tried: s.Tried + 1}
 		case Failed:
-			counts[g.TaskID] = count{c.all + 1, c.failed + 1}
+			byTask[g.TaskID] = stats.Score{Passed: s.Passed, Tried: s.Tried + 1}
 		}
 	}
-	for _, c := range counts {
-		if c.all < k || k < 1 {
-			return 0, 0
-		}
-		allFail := 1.0 // the chance of that, for k drawn without replacement
-		for i := range k {
-			allFail *= float64(max(c.failed-i, 0)) / float64(c.all-i)
-		}
-		share += (1 - allFail) / float64(len(counts))
+	scores := slices.Collect(maps.Values(byTask))
+	if k < 1 || len(scores) == 0 || slices.ContainsFunc(scores, func(s stats.Score) bool { return s.Tried < k }) {
+		return 0, 0
 	}
-	return share, len(counts)
+	return stats.PassAt(k, scores), len(scores)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 func (b *board) claims() *table {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 // alpha is the chance of a false finding that a report accepts.

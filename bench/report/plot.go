@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 // A plot sets the resolve rate against a cost.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 // rank sorts runs, best first, and numbers them. Rates on different tasks do not

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 // tables returns the sections of b that have something to say.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/report/internal/stats"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
