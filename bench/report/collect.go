@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/bench"
 )
@@ -15,6 +16,8 @@ type board struct {
 	name string
 	runs []*run
 	common
+	// pairs calls findPairs once. Its exact tests are slow, and [Compare] needs none.
+	pairs func() []*pair
 }
 
 // A run holds the attempts of one model with one scaffold and one set of
@@ -89,6 +92,7 @@ func newBoard(name string, runs []*run) *board {
 	distinguish(runs)
 	b := &board{name: name, runs: runs}
 	b.common = newCommon(b.contenders())
+	b.pairs = sync.OnceValue(b.findPairs)
 	return b
 }
 

@@ -95,9 +95,9 @@ func adjust(pairs []*pair) []*pair {
 	return pairs
 }
 
-// pairs returns the first two runs, and those that differ in model, scaffold or
+// findPairs returns the first two runs, and those that differ in model, scaffold or
 // settings alone. A run with no such partner is set against the leader.
-func (b *board) pairs() []*pair {
+func (b *board) findPairs() []*pair {
 	var pairs []*pair
 	runs := b.contenders()
 	for i, r := range runs {
