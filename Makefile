@@ -7,7 +7,7 @@ MBPP = go run ./examples/mbpp --tasks examples/mbpp/tasks.jsonl --verbose $(ARGS
 run:
 	@model=$${MODEL:-$$(go run ./examples/internal/pickmodel)} || exit; \
 	case "$$model" in \
-	  "") python3 internal/localmodel/serve.py $(MBPP) --temperature 0 --max-iterations 4 --max-reply-tokens 768 ;; \
+	  "") python3 internal/tools/localmodel/serve.py $(MBPP) --temperature 0 --max-iterations 4 --max-reply-tokens 768 ;; \
 	  *) echo "Using $$model." >&2; $(MBPP) --model "$$model" ;; \
 	esac
 
@@ -16,7 +16,7 @@ demo:
 	@$(MBPP) --replay examples/mbpp/demo.jsonl --max-iterations 4
 
 test:
-	go run ./internal/testreport -race -timeout 30m ./...
+	go run ./internal/test/testreport -race -timeout 30m ./...
 
 lint:
 	go vet ./...

@@ -9,7 +9,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
-	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/mcp"
 )
 

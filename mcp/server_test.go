@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/mcp"
 	"github.com/agentsmith/agentsmith/provider"
 )

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/containerd"
 	"github.com/agentsmith/agentsmith/sandbox/docker"

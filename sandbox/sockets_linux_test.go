@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )

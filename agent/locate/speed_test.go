@@ -15,7 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/internal/records"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 // parseAll times CPython's parser on every Python file below a directory.

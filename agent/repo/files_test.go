@@ -9,7 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func utf16LE(text string) string {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
-	"github.com/agentsmith/agentsmith/internal/testbox"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 )

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
-	"github.com/agentsmith/agentsmith/internal/testenv"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func TestSearch(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/humaneval"
 	"github.com/agentsmith/agentsmith/internal/records"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
-	"github.com/agentsmith/agentsmith/internal/testbox"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 

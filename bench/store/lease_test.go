@@ -11,7 +11,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/store"
-	"github.com/agentsmith/agentsmith/internal/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
 )
 
 func lease(t *testing.T, db *store.DB, job bench.Job, holder string, d time.Duration) (granted bool) {

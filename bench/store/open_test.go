@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
 )
 
 func must[T any](v T, err error) T {

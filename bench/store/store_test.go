@@ -15,7 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/store"
-	"github.com/agentsmith/agentsmith/internal/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
 	"github.com/agentsmith/agentsmith/provider"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench"
-	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 

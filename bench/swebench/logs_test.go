@@ -11,7 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 // A report is the official harness's judgement of one log.

@@ -21,7 +21,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 func official[T any](t *testing.T, version string, args ...string) (answer T) {

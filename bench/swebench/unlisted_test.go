@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 const subtests = `import unittest

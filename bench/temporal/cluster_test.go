@@ -19,8 +19,8 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/store"
-	"github.com/agentsmith/agentsmith/internal/testdb"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 )
 

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func TestGradeReadsOtherHarnessesAndPrintsPassAtK(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
-	"github.com/agentsmith/agentsmith/internal/mbppscript"
-	"github.com/agentsmith/agentsmith/internal/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
 	"github.com/agentsmith/agentsmith/provider"
 )
 

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
-	"github.com/agentsmith/agentsmith/internal/mbppscript"
-	"github.com/agentsmith/agentsmith/internal/testdb"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
+	"github.com/agentsmith/agentsmith/internal/test/testdb"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 

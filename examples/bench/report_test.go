@@ -10,7 +10,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 // halfDone returns a database in which "b" beats "a", and has one job to go.

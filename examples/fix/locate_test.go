@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func TestSuspectsAndTheirTools(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func TestMCPTools(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 // pythonProject returns a repository whose package lies in dir, and which the

@@ -14,8 +14,8 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
-	"github.com/agentsmith/agentsmith/internal/testenv"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/mcp"
 )
 

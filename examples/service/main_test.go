@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/examples/internal/maintest"
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )

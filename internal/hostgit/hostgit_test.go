@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func ExampleUnignored() {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 func tasks(passed, all int) []Score {

@@ -14,7 +14,7 @@ import (
 
 	seccomp "github.com/elastic/go-seccomp-bpf"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/sandboxtest"
 )

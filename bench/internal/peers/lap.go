@@ -19,8 +19,8 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/records"
+	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 )
 
 const ours = "agentsmith"

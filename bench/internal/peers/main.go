@@ -22,7 +22,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"github.com/agentsmith/agentsmith/internal/mbppscript"
+	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/testrepo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
 func copyOf(t *testing.T, root string, include, exclude []string) (*Plan, string) {

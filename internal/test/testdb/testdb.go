@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 // SQLite returns the path of a file that does not exist yet.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/agentsmith/agentsmith/internal/mbppscript"
+	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/provider"
 )
 

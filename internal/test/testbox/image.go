@@ -20,7 +20,7 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 const manifestType = "application/vnd.oci.image.manifest.v1+json"
