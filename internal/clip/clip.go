@@ -1,4 +1,4 @@
-// Package clip shortens text for a reader, keeping its start and its end.
+// Package clip shortens text and streams, keeping their start and their end.
 package clip
 
 import (
@@ -20,10 +20,12 @@ func Middle(text string, limit int) string {
 		for i := 0; i < utf8.UTFMax && tail < len(text) && !utf8.RuneStart(text[tail]); i++ {
 			tail++
 		}
-		text = fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", text[:head], fullSize(text[head:tail]), text[tail:])
+		text = fmt.Sprintf(gapFormat, text[:head], fullSize(text[head:tail]), text[tail:])
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
+
+const gapFormat = "%s\n[... %d bytes left out ...]\n%s"
 
 var gap = regexp.MustCompile(`\n\[\.\.\. (\d{1,15}) bytes left out \.\.\.\]\n`)
 
