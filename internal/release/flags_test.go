@@ -1,13 +1,43 @@
 package release
 
 import (
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
+
+var update = flag.Bool("update", false, "add what is new to testdata/flags.txt")
+
+// onlyGrows compares what the programs offer with a record, one promise a line. A
+// line may be added, and never removed or changed.
+func onlyGrows(t *testing.T, path string, now []string) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	recorded := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, line := range recorded {
+		if !slices.Contains(now, line) {
+			t.Errorf("released, and now gone or changed: %s", line)
+		}
+	}
+	for _, line := range now {
+		if !slices.Contains(recorded, line) && !*update {
+			t.Errorf("not in %s (go test ./internal/release -update): %s", path, line)
+		}
+	}
+	if *update {
+		all := slices.Compact(slices.Sorted(slices.Values(append(recorded, now...))))
+		if err := os.WriteFile(path, []byte(strings.Join(all, "\n")+"\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
 
 func TestFlagsOnlyGrow(t *testing.T) {
 	bin, args := t.TempDir(), []string{}
@@ -44,5 +74,5 @@ func TestFlagsOnlyGrow(t *testing.T) {
 			}
 		}
 	}
-	keep(t, "testdata/flags.txt", now)
+	onlyGrows(t, "testdata/flags.txt", now)
 }

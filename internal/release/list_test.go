@@ -16,10 +16,10 @@ const module = "github.com/agentsmith/agentsmith"
 
 // A pkg is a package as go list describes it.
 type pkg struct {
-	ImportPath, Name, Dir, Doc, Export string
-	Imports, Deps, CgoFiles            []string
-	TestGoFiles, XTestGoFiles          []string
-	Standard                           bool
+	ImportPath, Name, Dir, Doc string
+	Imports, Deps, CgoFiles    []string
+	TestGoFiles, XTestGoFiles  []string
+	Standard                   bool
 }
 
 // short returns an import path within the module, and whether it is one.

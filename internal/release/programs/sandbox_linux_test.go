@@ -1,0 +1,38 @@
+package programs
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/rlimit"
+)
+
+func Example_sandbox() {
+	ctx := context.Background()
+	box, err := rlimit.Open(ctx, sandbox.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer box.Close()
+
+	stock := sandbox.Func{Name: "stock", Params: []string{"sku"},
+		Call: func(_ context.Context, args json.RawMessage) (json.RawMessage, error) {
+			fmt.Println("the host is asked:", string(args))
+			return json.Marshal(7)
+		}}
+	for _, source := range []string{"n = stock('A1')", "import os; n = 0; os._exit(1)", "n * 6"} {
+		result, err := box.Exec(ctx, sandbox.Code{Source: source, Funcs: []sandbox.Func{stock}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Printf("%s %q %q\n", result.Status, result.Variables, result.Value)
+	}
+	// Output:
+	// the host is asked: {"sku":"A1"}
+	// ok "" ""
+	// killed "rolled_back" ""
+	// ok "" "42"
+}
