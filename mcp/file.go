@@ -30,21 +30,21 @@ func LoadConfig(path string) ([]Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}
+	data, err = textfile.PlainJSON(path, data)
+	if err != nil {
+		return nil, fmt.Errorf("mcp: %w", err)
+	}
 	configs, offset, err := parseConfig(data, os.LookupEnv)
 	if err != nil {
-		return nil, fmt.Errorf("mcp: %s:%d: %w", path, 1+bytes.Count(data[:offset], []byte("\n")), err)
+		return nil, fmt.Errorf("mcp: %s:%d: %w", path, textfile.Line(data, offset), err)
 	}
 	return configs, nil
 }
 
 // parseConfig returns an error with its place in data.
 func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Config, offset int, err error) {
-	data = textfile.PlainJSON(data)
 	var file object
 	if err := json.Unmarshal(data, &file); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			offset, err = min(max(int(syntax.Offset)-1, 0), len(data)), fmt.Errorf("not valid JSON: %w", err)
-		}
 		return nil, offset, err
 	}
 	list := file.values["mcpServers"]

@@ -43,7 +43,7 @@ func TestLoadConfig(t *testing.T) {
 func TestLoadConfigErrors(t *testing.T) {
 	entry := func(text string) string { return "{\"mcpServers\": {\n\"s\": " + text + "}}" }
 	for text, want := range map[string]string{
-		"":                                   "servers.json:1: not valid JSON: unexpected end",
+		"":                                   "servers.json:1: not valid JSON: the file is empty",
 		"{}":                                 `want an object "mcpServers"`,
 		entry(`{"command": 'x'}`):            "servers.json:2: not valid JSON: invalid character",
 		entry(`{}`):                          `servers.json:2: server "s": a server needs either`,

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -69,7 +68,10 @@ func LoadPrices(path string) (Prices, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = textfile.PlainJSON(data)
+	data, err = textfile.PlainJSON(path, data)
+	if err != nil {
+		return nil, err
+	}
 	var file struct {
 		Version json.Number
 		Models  map[string]map[string]json.RawMessage
@@ -77,9 +79,6 @@ func LoadPrices(path string) (Prices, error) {
 	err = json.Unmarshal(data, &file)
 	if version, _ := file.Version.Float64(); version > pricesVersion {
 		return nil, fmt.Errorf("%s: the price file has version %s, and this program reads up to %d", path, file.Version, pricesVersion)
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: not valid JSON: %w", path, lineAt(data, int(syntax.Offset)), err)
 	}
 	if err != nil || len(file.Models) == 0 {
 		return nil, fmt.Errorf(`%s: a price file has the form {"version": 1, "models": {"NAME": {"input": 0.3, "output": 0.6}}}`, path)

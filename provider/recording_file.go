@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -44,8 +45,12 @@ func LoadRecording(path string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
+	data, err := textfile.Decode(path, wholeRunes(raw))
+	if err != nil {
+		return nil, err
+	}
 	r := &Recording{path: path, byKey: map[string][]int{}}
-	whole, err := r.parse(textfile.Decode(raw))
+	whole, err := r.parse(data)
 	if err != nil {
 		return nil, err
 	}
@@ -53,6 +58,16 @@ func LoadRecording(path string) (*Recording, error) {
 		r.mended = append([]byte{}, whole...)
 	}
 	return r, nil
+}
+
+// wholeRunes drops the part of a character at which a crash may have ended data.
+func wholeRunes(data []byte) []byte {
+	for i := max(len(data)-utf8.UTFMax+1, 0); i < len(data); i++ {
+		if !utf8.FullRune(data[i:]) {
+			return data[:i]
+		}
+	}
+	return data
 }
 
 // parse reads the entries in data, and returns the whole ones, ending in a line break.

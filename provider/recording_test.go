@@ -82,7 +82,7 @@ const line = `{"version":1,"key":"k","reply":{"message":{"text":"old"}}}`
 
 func TestRecordingGoesOnAfterACrashOrAnEditor(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(line+"\r\n", ""), "\x00") + "\x00"
-	for _, content := range []string{line, line + "\n" + line[:40], line + "\n" + line[:5], "\ufeff\r\n" + line + "\r\n\r\n", utf16, strings.ReplaceAll(line, ",", ",\n  ")} {
+	for _, content := range []string{line, line + "\n" + line[:40], line + "\n" + line[:5], line + "\n" + line[:20] + "€"[:2], "\ufeff\r\n" + line + "\r\n\r\n", utf16, strings.ReplaceAll(line, ",", ",\n  ")} {
 		path := file(t, content)
 		r := must(provider.OpenRecording(path))
 		equal(t, "after opening", string(must(os.ReadFile(path))), content)

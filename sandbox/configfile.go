@@ -74,7 +74,14 @@ func LoadConfig(path string) (Config, error) {
 // Unlike the zero [Config], an empty object allows only a few standard modules,
 // and allows /testbed and /tmp/agent. Those two are left out where they do not exist.
 func ParseConfig(data []byte) (Config, error) {
-	data = textfile.PlainJSON(textfile.Decode(data))
+	data, err := textfile.Decode("", data)
+	if err != nil {
+		return Config{}, err
+	}
+	data, err = textfile.PlainJSON("", data)
+	if err != nil {
+		return Config{}, err
+	}
 	var f *configFile
 	if err := json.Unmarshal(data, &f); err != nil || f == nil {
 		return Config{}, describeJSON(data, err)
@@ -105,7 +112,6 @@ func ParseConfig(data []byte) (Config, error) {
 		}
 		c.Env = append(c.Env, name+"="+f.Env[name])
 	}
-	var err error
 	if c.Limits, err = f.limits(data); err != nil {
 		return Config{}, err
 	}
@@ -177,12 +183,6 @@ func (f *configFile) limits(data []byte) (Limits, error) {
 }
 
 func describeJSON(data []byte, err error) error {
-	if len(bytes.TrimSpace(data)) == 0 {
-		return errors.New("empty; want a JSON object")
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("line %d: not JSON: %w", lineAt(data, syntax.Offset), err)
-	}
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok || mismatch.Field == "" {
 		return errors.New("line 1: want a JSON object")

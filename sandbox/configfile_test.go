@@ -57,7 +57,7 @@ func TestBadConfig(t *testing.T) {
 		" ":                                    "empty",
 		"null":                                 "want a JSON object",
 		"[1]":                                  "want a JSON object",
-		"{ // a comment\n\"a\": [1,],\nb}":     "line 3: not JSON",
+		"{ // a comment\n\"a\": [1,],\nb}":     "line 3: not valid JSON",
 		"{\n\"authorized_imports\": \"os\"}":   "line 2: authorized_imports: want a list of strings, found string",
 		"{\n\n\"max_memory_mb\": 0}":           "line 3: max_memory_mb: want a positive number",
 		`{"max_execution_time_seconds": 1e30}`: "max_execution_time_seconds",

@@ -77,9 +77,12 @@ func TestLoadPassesOverClutter(t *testing.T) {
 
 func TestLoadKeepsDataAsItIs(t *testing.T) {
 	const data = "\ufeffa,b\r\n"
-	got, err := Load(fstest.MapFS{"excel.csv": {Data: []byte(data)}, "notes.txt": {Data: []byte("caf\xe9")}})
+	got, err := Load(fstest.MapFS{"excel.csv": {Data: []byte(data)}, "notes.txt": {Data: []byte("\xff\xfec\x00a\x00f\x00\xe9\x00")}})
 	if err != nil || !maps.Equal(got, Files{"excel.csv": data, "notes.txt": "café"}) {
 		t.Errorf("got %q, %v", got, err)
+	}
+	if _, err := Load(fstest.MapFS{"notes.txt": {Data: []byte("menu\ncaf\xe9")}}); err == nil || !strings.Contains(err.Error(), "notes.txt:2: this is not UTF-8") {
+		t.Errorf("a file in Windows-1252 gives %v", err)
 	}
 }
 

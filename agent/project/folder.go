@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -69,10 +70,12 @@ func readText(folder fs.FS, name string, limit int64) (raw, text string, err err
 	if err != nil {
 		return "", "", err
 	}
-	if text = string(textfile.Decode(data)); strings.Contains(text, "\x00") {
+	plain, err := textfile.Decode(name, data)
+	// A PNG or a PDF is no text in any encoding, and gets no advice on encodings.
+	if bytes.IndexByte(plain, 0) >= 0 || err != nil && bytes.IndexByte(data, 0) >= 0 {
 		return "", "", fmt.Errorf("%s: %w", name, errBinary)
 	}
-	return string(data), text, nil
+	return string(data), string(plain), err
 }
 
 // Vacant returns an error unless dir is missing or empty, as [Files.Write]

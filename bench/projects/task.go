@@ -165,8 +165,8 @@ func readText(folder fs.FS, name string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := textfile.ReadAll(file, name, maxSpecBytes)
-	return string(textfile.Decode(data)), err
+	data, err := textfile.ReadText(file, name, maxSpecBytes)
+	return string(data), err
 }
 
 func exists(folder fs.FS, dir, name string) bool {

@@ -132,11 +132,11 @@ func show(to *os.File, text string) {
 }
 
 func (s session) program(ctx context.Context) error {
-	source, err := untilDone(ctx, func() ([]byte, error) { return textfile.ReadAll(os.Stdin, "the program", maxProgram) })
+	source, err := untilDone(ctx, func() ([]byte, error) { return textfile.ReadText(os.Stdin, "the program", maxProgram) })
 	if err != nil {
 		return err
 	}
-	result, err := s.exec(ctx, string(textfile.Decode(source)))
+	result, err := s.exec(ctx, string(source))
 	if err == nil && result.Status != sandbox.OK {
 		err = errors.New("the program ended: " + strings.ReplaceAll(string(result.Status), "_", " "))
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // List is the one field of a row that is a list of texts, in a list of such.
@@ -26,6 +28,10 @@ func newScanner(name string, data []byte, line int) *scanner {
 
 // parseJSON reads any sequence of objects and lists of objects.
 func parseJSON(name string, data []byte) ([]*Record, error) {
+	data, err := textfile.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
 	// Joining files leaves their byte order marks at the starts of lines.
 	s := newScanner(name, finite(bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))), 1)
 	var rows []*Record

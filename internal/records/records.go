@@ -65,7 +65,7 @@ func Parse(name string, data []byte) (rows []*Record, err error) {
 	if bytes.HasPrefix(data, []byte("PAR1")) {
 		rows, err = parseParquet(name, data, limit)
 	} else {
-		rows, err = parseJSON(name, textfile.Decode(data))
+		rows, err = parseJSON(name, data)
 	}
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf("%s: holds no rows", name)

@@ -22,8 +22,7 @@ func ReadDocument(ctx context.Context, path string, stdin io.Reader, limit int64
 	if err != nil {
 		return "", err
 	}
-	// Further in, a NUL may be part of a pasted log.
-	if bytes.IndexByte(data[:min(len(data), 32)], 0) >= 0 || bytes.HasPrefix(data, []byte("%PDF-")) {
+	if bytes.HasPrefix(data, []byte("%PDF-")) {
 		return "", fmt.Errorf("%s is not text: save it as plain text or Markdown", path)
 	}
 	return string(data), nil
@@ -34,12 +33,12 @@ func readUntilDone(ctx context.Context, r io.Reader, name string, limit int64) (
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = ReadAll(r, name, limit)
+		data, err = ReadText(r, name, limit)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return Decode(data), err
+		return data, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

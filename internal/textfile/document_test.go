@@ -13,7 +13,7 @@ func TestReadDocument(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for _, content := range []string{"%PDF-1.7\n", "PK\x03\x04\x14\x00\x06\x00"} {
-		if _, err := ReadDocument(t.Context(), "-", strings.NewReader(content), 100); err == nil || !strings.Contains(err.Error(), "standard input is not text") {
+		if _, err := ReadDocument(t.Context(), "-", strings.NewReader(content), 100); err == nil || !strings.Contains(err.Error(), "standard input") || !strings.Contains(err.Error(), "as plain text") {
 			t.Errorf("%q gives %v", content, err)
 		}
 	}

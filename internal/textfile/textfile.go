@@ -4,13 +4,15 @@ package textfile
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Read returns the file at path as by [Decode]. It refuses a file of more than
@@ -21,8 +23,16 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := ReadAll(f, path, limit)
-	return Decode(data), err
+	return ReadText(f, path, limit)
+}
+
+// ReadText is [ReadAll] followed by [Decode].
+func ReadText(r io.Reader, name string, limit int64) ([]byte, error) {
+	data, err := ReadAll(r, name, limit)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(name, data)
 }
 
 // ReadAll returns the bytes of r, which errors call name. It refuses more than
@@ -46,45 +56,42 @@ func ReadAll(r io.Reader, name string, limit int64) ([]byte, error) {
 	return data, nil
 }
 
-// Decode returns data as UTF-8 with LF line ends and no byte order mark. It
-// understands UTF-16, and takes bytes that are not UTF-8 for Windows-1252.
-func Decode(data []byte) []byte {
-	if order, ok := utf16Order(data); ok {
-		if decoded, err := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data); err == nil {
-			data = decoded
-		}
+// Decode returns data as UTF-8 with LF line ends and no byte order mark. It reads
+// UTF-8, and UTF-16 with its mark. Other encodings cannot be told apart, so they
+// are refused with the line of the first such byte. Errors call the file name.
+func Decode(name string, data []byte) ([]byte, error) {
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, At(name, 1, err)
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
-	if !utf8.Valid(data) {
-		data = fromWindows1252(data)
-	}
-	if bytes.IndexByte(data, '\r') >= 0 {
+	if bytes.IndexByte(data, '\r') >= 0 { // spares a large data set two copies
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 		data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
 	}
-	return bytes.TrimSuffix(data, []byte("\x1a")) // the end mark of DOS's copy
+	// UTF-16 without its mark and binary files have a NUL near the start. Further
+	// in, one may be part of a pasted log.
+	if bytes.IndexByte(data[:min(len(data), 32)], 0) >= 0 {
+		return nil, At(name, 1, ErrEncoding)
+	}
+	if !utf8.Valid(data) {
+		_, offset, _ := transform.Bytes(encoding.UTF8Validator, data)
+		return nil, At(name, Line(data, offset), ErrEncoding)
+	}
+	return bytes.TrimSuffix(data, []byte("\x1a")), nil // the end mark of DOS's copy
 }
 
-func utf16Order(data []byte) (unicode.Endianness, bool) {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}),
-		len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return unicode.LittleEndian, true
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}),
-		len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return unicode.BigEndian, true
-	}
-	return unicode.BigEndian, false
+// ErrEncoding is the error of [Decode] for what is not Unicode text.
+var ErrEncoding = errors.New("this is not UTF-8 text: save the file as plain text in UTF-8")
+
+// Line returns the number of the line of data that holds the byte at offset.
+func Line(data []byte, offset int) int {
+	return 1 + bytes.Count(data[:max(0, min(offset, len(data)))], []byte("\n"))
 }
 
-func fromWindows1252(data []byte) []byte {
-	out := make([]byte, 0, len(data)+len(data)/8)
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(data[0])
-		}
-		out, data = utf8.AppendRune(out, r), data[size:]
+// At puts a file's name, if it has one, and a line before err.
+func At(name string, line int, err error) error {
+	if name == "" {
+		return fmt.Errorf("line %d: %w", line, err)
 	}
-	return out
+	return fmt.Errorf("%s:%d: %w", name, line, err)
 }

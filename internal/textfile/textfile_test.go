@@ -18,22 +18,36 @@ import (
 )
 
 func Example() {
-	fmt.Printf("%q\n", textfile.Decode([]byte("caf\xe9\r\n")))
-	// Output: "café\n"
+	text, err := textfile.Decode("menu.txt", []byte("\xff\xfec\x00a\x00f\x00\xe9\x00\r\x00\n\x00"))
+	fmt.Printf("%q %v\n", text, err)
+	// Output: "café\n" <nil>
 }
 
 func TestDecode(t *testing.T) {
 	const want = "naïve – “text”\nline 2\n"
 	for _, enc := range []encoding.Encoding{
-		unicode.UTF8, unicode.UTF8BOM, charmap.Windows1252,
+		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 	} {
 		for _, end := range []string{"\n", "\r\n", "\r"} {
 			saved, err := enc.NewEncoder().String(strings.ReplaceAll(want, "\n", end))
-			if got := string(textfile.Decode([]byte(saved))); got != want || err != nil {
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, err := textfile.Decode("f", []byte(saved)); string(got) != want || err != nil {
 				t.Errorf("%v with %q: %q, %v", enc, end, got, err)
 			}
+		}
+	}
+}
+
+func TestOtherEncodingsAreRefusedWithTheirLine(t *testing.T) {
+	for want, enc := range map[string]encoding.Encoding{
+		"f:3: ": charmap.Windows1252, "f:1: ": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+	} {
+		saved, _ := enc.NewEncoder().Bytes([]byte("one\r\ntwo\r\nnaïve\r\nfour"))
+		if _, err := textfile.Decode("f", saved); !errors.Is(err, textfile.ErrEncoding) || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%v gives %v, want %q", enc, err, want)
 		}
 	}
 }
@@ -41,7 +55,7 @@ func TestDecode(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	f.Add([]byte("\xff\xfea\x00\x00\xd8"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got := textfile.Decode(data); !utf8.Valid(got) {
+		if got, _ := textfile.Decode("f", data); !utf8.Valid(got) {
 			t.Errorf("%q", got)
 		}
 	})
