@@ -54,3 +54,11 @@ func Python(t testing.TB) string {
 	t.Helper()
 	return Var(t, "AGENTSMITH_TEST_PYTHON", "a Python with the test packages")
 }
+
+// Long skips a slow test under -short, as in make test. CI runs it.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("missing: time for slow tests")
+	}
+}
