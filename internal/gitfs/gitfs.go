@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path"
 	"slices"
@@ -18,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // maxBlob is how much of a file can be read.
@@ -37,38 +38,28 @@ type Tree struct {
 // Open reads the listing of commit in the clone at dir, which may be bare. The
 // tree can be read until it is closed or ctx ends.
 func Open(ctx context.Context, dir, commit string) (*Tree, error) {
-	listing, err := git(ctx, dir, "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", commit).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && ctx.Err() == nil {
-		err = errors.New(string(bytes.TrimSpace(exit.Stderr)))
-	}
+	git := hostgit.InClone(dir)
+	listing, err := git.List(ctx, "", "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", commit)
 	if err != nil {
 		return nil, fmt.Errorf("reading commit %s in %s: %w", commit, dir, err)
 	}
-	t := &Tree{entries: index(string(listing)), cmd: git(ctx, dir, "cat-file", "--batch")}
-	if t.ask, err = t.cmd.StdinPipe(); err != nil {
+	// One process serves all files: starting git for each would cost more than reading it.
+	cmd := git.Command(ctx, "cat-file", "--batch")
+	ask, inErr := cmd.StdinPipe()
+	answers, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	answers, err := t.cmd.StdoutPipe()
-	if err != nil {
+	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	t.answers = bufio.NewReaderSize(answers, 64<<10)
-	if err := t.cmd.Start(); err != nil {
-		return nil, err
-	}
-	return t, nil
-}
-
-func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_DIR=") })
-	return cmd
+	return &Tree{entries: index(listing), cmd: cmd, ask: ask, answers: bufio.NewReaderSize(answers, 64<<10)}, nil
 }
 
 // index reads records of the form "MODE TYPE ID\tPATH".
-func index(listing string) map[string]*entry {
+func index(listing []string) map[string]*entry {
 	entries := map[string]*entry{".": {name: ".", dir: true}}
-	for record := range strings.SplitSeq(listing, "\x00") {
+	for _, record := range listing {
 		about, name, _ := strings.Cut(record, "\t")
 		mode, _, _ := strings.Cut(about, " ")
 		parent := entries[path.Dir(name)]
@@ -106,27 +97,28 @@ func (t *Tree) Open(name string) (fs.File, error) {
 	if e == nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	var data []byte
-	if !e.dir {
-		var err error
-		if data, err = t.blob(e.id); err != nil {
-			return nil, &fs.PathError{Op: "open", Path: name, Err: err}
-		}
+	data, err := t.blob(e)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
 	return file{e, bytes.NewReader(data)}, nil
 }
 
-func (t *Tree) blob(id string) ([]byte, error) {
+// blob asks cat-file for an entry, which answers "ID blob SIZE", the content and a newline.
+func (t *Tree) blob(e *entry) ([]byte, error) {
+	if e.dir {
+		return nil, nil
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if _, err := fmt.Fprintln(t.ask, id); err != nil {
+	if _, err := fmt.Fprintln(t.ask, e.id); err != nil {
 		return nil, err
 	}
 	header, err := t.answers.ReadString('\n')
 	if err != nil {
 		return nil, err
 	}
-	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob ")))
+	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, e.id+" blob ")))
 	if err != nil {
 		return nil, fmt.Errorf("git says %q: %w", strings.TrimSpace(header), fs.ErrNotExist)
 	}

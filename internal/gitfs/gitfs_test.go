@@ -78,3 +78,23 @@ func TestTree(t *testing.T) {
 		t.Error("an option was taken for a commit")
 	}
 }
+
+func TestBareClone(t *testing.T) {
+	dir := t.TempDir()
+	if err := commit(dir, fstest.MapFS{"a": {Data: []byte("text")}}); err != nil {
+		t.Fatal(err)
+	}
+	bare := filepath.Join(t.TempDir(), "bare")
+	if err := os.Rename(filepath.Join(dir, ".git"), bare); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GIT_DIR", t.TempDir())
+	tree, err := gitfs.Open(t.Context(), bare, "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	if text, err := fs.ReadFile(tree, "a"); string(text) != "text" {
+		t.Errorf("got %q, %v", text, err)
+	}
+}

@@ -1,5 +1,6 @@
-// Package hostgit asks the host's git about a user's directory, in ways that run
-// nothing which the directory holds.
+// Package hostgit is the one place that starts git on the host. It runs git in
+// ways that execute nothing which a repository holds, and it asks git what a
+// user's directory ignores and which of its files are hooks.
 package hostgit
 
 import (
@@ -13,11 +14,18 @@ import (
 	"strings"
 )
 
-// A Git runs git in one directory, without hooks.
+// A Git runs git in one directory, without hooks. The user's own settings and
+// environment apply, so a clone or a fetch has their credentials and proxies.
 type Git struct {
-	Dir      string
-	Env      []string
+	Dir      string   // "" is the current directory
+	Env      []string // added to the process's
 	Settings []string // as for git -c
+}
+
+// InClone returns a Git for a clone that the user has named, which may be bare.
+// Any other Git refuses a bare repository that it comes upon.
+func InClone(dir string) Git {
+	return Git{Dir: dir, Settings: []string{"safe.bareRepository=all"}}
 }
 
 // With returns g with more environment entries.
@@ -26,18 +34,30 @@ func (g Git) With(env ...string) Git {
 	return g
 }
 
-// Run returns a command's output, or what it said as the error.
-func (g Git) Run(ctx context.Context, stdin string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
-	// A hook's path can be relative, and so lie in a tree that a model has patched.
-	// A clone can hold a folder that passes for a bare repository, with settings of its own.
-	options := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=", "-c", "safe.bareRepository=explicit"}
+// Command prepares a command, for a caller that streams its input or output.
+func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
+	options := []string{
+		// A hook's path can be relative, and so lie in a tree that a model has patched.
+		"-c", "core.hooksPath=" + os.DevNull,
+		"-c", "core.fsmonitor=",
+		// A clone can hold a folder that passes for a bare repository, with settings of its own.
+		"-c", "safe.bareRepository=explicit",
+	}
 	for _, setting := range g.Settings {
 		options = append(options, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.Dir, strings.NewReader(stdin), &stdout, &stderr
+	cmd.Dir = g.Dir
+	// Without optional locks, git status leaves the user's index as it is.
 	cmd.Env = slices.Concat(slices.DeleteFunc(cmd.Environ(), redirects), []string{"GIT_OPTIONAL_LOCKS=0"}, g.Env)
+	return cmd
+}
+
+// Run returns a command's output, or what it said as the error.
+func (g Git) Run(ctx context.Context, stdin string, args ...string) (string, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := g.Command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case err == nil:
 		return stdout.String(), nil
@@ -71,9 +91,13 @@ func NulEnded(names []string) string {
 	return strings.Join(names, "\x00") + "\x00"
 }
 
-// redirects reports whether an environment entry, as a git hook inherits them,
-// would point git at another repository.
+// redirecting are the variables that point git at another repository or at a
+// part of one, as a git hook inherits them. The last would make a new
+// repository unable to fetch from the user's.
+const redirecting = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX " +
+	"GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_QUARANTINE_PATH GIT_NAMESPACE GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_DEFAULT_HASH"
+
 func redirects(entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
-	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}, name)
+	return slices.Contains(strings.Fields(redirecting), name)
 }
