@@ -3,6 +3,8 @@ package extract
 import (
 	"regexp"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 )
 
 var (
@@ -50,7 +52,7 @@ func (s *scanner) codeEnd(o opener) block {
 			if closer := prefix(rest, codeClosers...); closer != "" {
 				return s.mismatched(block{at, at + len(closer), closer}, o)
 			}
-			if anyCaseTag(rest, reasoningClosers)+prefix(rest, resultOpeners...)+prefix(rest, endTokens...) != "" {
+			if reasoning.Closer(rest, "")+prefix(rest, resultOpeners...)+prefix(rest, endTokens...) != "" {
 				return block{at, at, ""}
 			}
 			at++

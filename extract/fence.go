@@ -4,7 +4,55 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 )
+
+// A Fence is a fenced block of Markdown, as [Fences] finds it.
+type Fence struct {
+	// Before is the text between the previous block and this one.
+	Before string
+	// Info is the rest of the opening line, such as "python title=app.py".
+	Info string
+	// Body is the block's lines, less the indentation that they share with the fence.
+	Body string
+	// Closed reports that the block has its closing fence.
+	Closed bool
+}
+
+var openingLine = regexp.MustCompile("^([ \t]*)(```+|~~~+)([^`]*)$")
+
+// Fences returns the fenced blocks of text, for a format of your own. A block's
+// opening fence has a line to itself. Its end is found as by the extractors: a
+// fence in a Python string, in a here-document or of a nested block does not end it.
+func Fences(text string) (fences []Fence) {
+	s := newScanner(&reply{text: text})
+	for at, prose := 0, 0; at < len(text); {
+		next := min(lineEnd(text, at)+1, len(text))
+		m := openingLine.FindStringSubmatch(text[at:next])
+		if m == nil {
+			at = next
+			continue
+		}
+		o := opener{marker: m[2], indent: len(m[1]), body: next}
+		o.lang, _ = languageOf(m[3])
+		b := s.fenceEnd(o)
+		body := strings.TrimRight(text[o.body:b.bodyEnd], " \t") // the indentation of the closer
+		body = unindent(body, min(o.indent, indentOf(strings.TrimLeft(body, "\r\n"))))
+		fences = append(fences, Fence{Before: text[prose:at], Info: strings.TrimSpace(m[3]), Body: body, Closed: b.closer != ""})
+		at, prose = b.end, b.end
+	}
+	return fences
+}
+
+// languageOf returns the language that a fence's info names, and the length of its tag.
+func languageOf(info string) (lang string, n int) {
+	m := fenceTag.FindStringSubmatch(info)
+	if m == nil {
+		return "", 0
+	}
+	return canonicalLanguage(m[1]), len(m[0])
+}
 
 // canonicalLanguage maps a fence's tag to one name for each language.
 func canonicalLanguage(tag string) string {
@@ -61,19 +109,16 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	if lead := strings.TrimSpace(before[len(before)-o.indent:]); strings.HasPrefix(lead, ">") && strings.Trim(lead, "> ") == "" {
 		return o, false // inside a quotation
 	}
-	m := fenceTag.FindStringSubmatch(info)
-	if m == nil {
-		m = []string{"", ""}
-	}
-	o.lang, o.body = canonicalLanguage(m[1]), min(after+len(info)+1, len(s.text))
-	rest := info[len(m[0]):]
+	lang, n := languageOf(info)
+	o.lang, o.body = lang, min(after+len(info)+1, len(s.text))
+	rest := info[n:]
 	known := o.lang == "python" || o.lang == "bash" || o.lang == "json"
 	switch closed := strings.Contains(rest, o.marker); {
 	case len(info) < 400 && fenceAttributes.MatchString(rest):
 		o.tagOnly = true
 		return o, s.startsLine(at) || o.lang != "" || strings.HasSuffix(strings.TrimSpace(before), ":")
 	case known && (closed || s.startsLine(at)):
-		o.body, o.sameLine = s.skipSpace(after+len(m[0])), true
+		o.body, o.sameLine = s.skipSpace(after+n), true
 	case s.startsLine(at) && (closed || o.lang == "" || strings.HasPrefix(rest, "(")):
 		o.lang, o.body, o.sameLine = "", after, true
 	default:
@@ -182,7 +227,7 @@ func (s *scanner) textEnd(o opener, shell *shellState) block {
 				return closer
 			}
 			fallBack(closer)
-		case indent == 0 && (anyCaseTag(text, reasoningClosers) != "" || strings.HasPrefix(text, "Observation:")):
+		case indent == 0 && (reasoning.Closer(text, "") != "" || strings.HasPrefix(text, "Observation:")):
 			if shell != nil {
 				return block{at, at, ""}
 			}

@@ -3,6 +3,8 @@ package extract
 import (
 	"regexp"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 )
 
 var (
@@ -104,7 +106,7 @@ func (s *scanner) readFinalAnswer(start, at int) {
 // nextLabel returns the start of the next line with a label, or the text's end.
 func (s *scanner) nextLabel(at int) int {
 	for at = lineEnd(s.text, at) + 1; at < len(s.text); at = lineEnd(s.text, at) + 1 {
-		if line := head(s.text[at:], 48); reactLabel.MatchString(line) || anyCaseTag(line, reasoningClosers) != "" {
+		if line := head(s.text[at:], 48); reactLabel.MatchString(line) || reasoning.Closer(line, "") != "" {
 			return at
 		}
 	}

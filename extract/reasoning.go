@@ -2,25 +2,12 @@ package extract
 
 import (
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 )
 
 var (
-	// An opener and its closer have the same index. Closers that start with "</"
-	// stand for one another, since models mix them up.
-	reasoningOpeners = []string{
-		"<think>", "<thinking>", "<thought>", "<reasoning>", "<seed:think>", "<mm:think>", "<think:opensource>",
-		"<ifm|think>", "<ifm|think_fast>", "<ifm|think_faster>", "[THINK]", "◁think▷", "<|begin_of_thought|>", "<|START_THINKING|>",
-		"<|channel>thought", "<|open|>think<|sep|>", "<|inner_prefix|>", "<|think|>", "<|content_thinking|>",
-	}
-	reasoningClosers = []string{
-		"</think>", "</thinking>", "</thought>", "</reasoning>", "</seed:think>", "</mm:think>", "</think:opensource>",
-		"</ifm|think>", "</ifm|think_fast>", "</ifm|think_faster>", "[/THINK]", "◁/think▷", "<|end_of_thought|>", "<|END_THINKING|>",
-		"<channel|>", "<|close|>think<|sep|>", "<|inner_suffix|>",
-	}
-	// pairedClosers adds those that end any message, and so reasoning only after their opener.
-	pairedClosers = append(slices.Clip(reasoningClosers), "<|end|>", "<|end_message|>")
 	resultOpeners = []string{
 		"<observation>", "<tool_response>", "<tool_result>", "<tool_output>", "<function_results>", "<function_result>", "[TOOL_RESULTS]",
 		"<|start_header_id|>ipython", "<|start_header_id|>tool", "<|start_header_id|>user", "<|im_start|>user", "<|im_start|>tool", "<|observation|>",
@@ -42,7 +29,7 @@ var (
 // to the start of the reply, since many chat templates write that tag themselves.
 // The reasoning is scanned like any text, so a tag in a draft's string is no tag.
 func (s *scanner) readReasoning(at int) int {
-	if tag := anyCaseTag(s.text[at:], reasoningOpeners); tag != "" && !s.mentioned(at, tag) {
+	if tag := reasoning.Opener(s.text[at:]); tag != "" && !s.mentioned(at, tag) {
 		if s.thinking < 0 {
 			s.thinking = at
 		}
@@ -56,25 +43,10 @@ func (s *scanner) readReasoning(at int) int {
 
 // closerAt returns the tag at at, if it is one that closes reasoning.
 func (s *scanner) closerAt(at int) string {
-	tag := anyCaseTag(s.text[at:], reasoningClosers)
 	if s.thinking < 0 {
-		return tag
+		return reasoning.Closer(s.text[at:], "")
 	}
-	i := slices.IndexFunc(reasoningOpeners, func(opener string) bool { return anyCaseTag(s.text[s.thinking:], []string{opener}) != "" })
-	if i < 0 || strings.HasPrefix(tag, "</") && strings.HasPrefix(pairedClosers[i], "</") {
-		return tag
-	}
-	return anyCaseTag(s.text[at:], pairedClosers[i:i+1])
-}
-
-// anyCaseTag is like prefix, but a tag in angle brackets may be in any case.
-func anyCaseTag(text string, tags []string) string {
-	for _, tag := range tags {
-		if start := head(text, len(tag)); start == tag || tag[0] == '<' && strings.HasPrefix(start, "<") && strings.EqualFold(start, tag) {
-			return start
-		}
-	}
-	return ""
+	return reasoning.Closer(s.text[at:], reasoning.Opener(s.text[s.thinking:]))
 }
 
 func (s *scanner) dropReasoning(end int) int {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -120,12 +121,8 @@ func (q *query) ask(ctx context.Context, prompt string) (string, error) {
 	if reply.Finish == provider.FinishLength {
 		return "", nil
 	}
-	return withoutReasoning(reply.Message.Text), nil
+	return reasoning.Strip(reply.Message.Text), nil
 }
-
-var reasoning = regexp.MustCompile(`(?is)^.*(?:</think(?:ing)?>|\[/THINK\])`)
-
-func withoutReasoning(text string) string { return reasoning.ReplaceAllString(text, "") }
 
 // excerpt returns the first lines of code that fit in limit bytes, less their
 // indentation.

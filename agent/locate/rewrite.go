@@ -13,6 +13,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -69,7 +70,7 @@ func replyIsAnswer(_ context.Context, in extract.Input) (extract.Action, error) 
 	if in.Reply.Finish == provider.FinishLength {
 		return extract.Action{}, nil
 	}
-	text := withoutReasoning(in.Reply.Message.Text)
+	text := reasoning.Strip(in.Reply.Message.Text)
 	args, err := json.Marshal(map[string]string{"answer": text})
 	return extract.Action{Text: text, Calls: []provider.Call{{Name: "final_answer", Args: args}}}, err
 }
