@@ -23,7 +23,7 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	}
 	step.Notes = slices.Clone(step.Action.Notes)
 	runsCode := step.Action.Code != "" && c.Executor != nil
-	if !runsCode && len(step.Action.Calls) == 0 {
+	if !runsCode && len(step.Action.Calls) == 0 && len(step.Action.Answer) == 0 {
 		if !step.Action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
 			step.Notes = append(step.Notes, c.reminder(*step))
 		}
@@ -41,7 +41,7 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 	if runsCode {
 		answer, err = c.execute(ctx, step)
 	}
-	if err == nil && answer == nil && len(step.Action.Calls) > 0 {
+	if err == nil && answer == nil && len(step.Action.Calls)+len(step.Action.Answer) > 0 {
 		answer, err = c.callAll(ctx, step)
 	}
 	step.Notes = append(step.Notes, c.assumed...)
@@ -86,9 +86,9 @@ func (c *conversation) refuse(ctx context.Context, step *Step, what string, err 
 // callAll makes the action's calls in order, up to final_answer.
 func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, err error) {
 	calls, outputs := step.Action.Calls, []string{step.Output}
-	limit := c.Limits.ObservationBytes
+	limit, parts := c.Limits.ObservationBytes, len(calls)+min(len(step.Action.Answer), 1)
 	if !answersNatively(*step) { // one observation holds them all, so each is cut to its share
-		limit = max(limit/len(calls), min(limit, shortBytes))
+		limit = max(limit/parts, min(limit, shortBytes))
 	}
 	for i, call := range calls {
 		var use ToolUse
@@ -97,12 +97,18 @@ func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, e
 			step.Outcome = OutcomeFailed
 			c.evidence.fail(clip.Line(call.Name, 80), use.Output)
 		}
-		if len(calls) > 1 {
+		if parts > 1 {
 			outputs = append(outputs, fmt.Sprintf("[%d] %s:", i+1, clip.Line(call.Name, 80)))
 		}
 		outputs = append(outputs, use.text())
 		if err != nil || answer != nil {
 			break
+		}
+	}
+	if err == nil && answer == nil && parts > len(calls) {
+		answer = Value(step.Action.Answer)
+		if parts > 1 {
+			outputs = append(outputs, fmt.Sprintf("[%d] %s:", parts, finalAnswer))
 		}
 	}
 	step.Output = joinLines(outputs...) // each is cut already

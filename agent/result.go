@@ -31,6 +31,11 @@ type Result struct {
 // History returns the whole conversation, for the [Task] that continues it.
 func (r Result) History() []Step { return slices.Concat(r.Earlier, r.Steps) }
 
+// Messages returns the whole conversation as a model reads it, unshortened, from
+// the system prompt to the last observation. They are made from the steps, so a
+// stored trajectory holds nothing twice.
+func (r Result) Messages() []provider.Message { return view{}.messages(r.System, r.History(), "") }
+
 const trajectoryVersion = 1
 
 // plainResult is Result without its methods.

@@ -64,6 +64,9 @@ func (s Step) Source() string {
 	for _, call := range s.Action.Calls {
 		lines = append(lines, pytext.Call(call.Name, call.Args))
 	}
+	if len(s.Action.Answer) > 0 {
+		lines = append(lines, finalAnswer+"(answer="+pytext.Literal(s.Action.Answer)+")")
+	}
 	return joinLines(lines...)
 }
 

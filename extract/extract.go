@@ -3,6 +3,7 @@ package extract
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
@@ -26,7 +27,7 @@ type Input struct {
 	Tools []provider.ToolSpec
 }
 
-// An Action is what a reply asks for: code, calls or nothing.
+// An Action is what a reply asks for: code, calls, an answer or nothing.
 type Action struct {
 	// Thought is the prose before the action.
 	Thought string `json:"thought,omitempty"`
@@ -36,6 +37,10 @@ type Action struct {
 	Breaks []int `json:"breaks,omitempty"`
 	// Calls go straight to the tools. Native calls keep their IDs.
 	Calls []provider.Call `json:"calls,omitempty"`
+	// Answer, if set, is a JSON value to hand in once the code and the calls have
+	// run, unless they gave an answer themselves. It is for a reply that answers
+	// without calling final_answer.
+	Answer json.RawMessage `json:"answer,omitempty"`
 	// Notes tell the model what was assumed or ignored.
 	Notes []string `json:"notes,omitempty"`
 	// Text is the reply as the model should see it again: without its
@@ -48,7 +53,7 @@ type Action struct {
 }
 
 // Empty reports whether a asks for nothing.
-func (a Action) Empty() bool { return a.Code == "" && len(a.Calls) == 0 }
+func (a Action) Empty() bool { return a.Code == "" && len(a.Calls) == 0 && len(a.Answer) == 0 }
 
 // Blocks returns Code in the blocks that the model wrote. Breaks that do not
 // follow a blank line, as when Code has been changed, are ignored.

@@ -78,9 +78,12 @@ func readText(folder fs.FS, name string, limit int64) (raw, text string, err err
 	return string(data), string(plain), err
 }
 
-// Vacant returns an error unless dir is missing or empty, as [Files.Write]
+// Vacant is [CheckEmpty].
+func Vacant(dir string) error { return CheckEmpty(dir) }
+
+// CheckEmpty returns an error unless dir is missing or empty, as [Files.Write]
 // needs it to be.
-func Vacant(dir string) error {
+func CheckEmpty(dir string) error {
 	info, err := os.Stat(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && dir != "":
@@ -100,7 +103,7 @@ func Vacant(dir string) error {
 // Write puts f into dir, which it makes if need be. It overwrites nothing: if
 // dir holds anything, the error matches [fs.ErrExist].
 func (f Files) Write(dir string) error {
-	if err := errors.Join(f.Validate(), Vacant(dir)); err != nil {
+	if err := errors.Join(f.Validate(), CheckEmpty(dir)); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
