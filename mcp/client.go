@@ -73,6 +73,8 @@ func (c *Client) start(ctx context.Context) error {
 	return c.loadTools(ctx)
 }
 
+// dial opens a session. HTTP requests must name the agreed version from the
+// handshake's own last message on, which is before Connect returns it.
 func (c *Client) dial(ctx context.Context, version string) error {
 	var agreed atomic.Value
 	agreed.Store("")
@@ -91,7 +93,8 @@ func (c *Client) dial(ctx context.Context, version string) error {
 			return result, err
 		}
 	})
-	if c.session, err = client.Connect(ctx, wire.Tap{Transport: transport}, &sdk.ClientSessionOptions{ProtocolVersion: version}); err == nil {
+	c.session, err = client.Connect(ctx, wire.Tap{Transport: transport}, &sdk.ClientSessionOptions{ProtocolVersion: version})
+	if err == nil { // the stateless protocol has no handshake for the middleware to see
 		agreed.Store(c.session.InitializeResult().ProtocolVersion)
 	}
 	return err
@@ -105,7 +108,8 @@ func (c *Client) transport(version func() string) (_ sdk.Transport, err error) {
 			Endpoint: config.URL, HTTPClient: &http.Client{Transport: via}, MaxRetries: 2, MaxEventSize: -1, DisableStandaloneSSE: true,
 		}, nil
 	}
-	if c.process, err = child.Start(config.Command, config.Args, config.Env, config.Dir); err != nil {
+	c.process, err = child.Start(config.Command, config.Args, config.Env, config.Dir)
+	if err != nil {
 		return nil, err
 	}
 	skipped := func(cause error, line string) {
@@ -189,34 +193,3 @@ type callError struct {
 
 func (e *callError) Error() string { return e.text }
 func (e *callError) Unwrap() error { return e.cause }
-
-// Limits on a list, which a server could make endless.
-const (
-	maxPages = 1000
-	maxItems = 100_000
-)
-
-// pages collects a list. It stops at a cursor that it has seen before, and keeps
-// the first of the items that share a key.
-func pages[T any](page func(cursor string) ([]T, string, error), key func(T) string) (all []T, err error) {
-	cursor, cursors, keys := "", map[string]bool{}, map[string]bool{}
-	for !cursors[cursor] {
-		if len(cursors) == maxPages || len(all) > maxItems {
-			return nil, fmt.Errorf("the list does not end within %d pages and %d items", maxPages, maxItems)
-		}
-		cursors[cursor] = true
-		var items []T
-		if items, cursor, err = page(cursor); err != nil {
-			if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
-				return all, nil // the server has no such list
-			}
-			return nil, err
-		}
-		for _, item := range items {
-			if k := key(item); k != "" && !keys[k] {
-				all, keys[k] = append(all, item), true
-			}
-		}
-	}
-	return all, nil
-}

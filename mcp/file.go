@@ -45,7 +45,7 @@ func LoadConfig(path string) ([]Config, error) {
 func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Config, offset int, err error) {
 	var file object
 	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, offset, err
+		return nil, 0, err
 	}
 	list := file.values["mcpServers"]
 	if list == nil {
@@ -60,7 +60,8 @@ func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Con
 		if err != nil {
 			return nil, max(bytes.Index(data, servers.values[name]), 0), fmt.Errorf("server %q: %w", name, err)
 		}
-		if config.Name = name; !disabled {
+		config.Name = name
+		if !disabled {
 			configs = append(configs, config)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 const sampleFile = `{"theme": "dark", "mcpServers": {
@@ -88,6 +90,7 @@ func FuzzParseConfig(f *testing.F) {
 		f.Add([]byte(sampleFile[:8*i] + sampleFile[9*i%len(sampleFile):]))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
+		data, _ = textfile.PlainJSON("", data)
 		configs, offset, _ := parseConfig(data, func(string) (string, bool) { return "v", true })
 		if offset < 0 || offset > len(data) {
 			t.Errorf("the offset %d is outside the file", offset)

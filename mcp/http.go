@@ -97,6 +97,7 @@ func (h *host) authorize(next http.Handler) http.Handler {
 	if h.Token == "" {
 		return next
 	}
+	// Hashes have one length, so the time of the comparison does not give away the token's.
 	want := sha256.Sum256([]byte(h.Token))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -31,16 +31,16 @@ func (c *Client) Prompts(ctx context.Context) (all []Prompt, err error) {
 		return nil, nil
 	}
 	err = c.within(ctx, c.config.CallTimeout, "listing prompts", func(ctx context.Context) error {
-		all, err = pages(func(cursor string) (page []Prompt, next string, err error) {
-			result, err := c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
+		listed, err := pages(func(cursor string) ([]*sdk.Prompt, string, error) {
+			page, err := c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
 			if err != nil {
 				return nil, "", err
 			}
-			for _, listed := range present(result.Prompts) {
-				page = append(page, c.newPrompt(listed))
-			}
-			return page, result.NextCursor, nil
-		}, func(p Prompt) string { return p.Name })
+			return page.Prompts, page.NextCursor, nil
+		}, func(p *sdk.Prompt) string { return p.Name })
+		for _, p := range listed {
+			all = append(all, c.newPrompt(p))
+		}
 		return err
 	})
 	return all, err

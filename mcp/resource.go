@@ -32,32 +32,30 @@ func (c *Client) Resources(ctx context.Context) (all []Resource, err error) {
 	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Resources == nil {
 		return nil, nil
 	}
-	uri := func(r Resource) string { return r.URI }
 	err = c.within(ctx, c.config.CallTimeout, "listing resources", func(ctx context.Context) error {
-		plain, err := pages(func(cursor string) (page []Resource, next string, err error) {
-			result, err := c.session.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
+		plain, err := pages(func(cursor string) ([]*sdk.Resource, string, error) {
+			page, err := c.session.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
 			if err != nil {
 				return nil, "", err
 			}
-			for _, r := range present(result.Resources) {
-				page = append(page, Resource{r.URI, r.Name, r.Description, r.MIMEType, c.ReadResource})
-			}
-			return page, result.NextCursor, nil
-		}, uri)
+			return page.Resources, page.NextCursor, nil
+		}, func(r *sdk.Resource) string { return r.URI })
 		if err != nil {
 			return err
 		}
-		templates, err := pages(func(cursor string) (page []Resource, next string, err error) {
-			result, err := c.session.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
+		for _, r := range plain {
+			all = append(all, Resource{r.URI, r.Name, r.Description, r.MIMEType, c.ReadResource})
+		}
+		templates, err := pages(func(cursor string) ([]*sdk.ResourceTemplate, string, error) {
+			page, err := c.session.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
 			if err != nil {
 				return nil, "", err
 			}
-			for _, r := range present(result.ResourceTemplates) {
-				page = append(page, Resource{r.URITemplate, r.Name, r.Description, r.MIMEType, c.ReadResource})
-			}
-			return page, result.NextCursor, nil
-		}, uri)
-		all = append(plain, templates...)
+			return page.ResourceTemplates, page.NextCursor, nil
+		}, func(r *sdk.ResourceTemplate) string { return r.URITemplate })
+		for _, r := range templates {
+			all = append(all, Resource{r.URITemplate, r.Name, r.Description, r.MIMEType, c.ReadResource})
+		}
 		return err
 	})
 	return all, err
@@ -76,16 +74,6 @@ func (c *Client) ReadResource(ctx context.Context, uri string) (contents []Conte
 		return nil
 	})
 	return contents, err
-}
-
-// present leaves out the nulls that a server may have put in a list.
-func present[T any](list []*T) (out []*T) {
-	for _, item := range list {
-		if item != nil {
-			out = append(out, item)
-		}
-	}
-	return out
 }
 
 func (r Resource) addTo(server *sdk.Server) {

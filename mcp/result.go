@@ -110,7 +110,8 @@ func returnsOf(tool listedTool) (returns json.RawMessage, wrapped bool) {
 // resultOf is the server's side: it spells what a tool returned.
 func resultOf(value agent.Value, err error) *sdk.CallToolResult {
 	raw, _ := value.MarshalJSON() // never fails
-	if raw = bytes.TrimSpace(raw); err == nil && !json.Valid(raw) {
+	raw = bytes.TrimSpace(raw)
+	if err == nil && !json.Valid(raw) {
 		err = fmt.Errorf("the tool returned a value that is not JSON: %.100q", raw)
 	}
 	if err != nil {

@@ -74,7 +74,7 @@ func (s Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 	return nil
 }
 
-// start checks s, and returns its state for one spell of serving.
+// start checks s, and returns its state for one call of Serve or ServeStdio.
 func (s Server) start(ctx context.Context) (*host, error) {
 	if s.MaxSessions < 0 || s.IdleTimeout < 0 {
 		return nil, errors.New("mcp: a limit is negative")

@@ -23,22 +23,25 @@ type listedTool struct {
 	Meta                      map[string]json.RawMessage `json:"_meta"`
 }
 
+// loadTools lists the tools, filters them by the server's own names, and only then
+// renames them, since a filter is written against what the server calls them.
 func (c *Client) loadTools(ctx context.Context) error {
-	listed, err := pages(func(cursor string) ([]listedTool, string, error) {
-		ctx, capture := wire.WithCapture(ctx, "tools/list")
-		result, err := c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-		if err != nil {
-			return nil, "", err
+	listed, err := pages(func(cursor string) ([]*listedTool, string, error) {
+		var page struct {
+			Tools      []*listedTool
+			NextCursor string
 		}
-		var page struct{ Tools []listedTool }
-		err = json.Unmarshal(capture.Result(), &page)
-		return page.Tools, result.NextCursor, err
-	}, func(t listedTool) string { return t.Name })
+		err := wire.Result(ctx, "tools/list", &page, func(ctx context.Context) error {
+			_, err := c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
+			return err
+		})
+		return page.Tools, page.NextCursor, err
+	}, func(t *listedTool) string { return t.Name })
 	if err != nil {
 		return err
 	}
 	for _, tool := range listed {
-		c.tools = append(c.tools, newRemoteTool(c, tool))
+		c.tools = append(c.tools, newRemoteTool(c, *tool))
 	}
 	if c.config.Browse {
 		c.tools = append(c.tools, c.browseTools(ctx)...)
@@ -70,6 +73,8 @@ type param struct {
 	omitNull bool   // None means that the argument is left out
 }
 
+// newRemoteTool rewrites the schema with Python names, so that the prompt and the
+// checks of arguments agree with the function that the model calls.
 func newRemoteTool(c *Client, listed listedTool) *remoteTool {
 	t := &remoteTool{client: c, params: map[string]param{}}
 	t.spec = provider.ToolSpec{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title)}
@@ -116,11 +121,10 @@ func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolR
 	var result toolResult
 	c := t.client
 	err = c.within(ctx, c.config.CallTimeout, "calling "+t.spec.Name, func(ctx context.Context) error {
-		ctx, capture := wire.WithCapture(ctx, "tools/call")
-		if _, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: t.spec.Name, Arguments: args}); err != nil {
+		return wire.Result(ctx, "tools/call", &result, func(ctx context.Context) error {
+			_, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: t.spec.Name, Arguments: args})
 			return err
-		}
-		return json.Unmarshal(capture.Result(), &result)
+		})
 	})
 	switch {
 	case err != nil:

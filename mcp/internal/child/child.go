@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // grace is how long a process gets at each stage of ending.
@@ -20,7 +22,7 @@ const grace = 2 * time.Second
 type Process struct {
 	cmd           *exec.Cmd
 	stdin, stdout *os.File
-	stderr        tail
+	stderr        clip.Buffer
 	exited        chan struct{}
 	stop          sync.Once
 }
@@ -28,8 +30,10 @@ type Process struct {
 // Start runs a program with env and the basics of this process's environment.
 func Start(name string, args []string, env map[string]string, dir string) (*Process, error) {
 	cmd := exec.Command(lookIn(env["PATH"], name), args...)
-	p := &Process{cmd: cmd, exited: make(chan struct{})}
+	p := &Process{cmd: cmd, stderr: clip.Buffer{Tail: 2 << 10}, exited: make(chan struct{})}
 	cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = environ(env), dir, &p.stderr, grace/2, ownGroup()
+	// These are not the pipes of exec.Cmd, since Wait closes those while the last
+	// reply may be unread.
 	in, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -53,11 +57,13 @@ func Start(name string, args []string, env map[string]string, dir string) (*Proc
 	return p, nil
 }
 
+// run starts the process, and when that has ended, ends what it left behind.
 func (p *Process) run(started chan<- error) {
 	runtime.LockOSThread() // Linux ends the child when the thread that started it ends
 	defer runtime.UnlockOSThread()
 	err := p.cmd.Start()
-	if started <- err; err != nil {
+	started <- err
+	if err != nil {
 		return
 	}
 	_ = p.cmd.Wait() // the state is read in gone
@@ -122,32 +128,9 @@ func (p *Process) Stop() {
 }
 
 // Stderr returns the last lines that the process wrote to standard error.
-func (p *Process) Stderr() string { return p.stderr.String() }
-
-const tailBytes = 2 << 10
-
-// A tail is a writer that keeps only the end.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
-	cut  bool
-}
-
-func (t *tail) Write(b []byte) (int, error) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, b...)
-	if extra := len(t.data) - tailBytes; extra > 0 {
-		t.data, t.cut = append(t.data[:0], t.data[extra:]...), true
-	}
-	return len(b), nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	data := bytes.TrimSpace(t.data)
-	if t.cut { // drop the broken first word, which could be the end of a secret
+func (p *Process) Stderr() string {
+	data := bytes.TrimSpace(p.stderr.Bytes())
+	if p.stderr.Cut() { // drop the broken first word, which could be the end of a secret
 		data = data[bytes.IndexAny(data, " \n")+1:]
 	}
 	return strings.ToValidUTF8(string(data), "\uFFFD")

@@ -20,7 +20,8 @@ func Valid(name string) string {
 	if name == "" || '0' <= name[0] && name[0] <= '9' {
 		name = "_" + name
 	}
-	if name = name[:min(len(name), maxLen)]; !pytext.IsName(name) {
+	name = name[:min(len(name), maxLen)]
+	if !pytext.IsName(name) {
 		name += "_"
 	}
 	return name
@@ -57,7 +58,8 @@ func (s Set) Take(names []string) []string {
 		stem := Valid(name)
 		for out[i] = stem; s[out[i]]; {
 			out[i] = stem + "_"
-			if tried[stem]++; tried[stem] > 1 {
+			tried[stem]++
+			if tried[stem] > 1 {
 				out[i] += strconv.Itoa(tried[stem])
 			}
 		}

@@ -9,17 +9,17 @@ import (
 // drainTime bounds the wait for answers once a server's input has ended.
 const drainTime = 10 * time.Second
 
-// owe notes a call that a server has to answer. A subscription has no end to wait for.
-func (c *streamConn) owe(msg jsonrpc.Message) {
+// noteCall notes a call that a server has to answer. A subscription has no end to wait for.
+func (c *streamConn) noteCall(msg jsonrpc.Message) {
 	if call, ok := msg.(*jsonrpc.Request); ok && c.Serving && call.IsCall() && call.Method != "subscriptions/listen" {
-		c.owed.Store(call.ID, nil)
+		c.pending.Store(call.ID, nil)
 	}
 }
 
-// settle notes an answer.
-func (c *streamConn) settle(msg jsonrpc.Message) {
+// noteAnswer notes an answer.
+func (c *streamConn) noteAnswer(msg jsonrpc.Message) {
 	if answer, ok := msg.(*jsonrpc.Response); ok {
-		c.owed.Delete(answer.ID)
+		c.pending.Delete(answer.ID)
 		select {
 		case c.answered <- struct{}{}:
 		default:
@@ -31,7 +31,7 @@ func (c *streamConn) settle(msg jsonrpc.Message) {
 // progress, so that requests piped in from a file get their answers.
 func (c *streamConn) drain() {
 	timeout := time.After(drainTime)
-	for c.owes() {
+	for c.busy() {
 		select {
 		case <-c.answered:
 		case <-c.closed:
@@ -42,8 +42,8 @@ func (c *streamConn) drain() {
 	}
 }
 
-func (c *streamConn) owes() bool {
-	for range c.owed.Range {
+func (c *streamConn) busy() bool {
+	for range c.pending.Range {
 		return true
 	}
 	return false

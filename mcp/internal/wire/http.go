@@ -58,7 +58,7 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(h.Limit)+1))
 	if err == nil {
-		err = h.judge(req, resp, body)
+		err = h.check(req, resp, body)
 	}
 	if err != nil {
 		return nil, err
@@ -68,8 +68,8 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 	return &whole, nil
 }
 
-// judge returns what is wrong with a reply that is not a stream.
-func (h HTTP) judge(req *http.Request, resp *http.Response, body []byte) error {
+// check returns what is wrong with a reply that is not a stream.
+func (h HTTP) check(req *http.Request, resp *http.Response, body []byte) error {
 	switch status := resp.StatusCode; {
 	case len(body) > h.Limit:
 		return tooLarge(h.Limit)
@@ -93,7 +93,8 @@ type events struct {
 
 func (e *events) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
-	if e.read += n; e.read <= e.limit {
+	e.read += n
+	if e.read <= e.limit {
 		return n, err
 	}
 	if e.fail != nil {

@@ -62,8 +62,8 @@ type streamConn struct {
 	writing  chan struct{} // held during a write
 	closed   chan struct{}
 	once     sync.Once
-	owed     sync.Map      // when serving, the ids of the calls not yet answered
-	answered chan struct{} // signals a removal from owed
+	pending  sync.Map      // when serving, the ids of the calls not yet answered
+	answered chan struct{} // signals a removal from pending
 }
 
 func (c *streamConn) SessionID() string { return "" }
@@ -97,7 +97,7 @@ func (c *streamConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	defer c.settle(msg)
+	defer c.noteAnswer(msg)
 	return c.writeLine(ctx, data)
 }
 
@@ -129,7 +129,7 @@ func (c *streamConn) readAll() error {
 	for {
 		line, long, err := readLine(in, c.Limit)
 		if msg := c.decode(bytes.TrimSpace(line), long); msg != nil {
-			c.owe(msg)
+			c.noteCall(msg)
 			select {
 			case c.incoming <- msg:
 			case <-c.closed:
@@ -151,7 +151,8 @@ func readLine(in *bufio.Reader, limit int) (line []byte, long bool, err error) {
 		var part []byte
 		part, err = in.ReadSlice('\n')
 		line = append(line, part...)
-		if long = long || len(line) > limit; long && len(line) > 2*edge {
+		long = long || len(line) > limit
+		if long && len(line) > 2*edge {
 			line = append(line[:edge], line[len(line)-edge:]...)
 		}
 	}

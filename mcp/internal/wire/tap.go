@@ -4,37 +4,33 @@ import (
 	"context"
 	"encoding/json"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A Capture receives a result as the peer wrote it. The SDK decodes objects
-// into maps, which forget the order of their keys.
-type Capture struct {
+// A capture receives the result of one method. The connection's reader fills it.
+type capture struct {
 	method string
-
-	mu     sync.Mutex
-	result json.RawMessage
+	result atomic.Value // of json.RawMessage
 }
 
 type captureKey struct{}
 
-// WithCapture returns a context in which a call of method, made through a
-// [Tap], leaves its result in the Capture.
-func WithCapture(ctx context.Context, method string) (context.Context, *Capture) {
-	c := &Capture{method: method}
-	return context.WithValue(ctx, captureKey{}, c), c
+// Result runs call, which is to call method through a [Tap], and decodes the
+// result into v as the peer wrote it. The SDK decodes objects into maps, which
+// forget the order of their keys.
+func Result(ctx context.Context, method string, v any, call func(context.Context) error) error {
+	c := &capture{method: method}
+	if err := call(context.WithValue(ctx, captureKey{}, c)); err != nil {
+		return err
+	}
+	raw, _ := c.result.Load().(json.RawMessage)
+	return json.Unmarshal(raw, v)
 }
 
-// Result returns the last result, or nil.
-func (c *Capture) Result() json.RawMessage {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.result
-}
-
-// A Tap is a transport that fills Captures.
+// A Tap is a transport that serves [Result].
 type Tap struct{ sdk.Transport }
 
 // Connect connects the transport beneath.
@@ -48,11 +44,11 @@ func (t Tap) Connect(ctx context.Context) (sdk.Connection, error) {
 
 type tapConn struct {
 	sdk.Connection
-	waiting sync.Map // jsonrpc.ID to *Capture
+	waiting sync.Map // jsonrpc.ID to *capture
 }
 
 func (c *tapConn) Write(ctx context.Context, msg jsonrpc.Message) error {
-	capture, _ := ctx.Value(captureKey{}).(*Capture)
+	capture, _ := ctx.Value(captureKey{}).(*capture)
 	if req, ok := msg.(*jsonrpc.Request); ok && capture != nil && req.Method == capture.method {
 		c.waiting.Store(req.ID, capture)
 		context.AfterFunc(ctx, func() { c.waiting.Delete(req.ID) })
@@ -64,10 +60,7 @@ func (c *tapConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	msg, err := c.Connection.Read(ctx)
 	if resp, ok := msg.(*jsonrpc.Response); ok {
 		if waiting, ok := c.waiting.LoadAndDelete(resp.ID); ok {
-			capture := waiting.(*Capture)
-			capture.mu.Lock()
-			defer capture.mu.Unlock()
-			capture.result = resp.Result
+			waiting.(*capture).result.Store(resp.Result)
 		}
 	}
 	return msg, err
