@@ -69,7 +69,7 @@ func download(ctx context.Context, address string) (path, name string, err error
 	if _, err := os.Stat(path); err == nil {
 		return path, name, nil
 	}
-	data, err := get(ctx, address, name)
+	data, err := Get(ctx, address, name)
 	if err != nil {
 		return "", "", fmt.Errorf("downloading %w", err)
 	}
@@ -79,7 +79,8 @@ func download(ctx context.Context, address string) (path, name string, err error
 	return path, name, textfile.Write(path, data)
 }
 
-func get(ctx context.Context, address, name string) ([]byte, error) {
+// Get returns what is at address, which errors call name, within [MaxSize].
+func Get(ctx context.Context, address, name string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -46,7 +46,8 @@ func parseParquet(name string, data []byte, limit int64) (rows []*Record, err er
 		for _, values := range batch[:n] {
 			row := &Record{File: name, Line: len(rows) + 1}
 			row.raw, _ = json.Marshal(parquetFields(file.Schema(), values)) // scalars always encode
-			if size += int64(len(row.raw)); size > limit {                  // a value that repeats is stored once
+			size += int64(len(row.raw))
+			if size > limit { // a value that repeats is stored once
 				return nil, errExpands(limit)
 			}
 			if err := json.Unmarshal(row.raw, &row.fields); err != nil {

@@ -22,6 +22,9 @@ type Record struct {
 // Err returns the first fault found in r, naming the file, line and field.
 func (r *Record) Err() error { return r.err }
 
+// MarshalJSON returns the row as it was read.
+func (r *Record) MarshalJSON() ([]byte, error) { return r.raw, nil }
+
 // Failf records a fault in a field.
 func (r *Record) Failf(field, format string, args ...any) {
 	if r.err == nil {

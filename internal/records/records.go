@@ -58,7 +58,8 @@ func Load(ctx context.Context, source string, public map[string]string) ([]*Reco
 func Parse(name string, data []byte) (rows []*Record, err error) {
 	limit := expansion(len(data))
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		if data, err = gunzip(data, limit); err != nil {
+		data, err = gunzip(data, limit)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
