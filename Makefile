@@ -1,4 +1,9 @@
-.PHONY: run demo test lint bench
+.PHONY: run demo venv test test-all data lint bench
+
+PYTHON ?= python3
+VENV ?= $(CURDIR)/.venv
+export AGENTSMITH_DATA ?= $(CURDIR)/.data
+export AGENTSMITH_TEST_PYTHON ?= $(VENV)/bin/python
 
 MBPP = go run ./examples/mbpp --tasks examples/mbpp/tasks.jsonl --verbose $(ARGS)
 
@@ -15,19 +20,34 @@ run:
 demo:
 	@$(MBPP) --replay examples/mbpp/demo.jsonl --max-iterations 4
 
-test:
-	go run ./internal/test/testreport -race -timeout 30m ./...
+# The Python packages of the tests and the linters.
+venv:
+	@cmp -s .ci/requirements.txt "$(VENV)/requirements.txt" || { \
+	  echo "Making the virtualenv $(VENV)."; \
+	  $(PYTHON) -m venv "$(VENV)" && "$(VENV)/bin/pip" install -q -r .ci/requirements.txt && cp .ci/requirements.txt "$(VENV)/"; }
 
-lint:
+# The tests that need no service and no data.
+test: venv
+	go run ./internal/tools/testreport -short ./...
+
+# Every test, with the race detector. It lists those that lack a service or data.
+test-all: venv
+	go run ./internal/tools/testreport -race -timeout 30m ./...
+
+# Download the public test data from its publishers.
+data:
+	go run ./internal/tools/fetchdata "$(AGENTSMITH_DATA)"
+
+lint: venv
 	go vet ./...
 	CGO_ENABLED=0 GOOS=darwin go build ./...
 	CGO_ENABLED=0 GOOS=windows go build ./...
 	golangci-lint run ./...
-	ruff check .
-	ruff format --check .
-	.ci/mypy
+	"$(VENV)/bin/ruff" check .
+	"$(VENV)/bin/ruff" format --check .
+	PATH="$(VENV)/bin:$$PATH" .ci/mypy
 
-# Each figure is a ratio to a peer in the same run. Needs AGENTSMITH_DATA and a quiet machine.
+# Each figure is a ratio to a peer in the same run. Needs the data and a quiet machine.
 bench:
 	sandbox/internal/speed/run.sh
 	go run ./bench/internal/peers

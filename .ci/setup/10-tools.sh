@@ -2,14 +2,10 @@
 apt_install build-essential git patch python3 python3-venv
 conda_install golangci-lint=2.12
 
-venv=$CI_CACHE/venv
-if ! cmp -s .ci/requirements.txt "$venv/requirements.txt"; then
-  /usr/bin/python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install -q -r .ci/requirements.txt
-  cp .ci/requirements.txt "$venv/"
-fi
-export AGENTSMITH_TEST_PYTHON=$venv/bin/python
+export VENV=$CI_CACHE/venv
+make venv PYTHON=/usr/bin/python3
+export AGENTSMITH_TEST_PYTHON=$VENV/bin/python
 
 mkdir "$CI_TMP/bin"
-ln -s "$venv/bin/ruff" "$venv/bin/mypy" "$CI_TMP/bin/"
+ln -s "$VENV/bin/ruff" "$VENV/bin/mypy" "$CI_TMP/bin/"
 export PATH=$CI_TMP/bin:$PATH

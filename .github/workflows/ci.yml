@@ -12,9 +12,5 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
-      - name: Get the public test data
-        # The repository variable names a .tar.gz of the folder that CONTRIBUTING.md describes.
-        env:
-          URL: ${{ vars.TEST_DATA_URL }}
-        run: mkdir "$RUNNER_TEMP/data" && curl -fsSL "${URL:?set the variable TEST_DATA_URL}" | tar -xz -C "$RUNNER_TEMP/data"
-      - run: sudo env "PATH=$PATH" "AGENTSMITH_DATA=$RUNNER_TEMP/data" .ci/run
+      - run: make data
+      - run: sudo env "PATH=$PATH" .ci/run

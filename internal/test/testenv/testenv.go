@@ -1,5 +1,8 @@
-// Package testenv finds the data and services that tests need. A test skips
-// when one is missing, except in CI, where it fails.
+// Package testenv finds the data and services that tests need.
+//
+// Under -short, as in make test, a test that needs a service, data or much time
+// is left to make test-all, even where the service runs. Otherwise it skips when
+// something is missing, except in CI, where it fails.
 package testenv
 
 import (
@@ -12,14 +15,20 @@ import (
 // Missing ends a test that cannot run without what.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") != "" {
+	if os.Getenv("CI") != "" && !testing.Short() {
 		t.Fatalf("missing: %s", what)
 	}
 	t.Skipf("missing: %s", what)
 }
 
-// Var returns the environment variable name, which locates what.
+// Var returns the environment variable name, which locates what: a service or data.
 func Var(t testing.TB, name, what string) string {
+	t.Helper()
+	Long(t)
+	return lookup(t, name, what)
+}
+
+func lookup(t testing.TB, name, what string) string {
 	t.Helper()
 	value := os.Getenv(name)
 	if value == "" {
@@ -49,16 +58,16 @@ func Program(t testing.TB, name string) string {
 }
 
 // Python returns the interpreter of the virtualenv that holds the packages of
-// .ci/requirements.txt.
+// .ci/requirements.txt. make test makes it.
 func Python(t testing.TB) string {
 	t.Helper()
-	return Var(t, "AGENTSMITH_TEST_PYTHON", "a Python with the test packages")
+	return lookup(t, "AGENTSMITH_TEST_PYTHON", "a Python with the test packages")
 }
 
-// Long skips a slow test under -short, as in make test. CI runs it.
+// Long leaves a slow test out of make test.
 func Long(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("missing: time for slow tests")
+		t.Skip("left to make test-all")
 	}
 }

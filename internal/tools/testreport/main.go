@@ -75,6 +75,10 @@ func report(w io.Writer, events io.Reader) {
 	}
 	for _, why := range slices.Sorted(maps.Keys(skipped)) {
 		tests := slices.Compact(slices.Sorted(slices.Values(skipped[why])))
+		if why == "left to make test-all" { // nothing is missing, so there is nothing to look up
+			fmt.Fprintf(w, "\n%d tests that need a service, data or much time are %s.\n", len(tests), why)
+			continue
+		}
 		fmt.Fprintf(w, "\n%d skipped, %s:\n  %s\n", len(skipped[why]), why, strings.Join(tests, " "))
 	}
 }
