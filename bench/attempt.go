@@ -17,7 +17,7 @@ const salvageTime = time.Minute
 
 // attempt fills in r up to the solution. It returns the scaffold's metrics,
 // and an error if the solution is not one to grade.
-func (t Trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
+func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
 	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: r.Job.TaskID, Without: r.Job.Settings.Without})
 	if err != nil {
 		r.Error = err.Error()
@@ -56,11 +56,11 @@ func (t Trial) attempt(ctx context.Context, r *Result) (map[string]float64, erro
 }
 
 // solve runs the scaffold on the clock and the meter.
-func (t Trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome, silent bool, err error) {
+func (t trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome, silent bool, err error) {
 	settings := r.Job.Settings
 	ctx, clock, stop := startClock(ctx, settings)
 	defer stop()
-	m := &meter{trial: t, clock: clock, charge: Charge{Plan: t.Plan, Job: r.Job, Attempt: r.Started}}
+	m := &meter{trial: t, clock: clock, job: r.Job, started: r.Started}
 	runner := agent.Runner{Prompt: settings.Prompt, Sampling: settings.Sampling, Limits: settings.Limits, Hooks: t.Hooks}
 	runner.Limits.Time = 0
 	if t.Provider != nil {
@@ -94,7 +94,7 @@ func (t Trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome
 
 // leaveOut returns tools without the named ones. A name that matches none is an
 // error, or an ablation that removes nothing would be paid for.
-func (t Trial) leaveOut(tools []agent.Tool, without []string) ([]agent.Tool, error) {
+func (t trial) leaveOut(tools []agent.Tool, without []string) ([]agent.Tool, error) {
 	var kept []agent.Tool
 	names := slices.Clone(t.Scaffold.Tools)
 	for _, tool := range tools {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
 // commit returns the revision that the running program was built from, or
@@ -42,23 +44,19 @@ func checkout(module string) string {
 	if path, err := os.Executable(); err != nil || !strings.Contains(path, "go-build") && !strings.HasSuffix(filepath.Dir(path), "-d") {
 		return ""
 	}
-	if module != "" && output("go", "list", "-m") != module {
-		return ""
-	}
-	revision := output("git", "rev-parse", "--verify", "HEAD")
-	if revision != "" && output("git", "--no-optional-locks", "status", "--porcelain") != "" {
-		revision += "+dirty"
-	}
-	return revision
-}
-
-// output returns what a program prints, or nothing if it fails.
-func output(name string, args ...string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, name, args...).Output()
+	if module != "" {
+		if here, _ := exec.CommandContext(ctx, "go", "list", "-m").Output(); strings.TrimSpace(string(here)) != module {
+			return ""
+		}
+	}
+	revision, err := hostgit.Git{}.Line(ctx, "rev-parse", "--verify", "HEAD")
 	if err != nil {
 		return ""
 	}
-	return strings.TrimSpace(string(out))
+	if changes, _ := (hostgit.Git{}).Line(ctx, "status", "--porcelain"); changes != "" {
+		revision += "+dirty"
+	}
+	return revision
 }

@@ -2,12 +2,21 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/provider"
 )
+
+// ErrBudget reports that an experiment has reached its cap on dollars.
+var ErrBudget = errors.New("the cap on total cost is reached")
+
+// ErrUnpriced reports a model whose cost is unknown, under a cap on the dollars
+// of the experiment or of a task.
+var ErrUnpriced = schedule.ErrUnpriced
 
 // An Experiment runs every scaffold with every model on the tasks of a suite.
 type Experiment struct {
@@ -52,42 +61,29 @@ type Model struct {
 // the others go on. When ctx ends, the jobs under way still give results.
 //
 // A model whose quota is spent or whose key is rejected is paused: it starts no
-// more jobs, while the other models go on. The error of Run then joins those of
-// the paused models. It matches [ErrBudget] if the cap left a job unfinished.
+// more jobs, while the other models go on. The error of Run then holds a
+// [Paused]. It matches [ErrBudget] if the cap left a job unfinished.
 func (e Experiment) Run(ctx context.Context) (Summary, error) {
-	jobs, tasks, err := e.plan(ctx)
+	plan, err := e.Plan(ctx)
 	if err != nil {
 		return Summary{}, err
 	}
-	if e.Store == nil {
-		e.Store = new(tally)
-	}
-	plan := newPlan(jobs)
-	progress, err := e.Store.Begin(ctx, plan)
+	s := &scheduler{Experiment: e, plan: plan, store: withCosts(e.Store)}
+	s.before, err = s.store.Begin(ctx, plan)
 	if err != nil {
 		return Summary{}, fmt.Errorf("%w: %w", ErrStore, err)
 	}
-	s := &sitting{Experiment: e, plan: plan, before: progress.Jobs, summary: progress.resumed(), paused: map[string]bool{}, leased: map[int]bool{}}
-	if e.OnStart != nil {
-		e.OnStart(s.summary)
-	}
-	err = s.run(ctx, tasks)
-	return s.summary, err
+	return s.run(ctx)
 }
 
-// Trial returns what the names in job stand for. A scaffold or a model that e
-// lacks is left zero.
-func (e Experiment) Trial(job Job) Trial {
-	t, scaffolds := Trial{Suite: e.Suite, Hooks: e.Hooks, Store: e.Store, MaxDollars: e.MaxDollars}, e.scaffolds()
-	if i := slices.IndexFunc(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold }); i >= 0 {
-		t.Scaffold = scaffolds[i]
-		t.Scaffold.Tools = nil
-	}
-	for _, s := range scaffolds { // an ablation may concern only one of them
-		t.Scaffold.Tools = append(t.Scaffold.Tools, s.Tools...)
-	}
-	if i := slices.IndexFunc(e.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
-		t.Provider = e.Models[i].Provider
-	}
-	return t
+// RunJobs is [Experiment.Run] for a share of a plan that was made elsewhere, as
+// on a worker of package bench/temporal. The share has the whole plan's ID, so
+// that one cap holds for all, and only some of its jobs and tasks.
+//
+// The jobs bring their own settings, and e needs the scaffolds and models that
+// they name. A job that the store holds finished gives that result.
+func (e Experiment) RunJobs(ctx context.Context, share Plan) (Summary, error) {
+	before := slices.Repeat([]Summary{{Jobs: 1}}, len(share.Jobs))
+	s := &scheduler{Experiment: e, plan: share, store: withCosts(e.Store), before: before}
+	return s.run(ctx)
 }

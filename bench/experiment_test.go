@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -215,28 +216,72 @@ func TestWaitsOnRateLimitsAreOffTheClock(t *testing.T) {
 	})
 }
 
-// A slowStore takes a minute to record a call, and keeps nothing.
-type slowStore struct{ bench.Store }
+// A slowStore takes a minute to record a call.
+type slowStore struct{ mapStore }
 
-func (slowStore) Load(context.Context, bench.Job) (bench.Result, error) { return bench.Result{}, nil }
-
-func (slowStore) Save(context.Context, bench.Result) (bench.Receipt, error) {
-	return bench.Receipt{}, nil
+func (*slowStore) Begin(context.Context, bench.Plan) ([]bench.Summary, error) {
+	return []bench.Summary{{Jobs: 1}}, nil
 }
 
-func (slowStore) Charge(context.Context, bench.Charge) (bench.Receipt, error) {
+func (*slowStore) Spent(context.Context, string) (float64, error) { return 0, nil }
+
+func (s *slowStore) Charge(context.Context, schedule.Charge[bench.Job, bench.Call]) (bool, error) {
 	time.Sleep(time.Minute)
-	return bench.Receipt{}, nil
+	return true, nil
 }
 
 func TestWaitsOnTheStoreAreOffTheClock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		trial := bench.Trial{Suite: toy.Suite{Tasks: 1}, Scaffold: bench.OneShot(), Provider: new(toy.Model), Store: slowStore{}}
-		r, err := trial.Run(t.Context(), bench.Job{TaskID: "0", Settings: bench.Settings{Limits: agent.Limits{Time: time.Second}}})
-		if err != nil || r.Verdict.Status != bench.Resolved || r.Duration != 0 {
-			t.Errorf("%+v, %v", r, err)
+		e, start := toy.Experiment(toy.Suite{Tasks: 1}, new(toy.Model)), time.Now()
+		e.Store, e.Settings.Limits.Time = new(slowStore), time.Second
+		if r := collect(t, e)[0]; r.Verdict.Status != bench.Resolved || r.Duration != 0 || time.Since(start) != time.Minute {
+			t.Errorf("%+v after %v", r, time.Since(start))
 		}
 	})
+}
+
+// A mapStore is the least that a store of one's own can be.
+type mapStore struct{ results sync.Map }
+
+func (s *mapStore) Load(_ context.Context, job bench.Job) (bench.Result, error) {
+	stored, _ := s.results.Load(job.Key())
+	r, _ := stored.(bench.Result)
+	return r, nil
+}
+
+func (s *mapStore) Save(_ context.Context, r bench.Result) (bool, error) {
+	s.results.Store(r.Job.Key(), r)
+	return true, nil
+}
+
+func TestAStoreOfOnesOwnResumesUnderOneCap(t *testing.T) {
+	model := &toy.Model{Dollars: new(1.0)}
+	e := toy.Experiment(toy.Suite{Tasks: 9}, model)
+	e.Store = new(mapStore)
+	for _, c := range []struct{ cap, reused int }{{3, 0}, {5, 3}} {
+		e.MaxDollars = float64(c.cap)
+		s, err := e.Run(t.Context())
+		if !errors.Is(err, bench.ErrBudget) || s.Reused != c.reused || s.Resolved != c.cap || s.Calls != c.cap || s.Unfinished() != 9-c.cap || int(model.Calls.Load()) != c.cap {
+			t.Errorf("%+v: %+v, %v", c, s, err)
+		}
+	}
+}
+
+// A labelled is a suite whose options are part of its results' identity.
+type labelled struct{ toy.Suite }
+
+func (s labelled) List(ctx context.Context, q bench.Query) (bench.Listing, error) {
+	list, err := s.Suite.List(ctx, q)
+	list.Labels = map[string]string{"image": "suite's", "python": "suite's"}
+	return list, err
+}
+
+func TestASuitesLabelsJoinTheSettings(t *testing.T) {
+	e := toy.Experiment(labelled{toy.Suite{Tasks: 1}}, new(toy.Model))
+	e.Settings.Labels = map[string]string{"image": "own"}
+	if got := fmt.Sprint(collect(t, e)[0].Job.Settings.Labels); got != "map[image:own python:suite's]" || len(e.Settings.Labels) != 1 {
+		t.Errorf("the job has %s, and the experiment %v", got, e.Settings.Labels)
+	}
 }
 
 func TestEveryFieldOfAJobIsInItsKey(t *testing.T) {

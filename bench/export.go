@@ -2,7 +2,6 @@ package bench
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
@@ -130,24 +129,4 @@ func inert(cell string) string {
 		start = r == ';' || start && (r == ' ' || r == '"')
 	}
 	return b.String()
-}
-
-// predictionWriter refuses a second patch for a task, of which SWE-bench's
-// harness would silently keep one.
-func predictionWriter(lines *json.Encoder) func(Result) error {
-	patched := map[string]bool{}
-	return func(r Result) error {
-		name := strings.Trim(cmp.Or(r.Job.Model, "none")+"+"+r.Job.Scaffold+"+"+string(r.Origin), "+")
-		if r.Job.Suite == "mbpp" && strings.HasPrefix(r.Job.Variant, "plus") {
-			r.Job.TaskID = "Mbpp/" + r.Job.TaskID // as EvalPlus has it
-		}
-		if r.Job.Suite != "swebench" {
-			return lines.Encode(map[string]string{"task_id": r.Job.TaskID, "model_name_or_path": name, "solution": r.Solution})
-		}
-		if patched[r.Job.TaskID] {
-			return fmt.Errorf("%s has several results, and predictions hold one patch for a task: pick one run and one repeat", r.Job.TaskID)
-		}
-		patched[r.Job.TaskID] = true
-		return lines.Encode(map[string]string{"instance_id": r.Job.TaskID, "model_name_or_path": name, "model_patch": r.Solution})
-	}
 }

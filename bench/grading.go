@@ -11,8 +11,6 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -92,53 +90,44 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 	if err != nil {
 		return nil, err
 	}
-	tasks, left := map[string]Task{}, map[string]int{}
-	for _, task := range list.Tasks {
-		tasks[task.ID] = task
-	}
 	submissions = slices.Clone(submissions)
-	for i, s := range submissions {
-		if _, known := tasks[s.TaskID]; !known {
-			id, err := taskID(s.TaskID, list)
-			if err != nil {
-				return nil, err
-			} else if _, known := tasks[id]; known {
-				submissions[i].TaskID = id
-			}
-		}
-		left[submissions[i].TaskID]++
+	pool := newPool(g.Workers, list.Tasks, func(i int) string { return submissions[i].TaskID })
+	known := func(s Submission) bool {
+		_, ok := pool.tasks[s.TaskID]
+		return ok
 	}
-	if len(submissions) > 0 && !slices.ContainsFunc(list.Tasks, func(t Task) bool { return left[t.ID] > 0 }) {
+	var items []int
+	var all []Graded
+	for i, s := range submissions {
+		id, err := taskID(s.TaskID, list)
+		if err != nil && !known(s) {
+			return nil, err
+		}
+		if !known(s) && known(Submission{TaskID: id}) {
+			submissions[i].TaskID = id
+		}
+		items = append(items, i)
+		all = append(all, Graded{submissions[i].TaskID, Verdict{Status: Error, Reason: "interrupted before it was graded"}})
+	}
+	if len(submissions) > 0 && !slices.ContainsFunc(submissions, known) {
 		return nil, fmt.Errorf("none of the ids, such as %q, is that of a task of this suite", submissions[0].TaskID)
 	}
 	var mu sync.Mutex
-	var group errgroup.Group
-	group.SetLimit(max(g.Workers, 1))
-	all, summary := make([]Graded, len(submissions)), Summary{Jobs: len(submissions)}
-	for i, s := range submissions {
-		group.Go(func() error {
-			task, known := tasks[s.TaskID]
-			all[i] = Graded{s.TaskID, Verdict{Status: Skipped, Reason: "no task has this id"}}
-			if ctx.Err() != nil {
-				all[i].Verdict = Verdict{Status: Error, Reason: "interrupted before it was graded"}
-				return nil
-			} else if known {
-				all[i].Verdict, _ = judge(ctx, grade, s) // the error is in the verdict
-			}
-			mu.Lock()
-			if summary.add(Result{Verdict: all[i].Verdict}.since(Standing{})); g.OnVerdict != nil {
-				g.OnVerdict(all[i], summary)
-			}
-			left[s.TaskID]--
-			last := left[s.TaskID] == 0
-			mu.Unlock()
-			if last {
-				return task.release(ctx)
-			}
-			return nil
-		})
-	}
-	return all, errors.Join(group.Wait(), context.Cause(ctx))
+	summary := Summary{Jobs: len(submissions)}
+	err = pool.run(ctx, items, func(ctx context.Context, i int) error {
+		all[i].Verdict = Verdict{Status: Skipped, Reason: "no task has this id"}
+		if known(submissions[i]) {
+			all[i].Verdict, _ = judge(ctx, grade, submissions[i]) // the error is in the verdict
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		summary = summary.with(Result{Verdict: all[i].Verdict})
+		if g.OnVerdict != nil {
+			g.OnVerdict(all[i], summary)
+		}
+		return nil
+	})
+	return all, errors.Join(pool.unreleased, err)
 }
 
 // WriteVerdicts writes a line of JSON for each verdict, with its task_id, status

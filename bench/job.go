@@ -37,15 +37,18 @@ func (j Job) Key() string {
 	return j.digest(16)
 }
 
-// RunID identifies the run that the job belongs to: all of the job but its task
+// Run returns what the job shares with the others of its run: all but its task
 // and its repeat.
-func (j Job) RunID() string {
+func (j Job) Run() Job {
 	if j.TaskHash != "" {
 		j.DataHash = ""
 	}
 	j.TaskID, j.TaskHash, j.Group, j.Repeat = "", "", "", 0
-	return j.digest(6)
+	return j
 }
+
+// RunID identifies the run that the job belongs to.
+func (j Job) RunID() string { return j.Run().digest(6) }
 
 // digest takes an empty list or map for none, as a job does that has been
 // stored and read back.

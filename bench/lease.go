@@ -1,9 +1,11 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/wait"
@@ -12,9 +14,9 @@ import (
 // A Leaser is a [Store] that lets one attempt at a time work on a job, so that
 // processes which share it do not pay for a job twice.
 type Leaser interface {
-	// Lease takes or renews a job's lease. The receipt is a duplicate if another
+	// Lease takes, renews or ends a job's lease. It is not granted while another
 	// holder has one that has not ended.
-	Lease(context.Context, Lease) (Receipt, error)
+	Lease(context.Context, Lease) (granted bool, err error)
 }
 
 // A Lease is one holder's claim on a job.
@@ -35,41 +37,52 @@ const (
 // errLeased reports a job that another attempt is working on.
 var errLeased = errors.New("another process has taken the job")
 
-// try is [Trial.Run], but returns errLeased rather than wait.
-func (t Trial) try(ctx context.Context, job Job) (Result, error) {
-	leaser, ok := t.Store.(Leaser)
-	if !ok {
-		return t.run(ctx, job)
+// run is [trial.try], but if another attempt holds the job it waits for that
+// one's result, or for its lease to end.
+func (t trial) run(ctx context.Context, job Job) (Result, error) {
+	for {
+		r, err := t.try(ctx, job)
+		if !errors.Is(err, errLeased) {
+			return r, err
+		}
+		if !wait.For(ctx, leasePolling) {
+			return r, context.Cause(ctx)
+		}
+	}
+}
+
+// try is [trial.finish] under the job's lease. It returns errLeased if it cannot
+// have the lease, or loses it.
+func (t trial) try(ctx context.Context, job Job) (Result, error) {
+	if t.leaser == nil {
+		return t.finish(ctx, job)
 	}
 	lease := Lease{Job: job, Holder: rand.Text(), For: leaseTime}
-	if receipt, err := keep(ctx, leaser.Lease, lease); err != nil {
-		return Result{Job: job}, err
-	} else if receipt.Duplicate {
-		return Result{Job: job}, errLeased
+	if granted, err := useStore(ctx, t.leaser.Lease, lease); err != nil || !granted {
+		return Result{Job: job}, cmp.Or(err, errLeased)
 	}
 	held, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
 	// The lease outlasts ctx, since an interrupted job has yet to store its work.
 	renewing, stop := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
 		for wait.For(renewing, renewalTime) {
 			// An error is no loss: a store that is away gives no one else the job.
-			if receipt, err := leaser.Lease(renewing, lease); err == nil && receipt.Duplicate {
+			if granted, err := t.leaser.Lease(renewing, lease); err == nil && !granted {
 				lose(errLeased) // this process was suspended, or cut off from the store
 				return
 			}
 		}
-	}()
-	r, err := t.run(held, job)
+	})
+	r, err := t.finish(held, job)
 	stop()
-	<-stopped
+	renewer.Wait() // or a late renewal would bring back the lease that is ended below
 	if err != nil && errors.Is(context.Cause(held), errLeased) {
 		return Result{Job: job}, errLeased
 	}
 	if !errors.Is(err, ErrStore) {
-		_, _ = keep(ctx, leaser.Lease, Lease{Job: job, Holder: lease.Holder}) // or it ends by itself
+		_, _ = useStore(ctx, t.leaser.Lease, Lease{Job: job, Holder: lease.Holder}) // or it ends by itself
 	}
 	return r, err
 }

@@ -13,9 +13,10 @@ import (
 // A meter is the provider of one job. It keeps the job's accounts, and stops
 // its clock during waits on rate limits and on the store.
 type meter struct {
-	clock  *clock // nil if waits count
-	trial  Trial
-	charge Charge // what all the attempt's charges share
+	clock   *clock // nil if waits count
+	trial   trial
+	job     Job
+	started time.Time
 
 	mu       sync.Mutex
 	halted   error // why no further call is made
@@ -78,14 +79,13 @@ func (m *meter) admit(ctx context.Context) error {
 func (m *meter) record(ctx context.Context, call Call, origin provider.Origin) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	charge := m.charge
-	charge.Number, charge.Call = len(m.calls), call
+	number := len(m.calls)
 	m.calls, m.answered = append(m.calls, call), m.answered || call.Error == ""
 	if origin != "" && m.origin != provider.OriginScript {
 		m.origin = origin
 	}
 	var err error
-	if m.offClock(func() { _, err = keep(ctx, m.trial.Store.Charge, charge) }); err != nil {
+	if m.offClock(func() { err = m.trial.charge(ctx, m.job, m.started, number, call) }); err != nil {
 		m.halted = err
 	} else if m.trial.MaxDollars > 0 && call.Error == "" && call.Usage.Dollars == nil {
 		m.halted, m.refused = ErrUnpriced, ErrUnpriced

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,30 +31,30 @@ func (s Selection) pick(all []Task) ([]Task, error) {
 	if s.Sample < 0 || s.Limit < 0 {
 		return nil, errors.New("the sample and the limit cannot be negative")
 	}
-	tasks, seen := slices.Clone(all), make(map[string]bool, len(all))
+	known := map[string]bool{}
 	for _, t := range all {
-		if seen[t.ID] {
+		if known[t.ID] {
 			return nil, fmt.Errorf("two tasks have the id %q", t.ID)
 		}
-		seen[t.ID] = true
+		known[t.ID] = true
 	}
-	if len(s.IDs) > 0 {
-		missing := set(s.IDs)
-		tasks = slices.DeleteFunc(tasks, func(t Task) bool {
-			defer delete(missing, t.ID)
-			return !missing[t.ID]
-		})
-		if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return !missing[id] }); len(unknown) > 0 {
-			return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
-		}
+	if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return known[id] }); len(unknown) > 0 {
+		return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
 	}
+	named := slices.Sorted(slices.Values(s.IDs))
+	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool {
+		_, found := slices.BinarySearch(named, t.ID)
+		return len(named) > 0 && !found
+	})
 	if s.Sample > 0 && s.Sample < len(tasks) {
-		lots := make([]string, len(tasks))
-		for i, t := range tasks {
-			lots[i] = digest([]any{s.Seed, t.ID}, 16)
+		// A task's lot depends on nothing but the seed, which is what nests the samples.
+		lot := func(t Task) string { return digest([]any{s.Seed, t.ID}, 16) }
+		var lots []string
+		for _, t := range tasks {
+			lots = append(lots, lot(t))
 		}
-		last := slices.Sorted(slices.Values(lots))[s.Sample-1]
-		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return digest([]any{s.Seed, t.ID}, 16) > last })
+		slices.Sort(lots)
+		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return lot(t) > lots[s.Sample-1] })
 	}
 	if s.Limit > 0 {
 		tasks = tasks[:min(s.Limit, len(tasks))]
@@ -64,44 +65,36 @@ func (s Selection) pick(all []Task) ([]Task, error) {
 	return tasks, nil
 }
 
-func set(names []string) map[string]bool {
-	m := make(map[string]bool, len(names))
-	for _, name := range names {
-		m[name] = true
-	}
-	return m
+// A Plan is the jobs of one experiment, task by task.
+type Plan struct {
+	// ID is the same for plans with the same jobs.
+	ID    string
+	Jobs  []Job
+	Tasks []Task
 }
 
-// Plan returns the experiment's jobs, task by task, and runs none.
+// Plan returns the experiment's jobs, and runs none.
 func (e Experiment) Plan(ctx context.Context) (Plan, error) {
-	jobs, _, err := e.plan(ctx)
-	return newPlan(jobs), err
-}
-
-func newPlan(jobs []Job) Plan {
-	sum := sha256.New()
-	for _, job := range jobs {
-		sum.Write([]byte(job.Key()))
-	}
-	return Plan{ID: hex.EncodeToString(sum.Sum(nil)[:8]), Jobs: jobs}
-}
-
-func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
 	if err := e.validate(); err != nil {
-		return nil, nil, fmt.Errorf("bench: %w", err)
+		return Plan{}, fmt.Errorf("bench: %w", err)
 	}
 	list, err := e.Suite.List(ctx, Query{})
 	if err != nil {
-		return nil, nil, err
+		return Plan{}, err
 	}
 	tasks, err := e.Select.pick(list.Tasks)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
+		return Plan{}, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
 	}
 	job := Job{Suite: list.Name, Variant: list.Variant, SuiteVersion: list.Version, DataHash: list.DataHash, Settings: e.Settings}
 	job.Settings.Limits = e.Settings.Limits.Or(list.Limits)
 	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
+	if len(list.Labels) > 0 {
+		job.Settings.Labels = maps.Clone(list.Labels)
+		maps.Copy(job.Settings.Labels, e.Settings.Labels)
+	}
 	var jobs []Job
+	keys := sha256.New()
 	for _, task := range tasks {
 		job.TaskID, job.TaskHash, job.Group = task.ID, task.Hash, task.Group
 		for _, scaffold := range e.scaffolds() {
@@ -111,15 +104,15 @@ func (e Experiment) plan(ctx context.Context) ([]Job, []Task, error) {
 				models = []Model{{}}
 			}
 			for _, model := range models {
-				job.Endpoint = cmp.Or(model.Endpoint, provider.URL(model.Provider))
-				for repeat := range max(e.Repeats, 1) {
-					job.Model, job.Repeat = model.Name, repeat
+				job.Model, job.Endpoint = model.Name, cmp.Or(model.Endpoint, provider.URL(model.Provider))
+				for job.Repeat = range max(e.Repeats, 1) {
 					jobs = append(jobs, job)
+					keys.Write([]byte(job.Key()))
 				}
 			}
 		}
 	}
-	return jobs, tasks, nil
+	return Plan{ID: hex.EncodeToString(keys.Sum(nil)[:8]), Jobs: jobs, Tasks: tasks}, nil
 }
 
 func (e Experiment) scaffolds() []Scaffold {
@@ -130,13 +123,12 @@ func (e Experiment) scaffolds() []Scaffold {
 }
 
 func (e Experiment) validate() error {
-	if e.Suite == nil {
+	switch {
+	case e.Suite == nil:
 		return errors.New("the experiment has no suite")
-	}
-	if e.Repeats < 0 || e.Workers < 0 {
+	case e.Repeats < 0 || e.Workers < 0:
 		return errors.New("repeats and workers cannot be negative")
-	}
-	if !(e.MaxDollars >= 0) {
+	case !(e.MaxDollars >= 0): // so as to refuse NaN too
 		return errors.New("the cap on total cost cannot be negative")
 	}
 	if _, err := json.Marshal(e.Settings); err != nil {

@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -122,4 +124,25 @@ func taskID(id string, list Listing) (string, error) {
 		return number, nil
 	}
 	return id, nil
+}
+
+// predictionWriter writes solutions in the forms that [LoadPredictions] reads. It
+// refuses a second patch for a task, of which SWE-bench's harness would silently
+// keep one.
+func predictionWriter(lines *json.Encoder) func(Result) error {
+	patched := map[string]bool{}
+	return func(r Result) error {
+		id := r.Job.TaskID
+		name := strings.Trim(cmp.Or(r.Job.Model, "none")+"+"+r.Job.Scaffold+"+"+string(r.Origin), "+")
+		switch {
+		case r.Job.Suite == "swebench" && patched[id]:
+			return fmt.Errorf("%s has several results, and predictions hold one patch for a task: pick one run and one repeat", id)
+		case r.Job.Suite == "swebench":
+			patched[id] = true
+			return lines.Encode(map[string]string{"instance_id": id, "model_name_or_path": name, "model_patch": r.Solution})
+		case r.Job.Suite == "mbpp" && strings.HasPrefix(r.Job.Variant, "plus"):
+			id = "Mbpp/" + id // as EvalPlus has it; taskID undoes this
+		}
+		return lines.Encode(map[string]string{"task_id": id, "model_name_or_path": name, "solution": r.Solution})
+	}
 }

@@ -53,7 +53,7 @@ func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) 
 	}
 	out := Replayed{Warnings: changes(stored.Job, list, tasks[0], scaffold)}
 	scaffold.Tools = stored.Job.Settings.Without // they may be another scaffold's in the same experiment
-	out.Result, err = Trial{Suite: suite, Scaffold: scaffold, Provider: recite(steps)}.Run(ctx, stored.Job)
+	out.Result, err = newTrial(suite, scaffold, recite(steps)).run(ctx, stored.Job)
 	again := out.Result.Trajectory.Steps
 	for i, step := range steps {
 		d := Difference{Step: i + 1, Source: step.Source(), Stored: step.Observation(), Unreached: i >= len(again)}

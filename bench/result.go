@@ -21,7 +21,7 @@ type Result struct {
 	Origin     provider.Origin `json:"origin,omitempty"`
 	Trajectory agent.Result    `json:"trajectory"`
 	// Calls lists every model call, and Usage, Requests and Waited sum them.
-	// They are the job's whole bill, discarded attempts included, while the
+	// They are all that the job has cost, discarded attempts included, while the
 	// trajectory is the last attempt's alone.
 	Calls    []Call         `json:"calls,omitempty"`
 	Usage    provider.Usage `json:"usage"`

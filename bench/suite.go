@@ -37,6 +37,9 @@ type Listing struct {
 	Tasks    []Task
 	// Limits apply where an experiment's settings leave a field zero.
 	Limits agent.Limits
+	// Labels record the suite's own options that shape a result, such as its image.
+	// They join [Settings.Labels], which win where both have a name.
+	Labels map[string]string
 }
 
 // A Task is one entry of a listing.

@@ -10,68 +10,70 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// storeTime bounds one use of a store.
-const storeTime = 2 * time.Minute
-
-// A Trial holds what the names in a [Job] stand for. It is the one place where
+// A trial holds what the names in a [Job] stand for. It is the one place where
 // a task is run and graded, on one machine or on many.
-type Trial struct {
+type trial struct {
 	Suite    Suite
 	Scaffold Scaffold
 	Provider provider.Provider
 	Hooks    agent.Hooks
-	// Store, if set, receives each model call as it ends, the solution before
-	// it is graded, and the result. What it holds already is not done again.
-	Store Store
-	// MaxDollars, if set, caps the bill of the plan whose ID is Plan.
+	// MaxDollars, if set, caps the cost of the plan whose ID is plan.
 	MaxDollars float64
-	Plan       string
+	plan       string
+	// store receives each model call as it ends, the solution before it is graded,
+	// and the result.
+	store  costStore
+	leaser Leaser // nil if the store is not shared
 }
 
-// Run prepares, solves and grades job. There is an error exactly when the job
-// is not finished. The result then has the status [Error], or none if the cap
-// or the store kept the job from starting.
-//
-// If the store is a [Leaser] and another attempt holds the job, Run waits for
-// that one's result, or for its lease to end.
-func (t Trial) Run(ctx context.Context, job Job) (Result, error) {
-	for {
-		r, err := t.try(ctx, job)
-		if !errors.Is(err, errLeased) {
-			return r, err
-		}
-		if !wait.For(ctx, leasePolling) {
-			return r, context.Cause(ctx)
-		}
-	}
+// newTrial returns a trial that stores nothing.
+func newTrial(suite Suite, scaffold Scaffold, model provider.Provider) trial {
+	return trial{Suite: suite, Scaffold: scaffold, Provider: model, store: withCosts(nil)}
 }
 
-func (t Trial) run(ctx context.Context, job Job) (Result, error) {
-	if t.Store == nil {
-		t.Store = new(tally)
-	}
-	r, err := keep(ctx, t.Store.Load, job)
-	switch {
-	case err != nil:
+// finish prepares, solves and grades job, less what the store holds already.
+// There is an error exactly when the job is not finished. The result then has the
+// status [Error], or none if the cap or the store kept the job from starting.
+func (t trial) finish(ctx context.Context, job Job) (Result, error) {
+	r, err := useStore(ctx, t.store.Load, job)
+	if err != nil {
 		return Result{Job: job}, err
-	case r.Verdict.Status.Finished():
-		return r, nil
-	case r.Verdict.Kind != KindUngraded:
-		if r, err = t.solution(ctx, job, r.Calls); err != nil || r.Verdict.Status.Finished() {
-			return r, err
-		}
+	}
+	if !r.Verdict.Status.Finished() && r.Verdict.Kind != KindUngraded {
+		r, err = t.solution(ctx, job, r.Calls)
+	}
+	if err != nil || r.Verdict.Status.Finished() {
+		return r, err
 	}
 	err = t.grade(ctx, &r)
 	return t.save(ctx, r, err)
 }
 
+// afford returns an error if the trial's plan may spend no more.
+func (t trial) afford(ctx context.Context) error {
+	if t.MaxDollars == 0 {
+		return nil
+	}
+	spent, err := useStore(ctx, t.store.Spent, t.plan)
+	if err == nil && spent >= t.MaxDollars {
+		return fmt.Errorf("%w: $%.4f is spent of $%.4f", ErrBudget, spent, t.MaxDollars)
+	}
+	return err
+}
+
+// charge records a model call of the attempt that started at that time.
+func (t trial) charge(ctx context.Context, job Job, attempt time.Time, number int, call Call) error {
+	_, err := useStore(ctx, t.store.Charge, schedule.Charge[Job, Call]{Plan: t.plan, Job: job, Attempt: attempt, Number: number, Call: call})
+	return err
+}
+
 // solution makes an attempt and stores it: ungraded, or with its error.
-func (t Trial) solution(ctx context.Context, job Job, earlier []Call) (Result, error) {
+func (t trial) solution(ctx context.Context, job Job, earlier []Call) (Result, error) {
 	if job.Model != "" {
 		if err := t.afford(ctx); err != nil {
 			return Result{Job: job}, err
@@ -94,7 +96,7 @@ func (t Trial) solution(ctx context.Context, job Job, earlier []Call) (Result, e
 }
 
 // grade gives r its verdict. After an error r stays ungraded.
-func (t Trial) grade(ctx context.Context, r *Result) error {
+func (t trial) grade(ctx context.Context, r *Result) error {
 	own := r.Verdict.Metrics
 	verdict, err := judge(ctx, t.Suite.Grade, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
 	if err != nil {
@@ -140,14 +142,15 @@ func judge(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) 
 
 // save stores r, whose error is err. If another attempt at the job finished
 // first, that one stands.
-func (t Trial) save(ctx context.Context, r Result, err error) (Result, error) {
+func (t trial) save(ctx context.Context, r Result, err error) (Result, error) {
 	if err != nil && errors.Is(context.Cause(ctx), errLeased) {
 		return r, err // it would replace the solution of the job's new holder
 	}
-	receipt, lost := keep(ctx, t.Store.Save, r)
-	if receipt.Duplicate {
+	saved, lost := useStore(ctx, t.store.Save, r)
+	if lost == nil && !saved {
 		var first Result
-		if first, lost = keep(ctx, t.Store.Load, r.Job); lost == nil {
+		first, lost = useStore(ctx, t.store.Load, r.Job)
+		if lost == nil {
 			return first, nil
 		}
 	}
@@ -156,16 +159,4 @@ func (t Trial) save(ctx context.Context, r Result, err error) (Result, error) {
 		return r, errors.Join(err, lost)
 	}
 	return r, err
-}
-
-// keep calls a method of a store. The end of ctx does not stop it, since what
-// it records is paid for.
-func keep[In, Out any](ctx context.Context, f func(context.Context, In) (Out, error), in In) (Out, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTime)
-	defer cancel()
-	out, err := f(ctx, in)
-	if err != nil {
-		err = fmt.Errorf("%w: %v", ErrStore, err) //nolint:errorlint // a store's timeout is not the task's
-	}
-	return out, err
 }

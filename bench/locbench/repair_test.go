@@ -10,6 +10,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -48,7 +49,7 @@ func (repairs) Grade(_ context.Context, s bench.Submission) (bench.Verdict, erro
 func TestCodeAct(t *testing.T) {
 	model := providertest.New("```python\nprint(locate('rounding'), 'callers' in dir(), 'callees' in dir())\n" +
 		"edit_file('shop/money.py', 'int(amount + 0.5)', 'round(amount)')\nfinal_answer('done')\n```")
-	r, err := bench.Trial{Suite: repairs{}, Scaffold: locbench.CodeAct(), Provider: model}.Run(t.Context(), bench.Job{})
+	r, err := toy.Trial{Suite: repairs{}, Scaffold: locbench.CodeAct(), Provider: model}.Run(t.Context(), bench.Job{})
 	if err != nil || r.Verdict.Status != bench.Resolved {
 		t.Fatalf("got %+v, %v", r, err)
 	}
@@ -64,7 +65,7 @@ func TestRewrite(t *testing.T) {
 	}
 	for second, want := range map[string]bench.Status{"round(amount)": bench.Resolved, "1": bench.Failed} {
 		model := providertest.New(reply("0"), reply(second))
-		r, err := bench.Trial{Suite: repairs{}, Scaffold: locbench.Rewrite(), Provider: model}.Run(t.Context(), bench.Job{})
+		r, err := toy.Trial{Suite: repairs{}, Scaffold: locbench.Rewrite(), Provider: model}.Run(t.Context(), bench.Job{})
 		if err != nil || r.Verdict.Status != want || r.Claimed != (want == bench.Resolved) || !strings.Contains(r.Solution, "+    return "+second) {
 			t.Fatalf("got %+v, %v", r, err)
 		}

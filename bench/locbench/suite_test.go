@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
@@ -60,7 +61,7 @@ func TestEveryScaffold(t *testing.T) {
 	clones, row := clone(t)
 	suite := load(t, write(t, row), locbench.Options{Repos: clones})
 	for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, ""), bench.Reference(), bench.Empty()) {
-		trial := bench.Trial{Suite: suite, Scaffold: scaffold, Provider: providertest.New("I wonder.", "I wonder.")}
+		trial := toy.Trial{Suite: suite, Scaffold: scaffold, Provider: providertest.New("I wonder.", "I wonder.")}
 		r, _ := trial.Run(t.Context(), bench.Job{TaskID: "acme__shop-1"})
 		got := fmt.Sprint(r.Verdict.Status, " ", r.Verdict.Metrics["function@5"], " ", r.Verdict.Metrics["fallbacks"], " ", r.Requests, " ", r.Verdict.Reason)
 		want, ok := map[string]string{
@@ -81,7 +82,7 @@ func TestAnAgentCanTakeTheSuite(t *testing.T) {
 	answer := map[string]any{"files": []string{"shop/money.py"}, "symbols": []map[string]string{{"path": "shop/money.py", "name": "round_half_even"}}}
 	model := providertest.New().Call("locate", map[string]string{"query": "rounding"}).
 		Call("final_answer", map[string]any{"answer": "money.py"}).Call("final_answer", map[string]any{"answer": answer})
-	trial := bench.Trial{Suite: load(t, write(t, row), locbench.Options{Repos: clones}), Scaffold: bench.NativeTools(), Provider: model}
+	trial := toy.Trial{Suite: load(t, write(t, row), locbench.Options{Repos: clones}), Scaffold: bench.NativeTools(), Provider: model}
 	r, err := trial.Run(t.Context(), bench.Job{TaskID: "acme__shop-1"})
 	if err != nil || r.Verdict.Status != bench.Resolved || !strings.Contains(r.Trajectory.Steps[0].Output, "round_half_even") {
 		t.Errorf("got %+v, %v", r.Verdict, err)

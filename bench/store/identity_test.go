@@ -99,14 +99,14 @@ func TestEarlierResultsAreReusedWhereTheyMatch(t *testing.T) {
 	}
 }
 
-func TestDoubtsAreCountedOnResuming(t *testing.T) {
+func TestFlagsAreCountedOnResuming(t *testing.T) {
 	each(t, func(t *testing.T, db *store.DB) {
 		e := experiment(new(server), tasks("xy"))
 		plan, _ := e.Plan(t.Context())
 		if _, err := db.Save(t.Context(), bench.Result{Job: plan.Jobs[1], Verdict: bench.Verdict{Status: bench.Resolved, Flags: []string{"test_config"}}}); err != nil {
 			t.Fatal(err)
 		}
-		if s := run(t, db, e, nil); s.Resolved != 2 || s.Doubted != 1 {
+		if s := run(t, db, e, nil); s.Resolved != 2 || s.Flagged != 1 {
 			t.Errorf("%+v", s)
 		}
 		var csv strings.Builder

@@ -16,11 +16,11 @@ import (
 
 func lease(t *testing.T, db *store.DB, job bench.Job, holder string, d time.Duration) (granted bool) {
 	t.Helper()
-	receipt, err := db.Lease(t.Context(), bench.Lease{Job: job, Holder: holder, For: d})
+	granted, err := db.Lease(t.Context(), bench.Lease{Job: job, Holder: holder, For: d})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return !receipt.Duplicate
+	return granted
 }
 
 func TestALeaseHasOneHolder(t *testing.T) {
@@ -82,7 +82,7 @@ func TestADeadHoldersLeaseEnds(t *testing.T) {
 // suspended lets its leases end at once, as a process does that is not running.
 type suspended struct{ *store.DB }
 
-func (s suspended) Lease(ctx context.Context, l bench.Lease) (bench.Receipt, error) {
+func (s suspended) Lease(ctx context.Context, l bench.Lease) (bool, error) {
 	l.For = min(l.For, time.Nanosecond)
 	return s.DB.Lease(ctx, l)
 }
@@ -102,7 +102,9 @@ func TestAHolderThatLostItsLeaseStopsPaying(t *testing.T) {
 	e.Store = suspended{db}
 	plan, _ := e.Plan(ctx)
 	job = plan.Jobs[0]
-	if r, err := e.Trial(job).Run(ctx, job); err != nil || r.Solution != "the other's" || model.Calls.Load() != 1 {
+	var r bench.Result
+	e.OnResult = func(result bench.Result, _ bench.Summary) error { r = result; return nil }
+	if _, err := e.Run(ctx); err != nil || r.Solution != "the other's" || model.Calls.Load() != 1 {
 		t.Errorf("%+v, %v after %d calls", r, err, model.Calls.Load())
 	}
 }

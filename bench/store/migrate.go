@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,14 +35,13 @@ const migrationLock = 0x736d697468
 // nothing to a database that is current, newer or another program's.
 func (db *DB) migrate(ctx context.Context, scripts []string) error {
 	var version int
-	err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, func(t tx) (err error) {
-		version, err = db.knownVersion(t, len(scripts))
-		return err
-	})
+	err := db.once(ctx, &sql.TxOptions{ReadOnly: true}, func(t *tx) { version = db.version(t, len(scripts)) })
 	if err != nil || version == len(scripts) {
 		return err
 	}
-	if err := db.upgrade(ctx, scripts); version < readableVersion || !readOnly(err) {
+	// The results of every schema can be read as they are, so an archive, or a role
+	// that may only read, needs no migration.
+	if err := db.upgrade(ctx, scripts); version == 0 || !readOnly(err) {
 		return err
 	}
 	db.unmigrated = version < 3
@@ -57,37 +57,19 @@ func (db *DB) upgrade(ctx context.Context, scripts []string) error {
 			return err
 		}
 	}
-	return db.once(ctx, nil, func(t tx) error {
+	return db.once(ctx, nil, func(t *tx) {
 		if db.postgres {
-			if _, err := t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock); err != nil {
-				return err
-			}
+			t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock)
 		}
-		version, err := db.knownVersion(t, len(scripts)) // another process may have come first
-		if err != nil {
-			return err
-		}
-		_, err = t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
+		version := db.version(t, len(scripts)) // another process may have come first
+		t.exec(dialect.Replace(strings.Join(scripts[version:], "\n")) + fmt.Sprintf(`
 			CREATE TABLE IF NOT EXISTS schema_version (version INTEGER NOT NULL);
 			DELETE FROM schema_version;
 			INSERT INTO schema_version VALUES (%d)`, len(scripts)))
-		return err
 	})
 }
 
-// knownVersion is [DB.version], but refuses one past newest.
-func (db *DB) knownVersion(t tx, newest int) (int, error) {
-	version, err := db.version(t)
-	if version > newest {
-		return 0, fmt.Errorf("the database has schema version %d and this release reads up to %d: upgrade", version, newest)
-	}
-	return version, err
-}
-
-// readableVersion is the oldest schema whose results can be read as they are, so
-// that an archive, or a role that may only read, needs no migration.
-const readableVersion = 1
-
+// readOnly reports whether err says that the database cannot be written.
 func readOnly(err error) bool {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return e.Code == "42501" || e.Code == "25006" // no privilege; a standby
@@ -96,24 +78,30 @@ func readOnly(err error) bool {
 	return ok && e.Code()&0xff == sqlite3.SQLITE_READONLY
 }
 
-// version returns 0 for a database without our tables.
-func (db *DB) version(t tx) (version int, err error) {
+// version returns the version of the schema, or 0 for a database without our
+// tables. It fails the transaction for one past newest.
+func (db *DB) version(t *tx, newest int) (version int) {
 	query := "SELECT name FROM sqlite_master WHERE type = 'table'"
 	if db.postgres {
 		query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
 	}
 	var name string
-	tables := map[string]bool{}
-	if err := t.each(query, nil, []any{&name}, func() error { tables[name] = true; return nil }); err != nil {
-		return 0, err
+	var tables []string
+	for range t.rows(query, nil, &name) {
+		tables = append(tables, name)
 	}
 	switch {
-	case tables["schema_version"]:
-		err = t.sql.QueryRowContext(t.ctx, "SELECT version FROM schema_version").Scan(&version)
+	case slices.Contains(tables, "schema_version"):
+		if !t.row("SELECT version FROM schema_version", nil, &version) {
+			t.check(sql.ErrNoRows)
+		}
 	case len(tables) > 0 && !db.postgres:
-		err = errors.New("the database is not one of experiments")
+		t.check(errors.New("the database is not one of experiments"))
 	}
-	return version, err
+	if version > newest {
+		t.check(fmt.Errorf("the database has schema version %d and this release reads up to %d: upgrade", version, newest))
+	}
+	return min(version, newest)
 }
 
 // useWAL lets readers of an SQLite file work beside a writer. The switch does

@@ -110,11 +110,10 @@ func TestManyOpenANewDatabaseAtOnce(t *testing.T) {
 func TestALostConnectionIsMadeAgain(t *testing.T) {
 	db, tries := must(Open(t.Context(), testdb.Postgres(t))), 0
 	defer db.Close()
-	err := db.write(t.Context(), func(x tx) (err error) {
+	err := db.write(t.Context(), func(x *tx) {
 		if tries++; tries == 1 {
-			_, err = x.exec("SELECT pg_terminate_backend(pg_backend_pid())")
+			x.exec("SELECT pg_terminate_backend(pg_backend_pid())")
 		}
-		return err
 	})
 	if err != nil || tries != 2 {
 		t.Errorf("%d tries, %v", tries, err)

@@ -1,10 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -35,18 +36,18 @@ type Filter struct {
 func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, error] {
 	return func(yield func(bench.Result, error) bool) {
 		for after := int64(0); ; {
-			var p page
-			if err := db.read(ctx, func(t tx) (err error) { p, err = t.page(f, after, db.unmigrated); return err }); err != nil {
+			var page []*row
+			if err := db.read(ctx, func(t *tx) { page = t.page(f, after, db.unmigrated) }); err != nil {
 				yield(bench.Result{}, err)
 				return
 			}
-			for _, row := range p {
+			for _, row := range page {
 				if !yield(row.Result, nil) {
 					return
 				}
 				after = row.id
 			}
-			if len(p) < batch {
+			if len(page) < batch {
 				return
 			}
 		}
@@ -61,61 +62,91 @@ func (db *DB) Load(ctx context.Context, job bench.Job) (bench.Result, error) {
 	}
 	var id int64
 	var form bench.Job
-	err := db.read(ctx, func(t tx) (err error) { id, form, err = t.forerunner(job); return err })
+	err := db.read(ctx, func(t *tx) { id, form = t.findEarlier(job) })
 	if id == 0 || err != nil {
 		return bench.Result{Job: job}, err
 	}
 	r, err := db.Load(ctx, form)
-	if r.Job = job; form.SuiteVersion != job.SuiteVersion {
+	r.Job = job
+	if form.SuiteVersion != job.SuiteVersion {
 		r.Verdict = ungraded(r.Verdict)
 	}
 	return r, err
 }
 
-// A page holds some results, by ascending id.
-type page []row
-
+// A row is a result with the keys that lead to its steps and calls.
 type row struct {
 	id, attempt int64
 	bench.Result
 }
 
-func (t tx) page(f Filter, after int64, unmigrated bool) (p page, err error) {
-	var (
-		r                   row
-		job                 bench.Job
-		run, data, solution []byte
-	)
-	a, outdated, added := args{after}, false, "r.task_hash, r.data_hash, r.outdated"
+// page returns the next few results that f picks, by ascending id.
+func (t *tx) page(f Filter, after int64, unmigrated bool) (page []*row) {
+	a := args{after}
+	added := "r.task_hash, r.data_hash, r.outdated"
 	if unmigrated {
 		added = "'', '', FALSE"
 	}
 	query := `SELECT r.id, r.attempt, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution, ` + added + `
 		FROM results r JOIN runs u ON u.id = r.run WHERE r.id > $1` + f.where(&a) + fmt.Sprintf(" ORDER BY r.id LIMIT %d", batch)
-	dest := []any{&r.id, &r.attempt, &job.TaskID, &job.Group, &job.Repeat, &run, &data, &solution, &job.TaskHash, &job.DataHash, &outdated}
-	err = t.each(query, a, dest, func() (err error) {
-		r.Result = bench.Result{}
+	var id, attempt int64
+	var task bench.Job
+	var run, data, solution []byte
+	var outdated bool
+	byID := map[int64]*row{}
+	for range t.rows(query, a, &id, &attempt, &task.TaskID, &task.Group, &task.Repeat, &run, &data, &solution, &task.TaskHash, &task.DataHash, &outdated) {
+		r := &row{id: id, attempt: attempt}
 		if len(data) > 0 {
-			if err := json.Unmarshal(data, &r.Result); err != nil {
-				return fmt.Errorf("the result of task %s: %w", job.TaskID, err)
-			}
+			t.decode(data, &r.Result, "the result of task "+task.TaskID)
 		}
-		if r.Job, err = inRun(job, run); err != nil {
-			return err
-		}
-		r.Solution, r.Outdated = string(solution), outdated
-		if r.Trajectory.Steps = nil; f.NoTrajectories {
+		r.Job, r.Solution, r.Outdated, r.Trajectory.Steps = t.inRun(task, run), string(solution), outdated, nil
+		if f.NoTrajectories {
 			r.Trajectory.System, r.Trajectory.Earlier = "", nil
 		}
-		p = append(p, r)
-		return nil
-	})
-	if err == nil && len(p) > 0 {
-		if err = t.readCalls(p); err == nil && !f.NoTrajectories {
-			err = t.readSteps(p)
+		page = append(page, r)
+		byID[id] = r
+	}
+	if len(page) > 0 {
+		t.readChildren(byID, !f.NoTrajectories)
+	}
+	return page
+}
+
+// readChildren gives results their calls and, if wanted, their steps.
+func (t *tx) readChildren(results map[int64]*row, steps bool) {
+	var a args
+	where := " WHERE TRUE" + in(&a, "result", slices.Collect(maps.Keys(results)))
+	var id, attempt int64
+	var data []byte
+	for range t.rows("SELECT result, attempt, data FROM calls"+where+" ORDER BY result, attempt, number", a, &id, &attempt, &data) {
+		r := results[id]
+		call := bench.Call{Discarded: attempt != r.attempt}
+		t.decode(data, &call, "a call")
+		r.Calls = append(r.Calls, call)
+	}
+	for _, r := range results {
+		// The sums that were saved lack the calls of attempts that were killed.
+		if slices.ContainsFunc(r.Calls, func(c bench.Call) bool { return c.Discarded }) {
+			r.SetCalls(r.Calls)
 		}
 	}
-	return p, err
+	if !steps {
+		return
+	}
+	for range t.rows("SELECT result, data FROM steps"+where+" ORDER BY result, number", a, &id, &data) {
+		var step agent.Step
+		t.decode(data, &step, "a step")
+		results[id].Trajectory.Steps = append(results[id].Trajectory.Steps, step)
+	}
+}
+
+// inRun returns the job that has the task and the repeat of task, and the rest
+// of a stored run.
+func (t *tx) inRun(task bench.Job, run []byte) (job bench.Job) {
+	t.decode(run, &job, "the run of task "+task.TaskID)
+	job.TaskID, job.Group, job.Repeat = task.TaskID, task.Group, task.Repeat
+	job.TaskHash, job.DataHash = task.TaskHash, cmp.Or(task.DataHash, job.DataHash)
+	return job
 }
 
 // where returns the filter's conditions, each after an AND.
@@ -132,7 +163,8 @@ func (f Filter) where(a *args) string {
 	return text
 }
 
-func in[T ~string | int](a *args, column string, values []T) string {
+// in returns the condition that column is one of values, or nothing without values.
+func in[T any](a *args, column string, values []T) string {
 	if len(values) == 0 {
 		return ""
 	}
@@ -141,42 +173,4 @@ func in[T ~string | int](a *args, column string, values []T) string {
 		list[i] = v
 	}
 	return " AND " + column + " IN (" + a.add(list...) + ")"
-}
-
-// children calls f with each row of a query for the page's results. The query
-// selects the result and then dest, and has a verb for the list of ids.
-func (t tx) children(p page, query string, dest []any, f func(*row) error) error {
-	var a args
-	var id int64
-	ids := make([]any, len(p))
-	for i := range p {
-		ids[i] = p[i].id
-	}
-	query = fmt.Sprintf(query, a.add(ids...))
-	return t.each(query, a, append([]any{&id}, dest...), func() error { return f(&p[slices.Index(ids, any(id))]) })
-}
-
-func (t tx) readCalls(p page) error {
-	var attempt int64
-	var data []byte
-	const query = "SELECT result, attempt, data FROM calls WHERE result IN (%s) ORDER BY result, attempt, number"
-	err := t.children(p, query, []any{&attempt, &data}, func(r *row) error {
-		r.Calls = append(r.Calls, bench.Call{Discarded: attempt != r.attempt})
-		return json.Unmarshal(data, &r.Calls[len(r.Calls)-1])
-	})
-	for i, r := range p {
-		if slices.ContainsFunc(r.Calls, func(c bench.Call) bool { return c.Discarded }) {
-			p[i].SetCalls(r.Calls)
-		}
-	}
-	return err
-}
-
-func (t tx) readSteps(p page) error {
-	var data []byte
-	const query = "SELECT result, data FROM steps WHERE result IN (%s) ORDER BY result, number"
-	return t.children(p, query, []any{&data}, func(r *row) error {
-		r.Trajectory.Steps = append(r.Trajectory.Steps, agent.Step{})
-		return json.Unmarshal(data, &r.Trajectory.Steps[len(r.Trajectory.Steps)-1])
-	})
 }

@@ -4,6 +4,9 @@
 // back with [DB.Results]. Both kinds of database have the same tables: runs,
 // results, steps and calls. Several processes can share either, and
 // take turns at a job by leases.
+//
+// Begin, Charge, Spent, SetConfig, Config and Jobs are for the scheduler and for
+// package bench/temporal. A program has no need to call them.
 package store
 
 import (
@@ -33,10 +36,7 @@ type DB struct {
 	unmigrated bool
 }
 
-var (
-	_ bench.Store  = (*DB)(nil)
-	_ bench.Leaser = (*DB)(nil)
-)
+var _ bench.Leaser = (*DB)(nil)
 
 // Open opens the SQLite file at a path, or the PostgreSQL database at a
 // postgres:// URL. It makes the file and the tables if there are none, and
@@ -45,9 +45,10 @@ var (
 func Open(ctx context.Context, fileOrURL string) (*DB, error) {
 	open := openSQLite
 	if scheme, _, ok := strings.Cut(fileOrURL, "://"); ok {
-		if open = openPostgres; scheme != "postgres" && scheme != "postgresql" {
+		if scheme != "postgres" && scheme != "postgresql" {
 			return nil, fmt.Errorf("store: want a file or a postgres:// URL, not a %s:// one", scheme)
 		}
+		open = openPostgres
 	}
 	db, err := open(fileOrURL)
 	if err != nil {

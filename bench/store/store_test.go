@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
@@ -91,9 +92,9 @@ func TestTheFirstFinishedResultStandsAndAllArePaidFor(t *testing.T) {
 			r.SetCalls([]bench.Call{{Attempts: 1}})
 			for range 2 {
 				wg.Go(func() {
-					if receipt, err := db.Save(t.Context(), r); err != nil {
+					if saved, err := db.Save(t.Context(), r); err != nil {
 						t.Error(err)
-					} else if !receipt.Duplicate {
+					} else if saved {
 						kept <- r.Solution
 					}
 				})
@@ -157,23 +158,23 @@ func TestOnlyWhatIsNewOrChangedRuns(t *testing.T) {
 			{toy.Experiment(toy.Suite{Tasks: 3, Hash: "other"}, a), 0, 9},
 		} {
 			if s := run(t, db, c.e, nil); s.Reused != c.reused || s.Resolved != s.Jobs || s.Requests != s.Jobs || int(a.Calls.Load()) != c.calls {
-				t.Errorf("sitting %d: %+v after %d calls", i, s, a.Calls.Load())
+				t.Errorf("experiment %d: %+v after %d calls", i, s, a.Calls.Load())
 			}
 		}
 	})
 }
 
-func TestDiscardedAttemptsCountTowardTheBillAndTheCap(t *testing.T) {
+func TestDiscardedAttemptsCountTowardTheCostAndTheCap(t *testing.T) {
 	each(t, func(t *testing.T, db *store.DB) {
 		model := &toy.Model{Dollars: new(1.0), Before: func(context.Context, string) error { return provider.ErrTransient }}
 		e := toy.Experiment(toy.Suite{Tasks: 4}, model)
 		e.MaxDollars = 7
 		run(t, db, e, nil)
 		plan, _ := e.Plan(t.Context())
-		killed := bench.Charge{Job: plan.Jobs[0], Attempt: time.Now(), Call: bench.Call{Attempts: 1, Usage: provider.Usage{Input: 10, Dollars: new(1.0)}}}
+		killed := schedule.Charge[bench.Job, bench.Call]{Job: plan.Jobs[0], Attempt: time.Now(), Call: bench.Call{Attempts: 1, Usage: provider.Usage{Input: 10, Dollars: new(1.0)}}}
 		for _, duplicate := range []bool{false, true} {
-			if receipt, err := db.Charge(t.Context(), killed); err != nil || receipt.Duplicate != duplicate {
-				t.Fatalf("%+v, %v", receipt, err)
+			if added, err := db.Charge(t.Context(), killed); err != nil || added == duplicate {
+				t.Fatalf("%+v, %v", added, err)
 			}
 		}
 		model.Before = nil

@@ -16,6 +16,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
@@ -53,7 +54,7 @@ func TestInstancesInContainerd(t *testing.T) {
 // checkInstance grades the gold patch, no patch, and the work of a scripted
 // model that makes the gold patch's edits through the tools.
 func checkInstance(t *testing.T, suite *swebench.Suite, id string, first ...turn) {
-	control, err := bench.Trial{Suite: suite, Scaffold: bench.Reference()}.Run(t.Context(), bench.Job{TaskID: id})
+	control, err := toy.Trial{Suite: suite, Scaffold: bench.Reference()}.Run(t.Context(), bench.Job{TaskID: id})
 	if err != nil || control.Verdict.Status != bench.Resolved {
 		t.Fatalf("gold: %s, %v\n%s", control.Verdict.Status, err, control.Verdict.Log)
 	}

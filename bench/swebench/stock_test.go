@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
@@ -138,7 +139,7 @@ func play(t *testing.T, suite *swebench.Suite, id string, turns ...turn) bench.R
 		script.Say("```python\n" + turn.code + "\n```")
 	}
 	job := bench.Job{TaskID: id, Settings: bench.Settings{Limits: agent.Limits{Steps: len(turns)}}}
-	result, err := bench.Trial{Suite: suite, Scaffold: bench.CodeAct(), Provider: script}.Run(t.Context(), job)
+	result, err := toy.Trial{Suite: suite, Scaffold: bench.CodeAct(), Provider: script}.Run(t.Context(), job)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, result.Verdict.Log)
 	}

@@ -12,137 +12,116 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
-// releaseTime bounds a task's Release.
-const releaseTime = 5 * time.Minute
-
 // list is the activity that finds the next segment of unfinished tasks.
-func (s *shift) list(ctx context.Context, a assignment) (tasks []int, err error) {
-	ctx, stop := s.beat(ctx)
-	defer stop()
-	t, err := s.terms(ctx, a.Plan)
-	if err != nil {
-		return nil, handBack(ctx, err)
-	}
-	progress, err := s.Store.Progress(ctx, a.Plan)
-	for n := a.Task; (n+1)*t.Each <= len(progress.Jobs) && len(tasks) < segment; n++ {
-		if slices.ContainsFunc(progress.Jobs[n*t.Each:(n+1)*t.Each], func(j bench.Standing) bool { return !j.Status.Finished() }) {
+func (w *activeWorker) list(ctx context.Context, a assignment, config planConfig) (tasks []int, err error) {
+	progress, err := w.Store.Progress(ctx, a.Plan)
+	for n := a.Task; (n+1)*config.Each <= len(progress) && len(tasks) < segment; n++ {
+		if (bench.Summary{}).Add(progress[n*config.Each:(n+1)*config.Each]...).Unfinished() > 0 {
 			tasks = append(tasks, n)
 		}
 	}
-	return tasks, handBack(ctx, err)
+	return tasks, err
 }
 
 // task is the activity that runs the jobs of one task, so that one machine
 // fetches its image, once.
-func (s *shift) task(ctx context.Context, a assignment) (outcome, error) {
+func (w *activeWorker) task(ctx context.Context, a assignment, config planConfig) (outcome, error) {
+	jobs, err := w.Store.Jobs(ctx, a.Plan, a.Task*config.Each, (a.Task+1)*config.Each)
+	if err != nil {
+		return outcome{}, err
+	}
+	opened, task, err := w.open(a.Plan, jobs, config.Hints)
+	if err != nil {
+		return outcome{}, w.refuse(err)
+	}
+	// A task that was queued before a model was paused does not know of it, so the
+	// worker remembers too. It does so for one workflow, since the next one resumes.
 	run := activity.GetInfo(ctx).WorkflowExecution.RunID
-	ctx, stop := s.beat(ctx)
-	defer stop()
-	t, err := s.terms(ctx, a.Plan)
-	if err != nil {
-		return outcome{}, handBack(ctx, err)
+	jobs = slices.DeleteFunc(jobs, func(job bench.Job) bool {
+		_, paused := w.paused.Load([2]string{run, job.Model})
+		return paused || slices.Contains(a.Paused, job.Model)
+	})
+	e := bench.Experiment{
+		Suite: opened.Suite, Models: opened.Models, Scaffolds: opened.Scaffolds, Hooks: opened.Hooks,
+		Store: w.Store, MaxDollars: config.MaxDollars,
 	}
-	jobs, err := s.Store.Jobs(ctx, a.Plan, a.Task*t.Each, (a.Task+1)*t.Each)
-	if err != nil {
-		return outcome{}, handBack(ctx, err)
-	}
-	k, err := s.kit(a.Plan, jobs, t.Hints)
-	if err != nil {
-		return outcome{}, handBack(ctx, s.refuse(err))
-	}
-	defer release(ctx, k.tasks[jobs[0].TaskID])
-	var out outcome
-	for _, job := range jobs {
-		if slices.Contains(a.Paused, job.Model) || k.paused(run, job.Model) || ctx.Err() != nil {
-			continue
-		}
-		trial := k.experiment.Trial(job)
-		trial.Store, trial.Plan, trial.MaxDollars = s.Store, a.Plan, t.MaxDollars
-		result, err := trial.Run(ctx, job)
-		if s.OnResult != nil && result.Verdict.Status != "" {
-			s.OnResult(result)
-		}
-		if errors.Is(err, bench.ErrStore) {
-			return out, handBack(ctx, bench.ErrStore)
-		}
-		if out.note(job, err) {
-			k.pause(run, job.Model)
+	if w.OnResult != nil {
+		e.OnResult = func(r bench.Result, _ bench.Summary) error {
+			w.OnResult(r)
+			return nil
 		}
 	}
-	return out, handBack(ctx, nil)
+	if release := task.Release; release != nil {
+		task.Release = func(ctx context.Context) error { // a failure concerns this machine alone
+			if err := release(ctx); err != nil {
+				activity.GetLogger(ctx).Warn("releasing a task", "task", task.ID, "error", err)
+			}
+			return nil
+		}
+	}
+	_, err = e.RunJobs(ctx, bench.Plan{ID: a.Plan, Jobs: jobs, Tasks: []bench.Task{task}})
+	if errors.Is(err, bench.ErrStore) {
+		return outcome{}, bench.ErrStore // without its text, which would enter the history
+	}
+	out := newOutcome(err)
+	for model := range out.Paused {
+		w.paused.Store([2]string{run, model}, true)
+	}
+	return out, nil
 }
 
-// note takes in the error of a job, and reports whether it pauses the model.
-func (o *outcome) note(job bench.Job, err error) bool {
-	o.Capped = o.Capped || errors.Is(err, bench.ErrBudget)
-	for _, reason := range pauses() {
-		if errors.Is(err, reason) && job.Model != "" {
-			o.pause(job.Model, reason.Error())
-			return true
+// asActivity surrounds f with what both activities need: heartbeats, the plan's
+// configuration, and an error that makes Temporal give the task out again.
+func asActivity[Out any](w *activeWorker, f func(context.Context, assignment, planConfig) (Out, error)) any {
+	return func(ctx context.Context, a assignment) (out Out, err error) {
+		ctx, stop := w.heartbeat(ctx)
+		defer stop()
+		var config planConfig // read each time, since the cap can change
+		found, err := w.Store.Config(ctx, a.Plan, &config)
+		if err == nil && !found {
+			err = w.refuse(fmt.Errorf("the experiment was started with another database, and this one has no experiment %s", a.Plan))
 		}
+		if err == nil {
+			out, err = f(ctx, a, config)
+		}
+		// Temporal retries after any error but that of a cancellation.
+		switch cause := context.Cause(ctx); {
+		case sdk.IsCanceledError(cause):
+			return out, cause
+		case cause != nil && err == nil:
+			return out, errors.New("the worker stopped")
+		}
+		return out, err
 	}
-	return false
 }
 
-// terms are read for each task, since the cap can change.
-func (s *shift) terms(ctx context.Context, plan string) (t terms, err error) {
-	if err = s.Store.Terms(ctx, plan, &t); errors.Is(err, store.ErrNoPlan) {
-		err = s.refuse(fmt.Errorf("the experiment was started with another database: %w", err))
-	}
-	return t, err
-}
-
-// refuse ends the shift: a worker that stayed would take task after task only
+// refuse stops the worker: one that stayed would take task after task only
 // to fail it. The cause stays on this machine.
-func (s *shift) refuse(cause error) error {
-	s.quit(cause)
+func (w *activeWorker) refuse(cause error) error {
+	w.quit(cause)
 	return errors.New("a worker could not serve the experiment, and has said why as it ended")
 }
 
-// handBack returns the error with which an activity ends. Temporal gives the
-// task out again after any but that of a cancellation.
-func handBack(ctx context.Context, err error) error {
-	switch cause := context.Cause(ctx); {
-	case sdk.IsCanceledError(cause):
-		return cause
-	case cause != nil && err == nil:
-		return errors.New("the worker stopped")
-	}
-	return err
-}
-
-// beat sends heartbeats until stop. Its context ends with the shift, or when the
-// server cancels or disowns the activity. The SDK's own heartbeats would also
+// heartbeat sends heartbeats until stop. Its context ends with the worker, or when
+// the server cancels or disowns the activity. The SDK's own heartbeats would also
 // end it while the server restarts, and waste the model calls made so far.
-func (s *shift) beat(ctx context.Context) (_ context.Context, stop func()) {
+func (w *activeWorker) heartbeat(ctx context.Context) (_ context.Context, stop func()) {
 	info := activity.GetInfo(ctx)
 	ctx, cancel := context.WithCancelCause(ctx)
-	unhook := context.AfterFunc(s.ctx, func() { cancel(nil) })
-	if s.ctx.Err() != nil {
+	unhook := context.AfterFunc(w.ctx, func() { cancel(nil) })
+	if w.ctx.Err() != nil { // AfterFunc would cancel only after the activity had begun
 		cancel(nil)
 	}
 	go func() {
 		for wait.For(ctx, min(info.HeartbeatTimeout/4, 5*time.Second)) {
-			err := s.Client.RecordActivityHeartbeat(ctx, info.TaskToken)
+			err := w.Client.RecordActivityHeartbeat(ctx, info.TaskToken)
 			if _, disowned := errors.AsType[*serviceerror.NotFound](err); disowned || sdk.IsCanceledError(err) {
 				cancel(err)
 			}
 		}
 	}()
 	return ctx, func() { unhook(); cancel(nil) }
-}
-
-func release(ctx context.Context, task bench.Task) {
-	if task.Release == nil {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
-	defer cancel()
-	if err := task.Release(ctx); err != nil {
-		activity.GetLogger(ctx).Warn("releasing a task", "task", task.ID, "error", err)
-	}
 }

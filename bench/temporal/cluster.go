@@ -41,8 +41,8 @@ type Options struct {
 	OnProgress func(bench.Summary)
 }
 
-// terms are what workers need to know of a plan besides its jobs.
-type terms struct {
+// A planConfig is what workers need to know of a plan besides its jobs.
+type planConfig struct {
 	// Each is the number of jobs of one task.
 	Each       int               `json:"each"`
 	MaxDollars float64           `json:"max_dollars,omitempty"`
@@ -57,51 +57,67 @@ type terms struct {
 // e.Workers, if set, bounds the tasks under way in the whole cluster. Its store
 // and its hooks are ignored. Errors are those of [bench.Experiment.Run].
 func (c Cluster) Run(ctx context.Context, e bench.Experiment, o Options) (bench.Summary, error) {
-	plan, before, err := c.begin(ctx, e, o.Hints)
+	plan, err := e.Plan(ctx)
 	if err != nil {
 		return bench.Summary{}, err
 	}
-	w := &watcher{store: c.Store, plan: plan.ID, notify: o.OnProgress}
-	for _, job := range before.Jobs {
-		if job.Status.Finished() {
-			w.reused++
-		}
+	before, err := c.Store.Begin(ctx, plan)
+	if err == nil {
+		err = c.Store.SetConfig(ctx, plan.ID, planConfig{Each: len(plan.Jobs) / len(plan.Tasks), MaxDollars: e.MaxDollars, Hints: o.Hints})
 	}
-	if w.show(before); w.reused == len(plan.Jobs) {
-		return w.summary, nil
+	if err != nil {
+		return bench.Summary{}, fmt.Errorf("%w: %w", bench.ErrStore, err)
+	}
+	summary := bench.Summary{}.Add(before...)
+	summary.Reused = summary.Done - summary.Errors
+	if o.OnProgress != nil {
+		o.OnProgress(summary)
+	}
+	if summary.Unfinished() == 0 {
+		return summary, nil
 	}
 	run, err := c.Client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: c.workflowID(plan), TaskQueue: c.queue(), WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
-	}, workflowName, course{
+	}, workflowName, workflowState{
 		Plan: plan.ID, Window: min(cmp.Or(e.Workers, segment), segment), Heartbeat: cmp.Or(o.Heartbeat, time.Minute),
 	})
 	if err != nil {
-		return w.summary, fmt.Errorf("temporal: starting the workflow: %w", err)
+		return summary, fmt.Errorf("temporal: starting the workflow: %w", err)
 	}
-	stop := w.start(ctx)
-	err = await(ctx, run)
-	lost := stop()
-	return w.summary, errors.Join(err, lost)
+	err = c.watch(ctx, run, plan.ID, &summary, o.OnProgress)
+	return summary, err
 }
 
-// begin stores what workers need.
-func (c Cluster) begin(ctx context.Context, e bench.Experiment, hints map[string]string) (bench.Plan, bench.Progress, error) {
-	plan, err := e.Plan(ctx)
-	if err != nil {
-		return plan, bench.Progress{}, err
+// watch keeps summary up to date until the workflow or ctx ends. The totals come
+// from the database, since the history holds no results.
+func (c Cluster) watch(ctx context.Context, run client.WorkflowRun, plan string, summary *bench.Summary, notify func(bench.Summary)) error {
+	poll := func(ctx context.Context) error {
+		progress, err := c.Store.Progress(ctx, plan)
+		if err != nil {
+			return err
+		}
+		old := *summary
+		*summary = bench.Summary{Reused: old.Reused}.Add(progress...)
+		if notify != nil && (summary.Done != old.Done || summary.Errors != old.Errors) {
+			notify(*summary)
+		}
+		return nil
 	}
-	t := terms{MaxDollars: e.MaxDollars, Hints: hints}
-	for t.Each < len(plan.Jobs) && plan.Jobs[t.Each].TaskID == plan.Jobs[0].TaskID {
-		t.Each++
+	running, stop := context.WithCancel(ctx)
+	ended := make(chan error, 1)
+	go func() {
+		defer stop()
+		ended <- await(ctx, run)
+	}()
+	for pause := time.Second; notify != nil && wait.For(running, pause); {
+		start := time.Now()
+		_ = poll(running)                              // the last poll reports a failure
+		pause = max(time.Second, 10*time.Since(start)) // a large plan must not keep the database busy
 	}
-	progress, err := c.Store.Begin(ctx, plan)
-	if err == nil {
-		err = c.Store.SetTerms(ctx, plan.ID, t)
-	}
-	if err != nil {
-		err = fmt.Errorf("%w: %w", bench.ErrStore, err)
-	}
-	return plan, progress, err
+	err := <-ended
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	return errors.Join(err, poll(last))
 }
 
 // await returns the error with which a workflow ends. It outlasts an outage of

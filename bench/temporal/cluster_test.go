@@ -46,8 +46,8 @@ func offer(e bench.Experiment) Worker {
 	return Worker{Open: func(context.Context, Order) (bench.Experiment, error) { return e, nil }}
 }
 
-// hire starts a worker that lasts until stop or the end of the test.
-func hire(t *testing.T, c Cluster, e bench.Experiment) (stop func()) {
+// startWorker starts a worker that lasts until stop or the end of the test.
+func startWorker(t *testing.T, c Cluster, e bench.Experiment) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- c.Work(ctx, offer(e)) }()
@@ -100,7 +100,7 @@ func TestWorkersShareTheTasksAndTheHistoryHoldsNoText(t *testing.T) {
 	e := toy.Experiment(toy.Suite{Tasks: 12, OnRelease: func(string) error { released.Add(1); return nil }}, model, spent)
 	e.Settings.Prompt = "A SECRET prompt."
 	for range 4 {
-		hire(t, c, e)
+		startWorker(t, c, e)
 	}
 	wait := start(t.Context(), c, e)
 	for range 4 { // all four workers are in a call at once
@@ -136,7 +136,7 @@ func TestTheCapHoldsAcrossWorkers(t *testing.T) {
 	c, model := newCluster(t), &toy.Model{Dollars: new(1.0)}
 	e := toy.Experiment(toy.Suite{Tasks: 30}, model)
 	for range 3 {
-		hire(t, c, e)
+		startWorker(t, c, e)
 	}
 	e.MaxDollars = 10
 	s, err := c.Run(t.Context(), e, Options{})
@@ -149,7 +149,7 @@ func TestTheStarterCanLeaveAndComeBack(t *testing.T) {
 	t.Parallel()
 	c, model := newCluster(t), newGate()
 	e := toy.Experiment(toy.Suite{Tasks: 5}, model)
-	hire(t, c, e)
+	startWorker(t, c, e)
 	ctx, leave := context.WithCancel(t.Context())
 	wait := start(ctx, c, e)
 	<-model.entered
@@ -168,7 +168,7 @@ func TestCancelReachesTheModelCall(t *testing.T) {
 	t.Parallel()
 	c, model := newCluster(t), newGate()
 	e := toy.Experiment(toy.Suite{Tasks: 5}, model)
-	hire(t, c, e)
+	startWorker(t, c, e)
 	wait := start(t.Context(), c, e)
 	<-model.entered
 	if err := c.Cancel(t.Context(), e); err != nil {
@@ -183,11 +183,11 @@ func TestAWorkerThatStopsHandsItsTaskBack(t *testing.T) {
 	t.Parallel()
 	c, model := newCluster(t), newGate()
 	e := toy.Experiment(toy.Suite{Tasks: 3}, model)
-	stop := hire(t, c, e)
+	stop := startWorker(t, c, e)
 	wait := start(t.Context(), c, e)
 	<-model.entered
 	stop()
-	hire(t, c, toy.Experiment(e.Suite, new(toy.Model)))
+	startWorker(t, c, toy.Experiment(e.Suite, new(toy.Model)))
 	if s, err := wait(); err != nil || s.Resolved != 3 || s.Requests != 4 {
 		t.Errorf("%+v, %v", s, err)
 	}
@@ -207,7 +207,7 @@ func TestAWorkerWithOtherPartsLeavesTheExperiment(t *testing.T) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
-	hire(t, c, e)
+	startWorker(t, c, e)
 	if s, err := wait(); err != nil || s.Resolved != 4 || model.Calls.Load() != 4 {
 		t.Errorf("%+v, %v", s, err)
 	}

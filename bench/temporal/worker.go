@@ -45,15 +45,17 @@ type Order struct {
 	Hints map[string]string
 }
 
-// A shift is one call of [Cluster.Work].
-type shift struct {
+// An activeWorker is one call of [Cluster.Work].
+type activeWorker struct {
 	Cluster
 	Worker
 	ctx  context.Context
 	quit context.CancelCauseFunc
 
-	mu   sync.Mutex
-	kits map[string]*kit // by plan and hints
+	paused sync.Map // of {workflow run, model}
+
+	mu     sync.Mutex
+	opened map[string]*openExperiment // by plan and hints
 }
 
 // Work takes tasks until ctx ends, and then hands back those under way and
@@ -64,7 +66,7 @@ func (c Cluster) Work(ctx context.Context, w Worker) error {
 	if w.Open == nil {
 		return errors.New("temporal: the worker has no Open")
 	}
-	s := &shift{Cluster: c, Worker: w, kits: map[string]*kit{}}
+	s := &activeWorker{Cluster: c, Worker: w, opened: map[string]*openExperiment{}}
 	s.ctx, s.quit = context.WithCancelCause(ctx)
 	defer s.quit(nil)
 	poller := worker.New(c.Client, c.queue(), worker.Options{
@@ -72,13 +74,14 @@ func (c Cluster) Work(ctx context.Context, w Worker) error {
 		WorkerStopTimeout: stopTime, DeadlockDetectionTimeout: deadlockTime, OnFatalError: s.quit,
 	})
 	poller.RegisterWorkflowWithOptions(experiment, workflow.RegisterOptions{Name: workflowName})
-	poller.RegisterActivityWithOptions(s.list, activity.RegisterOptions{Name: listName})
-	poller.RegisterActivityWithOptions(s.task, activity.RegisterOptions{Name: taskName})
+	poller.RegisterActivityWithOptions(asActivity(s, s.list), activity.RegisterOptions{Name: listName})
+	poller.RegisterActivityWithOptions(asActivity(s, s.task), activity.RegisterOptions{Name: taskName})
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("temporal: %w", err)
 	}
 	<-s.ctx.Done()
-	if poller.Stop(); ctx.Err() != nil {
+	poller.Stop()
+	if ctx.Err() != nil {
 		return nil
 	}
 	return fmt.Errorf("temporal: %w", context.Cause(s.ctx))

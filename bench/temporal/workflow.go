@@ -1,6 +1,7 @@
 package temporal
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 )
 
 // The names carry the version of what passes through the history.
@@ -31,8 +32,8 @@ const (
 	forever = 365 * 24 * time.Hour
 )
 
-// A course is the state of the workflow.
-type course struct {
+// A workflowState is the input of the workflow, which it hands on to the next.
+type workflowState struct {
 	Plan string
 	// Next is the number of the first task that has not been given out.
 	Next      int
@@ -50,7 +51,7 @@ type assignment struct {
 
 // An outcome says why jobs were left undone.
 type outcome struct {
-	// Paused holds the text of one of pauses for each paused model. A provider's
+	// Paused holds the text of one of [schedule.PauseReasons] for each paused model. A provider's
 	// own words stay out of the history.
 	Paused map[string]string `json:",omitempty"`
 	Capped bool              `json:",omitempty"`
@@ -59,25 +60,33 @@ type outcome struct {
 	Cause string `json:",omitempty"`
 }
 
-func pauses() []error { return []error{provider.ErrQuota, provider.ErrAuth, bench.ErrUnpriced} }
-
-func (o *outcome) pause(model, reason string) {
-	if o.Paused == nil {
-		o.Paused = map[string]string{}
-	}
-	o.Paused[model] = reason
-}
-
-func (o outcome) paused() []string { return slices.Sorted(maps.Keys(o.Paused)) }
-
-func (o outcome) err() error {
-	var all []error
-	for _, model := range o.paused() {
-		for _, reason := range pauses() {
-			if reason.Error() == o.Paused[model] {
-				all = append(all, fmt.Errorf("%s is paused: %w", model, reason))
+// newOutcome returns the outcome that the scheduler's error tells of.
+func newOutcome(err error) outcome {
+	o := outcome{Paused: map[string]string{}, Capped: errors.Is(err, bench.ErrBudget)}
+	paused, _ := errors.AsType[bench.Paused](err)
+	for model, cause := range paused {
+		for _, reason := range schedule.PauseReasons() {
+			if errors.Is(cause, reason) {
+				o.Paused[model] = cmp.Or(o.Paused[model], reason.Error())
 			}
 		}
+	}
+	return o
+}
+
+// err is the reverse of [newOutcome].
+func (o outcome) err() error {
+	var all []error
+	paused := bench.Paused{}
+	for model, text := range o.Paused {
+		for _, reason := range schedule.PauseReasons() {
+			if reason.Error() == text {
+				paused[model] = reason
+			}
+		}
+	}
+	if len(paused) > 0 {
+		all = append(all, paused)
 	}
 	if o.Capped {
 		all = append(all, bench.ErrBudget)
@@ -90,7 +99,7 @@ func (o outcome) err() error {
 
 // experiment is the workflow. It gives out one segment of the unfinished tasks,
 // and continues as a new workflow with the next.
-func experiment(ctx workflow.Context, c course) (outcome, error) {
+func experiment(ctx workflow.Context, c workflowState) (outcome, error) {
 	retry := &sdk.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: time.Minute}
 	var tasks []int
 	listing := workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
@@ -108,7 +117,7 @@ func experiment(ctx workflow.Context, c course) (outcome, error) {
 }
 
 // giveOut keeps up to c.Window tasks under way, and waits for them all.
-func (c *course) giveOut(ctx workflow.Context, tasks []int) {
+func (c *workflowState) giveOut(ctx workflow.Context, tasks []int) {
 	ends, open := workflow.NewSelector(ctx), 0
 	for _, task := range tasks {
 		if open == c.Window {
@@ -118,7 +127,8 @@ func (c *course) giveOut(ctx workflow.Context, tasks []int) {
 			break
 		}
 		open++
-		ends.AddFuture(workflow.ExecuteActivity(ctx, taskName, assignment{c.Plan, task, c.Outcome.paused()}), func(f workflow.Future) {
+		paused := slices.Sorted(maps.Keys(c.Outcome.Paused)) // sorted, since a workflow must be deterministic
+		ends.AddFuture(workflow.ExecuteActivity(ctx, taskName, assignment{c.Plan, task, paused}), func(f workflow.Future) {
 			open--
 			c.Outcome.collect(ctx, f)
 		})
@@ -134,8 +144,9 @@ func (o *outcome) collect(ctx workflow.Context, f workflow.Future) {
 	if err := f.Get(ctx, &task); err != nil {
 		o.Lost, o.Cause = o.Lost+1, err.Error()
 	}
-	for _, model := range task.paused() {
-		o.pause(model, task.Paused[model])
+	if o.Paused == nil {
+		o.Paused = map[string]string{}
 	}
+	maps.Copy(o.Paused, task.Paused)
 	o.Capped = o.Capped || task.Capped
 }

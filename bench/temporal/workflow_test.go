@@ -24,7 +24,7 @@ func TestEachSegmentGetsANewHistory(t *testing.T) {
 		given []assignment
 	)
 	suite.SetLogger(quiet)
-	sit := func(c course) *testsuite.TestWorkflowEnvironment {
+	execute := func(c workflowState) *testsuite.TestWorkflowEnvironment {
 		env := suite.NewTestWorkflowEnvironment()
 		env.SetTestTimeout(5 * time.Minute)
 		env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: deadlockTime})
@@ -42,23 +42,23 @@ func TestEachSegmentGetsANewHistory(t *testing.T) {
 			mu.Lock()
 			defer mu.Unlock()
 			if given = append(given, a); a.Task == 5 {
-				o.pause("m", "quota spent")
+				o.Paused = map[string]string{"m": "quota spent"}
 			}
 			return o, nil
 		}, activity.RegisterOptions{Name: taskName})
 		env.ExecuteWorkflow(workflowName, c)
 		return env
 	}
-	next, ok := errors.AsType[*workflow.ContinueAsNewError](sit(course{Window: 8}).GetWorkflowError())
+	next, ok := errors.AsType[*workflow.ContinueAsNewError](execute(workflowState{Window: 8}).GetWorkflowError())
 	if !ok || len(given) != segment-1 {
 		t.Fatalf("%d tasks in the first history; continued: %v", len(given), ok)
 	}
-	var c course
+	var c workflowState
 	var end outcome
 	if err := converter.GetDefaultDataConverter().FromPayloads(next.Input, &c); err != nil {
 		t.Fatal(err)
 	}
-	if err := sit(c).GetWorkflowResult(&end); err != nil || len(given) != tasks-1 || end.Lost != 1 || !slices.Equal(given[len(given)-1].Paused, []string{"m"}) {
+	if err := execute(c).GetWorkflowResult(&end); err != nil || len(given) != tasks-1 || end.Lost != 1 || !slices.Equal(given[len(given)-1].Paused, []string{"m"}) {
 		t.Errorf("%d tasks, %+v, %v", len(given), end, err)
 	}
 }

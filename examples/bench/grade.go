@@ -62,8 +62,8 @@ func grade(ctx context.Context, args []string) error {
 	}
 	progress.Close()
 	fmt.Fprintf(os.Stderr, "%d of %d resolved, %d failed, %d errors, %d skipped.\n", total.Resolved, total.Jobs, total.Failed, total.Errors, total.Skipped)
-	if total.Doubted > 0 {
-		fmt.Fprintf(os.Stderr, "%d of those resolved are in doubt: see their flags.\n", total.Doubted)
+	if total.Flagged > 0 {
+		fmt.Fprintf(os.Stderr, "%d of those resolved are in doubt: see their flags.\n", total.Flagged)
 	}
 	if err == nil && *logs == "" {
 		showPassAtK(ctx, grading.Suite, verdicts)

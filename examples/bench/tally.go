@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // preview prints a plan and how much of it is stored. It makes no database.
 func preview(ctx context.Context, path string, plan bench.Plan) error {
-	progress := bench.Progress{Jobs: make([]bench.Standing, len(plan.Jobs))}
+	progress := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
 	if !missingDB(path) {
 		db, err := store.Open(ctx, path)
 		if err != nil {
@@ -27,10 +28,10 @@ func preview(ctx context.Context, path string, plan bench.Plan) error {
 			if err != nil {
 				return err
 			}
-			progress.Jobs[i] = bench.Standing{Status: r.Verdict.Status, Origin: r.Origin, Doubted: len(r.Verdict.Flags) > 0, Usage: r.Usage, Requests: r.Requests}
+			progress[i] = r.Summary()
 		}
 	}
-	first, s := plan.Jobs[0], progress.Summary()
+	first, s := plan.Jobs[0], bench.Summary{}.Add(progress...)
 	fmt.Printf("%s %s: %d jobs, of which %d are finished and %d would run.\n\n",
 		first.Suite, cli.Plain(first.Variant), s.Jobs, s.Done-s.Errors, s.Jobs-s.Done+s.Errors)
 	return printRuns(plan, progress)
@@ -49,10 +50,10 @@ func conclude(ctx context.Context, db *store.DB, plan bench.Plan, s bench.Summar
 	return err
 }
 
-func printRuns(plan bench.Plan, progress bench.Progress) error {
+func printRuns(plan bench.Plan, progress []bench.Summary) error {
 	var firsts []bench.Job
-	runs := map[string][]bench.Standing{}
-	for i, standing := range progress.Jobs {
+	runs := map[string][]bench.Summary{}
+	for i, standing := range progress {
 		id := plan.Jobs[i].RunID()
 		if runs[id] == nil {
 			firsts = append(firsts, plan.Jobs[i])
@@ -62,7 +63,7 @@ func printRuns(plan bench.Plan, progress bench.Progress) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
 	for _, job := range firsts {
-		s := bench.Progress{Jobs: runs[job.RunID()]}.Summary()
+		s := bench.Summary{}.Add(runs[job.RunID()]...)
 		model, cost := cmp.Or(job.Model, "none"), "-"
 		if s.Origin != "" {
 			model += " (" + string(s.Origin) + ")"

@@ -4,6 +4,7 @@ package toy
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"sync/atomic"
 
@@ -86,4 +87,26 @@ func Experiment(suite bench.Suite, models ...provider.Provider) bench.Experiment
 		e.Models = append(e.Models, bench.Model{Name: string(rune('a' + i)), Provider: p})
 	}
 	return e
+}
+
+// A Trial runs one job, of any suite, that no plan holds.
+type Trial struct {
+	Suite    bench.Suite
+	Scaffold bench.Scaffold
+	Provider provider.Provider
+}
+
+// Run returns job's result, and an error if the job is not finished.
+func (t Trial) Run(ctx context.Context, job bench.Job) (result bench.Result, err error) {
+	job.Scaffold = t.Scaffold.Name
+	e := bench.Experiment{Suite: t.Suite, Scaffolds: []bench.Scaffold{t.Scaffold}, Models: []bench.Model{{Name: job.Model, Provider: t.Provider}}}
+	e.OnResult = func(r bench.Result, _ bench.Summary) error {
+		result = r
+		if !r.Verdict.Status.Finished() {
+			return errors.New(r.Verdict.Reason)
+		}
+		return nil
+	}
+	_, err = e.RunJobs(ctx, bench.Plan{Jobs: []bench.Job{job}})
+	return result, err
 }

@@ -64,10 +64,10 @@ func Verdict(v bench.Verdict) string {
 
 // Resolved words how many are resolved, and how many of those are in doubt.
 func Resolved(s bench.Summary) string {
-	if s.Doubted == 0 {
+	if s.Flagged == 0 {
 		return fmt.Sprint(s.Resolved)
 	}
-	return fmt.Sprintf("%d (%d in doubt)", s.Resolved, s.Doubted)
+	return fmt.Sprintf("%d (%d in doubt)", s.Resolved, s.Flagged)
 }
 
 // Totals shows the running score and cost.
@@ -111,8 +111,8 @@ func Summarize(s bench.Summary, took time.Duration) string {
 		row("Note", "%s", label)
 	}
 	row("Verified", "%s", share(s.Resolved, s.Done-s.Errors)) // an error counts against no model
-	if s.Doubted > 0 {
-		row("In doubt", "%d of those: see the flags of their verdicts", s.Doubted)
+	if s.Flagged > 0 {
+		row("In doubt", "%d of those: see the flags of their verdicts", s.Flagged)
 	}
 	row("Claimed", "%s", share(s.Claimed, s.Done))
 	row("Failed", "%d", s.Failed)

@@ -16,13 +16,13 @@ func TestAWorkerOpensAnExperimentAgainWhenItsHintsChange(t *testing.T) {
 		t.Fatal(err)
 	}
 	var opened []string
-	s := &shift{ctx: t.Context(), kits: map[string]*kit{}}
+	s := &activeWorker{ctx: t.Context(), opened: map[string]*openExperiment{}}
 	s.Open = func(_ context.Context, o Order) (bench.Experiment, error) {
 		opened = append(opened, o.Hints["prices"])
 		return e, nil
 	}
 	for _, prices := range []string{"none", "none", "some", "some"} {
-		if _, err := s.kit(plan.ID, plan.Jobs, map[string]string{"prices": prices, "tasks": "all"}); err != nil {
+		if _, _, err := s.open(plan.ID, plan.Jobs, map[string]string{"prices": prices, "tasks": "all"}); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,0 +1,59 @@
+// Package schedule holds what the scheduler of package bench shares with
+// bench/store and bench/temporal, and with no program outside this module.
+package schedule
+
+import (
+	"errors"
+	"time"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// ErrUnpriced is bench.ErrUnpriced.
+var ErrUnpriced = errors.New("there is a cap on cost, but the model reports no cost: give it prices")
+
+// PauseReasons returns the errors of a job that would meet every other job of
+// its model too: a spent quota, a rejected key, and an unknown cost under a cap.
+func PauseReasons() []error { return []error{provider.ErrQuota, provider.ErrAuth, ErrUnpriced} }
+
+// A Charge is a model call to be recorded. Its type parameters are bench.Job and
+// bench.Call, which this package cannot import.
+type Charge[Job, Call any] struct {
+	// Plan is the ID of the plan that pays.
+	Plan string
+	Job  Job
+	// Attempt is the start of the attempt that made the call, and Number counts
+	// that attempt's calls from 0. They let a store record a repeated charge once.
+	Attempt time.Time
+	Number  int
+	Call    Call
+}
+
+// A Cost is what one model has cost under a plan.
+type Cost struct {
+	Dollars float64
+	// Priced counts the tokens that Dollars paid for, and Unpriced those whose
+	// cost is unknown.
+	Priced, Unpriced int
+}
+
+// Add returns c with the usage of one more call.
+func (c Cost) Add(u provider.Usage) Cost {
+	if u.Dollars == nil {
+		c.Unpriced += u.Input + u.Output
+	} else {
+		c.Dollars += *u.Dollars
+		c.Priced += u.Input + u.Output
+	}
+	return c
+}
+
+// Estimate returns the dollars to hold against a cap. Tokens of unknown cost count
+// at the model's average price as soon as it has one. A model that goes on without
+// one is paused.
+func (c Cost) Estimate() float64 {
+	if c.Priced == 0 {
+		return c.Dollars
+	}
+	return c.Dollars + c.Dollars/float64(c.Priced)*float64(c.Unpriced)
+}

@@ -1,0 +1,210 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
+)
+
+// A scheduler decides which jobs of a plan run, in what order, and when to stop.
+// It serves a whole experiment on one machine, and a worker's share of one on many.
+type scheduler struct {
+	Experiment
+	plan  Plan
+	store costStore
+	// before holds what each job had come to at the start.
+	before []Summary
+
+	mu      sync.Mutex
+	summary Summary
+	paused  Paused
+	capped  error
+	leased  []int // the jobs that other processes held in the first pass
+}
+
+// run first does the jobs that no other process holds, so that two share the
+// work, and then waits for the rest.
+func (s *scheduler) run(ctx context.Context) (Summary, error) {
+	var open []int
+	for i, job := range s.before {
+		if job.Unfinished() > 0 {
+			open = append(open, i)
+			// An error is about to be run again, so only its cost stays in the totals.
+			job = Summary{Calls: job.Calls, Usage: job.Usage, Requests: job.Requests}
+		}
+		s.summary = s.summary.Add(job)
+	}
+	s.summary.Jobs = len(s.plan.Jobs)
+	s.summary.Reused = s.summary.Done
+	if s.OnStart != nil {
+		s.OnStart(s.summary)
+	}
+	s.paused = Paused{}
+	pool := newPool(s.Workers, s.plan.Tasks, func(i int) string { return s.plan.Jobs[i].TaskID })
+	err := pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
+	if err == nil {
+		slices.Sort(s.leased)
+		err = pool.run(ctx, s.leased, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.run) })
+	}
+	if len(s.paused) > 0 {
+		err = errors.Join(err, s.paused)
+	}
+	return s.summary, errors.Join(err, s.capped, pool.unreleased)
+}
+
+// job runs one job. It returns an error only to stop the experiment.
+func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Context, Job) (Result, error)) error {
+	job := s.plan.Jobs[i]
+	s.mu.Lock()
+	paused := s.paused[job.Model] != nil
+	s.mu.Unlock()
+	if paused {
+		return nil
+	}
+	result, err := run(s.trial(job), ctx, job)
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pauses := slices.ContainsFunc(schedule.PauseReasons(), func(reason error) bool { return errors.Is(err, reason) })
+	switch {
+	case errors.Is(err, errLeased):
+		s.leased = append(s.leased, i)
+	case errors.Is(err, ErrBudget):
+		s.capped = err // the other jobs go on, since some need no model
+	case pauses && job.Model != "" && s.paused[job.Model] == nil:
+		s.paused[job.Model] = err
+	}
+	if result.Verdict.Status != "" {
+		added := result // less its earlier calls, which the totals have
+		added.SetCalls(result.Calls[min(s.before[i].Calls, len(result.Calls)):])
+		s.summary = s.summary.with(added)
+		if s.OnResult != nil {
+			if err := s.OnResult(result, s.summary); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(err, ErrStore) {
+		return err
+	}
+	return nil
+}
+
+// trial looks up the names in job.
+func (s *scheduler) trial(job Job) trial {
+	t := trial{Suite: s.Suite, Hooks: s.Hooks, MaxDollars: s.MaxDollars, plan: s.plan.ID, store: s.store}
+	t.leaser, _ = s.Store.(Leaser)
+	var tools []string // of all scaffolds, since an ablation may concern only one of them
+	for _, scaffold := range s.scaffolds() {
+		tools = append(tools, scaffold.Tools...)
+		if scaffold.Name == job.Scaffold {
+			t.Scaffold = scaffold
+		}
+	}
+	t.Scaffold.Tools = tools
+	if i := slices.IndexFunc(s.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
+		t.Provider = s.Models[i].Provider
+	}
+	return t
+}
+
+// Paused is the error of an experiment that stopped giving jobs to some models.
+// It holds the reason for each, by the model's name, and matches those reasons.
+type Paused map[string]error
+
+// Error has a line for each model.
+func (p Paused) Error() string { return errors.Join(p.Unwrap()...).Error() }
+
+// Unwrap returns an error for each model, in the order of their names.
+func (p Paused) Unwrap() (all []error) {
+	for _, model := range slices.Sorted(maps.Keys(p)) {
+		all = append(all, fmt.Errorf("%s is paused: %w", model, p[model]))
+	}
+	return all
+}
+
+// A pool works on numbered items, each of which belongs to a task. It releases a
+// task after the last of its items, so that few tasks hold an image at once.
+type pool struct {
+	workers int
+	tasks   map[string]Task
+	taskOf  func(item int) string
+	// unreleased is the error of the last Release that failed. It stops no work.
+	unreleased error
+}
+
+func newPool(workers int, tasks []Task, taskOf func(item int) string) *pool {
+	p := &pool{workers: max(workers, 1), tasks: map[string]Task{}, taskOf: taskOf}
+	for _, task := range tasks {
+		p.tasks[task.ID] = task
+	}
+	return p
+}
+
+// run starts the items in order, until ctx ends or one of them fails.
+func (p *pool) run(ctx context.Context, items []int, work func(context.Context, int) error) error {
+	var mu sync.Mutex
+	left := map[string]int{}
+	for _, item := range items {
+		left[p.taskOf(item)]++
+	}
+	finish := func(task string) {
+		mu.Lock()
+		left[task]--
+		last := left[task] == 0
+		mu.Unlock()
+		if !last {
+			return
+		}
+		if err := p.tasks[task].release(ctx); err != nil {
+			mu.Lock()
+			defer mu.Unlock()
+			p.unreleased = err
+		}
+	}
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(p.workers)
+	begun := map[string]bool{}
+	for _, item := range items {
+		task := p.taskOf(item)
+		if running.Err() != nil && !begun[task] {
+			continue // a task that has begun goes on, if only to be released
+		}
+		begun[task] = true
+		group.Go(func() error {
+			defer finish(task)
+			if running.Err() != nil {
+				return nil
+			}
+			return work(running, item)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return context.Cause(ctx)
+}
+
+// releaseTime bounds a task's Release.
+const releaseTime = 5 * time.Minute
+
+// release calls the task's Release, even after ctx has ended.
+func (t Task) release(ctx context.Context) error {
+	if t.Release == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTime)
+	defer cancel()
+	if err := t.Release(ctx); err != nil {
+		return fmt.Errorf("releasing %s: %w", t.ID, err)
+	}
+	return nil
+}
