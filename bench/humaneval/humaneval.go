@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/pyfunc"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -31,19 +32,15 @@ type Options struct {
 // "humaneval-plus", which are downloaded once and cached. A row with EvalPlus's
 // inputs is graded on those, and the variant is then "plus".
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
-	rows, err := records.Load(ctx, source, map[string]string{
+	tasks, err := taskset.Load(ctx, source, map[string]string{
 		"humaneval":      "https://raw.githubusercontent.com/openai/human-eval/master/data/HumanEval.jsonl.gz",
 		"humaneval-plus": pyfunc.PlusURL("HumanEvalPlus", "v0.1.10"),
-	})
-	if err != nil {
-		return nil, err
-	}
-	tasks, err := pyfunc.Read(rows, readTask)
+	}, "task_id", readTask)
 	if err != nil {
 		return nil, err
 	}
 	variant := ""
-	if slices.ContainsFunc(rows, pyfunc.IsPlus) {
+	if slices.ContainsFunc(tasks, func(t pyfunc.Task) bool { return t.Plus != nil }) {
 		variant = "plus"
 	}
 	return pyfunc.New("humaneval", variant, tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
@@ -51,7 +48,8 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 
 func readTask(row *records.Record) pyfunc.Task {
 	t := pyfunc.Task{ID: row.ID("task_id"), Function: row.String("entry_point"), Stub: row.String("prompt"), Hidden: 1}
-	if row.Require("prompt", "entry_point"); !pytext.IsName(t.Function) {
+	row.Require("prompt", "entry_point")
+	if !pytext.IsName(t.Function) {
 		row.Failf("entry_point", "must be the name of a function")
 	}
 	t.Statement = "Complete this function.\n```python\n" + strings.Trim(t.Stub, "\n") + "\n```"

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate"
+	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -75,4 +77,78 @@ func recorded(_ context.Context, a bench.Attempt) (bench.Outcome, error) {
 		return bench.Outcome{}, errors.New("scaffold recorded needs a gold file with found_files and found_entities")
 	}
 	return bench.Outcome{Solution: p.recorded.String()}, nil
+}
+
+// CodeAct returns the scaffold "locate-codeact", for problems whose sandbox
+// holds a repository. It is [bench.CodeAct] with the suspects in its first
+// prompt and with the tools locate, callers and callees.
+func CodeAct() bench.Scaffold {
+	plain, cache := bench.CodeAct(), new(locate.Cache)
+	return bench.Scaffold{Name: "locate-codeact", Version: revision + "+" + plain.Version, Tools: []string{"locate", "callers", "callees"},
+		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {
+			index, found, err := survey(ctx, a.Problem, cache)
+			if err != nil {
+				return bench.Outcome{}, err
+			}
+			if suspects := found.Suspects(); suspects != "" {
+				a.Problem.Statement += "\n\n" + suspects
+			}
+			a.Runner.Tools = slices.Concat(a.Runner.Tools, index.Tools())
+			return plain.Solve(ctx, a)
+		}}
+}
+
+// Rewrite returns the scaffold "locate-rewrite", for problems whose Data is a
+// [repo.Repo], as SWE-bench's is. It repairs by [locate.Rewrite], with the
+// tests that the problem lets an agent run.
+func Rewrite() bench.Scaffold {
+	cache := new(locate.Cache)
+	return bench.Scaffold{Name: "locate-rewrite", Version: revision,
+		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {
+			r, ok := a.Problem.Data.(*repo.Repo)
+			if !ok {
+				return bench.Outcome{}, errors.New("scaffold locate-rewrite works only on a suite of repositories, such as swebench")
+			}
+			_, found, err := survey(ctx, a.Problem, cache)
+			if err != nil {
+				return bench.Outcome{}, err
+			}
+			repair := locate.Repair{Issue: a.Problem.Statement, Suspects: found.Symbols, Workspace: a.Problem.Sandbox, Check: r.Check}
+			if slices.ContainsFunc(a.Runner.Tools, func(tool agent.Tool) bool { return tool.Spec().Name == "run_tests" }) {
+				repair.Check = tested(r)
+			}
+			result, err := locate.Rewrite(ctx, a.Runner, repair)
+			return bench.Outcome{Solution: result.Answer.String(), Trajectory: result}, err
+		}}
+}
+
+// tested returns a check that gives the patch unless the tests ran and failed.
+func tested(r *repo.Repo) func(context.Context, agent.Value) (agent.Value, error) {
+	return func(ctx context.Context, answer agent.Value) (agent.Value, error) {
+		result, err := r.Test(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !result.Passed && result.Log != "" {
+			return nil, errors.New(result.Summary)
+		}
+		return r.Check(ctx, answer)
+	}
+}
+
+// survey indexes a problem's workspace and ranks it for the statement.
+func survey(ctx context.Context, p bench.Problem, cache *locate.Cache) (*locate.Index, locate.Result, error) {
+	if p.Sandbox == nil {
+		return nil, locate.Result{}, errors.New("this scaffold needs a problem with a sandbox, such as swebench's")
+	}
+	files, err := locate.Snapshot(ctx, p.Sandbox)
+	if err != nil {
+		return nil, locate.Result{}, err
+	}
+	index, err := locate.Build(ctx, files, locate.Options{Cache: cache})
+	if err != nil {
+		return nil, locate.Result{}, err
+	}
+	found, err := locate.Locator{}.Locate(ctx, index, p.Statement)
+	return index, found, err
 }

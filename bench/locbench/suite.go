@@ -14,19 +14,27 @@
 package locbench
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/internal/records"
 )
+
+// version is the [bench.Listing.Version]. A test ties it to the prompts and the scorer.
+const version = "1"
 
 // Options configure the suite.
 type Options struct {
@@ -40,10 +48,9 @@ type Options struct {
 }
 
 type suite struct {
+	taskset.Set[*task]
 	repos string
 	cache locate.Cache
-	tasks []*task
-	byID  map[string]*task
 
 	// Indexing uses every core, and an experiment runs a task's scaffolds one
 	// after another, so there is one index at a time.
@@ -56,27 +63,72 @@ type suite struct {
 // or "full", which is downloaded once. A row needs instance_id, repo, base_commit
 // and problem_statement, and either edit_functions or patch.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
-	tasks, err := loadTasks(ctx, source, o.Gold)
+	read := func(row *records.Record) *task { return readTask(row, o.Gold == "") }
+	tasks, err := taskset.Load(ctx, source, records.SWEBench(), "instance_id", read)
+	if err == nil && o.Gold != "" {
+		tasks, err = withGold(ctx, tasks, o.Gold)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("locbench: %w", err)
 	}
-	s := &suite{repos: o.Repos, tasks: tasks, byID: map[string]*task{}}
-	for _, t := range tasks {
-		s.byID[t.ID] = t
+	// Ids grow with time, so in this order each commit is near the one before,
+	// and most of its files are in the cache.
+	slices.SortFunc(tasks, func(a, b *task) int {
+		return cmp.Or(strings.Compare(a.Repo, b.Repo), len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
+	})
+	// The variant says where the gold comes from.
+	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: version, DataHash: records.Hash(tasks)}
+	if slices.ContainsFunc(tasks, func(t *task) bool { return t.Gold != nil }) {
+		listing.Variant = "labelled"
 	}
-	return s, nil
+	return &suite{Set: taskset.New(listing, tasks), repos: o.Repos}, nil
 }
 
-// List describes the suite. Its variant says where the gold comes from.
-func (s *suite) List(context.Context, bench.Query) (bench.Listing, error) {
-	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: "1", DataHash: records.Hash(s.tasks)}
-	for _, t := range s.tasks {
-		listing.Tasks = append(listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Repo})
-		if t.Gold != nil {
-			listing.Variant = "labelled"
-		}
+// A task's exported fields make the suite's data hash.
+type task struct {
+	ID, Repo, Commit, Statement string
+	// Gold is set if the data names it. Otherwise it is derived from Patch.
+	Gold    *ranking
+	Patch   string
+	derived atomic.Pointer[ranking]
+	// Recorded is another system's ranking, if the gold file holds one.
+	Recorded *ranking
+}
+
+// Entry implements [taskset.Task].
+func (t *task) Entry() bench.Task { return bench.Task{ID: t.ID, Group: t.Repo} }
+
+// A repository's name becomes a path, and a commit an argument of git.
+var (
+	repoName = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)?$`)
+	commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+)
+
+func readTask(row *records.Record, needsGold bool) *task {
+	t := &task{ID: row.ID("instance_id"), Repo: row.String("repo"), Commit: row.String("base_commit"), Statement: row.String("problem_statement")}
+	row.Require("repo", "base_commit", "problem_statement")
+	if !repoName.MatchString(t.Repo) {
+		row.Failf("repo", "must be OWNER/NAME")
 	}
-	return listing, nil
+	if !commitID.MatchString(t.Commit) {
+		row.Failf("base_commit", "must be a commit's hash")
+	}
+	switch functions := row.Strings("edit_functions"); {
+	case !needsGold:
+	case len(functions) > 0:
+		t.Gold = &ranking{Functions: functions}
+		for _, function := range functions {
+			file, _, ok := strings.Cut(function, ":")
+			t.Gold.Files = append(t.Gold.Files, file)
+			if !ok {
+				row.Failf("edit_functions", "must hold names as PATH:NAME")
+			}
+		}
+	default:
+		row.Require("patch")
+		t.Patch = row.String("patch")
+	}
+	return t
 }
 
 const instructions = `Find the code that must change to resolve the issue. Do not repair it. Give final_answer an object such as ` +
@@ -91,7 +143,7 @@ type problem struct {
 // Prepare indexes the task's base commit. The problem has the index's tools and
 // no sandbox.
 func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, err := s.task(setup.TaskID)
+	t, err := s.Find(setup.TaskID)
 	if err != nil {
 		return bench.Problem{}, err
 	}
@@ -109,8 +161,9 @@ func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	}, err
 }
 
+// Grade scores a ranking. Nothing is run, so it needs no sandbox.
 func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
-	t, err := s.task(sub.TaskID)
+	t, err := s.Find(sub.TaskID)
 	if err != nil {
 		return bench.Verdict{}, err
 	}
@@ -121,13 +174,8 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	return judge(gold, sub.Solution), nil
 }
 
-func (s *suite) task(id string) (*task, error) {
-	if t := s.byID[id]; t != nil {
-		return t, nil
-	}
-	return nil, fmt.Errorf("locbench: there is no task %q", id)
-}
-
+// gold remembers what it derives, since the index has often moved on to another
+// task by the time that a solution is graded.
 func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
 	if t.Gold != nil {
 		return *t.Gold, nil
@@ -139,11 +187,14 @@ func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
 	if err != nil {
 		return ranking{}, err
 	}
-	gold := goldOf(t.Patch, index.Symbols)
-	t.derived.Store(&gold)
-	return gold, nil
+	gold, err := goldOf(t.Patch, index.Symbols)
+	if err == nil {
+		t.derived.Store(&gold)
+	}
+	return gold, err
 }
 
+// indexOf returns the index of the task's base commit.
 func (s *suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
 	if !parsesPython && (strings.Contains(t.Patch, ".py") || t.Gold != nil && strings.Contains(t.Gold.String(), ".py")) {
 		return nil, errors.New("locbench: this program was built without cgo, and so cannot score functions in Python")

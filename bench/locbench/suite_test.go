@@ -156,6 +156,7 @@ func TestBadData(t *testing.T) {
 	}{
 		{"repo", "../../etc", `"repo"`}, {"base_commit", "--help", `"base_commit"`}, {"patch", nil, `"patch"`},
 		{"problem_statement", " ", `"problem_statement"`}, {"edit_functions", []string{"f"}, "PATH:NAME"},
+		{"patch", strings.Replace(fix, "-4,2", "-4,20", 1), "patch of shop/money.py cannot be read"},
 		{"repo", "acme/other", "git clone --bare"}, {"base_commit", "abcdef12", "reading commit abcdef12"},
 	} {
 		row := maps.Clone(good)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
+// Grade runs the hidden tests, which decide, and then the project's own, which are only measured.
 func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
 	t, err := s.task(ctx, sub.TaskID)
 	if err != nil {
@@ -34,7 +36,7 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 		return bench.Verdict{Status: bench.Skipped, Reason: "the task's tests folder holds no test"}, nil
 	}
 	if hidden.Failure != "" {
-		if cause, err := s.broken(ctx, t, hidden); err != nil || cause != "" {
+		if cause, err := s.environmentFault(ctx, t, hidden); err != nil || cause != "" {
 			return bench.Verdict{Status: bench.Error, Reason: clip.Line("the hidden tests cannot run here: "+cause, 400)}, err
 		}
 	}
@@ -45,7 +47,7 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	v := verdict(hidden, own)
 	if s.workspaces != "" {
 		// A verdict that has been paid for is not given up for want of a copy.
-		if dir, err := keep(s.workspaces, t.ID, files, v); err != nil {
+		if dir, err := saveWorkspace(s.workspaces, t.ID, files, v); err != nil {
 			v.Flags = append(v.Flags, "the workspace was not kept: "+err.Error())
 		} else {
 			v.Log = "Workspace: " + dir + "\n\n" + v.Log
@@ -91,8 +93,8 @@ func excerpt(r project.Report) string {
 	return clip.Middle(strings.TrimSpace(r.Output), 4000)
 }
 
-// keep writes a project and its verdict into a new folder of parent.
-func keep(parent, id string, files project.Files, v bench.Verdict) (string, error) {
+// saveWorkspace writes a project and its verdict into a new folder of parent.
+func saveWorkspace(parent, id string, files project.Files, v bench.Verdict) (string, error) {
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return "", err
 	}
@@ -105,4 +107,50 @@ func keep(parent, id string, files project.Files, v bench.Verdict) (string, erro
 	}
 	data, _ := json.MarshalIndent(v, "", "  ") // its metrics are finite
 	return dir, os.WriteFile(filepath.Join(dir, "verdict.json"), append(data, '\n'), 0o666)
+}
+
+var (
+	missingModule = regexp.MustCompile(`No module named '(\w+)'`)
+	networkCode   = regexp.MustCompile(`\b(socket|urllib|http\.client|requests)\b`)
+	networkFault  = regexp.MustCompile(`gaierror|Network is unreachable|failure in name resolution|Name or service not known`)
+)
+
+// environmentFault returns why no project could have passed the hidden tests, if that is so.
+// The reference decides where there is one.
+func (s *suite) environmentFault(ctx context.Context, t task, failed project.Report) (cause string, err error) {
+	if t.Reference == nil {
+		return s.missingDependency(ctx, t, failed), nil
+	}
+	if _, sound := s.sound.Load(t.ID); sound {
+		return "", nil
+	}
+	control, err := s.tester.Verify(ctx, t.Reference, t.Hidden)
+	if err != nil {
+		return "", err
+	}
+	if control.Failure != "" {
+		return "the reference fails them too: " + control.Reason, nil
+	}
+	s.sound.Store(t.ID, true)
+	return "", nil
+}
+
+// missingDependency returns the reason of a failure that is for want of the network, or of a
+// module that the hidden tests import and that the project was not asked to write.
+func (s *suite) missingDependency(ctx context.Context, t task, failed project.Report) string {
+	var tests string
+	for _, name := range t.Hidden.Paths() {
+		tests += t.Hidden[name] + "\n"
+	}
+	if networkFault.MatchString(failed.Reason) && networkCode.MatchString(tests) {
+		return "they need a network: " + failed.Reason
+	}
+	for _, m := range missingModule.FindAllStringSubmatch(failed.Reason+failed.Output, 10) {
+		imported := regexp.MustCompile(`(?m)^\s*(from |import (.*, *)?)` + m[1] + `\b`).MatchString(tests)
+		asked := regexp.MustCompile(`(?i)\b` + m[1] + `\b`).MatchString(t.Spec)
+		if imported && !asked && s.tester.Ready(ctx, m[1]) != nil { // or the project has feigned it
+			return m[0]
+		}
+	}
+	return ""
 }

@@ -11,13 +11,14 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -47,34 +48,25 @@ type Options struct {
 // optionally reference/ and needs.txt, which lists the modules to have installed.
 // The folder's name is the task's id, and the folder above it is its tier.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
-	folder, variant, tier, err := locate(source)
+	tasks, variant, err := readTasks(ctx, source)
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := readTasks(ctx, folder, variant)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
+	listing := bench.Listing{
+		Name: "projects", Variant: variant, DataHash: records.Hash(tasks),
+		// This follows the prompts. A test tells when the grader needs a "+1" after it.
+		Version: records.Hash([]string{answerForm, project.Generator{}.Version()})[:8],
+		Limits:  agent.Limits{Steps: 4, Time: 15 * time.Minute},
+	}
+	if slices.Contains(tiers, source) {
+		tasks = slices.DeleteFunc(tasks, func(t task) bool { return t.Tier != source })
 	}
 	o.Config.Limits.Time = cmp.Or(o.Config.Limits.Time, time.Minute)
-	s := &suite{
-		tasks: map[string]task{}, tester: project.Tester{Opener: o.Opener, Config: o.Config}, workspaces: o.Workspaces,
-		listing: bench.Listing{
-			Name: "projects", Variant: variant, DataHash: records.Hash(tasks),
-			Version: records.Hash([]string{answerForm, project.Generator{}.Version()})[:8],
-			Limits:  agent.Limits{Steps: 4, Time: 15 * time.Minute},
-		},
-	}
-	for _, t := range tasks {
-		if tier == "" || t.Tier == tier {
-			s.tasks[t.ID], s.listing.Tasks = t, append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Tier})
-		}
-	}
-	return s, nil
+	return &suite{Set: taskset.New(listing, tasks), tester: project.Tester{Opener: o.Opener, Config: o.Config}, workspaces: o.Workspaces}, nil
 }
 
 type suite struct {
-	listing    bench.Listing
-	tasks      map[string]task
+	taskset.Set[task]
 	tester     project.Tester
 	workspaces string
 	sound      sync.Map // the ids of tasks whose reference has passed
@@ -87,17 +79,16 @@ type assignment struct {
 	tester project.Tester
 }
 
-func (s *suite) List(context.Context, bench.Query) (bench.Listing, error) { return s.listing, nil }
-
 // task returns a task whose needs the interpreter meets.
 func (s *suite) task(ctx context.Context, id string) (task, error) {
-	t, ok := s.tasks[id]
-	if !ok {
-		return t, fmt.Errorf("projects has no task %q", id)
+	t, err := s.Find(id)
+	if err != nil {
+		return t, err
 	}
 	return t, s.tester.Ready(ctx, t.Needs...)
 }
 
+// Prepare opens a sandbox, for the scaffolds that try their code before they answer.
 func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
 	t, err := s.task(ctx, setup.TaskID)
 	if err != nil {

@@ -30,6 +30,11 @@ func load(t *testing.T, source, workspaces string) *suite {
 	return s.(*suite)
 }
 
+func list(t *testing.T, s *suite) []bench.Task {
+	listing, _ := s.List(t.Context(), bench.Query{})
+	return listing.Tasks
+}
+
 // faults holds a file, a text and its replacement for each task: a slip against
 // one sentence of the specification.
 var faults = map[string][3]string{
@@ -49,7 +54,9 @@ var faults = map[string][3]string{
 
 func TestReferencesPassAndBrokenCopiesFail(t *testing.T) {
 	s, tiers := load(t, "", ""), map[string]int{}
-	for id, task := range s.tasks {
+	for _, entry := range list(t, s) {
+		id := entry.ID
+		task, _ := s.Find(id)
 		tiers[task.Tier]++
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
@@ -72,7 +79,8 @@ func TestReferencesPassAndBrokenCopiesFail(t *testing.T) {
 func TestScaffolds(t *testing.T) {
 	workspaces := t.TempDir()
 	s := load(t, "simple", workspaces)
-	reference := s.tasks["roman-numerals"].Reference
+	task, _ := s.Find("roman-numerals")
+	reference := task.Reference
 	broken := maps.Clone(reference)
 	broken["numerals.py"] = strings.Replace(broken["numerals.py"], "symbol * times", "symbol", 1)
 	library, err := project.NewLibrary(t.Context(), Documents(), project.LibraryOptions{})
@@ -167,8 +175,8 @@ func TestHiddenTestsThatCannotRunAreAnError(t *testing.T) {
 }
 
 func TestLoad(t *testing.T) {
-	if s := load(t, folder(t, project.Files{"spec.md": "x", "tests/test_one.py": testOne}), ""); s.listing.Tasks[0].ID != "mine" {
-		t.Errorf("a single task's folder gives %v", s.listing.Tasks[0].ID)
+	if s := load(t, folder(t, project.Files{"spec.md": "x", "tests/test_one.py": testOne}), ""); list(t, s)[0].ID != "mine" {
+		t.Errorf("a single task's folder gives %v", list(t, s)[0].ID)
 	}
 	for want, files := range map[string]project.Files{
 		"there is no task":           {"notes.md": ""},
@@ -190,7 +198,7 @@ func TestLinkedFoldersCount(t *testing.T) {
 	if err := os.Symlink(task, filepath.Join(dir, "linked")); err != nil {
 		t.Fatal(err)
 	}
-	if tasks := load(t, dir, "").listing.Tasks; tasks[0].ID != "linked" {
+	if tasks := list(t, load(t, dir, "")); tasks[0].ID != "linked" {
 		t.Errorf("the tasks are %v", tasks)
 	}
 	baseline, err := Baseline(dir)

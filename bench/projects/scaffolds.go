@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
@@ -57,27 +55,18 @@ func scaffold(name string, library *project.Library, heal bool) bench.Scaffold {
 // holds one for each task, named by its id; a task without one fails. The
 // scaffold's name is "baseline-" and the name of dir.
 func Baseline(dir string) (bench.Scaffold, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return bench.Scaffold{}, err
-	}
-	folder := os.DirFS(dir)
-	ids, err := subfolders(folder, ".")
-	if err != nil {
-		return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, err)
-	}
+	r, name := openFolder(dir)
 	solutions := map[string]string{}
-	for _, id := range ids {
-		files, err := readProject(folder, id)
-		if err != nil {
-			return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, err)
-		}
-		solutions[id] = files.JSON()
+	for _, id := range r.subfolders(".") {
+		solutions[id] = r.project(id).JSON()
+	}
+	if r.err != nil {
+		return bench.Scaffold{}, fmt.Errorf("%s: %w", dir, r.err)
 	}
 	if len(solutions) == 0 {
 		return bench.Scaffold{}, fmt.Errorf("%s holds no project: give each a folder named by its task's id", dir)
 	}
-	return bench.Scaffold{Name: "baseline-" + filepath.Base(dir), Version: records.Hash(solutions)[:8], Control: true,
+	return bench.Scaffold{Name: "baseline-" + name, Version: records.Hash(solutions)[:8], Control: true,
 		Solve: func(_ context.Context, a bench.Attempt) (bench.Outcome, error) {
 			return bench.Outcome{Solution: solutions[a.Job.TaskID]}, nil
 		}}, nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/project"
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -23,153 +23,158 @@ var builtin embed.FS
 
 const maxSpecBytes = 256 << 10
 
+// A task's fields make its hash.
 type task struct {
 	ID, Tier, Spec    string
 	Needs             []string
 	Hidden, Reference project.Files
 }
 
-// locate returns the folder of tasks that source names, the name of a folder of
-// the user's, and the one tier to keep.
-func locate(source string) (folder fs.FS, name, tier string, err error) {
-	switch source {
-	case "simple", "intermediate", "complex":
-		tier = source
-		fallthrough
-	case "", "projects":
-		folder, err = fs.Sub(builtin, "tasks")
-		return folder, "", tier, err
-	}
-	if info, err := os.Stat(source); err != nil || !info.IsDir() {
-		return nil, "", "", fmt.Errorf("%s is not a folder of tasks, nor one of projects, simple, intermediate and complex", source)
-	}
-	dir, err := filepath.Abs(source)
-	return os.DirFS(dir), filepath.Base(dir), "", err
-}
+// Entry implements [taskset.Task].
+func (t task) Entry() bench.Task { return bench.Task{ID: t.ID, Group: t.Tier} }
 
-// readTasks reads the tasks in folder, which may be one itself and then has the
-// id name.
-func readTasks(ctx context.Context, folder fs.FS, name string) (tasks []task, err error) {
-	dirs, err := taskFolders(folder, ".", 2)
-	if err != nil {
-		return nil, err
-	}
-	if len(dirs) == 0 {
-		return nil, errors.New("there is no task: each is a folder with spec.md and tests/")
+var tiers = []string{"simple", "intermediate", "complex"}
+
+// readTasks reads all the built-in tasks, or else those in the folder source,
+// whose name it also returns. That folder may be a task itself.
+func readTasks(ctx context.Context, source string) (tasks []task, name string, err error) {
+	var r reader
+	if source == "" || source == "projects" || slices.Contains(tiers, source) {
+		r.folder, r.err = fs.Sub(builtin, "tasks")
+	} else if info, err := os.Stat(source); err == nil && info.IsDir() {
+		r, name = openFolder(source)
+	} else {
+		return nil, "", fmt.Errorf("%s is not a folder of tasks, nor one of projects, simple, intermediate and complex", source)
 	}
 	places := map[string]string{}
-	for _, dir := range dirs {
-		t, err := readTask(folder, dir)
-		if err = errors.Join(err, ctx.Err()); err != nil {
-			return nil, err
+	for _, dir := range r.taskFolders(".", 2) {
+		t := r.task(dir)
+		t.ID = cmp.Or(t.ID, name)
+		if places[t.ID] != "" {
+			r.failf("%s and %s have the same id", places[t.ID], dir)
 		}
-		if t.ID = cmp.Or(t.ID, name); places[t.ID] != "" {
-			return nil, fmt.Errorf("%s and %s have the same id", places[t.ID], dir)
+		r.err = cmp.Or(r.err, ctx.Err())
+		if r.err != nil {
+			break
 		}
 		tasks, places[t.ID] = append(tasks, t), dir
 	}
-	return tasks, nil
+	if len(tasks) == 0 {
+		r.failf("there is no task: each is a folder with spec.md and tests/")
+	}
+	if r.err != nil {
+		return nil, "", fmt.Errorf("%s: %w", source, r.err)
+	}
+	return tasks, name, nil
 }
 
-// taskFolders returns the tasks that lie at most depth levels below dir.
-func taskFolders(folder fs.FS, dir string, depth int) (dirs []string, err error) {
-	if exists(folder, dir, "spec.md") || dir != "." && exists(folder, dir, "tests") {
-		return []string{dir}, nil
+// A reader reads a folder of tasks or projects. Like a [records.Record], it
+// gives zero values for what is wrong, and remembers the first fault.
+type reader struct {
+	folder fs.FS
+	err    error
+}
+
+// openFolder also returns the folder's own name, even for a dir such as ".".
+func openFolder(dir string) (r reader, name string) {
+	dir, err := filepath.Abs(dir)
+	return reader{os.DirFS(dir), err}, filepath.Base(dir)
+}
+
+func (r *reader) failf(format string, args ...any) {
+	r.err = cmp.Or(r.err, fmt.Errorf(format, args...))
+}
+
+func (r *reader) has(elem ...string) bool {
+	_, err := fs.Stat(r.folder, path.Join(elem...))
+	return err == nil
+}
+
+// taskFolders returns the tasks that lie at most depth levels below dir. A folder
+// with only tests counts, so that its missing spec.md is reported.
+func (r *reader) taskFolders(dir string, depth int) (dirs []string) {
+	if r.has(dir, "spec.md") || dir != "." && r.has(dir, "tests") {
+		return []string{dir}
 	}
-	if depth == 0 {
-		return nil, nil
-	}
-	names, err := subfolders(folder, dir)
-	for _, name := range names {
-		below, err := taskFolders(folder, path.Join(dir, name), depth-1)
-		if err != nil {
-			return nil, err
+	if depth > 0 {
+		for _, below := range r.subfolders(dir) {
+			dirs = append(dirs, r.taskFolders(below, depth-1)...)
 		}
-		dirs = append(dirs, below...)
 	}
-	return dirs, err
+	return dirs
 }
 
-// subfolders names the folders in dir that are not hidden, and links to such.
-func subfolders(folder fs.FS, dir string) (names []string, err error) {
-	entries, err := fs.ReadDir(folder, dir)
+// subfolders returns the paths of the folders in dir that are not hidden, and of links to such.
+func (r *reader) subfolders(dir string) (dirs []string) {
+	entries, err := fs.ReadDir(r.folder, dir)
+	r.err = cmp.Or(r.err, err)
 	for _, entry := range entries {
 		name := entry.Name()
-		if info, err := fs.Stat(folder, path.Join(dir, name)); err == nil && info.IsDir() && name[0] != '.' && name != "__MACOSX" {
-			names = append(names, name)
+		if info, err := fs.Stat(r.folder, path.Join(dir, name)); err == nil && info.IsDir() && name[0] != '.' && name != "__MACOSX" {
+			dirs = append(dirs, path.Join(dir, name))
 		}
 	}
-	return names, err
+	return dirs
 }
 
-func readTask(folder fs.FS, dir string) (t task, err error) {
+func (r *reader) task(dir string) (t task) {
 	if dir != "." {
 		t.Tier, t.ID = path.Split(dir)
 		t.Tier = strings.TrimSuffix(t.Tier, "/")
 	}
-	if t.Spec, err = readText(folder, path.Join(dir, "spec.md")); err != nil {
-		return t, err
-	}
+	t.Spec = r.text(path.Join(dir, "spec.md"))
 	if strings.TrimSpace(t.Spec) == "" {
-		return t, fmt.Errorf("%s is empty", path.Join(dir, "spec.md"))
+		r.failf("%s is empty", path.Join(dir, "spec.md"))
 	}
-	if t.Hidden, err = readProject(folder, path.Join(dir, "tests")); err != nil {
-		return t, err
-	}
+	t.Hidden = r.project(path.Join(dir, "tests"))
 	if !slices.ContainsFunc(t.Hidden.Paths(), isTestFile) {
-		return t, fmt.Errorf("%s has no test_*.py", path.Join(dir, "tests"))
+		r.failf("%s has no test_*.py", path.Join(dir, "tests"))
 	}
-	if exists(folder, dir, "reference") {
-		if t.Reference, err = readProject(folder, path.Join(dir, "reference")); err != nil {
-			return t, err
-		}
+	if r.has(dir, "reference") {
+		t.Reference = r.project(path.Join(dir, "reference"))
 	}
-	if exists(folder, dir, "needs.txt") {
-		t.Needs, err = readNeeds(folder, path.Join(dir, "needs.txt"))
+	if r.has(dir, "needs.txt") {
+		t.Needs = r.needs(path.Join(dir, "needs.txt"))
 	}
-	return t, err
+	return t
 }
 
 func isTestFile(name string) bool {
 	return strings.HasSuffix(name, "_test.py") || strings.HasPrefix(path.Base(name), "test_") && path.Ext(name) == ".py"
 }
 
-func readNeeds(folder fs.FS, name string) (modules []string, err error) {
-	text, err := readText(folder, name)
-	for i, line := range strings.Split(text, "\n") {
+func (r *reader) needs(name string) (modules []string) {
+	for i, line := range strings.Split(r.text(name), "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); pytext.IsName(line) {
-			modules = append(modules, line)
-		} else if line != "" {
-			return nil, fmt.Errorf("%s:%d: %q is not the name of a module to import", name, i+1, line)
+		if module := strings.TrimSpace(line); pytext.IsName(module) {
+			modules = append(modules, module)
+		} else if module != "" {
+			r.failf("%s:%d: %q is not the name of a module to import", name, i+1, module)
 		}
 	}
-	return modules, err
+	return modules
 }
 
-func readProject(folder fs.FS, dir string) (project.Files, error) {
-	sub, err := fs.Sub(folder, dir)
-	if err != nil || !exists(folder, dir, ".") {
-		return nil, fmt.Errorf("there is no folder %s", dir)
+func (r *reader) project(dir string) project.Files {
+	sub, err := fs.Sub(r.folder, dir)
+	if err != nil || !r.has(dir) {
+		r.failf("there is no folder %s", dir)
+		return nil
 	}
 	files, err := project.Load(sub)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", dir, err)
+		r.failf("%s: %w", dir, err)
 	}
-	return files, nil
+	return files
 }
 
-func readText(folder fs.FS, name string) (string, error) {
-	file, err := folder.Open(name)
-	if err != nil {
-		return "", err
+func (r *reader) text(name string) string {
+	var data []byte
+	file, err := r.folder.Open(name)
+	if err == nil {
+		defer file.Close()
+		data, err = textfile.ReadText(file, name, maxSpecBytes)
 	}
-	defer file.Close()
-	data, err := textfile.ReadText(file, name, maxSpecBytes)
-	return string(data), err
-}
-
-func exists(folder fs.FS, dir, name string) bool {
-	_, err := fs.Stat(folder, path.Join(dir, name))
-	return err == nil
+	r.err = cmp.Or(r.err, err)
+	return string(data)
 }

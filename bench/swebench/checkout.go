@@ -12,106 +12,120 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/gitfs"
-	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
-// checkOut stands in for the task's image: it fills the empty directory root
-// with a checkout and with commands for the user's interpreter, and adds both
-// to config. Nothing that a model wrote is there yet, so git may run on the host.
-func checkOut(ctx context.Context, t *instance, repos, root string, config *sandbox.Config) error {
-	if t.Commit == "" {
+// openCheckout stands in for the task's image: it opens a sandbox on a new checkout,
+// with commands for the user's interpreter. Nothing that a model wrote is there
+// yet, so git may run on the host.
+func (w *workspace) openCheckout(ctx context.Context) error {
+	if w.Commit == "" {
 		return errors.New("a checkout needs the task's base_commit")
 	}
-	clone, err := gitfs.FindClone(repos, t.Repo)
+	clone, err := gitfs.FindClone(w.options.Repos, w.Repo)
 	if err != nil {
 		return err
 	}
-	python, err := probe(ctx, cmp.Or(t.expand(config.Python), "python3"))
+	w.root, err = os.MkdirTemp("", "swebench-")
 	if err != nil {
 		return err
 	}
-	dir, bin := filepath.Join(root, "testbed"), filepath.Join(root, "bin")
-	if err := fetchCommit(ctx, clone, t.Commit, dir); err != nil {
-		return fmt.Errorf("checking out %s from %s: %w", t.Commit, clone, err)
+	dir := filepath.Join(w.root, "testbed")
+	if err := fetchCommit(ctx, clone, w.Commit, dir); err != nil {
+		return fmt.Errorf("checking out %s from %s: %w", w.Commit, clone, err)
 	}
-	if err := errors.Join(python.writeCommands(bin), writeVersionFile(t, dir)); err != nil {
+	w.config.Image, w.config.Workspace = "", dir
+	if err := errors.Join(w.usePython(ctx), w.writeVersionFile()); err != nil {
 		return err
 	}
-	config.Image, config.Workspace, config.Python = "", dir, ""
-	if python.runsSteps {
-		config.Python = python.path
-	}
-	config.Read = slices.Concat(config.Read, python.prefixes, []string{bin})
-	config.CommandEnv = slices.Concat([]string{
-		"PATH=" + bin + ":" + filepath.Dir(python.path) + ":" + systemPath,
-		"PYTHONPATH=" + importPath(dir), "LANG=C.UTF-8", "LC_ALL=C.UTF-8",
-	}, config.Env, config.CommandEnv)
-	return nil
-}
-
-func exists(elem ...string) bool {
-	_, err := os.Stat(filepath.Join(elem...))
-	return err == nil
+	return w.openBox(ctx)
 }
 
 // fetchCommit makes dir a repository that holds commit and nothing later.
 func fetchCommit(ctx context.Context, clone, commit, dir string) error {
-	git := func(in string, args ...string) (string, error) {
-		cmd := exec.CommandContext(ctx, "git", append([]string{"-C", in,
-			"-c", "core.autocrlf=false", "-c", "core.hooksPath=" + os.DevNull, "-c", "protocol.version=2", "-c", "gc.auto=0"}, args...)...)
-		cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { // GIT_DIR would aim at another repository
-			return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG")
-		})
-		out, err := cmd.Output()
-		if exit := new(exec.ExitError); errors.As(err, &exit) && ctx.Err() == nil {
-			err = fmt.Errorf("git %s: %s", args[0], clip.Line(string(exit.Stderr), 300))
-		}
-		return strings.TrimSpace(string(out)), err
-	}
-	commit, err := git(clone, "rev-parse", "--verify", commit+"^{commit}")
+	commit, err := hostgit.InClone(clone).Line(ctx, "rev-parse", "--verify", commit+"^{commit}")
 	if err != nil {
 		return fmt.Errorf("the clone lacks the commit or cannot be read: %w", err)
 	}
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		return err
 	}
+	// Only version 2 of the protocol fetches a commit that no branch or tag names.
+	git := hostgit.Git{Dir: dir, Settings: []string{"core.autocrlf=false", "protocol.version=2", "gc.auto=0"}}
 	for _, args := range [][]string{
 		{"init", "-q", "--template="},
 		{"fetch", "-q", "--no-tags", "--depth=1", clone, commit},
 		{"checkout", "-q", "-b", "swebench", commit},
 	} {
-		if _, err := git(dir, args...); err != nil {
+		if _, err := git.Line(ctx, args...); err != nil {
 			return err
 		}
 	}
 	return os.Remove(filepath.Join(dir, ".git", "FETCH_HEAD")) // it names the clone
 }
 
-// importPath puts the checkout ahead of any installed copy of its package.
-func importPath(dir string) string {
-	path := []string{dir}
+// probe prints whether an interpreter is new enough to run a sandbox's steps, its
+// path, and the folders of its virtualenv and its installation. It runs on Python 2.
+const probe = `import sys; print("\n".join([str(sys.version_info >= (3, 8)), sys.executable, sys.prefix, ` +
+	`getattr(sys, "real_prefix", getattr(sys, "base_prefix", sys.prefix))]))`
+
+// usePython makes the user's interpreter the one that the checkout's commands find.
+func (w *workspace) usePython(ctx context.Context) error {
+	config := &w.config
+	name := cmp.Or(w.expand(config.Python), "python3")
+	out, err := exec.CommandContext(ctx, name, "-E", "-c", probe).Output() // Python 2 has no -I
+	if err != nil {
+		return fmt.Errorf("running the interpreter %s: %w", name, err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
+	if len(lines) != 4 {
+		return fmt.Errorf("%s is not a Python interpreter", name)
+	}
+	python, bin := lines[1], filepath.Join(w.root, "bin")
+	config.Python = ""
+	if lines[0] == "True" {
+		config.Python = python
+	}
+	// The checkout comes ahead of any installed copy of its package.
+	imports := config.Workspace
 	for _, name := range []string{"src", "lib"} {
-		if exists(dir, name) {
-			path = append(path, filepath.Join(dir, name))
+		if w.hasPath(name) {
+			imports += ":" + filepath.Join(config.Workspace, name)
 		}
 	}
-	return strings.Join(path, ":")
+	config.Read = slices.Concat(config.Read, slices.Compact(lines[2:]), []string{bin})
+	config.CommandEnv = slices.Concat([]string{
+		"PATH=" + bin + ":" + filepath.Dir(python) + ":" + systemPath,
+		"PYTHONPATH=" + imports, "LANG=C.UTF-8", "LC_ALL=C.UTF-8",
+	}, config.Env, config.CommandEnv)
+
+	err = os.Mkdir(bin, 0o755)
+	for name, args := range map[string]string{"python": "", "python3": "", "pytest": " -m pytest"} {
+		text := "#!/bin/sh\nexec " + shell.Quote(python) + args + ` "$@"` + "\n"
+		err = errors.Join(err, os.WriteFile(filepath.Join(bin, name), []byte(text), 0o755))
+	}
+	return err
+}
+
+func (w *workspace) hasPath(name string) bool {
+	_, err := os.Stat(filepath.Join(w.config.Workspace, name))
+	return err == nil
 }
 
 // writeVersionFile writes the ignored file that installing pytest would, and
 // without which it does not start.
-func writeVersionFile(t *instance, dir string) error {
-	if !exists(dir, "src", "_pytest") {
+func (w *workspace) writeVersionFile() error {
+	if !w.hasPath("src/_pytest") {
 		return nil
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := os.OpenRoot(w.config.Workspace) // a link in the repository must not lead the write out of it
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	text := fmt.Sprintf("version = %q\nversion_tuple = tuple(int(n) for n in version.split(\".\") if n.isdigit())\n", cmp.Or(t.Version, "9.0")+".0")
+	text := fmt.Sprintf("version = %q\nversion_tuple = tuple(int(n) for n in version.split(\".\") if n.isdigit())\n", cmp.Or(w.Version, "9.0")+".0")
 	return root.WriteFile("src/_pytest/_version.py", []byte(text), 0o644)
 }
 

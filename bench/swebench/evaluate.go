@@ -1,20 +1,38 @@
 package swebench
 
 import (
-	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/symptom"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/patch"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
+
+// An outcome is what came of running the tests once.
+type outcome struct {
+	testlog.Log
+	// early holds the verdict if the run has decided it before the rules do.
+	early *bench.Verdict
+	flags []string
+	// exact reports that Tests holds nothing but tests.
+	exact bool
+	// missing is what the log says that the tests needed and did not find.
+	missing []testlog.Dependency
+	// failures counts the failed tests, listed or not, of a run without a patch.
+	failures int
+}
+
+func (o *outcome) fail(kind, reason string) { o.early = new(failed(kind, reason)) }
 
 // An afterPatchError is a fault that came once the patch was in the sandbox,
 // and so may be the patch's doing.
@@ -22,75 +40,75 @@ type afterPatchError struct{ error }
 
 func (e afterPatchError) Unwrap() error { return e.error }
 
-// evaluate runs the hidden tests on patch in a sandbox of its own.
-func (s *Suite) evaluate(ctx context.Context, t *instance, recipe harness.Recipe, patch string) (outcome, error) {
-	w, err := s.open(ctx, t, recipe, forGrader)
-	if err != nil {
-		return outcome{}, err
+// evaluate runs the hidden tests on a patch in a sandbox of its own.
+func (t *instance) evaluate(ctx context.Context, diff string) (outcome, error) {
+	w := &workspace{instance: t, config: t.options.Config}
+	w.config.Network = w.config.Network || t.options.GraderNetwork
+	w.config.Imports = nil // the allowlist is for a model's steps
+	defer w.close()        //nolint:errcheck // the outcome is in hand by then
+	if err := w.open(ctx); err != nil {
+		return outcome{}, fmt.Errorf("%s: %w", t.ID, err)
 	}
-	defer w.close() //nolint:errcheck // the outcome is in hand by then
-	run, err := w.testPatch(ctx, patch, s.options.TestTimeout)
+	run, err := w.testPatch(ctx, diff)
 	if err != nil {
 		return outcome{}, afterPatchError{fmt.Errorf("%s: %w", t.ID, err)}
 	}
 	return run, nil
 }
 
-func (w *workspace) testPatch(ctx context.Context, patch string, limit time.Duration) (outcome, error) {
-	applied, err := w.apply(ctx, patch)
-	if err != nil || applied.early != nil {
-		return applied, err
+func (w *workspace) testPatch(ctx context.Context, diff string) (run outcome, err error) {
+	var flags []string
+	if !blank(diff) {
+		const inexact, rejected = 10, 11 // see apply.sh
+		switch result, err := w.shell(ctx, applyScript, diff); {
+		case err != nil:
+			return run, err
+		case result.Status == sandbox.OK:
+		case result.ExitCode == inexact:
+			flags = []string{flagInexact}
+		case result.ExitCode == rejected:
+			run.Output = result.Output
+			result.Output, _, _ = strings.Cut(strings.TrimSpace(result.Output), "\n") // the rest is from the later tries
+			run.fail(kindPatch, "the patch does not apply: "+explain(result))
+			return run, nil
+		default:
+			return run, fmt.Errorf("applying the patch: %s", explain(result))
+		}
 	}
 	if err := w.placeTests(ctx); err != nil {
-		return outcome{}, err
+		return run, err
 	}
-	run, err := w.test(ctx, w.task.script(w.recipe), limit)
-	if run.flags = applied.flags; blank(patch) {
-		w.diagnose(ctx, &run)
+	run, err = w.test(ctx, w.script(), w.options.TestTimeout)
+	run.flags = flags
+	if blank(diff) {
+		run.failures = testlog.Parser{Form: testlog.Exact}.Read(run.Parsed).Tests.Count(testlog.Status.Bad)
+		// A module that would lie in one of the repository's packages is a patch's to add.
+		run.missing = slices.DeleteFunc(run.missing, func(d testlog.Dependency) bool {
+			top, _, nested := strings.Cut(d.Name, ".")
+			return d.Kind == testlog.Module && nested && w.must(ctx, "", `[ -d "$1" ] || [ -d "src/$1" ] || [ -d "lib/$1" ]`, "", top) == nil
+		})
 	}
 	return run, err
-}
-
-// apply gives an outcome with a verdict if the patch does not apply.
-func (w *workspace) apply(ctx context.Context, patch string) (o outcome, err error) {
-	if blank(patch) {
-		return o, nil
-	}
-	const inexact, rejected = 10, 11 // see apply.sh
-	result, err := w.shell(ctx, applyScript, patch)
-	switch {
-	case err != nil || result.Status == sandbox.OK:
-	case result.ExitCode == inexact:
-		o.flags = []string{flagInexact}
-	case result.ExitCode == rejected:
-		first, _, _ := strings.Cut(strings.TrimSpace(result.Output), "\n")
-		o.Output, result.Output = result.Output, first
-		o.stop(bench.Failed, kindPatch, "the patch does not apply: "+explain(result))
-	default:
-		err = fmt.Errorf("applying the patch: %s", explain(result))
-	}
-	return o, err
 }
 
 // placeTests undoes changes to the files of the test patch, and applies it
 // unless the task's script will.
 func (w *workspace) placeTests(ctx context.Context) error {
-	t := w.task
-	if t.TestPatch == "" {
+	if w.TestPatch == "" {
 		return nil
 	}
-	args := append([]string{t.base()}, harness.Paths(t.TestPatch)...)
+	args := append([]string{w.base()}, patch.Paths(w.TestPatch)...)
 	if err := w.must(ctx, "restoring the test files", restoreScript, "", args...); err != nil {
 		return err
 	}
 	command := "git apply -"
 	switch {
-	case t.Script != nil:
+	case w.Script != nil:
 		command = "git apply --check -"
-	case t.Shape == liveRow: // whose harness goes on without a binary file that the patch only names
+	case w.Shape == liveRow: // whose harness goes on without a binary file that the patch only names
 		command = "git apply --reject - || true"
 	}
-	return w.must(ctx, "applying the test patch", command, t.TestPatch+"\n")
+	return w.must(ctx, "applying the test patch", command, w.TestPatch+"\n")
 }
 
 // test runs an evaluation script and reads its log.
@@ -103,48 +121,44 @@ func (w *workspace) test(ctx context.Context, script harness.Script, limit time.
 	if err := w.must(ctx, "writing the test script", `cat >"$1"`, script.Text(), file); err != nil {
 		return outcome{}, err
 	}
-	var log boundedLog
+	log := clip.Buffer{Head: maxLog, Err: errLongLog}
 	command := sandbox.Command{Args: []string{"bash", file}, Stdout: &log, Merge: true, Timeout: limit}
-	if w.task.Launch && w.root == "" { // its commands were written at a prompt, with the functions of ~/.bashrc
+	if w.Launch && w.root == "" { // its commands were written at a prompt, with the functions of ~/.bashrc
 		command.Args = []string{"bash", "+H", "-i", file}
 	}
-	if w.offline {
+	if !w.config.Network { // the scripts reinstall the repository, and pip would keep trying
 		command.Env = []string{"PIP_RETRIES=0", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
 	}
 	result, err := w.box.Run(ctx, command)
 	if err != nil && !errors.Is(err, errLongLog) {
 		return outcome{}, fmt.Errorf("running the tests: %w", err)
 	}
-	parser, text := w.task.parser(w.recipe), log.text.String()
-	run := outcome{Log: parser.Read(text), exact: parser.Form == testlog.Exact || w.task.Launch}
-	run.symptoms = symptom.Find(text, run.Output)
+	text := string(log.Bytes())
+	run := outcome{Log: w.parser().Read(text), exact: !w.listed() || w.Launch}
+	run.missing = testlog.Missing(text, run.Output)
 	switch {
 	case err != nil:
-		run.stop(bench.Failed, kindKilled, errLongLog.Error())
+		run.fail(kindKilled, errLongLog.Error())
 	case result.Status == sandbox.TimedOut:
-		run.stop(bench.Failed, kindTimeout, fmt.Sprintf("the tests took more than %v", limit))
+		run.fail(kindTimeout, fmt.Sprintf("the tests took more than %v", limit))
 	case result.Status == sandbox.OutOfMemory || result.Status == sandbox.Killed:
-		run.stop(bench.Failed, kindKilled, "the tests were ended: "+explain(result))
+		run.fail(kindKilled, "the tests were ended: "+explain(result))
 	case !run.Started && run.Exit == nil: // a script without marks
 		run.Exit = &result.ExitCode
 	}
-	if w.task.ParserCode != "" && run.early == nil {
-		run.Tests, err = w.parseWithOwnCode(ctx, run.Read)
-		return run, err
+	if w.ParserCode == "" || run.early != nil {
+		return run, nil
+	}
+
+	// The row's own parser is a stranger's code, so it runs in the sandbox.
+	input, _ := json.Marshal([]string{w.ParserCode, run.Parsed}) // strings always encode
+	output, err := w.output(ctx, string(input), info.Python, "-I", "-X", "utf8", "-c", parseLogSource)
+	if err != nil {
+		return run, fmt.Errorf("running the row's log_parser: %w", err)
+	}
+	run.Tests = nil // or Unmarshal would add to them
+	if err := json.Unmarshal([]byte(output), &run.Tests); err != nil {
+		return run, scriptError("the row's log_parser gave no results")
 	}
 	return run, nil
-}
-
-const maxLog = 64 << 20
-
-var errLongLog = fmt.Errorf("the tests printed more than %d MiB", maxLog>>20)
-
-// A boundedLog refuses to grow past maxLog.
-type boundedLog struct{ text bytes.Buffer }
-
-func (l *boundedLog) Write(p []byte) (int, error) {
-	if l.text.Len()+len(p) > maxLog {
-		return 0, errLongLog
-	}
-	return l.text.Write(p)
 }

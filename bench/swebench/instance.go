@@ -2,10 +2,13 @@ package swebench
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
 	"github.com/agentsmith/agentsmith/internal/records"
@@ -19,8 +22,8 @@ const (
 	taskFile   = "task"
 )
 
-// An instance is one task, in whichever shape it came. Its fields are exported
-// for the data hash.
+// An instance is one task, in whichever shape it came. Its exported fields make
+// its hash.
 type instance struct {
 	Shape                  string
 	ID, Repo, Version      string
@@ -38,6 +41,14 @@ type instance struct {
 	Launch         bool     `json:",omitempty"`
 	Rebuild, Print []string `json:",omitempty"`
 	ParserCode     string   `json:",omitempty"`
+
+	recipe harness.Recipe
+	// unsupported says why the task cannot be tested. That fails this task when
+	// it is asked for, and leaves the rest of the data set usable.
+	unsupported error
+	options     *Options
+	images      *pulledImages     // nil if images are kept
+	controls    map[bool]*control // by whether the patch is empty
 }
 
 var (
@@ -66,7 +77,8 @@ func readInstance(r *records.Record) *instance {
 	case v5Row:
 		r.Require("eval_script", "FAIL_TO_PASS", "PASS_TO_PASS")
 		kind := r.String("eval_type")
-		if t.FailOnly = kind == "fail_only"; !t.FailOnly && kind != "" && kind != "pass_and_fail" {
+		t.FailOnly = kind == "fail_only"
+		if !t.FailOnly && kind != "" && kind != "pass_and_fail" {
 			r.Failf("eval_type", "must be pass_and_fail or fail_only, found %q", kind)
 		}
 	case liveRow:
@@ -80,9 +92,13 @@ func readInstance(r *records.Record) *instance {
 	}
 	t.Image = cmp.Or(t.Image, t.officialImage())
 	t.validate(r)
+	t.unsupported = t.findRecipe()
+	t.controls = map[bool]*control{false: newControl(), true: newControl()}
 	return t
 }
 
+// shapeOf tells the shapes apart by their fields. A row that fits none is taken
+// for the nearest, so that its error names the field that it lacks.
 func shapeOf(r *records.Record) string {
 	switch {
 	case r.Has("test_cmds") && !r.Has("eval_script"):
@@ -93,6 +109,22 @@ func shapeOf(r *records.Record) string {
 		return taskFile
 	}
 	return classicRow
+}
+
+// readLive reads the fields that only SWE-bench-Live has.
+func (t *instance) readLive(r *records.Record) {
+	commands := func(field string) []string { return slices.DeleteFunc(r.Strings(field), blank) }
+	r.Require("base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
+	t.Commands = commands("test_cmds")
+	if len(t.Commands) == 0 {
+		r.Failf("test_cmds", "is empty")
+	}
+	t.Rebuild, t.Print = commands("rebuild_cmds"), commands("print_cmds")
+	t.Parser = cmp.Or(t.Parser, r.Scalar("parser"))
+	if strings.ContainsAny(t.Parser, "(=\n") { // it is Python, and not a parser's name
+		t.Parser, t.ParserCode = "", t.Parser
+	}
+	t.Launch = len(t.Rebuild)+len(t.Print) > 0 || t.ParserCode != ""
 }
 
 // validate refuses what would go wrong in a path, a command or a verdict.
@@ -111,6 +143,7 @@ func (t *instance) validate(r *records.Record) {
 	}
 }
 
+// officialImage names the image as the harness does, which spells "__" as "_1776_".
 func (t *instance) officialImage() string {
 	owner := "swebench"
 	if t.Shape == liveRow {
@@ -130,44 +163,52 @@ func (t *instance) base() string { return cmp.Or(t.Commit, "HEAD") }
 // listed reports whether the task says which tests count.
 func (t *instance) listed() bool { return len(t.FailToPass)+len(t.PassToPass) > 0 }
 
-// conda reports whether the task's image keeps its packages in conda's
-// environment "testbed".
-func (t *instance) conda() bool {
-	return t.Shape == classicRow || t.Script.Has("conda activate testbed")
+// image names the image that the task runs in.
+func (t *instance) image() string { return cmp.Or(t.expand(t.options.Config.Image), t.Image) }
+
+// Entry implements [taskset.Task].
+func (t *instance) Entry() bench.Task {
+	entry := bench.Task{ID: t.ID, Group: t.Repo}
+	if t.images != nil {
+		entry.Release = func(ctx context.Context) error { return t.images.release(ctx, t.ID, t.image()) }
+	}
+	return entry
 }
 
-// recipe returns how the task's repository is tested. For a repository that is
-// not known, only a classic row has no answer.
-func (t *instance) recipe() (harness.Recipe, error) {
-	recipe, known := harness.Lookup(t.Repo, t.Version)
+// findRecipe sets how the task's repository is tested. Only a classic row needs
+// a repository that the harness knows, since the others bring their commands.
+func (t *instance) findRecipe() error {
+	var known bool
+	t.recipe, known = harness.Lookup(t.Repo, t.Version)
 	if !known && t.Shape == classicRow {
-		return recipe, fmt.Errorf("%s: no test command is known for %s: give the row test_cmds or an eval_script", t.ID, t.Repo)
+		return fmt.Errorf("%s: no test command is known for %s: give the row test_cmds or an eval_script", t.ID, t.Repo)
 	}
 	if !known || t.Shape == liveRow {
-		recipe = harness.Recipe{Test: "pytest -rA", Form: testlog.Pytest}
+		t.recipe = harness.Recipe{Test: "pytest -rA", Form: testlog.Pytest}
 	}
 	if t.Parser != "" {
-		if recipe.Form, known = harness.FormNamed(t.Parser); !known {
-			return recipe, fmt.Errorf("%s: the log parser %q is not supported; those for Python are", t.ID, t.Parser)
-		}
+		t.recipe.Form = harness.FormNamed(t.Parser)
 	}
-	return recipe, nil
+	if t.recipe.Form == "" {
+		return fmt.Errorf("%s: the log parser %q is not supported; those for Python are", t.ID, t.Parser)
+	}
+	return nil
 }
 
 // script returns the script that runs the hidden tests.
-func (t *instance) script(recipe harness.Recipe) harness.Script {
+func (t *instance) script() harness.Script {
 	switch t.Shape {
 	case classicRow:
-		return recipe.Script(true, recipe.Command(harness.TestFiles(t.TestPatch)))
+		return t.recipe.Script(true, t.recipe.Command(harness.TestFiles(t.TestPatch)))
 	case liveRow:
 		return harness.Live(t.Rebuild, t.Commands, t.Print)
 	}
 	return t.Script
 }
 
-func (t *instance) parser(recipe harness.Recipe) testlog.Parser {
+func (t *instance) parser() testlog.Parser {
 	if !t.listed() { // there are no lists whose accidents must be matched
 		return testlog.Parser{Form: testlog.Exact}
 	}
-	return testlog.Parser{Form: recipe.Form, V5: t.Shape == v5Row, Printed: len(t.Print) > 0}
+	return testlog.Parser{Form: t.recipe.Form, V5: t.Shape == v5Row, Printed: len(t.Print) > 0}
 }

@@ -42,7 +42,7 @@ func TestOfficialRecipes(t *testing.T) {
 	}](t, "V4", "recipes")
 	for _, want := range all {
 		got, _ := harness.Lookup(want.Repo, want.Version)
-		form, _ := harness.FormNamed(want.Parser)
+		form := harness.FormNamed(want.Parser)
 		for _, entry := range got.Env {
 			got.Setup = append(got.Setup, "export "+entry)
 		}

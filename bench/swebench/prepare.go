@@ -5,28 +5,36 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 //go:embed instructions.tmpl
 var instructions string
 
+// agentTestTime bounds one of the agent's commands or runs of the tests.
+const agentTestTime = 5 * time.Minute
+
 // Prepare opens a sandbox with the task's repository and the tools of
 // [repo.Repo], which is also the problem's Data. The solution is a patch.
 func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, recipe, err := s.find(setup.TaskID)
+	t, err := s.task(setup.TaskID)
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	w, err := s.open(ctx, t, recipe, forAgent)
-	if err != nil {
-		return bench.Problem{}, err
+	w := &workspace{instance: t, config: t.options.Config}
+	if t.recipe.Copied && t.options.Repos == "" { // or the agent would test the code that it has not changed
+		w.config.CommandEnv = append([]string{"PYTHONPATH=/testbed"}, w.config.CommandEnv...)
 	}
 	problem, err := w.problem(ctx)
 	if err != nil {
@@ -36,18 +44,20 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 }
 
 func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
-	t := w.task
-	if err := w.must(ctx, "hiding later commits", forgetScript, "", t.base()); err != nil {
+	if err := w.open(ctx); err != nil {
 		return bench.Problem{}, err
 	}
-	r, err := repo.Open(ctx, w.box, repo.Options{RunTests: w.runTests, TestTimeout: agentTestTime, Restore: t.Shape == taskFile})
+	if err := w.must(ctx, "hiding later commits", pruneScript, "", w.base()); err != nil {
+		return bench.Problem{}, err
+	}
+	r, err := repo.Open(ctx, w.box, repo.Options{RunTests: w.runTests, TestTimeout: agentTestTime, Restore: w.Shape == taskFile})
 	if err != nil {
 		return bench.Problem{}, err
 	}
 	advice, err := w.advice()
 	return bench.Problem{
-		Statement: t.Statement, Instructions: r.Instructions() + "\n\n" + advice, Language: "diff",
-		Sandbox: w.box, Tools: r.Tools(), Check: r.Check, Reference: t.Gold, Data: r, Close: w.close,
+		Statement: w.Statement, Instructions: r.Instructions() + "\n\n" + advice, Language: "diff",
+		Sandbox: w.box, Tools: r.Tools(), Check: r.Check, Reference: w.Gold, Data: r, Close: w.close,
 		Salvage: func(ctx context.Context, _ agent.Result) (string, error) { return w.salvage(ctx, r) },
 	}, err
 }
@@ -65,19 +75,68 @@ func (w *workspace) salvage(ctx context.Context, r *repo.Repo) (string, error) {
 // advice tells the model what the repository's own files do not.
 func (w *workspace) advice() (string, error) {
 	command := harness.Script{w.recipe.Command([]string{"tests/some_folder/test_something.py"})}
-	if w.root != "" {
+	if w.Launch { // it need not be tested with pytest
+		command[0] = ""
+	} else if w.root != "" {
 		command = command.Local(w.box.Info().Workspace)
 	}
-	if w.task.Launch { // it need not be tested with pytest
-		command = harness.Script{""}
-	}
-	page, err := template.New("").Parse(instructions)
-	if err != nil {
-		return "", err
-	}
 	var b strings.Builder
-	err = page.Execute(&b, map[string]any{
-		"Repo": w.task.Repo, "Offline": w.offline, "Hidden": w.task.Shape != taskFile, "Command": command[0],
+	err := template.Must(template.New("").Parse(instructions)).Execute(&b, map[string]any{
+		"Repo": w.Repo, "Offline": !w.config.Network, "Hidden": w.Shape != taskFile, "Command": command[0],
 	})
 	return strings.TrimSpace(b.String()), err
+}
+
+// runTests is the agent's run_tests. What the agent has broken is its to read;
+// only a broken sandbox is an error.
+func (w *workspace) runTests(ctx context.Context) (repo.TestResult, error) {
+	script, note, err := w.agentScript(ctx)
+	if err != nil {
+		note = "The tests could not be started: " + err.Error()
+	}
+	if err != nil || script == nil {
+		return repo.TestResult{Status: sandbox.Failed, Summary: note}, ctx.Err()
+	}
+	start := time.Now()
+	run, err := w.test(ctx, script, agentTestTime)
+	if errors.As(err, new(scriptError)) {
+		return repo.TestResult{Status: sandbox.Failed, Summary: "The tests could not be run: " + err.Error()}, nil
+	} else if err != nil {
+		return repo.TestResult{}, err
+	}
+	result := repo.TestResult{Status: sandbox.Failed, Log: untraced(run.Log) + note, Duration: time.Since(start)}
+	if run.Exit != nil {
+		result.ExitCode = *run.Exit
+	}
+	if run.early != nil {
+		result.Log += "\n[Stopped: " + run.early.Reason + ".]"
+	} else if clean(run) {
+		result.Passed, result.Status = true, sandbox.OK
+	}
+	if w.recipe.Form == testlog.Sympy { // the one runner whose failures repo cannot name
+		result.Failures = slices.DeleteFunc(slices.Sorted(maps.Keys(run.Tests)), func(name string) bool {
+			return !strings.Contains(name, ".py:") || !run.Tests[name].Bad()
+		})
+	}
+	return result, nil
+}
+
+// agentScript returns the tests that the agent may run, and a note on them.
+// For a data set's row they owe nothing to the test patch, whose very names
+// would point at the fix.
+func (w *workspace) agentScript(ctx context.Context) (script harness.Script, note string, err error) {
+	switch w.Shape {
+	case taskFile:
+		return w.Script, "", w.placeTests(ctx)
+	case liveRow:
+		return w.script(), "", nil
+	}
+	files, err := w.relatedTests(ctx)
+	if len(files) == 0 {
+		return nil, "No tests ran. This runs the tests nearest to the changed Python files, and there are none. " +
+			"To run others, use the repository's test command in a shell.", err
+	}
+	recipe := w.recipe
+	recipe.Setup = nil // the image is installed already
+	return recipe.Script(false, recipe.Command(files)), "[These are the tests nearest to your changes: " + strings.Join(files, ", ") + "]", err
 }

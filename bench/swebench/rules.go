@@ -1,12 +1,14 @@
 package swebench
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/symptom"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -37,50 +39,37 @@ const (
 const (
 	failToPass = "FAIL_TO_PASS"
 	passToPass = "PASS_TO_PASS"
-	logKept    = 16 << 10
+	logKept    = 16 << 10 // bytes of a log that a verdict holds
 )
 
 // GradeLog judges the output of a task's evaluation script, such as the
 // official harness's test_output.txt. It needs no sandbox.
 func (s *Suite) GradeLog(_ context.Context, l bench.TestLog) (bench.Verdict, error) {
-	t, recipe, err := s.find(l.TaskID)
+	t, err := s.task(l.TaskID)
 	if err != nil {
 		return bench.Verdict{}, err
 	}
 	if t.ParserCode != "" {
 		return bench.Verdict{}, fmt.Errorf("%s: the row's log_parser is code, which runs only in a sandbox: grade the patch instead", t.ID)
 	}
-	log := l.Text
-	run := outcome{Log: t.parser(recipe).Read(log), exact: !t.listed()}
+	run := outcome{Log: t.parser().Read(l.Text), exact: !t.listed()}
+	has := func(mark string) bool { return strings.Contains(l.Text, mark) }
 	switch {
-	case strings.Contains(log, ">>>>> Patch Apply Failed"):
-		run.stop(bench.Failed, kindPatch, "the patch does not apply")
-	case strings.Contains(log, ">>>>> Tests Timed Out"), !run.Ended && strings.Contains(log, "\nTimeout error: "):
-		run.stop(bench.Failed, kindTimeout, "the tests ran out of time")
-	case strings.Contains(log, ">>>>> Reset Failed"), strings.Contains(log, ">>>>> Tests Errored"):
-		run.stop(bench.Error, kindEnvironment, "the harness could not run the tests")
+	case has(">>>>> Patch Apply Failed"):
+		run.fail(kindPatch, "the patch does not apply")
+	case has(">>>>> Tests Timed Out"), !run.Ended && has("\nTimeout error: "):
+		run.fail(kindTimeout, "the tests ran out of time")
+	case has(">>>>> Reset Failed"), has(">>>>> Tests Errored"):
+		run.early = &bench.Verdict{Status: bench.Error, Kind: kindEnvironment, Reason: "the harness could not run the tests"}
 		if strings.Contains(run.Output, ">>>>> ") && run.Ended { // the harness would not have got so far
-			run.stop(bench.Failed, kindTests, "the tests printed one of the harness's own marks")
+			run.fail(kindTests, "the tests printed one of the harness's own marks")
 		}
 	}
 	return t.judge(run, nil), nil
 }
 
-// An outcome is what came of running the hidden tests once.
-type outcome struct {
-	testlog.Log
-	// early holds the verdict if the run has decided it before the rules do.
-	early *bench.Verdict
-	flags []string
-	// exact reports that Tests holds nothing but tests.
-	exact    bool
-	symptoms []symptom.Symptom
-	// failures counts the failed tests, listed or not, of a run without a patch.
-	failures int
-}
-
-func (o *outcome) stop(status bench.Status, kind, reason string) {
-	o.early = &bench.Verdict{Status: status, Kind: kind, Reason: reason}
+func failed(kind, reason string) bench.Verdict {
+	return bench.Verdict{Status: bench.Failed, Kind: kind, Reason: reason}
 }
 
 // judge applies the task's rules. Only a task without lists of tests has a use
@@ -93,7 +82,7 @@ func (t *instance) judge(run outcome, before *outcome) bench.Verdict {
 	case t.neverStarted(run):
 		v = bench.Verdict{Status: bench.Error, Kind: kindEnvironment, Reason: "the log ends before the tests start"}
 	case t.marked() && !run.Ended:
-		v = bench.Verdict{Status: bench.Failed, Kind: kindKilled, Reason: "the log ends before the tests do"}
+		v = failed(kindKilled, "the log ends before the tests do")
 	case t.listed():
 		v = t.judgeByLists(run.Log)
 	default:
@@ -114,6 +103,7 @@ func (t *instance) neverStarted(run outcome) bool {
 	return run.early == nil && t.marked() && !run.Started
 }
 
+// rules names the rules for [bench.Verdict.Rules].
 func (t *instance) rules() string {
 	switch {
 	case !t.listed():
@@ -134,4 +124,193 @@ func untraced(log testlog.Log) string {
 	_, text, _ := strings.Cut(log.Output, "\n")
 	text, _, _ = strings.Cut(text, "+ tests_exit=")
 	return strings.TrimSuffix(text, "+ : '")
+}
+
+// judgeByLists applies the official rules.
+func (t *instance) judgeByLists(log testlog.Log) bench.Verdict {
+	v := bench.Verdict{Status: bench.Resolved}
+	var failing []string
+	var ran bool
+	check := func(group string, names []string) {
+		for _, name := range names {
+			status := t.status(log.Tests, name)
+			ran = ran || status.Good() || status == testlog.Failed // an error may be one in collecting it
+			passed, counts := t.score(group, status)
+			if counts {
+				v.Tests = append(v.Tests, bench.Test{Name: name, Group: group, Passed: passed, Seen: t.Shape == taskFile})
+			}
+			if counts && !passed {
+				failing = append(failing, name)
+			} else if flag := t.flagFor(status); flag != "" && !slices.Contains(v.Flags, flag) {
+				v.Flags = append(v.Flags, flag)
+			}
+		}
+	}
+	check(failToPass, t.FailToPass)
+	check(passToPass, t.PassToPass)
+	contradicted := log.Exit != nil && *log.Exit != 0 && len(log.Tests) > 0 && !log.Tests.Any(testlog.Status.Bad)
+	switch {
+	case len(log.Tests) == 0 || len(failing) > 0 && !ran:
+		v.Status, v.Kind, v.Reason = bench.Failed, kindNoTests, "none of the listed tests ran"
+	case len(failing) > 0:
+		v.Status, v.Kind, v.Reason = bench.Failed, kindTests, countOf(failing, len(v.Tests))
+	case contradicted && t.Shape == v5Row:
+		v.Status, v.Kind, v.Reason = bench.Failed, kindTests, "the tests exited with an error, yet their log shows no failure"
+	}
+	if v.Status != bench.Resolved {
+		v.Flags = nil // such a verdict does not rest on a skip
+	}
+	if contradicted {
+		v.Flags = append(v.Flags, flagExit)
+	}
+	return v
+}
+
+// status returns the status of a listed test, which is empty if it is missing.
+// Version 5 completes a cut id if the tests that it fits agree.
+func (t *instance) status(results testlog.Results, name string) testlog.Status {
+	if status, ok := results[name]; ok || t.Shape != v5Row || !testlog.Cut(name) {
+		return status
+	}
+	var found testlog.Status
+	for id, status := range results {
+		switch {
+		case !strings.HasPrefix(id, name):
+		case found != "" && found.Good() != status.Good():
+			return ""
+		case found == "" || status.Bad() || !found.Bad() && status > found: // whatever the map's order
+			found = status
+		}
+	}
+	return found
+}
+
+// score says whether a test of a group has passed, and whether it counts at all.
+// The harnesses differ on skipped and missing tests, and each is followed.
+func (t *instance) score(group string, status testlog.Status) (passed, counts bool) {
+	switch {
+	case t.FailOnly:
+		return status != testlog.Failed, true
+	case t.Launch && group == failToPass:
+		return status == testlog.Passed, true
+	case t.Launch:
+		return status == testlog.Passed, status != testlog.Skipped && status != ""
+	case status == testlog.Skipped && t.Shape == v5Row:
+		return group == passToPass, true
+	}
+	return status.Good(), status.Good() || status.Bad() || status == ""
+}
+
+// flagFor returns the flag for a test that did not fail, yet did not pass.
+func (t *instance) flagFor(status testlog.Status) string {
+	switch {
+	case status == "" && t.Launch:
+		return flagMissing
+	case status == "", status == testlog.Passed:
+		return ""
+	case status == testlog.XFailed:
+		return flagXFail
+	}
+	return flagSkipped
+}
+
+func countOf(failing []string, total int) string {
+	return fmt.Sprintf("%d of %d tests did not pass, first %s", len(failing), total, clip.Line(failing[0], 200))
+}
+
+// judgeByChange judges a task that does not say which tests count, by what the
+// patch changes. Without a run before it, every test must pass.
+func judgeByChange(run outcome, before *outcome) bench.Verdict {
+	earlier := cmp.Or(before, new(outcome)).Tests
+	c := compare(earlier, run.Tests)
+	v := bench.Verdict{Status: bench.Failed, Kind: kindTests, Tests: c.tests}
+	switch {
+	case len(c.broken) > 0:
+		v.Reason = "the patch breaks tests: " + countOf(c.broken, len(c.tests))
+	case clean(run) && before != nil && before.early == nil && clean(*before):
+		v.Status, v.Kind, v.Reason = bench.Error, kindEnvironment, "the tests pass without a patch"
+	case clean(run) && (c.fixed > 0 || len(earlier) == 0 || !run.Tests.Any(testlog.Status.Good) && run.Passes > before.Passes):
+		v.Status, v.Kind = bench.Resolved, "" // a terse log names only failures, and counts the rest
+		if c.skipped {
+			v.Flags = []string{flagSkipped}
+		}
+	case len(c.failing) == 0 && len(run.Tests) == 0:
+		v.Kind, v.Reason = kindNoTests, "the script failed, and its log names no test"
+	case len(c.failing) == 0:
+		v.Reason = "the tests' exit status and their log disagree, or no failing test has come to pass"
+	case c.fixed > 0 && earlier.Any(testlog.Status.Good):
+		v.Status, v.Kind = bench.Skipped, kindUndecided
+		v.Reason = fmt.Sprintf("the patch mends %d tests, %d fail with and without it, and the task does not say whether they count",
+			c.fixed, len(c.failing))
+	default:
+		v.Reason = countOf(c.failing, len(c.tests))
+	}
+	return v
+}
+
+// decideByGold settles an undecided verdict: the tests that count are those
+// that pass with the gold patch.
+func decideByGold(v bench.Verdict, results, gold testlog.Results) bench.Verdict {
+	v.Status, v.Kind, v.Reason = bench.Resolved, "", ""
+	if lost := compare(gold, results).broken; len(lost) > 0 {
+		v.Status, v.Kind, v.Reason = bench.Failed, kindTests, countOf(lost, len(v.Tests))
+	}
+	return v
+}
+
+// clean reports a run without a failure. The exit status is only that of the
+// last command, so a failure in the log counts too, where it is surely a test's.
+func clean(run outcome) bool {
+	if run.Exit != nil {
+		return *run.Exit == 0 && (!run.exact || !run.Tests.Any(testlog.Status.Bad))
+	}
+	return run.Tests.Any(testlog.Status.Good) && !run.Tests.Any(testlog.Status.Bad)
+}
+
+// A change is how the results of two runs differ.
+type change struct {
+	tests           []bench.Test
+	fixed           int
+	skipped         bool     // a test that failed before is now skipped
+	broken, failing []string // those that passed before, and the others
+}
+
+// compare sorts the tests by what became of them. The cases of a parametrised test
+// may change their names from run to run, so they are also compared by number.
+func compare(before, after testlog.Results) (c change) {
+	all := maps.Collect(maps.All(before))
+	maps.Copy(all, after)
+	casesBefore, casesAfter := passedCases(before), passedCases(after)
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		function, _, hasCases := strings.Cut(name, "[")
+		was, is := before[name], after[name]
+		switch {
+		case is.Good() && was == "" && hasCases && casesAfter[function] <= casesBefore[function]: // only renamed
+		case is.Good() && !was.Good():
+			c.fixed++
+		case is.Good():
+		case is == "" && hasCases && casesAfter[function] >= casesBefore[function]:
+			continue // the case has another name, as when that holds an address
+		case was.Good():
+			c.broken = append(c.broken, name)
+		case is.Bad():
+			c.failing = append(c.failing, name)
+		default:
+			c.skipped = c.skipped || was.Bad() && is == testlog.Skipped
+			continue
+		}
+		c.tests = append(c.tests, bench.Test{Name: name, Passed: is.Good(), Seen: true})
+	}
+	return c
+}
+
+// passedCases counts the passed cases of each parametrised test.
+func passedCases(results testlog.Results) map[string]int {
+	counts := map[string]int{}
+	for name, status := range results {
+		if function, _, ok := strings.Cut(name, "["); ok && status.Good() {
+			counts[function]++
+		}
+	}
+	return counts
 }

@@ -3,20 +3,21 @@ package swebench
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// version is the [bench.Listing.Version].
+// version is the [bench.Listing.Version]. A test ties it to the prompts and the grader.
 const version = "1+1"
 
 // Options say where a suite's tasks run. Without an Opener a suite can only
@@ -52,46 +53,27 @@ type Options struct {
 }
 
 // A Suite is a set of SWE-bench tasks. It is safe for concurrent use.
-type Suite struct {
-	options  Options
-	listing  bench.Listing
-	byID     map[string]*instance
-	images   imageLedger
-	controls controls
-}
-
-var _ bench.Suite = (*Suite)(nil)
+type Suite struct{ tasks taskset.Set[*instance] }
 
 // Load reads tasks from source: a file, a URL, or the data set "lite",
 // "verified", "full", "live-lite" or "live-verified", which is downloaded once.
 func Load(ctx context.Context, source string, options Options) (*Suite, error) {
-	rows, err := records.Load(ctx, source, records.SWEBench())
+	all, err := taskset.Load(ctx, source, records.SWEBench(), "instance_id", readInstance)
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{options: options.withDefaults(), byID: map[string]*instance{}}
-	if options.RemoveImages {
-		s.images.store, _ = options.Opener.(imageStore)
+	options.setDefaults()
+	var images *pulledImages
+	if store, ok := options.Opener.(imageStore); ok && options.RemoveImages {
+		images = &pulledImages{store: store, pulled: map[string]bool{}, users: map[string]string{}}
 	}
-	var all []*instance
-	for _, row := range rows {
-		t := readInstance(row)
-		if s.byID[t.ID] != nil {
-			row.Failf("instance_id", "repeats %q", t.ID)
-		}
-		if err := row.Err(); err != nil {
-			return nil, err
-		}
-		s.byID[t.ID], all = t, append(all, t)
-		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t), Group: t.Repo, Release: s.images.releaser(t)})
-	}
-	s.listing.Name, s.listing.Version, s.listing.DataHash = "swebench", version, records.Hash(all)
 	for _, t := range all {
-		t.Image = cmp.Or(t.expand(options.Config.Image), t.Image)
+		t.options, t.images = &options, images
 	}
-	s.listing.Variant = variant(source, all, options)
-	s.listing.Limits = repo.DefaultLimits()
-	return s, nil
+	return &Suite{taskset.New(bench.Listing{
+		Name: "swebench", Variant: variant(source, all, options), Version: version,
+		DataHash: records.Hash(all), Limits: repo.DefaultLimits(),
+	}, all)}, nil
 }
 
 // variant names the data set, or else the shapes of its rows.
@@ -111,7 +93,9 @@ func variant(source string, all []*instance, options Options) string {
 	return name
 }
 
-func (o Options) withDefaults() Options {
+// setDefaults leaves room for a build and for a whole test suite, which a
+// sandbox's own defaults do not.
+func (o *Options) setDefaults() {
 	o.TestTimeout = cmp.Or(o.TestTimeout, 30*time.Minute)
 	limits := &o.Config.Limits
 	limits.Time = cmp.Or(limits.Time, 2*time.Minute)
@@ -119,23 +103,68 @@ func (o Options) withDefaults() Options {
 	limits.Disk = cmp.Or(limits.Disk, 8<<30)
 	limits.Processes = cmp.Or(limits.Processes, 2048)
 	limits.OpenFiles = cmp.Or(limits.OpenFiles, 4096)
-	return o
 }
 
 // List describes the suite. A task's group is its repository.
-func (s *Suite) List(context.Context, bench.Query) (bench.Listing, error) {
-	listing := s.listing
-	listing.Tasks = slices.Clone(listing.Tasks)
-	return listing, nil
+func (s *Suite) List(ctx context.Context, q bench.Query) (bench.Listing, error) {
+	return s.tasks.List(ctx, q)
 }
 
-var errNoOpener = errors.New("swebench: running a task needs Options.Opener")
-
-func (s *Suite) find(id string) (*instance, harness.Recipe, error) {
-	t := s.byID[id]
-	if t == nil {
-		return nil, harness.Recipe{}, fmt.Errorf("swebench: no task has the id %q", id)
+// task returns a task that can be tested.
+func (s *Suite) task(id string) (*instance, error) {
+	t, err := s.tasks.Find(id)
+	if err != nil {
+		return nil, err
 	}
-	recipe, err := t.recipe()
-	return t, recipe, err
+	return t, t.unsupported
+}
+
+// An imageStore is a containerd or Docker client.
+type imageStore interface {
+	Has(ctx context.Context, image string) (bool, error)
+	Remove(ctx context.Context, image string) error
+}
+
+// pulledImages carries out [Options.RemoveImages]. Its lock is held while the
+// store is asked, so that no task starts on an image that is being removed.
+type pulledImages struct {
+	store imageStore
+
+	mu     sync.Mutex
+	pulled map[string]bool   // false for an image that was there before
+	users  map[string]string // the image of each task that is not released yet
+}
+
+// claim must come before a task's image is opened, which may pull it.
+func (p *pulledImages) claim(ctx context.Context, task, image string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if _, known := p.pulled[image]; !known {
+		present, err := p.store.Has(ctx, image)
+		if err != nil {
+			return fmt.Errorf("looking for the image %s: %w", image, err)
+		}
+		p.pulled[image] = !present
+	}
+	p.users[task] = image
+	return nil
+}
+
+// release removes an image that was pulled, unless another task still needs it.
+func (p *pulledImages) release(ctx context.Context, task, image string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.users, task)
+	if !p.pulled[image] || slices.Contains(slices.Collect(maps.Values(p.users)), image) {
+		return nil
+	}
+	present, err := p.store.Has(ctx, image) // the pull may have failed
+	if present {
+		err = p.store.Remove(ctx, image)
+	}
+	if err != nil {
+		return fmt.Errorf("removing the image %s: %w", image, err)
+	}
+	delete(p.pulled, image)
+	return nil
 }

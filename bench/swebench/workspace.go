@@ -5,12 +5,10 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -20,90 +18,101 @@ var (
 	applyScript string
 	//go:embed scripts/restore.sh
 	restoreScript string
-	//go:embed scripts/forget.sh
-	forgetScript string
+	//go:embed scripts/prune_history.sh
+	pruneScript string
+	//go:embed scripts/inspect_image.sh
+	inspectScript string
+	//go:embed scripts/parse_log.py
+	parseLogSource string
 )
 
 const (
 	systemPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 	condaEnv   = "/opt/miniconda3/envs/testbed"
-	// choreTime bounds the commands around the tests, the slowest of which
+	// scriptTime bounds the commands around the tests, the slowest of which
 	// repacks a repository.
-	choreTime = 30 * time.Minute
+	scriptTime = 30 * time.Minute
+	// maxLog bounds the output that is parsed. A longer one is refused and not cut,
+	// since what was left out could hold a failure.
+	maxLog = 64 << 20
 )
+
+var errLongLog = fmt.Errorf("the tests printed more than %d MiB", maxLog>>20)
 
 // A workspace is a sandbox that holds a task's repository.
 type workspace struct {
-	box     sandbox.Sandbox
-	task    *instance
-	recipe  harness.Recipe
-	root    string // the host directory of a checkout; empty in an image
-	offline bool
+	*instance
+	config sandbox.Config
+	box    sandbox.Sandbox
+	root   string // the host directory of a checkout; empty in an image
 }
 
-// A role is who works in a sandbox.
-type role int
-
-const (
-	forAgent role = iota
-	forGrader
-)
-
-// open returns the task's repository as it is before any patch.
-func (s *Suite) open(ctx context.Context, t *instance, recipe harness.Recipe, who role) (_ *workspace, err error) {
-	if s.options.Opener == nil {
-		return nil, errNoOpener
+// open starts the sandbox, with the repository as it is before any patch. The
+// workspace must be closed even if this fails.
+func (w *workspace) open(ctx context.Context) error {
+	if w.options.Opener == nil {
+		return errors.New("running a task needs Options.Opener")
 	}
-	config := s.options.Config
-	config.Network = config.Network || who == forGrader && s.options.GraderNetwork
-	if who == forGrader {
-		config.Imports = nil // the allowlist is for a model's steps
+	start := w.openImage
+	if w.options.Repos != "" {
+		start = w.openCheckout
 	}
-	w := &workspace{task: t, recipe: recipe, offline: !config.Network}
-	defer func() {
-		if err != nil {
-			err = errors.Join(fmt.Errorf("%s: %w", t.ID, err), w.close())
-		}
-	}()
-	if s.options.Repos == "" {
-		useImage(t, recipe, who, &config)
-		err = s.images.claim(ctx, t)
-	} else if w.root, err = os.MkdirTemp("", "swebench-"); err == nil {
-		err = checkOut(ctx, t, s.options.Repos, w.root, &config)
+	if err := start(ctx); err != nil || w.options.Setup == "" {
+		return err
 	}
-	if err != nil {
-		return nil, err
-	}
-	box, err := s.options.Opener.Open(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if w.box = box; t.Shape == liveRow && w.root == "" {
-		if err := w.settleInLiveImage(ctx, s.options.Opener, config); err != nil {
-			return nil, err
-		}
-	}
-	if s.options.Setup != "" {
-		err = w.must(ctx, "the set-up command", s.options.Setup, "")
-	}
-	return w, err
+	return w.must(ctx, "the set-up command", w.options.Setup, "")
 }
 
-func useImage(t *instance, recipe harness.Recipe, who role, config *sandbox.Config) {
-	config.Image, config.Mount, config.Workspace = t.Image, "/testbed", ""
-	env := recipe.Env
+// openBox opens a sandbox by the configuration as it stands, in place of any other.
+func (w *workspace) openBox(ctx context.Context) error {
+	if w.box != nil {
+		if err := w.box.Close(); err != nil {
+			return err
+		}
+	}
+	box, err := w.options.Opener.Open(ctx, w.config)
+	if err == nil {
+		w.box = box
+	}
+	return err
+}
+
+func (w *workspace) openImage(ctx context.Context) error {
+	config := &w.config
+	config.Image, config.Mount, config.Workspace = w.image(), "/testbed", ""
+	env := slices.Clone(w.recipe.Env)
 	// The images were built as root, and keep tools, virtualenvs and caches in its home.
 	if !slices.ContainsFunc(config.Env, func(entry string) bool { return strings.HasPrefix(entry, "HOME=") }) {
-		env = slices.Concat(env, []string{"HOME=/root"})
+		env = append(env, "HOME=/root")
 	}
-	if recipe.Copied && who == forAgent { // or it would test the code that it has not changed
-		env = slices.Concat(env, []string{"PYTHONPATH=/testbed"})
+	if w.Shape == classicRow || w.Script.Has("conda activate testbed") {
+		env = append(env, "CONDA_PREFIX="+condaEnv, "CONDA_DEFAULT_ENV=testbed",
+			"PATH="+condaEnv+"/bin:/opt/miniconda3/condabin:/opt/miniconda3/bin:"+systemPath)
 	}
-	if t.conda() {
-		env = slices.Concat(env, []string{"CONDA_PREFIX=" + condaEnv, "CONDA_DEFAULT_ENV=testbed",
-			"PATH=" + condaEnv + "/bin:/opt/miniconda3/condabin:/opt/miniconda3/bin:" + systemPath})
+	config.CommandEnv = append(env, config.CommandEnv...)
+	if w.images != nil {
+		if err := w.images.claim(ctx, w.ID, config.Image); err != nil {
+			return err
+		}
 	}
-	config.CommandEnv = slices.Concat(env, config.CommandEnv)
+	if err := w.openBox(ctx); err != nil || w.Shape != liveRow {
+		return err
+	}
+
+	// Live's images were set up at a prompt: the repository may be a folder in
+	// /testbed, and ~/.bashrc may be what puts its tools on PATH. Either takes a
+	// sandbox with another configuration.
+	output, err := w.output(ctx, "", "bash", "-c", inspectScript, "bash", w.Commit)
+	if err != nil {
+		return fmt.Errorf("looking for the repository: %w", err)
+	}
+	entries := strings.Split(strings.TrimSuffix(output, "\x00"), "\x00")
+	dir, added := entries[0], entries[1:]
+	if dir == config.Mount && len(added) == 0 {
+		return nil
+	}
+	config.Mount, config.CommandEnv = dir, slices.Concat(config.CommandEnv, added)
+	return w.openBox(ctx)
 }
 
 func (w *workspace) close() (err error) {
@@ -117,26 +126,37 @@ func (w *workspace) close() (err error) {
 func (w *workspace) shell(ctx context.Context, script, stdin string, args ...string) (sandbox.Result, error) {
 	return w.box.Run(ctx, sandbox.Command{
 		Args:  append([]string{"bash", "-c", script, "bash"}, args...),
-		Stdin: strings.NewReader(stdin), Merge: true, Timeout: choreTime,
+		Stdin: strings.NewReader(stdin), Merge: true, Timeout: scriptTime,
 	})
 }
 
-// A choreError is the failure of one of the suite's scripts, in a sandbox that
+// A scriptError is the failure of one of the suite's scripts, in a sandbox that
 // still works.
-type choreError string
+type scriptError string
 
-func (e choreError) Error() string { return string(e) }
+func (e scriptError) Error() string { return string(e) }
 
 // must is shell for a script whose failure is an error.
 func (w *workspace) must(ctx context.Context, what, script, stdin string, args ...string) error {
 	result, err := w.shell(ctx, script, stdin, args...)
 	if err == nil && result.Status != sandbox.OK {
-		err = choreError(explain(result))
+		err = scriptError(explain(result))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
 	return nil
+}
+
+// output returns all that a program writes to its standard output.
+func (w *workspace) output(ctx context.Context, stdin string, args ...string) (string, error) {
+	stdout := clip.Buffer{Head: maxLog, Err: errLongLog}
+	result, err := w.box.Run(ctx, sandbox.Command{Args: args, Stdin: strings.NewReader(stdin), Stdout: &stdout})
+	if err == nil && result.Status != sandbox.OK {
+		result.Output = result.Stderr
+		err = scriptError(explain(result))
+	}
+	return string(stdout.Bytes()), err
 }
 
 // explain gives the end of a failed command's output, where the cause is.

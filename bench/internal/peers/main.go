@@ -9,21 +9,42 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	_ "embed"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
+	"syscall"
 	"text/tabwriter"
+	"time"
 
+	"github.com/agentsmith/agentsmith/internal/cachedir"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+const ours = "agentsmith"
+
+var (
+	//go:embed peer.py
+	peer string
+	//go:embed requirements.txt
+	requirements string
 )
 
 func main() {
@@ -31,24 +52,37 @@ func main() {
 	if data := os.Getenv("AGENTSMITH_DATA"); data != "" {
 		source = filepath.Join(data, "mbpp", "sanitized-mbpp.json")
 	}
-	var r race
+	var b benchmark
 	flag.StringVar(&source, "tasks", source, "sanitized MBPP, as a `file` or a URL")
-	flag.IntVar(&r.workers, "workers", runtime.NumCPU(), "tasks at once")
-	flag.IntVar(&r.rounds, "rounds", 3, "runs of each agent, of which the median counts")
-	times := flag.Int("times", 10, "the multiple of the tasks at which to measure memory, or 0")
+	flag.IntVar(&b.workers, "workers", runtime.NumCPU(), "tasks at once")
+	flag.IntVar(&b.rounds, "rounds", 3, "runs of each agent, of which the median counts")
+	flag.IntVar(&b.times, "times", 10, "the multiple of the tasks at which to measure memory, or 0")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if err := r.run(ctx, source, *times); err != nil {
+	if err := b.run(ctx, source); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// A race is the setting that all agents share.
-type race struct {
-	workers, rounds     int
-	dir, python         string
-	pythonURL, shellURL string
+// A benchmark is the setting that all agents share.
+type benchmark struct {
+	workers, rounds, times int
+	dir                    string
+	commands               map[string][]string // by agent; each reads tasks.json in dir
+}
+
+// A measurement is one agent's run over the tasks, from the start of its process.
+type measurement struct {
+	name  string
+	tasks int
+	// There is no CPU time, since that of a process which ends with its sandbox
+	// is counted for no parent.
+	wall time.Duration
+	peak int64 // of the largest process
+
+	Resolved int
+	Imports  float64
 }
 
 // shell returns the replies of [mbppscript.Python] as mini-swe-agent takes them.
@@ -60,76 +94,125 @@ func shell(t mbppscript.Task) []string {
 	}
 }
 
-func (r race) run(ctx context.Context, source string, times int) error {
+func (b benchmark) run(ctx context.Context, source string) error {
 	tasks, err := mbppscript.Load(ctx, source)
 	if err != nil {
 		return err
 	}
-	if r.dir, err = os.MkdirTemp("", "peers"); err != nil {
+	b.dir, err = os.MkdirTemp("", "peers")
+	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(r.dir)
-	if r.python, err = install(ctx, r.dir); err != nil {
+	defer os.RemoveAll(b.dir)
+	python, err := install(ctx, b.dir)
+	if err != nil {
 		return err
 	}
-	python := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, mbppscript.Python)))
-	defer python.Close()
-	bash := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, shell)))
-	defer bash.Close()
-	r.pythonURL, r.shellURL = python.URL+"/v1", bash.URL+"/v1"
+	pythonModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, mbppscript.Python)))
+	defer pythonModel.Close()
+	shellModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, shell)))
+	defer shellModel.Close()
+	file, workers := filepath.Join(b.dir, "tasks.json"), strconv.Itoa(b.workers)
+	interpreter, _ := filepath.EvalSymlinks(python) // the peers' own, or else the default
+	b.commands = map[string][]string{
+		ours: {filepath.Join(b.dir, ours), "run", "--suite", "mbpp", "--tasks", file, "--workers", workers,
+			"--model-name", "scripted", "--provider-url", pythonModel.URL + "/v1", "--executor", "rlimit", "--python", interpreter},
+		"smolagents":     {python, "-c", peer, "smolagents", pythonModel.URL + "/v1", file, workers},
+		"mini-swe-agent": {python, "-c", peer, "mini-swe-agent", shellModel.URL + "/v1", file, workers},
+	}
 
-	names := []string{ours, "smolagents", "mini-swe-agent"}
-	laps := make([][]lap, len(names))
-	for range max(r.rounds, 1) {
-		for i, name := range names {
-			l, err := r.lap(ctx, name, tasks)
-			if err != nil {
-				return err
-			}
-			laps[i] = append(laps[i], l)
-		}
-	}
-	var medians []lap
-	for _, all := range laps {
-		slices.SortFunc(all, func(a, b lap) int { return int(a.wall - b.wall) })
-		medians = append(medians, all[len(all)/2])
-	}
-	if times > 1 {
-		l, err := r.lap(ctx, ours, multiply(tasks, times))
+	// The agents take turns, so that a change in the machine's load falls on all.
+	names, all := []string{ours, "smolagents", "mini-swe-agent"}, map[string][]measurement{}
+	for _, name := range slices.Repeat(names, max(b.rounds, 1)) {
+		m, err := b.measure(ctx, name, tasks)
 		if err != nil {
 			return err
 		}
-		medians = append(medians, l)
+		all[name] = append(all[name], m)
 	}
-	return r.print(medians)
+	var rows []measurement
+	for _, name := range names {
+		slices.SortFunc(all[name], func(x, y measurement) int { return cmp.Compare(x.wall, y.wall) })
+		rows = append(rows, all[name][len(all[name])/2])
+	}
+	if b.times > 1 {
+		many := slices.Repeat(tasks, b.times)
+		for i := range many {
+			many[i].ID = i + 1
+		}
+		m, err := b.measure(ctx, ours, many)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, m)
+	}
+	return b.print(rows)
 }
 
-func multiply(tasks []mbppscript.Task, times int) []mbppscript.Task {
-	many := slices.Repeat(tasks, times)
-	for i := range many {
-		many[i].ID = i + 1
-	}
-	return many
-}
-
-// write puts tasks in a file and returns its path.
-func (r race) write(tasks []mbppscript.Task) (string, error) {
-	data, err := json.Marshal(tasks)
+// install builds our program in dir, and returns the interpreter of a cached
+// virtualenv that has the peers.
+func install(ctx context.Context, dir string) (python string, err error) {
+	venv, err := cachedir.Path("peers-" + records.Hash(requirements))
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(r.dir, "tasks.json")
-	return path, os.WriteFile(path, data, 0o600)
+	python, complete := filepath.Join(venv, "bin", "python"), filepath.Join(venv, "complete")
+	steps := [][]string{{"go", "build", "-o", filepath.Join(dir, ours), "./examples/bench"}}
+	if _, err := os.Stat(complete); err != nil {
+		log.Printf("installing the peers in %s", venv)
+		steps = append(steps, []string{"python3", "-m", "venv", "--clear", venv},
+			append([]string{python, "-m", "pip", "install", "-q"}, strings.Fields(requirements)...))
+	}
+	for _, args := range steps {
+		if out, err := exec.CommandContext(ctx, args[0], args[1:]...).CombinedOutput(); err != nil {
+			return "", fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, out)
+		}
+	}
+	return python, os.WriteFile(complete, nil, 0o600)
 }
 
-func (r race) print(laps []lap) error {
-	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", r.workers, r.rounds)
+// measure runs one agent on tasks, in a new folder that is also its home.
+func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.Task) (measurement, error) {
+	m := measurement{name: name, tasks: len(tasks)}
+	data, _ := json.Marshal(tasks) // they hold only texts and numbers
+	work, err := os.MkdirTemp(b.dir, "run")
+	if err := errors.Join(err, os.WriteFile(filepath.Join(b.dir, "tasks.json"), data, 0o600)); err != nil {
+		return m, err
+	}
+	args := b.commands[name]
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Stderr = work, &stderr
+	cmd.Env = []string{ // no keys, and no price list from the network
+		"PATH=" + os.Getenv("PATH"), "HOME=" + work, "LITELLM_LOCAL_MODEL_COST_MAP=True", "MSWEA_SILENT_STARTUP=1",
+	}
+	start := time.Now()
+	out, err := cmd.Output()
+	if err != nil {
+		return m, fmt.Errorf("%s: %w\n%s", name, err, clip.Middle(stderr.String(), 3000))
+	}
+	m.wall = time.Since(start)
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		m.peak = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
+	}
+	log.Printf("%s: %d tasks in %.1f s", name, m.tasks, m.wall.Seconds())
+	if name == ours {
+		m.Resolved = strings.Count(stderr.String(), "codeact: resolved\n")
+		return m, nil
+	}
+	out = bytes.TrimSpace(out)
+	err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &m)
+	return m, err
+}
+
+func (b benchmark) print(rows []measurement) error {
+	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", b.workers, b.rounds)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tPeak RSS\tRatio\twithout imports")
-	for _, l := range laps {
-		base := laps[0].wall.Seconds() * float64(l.tasks) / float64(laps[0].tasks)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", l.name, l.tasks, l.Resolved,
-			l.wall.Seconds(), l.Imports, l.peak>>20, l.wall.Seconds()/base, (l.wall.Seconds()-l.Imports)/base)
+	for _, m := range rows {
+		base := rows[0].wall.Seconds() * float64(m.tasks) / float64(rows[0].tasks)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", m.name, m.tasks, m.Resolved,
+			m.wall.Seconds(), m.Imports, m.peak>>20, m.wall.Seconds()/base, (m.wall.Seconds()-m.Imports)/base)
 	}
 	return table.Flush()
 }

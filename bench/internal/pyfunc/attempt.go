@@ -3,6 +3,7 @@ package pyfunc
 import (
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,6 +15,22 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+)
+
+//go:embed instructions.txt
+var instructions string
+
+// The worked examples, with run_tests and without it.
+var (
+	//go:embed example.txt
+	example string
+	//go:embed example-untested.txt
+	untestedExample string
+)
+
+const (
+	reminder         = "Define it, and end the same block with print(run_tests(%[1]s)). Once the tests pass, run final_answer(%[1]s)."
+	untestedReminder = "Define it and check it. Once it is right, run final_answer(%s)."
 )
 
 //go:embed definitions.py
@@ -39,8 +56,8 @@ type attempt struct {
 }
 
 // Prepare implements [bench.Suite].
-func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, err := s.task(setup.TaskID)
+func (s suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
+	t, err := s.Find(setup.TaskID)
 	if err != nil {
 		return bench.Problem{}, err
 	}
@@ -95,12 +112,12 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 	switch {
 	case err != nil:
 		return nil, agent.Abort(err)
-	case r.blame == blameLikely: // no answer could do better, and grading will say why
+	case r.fault == faultTask: // no answer could do better, and grading will say why
 	case !r.loaded:
-		return nil, fmt.Errorf("the source does not load: %s", r.broke)
-	case len(r.faults(tests)) > 0:
+		return nil, fmt.Errorf("the source does not load: %s", r.aborted)
+	case len(r.faults()) > 0:
 		a.lenient.Store(true)
-		return nil, errors.New(r.summary(tests))
+		return nil, errors.New(r.summary())
 	}
 	return agent.Text(source), nil
 }
@@ -115,15 +132,21 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 	a.mu.Lock()
 	candidates := slices.Concat(lastCandidates(written), a.tried)
 	a.mu.Unlock()
-	most, seen := -2, map[string]bool{}
+	quick := a.sandboxes
+	quick.Config.Limits.Time = salvageTimeout
+	most, seen := -2, map[string]bool{} // even a version that does not load is better than none
 	for _, source := range slices.Backward(candidates) {
 		if seen[source] {
 			continue
 		}
 		seen[source] = true
-		score, err := a.score(ctx, source)
+		r, err := quick.run(ctx, a.task.program(source, a.task.Visible()))
 		if err != nil {
 			return best, err
+		}
+		score := r.passes()
+		if !r.loaded {
+			score = -1
 		}
 		if score > most {
 			best, most = source, score
@@ -133,17 +156,6 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 		}
 	}
 	return best, nil
-}
-
-// score counts the visible tests that source passes, or is -1 if it does not load.
-func (a *attempt) score(ctx context.Context, source string) (int, error) {
-	quick := a.sandboxes
-	quick.Config.Limits.Time = salvageTimeout
-	r, err := quick.run(ctx, a.task.program(source, a.task.Visible()))
-	if !r.loaded {
-		return -1, err
-	}
-	return r.passes(), err
 }
 
 // written returns the versions of the function that the run's code holds.
@@ -156,9 +168,64 @@ func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, erro
 		return nil, nil
 	}
 	var got struct{ Sources []string }
-	call := "\nkeep(definitions(" + literal(code) + ", " + literal(a.task.Function) + "))"
-	if _, err := a.sandboxes.exec(ctx, definitions+call, keep("sources", &got)); err != nil {
-		return nil, err
+	call := "\ndeliver(definitions(" + literal(code) + ", " + literal(a.task.Function) + "))"
+	_, err := a.sandboxes.exec(ctx, definitions+call, deliver("sources", &got))
+	return got.Sources, err
+}
+
+const toolName = "run_tests"
+
+const toolHelp = `Run the task's asserts on the source in code, in a fresh Python. Pass test_list only to run other assert lines. Returns JSON text with "success" and "output".`
+
+// Tool returns run_tests for use outside any task.
+func Tool(s Sandboxes) agent.Tool {
+	s.code = new(bytecode)
+	return (&attempt{sandboxes: s}).tool()
+}
+
+func (a *attempt) tool() agent.Tool {
+	type args struct {
+		Code  string   `json:"code"`
+		Tests []string `json:"test_list,omitempty"`
 	}
-	return got.Sources, nil
+	return agent.NewTool(toolName, toolHelp, func(ctx context.Context, in args) (agent.Report, error) {
+		tests := asAsserts(in.Tests)
+		if len(tests) == 0 {
+			tests = a.task.Visible()
+		}
+		if len(tests) == 0 {
+			return agent.Report{}, errors.New("there are no asserts to run: pass some in test_list")
+		}
+		p := a.task.program(in.Code, tests)
+		p.Own = len(in.Tests) > 0
+		r, err := a.sandboxes.run(ctx, p)
+		if err != nil {
+			return agent.Report{}, agent.Abort(err)
+		}
+		a.remember(in.Code)
+		var text strings.Builder
+		enc := json.NewEncoder(&text)
+		enc.SetEscapeHTML(false) // asserts are full of < and >
+		err = enc.Encode(struct {
+			Success bool   `json:"success"`
+			Output  string `json:"output"`
+		}{len(r.faults()) == 0, r.summary()})
+		return agent.Report{Text: strings.TrimSpace(text.String()), Failed: len(r.faults()) > 0}, err
+	})
+}
+
+var (
+	comparison = regexp.MustCompile(`^[\w.]+\([^\n;#]*\) *(==|!=|is )[^\n;]+$`)
+	statement  = regexp.MustCompile(`^(assert|print|if|while)\(|^[\w.]*\.assert`)
+)
+
+// asAsserts puts the assert before each test such as "f(1) == 2", which would
+// pass without it whatever f returns.
+func asAsserts(tests []string) []string {
+	for i, test := range tests {
+		if test = strings.TrimSpace(test); comparison.MatchString(test) && !statement.MatchString(test) {
+			tests[i] = "assert " + test
+		}
+	}
+	return tests
 }

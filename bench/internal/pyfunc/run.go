@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
-	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -31,17 +31,18 @@ type program struct {
 
 // Whose fault a failure is, as judge.py numbers them.
 const (
-	blameSolution = iota
-	blamePerhaps  // the task or its environment may be at fault
-	blameLikely   // they are, unless the reference passes
+	faultSolution = iota
+	faultUnclear  // the task or its environment may be at fault
+	faultTask     // they are, unless the reference passes
 )
 
 // A report is what came of a program. A test passes only if the judge said so.
 type report struct {
+	tests    []string
 	loaded   bool
 	failures []string // of the tests that ran; empty for a pass
-	broke    string   // why the solution did not load, or the tests did not end
-	blame    int      // the highest of all failures
+	aborted  string   // why the solution did not load, or the tests did not end
+	fault    int      // the highest of all failures
 	cause    string   // the failure that has it
 	status   sandbox.Status
 	output   string
@@ -67,7 +68,10 @@ func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	line := newRelay()
+	line := &relay{
+		requests: make(chan json.RawMessage), replies: make(chan json.RawMessage, 1),
+		judged: make(chan struct{}), solved: make(chan struct{}),
+	}
 	var solver sandbox.Result
 	var solverErr error
 	go func() {
@@ -79,12 +83,15 @@ func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
 	if p.Plus != nil {
 		modules = plusModules
 	}
-	count := len(p.Tests)
+	r.tests = p.Tests
 	if p.Plus != nil || p.Tests == nil {
 		p.Tests = []string{} // the names of its lists are no code
 	}
-	judge, err := s.exec(ctx, script(code, modules, "harness.judge.main(job(), swap, report)"), p.job(), line.judge(), r.recorder(line))
-	if close(line.judged); err != nil {
+	// A host function hands the job over faster than a literal in the script would.
+	job := sandbox.Func{Name: "job", Call: func(context.Context, json.RawMessage) (json.RawMessage, error) { return json.Marshal(p) }}
+	judge, err := s.exec(ctx, script(code, modules, "harness.judge.main(job(), swap, report)"), job, line.judge(), r.recorder(line))
+	close(line.judged)
+	if err != nil {
 		cancel()
 	}
 	<-line.solved
@@ -94,23 +101,18 @@ func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
 		ended = solver
 	}
 	r.status, r.output = ended.Status, solver.Output+judge.Output
-	if r.broke == "" && (!r.loaded || len(r.failures) < count) {
-		r.broke = cmp.Or(why(ended), "the program ended early")
-		r.suspect(blamePerhaps, r.broke)
+	if r.aborted == "" && (!r.loaded || len(r.failures) < len(r.tests)) {
+		r.aborted = cmp.Or(why(ended), "the program ended early")
+		r.suspect(faultUnclear, r.aborted)
 	}
 	return r, cmp.Or(err, solverErr)
-}
-
-// job returns the host function that hands p over, which is faster than a literal.
-func (p program) job() sandbox.Func {
-	return sandbox.Func{Name: "job", Call: func(context.Context, json.RawMessage) (json.RawMessage, error) { return json.Marshal(p) }}
 }
 
 // recorder returns the host function through which the judge fills r in.
 func (r *report) recorder(line *relay) sandbox.Func {
 	record := func(_ context.Context, raw json.RawMessage) (json.RawMessage, error) {
 		var args struct {
-			Index, Blame int
+			Index, Fault int
 			Failure      string
 		}
 		// A test that catches every exception would outlive the solution, and pass.
@@ -121,19 +123,20 @@ func (r *report) recorder(line *relay) sandbox.Func {
 		if args.Failure != "" && failure == "" {
 			failure = "an exception without a message"
 		}
-		if r.suspect(args.Blame, failure); args.Index < 0 {
-			r.loaded, r.broke = failure == "", failure
+		r.suspect(args.Fault, failure)
+		if args.Index < 0 {
+			r.loaded, r.aborted = failure == "", failure
 		} else {
 			r.failures = append(r.failures, failure)
 		}
 		return nil, nil
 	}
-	return sandbox.Func{Name: "report", Params: []string{"index", "failure", "blame"}, Call: record}
+	return sandbox.Func{Name: "report", Params: []string{"index", "failure", "fault"}, Call: record}
 }
 
-func (r *report) suspect(blame int, cause string) {
-	if blame > r.blame {
-		r.blame, r.cause = blame, cause
+func (r *report) suspect(fault int, cause string) {
+	if fault > r.fault {
+		r.fault, r.cause = fault, cause
 	}
 }
 
@@ -146,10 +149,37 @@ func why(result sandbox.Result) string {
 	return clip.Line(text[strings.LastIndexByte(text, '\n')+1:], 500)
 }
 
-// roomy returns s with the limits of EvalPlus, where it has none of its own.
-// Some of its inputs take the references seconds and gigabytes.
-func (s Sandboxes) roomy() Sandboxes {
-	limits := &s.Config.Limits
-	limits.Time, limits.Memory = cmp.Or(limits.Time, 2*time.Minute), cmp.Or(limits.Memory, 4<<30)
-	return s
+// summary words how the tests went, for the model.
+func (r report) summary() string {
+	lines := append([]string{fmt.Sprintf("%d of %d tests passed", r.passes(), len(r.tests))}, r.faults()...)
+	if printed := strings.TrimSpace(r.output); printed != "" {
+		lines = append(lines, "printed: "+clip.Middle(printed, 600))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// faults words all that went wrong. It is empty only if every test passed.
+func (r report) faults() (lines []string) {
+	for i, failure := range r.failures {
+		if failure != "" {
+			lines = append(lines, clip.Line(r.tests[i], 200)+" failed: "+failure)
+		}
+	}
+	if r.aborted != "" {
+		lines = append(lines, r.aborted)
+	}
+	return lines
+}
+
+// kind sorts a failure.
+func (r report) kind() string {
+	switch {
+	case r.status == sandbox.TimedOut || r.status == sandbox.OutOfMemory:
+		return string(r.status)
+	case !r.loaded:
+		return "load_error"
+	case r.aborted != "":
+		return "ended_early"
+	}
+	return "wrong_result"
 }

@@ -3,32 +3,18 @@
 package pyfunc
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
-	"fmt"
+	"encoding/json"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/records"
-)
-
-//go:embed instructions.txt
-var instructions string
-
-// The worked examples, with run_tests and without it.
-var (
-	//go:embed example.txt
-	example string
-	//go:embed example-untested.txt
-	untestedExample string
-)
-
-const (
-	reminder         = "Define it, and end the same block with print(run_tests(%[1]s)). Once the tests pass, run final_answer(%[1]s)."
-	untestedReminder = "Define it and check it. Once it is right, run final_answer(%s)."
 )
 
 // version is the [bench.Listing.Version]. A test ties it to the prompts and the grader.
@@ -55,9 +41,13 @@ type Task struct {
 	Examples []string `json:",omitempty"`
 }
 
+// Entry implements [taskset.Task].
+func (t Task) Entry() bench.Task { return bench.Task{ID: t.ID} }
+
 // Visible returns the asserts that the agent may run.
 func (t Task) Visible() []string { return slices.Concat(t.Tests[t.Hidden:], t.Examples) }
 
+// program returns the job of running tests on a solution.
 func (t Task) program(solution string, tests []string) program {
 	p := program{
 		Before: t.Imports + "\n" + t.Stub, Solution: solution,
@@ -79,35 +69,125 @@ func continues(solution string) bool {
 	return false
 }
 
-// A Suite is a [bench.Suite] of such tasks.
-type Suite struct {
-	listing   bench.Listing
-	tasks     map[string]Task
+// Plus holds a task's tests in EvalPlus's form: lists of inputs, on which a
+// solution must agree with the reference.
+type Plus struct {
+	// Set is "humaneval" or "mbpp", and ID the task's id as the file has it.
+	// They select what EvalPlus keeps in its code and not in its files.
+	Set string `json:"set"`
+	ID  string `json:"id"`
+	// Inputs holds each list as JSON, since Go's numbers would round Python's.
+	Inputs    []string `json:"inputs"`
+	Atol      float64  `json:"atol"`
+	Reference string   `json:"reference"`
+}
+
+// IsPlus reports whether row has tests in EvalPlus's form.
+func IsPlus(row *records.Record) bool { return row.Has("base_input") || row.Has("plus_input") }
+
+// ReadPlus gives t the tests of such a row, in place of any others.
+func (t *Task) ReadPlus(set string, row *records.Record) {
+	row.Require("canonical_solution")
+	t.Plus = &Plus{Set: set, ID: row.ID("task_id"), Reference: t.Reference}
+	row.Decode("atol", &t.Plus.Atol, "a number")
+	t.Tests = nil
+	for _, field := range []string{"base_input", "plus_input"} {
+		if inputs := readInputs(row, field); len(inputs) > 0 {
+			text, _ := json.Marshal(inputs) // it has been read as JSON
+			t.Tests, t.Plus.Inputs = append(t.Tests, field), append(t.Plus.Inputs, string(text))
+		}
+	}
+	t.Hidden = len(t.Tests)
+}
+
+func readInputs(row *records.Record, field string) (inputs [][]json.RawMessage) {
+	var raw json.RawMessage
+	row.Decode(field, &raw, "")
+	if strings.Trim(string(raw), "{ }") != "" { // MBPP+ has {} for none
+		row.Decode(field, &inputs, "a list with the arguments of each call as a list")
+	}
+	return inputs
+}
+
+// PlusURL returns the address of a release of one of EvalPlus's data sets.
+func PlusURL(name, version string) string {
+	return "https://github.com/evalplus/" + strings.ToLower(name) + "_release/releases/download/" + version + "/" + name + ".jsonl.gz"
+}
+
+// A suite is a [bench.Suite] of such tasks.
+type suite struct {
+	taskset.Set[Task]
 	sandboxes Sandboxes
 }
 
 // New returns a suite of tasks, whose ids are distinct.
-func New(name, variant string, tasks []Task, sandboxes Sandboxes) *Suite {
+func New(name, variant string, tasks []Task, sandboxes Sandboxes) bench.Suite {
 	sandboxes.code = new(bytecode)
-	s := &Suite{tasks: make(map[string]Task, len(tasks)), sandboxes: sandboxes, listing: bench.Listing{
-		Name: name, Variant: variant, DataHash: records.Hash(tasks),
-		Version: version,
-		Limits:  agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
-	}}
-	for _, t := range tasks {
-		s.tasks[t.ID] = t
-		s.listing.Tasks = append(s.listing.Tasks, bench.Task{ID: t.ID, Hash: records.Hash(t)})
-	}
-	return s
+	return suite{taskset.New(bench.Listing{
+		Name: name, Variant: variant, Version: version, DataHash: records.Hash(tasks),
+		Limits: agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
+	}, tasks), sandboxes}
 }
 
-// List implements [bench.Suite].
-func (s *Suite) List(context.Context, bench.Query) (bench.Listing, error) { return s.listing, nil }
-
-func (s *Suite) task(id string) (Task, error) {
-	t, ok := s.tasks[id]
-	if !ok {
-		return t, fmt.Errorf("%s %s has no task %q", s.listing.Name, s.listing.Variant, id)
+// Grade implements [bench.Suite].
+func (s suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
+	t, err := s.Find(sub.TaskID)
+	switch {
+	case err != nil:
+		return bench.Verdict{}, err
+	case len(t.Tests) == 0 && strings.TrimSpace(sub.Solution) != "":
+		return bench.Verdict{Status: bench.Skipped, Reason: "the task has no tests"}, nil
+	case strings.TrimSpace(sub.Solution) == "":
+		return t.verdict(report{aborted: "there is no solution"}, "empty"), nil
 	}
-	return t, nil
+	r, err := s.grade(ctx, t, sub.Solution)
+	if err != nil {
+		return bench.Verdict{}, err
+	}
+	cause, err := s.environmentFault(ctx, t, sub.Solution, r)
+	if cause != "" {
+		return bench.Verdict{Status: bench.Error, Reason: clip.Line("the task's tests cannot run here: "+cause, 400)}, err
+	}
+	return t.verdict(r, r.kind()), err
+}
+
+func (s suite) grade(ctx context.Context, t Task, solution string) (report, error) {
+	p, boxes := t.program(solution, t.Tests), s.sandboxes
+	p.Plus = t.Plus
+	if t.Plus != nil || len(strings.Join(t.Tests, "")) > longTests {
+		// These are the limits of EvalPlus, some of whose inputs take the references seconds and gigabytes.
+		limits := &boxes.Config.Limits
+		limits.Time, limits.Memory = cmp.Or(limits.Time, 2*time.Minute), cmp.Or(limits.Memory, 4<<30)
+	}
+	return boxes.run(ctx, p)
+}
+
+// longTests is the size past which tests are taken for EvalPlus's inputs, which
+// it also publishes written out as code.
+const longTests = 4 << 10
+
+// environmentFault returns why no solution could have passed, if that is so. The reference
+// decides where there is one, so that a solution cannot make an error of its own
+// failure by feigning a missing module.
+func (s suite) environmentFault(ctx context.Context, t Task, solution string, r report) (cause string, err error) {
+	switch {
+	case r.fault == faultSolution, t.Reference == "" && r.fault < faultTask:
+		return "", nil
+	case t.Reference == "" || t.Reference == solution && r.fault == faultTask:
+		return r.cause, nil
+	}
+	control, err := s.grade(ctx, t, t.Reference)
+	return control.cause, err
+}
+
+func (t Task) verdict(r report, kind string) bench.Verdict {
+	v := bench.Verdict{Status: bench.Resolved}
+	for i, test := range t.Tests {
+		v.Tests = append(v.Tests, bench.Test{Name: clip.Line(test, 200), Passed: r.passed(i), Seen: i >= t.Hidden})
+	}
+	if faults := r.faults(); len(faults) > 0 {
+		v.Status, v.Kind, v.Reason = bench.Failed, kind, clip.Line(faults[0], 400)
+		v.Log = clip.Middle(strings.TrimSpace(strings.Join(faults, "\n")+"\n"+r.output), 4000)
+	}
+	return v
 }

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 # Whose fault a failure is: the solution's, perhaps the task's or its environment's, or likely theirs.
-SOLUTION, PERHAPS, LIKELY = 0, 1, 2
+SOLUTION, UNCLEAR, TASK = 0, 1, 2
 
 
 def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int, str, int], None]) -> None:
@@ -31,7 +31,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
         if job["plus"]:
             tests = sys.modules["harness.plus"].tests(job, solution)
     except BaseException as error:
-        return report(-1, source.headline(error), LIKELY)
+        return report(-1, source.headline(error), TASK)
     try:
         found = solution.ask(
             "load", job["before"], job["solution"], own.definitions, own.classes, own.wanted, solution.aliases
@@ -40,7 +40,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
         solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)
         exec(own.setup, names)
     except BaseException as error:
-        return report(-1, explain(error, []), blame(error))
+        return report(-1, explain(error, []), fault(error))
     report(-1, "", SOLUTION)
     for index, test in enumerate(tests):
         compared.clear()
@@ -48,7 +48,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
         try:
             test()  # type: ignore[no-untyped-call]
         except BaseException as error:
-            report(index, explain(error, compared), blame(error))
+            report(index, explain(error, compared), fault(error))
         else:
             report(index, solution.garbled, SOLUTION)
 
@@ -64,12 +64,12 @@ def explain(error: BaseException, compared: list[Any]) -> str:
     return source.headline(error)
 
 
-def blame(error: BaseException) -> int:
+def fault(error: BaseException) -> int:
     if "account" in vars(error):  # the solution raised it
-        return PERHAPS if isinstance(error, (ImportError, OSError, MemoryError)) else SOLUTION
+        return UNCLEAR if isinstance(error, (ImportError, OSError, MemoryError)) else SOLUTION
     if isinstance(error, ImportError) or needs_network(error):
-        return LIKELY
-    return SOLUTION if isinstance(error, AssertionError) else PERHAPS
+        return TASK
+    return SOLUTION if isinstance(error, AssertionError) else UNCLEAR
 
 
 def needs_network(error: BaseException | None) -> bool:

@@ -125,26 +125,27 @@ class Link:
 
     def number(self, value: Any) -> int:
         if id(value) not in self.numbers:
-            self.keep((len(self.objects) + 1) * self.step, value)
+            self.register((len(self.objects) + 1) * self.step, value)
         return self.numbers[id(value)]
 
-    def keep(self, number: int, value: Any) -> Any:
+    def register(self, number: int, value: Any) -> Any:
         self.objects[number], self.numbers[id(value)] = value, number
         return value
 
     def unpack(self, tag: str, content: Any) -> Any:
         if tag == "reference":
-            return self.objects[content] if content in self.objects else self.keep(content, self.foreign(content))
+            return self.objects[content] if content in self.objects else self.register(content, self.foreign(content))
         if tag == "container":
             number, new = content
-            if number in self.objects:
-                values.refill(self.objects[number], new)
-            return self.objects[number] if number in self.objects else self.keep(number, new)
+            if number not in self.objects:
+                return self.register(number, new)
+            values.refill(self.objects[number], new)
+            return self.objects[number]
         if tag == "instance":
             number, name = content
-            return (
-                self.objects[number] if number in self.objects else self.keep(number, object.__new__(self.known(name)))
-            )
+            if number not in self.objects:
+                self.register(number, object.__new__(self.known(name)))
+            return self.objects[number]
         if tag == "member":
             return self.known(content[0])[content[1]]
         if tag == "class":

@@ -32,7 +32,7 @@ class Solver(link.Link):
     def __init__(self, swap: Callable[[str], str]) -> None:
         super().__init__(swap, source.new_module("solution"), -1)
         self.lines: list[str] = []
-        self.kept: Any = None
+        self.result: Any = None
         self.classes: dict[str, type] = {}
 
     def serve(self, verb: str, args: list[Any]) -> Any:
@@ -72,12 +72,12 @@ class Solver(link.Link):
 
     def digest(self, function: Any, args: list[Any], seconds: float, salt: bytes) -> str:
         """Call, and keep the result until it is taken."""
-        self.kept = None
-        self.kept = self.time(function, args, seconds)
-        return values.digest(self.kept, salt)
+        self.result = None
+        self.result = self.time(function, args, seconds)
+        return values.digest(self.result, salt)
 
     def take(self) -> Any:
-        return self.kept
+        return self.result
 
     def shared_class(self, name: str) -> type | None:
         return self.classes.get(name)
@@ -90,9 +90,9 @@ class Solver(link.Link):
 
     def unpack(self, tag: str, content: Any) -> Any:
         if tag == "iterator":
-            return self.keep(content, iter(lambda: self.ask("next", self.objects[content]), object()))
+            return self.register(content, iter(lambda: self.ask("next", self.objects[content]), object()))
         if tag == "pickle":
-            return self.keep(content[0], __import__("pickle").loads(bytes.fromhex(content[1])))
+            return self.register(content[0], __import__("pickle").loads(bytes.fromhex(content[1])))
         return super().unpack(tag, content)
 
     def describe(self, error: BaseException) -> str:

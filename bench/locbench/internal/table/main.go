@@ -10,13 +10,13 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
+	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 func main() {
@@ -54,86 +54,60 @@ func read(r io.Reader) (results, error) {
 	return all, nil
 }
 
-// A part is some of the tasks.
-type part struct {
-	name string
-	has  func(repo string) bool
-}
-
 func write(w io.Writer, all results, tuned []string) {
-	parts := []part{
-		{"All", func(string) bool { return true }},
-		{"Held out", func(repo string) bool { return !slices.Contains(tuned, repo) }},
-		{"Tuned on", func(repo string) bool { return slices.Contains(tuned, repo) }},
-	}
 	fmt.Fprintf(w, "| Tasks | Mode | %s |\n|---|---|%s\n", strings.Join(metrics, " | "), strings.Repeat("---|", len(metrics)))
-	for _, p := range parts {
+	var comparisons string
+	for _, part := range []string{"All", "Held out", "Tuned on"} {
+		in := func(r bench.Result) bool {
+			return part == "All" || slices.Contains(tuned, r.Job.Group) == (part == "Tuned on")
+		}
 		for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, "")) {
-			var cells []string
-			tasks := 0
-			for _, metric := range metrics {
-				hits, n := count(all[scaffold.Name], p, metric)
-				cells, tasks = append(cells, wilson(hits, n)), max(tasks, n)
-			}
-			if tasks > 0 {
-				fmt.Fprintf(w, "| %s, %d | %s | %s |\n", p.name, tasks, scaffold.Name, strings.Join(cells, " | "))
+			if cells, tasks := rates(all[scaffold.Name], in); tasks > 0 {
+				fmt.Fprintf(w, "| %s, %d | %s | %s |\n", part, tasks, scaffold.Name, strings.Join(cells, " | "))
 			}
 		}
-	}
-	fmt.Fprintln(w)
-	for _, p := range parts {
 		for _, other := range []string{"bm25", "text"} {
 			for _, metric := range []string{"file@5", "function@10"} {
-				if wins, losses := compare(all["hybrid"], all[other], p, metric); wins+losses > 0 {
-					fmt.Fprintf(w, "%s, %s: hybrid wins %d and loses %d against %s, p = %.2g\n", p.name, metric, wins, losses, other, signTest(wins, losses))
+				if pairs, wins := differences(all[other], all["hybrid"], in, metric); len(pairs) > 0 {
+					comparisons += fmt.Sprintf("%s, %s: hybrid wins %d and loses %d against %s, p = %.2g\n",
+						part, metric, wins, len(pairs)-wins, other, stats.SignFlip(pairs))
 				}
 			}
 		}
 	}
+	fmt.Fprint(w, "\n", comparisons)
 }
 
-func count(rows map[string]bench.Result, p part, metric string) (hits, n int) {
-	for _, r := range rows {
-		if hit, ok := r.Verdict.Metrics[metric]; ok && p.has(r.Job.Group) {
-			hits, n = hits+int(hit), n+1
+func score(r bench.Result, metric string) stats.Score {
+	return stats.Score{Passed: int(r.Verdict.Metrics[metric]), Tried: 1}
+}
+
+// rates words each metric as a percentage with its 95% interval. A task whose fix
+// changes no function has no metrics of functions, so the metrics' counts differ.
+func rates(rows map[string]bench.Result, in func(bench.Result) bool) (cells []string, tasks int) {
+	for _, metric := range metrics {
+		var scores []stats.Score
+		for _, r := range rows {
+			if _, ok := r.Verdict.Metrics[metric]; ok && in(r) {
+				scores = append(scores, score(r, metric))
+			}
+		}
+		cell := "-"
+		if e := stats.Wilson(scores); len(scores) > 0 {
+			cell = fmt.Sprintf("%.1f (%.0f–%.0f)", 100*e.Value, 100*e.Low, 100*e.High)
+		}
+		cells, tasks = append(cells, cell), max(tasks, len(scores))
+	}
+	return cells, tasks
+}
+
+// differences returns the tasks that only one of a and b hits, and how many of them are b's.
+func differences(a, b map[string]bench.Result, in func(bench.Result) bool, metric string) (pairs []stats.Pair, wins int) {
+	for id, r := range b {
+		other, ok := a[id]
+		if pair := (stats.Pair{A: score(other, metric), B: score(r, metric)}); ok && in(r) && pair.A != pair.B {
+			pairs, wins = append(pairs, pair), wins+pair.B.Passed
 		}
 	}
-	return hits, n
-}
-
-// compare counts the tasks that only a hits, and that only b does.
-func compare(a, b map[string]bench.Result, p part, metric string) (wins, losses int) {
-	for id, mine := range a {
-		theirs, ok := b[id]
-		switch lead := mine.Verdict.Metrics[metric] - theirs.Verdict.Metrics[metric]; {
-		case !ok || !p.has(mine.Job.Group):
-		case lead > 0:
-			wins++
-		case lead < 0:
-			losses++
-		}
-	}
-	return wins, losses
-}
-
-// wilson words a percentage with its 95% Wilson interval.
-func wilson(hits, n int) string {
-	const z = 1.959964
-	if n == 0 {
-		return "-"
-	}
-	k, total := float64(hits), float64(n)
-	centre, half := k+z*z/2, z*math.Sqrt(k*(total-k)/total+z*z/4)
-	return fmt.Sprintf("%.1f (%.0f–%.0f)", 100*k/total, 100*max(centre-half, 0)/(total+z*z), 100*(centre+half)/(total+z*z))
-}
-
-// signTest returns the two-sided chance of so uneven a split among equals.
-func signTest(wins, losses int) float64 {
-	n := wins + losses
-	chance, tail := math.Pow(0.5, float64(n)), 0.0
-	for k := range min(wins, losses) + 1 {
-		tail += chance
-		chance *= float64(n-k) / float64(k+1)
-	}
-	return min(2*tail, 1)
+	return pairs, wins
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
+	"github.com/agentsmith/agentsmith/internal/patch"
 )
 
 func Example() {
@@ -16,20 +17,6 @@ diff --git a/tests/dbshell/data.json b/tests/dbshell/data.json
 diff --git a/tests/a b;c.py b/tests/a b;c.py
 `)))
 	// Output: ./tests/runtests.py --verbosity 2 --settings=test_sqlite --parallel 1 dbshell.test_postgresql 'a b;c'
-}
-
-func TestPaths(t *testing.T) {
-	for patch, want := range map[string][]string{
-		"diff --git a/x b/y b/x b/y\n":                                {"x b/y"},
-		"diff --git a/old.py b/new.py\r\nrename from old.py\r\n":      {"new.py", "old.py"},
-		`diff --git "a/\303\244.png" "b/\303\244.png"`:                {"ä.png"},
-		"--- /dev/null\n+++ b/conftest.py\t2024\n@@ -0,0 +1 @@\n+x\n": {"conftest.py"},
-		"+diff --git a/x b/x\n--- a/y\n":                              nil,
-	} {
-		if got := harness.Paths(patch); !slices.Equal(got, want) {
-			t.Errorf("%q: got %q, want %q", patch, got, want)
-		}
-	}
 }
 
 func TestLocalLeavesThePatchAlone(t *testing.T) {
@@ -54,7 +41,7 @@ func FuzzScriptAndPatch(f *testing.F) {
 		if !strings.Contains(text, "\r") && strings.Join(script, "\n") != text {
 			t.Errorf("the script changed: %q", script)
 		}
-		if len(script.Local("/x")) != len(script) || slices.Contains(harness.Paths(text), "") {
+		if len(script.Local("/x")) != len(script) || slices.Contains(patch.Paths(text), "") {
 			t.Error("a line was lost, or a path is empty")
 		}
 		harness.TestFiles(script.TestPatch())

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/patch"
 	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
@@ -97,19 +98,19 @@ func django(version, major string) Recipe {
 }
 
 // FormNamed returns the form for a row's log_parser, such as "pytest" or
-// "parse_log_sphinx".
-func FormNamed(name string) (testlog.Form, bool) {
+// "parse_log_sphinx". It is empty for a name that is not known.
+func FormNamed(name string) testlog.Form {
 	switch form := testlog.Form(strings.TrimPrefix(strings.ToLower(name), "parse_log_")); form {
 	case testlog.Pytest, testlog.PytestOptions, testlog.PytestV2, testlog.Matplotlib, testlog.Seaborn, testlog.Django, testlog.Sympy:
-		return form, true
+		return form
 	case "astroid", "flask", "marshmallow", "pvlib", "pyvista", "sqlfluff", "xarray":
-		return testlog.Pytest, true
+		return testlog.Pytest
 	case "pydicom", "pylint", "requests":
-		return testlog.PytestOptions, true
+		return testlog.PytestOptions
 	case "astropy", "scikit", "sphinx":
-		return testlog.PytestV2, true
+		return testlog.PytestV2
 	}
-	return "", false
+	return ""
 }
 
 // Command returns the command that runs the tests in files.
@@ -122,4 +123,23 @@ func (r Recipe) Command(files []string) string {
 		command = append(command, shell.Quote(name))
 	}
 	return strings.Join(command, " ")
+}
+
+// dataEndings end the names of files that the harness never runs as tests. Its
+// list has no dot before "csv".
+var dataEndings = []string{".json", ".png", "csv", ".txt", ".md", ".jpg", ".jpeg", ".pkl", ".yml", ".yaml", ".toml"}
+
+// TestFiles returns the files of a test patch that the harness runs, in the
+// patch's order. Like the harness, it overlooks names that git has quoted.
+func TestFiles(diff string) []string {
+	var files []string
+	for line := range strings.Lines(diff) {
+		_, after, _ := patch.GitNames(line)
+		name, ok := strings.CutPrefix(after, "b/")
+		isData := slices.ContainsFunc(dataEndings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+		if ok && !isData && !strings.Contains(line, `"`) {
+			files = append(files, name)
+		}
+	}
+	return files
 }

@@ -17,7 +17,8 @@ var (
 	hereDocument = regexp.MustCompile(`(?:^|[^<])<<\s*['"]?([A-Za-z_]\w*)['"]?`)
 	checkout     = regexp.MustCompile(`^git checkout ([0-9a-f]{40})\b`)
 	testbed      = regexp.MustCompile(`(^|[\s=:'"])/testbed\b`)
-	imageOnly    = regexp.MustCompile(`^\s*((source|\.) \S*/(activate|conda\.sh)|conda activate|git config --global|export (LANG|LANGUAGE|LC_ALL)=|` +
+	// imageOnly matches the commands that set up an image, and would change the user's machine or fail on it.
+	imageOnly = regexp.MustCompile(`^\s*((source|\.) \S*/(activate|conda\.sh)|conda activate|git config --global|export (LANG|LANGUAGE|LC_ALL)=|` +
 		`(python3? -m )?pip3? install|python3? setup\.py |.*locale-gen)`)
 )
 
@@ -48,6 +49,22 @@ func (r Recipe) Script(conda bool, commands ...string) Script {
 		script = append(script, "export "+entry)
 	}
 	return slices.Concat(script, r.Setup, Script{": '" + testlog.StartMark + "'"}, commands, Script{": '" + testlog.EndMark + "'"})
+}
+
+// Live returns the script of a SWE-bench-Live row. It expects the test patch to
+// be in place.
+//
+// The commands share one shell, in which none stops the next by failing. They
+// start at /testbed, even where the repository is a folder in it.
+func Live(rebuild, test, report []string) Script {
+	script := slices.Concat(Script{"set -o pipefail", "cd /testbed"}, rebuild, Script{": '" + testlog.StartMark + "'"})
+	if len(report) == 0 { // a shell of their own, which they may exit
+		return slices.Concat(script, Script{"("}, test, Script{")", ": '" + testlog.EndMark + "'"})
+	}
+	// The results may be JSON or XML, which no trace must get into.
+	return slices.Concat(script, test,
+		Script{"{ tests_status=$?; set +x; } 2>/dev/null", "echo; echo '" + testlog.PrintMark + "'"}, report,
+		Script{`(exit "$tests_status")`, "echo '" + testlog.EndMark + "'"})
 }
 
 // TestPatch returns the patch that s applies from a here-document, if any.

@@ -10,7 +10,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // A Status is the word that a log gives for a test. An odd line can yield a
@@ -59,15 +58,18 @@ type Parser struct {
 // Results maps the id of each test to its status.
 type Results map[string]Status
 
-// Any reports whether the status of some test satisfies is.
-func (r Results) Any(is func(Status) bool) bool {
+// Count returns the number of tests whose status satisfies is.
+func (r Results) Count(is func(Status) bool) (n int) {
 	for _, status := range r {
 		if is(status) {
-			return true
+			n++
 		}
 	}
-	return false
+	return n
 }
+
+// Any reports whether the status of some test satisfies is.
+func (r Results) Any(is func(Status) bool) bool { return r.Count(is) > 0 }
 
 // The harness's marks in a log.
 const (
@@ -84,8 +86,8 @@ type Log struct {
 	Tests Results
 	// Output is the part between the marks, or all of a log that lacks them.
 	Output string
-	// Read is the part of Output that holds the results.
-	Read string
+	// Parsed is the part of Output that holds the results.
+	Parsed string
 	// Passes is the number of passed tests by the runners' own totals, which is
 	// all that a terse log says of them. Only the form [Exact] counts them.
 	Passes int
@@ -110,15 +112,16 @@ func (p Parser) Read(text string) Log {
 		log.Output, _, _ = strings.Cut(rest, EndMark)
 		log.Started = true
 	}
-	log.Read = log.Output
+	log.Parsed = log.Output
 	if p.Printed {
-		_, log.Read, _ = strings.Cut(log.Output, PrintMark+"\n")
+		_, log.Parsed, _ = strings.Cut(log.Output, PrintMark+"\n")
 	}
-	if log.Tests = p.parse(log.Read); len(log.Tests) == 0 && log.Started && !p.Printed {
+	log.Tests = p.parse(log.Parsed)
+	if len(log.Tests) == 0 && log.Started && !p.Printed {
 		log.Tests = p.parse(text)
 	}
 	if p.Form == Exact {
-		log.Passes = passes(log.Read)
+		log.Passes = passes(log.Parsed)
 	}
 	// The script writes the status after anything that the tests could print.
 	if at := strings.LastIndex(text, ExitMark); at >= 0 {
@@ -129,27 +132,3 @@ func (p Parser) Read(text string) Log {
 	}
 	return log
 }
-
-func (p Parser) parse(text string) Results {
-	results := Results{}
-	read := p.pytestLine
-	switch p.Form {
-	case Exact:
-		return readExact(text)
-	case Django:
-		read = new(djangoReader).line
-	case Sympy:
-		read = sympyLine
-	case Seaborn:
-		read = seabornLine
-	}
-	for line := range strings.SplitSeq(text, "\n") {
-		read(results, line)
-	}
-	return results
-}
-
-// isSpace is Python's idea of white space.
-func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
-
-func words(line string) []string { return strings.FieldsFunc(line, isSpace) }

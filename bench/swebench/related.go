@@ -1,6 +1,4 @@
-// Package nearby picks the Python tests that are nearest to a repository's
-// changes, for repositories whose whole suite is too slow to run.
-package nearby
+package swebench
 
 import (
 	"cmp"
@@ -22,41 +20,49 @@ const (
 	inAll   = 10 // test files, and changed files considered
 )
 
-// Tests returns the test files that have changed since the commit base, then
-// those nearest to the other changed files.
-func Tests(ctx context.Context, box sandbox.Commander, base string) ([]string, error) {
-	changed, err := git(ctx, box, "diff", "-z", "--name-only", "--diff-filter=d", base, "--", "*.py")
-	if err != nil {
-		return nil, err
+// relatedTests returns the test files that have changed since the base commit,
+// then those nearest to the other changed files. A repository's whole suite is
+// too slow for an agent to run.
+func (w *workspace) relatedTests(ctx context.Context) ([]string, error) {
+	var err error
+	// git returns the names that a command lists, and nothing once one has failed.
+	git := func(args ...string) (names []string) {
+		if err == nil {
+			names, err = w.gitNames(ctx, args)
+		}
+		return names
 	}
-	added, err := git(ctx, box, "ls-files", "-z", "--others", "--exclude-standard", "--", "*.py")
-	if err != nil {
-		return nil, err
-	}
-	tests, err := git(ctx, box, "ls-files", "-z", "--", "*test*.py")
-	if err != nil {
-		return nil, err
-	}
-	tests = slices.DeleteFunc(tests, notTest)
+	changed := git("diff", "-z", "--name-only", "--diff-filter=d", w.base(), "--", "*.py")
+	added := git("ls-files", "-z", "--others", "--exclude-standard", "--", "*.py")
+	tests := slices.DeleteFunc(git("ls-files", "-z", "--", "*test*.py"), notTest)
 	picked := slices.DeleteFunc(slices.Concat(changed, added), notTest)
 	sources := slices.DeleteFunc(changed, isTest)
 	for _, file := range sources[:min(len(sources), inAll)] {
-		importers, err := git(ctx, box, "grep", "-z", "-l", "-w", "-F", "-e", module(file), "--", "*test*.py")
-		if err != nil {
-			return nil, err
-		}
-		for _, test := range Rank(file, tests, importers) {
+		importers := git("grep", "-z", "-l", "-w", "-F", "-e", module(file), "--", "*test*.py")
+		for _, test := range rankTests(file, tests, importers) {
 			if !slices.Contains(picked, test) {
 				picked = append(picked, test)
 			}
 		}
 	}
-	return picked[:min(len(picked), inAll)], nil
+	return picked[:min(len(picked), inAll)], err
 }
 
-// Rank returns the few of tests that are nearest to file. Each word that two
+func (w *workspace) gitNames(ctx context.Context, args []string) ([]string, error) {
+	out := clip.Buffer{Head: 4 << 20}
+	result, err := w.box.Run(ctx, sandbox.Command{
+		Args: append([]string{"git", "-c", "core.fileMode=false"}, args...), Stdout: &out, Timeout: 2 * time.Minute,
+	})
+	if noMatch := args[0] == "grep" && result.ExitCode == 1; err == nil && result.Status != sandbox.OK && !noMatch {
+		err = fmt.Errorf("git %s: %s", args[0], clip.Line(cmp.Or(result.Stderr, result.Error), 200))
+	}
+	names := strings.Split(string(out.Bytes()), "\x00")
+	return names[:len(names)-1], err // the last is empty, or was cut
+}
+
+// rankTests returns the few of tests that are nearest to file. Each word that two
 // paths share counts by its rarity, and so does being one of importers.
-func Rank(file string, tests, importers []string) []string {
+func rankTests(file string, tests, importers []string) []string {
 	scores := map[string]float64{}
 	reward := func(weight float64, has func(test string) bool) {
 		holders := slices.DeleteFunc(slices.Clone(tests), func(test string) bool { return !has(test) })
@@ -75,7 +81,7 @@ func Rank(file string, tests, importers []string) []string {
 
 	ranked := slices.Clone(tests)
 	slices.SortStableFunc(ranked, func(a, b string) int { return cmp.Compare(scores[b], scores[a]) })
-	n := 0
+	n := 0 // a test that scores far below the best is not worth its time
 	for n < min(len(ranked), perFile) && scores[ranked[n]] > scores[ranked[0]]*2/3 {
 		n++
 	}
@@ -105,25 +111,4 @@ func words(name string) []string {
 	}
 	slices.Sort(list)
 	return slices.Compact(list)
-}
-
-// git returns the names that a git command lists.
-func git(ctx context.Context, box sandbox.Commander, args ...string) ([]string, error) {
-	var out names
-	result, err := box.Run(ctx, sandbox.Command{
-		Args: append([]string{"git", "-c", "core.fileMode=false"}, args...), Stdout: &out, Timeout: 2 * time.Minute,
-	})
-	if noMatch := args[0] == "grep" && result.ExitCode == 1; err == nil && result.Status != sandbox.OK && !noMatch {
-		err = fmt.Errorf("git %s: %s", args[0], clip.Line(cmp.Or(result.Stderr, result.Error), 200))
-	}
-	list := strings.Split(string(out), "\x00")
-	return list[:len(list)-1], err
-}
-
-// names keeps the first few megabytes written to it.
-type names []byte
-
-func (n *names) Write(p []byte) (int, error) {
-	*n = append(*n, p[:min(len(p), 4<<20-len(*n))]...)
-	return len(p), nil
 }

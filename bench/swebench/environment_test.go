@@ -34,7 +34,7 @@ func listener(t *testing.T) string {
 	return fmt.Sprintf("__import__('socket').create_connection(('127.0.0.1', %d), 5).close()", l.Addr().(*net.TCPAddr).Port)
 }
 
-func TestBlame(t *testing.T) {
+func TestWhoseFailureItIs(t *testing.T) {
 	s := newStock(t)
 	wrong, half := s.fixedWith("return units // per_box + 0"), s.fixedWith("return units // per_box + (units == 13)")
 	online, lacking, failing := s.testing(listener(t)), s.testing("import not_installed"), s.testing("self.fail()")

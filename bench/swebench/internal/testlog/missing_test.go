@@ -1,16 +1,16 @@
-package symptom_test
+package testlog_test
 
 import (
 	"fmt"
 	"slices"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/bench/swebench/internal/symptom"
+	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
 )
 
-func Example() {
+func ExampleMissing() {
 	const log = "E   ModuleNotFoundError: No module named 'yaml'"
-	found := symptom.Find(log, log)[0]
+	found := testlog.Missing(log, log)[0]
 	fmt.Println(found)
 	fmt.Println(found.IsTask("Calling yaml.load crashes."), found.IsTask("I get: No module named 'yaml'"))
 	// Output:
@@ -18,14 +18,14 @@ func Example() {
 	// false true
 }
 
-func TestFind(t *testing.T) {
+func TestMissing(t *testing.T) {
 	const missing = "ModuleNotFoundError: No module named 'a.b'\n"
-	network := []symptom.Symptom{{Kind: symptom.Network}}
+	network := []testlog.Dependency{{Kind: testlog.Network}}
 	for _, c := range []struct {
 		setup, tests string
-		want         []symptom.Symptom
+		want         []testlog.Dependency
 	}{
-		{"", missing + missing, []symptom.Symptom{{Kind: symptom.Module, Name: "a.b"}}},
+		{"", missing + missing, []testlog.Dependency{{Kind: testlog.Module, Name: "a.b"}}},
 		{"", "E   requests.exceptions.ConnectionError: [Errno -3] Temporary failure in name resolution", network},
 		{"", "socket.gaierror: [Errno -2] Name or service not known", network},
 		{"curl: (6) Could not resolve host: a.invalid\n", "FileNotFoundError: data", network},
@@ -35,7 +35,7 @@ func TestFind(t *testing.T) {
 		{"", missing + "ok\nRan 1 test in 0s", nil},
 		{"", "SKIPPED [1] t.py:1: could not import 'a': No module named 'a'\n    raise OSError('Network is unreachable')", nil},
 	} {
-		if got := symptom.Find(c.setup+c.tests, c.tests); !slices.Equal(got, c.want) {
+		if got := testlog.Missing(c.setup+c.tests, c.tests); !slices.Equal(got, c.want) {
 			t.Errorf("%q: got %v, want %v", c.setup+c.tests, got, c.want)
 		}
 	}

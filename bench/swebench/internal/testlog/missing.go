@@ -1,9 +1,4 @@
-// Package symptom finds the signs of a broken environment in the output of an
-// evaluation script.
-//
-// A symptom proves nothing by itself, since a patch can cause or print any of
-// them. It takes a run without the patch to tell whose it is.
-package symptom
+package testlog
 
 import (
 	"regexp"
@@ -11,31 +6,22 @@ import (
 	"strings"
 )
 
-// A Kind is what the tests lack.
-type Kind int
-
-// The kinds of symptom.
+// The kinds of dependency.
 const (
-	Network Kind = iota
-	Module
-	Program
+	Network = "network"
+	Module  = "module"
+	Program = "program"
 )
 
-// A Symptom is something that the tests needed and did not find.
-type Symptom struct {
-	Kind Kind
-	// Name is that of the module or the program.
-	Name string
-}
+// A Dependency is something that tests need. A network has no name.
+type Dependency struct{ Kind, Name string }
 
-func (s Symptom) String() string {
-	switch s.Kind {
-	case Module:
-		return "the tests need the module " + s.Name + ", which is not installed"
-	case Program:
-		return "the tests need the program " + s.Name + ", which is not installed"
+// String says that the dependency is missing.
+func (d Dependency) String() string {
+	if d.Kind == Network {
+		return "the tests need a network"
 	}
-	return "the tests need a network"
+	return "the tests need the " + d.Kind + " " + d.Name + ", which is not installed"
 }
 
 const (
@@ -54,17 +40,18 @@ var (
 	pipFailed     = regexp.MustCompile(`No matching distribution found`)
 	section       = regexp.MustCompile(`^=+ (.+) =+$`)
 	tracebacks    = regexp.MustCompile(`(?m)^={70}\n(?:ERROR|FAIL): `)
-	unittestEnd   = regexp.MustCompile(`(?m)^Ran \d+ tests? in `)
 	mentioned     = regexp.MustCompile(`(?i)` + unreachable + `|\b(?:offline|without (?:a |the |an )?(?:network|internet))`)
 )
 
-// Find returns the symptoms in a script's log, of which tests is the part that
-// the tests printed.
-func Find(log, tests string) []Symptom {
-	var found []Symptom
-	add := func(s Symptom) {
-		if !slices.Contains(found, s) {
-			found = append(found, s)
+// Missing returns the dependencies that a script's log says were not found. Of
+// that log, tests is the part that the tests printed.
+//
+// This proves nothing by itself, since a patch can cause or print any such
+// message. It takes a run without the patch to tell whose fault it is.
+func Missing(log, tests string) (found []Dependency) {
+	add := func(kind, name string) {
+		if d := (Dependency{kind, name}); !slices.Contains(found, d) {
+			found = append(found, d)
 		}
 	}
 	// Before the tests, only a failed download counts: every official script
@@ -72,22 +59,22 @@ func Find(log, tests string) []Symptom {
 	setup, _, _ := strings.Cut(log, tests)
 	for line := range strings.Lines(setup) {
 		if !strings.Contains(line, "Error") && network.MatchString(line) {
-			add(Symptom{Kind: Network})
+			add(Network, "")
 		}
 	}
 	lines := ofFailures(tests)
 	for i, line := range lines {
 		const end = 5 // lines within which a message is why the script stopped
 		if match := module.FindStringSubmatch(line); match != nil {
-			add(Symptom{Module, match[1]})
+			add(Module, match[1])
 		} else if match := program.FindStringSubmatch(line); match != nil && i >= len(lines)-end {
-			add(Symptom{Program, match[1]})
+			add(Program, match[1])
 		} else if network.MatchString(line) || pipFailed.MatchString(line) && i >= len(lines)-end {
-			add(Symptom{Kind: Network})
+			add(Network, "")
 		}
 	}
 	if refusedSocket.MatchString(strings.Join(lines, "\n")) {
-		add(Symptom{Kind: Network})
+		add(Network, "")
 	}
 	return found
 }
@@ -112,17 +99,17 @@ func ofFailures(output string) (lines []string) {
 	return lines
 }
 
-// IsTask reports whether an issue's text makes s the very thing to mend: it
+// IsTask reports whether an issue's text makes d the very thing to fix: it
 // quotes the error, or asks for the module.
-func (s Symptom) IsTask(issue string) bool {
-	name := regexp.QuoteMeta(s.Name)
-	switch s.Kind {
+func (d Dependency) IsTask(issue string) bool {
+	name := regexp.QuoteMeta(d.Name)
+	switch d.Kind {
 	case Module:
 		const quote = "[`'\"]*"
 		return regexp.MustCompile(`(?i)\b(?:module|package)(?: named| called)? ` + quote + name + `\b|` +
 			`\b` + name + quote + ` (?:module|package)\b|\b` + name + `(?:\.py\b|/__init__)`).MatchString(issue)
 	case Program:
-		return strings.Contains(issue, s.Name+": command not found")
+		return strings.Contains(issue, d.Name+": command not found")
 	}
 	return mentioned.MatchString(issue)
 }
