@@ -1,0 +1,16 @@
+//go:build cgo
+
+package locbench_test
+
+import (
+	"testing"
+
+	"github.com/agentsmith/agentsmith/bench/locbench"
+	"github.com/agentsmith/agentsmith/internal/test/testversion"
+)
+
+func TestVersion(t *testing.T) {
+	clones, row := clone(t)
+	pin := testversion.Pin{Version: "1", Prompts: "ac71b2a60cd2e087", Grader: "981a00690cd6a285"}
+	testversion.Check(t, load(t, write(t, row), locbench.Options{Repos: clones}), pin, "suite.go", "score.go", "gold.go")
+}

@@ -1,0 +1,16 @@
+//go:build linux
+
+package projects
+
+import (
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent/project"
+	"github.com/agentsmith/agentsmith/internal/test/testversion"
+)
+
+func TestVersion(t *testing.T) {
+	suite := load(t, folder(t, project.Files{"spec.md": "Define ONE.", "tests/test_one.py": testOne}), "")
+	pin := testversion.Pin{Version: "4ab68e97", Prompts: "28dc1769cd333902", Grader: "72b230557034022e"}
+	testversion.Check(t, suite, pin, "grade.go")
+}
