@@ -3,29 +3,62 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
+
+// What a step records of the calls that its code makes, which may be millions.
+const (
+	maxUses     = 100
+	maxUseArgs  = 16 << 10
+	maxUseBytes = 1 << 10
+)
+
+// An execution is one step's action while it is carried out.
+type execution struct {
+	*conversation
+	step *Step
+
+	// Code may call tools from another goroutine, so while it runs mu guards step
+	// and the fields below.
+	mu      sync.Mutex
+	answer  Value
+	aborted error
+	assumed []string // notes on how the action was understood
+
+	// What came to light before the answer, which the model wrote without having read it.
+	printed bool   // an earlier block had output
+	failed  string // names the latest test or command that failed
+	report  string // what that one returned
+}
 
 // act carries out the step's reply and records what happened. An accepted
 // answer is stored in the result.
-func (c *conversation) act(ctx context.Context, step *Step) (err error) {
+func (c *conversation) act(ctx context.Context, step *Step) error {
 	defer func(start time.Time) { step.Duration = time.Since(start) }(time.Now())
 	step.Outcome = OutcomeUnusable
-	if step.Action, err = c.Extractor.Extract(ctx, extract.Input{Reply: c.withReasoningOpened(step.Reply), Tools: c.specs}); err != nil {
-		return broke(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
+	action, err := c.findAction(ctx, step.Reply)
+	if err != nil {
+		return stopFor(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
 	}
-	step.Notes = slices.Clone(step.Action.Notes)
-	runsCode := step.Action.Code != "" && c.Executor != nil
-	if !runsCode && len(step.Action.Calls) == 0 && len(step.Action.Answer) == 0 {
-		if !step.Action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
-			step.Notes = append(step.Notes, c.reminder(*step))
+	step.Action, step.Notes = action, slices.Clone(action.Notes)
+	if c.Executor == nil {
+		action.Code = "" // nothing could run it
+	}
+	if action.Empty() {
+		if !action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
+			step.Notes = append(step.Notes, c.noActionNote(*step))
 		}
 		return nil
 	}
@@ -36,139 +69,202 @@ func (c *conversation) act(ctx context.Context, step *Step) (err error) {
 			return c.refuse(ctx, step, "Your action was not allowed", err)
 		}
 	}
-	var answer Value
-	c.evidence, c.assumed = evidence{}, nil
-	if runsCode {
-		answer, err = c.execute(ctx, step)
+	e := &execution{conversation: c, step: step}
+	if action.Code != "" {
+		err = e.runCode(ctx)
 	}
-	if err == nil && answer == nil && len(step.Action.Calls)+len(step.Action.Answer) > 0 {
-		answer, err = c.callAll(ctx, step)
+	if err == nil && e.answer == nil && len(action.Calls)+len(action.Answer) > 0 {
+		err = e.runCalls(ctx)
 	}
-	step.Notes = append(step.Notes, c.assumed...)
-	if step.Outcome == OutcomeOK && answer == nil && step.Output == "" && len(step.Tools) == 0 {
-		step.Notes = append(step.Notes, c.afterSilence(step.Action.Code))
+	step.Notes = append(step.Notes, e.assumed...)
+	if err == nil && e.answer != nil {
+		return e.submit(ctx)
 	}
-	if err != nil || answer == nil || c.holdBack(step, answer) {
-		return err
+	if step.Outcome == OutcomeOK && step.Output == "" && len(step.Tools) == 0 {
+		step.Notes = append(step.Notes, c.noOutputNote(action.Code))
 	}
-	if answer, err = c.judge(ctx, answer); err != nil {
-		step.Outcome = OutcomeRefused
-		return c.refuse(ctx, step, "Your answer was not accepted", err)
-	}
-	step.Outcome, c.result.Answer = OutcomeAnswered, answer
-	return nil
+	return err
 }
 
-// withReasoningOpened puts back the tag that a chat template wrote itself, if the
-// limit cut reply before the closing one. Only earlier replies show that it is
-// such a template; without the tag, a draft would pass for an action.
-func (c *conversation) withReasoningOpened(reply provider.Reply) provider.Reply {
-	const opener, closer = "<think>", "</think>"
-	closesOnly := func(s Step) bool {
+// findAction has the extractor read reply.
+func (c *conversation) findAction(ctx context.Context, reply provider.Reply) (extract.Action, error) {
+	// Some chat templates open the reasoning themselves, which only an earlier reply
+	// can show. A reply that is cut within it would pass its draft off as an action.
+	templateOpens := func(s Step) bool {
 		text := s.Reply.Message.Text
-		return strings.Contains(text, closer) && !strings.Contains(text, opener) && !strings.Contains(cmp.Or(s.Action.Text, text), closer)
+		return reasoning.LacksOpener(text) && !reasoning.HasCloser(cmp.Or(s.Action.Text, text))
 	}
-	if reply.Finish == provider.FinishLength && !strings.Contains(reply.Message.Text, closer) && slices.ContainsFunc(c.result.History(), closesOnly) {
-		reply.Message.Text = opener + reply.Message.Text
+	if reply.Finish == provider.FinishLength && slices.ContainsFunc(c.result.History(), templateOpens) {
+		reply.Message.Text = reasoning.Reopen(reply.Message.Text)
 	}
-	return reply
+	action, err := c.Extractor.Extract(ctx, extract.Input{Reply: reply, Tools: c.specs})
+	if err == nil && len(action.Answer) > 0 && !json.Valid(action.Answer) { // no trajectory could hold it
+		err = errors.New("Action.Answer is not JSON; make it with agent.Text")
+	}
+	return action, err
 }
 
 // refuse tells the model of err, unless err ends the run.
 func (c *conversation) refuse(ctx context.Context, step *Step, what string, err error) error {
 	if aborts(err) || ctx.Err() != nil {
-		return broke(ctx, StopAborted, err)
+		return stopFor(ctx, StopAborted, err)
 	}
 	step.Notes = append(step.Notes, what+": "+clip.Middle(err.Error(), c.Limits.ObservationBytes))
 	return nil
 }
 
-// callAll makes the action's calls in order, up to final_answer.
-func (c *conversation) callAll(ctx context.Context, step *Step) (answer Value, err error) {
-	calls, outputs := step.Action.Calls, []string{step.Output}
-	limit, parts := c.Limits.ObservationBytes, len(calls)+min(len(step.Action.Answer), 1)
+// runCode runs the action's blocks one by one, so that a broken one does not stop
+// those before it.
+func (e *execution) runCode(ctx context.Context) (err error) {
+	step, blocks := e.step, e.step.Action.Blocks()
+	var outputs []string
+	unit := "step"
+	for i, block := range blocks {
+		var result sandbox.Result
+		result, err = e.runBlock(ctx, block)
+		outputs = append(outputs, describe(unit, result))
+		if err != nil || result.Status != sandbox.OK {
+			step.Outcome = OutcomeFailed
+		}
+		if step.Outcome == OutcomeFailed && e.answer == nil && len(blocks) > 1 {
+			step.Notes = append(step.Notes, fmt.Sprintf("Block %d of %d failed, and nothing after it was run.", i+1, len(blocks)))
+		}
+		if step.Outcome == OutcomeFailed || e.answer != nil {
+			break
+		}
+		unit = "block" // the variables of those before it stay
+	}
+	step.Output = clip.Middle(joinLines(outputs...), e.Limits.ObservationBytes)
+	return err
+}
+
+// runBlock runs source with the tools as its functions. It returns an error only
+// if that ends the run.
+func (e *execution) runBlock(ctx context.Context, source string) (sandbox.Result, error) {
+	running, stop := context.WithCancel(ctx)
+	call := func(ctx context.Context, call ToolCall) (json.RawMessage, error) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		if running.Err() != nil || e.answer != nil { // the first answer stands
+			return nil, errors.New("the step is over")
+		}
+		value, err := e.call(ctx, call)
+		if aborts(err) { // the code could catch a mere error
+			e.aborted = err
+			stop()
+		}
+		if len(e.step.Tools) < maxUses {
+			if len(call.Args) > maxUseArgs {
+				call.Args = Text(clip.Middle(string(call.Args), maxUseBytes)).raw()
+			}
+			e.step.Tools = append(e.step.Tools, newToolUse(call, value, err, maxUseBytes))
+		}
+		return value.raw(), err
+	}
+	code := sandbox.Code{Source: source}
+	for _, spec := range e.specs {
+		code.Funcs = append(code.Funcs, sandbox.Func{
+			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer, TakesSource: e.task.Source,
+			Call: func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
+				return call(ctx, ToolCall{Name: spec.Name, Args: args})
+			},
+		})
+	}
+	result, err := e.Executor.Exec(running, code)
+
+	// No call starts after this, and the lock waits for one that is under way.
+	stop()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.assumed = clip.Notes(e.assumed, result.Notes...)
+	if result.ExitCode != 0 {
+		e.failed, e.report = "a command", ""
+	}
+	if e.answer == nil && strings.TrimSpace(result.Output+result.Value) != "" {
+		e.printed = true
+	}
+	switch {
+	case e.aborted != nil:
+		return result, stopFor(ctx, StopAborted, e.aborted)
+	case err != nil:
+		return result, stopFor(ctx, StopSandbox, err)
+	}
+	return result, nil
+}
+
+// runCalls makes the action's calls in order, up to final_answer, and then takes
+// the action's own answer. It returns an error only if that ends the run.
+func (e *execution) runCalls(ctx context.Context) error {
+	step, action := e.step, e.step.Action
+	parts := len(action.Calls) + min(len(action.Answer), 1)
+	limit := e.Limits.ObservationBytes
 	if !answersNatively(*step) { // one observation holds them all, so each is cut to its share
 		limit = max(limit/parts, min(limit, shortBytes))
 	}
-	for i, call := range calls {
-		var use ToolUse
-		use, answer, err = c.callOne(ctx, call, limit)
-		if step.Tools = append(step.Tools, use); use.Failed {
+	outputs := []string{step.Output}
+	defer func() { step.Output = joinLines(outputs...) }() // each is cut already
+	show := func(number int, name, output string) {
+		if parts > 1 {
+			outputs = append(outputs, fmt.Sprintf("[%d] %s:", number, clip.Line(name, 80)))
+		}
+		outputs = append(outputs, output)
+	}
+	for i, written := range action.Calls {
+		call := ToolCall{Name: written.Name, Args: written.Args}
+		value, err := e.call(ctx, call)
+		use := newToolUse(call, value, err, limit)
+		step.Tools = append(step.Tools, use)
+		show(i+1, call.Name, use.text())
+		if err != nil {
 			step.Outcome = OutcomeFailed
-			c.evidence.fail(clip.Line(call.Name, 80), use.Output)
+			e.failed, e.report = clip.Line(call.Name, 80), use.Output
+			if aborts(err) || ctx.Err() != nil {
+				return stopFor(ctx, StopAborted, err)
+			}
 		}
-		if parts > 1 {
-			outputs = append(outputs, fmt.Sprintf("[%d] %s:", i+1, clip.Line(call.Name, 80)))
-		}
-		outputs = append(outputs, use.text())
-		if err != nil || answer != nil {
-			break
-		}
-	}
-	if err == nil && answer == nil && parts > len(calls) {
-		answer = Value(step.Action.Answer)
-		if parts > 1 {
-			outputs = append(outputs, fmt.Sprintf("[%d] %s:", parts, finalAnswer))
+		if e.answer != nil {
+			return nil
 		}
 	}
-	step.Output = joinLines(outputs...) // each is cut already
-	return answer, err
+	if len(action.Answer) > 0 {
+		e.answer = Value(action.Answer)
+		show(parts, finalAnswer, "")
+	}
+	return nil
 }
 
-// callOne returns an error only if it ends the run.
-func (c *conversation) callOne(ctx context.Context, call provider.Call, limit int) (use ToolUse, answer Value, err error) {
-	var value Value
+// call calls a tool between its hooks, or takes the answer from final_answer.
+func (e *execution) call(ctx context.Context, call ToolCall) (value Value, err error) {
 	if call.Name == finalAnswer {
-		answer, err = answerIn(call.Args)
-	} else {
-		value, err = c.callTool(ctx, ToolCall{Name: call.Name, Args: call.Args})
+		e.answer, err = answerIn(call.Args)
+		return nil, err
 	}
-	use = newToolUse(ToolCall{Name: call.Name, Args: call.Args}, value, err, limit)
-	if aborts(err) || err != nil && ctx.Err() != nil {
-		return use, nil, broke(ctx, StopAborted, err)
-	}
-	return use, answer, nil
-}
-
-// callTool calls a tool between its hooks.
-func (c *conversation) callTool(ctx context.Context, call ToolCall) (value Value, err error) {
-	tool := c.tools[call.Name]
+	tool := e.tools[call.Name]
 	if tool == nil {
 		var names []string
-		for _, spec := range c.specs {
+		for _, spec := range e.specs {
 			names = append(names, spec.Name)
 		}
 		return nil, fmt.Errorf("there is no tool %q; there are %s", clip.Line(call.Name, 80), strings.Join(names, ", "))
 	}
-	var notes []string
-	call.Args, notes = mendKeywords(tool.Spec(), call.Args)
-	c.assume(notes...)
-	if ctx, err = derive(ctx, c.Hooks.BeforeTool, call); err != nil {
+	args, notes := renameArguments(tool.Spec(), call.Args)
+	call.Args, e.assumed = args, clip.Notes(e.assumed, notes...)
+	ctx, err = derive(ctx, e.Hooks.BeforeTool, call)
+	if err != nil {
 		return nil, fmt.Errorf("%s was not allowed: %w", call.Name, err)
 	}
-	if c.Hooks.AfterTool != nil {
-		defer func() { c.Hooks.AfterTool(ctx, newToolUse(call, value, err, c.Limits.ObservationBytes)) }()
+	if e.Hooks.AfterTool != nil {
+		defer func() { e.Hooks.AfterTool(ctx, newToolUse(call, value, err, e.Limits.ObservationBytes)) }()
 	}
-	defer recoverTo(&err)
+	defer recoverTo(&err) // runs first, so that AfterTool sees a panic as an error
 	result, err := tool.Call(ctx, call)
 	if result.Failed {
-		c.evidence.fail(call.Name, clip.Middle(result.Value.String(), c.Limits.ObservationBytes))
+		e.failed, e.report = call.Name, clip.Middle(result.Value.String(), e.Limits.ObservationBytes)
 	}
 	return result.Value, err
 }
 
-// maxAssumed keeps code that makes many faulty calls from filling the next prompt.
-const maxAssumed = 8
-
-// assume adds notes on how the step's action was understood, each once.
-func (c *conversation) assume(notes ...string) {
-	for _, note := range notes {
-		if len(c.assumed) < maxAssumed && !slices.Contains(c.assumed, note) {
-			c.assumed = append(c.assumed, note)
-		}
-	}
-}
-
+// newToolUse records a call, with at most limit bytes of its output.
 func newToolUse(call ToolCall, value Value, err error, limit int) ToolUse {
 	output := value.String()
 	if err != nil {

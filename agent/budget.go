@@ -1,79 +1,242 @@
 package agent
 
 import (
-	"fmt"
-	"math"
-	"strings"
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
 	"time"
+
+	"github.com/agentsmith/agentsmith/internal/tokens"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
-// A budget is a run's limits as the model is told of them. It hears of them in
-// the system prompt and in a step's notes, so no request changes an earlier one.
-type budget struct {
-	Limits
-	warned map[Stop]bool
+// A Budget holds limits on tokens, dollars and time, and counts what is spent
+// against them. It travels in a context, and binds every [Runner] and every call
+// of [Complete] that is given that context.
+//
+// Each run starts a budget of its own, which its tools, checks and hooks share.
+// Start one yourself to bound several runs together. Budgets nest: a request must
+// fit all those around it, and counts once in each.
+//
+// Once started, a Budget is safe for concurrent use. A request that might not fit
+// beside those in flight waits for them, so that together they keep the limits.
+type Budget struct {
+	// Limits' steps, context and observations concern a single run, and are not used.
+	Limits Limits
+	// ExcludeWaits stops the clock during waits on rate limits, and lets
+	// [Budget.Extend] move the deadline, which the context then cannot report.
+	ExcludeWaits bool
+
+	chain []*Budget // this budget, then those around it
+	// settled is signalled when a request ends. Nested budgets share it, and its
+	// lock guards the fields below in all of them.
+	settled  *sync.Cond
+	spent    provider.Reply // only its usage, attempts and waits
+	reserved provider.Usage // the most that the requests in flight may use
+	timer    *time.Timer    // nil unless the deadline can move
+	deadline time.Time
 }
 
-// lowShare is the part of a limit that counts as little.
-const lowShare = 0.2
+type budgetKey struct{}
 
-func (b budget) String() string {
-	parts := []string{count(b.Steps, "step")}
-	if b.InputTokens > 0 {
-		parts = append(parts, count(b.InputTokens, "input token")+" over all steps")
+// Start starts the clock, and returns a context that carries b and ends when the
+// time is up. Call it once, and call cancel when the work is done.
+func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.CancelFunc) {
+	b.chain = []*Budget{b}
+	b.settled = sync.NewCond(new(sync.Mutex))
+	if outer, ok := ctx.Value(budgetKey{}).(*Budget); ok {
+		b.chain = append(b.chain, outer.chain...)
+		b.settled = outer.settled
 	}
-	if b.OutputTokens > 0 {
-		parts = append(parts, count(b.OutputTokens, "output token"))
+	ctx = context.WithValue(ctx, budgetKey{}, b)
+	limit := b.Limits.Time
+	// Beside an outer clock that is as tight, a second one would run on while that one stands.
+	tighterClock := func(outer *Budget) bool { return outer.timer != nil && outer.Limits.Time <= limit }
+	if limit <= 0 || slices.ContainsFunc(b.chain, tighterClock) {
+		return ctx, func() {}
 	}
-	if b.Time > 0 {
-		parts = append(parts, count(int(math.Ceil(b.Time.Seconds())), "second"))
+	if !b.ExcludeWaits {
+		return context.WithTimeout(ctx, limit)
 	}
-	if b.Dollars > 0 && !b.WaiveUnpriced {
-		parts = append(parts, fmt.Sprintf("$%g", b.Dollars))
+	ctx, end := context.WithCancelCause(ctx)
+	b.deadline = time.Now().Add(limit)
+	b.timer = time.AfterFunc(limit, func() { end(context.DeadlineExceeded) })
+	return ctx, func() {
+		b.timer.Stop()
+		end(nil)
 	}
-	return "Your budget for the task: " + strings.Join(parts, ", ") + "."
 }
 
-// warning returns the note for the latest step of a run, if a limit has newly
-// come near.
-func (b *budget) warning(run Result) string {
-	steps := b.Steps - len(run.Steps)
-	if steps == 1 {
-		return "The next step is your last: give your final answer in it."
-	}
-	var low []string
-	check := func(limit Stop, total, used, next float64, text string) {
-		if left := total - used; total > 0 && !b.warned[limit] && (left <= lowShare*total || left < 3*next) {
-			b.warned[limit], low = true, append(low, text)
+// Extend moves the deadline of b, and of the budgets around it, by d, which may be
+// negative. It affects only those that exclude waits and still have time.
+func (b *Budget) Extend(d time.Duration) {
+	b.settled.L.Lock()
+	defer b.settled.L.Unlock()
+	for _, each := range b.chain {
+		if each.timer != nil && each.timer.Stop() {
+			each.deadline = each.deadline.Add(d)
+			each.timer.Reset(time.Until(each.deadline))
 		}
 	}
-	used, last := run.Usage, run.Steps[len(run.Steps)-1].Reply.Usage
-	check(StopSteps, float64(b.Steps), float64(len(run.Steps)), 0, count(steps, "step"))
-	check(StopInputTokens, float64(b.InputTokens), float64(used.Input), float64(last.Input),
-		fmt.Sprintf("%s, of which a step takes over %d", count(b.InputTokens-used.Input, "input token"), last.Input))
-	check(StopOutputTokens, float64(b.OutputTokens), float64(used.Output), 0, count(b.OutputTokens-used.Output, "output token"))
-	check(StopTime, float64(b.Time), float64(worked(run)), 0, "under a fifth of the time")
-	if used.Dollars != nil {
-		check(StopCost, b.Dollars, *used.Dollars, 0, fmt.Sprintf("$%.2f", max(b.Dollars-*used.Dollars, 0)))
-	}
-	if steps == 0 || len(low) == 0 {
-		return ""
-	}
-	return "Little of your budget is left: " + strings.Join(low, "; ") + ". Finish soon."
 }
 
-// worked returns the time that a run's steps took. Unlike the clock, it is much
-// the same when the run is replayed, whose requests must be those recorded.
-func worked(run Result) (total time.Duration) {
-	for _, step := range run.Steps {
-		total += step.Reply.Latency + step.Duration
-	}
-	return total
+// Usage returns what has been spent of b, which must have been started.
+func (b *Budget) Usage() provider.Usage {
+	_, spent := b.status()
+	return spent.Usage
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// status returns what b has spent, and its limits as they stand: each is lowered to
+// what the budgets around b leave for it. It serves to plan and to tell the model,
+// while reserve does the enforcing.
+func (b *Budget) status() (Limits, provider.Reply) {
+	b.settled.L.Lock()
+	defer b.settled.L.Unlock()
+	l, own := b.Limits, b.spent.Usage
+	for _, outer := range b.chain[1:] {
+		all := outer.spent.Usage
+		l.InputTokens = tighter(l.InputTokens, outer.Limits.InputTokens, all.Input-own.Input)
+		l.OutputTokens = tighter(l.OutputTokens, outer.Limits.OutputTokens, all.Output-own.Output)
+		// The time that is left would differ in a replay, whose prompts must be those recorded.
+		l.Time = tighter(l.Time, outer.Limits.Time, 0)
+		l.ReplyTokens = cmp.Or(l.ReplyTokens, outer.Limits.ReplyTokens)
+		elsewhere := *cmp.Or(all.Dollars, new(0.0)) - *cmp.Or(own.Dollars, new(0.0))
+		if dollars := tighter(l.Dollars, outer.Limits.Dollars, elsewhere); dollars != l.Dollars {
+			l.Dollars, l.WaiveUnpriced = dollars, outer.Limits.WaiveUnpriced
+		}
 	}
-	return fmt.Sprint(max(n, 0), " ", noun)
+	return l, b.spent
+}
+
+// tighter returns the lower of own and of what others have left of outer, where
+// zero is no limit.
+func tighter[T int | float64 | time.Duration](own, outer, spentByOthers T) T {
+	if outer == 0 || own != 0 && own < outer-spentByOthers {
+		return own
+	}
+	return outer - spentByOthers
+}
+
+// Complete asks p for a reply within the budget that ctx carries, if any. It is for
+// model calls beside a [Runner]'s own, as in a tool or a judge.
+//
+// A request that does not fit by an estimate of its input is not sent: the error
+// matches [ErrNoAnswer] or [ErrUnpriced]. Under a limit on output or cost, MaxTokens
+// defaults to [Limits.ReplyTokens] and is lowered to what is left. If p reports no
+// usage, the reply gets an estimate, so that limits bind whatever the provider.
+//
+// p's context carries no budget, since its reply reports all that it spent. So a
+// call counts once even if p uses Complete or a Runner itself.
+func Complete(ctx context.Context, p provider.Provider, req provider.Request) (provider.Reply, error) {
+	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
+		if l, _ := b.status(); l.OutputTokens > 0 || l.Dollars > 0 {
+			req.MaxTokens = cmp.Or(req.MaxTokens, l.ReplyTokens, safeReplyTokens)
+		}
+		reserved, err := b.reserve(ctx, tokens.Input(req), req.MaxTokens)
+		if err != nil {
+			return provider.Reply{}, err
+		}
+		return b.send(ctx, p, req, reserved)
+	}
+	reply, err := p.Complete(ctx, req)
+	if err != nil {
+		return reply, err
+	}
+	reply.Attempts = max(reply.Attempts, 1)
+	if reply.Usage.Input+reply.Usage.Output == 0 {
+		reply.Usage.Input = tokens.Input(req)
+		reply.Usage.Output = tokens.PerMessage + tokens.Output(reply.Message)
+		reply.Usage.Estimated = true
+	}
+	return reply, nil
+}
+
+// reserve sets tokens aside for a request in b and in all budgets around it. It
+// grants less output than is asked for if no more is left. Unless there is an
+// error, send must follow.
+func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage, error) {
+	// Settling nothing wakes the loop below, which then sees that ctx has ended.
+	stop := context.AfterFunc(ctx, func() { b.settle(provider.Usage{}, provider.Reply{}) })
+	defer stop()
+	b.settled.L.Lock()
+	defer b.settled.L.Unlock()
+	for {
+		fits := true
+		for _, each := range b.chain {
+			affordable, err := each.Limits.afford(each.spent.Usage, input, output)
+			if err != nil {
+				return provider.Usage{}, err
+			}
+			output = affordable
+			beside, err := each.Limits.afford(each.committed(), input, output)
+			fits = fits && err == nil && beside == output
+		}
+		if fits {
+			break
+		}
+		if ctx.Err() != nil {
+			return provider.Usage{}, stopFor(ctx, StopCanceled, ctx.Err())
+		}
+		// Most replies use little of what was reserved, so to refuse now would waste the budget.
+		b.settled.Wait()
+	}
+	for _, each := range b.chain {
+		each.reserved.Input += input
+		each.reserved.Output += output
+	}
+	return provider.Usage{Input: input, Output: output}, nil
+}
+
+// committed returns what b will have spent if the requests in flight use all that
+// they reserved. Before the first reply their cost is unknown, so under a limit on
+// dollars the first request goes alone.
+func (b *Budget) committed() provider.Usage {
+	pending := b.reserved
+	if b.spent.Usage.Dollars != nil {
+		pending.Dollars = new(tokenPrice(b.spent.Usage) * float64(pending.Input+pending.Output))
+	}
+	return b.spent.Usage.Add(pending)
+}
+
+// send makes the request for which tokens are reserved, and counts its cost.
+func (b *Budget) send(ctx context.Context, p provider.Provider, req provider.Request, reserved provider.Usage) (reply provider.Reply, err error) {
+	// The deadline moves before a wait, or it could pass during the wait.
+	var extended time.Duration
+	onWait := req.OnWait
+	req.OnWait = func(w provider.Wait) {
+		if errors.Is(w.Cause, provider.ErrRateLimit) {
+			extended += w.Duration
+			b.Extend(w.Duration)
+		}
+		if onWait != nil {
+			onWait(w)
+		}
+	}
+	req.MaxTokens = reserved.Output
+	defer func() { b.settle(reserved, reply) }() // after a panic too, since others may be waiting
+	reply, err = Complete(context.WithValue(ctx, budgetKey{}, nil), p, req)
+	b.Extend(reply.Waited - extended) // a wait can end early
+	return reply, err
+}
+
+// settle replaces a reservation with what the request really cost.
+func (b *Budget) settle(reserved provider.Usage, reply provider.Reply) {
+	b.settled.L.Lock()
+	defer b.settled.L.Unlock()
+	for _, each := range b.chain {
+		each.reserved.Input -= reserved.Input
+		each.reserved.Output -= reserved.Output
+		each.spent = addCost(each.spent, reply)
+	}
+	b.settled.Broadcast()
+}
+
+// addCost returns reply with the usage, attempts and waits of other added.
+func addCost(reply, other provider.Reply) provider.Reply {
+	reply.Usage = reply.Usage.Add(other.Usage)
+	reply.Attempts += other.Attempts
+	reply.Waited += other.Waited
+	return reply
 }

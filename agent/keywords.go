@@ -13,10 +13,10 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// mendKeywords gives an argument the name of the one parameter that means the
+// renameArguments gives an argument the name of the one parameter that means the
 // same, as filepath does for path, and says so. A name that is merely close is
 // left for the tool to refuse, since amount is not amount_cents.
-func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawMessage, notes []string) {
+func renameArguments(spec provider.ToolSpec, raw json.RawMessage) (renamed json.RawMessage, notes []string) {
 	var args map[string]json.RawMessage
 	if json.Unmarshal(raw, &args) != nil {
 		return raw, nil
@@ -36,8 +36,8 @@ func mendKeywords(spec provider.ToolSpec, raw json.RawMessage) (mended json.RawM
 	if notes == nil {
 		return raw, nil
 	}
-	mended, _ = json.Marshal(args) // all of it is JSON already
-	return mended, notes
+	renamed, _ = json.Marshal(args) // all of it is JSON already
+	return renamed, notes
 }
 
 // isClosed reports whether schema gives no meaning to names beyond its properties.

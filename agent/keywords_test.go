@@ -26,7 +26,7 @@ func TestSynonym(t *testing.T) {
 	}
 }
 
-func TestMendKeywords(t *testing.T) {
+func TestRenameArguments(t *testing.T) {
 	for _, c := range []struct{ extra, args, want string }{
 		{"false", `{"path":1}`, `{"filepath":1}`},
 		{"false", `{"path":1,"filepath":2}`, `{"path":1,"filepath":2}`},
@@ -34,7 +34,7 @@ func TestMendKeywords(t *testing.T) {
 		{`{"type":"number"}`, `{"path":1}`, `{"path":1}`},
 	} {
 		spec := provider.ToolSpec{Schema: []byte(`{"properties":{"filepath":{}},"additionalProperties":` + c.extra + "}")}
-		if got, notes := mendKeywords(spec, []byte(c.args)); string(got) != c.want || (notes == nil) != (c.args == c.want) {
+		if got, notes := renameArguments(spec, []byte(c.args)); string(got) != c.want || (notes == nil) != (c.args == c.want) {
 			t.Errorf("%+v: got %s and %q", c, got, notes)
 		}
 	}

@@ -2,14 +2,15 @@ package agent
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
+
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // Limits bound one run. A zero field means no limit unless it names a default.
+// Tokens, dollars and time also cover whatever the run calls: see [Budget].
 type Limits struct {
-	// Steps defaults to 20.
+	// Steps defaults to 20. A run within a run counts its own.
 	Steps int `json:"steps,omitempty"`
 	// InputTokens and OutputTokens are sums over all requests, reasoning
 	// included. A request's input is estimated, on the high side, before it is
@@ -52,58 +53,45 @@ func (l Limits) Or(defaults Limits) Limits {
 	return l
 }
 
-// modestReply is a bound on a reply that every server accepts. Some count the
+// safeReplyTokens is a bound on a reply that every server accepts. Some count the
 // bound against the context in advance.
-const modestReply = 4096
+const safeReplyTokens = 4096
 
-func (l Limits) withDefaults() (Limits, error) {
-	if min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes) < 0 ||
-		l.Time < 0 || !(l.Dollars >= 0) {
-		return l, fmt.Errorf("a limit is negative: %+v", l)
-	}
-	return l.Or(Limits{Steps: 20, ReplyTokens: modestReply, ObservationBytes: 12000}), nil
-}
+// minReplyTokens is the least output in which an action fits.
+const minReplyTokens = 16
 
-// minReply is the least output in which an action fits.
-const minReply = 16
-
-// afford returns how many tokens the reply to a request of input tokens may
-// have, or the limit that forbids the request.
-func (l Limits) afford(spent Result, input int) (int, error) {
-	used := spent.Usage
+// afford returns how many of output tokens the reply to a request of input tokens
+// may have after used is spent, or the limit that forbids the request.
+func (l Limits) afford(used provider.Usage, input, output int) (int, error) {
 	if l.InputTokens > 0 && used.Input+input > l.InputTokens {
-		return 0, giveUp(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
+		return 0, noAnswer(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
 			input, max(l.InputTokens-used.Input, 0), l.InputTokens)
 	}
-	output, err := l.outputLeft(spent)
-	if err != nil {
-		return 0, err
+	if l.OutputTokens > 0 {
+		left := l.OutputTokens - used.Output
+		if left < min(minReplyTokens, l.OutputTokens) {
+			return 0, noAnswer(StopOutputTokens, "%d of %d output tokens are used", used.Output, l.OutputTokens)
+		}
+		output = min(output, left)
 	}
-	tokens := used.Input + used.Output
-	if l.Dollars == 0 || tokens == 0 || used.Dollars == nil && l.WaiveUnpriced {
-		return output, nil
+	if l.Dollars > 0 && used.Dollars == nil && used.Input+used.Output > 0 && !l.WaiveUnpriced {
+		return 0, &stopError{StopInvalid, ErrUnpriced}
 	}
-	if used.Dollars == nil {
-		return 0, &stopError{StopInvalid, errors.New("there is a limit on cost, but the provider reports none: give it prices")}
-	}
-	if *used.Dollars > 0 {
-		left := (l.Dollars-*used.Dollars)/(*used.Dollars/float64(tokens)) - float64(input)
-		if left < minReply {
-			return 0, giveUp(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *used.Dollars, l.Dollars)
+	if price := tokenPrice(used); l.Dollars > 0 && price > 0 {
+		left := (l.Dollars-*used.Dollars)/price - float64(input)
+		if left < minReplyTokens {
+			return 0, noAnswer(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *used.Dollars, l.Dollars)
 		}
 		output = int(min(float64(output), left))
 	}
 	return output, nil
 }
 
-// outputLeft returns how many tokens the next reply may have.
-func (l Limits) outputLeft(spent Result) (int, error) {
-	if l.OutputTokens == 0 {
-		return l.ReplyTokens, nil
+// tokenPrice returns what a token of used cost on average, or 0 if that is unknown.
+// Providers report costs and not their prices, so it is all there is to go by.
+func tokenPrice(used provider.Usage) float64 {
+	if used.Dollars == nil || used.Input+used.Output == 0 {
+		return 0
 	}
-	left := l.OutputTokens - spent.Usage.Output
-	if left < min(minReply, l.OutputTokens) {
-		return 0, giveUp(StopOutputTokens, "%d of %d output tokens are used", spent.Usage.Output, l.OutputTokens)
-	}
-	return min(l.ReplyTokens, left), nil
+	return *used.Dollars / float64(used.Input+used.Output)
 }

@@ -150,12 +150,12 @@ func TestBrokenParts(t *testing.T) {
 	}
 }
 
-func TestStuckModelIsNudgedThenStopped(t *testing.T) {
+func TestStuckModelIsWarnedThenStopped(t *testing.T) {
 	a, b, fine := call("stock", `{"sku": "error"}`), call("stock", `{"sku": "panic"}`), call("stock", `{"sku": "x"}`)
 	for _, c := range []struct {
 		replies []string
 		stop    agent.Stop
-		nudged  int
+		warned  int
 	}{
 		{[]string{a, a, a}, agent.StopRepeating, 1},
 		{[]string{a, b, a, b, a}, agent.StopRepeating, 2},
@@ -163,7 +163,7 @@ func TestStuckModelIsNudgedThenStopped(t *testing.T) {
 		{[]string{a, a, fine, a, "Hm.", fine, fine, fine, call("final_answer", `{"answer": 1}`)}, agent.StopAnswer, 1},
 	} {
 		result := run(t, agent.Runner{Provider: providertest.New(c.replies...), Tools: []agent.Tool{stockTool()}}, task, c.stop)
-		if contains(t, result.Steps[c.nudged].Observation(), "ends the task"); len(result.Steps) != len(c.replies) {
+		if contains(t, result.Steps[c.warned].Observation(), "ends the task"); len(result.Steps) != len(c.replies) {
 			t.Errorf("%q: %d steps", c.replies, len(result.Steps))
 		}
 	}

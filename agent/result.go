@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -20,8 +22,9 @@ type Result struct {
 	// Earlier is the task's History, and Steps are the steps of this run.
 	Earlier []Step `json:"earlier,omitempty"`
 	Steps   []Step `json:"steps"`
-	// Usage, Requests and Waited sum this run's model calls, retries and a
-	// call that failed included. Waited is the time spent on rate limits.
+	// Usage, Requests and Waited sum the model calls of this run's [Budget]: its
+	// own, with retries and a call that failed, and those of the runs and the calls
+	// of [Complete] within it. Waited is the time spent on rate limits.
 	Usage    provider.Usage `json:"usage"`
 	Requests int            `json:"requests"`
 	Waited   time.Duration  `json:"waited_ns,omitempty"`
@@ -36,6 +39,8 @@ func (r Result) History() []Step { return slices.Concat(r.Earlier, r.Steps) }
 // stored trajectory holds nothing twice.
 func (r Result) Messages() []provider.Message { return view{}.messages(r.System, r.History(), "") }
 
+// trajectoryVersion rises when an earlier release would misread what is written. A
+// new field that it can ignore needs no new version.
 const trajectoryVersion = 1
 
 // plainResult is Result without its methods.
@@ -64,4 +69,73 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		return fmt.Errorf("agent: the trajectory has version %d and this release reads up to %d: upgrade", head.Version, trajectoryVersion)
 	}
 	return json.Unmarshal(data, (*plainResult)(r))
+}
+
+// A Step is one reply of the model and what came of it.
+type Step struct {
+	// Number counts from 1 through the whole conversation.
+	Number  int       `json:"number"`
+	Started time.Time `json:"started"`
+	// Prompt is what the user said before this step. It is set on the first
+	// step of a run.
+	Prompt string `json:"prompt,omitempty"`
+	// Reply holds the model's text, tokens, latency and attempts.
+	Reply  provider.Reply `json:"reply"`
+	Action extract.Action `json:"action"`
+	// Output is what the action printed, returned or raised, as the model
+	// reads it.
+	Output string `json:"output,omitempty"`
+	// Notes tell the model what else happened: what was assumed about its
+	// reply, or why its answer was refused.
+	Notes []string `json:"notes,omitempty"`
+	// Tools lists the action's calls. Of those that code makes, the first 100
+	// are kept, with long arguments and outputs shortened.
+	Tools   []ToolUse `json:"tools,omitempty"`
+	Outcome Outcome   `json:"outcome"`
+	// Duration is the time that the action took.
+	Duration time.Duration `json:"duration_ns"`
+	// Sandbox is the ID of the sandbox that holds the step's variables.
+	Sandbox string `json:"sandbox,omitempty"`
+}
+
+// An Outcome sums up a step.
+type Outcome string
+
+// The outcomes of a step.
+const (
+	OutcomeOK       Outcome = "ok"
+	OutcomeFailed   Outcome = "failed"   // the action raised, was cut short or was vetoed
+	OutcomeUnusable Outcome = "unusable" // the reply held no action
+	OutcomeRefused  Outcome = "refused"  // the answer was not accepted, or was held back
+	OutcomeAnswered Outcome = "answered"
+)
+
+// A ToolUse is a call of a tool and how it ended.
+type ToolUse struct {
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args,omitempty"`
+	// Output is the result as text, or the error if Failed is set.
+	Output string `json:"output,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Source returns the step's action as Python, tool calls included.
+func (s Step) Source() string {
+	lines := []string{s.Action.Code}
+	for _, call := range s.Action.Calls {
+		lines = append(lines, pytext.Call(call.Name, call.Args))
+	}
+	if len(s.Action.Answer) > 0 {
+		lines = append(lines, finalAnswer+"(answer="+pytext.Literal(s.Action.Answer)+")")
+	}
+	return joinLines(lines...)
+}
+
+// Observation returns what the model is told about the step: its output and
+// its notes.
+func (s Step) Observation() string {
+	if s.Outcome == OutcomeOK {
+		return withNotes(orNothing(s.Output), s.Notes...)
+	}
+	return withNotes(s.Output, s.Notes...)
 }

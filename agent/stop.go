@@ -32,9 +32,13 @@ const (
 	StopInvalid  Stop = "invalid" // the Runner or the Task is at fault
 )
 
-// ErrNoAnswer matches the error of a run in which nothing broke, but the model
+// ErrNoAnswer matches the error of a run in which nothing failed, but the model
 // reached a limit or got stuck before it answered.
 var ErrNoAnswer = errors.New("no answer")
+
+// ErrUnpriced matches the error of a request that a limit on dollars forbids,
+// because the cost of those before it is unknown.
+var ErrUnpriced = errors.New("there is a limit on cost, but the provider reports none: give it prices")
 
 // Abort marks err as one that ends the run. Without it, the error of a tool,
 // of [Task.Check] or of a veto is shown to the model, which goes on.
@@ -49,8 +53,8 @@ type stopError struct {
 func (e *stopError) Error() string { return fmt.Sprint(e.err) }
 func (e *stopError) Unwrap() error { return e.err }
 
-// giveUp returns the error for a stop that is the model's own failure.
-func giveUp(stop Stop, format string, args ...any) error {
+// noAnswer returns the error for a stop that is the model's own failure.
+func noAnswer(stop Stop, format string, args ...any) error {
 	return &stopError{stop, fmt.Errorf("%w: %w", ErrNoAnswer, fmt.Errorf(format, args...))}
 }
 
@@ -61,9 +65,9 @@ func aborts(err error) bool {
 	return ok && e.stop == StopAborted
 }
 
-// broke names the stop for err. Once ctx has ended that is the cause, however
+// stopFor names the stop for err. Once ctx has ended that is the cause, however
 // the provider or the sandbox words it.
-func broke(ctx context.Context, stop Stop, err error) error {
+func stopFor(ctx context.Context, stop Stop, err error) error {
 	cause := context.Cause(ctx)
 	if cause == nil {
 		return &stopError{stop, err}
@@ -72,7 +76,7 @@ func broke(ctx context.Context, stop Stop, err error) error {
 		err = fmt.Errorf("%w (%w)", cause, err)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {
-		return giveUp(StopTime, "out of time: %w", err)
+		return noAnswer(StopTime, "out of time: %w", err)
 	}
 	return &stopError{StopCanceled, err}
 }

@@ -38,7 +38,8 @@ type Task struct {
 // refuses answers that do not fit it.
 func Ask[T any](ctx context.Context, r Runner, task Task) (answer T, result Result, err error) {
 	if task.Schema == nil {
-		if task.Schema, err = schema.For(reflect.TypeFor[T]()); err != nil {
+		task.Schema, err = schema.For(reflect.TypeFor[T]())
+		if err != nil {
 			return answer, Result{Stop: StopInvalid}, fmt.Errorf("agent: %w", err)
 		}
 	}
@@ -49,9 +50,9 @@ func Ask[T any](ctx context.Context, r Runner, task Task) (answer T, result Resu
 		}
 		return check(ctx, v)
 	}
-	if result, err = r.Run(ctx, task); err != nil {
-		return answer, result, err
+	result, err = r.Run(ctx, task)
+	if err == nil {
+		err = result.Answer.Decode(&answer)
 	}
-	err = result.Answer.Decode(&answer)
 	return answer, result, err
 }

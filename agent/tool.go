@@ -3,11 +3,13 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // A Tool is something that the model can ask the host to do.
@@ -59,7 +61,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	if err != nil {
 		panic(fmt.Sprintf("agent.NewTool(%q): %v", name, err))
 	}
-	spec := provider.ToolSpec{Name: name, Description: description, Schema: params.JSON, Params: params.Order}
+	spec := provider.ToolSpec{Name: name, Description: description, Schema: params.JSON, Params: params.Properties.Names}
 	returns := reflect.TypeFor[Out]()
 	if returns == reflect.TypeFor[Report]() {
 		returns = reflect.TypeFor[string]()
@@ -68,6 +70,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 	return &funcTool[In, Out]{spec, params, fn}
 }
 
+// A funcTool is the [Tool] that [NewTool] makes.
 type funcTool[In, Out any] struct {
 	spec   provider.ToolSpec
 	params *schema.Params
@@ -89,7 +92,8 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 	if report, ok := any(out).(Report); ok {
 		return ToolResult{Value: Text(report.Text), Failed: report.Failed}, nil
 	}
-	if result.Value, err = encode(out); err != nil {
+	result.Value, err = encode(out)
+	if err != nil {
 		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)
 	}
 	return result, nil
@@ -100,4 +104,45 @@ func recoverTo(err *error) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("panic: %v", p)
 	}
+}
+
+// PythonTool returns a tool named python that runs code in e and returns what
+// it printed. It serves native calls and MCP clients; a [Runner] with an
+// Executor has no need of it.
+func PythonTool(e sandbox.Executor) Tool {
+	type args struct {
+		Code string `json:"code"`
+	}
+	const help = "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
+	return NewTool("python", help, func(ctx context.Context, in args) (Report, error) {
+		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code})
+		text := withNotes(orNothing(describe("step", result)), result.Notes...)
+		switch {
+		case err != nil:
+			return Report{}, Abort(err)
+		case result.Status != sandbox.OK:
+			return Report{}, errors.New(text)
+		}
+		return Report{Text: text, Failed: result.ExitCode != 0}, nil
+	})
+}
+
+// ShellTool returns a tool named bash that runs a command in c and returns its
+// output and exit status.
+func ShellTool(c sandbox.Commander) Tool {
+	type args struct {
+		Command string `json:"command"`
+	}
+	const help = "Run a command in a new bash shell that starts in the workspace. Returns its output and exit status."
+	return NewTool("bash", help, func(ctx context.Context, in args) (Report, error) {
+		result, err := c.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", in.Command}, Merge: true, Render: true})
+		if err != nil {
+			return Report{}, Abort(err)
+		}
+		end := fmt.Sprintf("exit status %d", result.ExitCode)
+		if result.Status != sandbox.OK && result.Status != sandbox.Failed {
+			end = result.Error
+		}
+		return Report{Text: joinLines(result.Output, end), Failed: result.Status != sandbox.OK}, nil
+	})
 }

@@ -15,6 +15,10 @@ import (
 // salvageTime bounds the collection of a solution after its attempt has ended.
 const salvageTime = time.Minute
 
+// stopTime is kept back from a limit on the wall clock, so that the task has ended
+// within it. Code that ignores the request to stop is killed after a second.
+const stopTime = 2 * time.Second
+
 // attempt fills in r up to the solution. It returns the scaffold's metrics,
 // and an error if the solution is not one to grade.
 func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
@@ -29,12 +33,14 @@ func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, erro
 	if problem.Sandbox != nil {
 		r.Executor = problem.Sandbox.Info().Executor
 	}
-	if problem.Tools, err = t.leaveOut(problem.Tools, r.Job.Settings.Without); err != nil {
+	problem.Tools, err = t.leaveOut(problem.Tools, r.Job.Settings.Without)
+	if err != nil {
 		r.Error = err.Error()
 		return nil, err
 	}
-	outcome, silent, err := t.solve(ctx, problem, r)
-	if r.Solution, r.Claimed = outcome.Solution, err == nil; err == nil {
+	outcome, err := t.solve(ctx, problem, r)
+	r.Solution, r.Claimed = outcome.Solution, err == nil
+	if err == nil {
 		return outcome.Metrics, nil
 	}
 	r.Error = err.Error()
@@ -42,73 +48,77 @@ func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, erro
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), salvageTime)
 		defer cancel()
 		var lost error
-		if r.Solution, lost = guard(ctx, problem.Salvage, outcome.Trajectory); lost != nil {
+		r.Solution, lost = guard(ctx, problem.Salvage, outcome.Trajectory)
+		if lost != nil {
 			return outcome.Metrics, fmt.Errorf("%w; collecting the solution so far: %w", err, lost)
 		}
 	}
 	// Time that a failing provider used up says nothing about the model.
-	blameless := silent && errors.Is(err, context.DeadlineExceeded) ||
+	neverAnswered := len(r.Calls) > 0 && !slices.ContainsFunc(r.Calls, func(c Call) bool { return c.Error == "" })
+	providerFailed := neverAnswered && errors.Is(err, context.DeadlineExceeded) ||
 		errors.Is(err, provider.ErrTransient) || errors.Is(err, provider.ErrRateLimit)
-	if errors.Is(err, agent.ErrNoAnswer) && !blameless && ctx.Err() == nil {
+	if errors.Is(err, agent.ErrNoAnswer) && !providerFailed && ctx.Err() == nil {
 		err = nil
 	}
 	return outcome.Metrics, err
 }
 
-// solve runs the scaffold on the clock and the meter.
-func (t trial) solve(ctx context.Context, p Problem, r *Result) (outcome Outcome, silent bool, err error) {
+// solve runs the scaffold within the job's budget, and records its model calls in r.
+func (t trial) solve(ctx context.Context, p Problem, r *Result) (Outcome, error) {
 	settings := r.Job.Settings
-	ctx, clock, stop := startClock(ctx, settings)
-	defer stop()
-	m := &meter{trial: t, clock: clock, job: r.Job, started: r.Started}
-	runner := agent.Runner{Prompt: settings.Prompt, Sampling: settings.Sampling, Limits: settings.Limits, Hooks: t.Hooks}
-	runner.Limits.Time = 0
+	budget := &agent.Budget{Limits: settings.Limits, ExcludeWaits: !settings.CountWaits}
+	ctx, cancel := budget.Start(ctx)
+	defer cancel()
+	if limit := settings.Limits.Time; limit > 0 && settings.CountWaits {
+		ctx, cancel = context.WithTimeout(ctx, limit-min(limit/4, stopTime))
+		defer cancel()
+	}
+	m := &meter{trial: t, budget: budget, job: r.Job, started: r.Started}
+	runner := agent.Runner{
+		Executor: p.Sandbox, Tools: p.Tools,
+		Prompt: settings.Prompt, Sampling: settings.Sampling, Limits: settings.Limits, Hooks: t.Hooks,
+	}
 	if t.Provider != nil {
 		runner.Provider = m
 	}
-	if p.Sandbox != nil {
-		runner.Executor = p.Sandbox
-	}
-	runner.Tools = p.Tools
 
 	start := time.Now()
-	outcome, err = guard(ctx, t.Scaffold.Solve, Attempt{Job: r.Job, Problem: p, Runner: runner})
+	outcome, err := guard(ctx, t.Scaffold.Solve, Attempt{Job: r.Job, Problem: p, Runner: runner})
 	r.Trajectory, r.Duration = outcome.Trajectory, time.Since(start)
-	refused := m.settle(r)
-	if !settings.CountWaits {
-		r.Duration = max(r.Duration-r.Waited, 0)
-	}
-	if refused != nil { // whatever the scaffold made of it
-		return outcome, false, refused
-	}
-	unpriced := r.Usage.Dollars == nil && r.Usage.Input+r.Usage.Output > 0
-	if err != nil && r.Trajectory.Stop == agent.StopInvalid && settings.Limits.Dollars > 0 && !settings.Limits.WaiveUnpriced && unpriced {
-		return outcome, false, ErrUnpriced // or every task would pay for one reply
-	}
-	if err != nil && !errors.Is(err, agent.ErrNoAnswer) && errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+	switch refused := m.finish(r); {
+	case refused != nil: // whatever the scaffold made of it
+		return outcome, refused
+	case errors.Is(err, agent.ErrUnpriced): // this pauses the model, or every task would pay for one reply
+		return outcome, ErrUnpriced
+	case err != nil && !errors.Is(err, agent.ErrNoAnswer) && errors.Is(context.Cause(ctx), context.DeadlineExceeded):
+		// The time ran out in the scaffold's own code, and not in a Runner, which would have said so.
 		r.Trajectory.Stop = agent.StopTime
-		err = fmt.Errorf("%w: %w: %w", agent.ErrNoAnswer, context.DeadlineExceeded, err)
+		return outcome, fmt.Errorf("%w: %w: %w", agent.ErrNoAnswer, context.DeadlineExceeded, err)
 	}
-	return outcome, m.silent(), err
+	return outcome, err
 }
 
 // leaveOut returns tools without the named ones. A name that matches none is an
 // error, or an ablation that removes nothing would be paid for.
 func (t trial) leaveOut(tools []agent.Tool, without []string) ([]agent.Tool, error) {
-	var kept []agent.Tool
 	names := slices.Clone(t.Scaffold.Tools)
 	for _, tool := range tools {
-		name := tool.Spec().Name
-		if names = append(names, name); !slices.Contains(without, name) {
-			kept = append(kept, tool)
-		}
+		names = append(names, tool.Spec().Name)
 	}
 	for _, name := range without {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("there is no tool %q to leave out; the tools are [%s]", name, strings.Join(names, " "))
 		}
 	}
-	return kept, nil
+	return toolsWithout(tools, without), nil
+}
+
+// toolsWithout returns a copy of tools that lacks the named ones. A nil tool stays,
+// for the Runner to report.
+func toolsWithout(tools []agent.Tool, names []string) []agent.Tool {
+	return slices.DeleteFunc(slices.Clone(tools), func(tool agent.Tool) bool {
+		return tool != nil && slices.Contains(names, tool.Spec().Name)
+	})
 }
 
 // guard calls f, and keeps its panic from ending the other jobs.

@@ -5,12 +5,14 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -50,7 +52,7 @@ func (shell) Extract(ctx context.Context, in extract.Input) (extract.Action, err
 	if len(action.Calls) == 0 {
 		action.Notes = append(action.Notes, "The only tool is the shell: write one ```bash block.")
 	} else if bytes.Contains(action.Calls[0].Args, []byte("final_answer")) {
-		action.Calls = append(action.Calls, answerCall(""))
+		action.Answer = json.RawMessage(`""`) // check takes the real one from the sandbox
 	}
 	return action, err
 }
@@ -64,17 +66,17 @@ func (s shell) Run(ctx context.Context, c sandbox.Command) (sandbox.Result, erro
 
 // check takes the answer from the sandbox and gives it to the problem's Check.
 func (s shell) check(ctx context.Context, _ agent.Value) (agent.Value, error) {
-	var text answerBuffer
-	result, err := s.problem.Sandbox.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", takeAnswer}, Stdout: &text})
+	text := &clip.Buffer{Head: maxAnswer, Err: fmt.Errorf("it is longer than %d MiB", maxAnswer>>20)}
+	result, err := s.problem.Sandbox.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", takeAnswer}, Stdout: text})
 	switch {
-	case text.overflowed:
-		return nil, errLongAnswer
+	case text.Cut():
+		return nil, text.Err
 	case err != nil:
 		return nil, agent.Abort(err)
 	case result.Status != sandbox.OK:
 		return nil, errors.New("the command final_answer did not run, or failed")
 	}
-	answer := agent.Text(string(text.data))
+	answer := agent.Text(text.String())
 	if s.problem.Check == nil {
 		return answer, nil
 	}
@@ -83,19 +85,4 @@ func (s shell) check(ctx context.Context, _ agent.Value) (agent.Value, error) {
 		answer = replaced
 	}
 	return answer, err
-}
-
-var errLongAnswer = fmt.Errorf("it is longer than %d MiB", maxAnswer>>20)
-
-type answerBuffer struct {
-	data       []byte
-	overflowed bool
-}
-
-func (b *answerBuffer) Write(p []byte) (int, error) {
-	if b.overflowed = len(b.data)+len(p) > maxAnswer; b.overflowed {
-		return 0, errLongAnswer
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
 }

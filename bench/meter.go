@@ -2,64 +2,62 @@ package bench
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/tokens"
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// A meter is the provider of one job. It keeps the job's accounts, and stops
-// its clock during waits on rate limits and on the store.
+// A meter is the provider of one attempt. It stores each call as it ends, and makes
+// none once the experiment's cap on cost is reached.
 type meter struct {
-	clock   *clock // nil if waits count
 	trial   trial
+	budget  *agent.Budget
 	job     Job
 	started time.Time
 
-	mu       sync.Mutex
-	halted   error // why no further call is made
-	refused  error // halted, once it has touched the attempt
-	calls    []Call
-	origin   provider.Origin
-	answered bool
-	storing  time.Duration
+	mu      sync.Mutex
+	halted  error // why no further call is made
+	refused error // halted, once it has touched the attempt
+	calls   []Call
+	origin  provider.Origin
+	storing time.Duration
 }
 
+// Complete holds a scaffold's direct calls to the job's budget. Those of a Runner
+// are within it already, and count once.
 func (m *meter) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
+	return agent.Complete(ctx, provider.Func(m.call), req)
+}
+
+// call makes and records a request that the job's budget has allowed.
+func (m *meter) call(ctx context.Context, req provider.Request) (provider.Reply, error) {
 	if err := m.admit(ctx); err != nil {
 		return provider.Reply{}, err
 	}
-	var granted time.Duration
-	onWait := req.OnWait
-	req.OnWait = func(w provider.Wait) {
-		if errors.Is(w.Cause, provider.ErrRateLimit) {
-			granted += w.Duration
-			m.clock.extend(w.Duration)
-		}
-		if onWait != nil {
-			onWait(w)
-		}
-	}
 	start := time.Now()
-	reply, err := m.trial.Provider.Complete(ctx, req)
-	m.clock.extend(reply.Waited - granted) // a wait can end early
-
-	if err == nil && reply.Usage.Input+reply.Usage.Output == 0 {
-		reply.Usage.Input, reply.Usage.Output = estimate(req.Messages...), estimate(reply.Message)
-		reply.Usage.Estimated = true
-	}
+	reply, err := agent.Complete(ctx, m.trial.Provider, req) // for its estimate of usage, which the store needs too
 	call := Call{
 		Started: start.UTC(), Model: reply.Model, URL: reply.URL, Usage: reply.Usage, Attempts: reply.Attempts,
 		Latency: max(time.Since(start)-reply.Waited, 0), FirstToken: reply.FirstToken, Waited: reply.Waited,
 	}
 	if err != nil {
 		call.Error = err.Error()
-	} else {
-		call.Attempts = max(call.Attempts, 1)
 	}
-	m.record(ctx, call, reply.Origin)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.calls = append(m.calls, call)
+	if reply.Origin != "" && m.origin != provider.OriginScript {
+		m.origin = reply.Origin
+	}
+	// What goes wrong here stops the next call, not the reply that is paid for.
+	if lost := m.offClock(func() error { return m.trial.charge(ctx, m.job, m.started, len(m.calls)-1, call) }); lost != nil {
+		m.halted = lost
+	} else if m.trial.MaxDollars > 0 && err == nil && call.Usage.Dollars == nil {
+		m.halted, m.refused = ErrUnpriced, ErrUnpriced
+	}
 	return reply, err
 }
 
@@ -68,63 +66,33 @@ func (m *meter) admit(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.halted == nil {
-		m.offClock(func() { m.halted = m.trial.afford(ctx) })
+		m.halted = m.offClock(func() error { return m.trial.afford(ctx) })
 	}
 	m.refused = m.halted
 	return m.halted
 }
 
-// record charges a call. What goes wrong here stops the next call, not the reply
-// that is paid for.
-func (m *meter) record(ctx context.Context, call Call, origin provider.Origin) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	number := len(m.calls)
-	m.calls, m.answered = append(m.calls, call), m.answered || call.Error == ""
-	if origin != "" && m.origin != provider.OriginScript {
-		m.origin = origin
-	}
-	var err error
-	if m.offClock(func() { err = m.trial.charge(ctx, m.job, m.started, number, call) }); err != nil {
-		m.halted = err
-	} else if m.trial.MaxDollars > 0 && call.Error == "" && call.Usage.Dollars == nil {
-		m.halted, m.refused = ErrUnpriced, ErrUnpriced
-	}
-}
-
-// offClock runs a use of the store, whose outage must not fail the task.
-func (m *meter) offClock(use func()) {
+// offClock runs a use of the store, whose outage must not fail the task. The
+// deadline first moves by the longest that the use can take, and then back.
+func (m *meter) offClock(use func() error) error {
 	start := time.Now()
-	m.clock.extend(storeTime)
-	use()
+	m.budget.Extend(storeTime)
+	err := use()
 	took := time.Since(start)
-	m.clock.extend(took - storeTime)
+	m.budget.Extend(took - storeTime)
 	m.storing += took
+	return err
 }
 
-// settle writes the accounts into r. It returns the reason, if there is one,
-// for which the meter itself cut the attempt short.
-func (m *meter) settle(r *Result) error {
+// finish writes the calls into r, and takes the time that was off the clock from its
+// duration. It returns the reason, if any, for which the meter cut the attempt short.
+func (m *meter) finish(r *Result) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	r.Origin, r.Duration = m.origin, max(r.Duration-m.storing, 0)
 	r.SetCalls(m.calls)
-	return m.refused
-}
-
-func estimate(messages ...provider.Message) (n int) {
-	for _, m := range messages {
-		n += tokens.PerMessage + tokens.Estimate(m.Text) + tokens.Estimate(m.Reasoning)
-		for _, call := range m.Calls {
-			n += tokens.Estimate(call.Name) + tokens.Estimate(string(call.Args))
-		}
+	r.Origin, r.Duration = m.origin, max(r.Duration-m.storing, 0)
+	if m.budget.ExcludeWaits {
+		r.Duration = max(r.Duration-r.Waited, 0)
 	}
-	return n
-}
-
-// silent reports that the model was called and never answered.
-func (m *meter) silent() bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return len(m.calls) > 0 && !m.answered
+	return m.refused
 }

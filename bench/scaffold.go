@@ -1,10 +1,15 @@
 package bench
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	_ "embed"
+	"encoding/json"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A Scaffold is a way to make a model solve a problem.
@@ -32,8 +37,9 @@ type Attempt struct {
 	Job     Job
 	Problem Problem
 	// Runner is ready to work on the problem, with the job's model, settings
-	// and hooks, and the problem's sandbox and tools. Its Provider keeps the
-	// job's accounts, so use no other. The context holds the time limit.
+	// and hooks, and the problem's sandbox and tools. Its Provider records the
+	// job's calls, so use no other. The context holds the job's [agent.Budget], which
+	// all runs and direct calls of an attempt share.
 	Runner agent.Runner
 }
 
@@ -46,9 +52,7 @@ func (a Attempt) Task() agent.Task {
 // Run runs task with [Attempt.Runner], less any tools that the job leaves out.
 // The text of its answer is the solution.
 func (a Attempt) Run(ctx context.Context, task agent.Task) (Outcome, error) {
-	a.Runner.Tools = slices.DeleteFunc(slices.Clone(a.Runner.Tools), func(tool agent.Tool) bool {
-		return tool != nil && slices.Contains(a.Job.Settings.Without, tool.Spec().Name)
-	})
+	a.Runner.Tools = toolsWithout(a.Runner.Tools, a.Job.Settings.Without)
 	result, err := a.Runner.Run(ctx, task)
 	return Outcome{Solution: result.Answer.String(), Trajectory: result}, err
 }
@@ -62,3 +66,88 @@ type Outcome struct {
 	// Metrics are the scaffold's own measures, which join the verdict's.
 	Metrics map[string]float64
 }
+
+// CodeAct returns the default scaffold: the model writes Python that calls the
+// problem's tools.
+func CodeAct() Scaffold {
+	return Scaffold{Name: "codeact", Version: version(1, agent.DefaultPrompt()),
+		Solve: func(ctx context.Context, a Attempt) (Outcome, error) {
+			task := a.Task()
+			if a.Problem.Reminder != "" {
+				task.Prompt += "\n\n" + a.Problem.Reminder
+			}
+			return a.Run(ctx, task)
+		}}
+}
+
+// NativeTools returns the scaffold "tools": the model uses the problem's tools
+// through the provider's function calling, and runs no Python of its own.
+func NativeTools() Scaffold {
+	return Scaffold{Name: "tools", Version: version(1, agent.DefaultPrompt()),
+		Solve: func(ctx context.Context, a Attempt) (Outcome, error) {
+			a.Runner.Native = true
+			return a.Run(ctx, a.Task())
+		}}
+}
+
+//go:embed oneshot.tmpl
+var oneShotPrompt string
+
+// OneShot returns the scaffold "oneshot", the baseline: one request with the
+// problem's statement, no tools and no feedback. The reply's block in the
+// problem's language is the solution, or the whole reply if it names none.
+func OneShot() Scaffold {
+	return Scaffold{Name: "oneshot", Version: version(1, oneShotPrompt),
+		Solve: func(ctx context.Context, a Attempt) (Outcome, error) {
+			r := &a.Runner
+			r.Executor, r.Tools, r.Limits.Steps = nil, nil, 1
+			r.Prompt, r.Extractor = cmp.Or(r.Prompt, oneShotPrompt), answerBlock(a.Problem.Language)
+			return a.Run(ctx, agent.Task{Prompt: a.Problem.Statement, Instructions: answerForm(a.Problem.Language)})
+		}}
+}
+
+// answerForm tells a model how to write a solution in language.
+func answerForm(language string) string {
+	switch language {
+	case "":
+		return "Reply with the answer alone."
+	case "diff":
+		return "Give your change as a unified diff that git apply accepts, in one ```diff block."
+	}
+	return "Give the whole solution in one ```" + language + " block."
+}
+
+// answerBlock returns an extractor that hands in the reply's block.
+func answerBlock(language string) extract.Extractor {
+	block := extract.Block(language)
+	return extract.Func(func(ctx context.Context, in extract.Input) (action extract.Action, err error) {
+		if language != "" {
+			action, err = block.Extract(ctx, in)
+		} else if in.Reply.Finish != provider.FinishLength {
+			action.Code = strings.TrimSpace(in.Reply.Message.Text)
+		}
+		if action.Code != "" {
+			action.Code, action.Answer = "", json.RawMessage(agent.Text(action.Code))
+		}
+		return action, err
+	})
+}
+
+// Reference returns the control that hands in the suite's own solution. A task
+// that it fails is broken.
+func Reference() Scaffold {
+	return Scaffold{Name: "reference", Version: "1", Control: true,
+		Solve: func(_ context.Context, a Attempt) (Outcome, error) {
+			return Outcome{Solution: a.Problem.Reference}, nil
+		}}
+}
+
+// Empty returns the control that hands in nothing. A task that it resolves is
+// broken.
+func Empty() Scaffold {
+	return Scaffold{Name: "empty", Version: "1", Control: true,
+		Solve: func(context.Context, Attempt) (Outcome, error) { return Outcome{}, nil }}
+}
+
+// version changes with a scaffold's revision and with its prompt.
+func version(revision int, prompt string) string { return digest([]any{revision, prompt}, 4) }

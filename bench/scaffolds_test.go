@@ -144,3 +144,23 @@ func TestReplayOfAnAblationThatConcernedAnotherScaffold(t *testing.T) {
 		t.Errorf("%+v, %v", again, err)
 	}
 }
+
+func TestAScaffoldsRunsAndDirectCallsShareTheJobsBudget(t *testing.T) {
+	model := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: "0"}, Usage: provider.Usage{Input: 10, Output: 100}}, nil
+	})
+	e := toy.Experiment(toy.Suite{Tasks: 1}, model)
+	e.Settings.Limits.OutputTokens = 300
+	e.Scaffolds[0].Solve = func(ctx context.Context, a bench.Attempt) (outcome bench.Outcome, err error) {
+		for i := 0; err == nil && i < 10; i++ {
+			outcome, err = bench.OneShot().Solve(ctx, a)
+			if err == nil {
+				_, err = a.Runner.Provider.Complete(ctx, provider.Request{})
+			}
+		}
+		return outcome, err
+	}
+	if r := collect(t, e)[0]; len(r.Calls) != 3 || r.Usage.Output != 300 || r.Claimed || !strings.Contains(r.Error, "300 of 300 output tokens") {
+		t.Errorf("%+v", r)
+	}
+}

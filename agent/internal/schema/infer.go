@@ -12,29 +12,21 @@ import (
 )
 
 // For returns the schema of t's JSON form.
-func For(t reflect.Type) (json.RawMessage, error) {
-	s, err := infer(t)
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(s)
-}
-
-func infer(t reflect.Type) (s *jsonschema.Schema, err error) {
+func For(t reflect.Type) (_ json.RawMessage, err error) {
 	defer func() {
 		if p := recover(); p != nil { // the library's way to refuse channels and functions
 			err = fmt.Errorf("%v has no JSON form: %v", t, p)
 		}
 	}()
 	r := jsonschema.Reflector{Anonymous: true, DoNotReference: !recursive(t, map[reflect.Type]bool{}), Mapper: opaque}
-	s = r.ReflectFromType(t)
+	s := r.ReflectFromType(t)
 	if root := s.Definitions[strings.TrimPrefix(s.Ref, "#/$defs/")]; root != nil {
 		inlined := *root
 		inlined.Definitions = s.Definitions
 		s = &inlined
 	}
 	s.Version = ""
-	return s, nil
+	return json.Marshal(s)
 }
 
 // opaque allows any value for a byte slice that writes its own JSON.

@@ -94,18 +94,14 @@ func (n Node) python(root Node, depth int) string {
 	return strings.Join(parts, " | ")
 }
 
+// scalars holds the Python names of JSON Schema's simple types.
+var scalars = map[string]string{"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+
+// named spells n as the JSON Schema type of that name, which may be empty.
 func (n Node) named(name string, root Node, depth int) string {
 	switch {
-	case name == "string":
-		return "str"
-	case name == "integer":
-		return "int"
-	case name == "number":
-		return "float"
-	case name == "boolean":
-		return "bool"
-	case name == "null":
-		return "None"
+	case scalars[name] != "":
+		return scalars[name]
 	case name == "array" && n.Items != nil:
 		return "list[" + n.Items.python(root, depth) + "]"
 	case name == "array":

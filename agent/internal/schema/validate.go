@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -51,6 +53,7 @@ func (v *Validator) Validate(value json.RawMessage) error {
 	return err
 }
 
+// faults words the innermost causes of e, each with its place in the value.
 func faults(e *jsonschema.ValidationError, p *message.Printer) (list []string) {
 	for _, cause := range e.Causes {
 		list = append(list, faults(cause, p)...)
@@ -63,4 +66,55 @@ func faults(e *jsonschema.ValidationError, p *message.Printer) (list []string) {
 		text = strings.Join(e.InstanceLocation, ".") + ": " + text
 	}
 	return []string{clip.Line(text, 200)}
+}
+
+// Params describes the parameters of a function that takes one struct.
+type Params struct {
+	JSON json.RawMessage
+	Node
+	validator *Validator
+}
+
+// ForParams returns the parameters that the fields of the struct t stand for.
+func ForParams(t reflect.Type) (*Params, error) {
+	if t.Kind() != reflect.Struct {
+		return nil, fmt.Errorf("the input type is %v; wrap it in a struct whose fields name the parameters", t)
+	}
+	raw, err := For(t)
+	if err != nil {
+		return nil, err
+	}
+	validator, err := Compile(raw)
+	return &Params{raw, Parse(raw), validator}, err
+}
+
+// Decode validates args and stores them in into. An optional argument that is
+// absent or null takes its default.
+func (p *Params) Decode(args json.RawMessage, into any) error {
+	var fields map[string]json.RawMessage
+	if len(args) > 0 && json.Unmarshal(args, &fields) != nil {
+		return fmt.Errorf("want a JSON object, got %s", clip.Line(string(args), 200))
+	}
+	if fields == nil {
+		fields = map[string]json.RawMessage{}
+	}
+	for name, param := range p.Properties.Nodes {
+		if string(fields[name]) == "null" && !slices.Contains(p.Required, name) {
+			delete(fields, name)
+		}
+		if whole, ok := bytes.CutSuffix(fields[name], []byte(".0")); ok && string(param.Type) == `"integer"` {
+			fields[name] = whole // an integer to JSON Schema, but not to Go
+		}
+		if fields[name] == nil && param.Default != nil {
+			fields[name] = param.Default
+		}
+	}
+	args, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	if err := p.validator.Validate(args); err != nil {
+		return err
+	}
+	return json.Unmarshal(args, into)
 }

@@ -15,41 +15,43 @@ const maxOverflows = 8
 // ask gets the model's next reply, within the limits. The user's prompt, if
 // any, follows the history.
 func (c *conversation) ask(ctx context.Context, prompt string) (provider.Reply, error) {
+	w := &c.window
 	var failed provider.Reply // what this step's overflowing calls cost
 	for overflows := 0; ; overflows++ {
-		req, err := c.request(ctx, prompt)
+		req := c.newRequest(ctx)
+		input, err := c.fit(&req, prompt)
 		if err != nil {
 			return failed, err
 		}
-		reply, err := c.Provider.Complete(ctx, req)
-		if err == nil {
-			c.window.account(req, &reply)
+		reserved, err := c.budget.reserve(ctx, input, req.MaxTokens)
+		if err != nil {
+			return failed, err
 		}
-		c.result.Usage = c.result.Usage.Add(reply.Usage)
-		c.result.Requests += reply.Attempts
-		c.result.Waited += reply.Waited
-		reply.Usage = reply.Usage.Add(failed.Usage)
-		reply.Attempts += failed.Attempts
-		reply.Waited += failed.Waited
+		reply, err := c.budget.send(ctx, c.Provider, req, reserved)
 		switch {
 		case err == nil:
-			return reply, nil
+			w.learn(req, reply)
+			return addCost(reply, failed), nil
 		case !errors.Is(err, provider.ErrOverflow):
-			return reply, broke(ctx, StopProvider, err)
+			return failed, stopFor(ctx, StopProvider, err)
 		case overflows == maxOverflows:
-			return reply, giveUp(StopContext, "%w", err)
+			return failed, noAnswer(StopContext, "%w", err)
 		}
 		// First the reply gives way. If that is not enough, the history was the cause.
-		if c.modest = req.MaxTokens > modestReply; !c.modest {
-			c.window.overflowed(req, err)
+		w.shortReply = reserved.Output > safeReplyTokens
+		if !w.shortReply {
+			w.tokens, w.overflow = max(input*3/4, 1), err
 		}
-		failed = reply
+		failed = addCost(reply, failed)
 	}
 }
 
-// request builds the next request, or names the limit that forbids it.
-func (c *conversation) request(ctx context.Context, prompt string) (provider.Request, error) {
-	req := provider.Request{Sampling: c.Sampling}
+// newRequest returns the next request without its messages.
+func (c *conversation) newRequest(ctx context.Context) provider.Request {
+	req := provider.Request{Sampling: c.Sampling, MaxTokens: c.Limits.ReplyTokens}
+	if c.window.shortReply {
+		req.MaxTokens = safeReplyTokens
+	}
 	if c.Native {
 		req.Tools = c.specs
 	} else if !slices.ContainsFunc(c.result.History(), stopMayCut) {
@@ -61,14 +63,7 @@ func (c *conversation) request(ctx context.Context, prompt string) (provider.Req
 	if c.Hooks.OnWait != nil {
 		req.OnWait = func(w provider.Wait) { c.Hooks.OnWait(ctx, w) }
 	}
-	input, err := c.fit(&req, prompt)
-	if err == nil {
-		req.MaxTokens, err = c.Limits.afford(c.result, input)
-	}
-	if c.modest {
-		req.MaxTokens = min(req.MaxTokens, modestReply)
-	}
-	return req, err
+	return req
 }
 
 // stopMayCut reports whether step shows that the stop text does harm: servers

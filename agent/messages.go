@@ -20,6 +20,7 @@ const (
 // output shortened; those before index dropped keep only the user's prompts.
 type view struct{ short, dropped int }
 
+// messages returns the system prompt, the steps and then the user's next prompt.
 func (v view) messages(system string, steps []Step, prompt string) []provider.Message {
 	var t transcript
 	if system != "" {
@@ -40,6 +41,7 @@ func (v view) messages(system string, steps []Step, prompt string) []provider.Me
 // A transcript keeps to the order of roles that the strictest providers need.
 type transcript []provider.Message
 
+// user adds what the user says, which may follow neither itself nor a tool.
 func (t *transcript) user(text string) {
 	if text == "" {
 		return
@@ -53,6 +55,7 @@ func (t *transcript) user(text string) {
 	*t = append(*t, provider.Message{Role: provider.RoleUser, Text: text})
 }
 
+// step adds a reply and its observation, or the result of each native call.
 func (t *transcript) step(step Step, short bool) {
 	shorten := func(output string) string {
 		if short && len(output) > 2*shortBytes {
@@ -84,7 +87,7 @@ func (t *transcript) step(step Step, short bool) {
 			output = shorten(step.Tools[i].text())
 		}
 		if i == len(said.Calls)-1 {
-			output = withNotes(output, step.Notes)
+			output = withNotes(output, step.Notes...)
 		}
 		*t = append(*t, provider.Message{Role: provider.RoleTool, CallID: call.ID, Text: orNothing(output)})
 	}
@@ -95,4 +98,40 @@ func answersNatively(step Step) bool {
 	calls := step.Reply.Message.Calls
 	return len(calls) > 0 && step.Action.Code == "" &&
 		slices.EqualFunc(calls, step.Action.Calls, func(a, b provider.Call) bool { return a.ID == b.ID && a.ID != "" })
+}
+
+// text returns the outcome of a call as the model reads it.
+func (u ToolUse) text() string {
+	if u.Failed {
+		return "Error: " + u.Output
+	}
+	return u.Output
+}
+
+// orNothing keeps an observation from being blank.
+func orNothing(output string) string {
+	if strings.TrimSpace(output) == "" {
+		return "(no output)"
+	}
+	return output
+}
+
+// withNotes puts each note on a line after output.
+func withNotes(output string, notes ...string) string {
+	lines := []string{output}
+	for _, note := range notes {
+		lines = append(lines, "Note: "+note)
+	}
+	return joinLines(lines...)
+}
+
+// joinLines puts each part that is not empty on lines of its own.
+func joinLines(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, strings.TrimSuffix(part, "\n"))
+		}
+	}
+	return strings.Join(kept, "\n")
 }

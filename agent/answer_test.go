@@ -2,16 +2,20 @@ package agent_test
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-func TestAnswerOnUnseenEvidenceIsHeldBackOnce(t *testing.T) {
+func TestAnswerOnUnreadOutputIsHeldBackOnce(t *testing.T) {
 	box := open(t, sandbox.Config{})
 	check := agent.NewTool("check", "", func(_ context.Context, in struct{ OK bool }) (agent.Report, error) {
 		return agent.Report{Text: "the verdict", Failed: !in.OK}, nil
@@ -77,5 +81,35 @@ func TestEachCallIsCutOnce(t *testing.T) {
 		if strings.Count(output, part) != 2 {
 			t.Errorf("want %q twice in:\n%s", part, output)
 		}
+	}
+}
+
+func TestAnActionsOwnAnswerFollowsItsCalls(t *testing.T) {
+	actions := map[string]extract.Action{
+		"alone":   {Answer: []byte(`{"a": null}`)},
+		"after":   {Calls: []provider.Call{{Name: "stock", Args: []byte(`{"sku": "error"}`)}}, Answer: []byte("1")},
+		"invalid": {Answer: []byte("not JSON")},
+	}
+	r := agent.Runner{
+		Provider: providertest.New("after", "alone", "invalid"), Tools: []agent.Tool{stockTool()},
+		Extractor: extract.Func(func(_ context.Context, in extract.Input) (extract.Action, error) {
+			return actions[in.Reply.Message.Text], nil
+		}),
+	}
+	result := run(t, r, task, agent.StopAnswer)
+	contains(t, result.Steps[0].Observation(), "[1] stock:\nError: no such product\n[2] final_answer:\nNote: Your answer was held back")
+	if step := result.Steps[1]; step.Source() != `final_answer(answer={"a": None})` || step.Tools != nil || result.Answer.String() != `{"a": null}` {
+		t.Errorf("the answer %s came of %+v", result.Answer, step)
+	}
+	if _, err := json.Marshal(run(t, r, task, agent.StopInvalid)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestMessagesAreWhatTheModelRead(t *testing.T) {
+	r, script := reader(3, 10, provider.Usage{})
+	messages := run(t, r, task, agent.StopAnswer).Messages()
+	if diff := cmp.Diff(script.Requests()[2].Messages, messages[:len(messages)-2]); diff != "" {
+		t.Error(diff)
 	}
 }
