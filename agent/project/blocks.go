@@ -1,7 +1,6 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -14,7 +13,6 @@ import (
 )
 
 var (
-	fenceLine  = regexp.MustCompile("^( *)(```+|~~~+)([^`]*?)\\s*$")
 	fileName   = regexp.MustCompile(`(?:\b[A-Za-z]:)?[\w./\\~-]*\w\.(?:py|pyi|md|rst|txt|toml|cfg|ini|json|ya?ml|csv|sql|html|css|js|sh)\b`)
 	definition = regexp.MustCompile(`(?m)^(?:async def|def|class) +(\w+)`)
 	// nameComment matches a first line that holds a file's name and little else.
@@ -75,49 +73,21 @@ func guessName(body, module string) string {
 // comment or on the line before, and apart from them the other Python blocks.
 func readBlocks(text string) (files Files, unnamed []string) {
 	files = Files{}
-	lines := slices.Collect(strings.Lines(text))
-	var caption string
-	for i := 0; i < len(lines); i++ {
-		open := fenceLine.FindStringSubmatch(lines[i])
-		if open == nil {
-			caption = cmp.Or(strings.TrimSpace(lines[i]), caption)
-			continue
-		}
-		indent, marker, info := open[1], open[2], open[3]
-		python := strings.HasPrefix(strings.ToLower(strings.TrimSpace(info)), "py")
-		body, used := blockBody(lines[i+1:], indent, marker, python)
+	for _, f := range extract.Fences(text) {
+		before := strings.TrimSpace(f.Before)
+		caption := strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:])
 		// A later snippet that mentions a file, to show its use, does not replace it.
-		if name := blockName(caption, info, body); name != "" && (!definition.MatchString(files[name]) || definition.MatchString(body)) {
-			files[name] = body
-		} else if python || info == "" {
-			unnamed = append(unnamed, body)
+		if name := blockName(caption, f.Info, f.Body); name != "" && (!definition.MatchString(files[name]) || definition.MatchString(f.Body)) {
+			files[name] = f.Body
+		} else if f.Info == "" || strings.HasPrefix(strings.ToLower(f.Info), "py") {
+			unnamed = append(unnamed, f.Body)
 		}
-		i, caption = i+used, ""
 	}
 	return files, unnamed
 }
 
-// blockBody returns a block's text, and how many lines it takes with its closing
-// fence. Blocks within it, as in a README, and Python's long strings do not end it.
-func blockBody(lines []string, indent, marker string, python bool) (string, int) {
-	var body strings.Builder
-	depth, quoted := 0, false
-	for i, line := range lines {
-		if m := fenceLine.FindStringSubmatch(line); m != nil && !quoted && strings.HasPrefix(m[2], marker) && len(m[1]) < len(indent)+4 {
-			if m[3] == "" && depth == 0 {
-				return body.String(), i + 1
-			} else if m[3] == "" {
-				depth--
-			} else {
-				depth++
-			}
-		}
-		quoted = python && quoted != (strings.Count(line, `"""`)%2 == 1)
-		body.WriteString(strings.TrimPrefix(line, indent))
-	}
-	return body.String(), len(lines)
-}
-
+// blockName returns the file that a block is, by its fence, its first line or the
+// line before it, or "".
 func blockName(caption, info, body string) string {
 	if name := fileName.FindString(info); name != "" {
 		return name

@@ -16,7 +16,6 @@ import (
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/records"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 var (
@@ -68,28 +67,32 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	if err := g.Tester.Ready(ctx); err != nil {
 		return Result{}, err
 	}
-	w := &workshop{tester: g.Tester, history: history{}, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
+	run := &generation{tester: g.Tester, history: history{}, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
 	var err error
 	if g.Library != nil {
-		if w.best.Passages, err = g.Library.Search(ctx, spec, passages); err != nil {
+		run.best.Passages, err = g.Library.Search(ctx, spec, passages)
+		if err != nil {
 			return Result{}, err
 		}
 	}
 	r := g.Runner
-	r.Executor, r.Tools, r.Native, r.Extractor, r.Prompt = nil, nil, false, extract.Func(w.read), cmp.Or(r.Prompt, prompt)
+	r.Executor, r.Tools, r.Native, r.Extractor, r.Prompt = nil, nil, false, run, cmp.Or(r.Prompt, prompt)
 	r.Limits.Steps, r.Limits.ReplyTokens = 1+g.Repairs, cmp.Or(r.Limits.ReplyTokens, 8192)
-	r.Limits.ObservationBytes = w.outputBytes + 2*maxBytes // files are never cut
-	task := message("task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": w.best.Passages})
-	w.best.Trajectory, err = r.Run(ctx, agent.Task{Prompt: task, Check: w.check})
-	for _, i := range w.unreadable {
-		step := &w.best.Trajectory.Steps[i]
-		step.Outcome, step.Action.Calls, step.Tools = agent.OutcomeUnusable, nil, nil
+	r.Limits.ObservationBytes = run.outputBytes + 2*maxBytes // files are never cut
+	task := message("task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": run.best.Passages})
+	trajectory, err := r.Run(ctx, agent.Task{Prompt: task, Check: run.check})
+
+	// A reply without files went to check as well, which words what is wrong with it.
+	// In the record it is no answer.
+	for _, i := range run.unreadable {
+		trajectory.Steps[i].Outcome, trajectory.Steps[i].Action.Answer = agent.OutcomeUnusable, nil
 	}
-	if w.fault != nil && w.best.Trajectory.Stop == agent.StopRepeating {
-		w.best.Trajectory.Stop = agent.StopUnusable
-		err = fmt.Errorf("project: %w: %d replies held no files", agent.ErrNoAnswer, len(w.unreadable))
+	if run.readErr != nil && trajectory.Stop == agent.StopRepeating {
+		trajectory.Stop = agent.StopUnusable
+		err = fmt.Errorf("project: %w: %d replies held no files", agent.ErrNoAnswer, len(run.unreadable))
 	}
-	return w.best, err
+	run.best.Trajectory = trajectory
+	return run.best, err
 }
 
 // Version changes with whatever in g shapes a project, apart from its Runner,
@@ -103,50 +106,56 @@ func (g Generator) Version() string {
 	return records.Hash(parts)[:8]
 }
 
-// A workshop is the state of one run. It hands each reply in as an answer, and
+// A generation is the state of one run. It hands each reply in as an answer, and
 // refuses the answer while its tests fail.
-type workshop struct {
+type generation struct {
 	tester      Tester
-	module      string
+	module      string // see blocks
 	outputBytes int
 
 	replies    int
-	unreadable []int // the replies that held no files
-	change     change
-	fault      error // why the last reply gave no change
+	unreadable []int  // the replies that held no files
+	change     change // of the last reply
+	readErr    error  // why that one gave no change
 	current    Files
 	best       Result
 	history    history
 	warned     []string // the dropped tests that the model was last told of
 }
 
-func (w *workshop) read(ctx context.Context, in extract.Input) (action extract.Action, _ error) {
-	if w.change, action, w.fault = readReply(ctx, in.Reply, w.module); w.fault != nil {
-		w.unreadable = append(w.unreadable, w.replies)
+// Extract makes the reply's files its answer, by which the Runner also sees a
+// change that is repeated.
+func (g *generation) Extract(ctx context.Context, in extract.Input) (action extract.Action, err error) {
+	g.change, action, g.readErr = readReply(ctx, in.Reply, g.module)
+	if g.readErr != nil {
+		g.unreadable = append(g.unreadable, g.replies)
 	}
-	w.replies++
-	args, err := json.Marshal(map[string]any{"answer": map[string]change{"files": w.change}})
-	action.Code, action.Calls = "", []provider.Call{{Name: "final_answer", Args: args}}
+	g.replies++
+	action.Code = ""
+	action.Answer, err = json.Marshal(map[string]change{"files": g.change})
 	return action, err
 }
 
-func (w *workshop) check(ctx context.Context, _ agent.Value) (agent.Value, error) {
-	files := w.change.apply(w.current)
-	if w.fault != nil {
-		return nil, errors.New(message("unreadable", w.fault))
+// check applies the last reply's change and tests the project. Its error is the
+// request for a repair.
+func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, error) {
+	if g.readErr != nil {
+		return nil, errors.New(message("unreadable", g.readErr))
 	}
+	files := g.change.apply(g.current)
 	if err := files.Validate(); err != nil {
 		return nil, fmt.Errorf("%w; none of your reply was kept", err)
 	}
-	report, err := w.tester.Test(ctx, files)
-	dropped, rewritten := w.history.compare(report)
-	w.history.add(report)
+	report, err := g.tester.Test(ctx, files)
+	dropped, rewritten := g.history.compare(report)
+	g.history.add(report)
 	// A test may be wrong, so the model that has been told of its loss has the last word.
-	accepted := err == nil && report.Failure == "" && (dropped == nil || slices.Equal(dropped, w.warned))
-	if w.best.Files == nil || accepted || err == nil && report.less(dropped).compare(w.best.Report.less(w.best.Dropped)) >= 0 {
-		w.best.Files, w.best.Report, w.best.Dropped, w.best.Rewritten = files, report, dropped, rewritten
+	accepted := err == nil && report.Failure == "" && (dropped == nil || slices.Equal(dropped, g.warned))
+	if g.best.Files == nil || accepted || err == nil && report.withFailed(dropped).compare(g.best.Report.withFailed(g.best.Dropped)) >= 0 {
+		g.best.Files, g.best.Report, g.best.Dropped, g.best.Rewritten = files, report, dropped, rewritten
 	}
-	if w.current, w.warned = files, dropped; err != nil {
+	g.current, g.warned = files, dropped
+	if err != nil {
 		return nil, agent.Abort(err)
 	}
 	if accepted {
@@ -154,13 +163,14 @@ func (w *workshop) check(ctx context.Context, _ agent.Value) (agent.Value, error
 	}
 	// The last exchange holds the whole project, even if earlier ones are dropped.
 	others := maps.Clone(files)
-	maps.DeleteFunc(others, func(name, _ string) bool { return w.change[name] != nil })
+	maps.DeleteFunc(others, func(name, _ string) bool { return g.change[name] != nil })
 	return nil, errors.New(message("repair", map[string]any{
-		"Report": report, "Output": clip.Middle(strings.TrimSpace(report.Output), w.outputBytes), "Others": others,
+		"Report": report, "Output": clip.Middle(strings.TrimSpace(report.Output), g.outputBytes), "Others": others,
 		"Dropped": clip.Line(strings.Join(dropped, ", "), 1000),
 	}))
 }
 
+// message fills in one of the templates of messages.tmpl.
 func message(name string, data any) string {
 	var text strings.Builder
 	_ = template.Must(template.New("").Parse(messages)).ExecuteTemplate(&text, name, data) // the templates and their data are fixed

@@ -29,7 +29,8 @@ func (h history) add(r Report) {
 				past.failed = append(past.failed, parameters)
 			}
 		}
-		if past.cases = max(past.cases, len(ran)); len(ran) > 0 || slices.Contains(r.failures, file) {
+		past.cases = max(past.cases, len(ran))
+		if len(ran) > 0 || slices.Contains(r.failures, file) {
 			h[name] = past
 		}
 	}
@@ -60,6 +61,7 @@ func (h history) compare(r Report) (dropped, rewritten []string) {
 	return dropped, rewritten
 }
 
+// inFile returns a test's name without its file.
 func inFile(name string) string {
 	_, rest, _ := strings.Cut(name, "::")
 	return rest

@@ -62,7 +62,7 @@ func NewLibrary(ctx context.Context, folder fs.FS, o LibraryOptions) (*Library, 
 		if errors.Is(err, errBinary) {
 			continue
 		}
-		if err = errors.Join(err, ctx.Err()); err != nil {
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		for _, p := range split(name, text) {
@@ -74,9 +74,11 @@ func NewLibrary(ctx context.Context, folder fs.FS, o LibraryOptions) (*Library, 
 	}
 	model := ""
 	if l.embedder != nil {
-		if l.vectors, _, err = search.Embed(ctx, l.embedder, texts); err != nil {
+		l.vectors, _, err = search.Embed(ctx, l.embedder, texts)
+		if err != nil {
 			return nil, err
 		}
+		// The model's name is part of the library's identity, and only a reply gives it.
 		probe, err := l.embedder.Embed(ctx, provider.EmbedRequest{Texts: texts[:1]})
 		if err != nil {
 			return nil, err
@@ -87,6 +89,8 @@ func NewLibrary(ctx context.Context, folder fs.FS, o LibraryOptions) (*Library, 
 	return l, nil
 }
 
+// documents lists the files to read, so that a folder which is too large is refused
+// before any is read.
 func documents(folder fs.FS) (names []string, err error) {
 	var size int64
 	err = walk(folder, func(name string) error {
@@ -97,7 +101,8 @@ func documents(folder fs.FS) (names []string, err error) {
 		if err != nil || info.Size() > maxDocumentBytes {
 			return err
 		}
-		if names, size = append(names, name), size+info.Size(); size > maxLibraryBytes {
+		names, size = append(names, name), size+info.Size()
+		if size > maxLibraryBytes {
 			return fmt.Errorf("the documents have more than %d MiB: name a smaller folder", maxLibraryBytes>>20)
 		}
 		return nil
@@ -141,6 +146,7 @@ func split(name, text string) []Passage {
 	return all
 }
 
+// cutPoint returns the length of the first passage of a long text.
 func cutPoint(text string) int {
 	for _, boundary := range []string{"\n\n#", "\n\n\n", "\n\n", "\n", " "} {
 		if i := strings.LastIndex(text[:passageBytes], boundary); i > passageBytes/5 {

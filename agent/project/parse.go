@@ -36,6 +36,7 @@ func Parse(text string) (Files, error) {
 // A change gives files their new content, or nil to delete them.
 type change map[string]*string
 
+// apply returns a copy of base with c made in it.
 func (c change) apply(base Files) Files {
 	files := Files{}
 	maps.Copy(files, base)
@@ -122,18 +123,20 @@ func (c change) addAll(dir string, files any) error {
 	return errors.New(`"files" must map each path to its content`)
 }
 
+// add adds one file or one nested folder, in whatever form the model wrote it.
 func (c change) add(name string, content any) error {
 	name = strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "./")
 	if len(name) > maxPathBytes {
 		return Files{name: ""}.Validate()
 	}
 	object, isObject := content.(map[string]any)
+	_, isString := content.(string)
 	text, isText := joinLines(content)
 	switch inner := field(object, "content", "contents", "code"); {
 	case content == nil:
 		c[name] = nil
 	case strings.HasSuffix(name, "/") && content == "": // an empty folder
-	case path.Ext(name) == ".json" && !isString(content):
+	case path.Ext(name) == ".json" && !isString:
 		data, _ := json.MarshalIndent(content, "", "  ") // it came from JSON
 		c[name] = new(string(data) + "\n")
 	case isText:
@@ -146,11 +149,6 @@ func (c change) add(name string, content any) error {
 		return fmt.Errorf("the content of %q must be a string", name)
 	}
 	return nil
-}
-
-func isString(v any) bool {
-	_, ok := v.(string)
-	return ok
 }
 
 // joinLines returns the text of a string or of a list of lines.

@@ -64,8 +64,8 @@ func (r Report) String() string {
 	return text
 }
 
-// less returns r as if the tests that its project has dropped had failed.
-func (r Report) less(dropped []string) Report {
+// withFailed returns r as if the tests that its project has dropped had failed.
+func (r Report) withFailed(dropped []string) Report {
 	r.Failed += len(dropped)
 	return r
 }
@@ -98,6 +98,7 @@ type runLog struct {
 	forged bool // a decoy has passed
 }
 
+// readLog reads the events behind token. Other lines are the project's own.
 func readLog(data, token string) runLog {
 	l := runLog{ended: map[string]event{}, sources: map[string]string{}}
 	for line := range strings.Lines(data) {
@@ -107,7 +108,7 @@ func readLog(data, token string) runLog {
 		}
 		switch e.Event {
 		case "missing":
-			if !l.ready {
+			if !l.ready { // later the project runs, and could blame the interpreter
 				l.missing = e.Names
 			}
 		case "ready":
@@ -135,6 +136,7 @@ func readLog(data, token string) runLog {
 
 var importFault = regexp.MustCompile(`^(ImportError|ModuleNotFoundError|SyntaxError|IndentationError|TabError)\b`)
 
+// report judges the run. Among hidden tests a skip is a failure.
 func (l runLog) report(hidden bool) Report {
 	r := Report{Coverage: l.coverage, Output: l.result.Stderr, sources: l.sources}
 	if hidden && l.finished && l.collected {
@@ -164,6 +166,7 @@ func (l runLog) report(hidden bool) Report {
 	return r
 }
 
+// failure sorts a test that did not pass by the event that ended it, if there was one.
 func (e event) failure() Failure {
 	switch {
 	case e.Event == "":
@@ -174,6 +177,7 @@ func (e event) failure() Failure {
 	return Logic
 }
 
+// diagnose picks the failure that explains the others, from the first reason of each kind.
 func (l runLog) diagnose(reasons map[Failure]string) (Failure, string) {
 	const noneCollected = 5 // pytest's exit status
 	switch {
