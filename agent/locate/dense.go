@@ -28,7 +28,8 @@ func (q *query) addMeaning(ctx context.Context, ranking *rank.Ranking, nodes []i
 		texts = append(texts, head(s.Path+" "+s.Name+"\n"+excerpt(q.ix.graph.Source(n), 8*embedTokens)))
 	}
 	vectors, usage, err := search.Embed(ctx, q.Embedder, texts)
-	if q.result.Usage = q.result.Usage.Add(usage); err != nil {
+	q.result.Usage = q.result.Usage.Add(usage)
+	if err != nil {
 		return err
 	}
 	ranking.AddMeaning(nodes, search.Similarity(vectors[0], vectors[1:]))
@@ -48,23 +49,26 @@ func head(text string) string {
 // that later issues pay only for code that is new. When it holds 50,000
 // vectors it starts afresh.
 func RememberEmbeddings(e provider.Embedder) provider.Embedder {
-	return &memory{embedder: e, vectors: map[[sha256.Size]byte][]float32{}}
+	return &embeddingCache{embedder: e, vectors: map[[sha256.Size]byte][]float32{}}
 }
 
-type memory struct {
+// An embeddingCache holds vectors by the hash of their text. It stores and returns
+// copies, since a caller may change them.
+type embeddingCache struct {
 	embedder provider.Embedder
 	mu       sync.Mutex
 	vectors  map[[sha256.Size]byte][]float32
 }
 
-func (m *memory) Embed(ctx context.Context, req provider.EmbedRequest) (provider.Embeddings, error) {
+func (m *embeddingCache) Embed(ctx context.Context, req provider.EmbedRequest) (provider.Embeddings, error) {
 	vectors := make([][]float32, len(req.Texts))
 	var missing []int
 	ask := req
 	ask.Texts = nil
 	m.mu.Lock()
 	for i, text := range req.Texts {
-		if vectors[i] = slices.Clone(m.vectors[sha256.Sum256([]byte(text))]); vectors[i] == nil {
+		vectors[i] = slices.Clone(m.vectors[sha256.Sum256([]byte(text))])
+		if vectors[i] == nil {
 			missing, ask.Texts = append(missing, i), append(ask.Texts, text)
 		}
 	}

@@ -32,11 +32,7 @@ type Options struct {
 // of one over 1 MiB. A tree of over 200,000 files or 512 MiB is refused. For a
 // directory that others can change meanwhile, pass the FS of an [os.Root].
 func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
-	var files *graph.Cache
-	if o.Cache != nil {
-		files = &o.Cache.files
-	}
-	g, err := graph.Build(ctx, fsys, files)
+	g, err := graph.Build(ctx, fsys, (*graph.Cache)(o.Cache))
 	if err != nil {
 		return nil, fmt.Errorf("locate: indexing: %w", err)
 	}
@@ -46,18 +42,18 @@ func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
 // A Cache keeps parsed files by their content, so that another commit of a
 // repository is quick to index. Its zero value is empty and keeps up to 64 MiB
 // of source. It is safe for concurrent use.
-type Cache struct{ files graph.Cache }
+type Cache graph.Cache
 
 // NewCache returns a cache that keeps up to limit bytes of source, which take
 // about three times as much memory.
-func NewCache(limit int) *Cache { return &Cache{graph.Cache{Limit: limit}} }
+func NewCache(limit int) *Cache { return &Cache{Limit: limit} }
 
 // MarshalBinary encodes the cache, source text included, to be saved.
-func (c *Cache) MarshalBinary() ([]byte, error) { return c.files.MarshalBinary() }
+func (c *Cache) MarshalBinary() ([]byte, error) { return (*graph.Cache)(c).MarshalBinary() }
 
 // UnmarshalBinary adds the files of a saved cache. One from an earlier release
 // may add nothing, and one from a later release is refused.
-func (c *Cache) UnmarshalBinary(data []byte) error { return c.files.UnmarshalBinary(data) }
+func (c *Cache) UnmarshalBinary(data []byte) error { return (*graph.Cache)(c).UnmarshalBinary(data) }
 
 // A Symbol is a definition.
 type Symbol struct {
@@ -96,16 +92,18 @@ func (ix *Index) Symbols(path string) []Symbol {
 	return symbols
 }
 
+// symbol describes node n.
 func (ix *Index) symbol(n int) Symbol {
 	node, f := ix.graph.Nodes[n], ix.graph.FileOf(n)
-	s := Symbol{Path: f.Path, Name: node.Name, StartLine: node.Start, EndLine: node.End}
-	switch s.Kind = [...]string{parse.Module: "file", parse.Class: "class", parse.Function: "function", parse.Method: "method"}[node.Kind]; {
-	case node.Kind == parse.Class && f.Language == parse.Go:
-		s.Kind = "type"
-	case node.Kind == parse.Module:
-		s.Name = "(top level)"
+	kind := [...]string{parse.Module: "file", parse.Class: "class", parse.Function: "function", parse.Method: "method"}[node.Kind]
+	if node.Kind == parse.Class && f.Language == parse.Go {
+		kind = "type"
 	}
-	return s
+	name := node.Name
+	if node.Kind == parse.Module {
+		name = "(top level)"
+	}
+	return Symbol{Path: f.Path, Name: name, Kind: kind, StartLine: node.Start, EndLine: node.End}
 }
 
 // Stats counts what an index holds.
@@ -136,13 +134,4 @@ func (ix *Index) Stats() Stats {
 		}
 	}
 	return s
-}
-
-func (ix *Index) warnings() []string {
-	for _, f := range ix.graph.Files {
-		if !parse.HasPython && f.Language == parse.Python {
-			return []string{"this program was built without cgo, so Python is ranked by file and not by function"}
-		}
-	}
-	return nil
 }

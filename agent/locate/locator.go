@@ -5,14 +5,64 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
 	"github.com/agentsmith/agentsmith/internal/search"
 	"github.com/agentsmith/agentsmith/provider"
 )
+
+// A Mode is a way to rank.
+type Mode string
+
+// The modes without a model.
+const (
+	// BM25 compares the issue's words with each function's.
+	BM25 Mode = "bm25"
+	// Graph starts from what the issue names (identifiers, paths, tracebacks,
+	// error messages) and follows the edges from there.
+	Graph Mode = "graph"
+	// Text weighs words and what the issue names, and follows no edge.
+	Text Mode = "text"
+	// Hybrid weighs all three.
+	Hybrid Mode = "hybrid"
+)
+
+// The modes that add a model to [Hybrid].
+const (
+	// Dense adds the similarity of embeddings.
+	Dense Mode = "dense"
+	// Extract has a model name symbols, which count like names in the issue.
+	Extract Mode = "extract"
+	// Rerank has a model order the best candidates.
+	Rerank Mode = "rerank"
+	// ExtractRerank does both.
+	ExtractRerank Mode = "extract_rerank"
+)
+
+// Modes returns every mode.
+func Modes() []Mode { return []Mode{BM25, Graph, Text, Hybrid, Dense, Extract, Rerank, ExtractRerank} }
+
+// ParseMode returns the mode of that name, or an error that lists them all.
+func ParseMode(name string) (Mode, error) {
+	if slices.Contains(Modes(), Mode(name)) {
+		return Mode(name), nil
+	}
+	return "", fmt.Errorf("unknown mode %q: want one of %s", name, strings.Trim(fmt.Sprint(Modes()), "[]"))
+}
+
+// NeedsProvider reports whether the mode asks a chat model.
+func (m Mode) NeedsProvider() bool { return m.extracts() || m.reranks() }
+
+func (m Mode) extracts() bool { return m == Extract || m == ExtractRerank }
+func (m Mode) reranks() bool  { return m == Rerank || m == ExtractRerank }
+
+// formulas holds the modes that do not rank by [rank.Hybrid], the zero formula.
+var formulas = map[Mode]rank.Formula{BM25: rank.Words, Graph: rank.Graph, Text: rank.Text}
 
 // A Locator ranks an index for an issue. Its zero value gives the ten best by
 // [Hybrid].
@@ -50,7 +100,10 @@ const (
 func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, error) {
 	q := &query{Locator: l, ix: ix, issue: issue}
 	q.Mode, q.Top = cmp.Or(l.Mode, Hybrid), cmp.Or(l.Top, 10)
-	q.result = Result{Files: []File{}, Symbols: []Hit{}, Warnings: ix.warnings()}
+	q.result = Result{Files: []File{}, Symbols: []Hit{}}
+	if !parse.HasPython && slices.ContainsFunc(ix.graph.Files, func(f graph.File) bool { return f.Language == parse.Python }) {
+		q.result.Warnings = []string{"this program was built without cgo, so Python is ranked by file and not by function"}
+	}
 	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
 		return q.result, fmt.Errorf("locate: %w", err)
 	}
@@ -93,11 +146,12 @@ func (q *query) check() error {
 func (q *query) run(ctx context.Context) (err error) {
 	var suggested, chosen []int
 	if q.Mode.extracts() {
-		if suggested, err = q.extract(ctx); err != nil {
-			return err
-		}
+		suggested, err = q.extract(ctx)
 	}
-	ranking := q.ix.ranker.Rank(q.Mode.formula(), q.issue, suggested)
+	if err != nil {
+		return err
+	}
+	ranking := q.ix.ranker.Rank(formulas[q.Mode], q.issue, suggested)
 	switch {
 	case q.Mode == Dense:
 		err = q.addMeaning(ctx, ranking, q.ix.best(ranking, cmp.Or(q.Candidates, 500)))
@@ -134,7 +188,9 @@ func (q *query) list(ranking *rank.Ranking, chosen []int) {
 	g := q.ix.graph
 	var chosenFiles []int
 	for _, n := range chosen {
-		chosenFiles = append(chosenFiles, g.Nodes[n].File)
+		if !slices.Contains(chosenFiles, g.Nodes[n].File) {
+			chosenFiles = append(chosenFiles, g.Nodes[n].File)
+		}
 	}
 	nodes, files := q.ix.best(ranking, q.Top), search.Top(ranking.Files, q.Top)
 	for i, n := range promote(nodes, chosen) {
@@ -145,4 +201,19 @@ func (q *query) list(ranking *rank.Ranking, chosen []int) {
 		file := File{Path: g.Files[f].Path, Score: ranking.Files[files[i]], Why: withChoice(ranking.WhyFile(f), chosenFiles, f)}
 		q.result.Files = append(q.result.Files, file)
 	}
+}
+
+// promote returns as many items as ranked holds, the chosen ones first. No item
+// may be chosen twice.
+func promote(ranked, chosen []int) []int {
+	rest := slices.DeleteFunc(slices.Clone(ranked), func(item int) bool { return slices.Contains(chosen, item) })
+	return slices.Concat(chosen, rest)[:len(ranked)]
+}
+
+// withChoice adds to an item's reasons that the model chose it, if it did.
+func withChoice(why []string, chosen []int, item int) []string {
+	if slices.Contains(chosen, item) {
+		return append([]string{"picked by the model"}, why...)
+	}
+	return why
 }

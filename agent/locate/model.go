@@ -3,12 +3,13 @@ package locate
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"text/template"
 
-	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
@@ -127,7 +128,7 @@ func (q *query) ask(ctx context.Context, prompt string) (string, error) {
 // excerpt returns the first lines of code that fit in limit bytes, less their
 // indentation.
 func excerpt(code string, limit int) string {
-	margin := splice.Indent(code)
+	margin := indentOf(code)
 	var b strings.Builder
 	for line := range strings.Lines(code) {
 		if line = strings.TrimPrefix(line, margin); b.Len()+len(line) > limit {
@@ -174,24 +175,24 @@ func numbersIn(reply string) (numbers []int) {
 	return numbers
 }
 
-// promote returns as many items as ranked holds, the chosen ones first.
-func promote(ranked, chosen []int) []int {
-	if len(chosen) == 0 {
-		return ranked
+//go:embed prompts.tmpl
+var prompts string
+
+// render fills in one of the templates of prompts.tmpl. They are fixed and
+// tested, so a fault in one is a fault in this package.
+func render(name string, data any) string {
+	var b strings.Builder
+	if err := template.Must(template.New("").Parse(prompts)).ExecuteTemplate(&b, name, data); err != nil {
+		panic(err)
 	}
-	var items []int
-	seen := map[int]bool{}
-	for _, item := range slices.Concat(chosen, ranked) {
-		if len(items) < len(ranked) && !seen[item] {
-			items, seen[item] = append(items, item), true
-		}
-	}
-	return items
+	return strings.TrimSpace(b.String())
 }
 
-func withChoice(why []string, chosen []int, item int) []string {
-	if slices.Contains(chosen, item) {
-		return append([]string{"picked by the model"}, why...)
+// fence returns code in a Markdown fence that nothing in it can close.
+func fence(code string) string {
+	mark := "```"
+	for strings.Contains(code, mark) {
+		mark += mark
 	}
-	return why
+	return mark + "\n" + strings.TrimRight(strings.ToValidUTF8(code, "\uFFFD"), "\r\n") + "\n" + mark
 }

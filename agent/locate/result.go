@@ -12,15 +12,15 @@ import (
 // A Result lists what an issue is likely to be about, the best first. It lists
 // nothing for which there is no evidence.
 type Result struct {
-	Files   []File
-	Symbols []Hit
+	Symbols []Hit  `json:"symbols"`
+	Files   []File `json:"file_details,omitempty"`
 	// Replies holds the model's replies, and Fallbacks counts the unusable ones.
-	Replies   []provider.Reply
-	Fallbacks int
+	Replies   []provider.Reply `json:"-"`
+	Fallbacks int              `json:"fallbacks,omitempty"`
 	// Usage sums all requests, for embeddings too.
-	Usage provider.Usage
+	Usage provider.Usage `json:"usage,omitzero"`
 	// Warnings are for the operator.
-	Warnings []string
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Hit is a ranked symbol.
@@ -40,14 +40,14 @@ type File struct {
 	Why   []string `json:"why"`
 }
 
+// resultJSON adds the plain list of paths to a result.
 type resultJSON struct {
-	Files     []string       `json:"files"`
-	Symbols   []Hit          `json:"symbols"`
-	Details   []File         `json:"file_details,omitempty"`
-	Fallbacks int            `json:"fallbacks,omitempty"`
-	Usage     provider.Usage `json:"usage,omitzero"`
-	Warnings  []string       `json:"warnings,omitempty"`
+	Paths []string `json:"files"`
+	resultFields
 }
+
+// resultFields is a Result without its methods, which would encode it again.
+type resultFields Result
 
 // MarshalJSON encodes the result as {"files": [path…], "symbols": [hit…]}, with
 // the files' scores and reasons under "file_details". Replies are left out.
@@ -56,7 +56,8 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	for _, f := range r.Files {
 		paths = append(paths, f.Path)
 	}
-	return json.Marshal(resultJSON{paths, append([]Hit{}, r.Symbols...), r.Files, r.Fallbacks, r.Usage, r.Warnings})
+	r.Symbols = append([]Hit{}, r.Symbols...) // none is [], not null
+	return json.Marshal(resultJSON{paths, resultFields(r)})
 }
 
 // UnmarshalJSON decodes what [Result.MarshalJSON] encodes. Without
@@ -66,9 +67,9 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 	if err := json.Unmarshal(data, &j); err != nil {
 		return err
 	}
-	*r = Result{Files: j.Details, Symbols: j.Symbols, Fallbacks: j.Fallbacks, Usage: j.Usage, Warnings: j.Warnings}
-	if j.Details == nil {
-		for _, path := range j.Files {
+	*r = Result(j.resultFields)
+	if j.Files == nil {
+		for _, path := range j.Paths {
 			r.Files = append(r.Files, File{Path: path})
 		}
 	}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
-	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/reasoning"
@@ -49,7 +51,7 @@ func Rewrite(ctx context.Context, runner agent.Runner, repair Repair) (agent.Res
 	if repair.Workspace == nil {
 		return agent.Result{Stop: agent.StopInvalid}, errors.New("locate: a rewrite needs a Workspace")
 	}
-	r := &rewriter{Repair: repair, original: map[string]string{}}
+	r := &rewriter{Repair: repair, original: map[string]string{}, touched: map[string]bool{}}
 	if err := r.choose(ctx); err != nil {
 		return agent.Result{Stop: agent.StopSandbox}, fmt.Errorf("locate: %w", err)
 	}
@@ -71,19 +73,15 @@ func replyIsAnswer(_ context.Context, in extract.Input) (extract.Action, error) 
 		return extract.Action{}, nil
 	}
 	text := reasoning.Strip(in.Reply.Message.Text)
-	args, err := json.Marshal(map[string]string{"answer": text})
-	return extract.Action{Text: text, Calls: []provider.Call{{Name: "final_answer", Args: args}}}, err
+	return extract.Action{Text: text, Answer: json.RawMessage(agent.Text(text))}, nil
 }
 
+// A rewriter is one call of [Rewrite].
 type rewriter struct {
 	Repair
 	shown    []candidate
 	original map[string]string // the text of each suspect's file
-	written  map[string]string // of each file that the last try changed
-}
-
-func targetOf(s Symbol) splice.Target {
-	return splice.Target{Path: s.Path, Name: s.Name, Line: s.StartLine}
+	touched  map[string]bool   // the files that a try has changed
 }
 
 // choose reads the suspects as they are now, and picks those to show.
@@ -105,8 +103,8 @@ func (r *rewriter) choose(ctx context.Context) error {
 			}
 			r.original[hit.Path] = string(data)
 		}
-		if source, err := targetOf(hit.Symbol).Source(ctx, r.original[hit.Path]); err == nil && len(source) <= min(maxDefinition, room) {
-			r.shown, room = append(r.shown, candidate{len(r.shown) + 1, hit.Symbol, fence(source)}), room-len(source)
+		if f, err := splitAt(ctx, r.original[hit.Path], hit.Symbol); err == nil && len(f.source) <= min(maxDefinition, room) {
+			r.shown, room = append(r.shown, candidate{len(r.shown) + 1, hit.Symbol, fence(f.source)}), room-len(f.source)
 		}
 	}
 	return ctx.Err()
@@ -114,9 +112,9 @@ func (r *rewriter) choose(ctx context.Context) error {
 
 // check puts a reply's definitions in place and tests them.
 func (r *rewriter) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
-	changed, err := r.splice(ctx, answer.String())
+	files, err := r.apply(ctx, answer.String())
 	if err == nil {
-		if err := r.write(ctx, changed); err != nil {
+		if err := r.write(ctx, files); err != nil {
 			return nil, agent.Abort(err)
 		}
 		if r.Check != nil {
@@ -129,40 +127,66 @@ func (r *rewriter) check(ctx context.Context, answer agent.Value) (agent.Value, 
 	return answer, nil
 }
 
-// splice returns the new text of each file that a reply changes.
-func (r *rewriter) splice(ctx context.Context, reply string) (map[string]string, error) {
-	blocks := blocksIn(reply, r.shown)
+// apply returns the text of each suspect's file with the reply's definitions in
+// it. Of several blocks for one, the last counts. One that is never closed does not.
+func (r *rewriter) apply(ctx context.Context, reply string) (map[string]string, error) {
+	blocks := map[Symbol]string{}
+	for _, f := range extract.Fences(reply) {
+		if s, ok := meant(f.Before, f.Body, r.shown); ok && f.Closed {
+			blocks[s] = f.Body
+		}
+	}
 	if len(blocks) == 0 {
 		return nil, errors.New("no code block holds one of the definitions")
 	}
 	// From the bottom of a file up, so that the lines above stay where they are.
 	order := slices.SortedFunc(maps.Keys(blocks), func(a, b Symbol) int { return b.StartLine - a.StartLine })
-	changed := maps.Clone(r.original)
+	files := maps.Clone(r.original)
 	for _, s := range order {
-		text, err := targetOf(s).Replace(ctx, changed[s.Path], blocks[s])
+		text, err := splice(ctx, files[s.Path], s, blocks[s])
 		if err != nil {
 			return nil, err
 		}
-		changed[s.Path] = text
+		files[s.Path] = text
 	}
-	if maps.DeleteFunc(changed, func(path, text string) bool { return text == r.original[path] }); len(changed) == 0 {
+	if maps.Equal(files, r.original) {
 		return nil, errors.New("the code is the same as before")
 	}
-	return changed, nil
+	return files, nil
 }
 
-// write stores the changed files, and restores any that only the try before
-// changed.
-func (r *rewriter) write(ctx context.Context, changed map[string]string) error {
-	files := map[string]string{}
-	for path := range r.written {
-		files[path] = r.original[path]
+var definition = regexp.MustCompile(`(?m)^[ \t]*(?:async def|def|class|type|func(?: ?\([^)]*\))?) +([\pL\d_]+)`)
+
+// meant returns the candidate for which code is meant: of those whose name it
+// defines, the one whose number stands last before it, or else the first.
+func meant(heading, code string, shown []candidate) (s Symbol, ok bool) {
+	number := 0
+	if cited := bracketed.FindAllStringSubmatch(heading, -1); len(cited) > 0 {
+		number, _ = strconv.Atoi(cited[len(cited)-1][1])
 	}
-	maps.Copy(files, changed)
-	r.written = changed
+	for i, m := range definition.FindAllStringSubmatch(code, -1) {
+		for _, c := range shown {
+			switch name := c.Symbol.Name; {
+			case name[strings.LastIndexByte(name, '.')+1:] != m[1]:
+			case c.Number == number:
+				return c.Symbol, true
+			case i == 0 && !ok:
+				s, ok = c.Symbol, true
+			}
+		}
+	}
+	return s, ok
+}
+
+// write stores the files that this try changes, and restores any that only the
+// try before changed.
+func (r *rewriter) write(ctx context.Context, files map[string]string) error {
 	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if err := sandbox.WriteFile(ctx, r.Workspace, path, []byte(files[path])); err != nil {
-			return err
+		r.touched[path] = r.touched[path] || files[path] != r.original[path]
+		if r.touched[path] {
+			if err := sandbox.WriteFile(ctx, r.Workspace, path, []byte(files[path])); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

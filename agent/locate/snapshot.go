@@ -2,7 +2,6 @@ package locate
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"archive/zip"
+
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -22,6 +23,8 @@ import (
 
 // maxSnapshot bounds what each of a snapshot's two commands may write.
 const maxSnapshot = 256 << 20
+
+var errTooLarge = fmt.Errorf("it holds more than %d MiB of text", maxSnapshot>>20)
 
 // listScript prints the regular files of up to 1 MiB, outside hidden directories.
 const listScript = `exec find . -name '.?*' ! -name .github -prune -o -name node_modules -prune -o -type f -size -2049 -print0`
@@ -51,10 +54,10 @@ func Snapshot(ctx context.Context, workspace sandbox.Commander) (fs.FS, error) {
 // wanted picks the files to copy. It passes over names that tar's list of
 // names cannot carry.
 func wanted(listing string) []string {
-	names := strings.Split(strings.TrimPrefix(listing, "./"), "\x00./")
+	names := strings.Split(strings.TrimPrefix(strings.TrimSuffix(listing, "\x00"), "./"), "\x00./")
 	environments := map[string]bool{}
-	for i, name := range names {
-		if names[i] = strings.TrimSuffix(name, "\x00"); path.Base(names[i]) == "pyvenv.cfg" {
+	for _, name := range names {
+		if path.Base(name) == "pyvenv.cfg" {
 			environments[path.Dir(name)] = true
 		}
 	}
@@ -73,37 +76,23 @@ func wanted(listing string) []string {
 // output runs a script. A failure that leaves output is taken for a file that
 // could not be read, which is no reason to go without the rest.
 func output(ctx context.Context, c sandbox.Commander, script, input string) ([]byte, error) {
-	var out boundedBuffer
+	out := &clip.Buffer{Head: maxSnapshot, Err: errTooLarge}
 	result, err := c.Run(ctx, sandbox.Command{
 		Args:  []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script},
-		Stdin: strings.NewReader(input), Stdout: &out, Timeout: 10 * time.Minute,
+		Stdin: strings.NewReader(input), Stdout: out, Timeout: 10 * time.Minute,
 	})
-	if err == nil && result.Status != sandbox.OK && (result.Status != sandbox.Failed || len(out) == 0) {
+	if err == nil && result.Status != sandbox.OK && (result.Status != sandbox.Failed || len(out.Bytes()) == 0) {
 		err = errors.New(clip.Line(cmp.Or(result.Stderr, result.Error, string(result.Status)), 500))
 	}
-	return out, err
-}
-
-type boundedBuffer []byte
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if len(*b)+len(p) > maxSnapshot {
-		return 0, fmt.Errorf("it holds more than %d MiB of text", maxSnapshot>>20)
-	}
-	*b = append(*b, p...)
-	return len(p), nil
+	return out.Bytes(), err
 }
 
 // unpack turns a tar archive into a zip, which is the standard library's file
-// system in memory.
+// system in memory. fstest.MapFS would go through every file to list each directory.
 func unpack(archive []byte) (fs.FS, error) {
-	var packed boundedBuffer // a sparse file can be far larger than its archive
-	r, w := tar.NewReader(bytes.NewReader(archive)), zip.NewWriter(&packed)
-	for {
-		h, err := r.Next()
-		if err == io.EOF {
-			break
-		}
+	packed := &clip.Buffer{Head: maxSnapshot, Err: errTooLarge} // a sparse file can be far larger than its archive
+	r, w := tar.NewReader(bytes.NewReader(archive)), zip.NewWriter(packed)
+	for h, err := r.Next(); err != io.EOF; h, err = r.Next() {
 		if err != nil {
 			return nil, err
 		}
@@ -120,5 +109,5 @@ func unpack(archive []byte) (fs.FS, error) {
 	if err := w.Close(); err != nil {
 		return nil, err
 	}
-	return zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(len(packed.Bytes())))
 }

@@ -28,7 +28,7 @@ type Count struct {
 // A Bag holds the terms of a document or a query, sorted by Term.
 type Bag []Count
 
-// NewBag returns the bag of the [Terms] of texts.
+// NewBag returns the bag of the terms of texts.
 func NewBag(texts ...string) Bag {
 	var terms []Term
 	for _, text := range texts {
@@ -41,20 +41,14 @@ func NewBag(texts ...string) Bag {
 // BagOf counts terms, which it sorts.
 func BagOf(terms []Term) Bag {
 	slices.Sort(terms)
-	distinct := 0
-	for i, t := range terms {
-		if i == 0 || t != terms[i-1] {
-			distinct++
-		}
-	}
-	bag := make(Bag, 0, distinct)
+	bag := make(Bag, 0, 512)
 	for i, t := range terms {
 		if i == 0 || t != terms[i-1] {
 			bag = append(bag, Count{Term: t})
 		}
 		bag[len(bag)-1].N++
 	}
-	return bag
+	return slices.Clone(bag) // an index holds many, so none has room to spare
 }
 
 // Plus returns a new bag that holds b, and other weight times.

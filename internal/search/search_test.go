@@ -13,6 +13,11 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
+func termsOf(text string) (terms []string) {
+	eachTerm(text, func(term []byte) { terms = append(terms, string(term)) })
+	return terms
+}
+
 func TestTerms(t *testing.T) {
 	for text, want := range map[string]string{
 		"parseHTTPDate":            "pars http dat parsehttpdat",
@@ -22,7 +27,7 @@ func TestTerms(t *testing.T) {
 		"x = \xff1":                "",
 		strings.Repeat("ab", 1000): "",
 	} {
-		if got := strings.Join(Terms(text), " "); got != want {
+		if got := strings.Join(termsOf(text), " "); got != want {
 			t.Errorf("Terms(%.20q) = %q, want %q", text, got, want)
 		}
 	}
@@ -33,8 +38,8 @@ func TestFormsOfAWordMeet(t *testing.T) {
 		"serialize serializes serializer serialization serializing", "query queries queried", "map mapping mapped maps",
 		"validate validator validation validated", "simplify simplified simplification", "class classes", "order ordering ordered",
 	} {
-		if terms := Terms(forms); len(slices.Compact(terms)) != 1 {
-			t.Errorf("Terms(%q) = %q", forms, Terms(forms))
+		if terms := termsOf(forms); len(slices.Compact(terms)) != 1 {
+			t.Errorf("Terms(%q) = %q", forms, termsOf(forms))
 		}
 	}
 }

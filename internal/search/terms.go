@@ -2,6 +2,7 @@ package search
 
 import (
 	"iter"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -10,66 +11,53 @@ import (
 // a hash or base64, and dropped.
 const maxWord = 80
 
-// Terms returns the search terms of text, in order. An identifier gives its
-// parts and then itself, so that parseHTTPDate and parse_http_date match each
-// other best and "parsing dates" still matches both. Terms are in lower case
-// and stemmed; single characters and the commonest English words are dropped.
-func Terms(text string) []string {
-	var terms []string
-	eachTerm(text, func(term []byte) { terms = append(terms, string(term)) })
-	return terms
+// WholeTerm returns the term for an identifier as a whole, or 0 if it has none.
+func WholeTerm(word string) (whole Term) {
+	eachTerm(word, func(term []byte) { whole = Hash(term) })
+	return whole
 }
 
-// Words yields each run of letters, digits and underscores in text, with its
-// offset. In a script written without spaces, each character is a word.
-func Words(text string) iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for i := 0; i < len(text); {
-			end, next := wordAt(text, i)
-			if end > i && !yield(i, text[i:end]) {
+// Words yields each run of letters, digits and underscores in text. In a script
+// written without spaces, each character is a word.
+func Words(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for i, r := range text {
+			if r < utf8.RuneSelf && (isLower(byte(r)) || isUpper(byte(r)) || '0' <= r && r <= '9' || r == '_') {
+				continue
+			}
+			letter := r >= utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsMark(r))
+			if letter && !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana) {
+				continue
+			}
+			_, size := utf8.DecodeRuneInString(text[i:])
+			if start < i && !yield(text[start:i]) || letter && !yield(text[i:i+size]) {
 				return
 			}
-			i = next
+			start = i + size
+		}
+		if start < len(text) {
+			yield(text[start:])
 		}
 	}
 }
 
-// wordAt returns the end of the word at i, and where to look for the next.
-func wordAt(text string, i int) (end, next int) {
-	for end = i; end < len(text); {
-		if c := text[end]; c < utf8.RuneSelf {
-			if !isLower(c) && !isUpper(c) && !isDigit(c) && c != '_' {
-				return end, end + 1
-			}
-			end++
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(text[end:])
-		switch {
-		case !unicode.IsLetter(r) && !unicode.IsMark(r):
-			return end, end + size
-		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana):
-			if end == i {
-				end += size
-			}
-			return end, end
-		}
-		end += size
-	}
-	return end, end
-}
-
-// eachTerm calls f with each term of text. The slice is reused.
+// eachTerm calls f with each search term of text, in a slice that it reuses. An
+// identifier gives its parts and then itself, so that parseHTTPDate and
+// parse_http_date match each other best and "parsing dates" still matches both.
+// Terms are in lower case and stemmed; single characters and the commonest English
+// words are dropped.
 func eachTerm(text string, f func([]byte)) {
 	var partBuf, wholeBuf [2 * maxWord]byte
-	for _, word := range Words(text) {
+	for word := range Words(text) {
 		if len(word) < 2 || len(word) > maxWord {
 			continue
 		}
 		whole, parts := wholeBuf[:0], 0
 		for word != "" {
-			var part string
-			if part, word = cutPart(word); part == "" {
+			part, rest := cutPart(word)
+			word = rest
+			if part == "" {
 				continue
 			}
 			term := appendLower(partBuf[:0], part)
@@ -98,20 +86,78 @@ func cutPart(word string) (part, rest string) {
 	return word, ""
 }
 
+// appendLower appends s in lower case. Unlike [strings.ToLower] it does not allocate.
 func appendLower(dst []byte, s string) []byte {
 	for _, r := range s {
-		switch {
-		case r >= utf8.RuneSelf:
-			dst = utf8.AppendRune(dst, unicode.ToLower(r))
-		case isUpper(byte(r)):
-			dst = append(dst, byte(r)+'a'-'A')
-		default:
-			dst = append(dst, byte(r))
-		}
+		dst = utf8.AppendRune(dst, unicode.ToLower(r))
 	}
 	return dst
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
 func isUpper(c byte) bool { return 'A' <= c && c <= 'Z' }
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// stem strips English endings in place, so that "serializes", "serializer"
+// and "serialization" meet. It is cruder than Porter's stemmer and much
+// cheaper, which matters when every word of a repository passes through it.
+func stem(w []byte) []byte {
+	if len(w) < 4 {
+		return w
+	}
+	switch {
+	case endsIn(w, "ies", 2):
+		w = append(w[:len(w)-3], 'y')
+	case endsIn(w, "s", 3) && !endsIn(w, "ss", 0) && !endsIn(w, "us", 0) && !endsIn(w, "is", 0):
+		w = w[:len(w)-1]
+	}
+	switch {
+	case endsIn(w, "ification", 3):
+		w = append(w[:len(w)-7], 'y')
+	case endsIn(w, "ization", 3):
+		w = w[:len(w)-5]
+	case endsIn(w, "tion", 3), endsIn(w, "sion", 4):
+		w = w[:len(w)-3]
+	case endsIn(w, "ied", 2), endsIn(w, "ier", 3):
+		w = append(w[:len(w)-3], 'y')
+	case endsIn(w, "ing", 3) && !endsIn(w, "string", 0):
+		w = undouble(w[:len(w)-3])
+	case endsIn(w, "ed", 3):
+		w = undouble(w[:len(w)-2])
+	case endsIn(w, "ly", 5):
+		w = w[:len(w)-2]
+	}
+	switch {
+	case endsIn(w, "er", 4), endsIn(w, "tor", 4):
+		w = undouble(w[:len(w)-2])
+	case endsIn(w, "e", 3):
+		w = w[:len(w)-1]
+	}
+	return w
+}
+
+// endsIn reports whether w is suffix after at least keep other bytes.
+func endsIn(w []byte, suffix string, keep int) bool {
+	n := len(w) - len(suffix)
+	return n >= keep && w[len(w)-1] == suffix[len(suffix)-1] && string(w[n:]) == suffix
+}
+
+// undouble turns the "mapp" of "mapping" into "map".
+func undouble(w []byte) []byte {
+	if n := len(w); n > 3 && w[n-1] == w[n-2] && strings.IndexByte("bgmnprt", w[n-1]) >= 0 {
+		return w[:n-1]
+	}
+	return w
+}
+
+func isStopWord(w []byte) bool {
+	switch string(w) {
+	case "about", "also", "am", "an", "and", "are", "as", "at", "be", "because", "been", "being", "but", "by",
+		"can", "could", "did", "do", "does", "doesn", "don", "for", "from", "had", "has", "have", "here", "how",
+		"however", "if", "in", "into", "is", "isn", "it", "its", "just", "like", "me", "my", "no", "not", "of", "on",
+		"or", "our", "should", "so", "some", "such", "than", "that", "the", "their", "them", "then", "there",
+		"these", "they", "this", "those", "to", "us", "very", "was", "we", "were", "what", "when", "which",
+		"why", "will", "with", "would", "you", "your":
+		return true
+	}
+	return false
+}

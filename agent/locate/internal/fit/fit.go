@@ -2,10 +2,24 @@ package main
 
 import (
 	"math"
-	"slices"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
 )
+
+// An example is one task: the signals of its candidates, and the right answers.
+type example struct {
+	rows [][rank.NumSignals]float32
+	// stands says for how many nodes each row stands.
+	stands []float64
+	// Each answer is a set of rows, of which any will do: those of one changed
+	// function, or those of the changed files.
+	answers []answer
+}
+
+type answer struct {
+	rows   []int
+	weight float64
+}
 
 // stiffness is how hard each weight is held to what it is believed to deserve.
 // Two repositories are a narrow sample, and weights fitted to one carried over
@@ -14,45 +28,43 @@ const stiffness = 5.0
 
 // fit returns the weights under which the right answers are likeliest.
 func fit(formula rank.Formula, examples []example) []float64 {
-	beliefs, used := make([]float64, rank.NumSignals), make([]bool, rank.NumSignals)
+	beliefs := make([]float64, rank.NumSignals)
+	var used []int
 	for i := range beliefs {
-		if _, beliefs[i], used[i] = formula.Describe(i); !used[i] {
-			beliefs[i] = 0
+		if belief, ok := formula.Belief(i); ok {
+			beliefs[i], used = belief, append(used, i)
 		}
 	}
-	loss := func(gradient, weights []float64) (sum float64) {
-		for i, w := range weights {
-			sum += stiffness * (w - beliefs[i]) * (w - beliefs[i]) / 2
-			gradient[i] = stiffness * (w - beliefs[i])
+	// The weights of the other signals start at zero and get no gradient.
+	return descend(beliefs, func(weights []float64) (sum float64, gradient []float64) {
+		gradient = make([]float64, len(weights))
+		for _, i := range used {
+			sum += stiffness * (weights[i] - beliefs[i]) * (weights[i] - beliefs[i]) / 2
+			gradient[i] = stiffness * (weights[i] - beliefs[i])
 		}
 		for _, e := range examples {
-			sum += e.loss(gradient, weights)
+			sum += e.loss(gradient, weights, used)
 		}
-		for i := range gradient {
-			if !used[i] {
-				gradient[i] = 0
-			}
-		}
-		return sum
-	}
-	return descend(loss, beliefs)
+		return sum, gradient
+	})
 }
 
 // descend minimises loss by gradient steps of Barzilai and Borwein's length,
 // shortened until the loss falls. A weight that starts above zero stays at or
 // above it: evidence for a symbol must never count against it.
-func descend(loss func(gradient, weights []float64) float64, start []float64) []float64 {
-	weights, gradient := slices.Clone(start), make([]float64, len(start))
-	value := loss(gradient, weights)
+func descend(start []float64, loss func(weights []float64) (value float64, gradient []float64)) []float64 {
+	weights := start
+	value, gradient := loss(weights)
 	for step, tries := 1e-3, 0; tries < 400 && step > 1e-9; tries++ {
-		next, nextGradient := make([]float64, len(start)), make([]float64, len(start))
+		next := make([]float64, len(start))
 		for i := range next {
-			if next[i] = weights[i] - step*gradient[i]; start[i] > 0 {
+			next[i] = weights[i] - step*gradient[i]
+			if start[i] > 0 {
 				next[i] = max(next[i], 0)
 			}
 		}
-		nextValue := loss(nextGradient, next)
-		if !(nextValue < value) {
+		nextValue, nextGradient := loss(next)
+		if !(nextValue < value) { // which holds for NaN too
 			step /= 2
 			continue
 		}
@@ -68,12 +80,12 @@ func descend(loss func(gradient, weights []float64) float64, start []float64) []
 
 // loss returns minus the log of the chance that the weights give the example's
 // answers, and adds its gradient.
-func (e example) loss(gradient, weights []float64) (sum float64) {
+func (e example) loss(gradient, weights []float64, used []int) (sum float64) {
 	odds, slopes, total := make([]float64, len(e.rows)), make([]float64, len(e.rows)), 0.0
 	for r := range e.rows {
 		score := 0.0
-		for i, value := range &e.rows[r] {
-			score += weights[i] * float64(value)
+		for _, i := range used {
+			score += weights[i] * float64(e.rows[r][i])
 		}
 		odds[r] = e.stands[r] * math.Exp(score)
 		total += odds[r]
@@ -92,8 +104,8 @@ func (e example) loss(gradient, weights []float64) (sum float64) {
 		}
 	}
 	for r, slope := range slopes {
-		for i, value := range &e.rows[r] {
-			gradient[i] += slope * float64(value)
+		for _, i := range used {
+			gradient[i] += slope * float64(e.rows[r][i])
 		}
 	}
 	return sum

@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,8 +13,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/internal/search"
@@ -26,50 +31,32 @@ const (
 
 // Build indexes the regular files of fsys. The cache may be nil.
 func Build(ctx context.Context, fsys fs.FS, cache *Cache) (*Graph, error) {
-	if cache == nil {
-		cache = new(Cache)
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	b := &builder{fsys: fsys, cache: cache, fail: cancel}
+	b := &builder{fsys: fsys, cache: cmp.Or(cache, new(Cache))}
 	if err := b.list(ctx, "."); err != nil {
 		return nil, err
 	}
-	defer cache.trim()
-	files := make([]File, len(b.entries))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			var parser parse.Parser
-			defer parser.Close()
-			for i := int(next.Add(1)) - 1; i < len(files) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				files[i] = b.file(ctx, &parser, b.entries[i])
-			}
-		})
+	defer b.cache.trim()
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range b.files {
+		group.Go(func() error { return b.load(ctx, &b.files[i]) })
 	}
-	workers.Wait()
-	if err := context.Cause(ctx); err != nil {
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	g := &Graph{Files: slices.DeleteFunc(files, func(f File) bool { return f.File == nil }), Reused: int(b.reused.Load())}
-	g.Skipped = b.skipped + len(files) - len(g.Files)
+	g := &Graph{Files: slices.DeleteFunc(b.files, func(f File) bool { return f.File == nil }), Reused: int(b.reused.Load())}
+	g.Skipped = b.skipped + len(b.files) - len(g.Files)
 	link(g)
 	return g, nil
 }
 
+// A builder lists a tree's files, and then loads them in parallel.
 type builder struct {
 	fsys          fs.FS
 	cache         *Cache
-	fail          context.CancelCauseFunc
-	entries       []entry
+	files         []File
 	seen, skipped int
 	bytes, reused atomic.Int64
-}
-
-type entry struct {
-	path string
-	id   string // of the content, if the file system knows it
 }
 
 // Wanted reports whether a file at this path would be indexed. Hidden files are
@@ -96,7 +83,8 @@ func (b *builder) list(ctx context.Context, dir string) error {
 	case dir != "." && slices.ContainsFunc(entries, marksEnvironment):
 		return nil
 	}
-	if b.seen += len(entries); b.seen > maxFiles {
+	b.seen += len(entries)
+	if b.seen > maxFiles {
 		return fmt.Errorf("the tree has more than %d files: index a part of it", maxFiles)
 	}
 	for _, d := range entries {
@@ -107,65 +95,81 @@ func (b *builder) list(ctx context.Context, dir string) error {
 				return err
 			}
 		case d.Type().IsRegular() && parse.LanguageOf(name) != parse.Ignored:
-			e := entry{path: name}
+			f := File{Path: name}
 			if known, ok := d.(interface{ ContentID() string }); ok {
-				e.id = known.ContentID()
+				f.contentID = known.ContentID()
 			}
-			b.entries = append(b.entries, e)
+			b.files = append(b.files, f)
 		}
 	}
 	return nil
 }
 
+// marksEnvironment reports whether d shows that its directory holds installed packages.
 func marksEnvironment(d fs.DirEntry) bool {
 	return d.Name() == "pyvenv.cfg" || d.Name() == "conda-meta"
 }
 
-// file returns the zero File for one that cannot be indexed.
-func (b *builder) file(ctx context.Context, parser *parse.Parser, e entry) File {
-	f := b.parse(ctx, parser, e)
-	if f == nil || f.Language == parse.Ignored {
-		return File{}
+// load fills in f, unless it cannot be indexed.
+func (b *builder) load(ctx context.Context, f *File) error {
+	parsed, err := b.parse(ctx, f)
+	if err != nil || parsed == nil || parsed.Language == parse.Ignored {
+		return err
 	}
-	if b.bytes.Add(int64(len(f.Text))) > maxBytes {
-		b.fail(fmt.Errorf("the tree has more than %d MiB of source: index a part of it", maxBytes>>20))
+	if b.bytes.Add(int64(len(parsed.Text))) > maxBytes {
+		return fmt.Errorf("the tree has more than %d MiB of source: index a part of it", maxBytes>>20)
 	}
-	return File{File: f, Path: e.path, Role: roleOf(e.path, f), PathWords: search.NewBag(strings.TrimSuffix(e.path, path.Ext(e.path)))}
+	f.File, f.Role = parsed, roleOf(f.Path, parsed)
+	f.PathWords = search.NewBag(strings.TrimSuffix(f.Path, path.Ext(f.Path)))
+	return nil
 }
 
-func (b *builder) parse(ctx context.Context, parser *parse.Parser, e entry) *parse.File {
-	k := key{parse.LanguageOf(e.path), e.id}
-	var data []byte
-	var err error
-	if k.ID == "" {
-		if data, err = b.read(e.path); err != nil {
-			return nil
-		}
+// parse returns f as the cache has it, or else parses it. It returns nil for a
+// file that is unreadable.
+func (b *builder) parse(ctx context.Context, f *File) (*parse.File, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	k := key{parse.LanguageOf(f.Path), f.contentID}
+	if parsed := b.cached(k); parsed != nil {
+		return parsed, nil
+	}
+	data, err := b.read(f.Path)
+	switch {
+	// A partial clone may lack large data files. A store that lacks source
+	// is broken, and a ranking without the file would hide that.
+	case err != nil && (k.ID == "" || k.Language == parse.Text && errors.Is(err, fs.ErrNotExist)):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case k.ID == "":
 		sum := sha256.Sum256(data)
 		k.ID = string(sum[:])
 	}
-	if f := b.cache.get(k); f != nil {
-		b.reused.Add(1)
-		return f
+	if parsed := b.cached(k); parsed != nil {
+		return parsed, nil
 	}
-	if e.id != "" {
-		if data, err = b.read(e.path); err != nil {
-			// A partial clone may lack large data files. A store that lacks source
-			// is broken, and a ranking without the file would hide that.
-			if k.Language != parse.Text || !errors.Is(err, fs.ErrNotExist) {
-				b.fail(err)
-			}
-			return nil
-		}
+	// Bytes that are not UTF-8 stay as they are. They match nothing, and the rest is indexed.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	parsed := &parse.File{Language: parse.Ignored}
+	if err == nil && bytes.IndexByte(text, 0) < 0 {
+		parsed = parse.Parse(ctx, k.Language, string(text))
 	}
-	f := &parse.File{Language: parse.Ignored}
-	if text, ok := decode(data); ok {
-		f = parser.Parse(ctx, k.Language, text)
+	if ctx.Err() == nil { // or the parse may have been given up
+		b.cache.put(k, parsed)
 	}
-	if ctx.Err() == nil {
-		b.cache.put(k, f)
+	return parsed, context.Cause(ctx)
+}
+
+// cached returns the cache's file for k, if it has one, and counts that use.
+func (b *builder) cached(k key) *parse.File {
+	r, ok := b.cache.records.Load(k)
+	if !ok {
+		return nil
 	}
-	return f
+	b.reused.Add(1)
+	b.cache.put(k, r.(record).File)
+	return r.(record).File
 }
 
 // read returns enough of a file to tell whether it is too large to parse.

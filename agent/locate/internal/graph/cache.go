@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 )
@@ -21,67 +21,43 @@ type Cache struct {
 	// Limit is how many bytes of source to keep between builds; 64 MiB if zero.
 	Limit int
 
-	mu    sync.Mutex
-	files map[key]*cached
-	size  int
-	clock int
+	records sync.Map // from key to record
+	clock   atomic.Int64
 }
 
+// A key holds all that a parse depends on.
 type key struct {
 	Language parse.Language
 	ID       string
 }
 
-type cached struct {
+// A record is one file of a cache. Its exported fields are what is saved.
+type record struct {
+	Key  key
 	File *parse.File
-	Used int
+	used int64
 }
 
-func (c *cached) size() int { return len(c.File.Text) + 256 }
-
-func (c *Cache) get(k key) *parse.File {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	item := c.files[k]
-	if item == nil {
-		return nil
-	}
-	c.clock++
-	item.Used = c.clock
-	return item.File
-}
-
-func (c *Cache) put(k key, f *parse.File) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.files == nil {
-		c.files = map[key]*cached{}
-	}
-	if c.files[k] == nil {
-		c.clock++
-		c.files[k] = &cached{f, c.clock}
-		c.size += c.files[k].size()
-	}
-}
+// put stores f as the file that was used last.
+func (c *Cache) put(k key, f *parse.File) { c.records.Store(k, record{k, f, c.clock.Add(1)}) }
 
 // trim drops the files that have gone unused for longest.
 func (c *Cache) trim() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	limit := cmp.Or(c.Limit, 64<<20)
-	if c.size <= limit {
-		return
-	}
-	for _, k := range c.oldestFirst() {
-		if c.size > limit {
-			c.size -= c.files[k].size()
-			delete(c.files, k)
+	room := cmp.Or(c.Limit, 64<<20)
+	for _, r := range slices.Backward(c.oldestFirst()) {
+		room -= len(r.File.Text) + 256 // an empty file takes memory too
+		if room < 0 {
+			c.records.Delete(r.Key)
 		}
 	}
 }
 
-func (c *Cache) oldestFirst() []key {
-	return slices.SortedFunc(maps.Keys(c.files), func(a, b key) int { return c.files[a].Used - c.files[b].Used })
+func (c *Cache) oldestFirst() (records []record) {
+	for _, r := range c.records.Range {
+		records = append(records, r.(record))
+	}
+	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.used, b.used) })
+	return records
 }
 
 // A saved cache is a line with its version, gob records and their checksum.
@@ -92,21 +68,14 @@ const (
 	cacheVersion = 1
 )
 
-type record struct {
-	Key  key
-	File *parse.File
-}
-
 // MarshalBinary encodes the cache.
 func (c *Cache) MarshalBinary() ([]byte, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	buf := bytes.NewBuffer(fmt.Appendf(nil, cacheHeader, cacheVersion))
 	enc := gob.NewEncoder(buf)
-	for _, k := range c.oldestFirst() {
+	for _, r := range c.oldestFirst() {
 		// What a build without cgo made of Python is no use to one with it.
-		if f := c.files[k].File; parse.HasPython || f.Language != parse.Python {
-			if err := enc.Encode(record{k, f}); err != nil {
+		if parse.HasPython || r.File.Language != parse.Python {
+			if err := enc.Encode(r); err != nil {
 				return nil, err
 			}
 		}

@@ -40,6 +40,8 @@ type File struct {
 	Importers int
 	// PathWords holds the terms of the path.
 	PathWords search.Bag
+
+	contentID string // if the file system knows it
 }
 
 // A Node is a symbol with its edges.
@@ -99,6 +101,9 @@ const (
 	Test
 	Aside // code that is an example, vendored or generated
 	Prose // documents, configuration and data
+
+	// NumRoles is the number of roles.
+	NumRoles
 )
 
 // roleOf goes by common conventions. A directory called test or testing deep
@@ -121,4 +126,52 @@ func roleOf(name string, f *parse.File) Role {
 		return Aside
 	}
 	return Product
+}
+
+// Named returns the definitions whose last name is name.
+func (g *Graph) Named(name string) []int {
+	return slices.DeleteFunc(slices.Clone(g.named[search.Hash(name)]), func(n int) bool { return g.Nodes[n].Short() != name })
+}
+
+// Lookup returns the definitions of a name, which may be qualified by a class
+// that defines or inherits it, or by a module or package that it lies in.
+func (g *Graph) Lookup(name string) []int {
+	parts := strings.Split(name, ".")
+	nodes := g.Named(parts[len(parts)-1])
+	if len(parts) == 1 {
+		return nodes
+	}
+	qualifier := parts[len(parts)-2]
+	var found []int
+	for _, class := range g.Named(qualifier) {
+		for _, owner := range g.Ancestors(class) {
+			if i := slices.IndexFunc(nodes, func(n int) bool { return g.Nodes[n].Parent == owner }); i >= 0 {
+				if !slices.Contains(found, nodes[i]) {
+					found = append(found, nodes[i])
+				}
+				break // the nearest definition hides those of further bases
+			}
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	return slices.DeleteFunc(nodes, func(n int) bool {
+		file := g.FileOf(n).Path
+		return g.Nodes[n].Owner() != "" || !strings.Contains("/"+strings.TrimSuffix(file, path.Ext(file))+"/", "/"+qualifier+"/")
+	})
+}
+
+// Users returns the edges into node n. For a method whose name is too common
+// to be linked by guessing, it adds a guess from each call of that name on a
+// receiver of unknown type.
+func (g *Graph) Users(n int) []Edge {
+	node := g.Nodes[n]
+	edges := slices.Clone(node.In)
+	for _, from := range g.unlinked[search.Hash(node.Short())] {
+		if node.Kind == parse.Method && int(from) != n && !slices.ContainsFunc(node.In, func(e Edge) bool { return e.Node == from }) {
+			edges = append(edges, Edge{Node: from, Call: true, Guesses: maxGuesses + 1})
+		}
+	}
+	return edges
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -31,20 +32,15 @@ func slotOf(owner int, name search.Term) slot { return slot(owner)<<32 | slot(na
 
 // link fills in the nodes and edges of a graph that has its files.
 func link(g *Graph) {
-	total := 0
-	for i := range g.Files {
-		g.Files[i].Node = total
-		total += len(g.Files[i].Symbols)
-	}
-	g.Nodes, g.named = make([]Node, 0, total), make(map[search.Term][]int, total)
-	g.unlinked = map[search.Term][]int32{}
+	g.named, g.unlinked = map[search.Term][]int{}, map[search.Term][]int32{}
 	for i, f := range g.Files {
+		g.Files[i].Node = len(g.Nodes)
 		for j := range f.Symbols {
 			g.Nodes = append(g.Nodes, Node{Symbol: &f.Symbols[j], File: i, Parent: None})
 		}
 	}
 	l := &linker{
-		Graph: g, modules: newModules(g), members: make(map[slot]int, total), imports: map[slot]*parse.Import{},
+		Graph: g, modules: newModules(g), members: make(map[slot]int, len(g.Nodes)), imports: map[slot]*parse.Import{},
 		resolved: map[slot]int{}, stars: map[int][]int{}, methods: map[search.Term][]int{}, ancestors: map[int][]int{},
 	}
 	l.define(func(n *Node) bool { return n.Kind != parse.Method || g.Files[n.File].Language != parse.Go })
@@ -65,7 +61,8 @@ func (l *linker) define(chosen func(*Node) bool) {
 		f, name := &l.Files[n.File], search.Hash(n.Short())
 		l.named[name] = append(l.named[name], i)
 		owner := l.modules.scope(f)
-		if n.Parent = f.Node; n.Owner() != "" {
+		n.Parent = f.Node
+		if n.Owner() != "" {
 			for class := range strings.SplitSeq(n.Owner(), ".") {
 				owner = at(l.members, slotOf(owner, search.Hash(class)))
 			}
@@ -81,6 +78,8 @@ func (l *linker) define(chosen func(*Node) bool) {
 	}
 }
 
+// bindImports enters each file's imports in its scope, and then finds the files that
+// they lead to. An import may lead through those of another file.
 func (l *linker) bindImports() {
 	for i := range l.Files {
 		f := &l.Files[i]
@@ -155,6 +154,7 @@ func (l *linker) lookup(f *File, name search.Term, depth int) int {
 	return node
 }
 
+// inherit joins classes to their bases.
 func (l *linker) inherit() {
 	for i := range l.Nodes {
 		n := &l.Nodes[i]
@@ -210,6 +210,7 @@ func (l *linker) resolve(from int, ref parse.Ref) (node int, guess bool) {
 	}
 }
 
+// use turns references into edges.
 func (l *linker) use() {
 	var out []Edge
 	for i := range l.Nodes {
@@ -231,6 +232,8 @@ func (l *linker) use() {
 	}
 }
 
+// guess adds to out an edge to each method that ref may mean. If there are too many,
+// it only notes the caller for [Graph.Users].
 func (l *linker) guess(out []Edge, from int, ref parse.Ref) []Edge {
 	methods := l.methods[ref.Name]
 	if len(methods) > maxGuesses {
@@ -259,4 +262,92 @@ func merge(edges []Edge) []Edge {
 		}
 	}
 	return merged
+}
+
+// modules finds the node of the module that an import names. A Go package is
+// known by the node of its first file.
+type modules struct {
+	g        *Graph
+	byPath   map[string]int // Python, by path without .py or /__init__.py
+	absolute map[string]int // Python, by the end of that path which imports it
+	packages map[string]int // Go, by directory
+}
+
+func newModules(g *Graph) *modules {
+	m := &modules{g: g, byPath: map[string]int{}, absolute: map[string]int{}, packages: map[string]int{}}
+	for _, f := range g.Files {
+		switch f.Language {
+		case parse.Python:
+			m.byPath[ModulePath(f.Path)] = f.Node
+		case parse.Go:
+			if _, ok := m.packages[path.Dir(f.Path)]; !ok {
+				m.packages[path.Dir(f.Path)] = f.Node
+			}
+		}
+	}
+	// Any directory that is no package may be on sys.path. Where two modules
+	// would have one name, the one nearer the root takes it.
+	for _, f := range g.Files {
+		if f.Language != parse.Python {
+			continue
+		}
+		full := ModulePath(f.Path)
+		for rest, more := full, true; more; _, rest, more = strings.Cut(rest, "/") {
+			if _, inPackage := m.byPath[strings.TrimSuffix(full[:len(full)-len(rest)], "/")]; inPackage {
+				continue
+			}
+			if other, taken := m.absolute[rest]; !taken || strings.Count(f.Path, "/") < strings.Count(g.FileOf(other).Path, "/") {
+				m.absolute[rest] = f.Node
+			}
+		}
+	}
+	return m
+}
+
+// ModulePath returns the path of the Python module that file is.
+func ModulePath(file string) string {
+	if path.Base(file) == "__init__.py" {
+		return path.Dir(file)
+	}
+	return strings.TrimSuffix(file, path.Ext(file))
+}
+
+// scope returns the node that owns the top-level names of f.
+func (m *modules) scope(f *File) int {
+	if f.Language == parse.Go {
+		return m.packages[path.Dir(f.Path)]
+	}
+	return f.Node
+}
+
+// find returns the module that f imports under the given spelling, or [None].
+func (m *modules) find(f *File, module string) int {
+	if f.Language == parse.Go {
+		return m.goPackage(module)
+	}
+	name := strings.TrimLeft(module, ".")
+	dots := len(module) - len(name)
+	name = strings.ReplaceAll(name, ".", "/")
+	if dots > 0 {
+		return at(m.byPath, path.Join(f.Path, strings.Repeat("../", dots), name))
+	}
+	return at(m.absolute, name)
+}
+
+// goPackage finds the directory that the longest end of an import path names.
+// A path of one element belongs to the standard library.
+func (m *modules) goPackage(module string) int {
+	for _, rest, more := strings.Cut(module, "/"); more; _, rest, more = strings.Cut(rest, "/") {
+		if node, ok := m.packages[rest]; ok {
+			return node
+		}
+	}
+	return None
+}
+
+func at[K comparable](nodes map[K]int, k K) int {
+	if node, ok := nodes[k]; ok {
+		return node
+	}
+	return None
 }

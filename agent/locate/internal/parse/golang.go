@@ -10,10 +10,12 @@ import (
 	"github.com/agentsmith/agentsmith/internal/search"
 )
 
+// parseGo reports whether the file has at least a package clause. The parser recovers from later errors.
 func parseGo(f *File) bool {
 	set := token.NewFileSet()
 	tree, err := parser.ParseFile(set, "", f.Text, parser.ParseComments|parser.SkipObjectResolution|parser.AllErrors)
-	if f.Broken = err != nil; tree == nil || !tree.Package.IsValid() {
+	f.Broken = err != nil
+	if tree == nil || !tree.Package.IsValid() {
 		return false
 	}
 	w := goWalk{file: f, lines: set.File(tree.Package)}
@@ -21,13 +23,21 @@ func parseGo(f *File) bool {
 		f.Imports = append(f.Imports, goImport(spec))
 	}
 	for _, decl := range tree.Decls {
-		w.declaration(decl)
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			w.function(decl)
+		case *ast.GenDecl:
+			for _, spec := range decl.Specs {
+				w.spec(decl, spec)
+			}
+		}
 	}
 	w.rest.code = append(w.rest.code, f.Text[w.done:])
 	w.rest.fill(&f.Symbols[0])
 	return true
 }
 
+// goImport guesses an import's name from its path, in which a last element such as v2 is no name.
 func goImport(spec *ast.ImportSpec) Import {
 	module := strings.Trim(spec.Path.Value, "\"`")
 	name := path.Base(module)
@@ -42,6 +52,7 @@ func goImport(spec *ast.ImportSpec) Import {
 	return Import{Name: name, Module: module}
 }
 
+// A goWalk adds a file's declarations to it as symbols, in order.
 type goWalk struct {
 	file  *File
 	lines *token.File
@@ -49,45 +60,38 @@ type goWalk struct {
 	done  int     // the offset up to which the text has an owner
 }
 
-func (w *goWalk) declaration(decl ast.Decl) {
-	switch d := decl.(type) {
-	case *ast.FuncDecl:
-		s, receiver := Symbol{Name: d.Name.Name, Kind: Function}, ""
-		if d.Recv != nil && len(d.Recv.List) > 0 {
-			field := d.Recv.List[0]
-			if _, name := typeName(field.Type); name != "" {
-				s.Name, s.Kind = name+"."+s.Name, Method
-			}
-			if len(field.Names) > 0 {
-				receiver = field.Names[0].Name
-			}
+func (w *goWalk) function(d *ast.FuncDecl) {
+	s, uses := Symbol{Name: d.Name.Name, Kind: Function}, new(goUses)
+	if d.Recv != nil && len(d.Recv.List) > 0 {
+		field := d.Recv.List[0]
+		if _, name := typeName(field.Type); name != "" {
+			s.Name, s.Kind = name+"."+s.Name, Method
 		}
-		c := goUses(d.Type, receiver)
-		if d.Body != nil {
-			body := goUses(d.Body, receiver)
-			body.refs = append(body.refs, c.refs...)
-			c = body
-		}
-		w.add(s, d, d.Doc, c)
-	case *ast.GenDecl:
-		for _, spec := range d.Specs {
-			w.spec(d, spec)
+		if len(field.Names) > 0 {
+			uses.receiver = field.Names[0].Name
 		}
 	}
+	ast.Walk(uses, d.Type)
+	if d.Body != nil {
+		ast.Walk(uses, d.Body)
+	}
+	w.add(s, d, d.Doc, uses.content)
 }
 
 func (w *goWalk) spec(decl *ast.GenDecl, spec ast.Spec) {
+	uses := new(goUses)
 	switch spec := spec.(type) {
 	case *ast.TypeSpec:
+		ast.Walk(uses, spec.Type)
 		s := Symbol{Name: spec.Name.Name, Kind: Class, Bases: embedded(spec.Type)}
 		if decl.Lparen.IsValid() {
-			w.add(s, spec, spec.Doc, goUses(spec.Type, ""))
+			w.add(s, spec, spec.Doc, uses.content)
 		} else {
-			w.add(s, decl, decl.Doc, goUses(spec.Type, ""))
+			w.add(s, decl, decl.Doc, uses.content)
 		}
 	case *ast.ValueSpec:
-		c := goUses(spec, "")
-		w.rest.refs, w.rest.literals = append(w.rest.refs, c.refs...), append(w.rest.literals, c.literals...)
+		ast.Walk(uses, spec)
+		w.rest.refs, w.rest.literals = append(w.rest.refs, uses.refs...), append(w.rest.literals, uses.literals...)
 	}
 }
 
@@ -109,58 +113,55 @@ func (w *goWalk) add(s Symbol, n ast.Node, doc *ast.CommentGroup, c content) {
 	w.file.Symbols = append(w.file.Symbols, s)
 }
 
-// goUses gathers the names, strings and branches under n.
-func goUses(n ast.Node, receiver string) (c content) {
-	var called ast.Node
-	var visit func(ast.Node) bool
-	visit = func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			called = n.Fun
-			if generic, ok := n.Fun.(*ast.IndexExpr); ok {
-				called = generic.X
-			}
-		case *ast.Field: // its names are declared, not used
-			if n.Type != nil {
-				ast.Inspect(n.Type, visit)
-			}
-			return false
-		case *ast.SelectorExpr:
-			ref := Ref{Qualifier: Unknown, Name: search.Hash(n.Sel.Name), Call: called == n}
-			if x, ok := n.X.(*ast.Ident); ok && x.Name == receiver {
-				ref.Qualifier = Self
-			} else if ok {
-				ref.Qualifier = search.Hash(x.Name)
-			}
-			c.refs = append(c.refs, ref)
-			ast.Inspect(n.X, visit)
-			return false
-		case *ast.Ident:
-			c.refs = append(c.refs, Ref{Name: search.Hash(n.Name), Call: called == n})
-		case *ast.BasicLit:
-			if n.Kind == token.STRING {
-				c.literals = append(c.literals, n.Value)
-			}
-		case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.CaseClause, *ast.CommClause:
-			c.branches++
+// goUses is an [ast.Visitor] that gathers names, strings and branches.
+type goUses struct {
+	content
+	receiver string
+	called   ast.Node // the function of the last call that was seen
+}
+
+func (u *goUses) Visit(n ast.Node) ast.Visitor {
+	switch n := n.(type) {
+	case *ast.CallExpr:
+		u.called = n.Fun
+		if generic, ok := n.Fun.(*ast.IndexExpr); ok {
+			u.called = generic.X
 		}
-		return true
+	case *ast.Field: // its names are declared, not used
+		if n.Type != nil {
+			ast.Walk(u, n.Type)
+		}
+		return nil
+	case *ast.SelectorExpr:
+		ref := Ref{Qualifier: Unknown, Name: search.Hash(n.Sel.Name), Call: u.called == n}
+		if x, ok := n.X.(*ast.Ident); ok && x.Name == u.receiver {
+			ref.Qualifier = Self
+		} else if ok {
+			ref.Qualifier = search.Hash(x.Name)
+		}
+		u.refs = append(u.refs, ref)
+		ast.Walk(u, n.X)
+		return nil
+	case *ast.Ident:
+		u.refs = append(u.refs, Ref{Name: search.Hash(n.Name), Call: u.called == n})
+	case *ast.BasicLit:
+		if n.Kind == token.STRING {
+			u.literals = append(u.literals, n.Value)
+		}
+	case *ast.IfStmt, *ast.ForStmt, *ast.RangeStmt, *ast.CaseClause, *ast.CommClause:
+		u.branches++
 	}
-	ast.Inspect(n, visit)
-	return c
+	return u
 }
 
 // embedded returns the types that a struct or an interface embeds.
 func embedded(t ast.Expr) (bases []Ref) {
-	var fields *ast.FieldList
+	fields := new(ast.FieldList)
 	switch t := t.(type) {
 	case *ast.StructType:
 		fields = t.Fields
 	case *ast.InterfaceType:
 		fields = t.Methods
-	}
-	if fields == nil {
-		return nil
 	}
 	for _, field := range fields.List {
 		if pkg, name := typeName(field.Type); len(field.Names) == 0 && name != "" {

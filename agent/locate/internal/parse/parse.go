@@ -4,6 +4,7 @@
 package parse
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -67,19 +68,21 @@ type File struct {
 
 // Span returns the offsets in the file's text between which the lines of s lie.
 func (f *File) Span(s *Symbol) (start, end int) {
-	number := 0
+	number := 1
 	for line := range strings.Lines(f.Text) {
-		if number++; number > s.End {
+		if number > s.End {
 			break
 		}
-		if end += len(line); number < s.Start {
+		end += len(line)
+		if number < s.Start {
 			start = end
 		}
+		number++
 	}
 	return start, end
 }
 
-// A Kind is a kind of symbol.
+// A Kind is a kind of symbol. Saved caches hold its value.
 type Kind uint8
 
 // The kinds of symbol.
@@ -121,6 +124,8 @@ type Ref struct {
 	Call            bool
 }
 
+func (r Ref) key() uint64 { return uint64(r.Name)<<32 | uint64(r.Qualifier) }
+
 // The qualifiers that are no names.
 const (
 	Bare    search.Term = iota // the name stands alone
@@ -137,26 +142,15 @@ type Import struct {
 	Module, Member string
 }
 
-// A Parser parses one file at a time. Its zero value is ready to use.
-type Parser struct{ python pythonParser }
-
-// Close frees the parser's memory.
-func (p *Parser) Close() { p.python.close() }
-
 // Parse reads text, making the most of it if it is broken. The result is void
 // if ctx has ended.
-func (p *Parser) Parse(ctx context.Context, lang Language, text string) *File {
+func Parse(ctx context.Context, lang Language, text string) *File {
 	f := &File{Language: lang, Text: text, Generated: isGenerated(text)}
 	f.Symbols = []Symbol{{Start: 1, End: strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1}}
-	parsed := false
-	switch {
-	case len(text) > MaxSource:
-	case lang == Python:
-		parsed = p.python.parse(ctx, f)
-	case lang == Go:
-		parsed = parseGo(f)
-	}
-	if !parsed {
+	switch fits := len(text) <= MaxSource; {
+	case fits && lang == Python && parsePython(ctx, f):
+	case fits && lang == Go && parseGo(f):
+	default:
 		f.readPlain()
 	}
 	bags := make([]search.Bag, len(f.Symbols))
@@ -170,14 +164,12 @@ func (p *Parser) Parse(ctx context.Context, lang Language, text string) *File {
 // readPlain makes the whole file one symbol.
 func (f *File) readPlain() {
 	f.Unparsed = f.Language == Python || f.Language == Go
-	var c content
 	if (f.Language == Text || f.Generated || len(f.Text) > MaxSource) && len(f.Text) > maxPlain {
-		f.Text = strings.Clone(f.Text[:maxPlain])
+		f.Text = strings.Clone(f.Text[:maxPlain]) // a copy lets the rest be freed
 	}
+	c := content{code: []string{f.Text}}
 	if f.Language == Text {
-		c.doc = []string{f.Text}
-	} else {
-		c.code = []string{f.Text}
+		c = content{doc: []string{f.Text}}
 	}
 	c.fill(&f.Symbols[0])
 }
@@ -192,4 +184,64 @@ func isGenerated(text string) bool {
 	return strings.Contains(head, "@generated") || strings.Contains(head, "generated") &&
 		slices.ContainsFunc([]string{"do not edit", "do not modify", "file was automatically generated", "file is automatically generated"},
 			func(notice string) bool { return strings.Contains(head, notice) })
+}
+
+// content gathers what a language's reader finds in one symbol.
+type content struct {
+	code, doc, literals []string
+	refs                []Ref
+	branches            int
+}
+
+// fill stores the content in s.
+func (c *content) fill(s *Symbol) {
+	s.Branches = c.branches
+	s.Names = search.NewBag(s.Name)
+	s.Code = search.NewBag(c.code...)
+	s.Words = s.Code
+	if len(c.doc) > 0 {
+		s.Words = s.Code.Plus(search.NewBag(c.doc...), 1)
+	}
+	var quotes []search.Term
+	for _, code := range c.code {
+		quotes = Lines(quotes, code)
+	}
+	for _, literal := range c.literals {
+		quotes = Phrases(quotes, literal)
+	}
+	s.Quotes = search.BagOf(quotes)
+
+	// Of equal references the first is kept. A name that is both called and used counts as a call.
+	slices.SortFunc(c.refs, func(a, b Ref) int { return cmp.Compare(a.key(), b.key()) })
+	for i := len(c.refs) - 1; i > 0; i-- {
+		if c.refs[i].Call && c.refs[i].key() == c.refs[i-1].key() {
+			c.refs[i-1].Call = true
+		}
+	}
+	s.Refs = slices.Clone(slices.CompactFunc(c.refs, func(a, b Ref) bool { return a.key() == b.key() }))
+}
+
+// Lines appends a hash of each line of code that is long enough to be known
+// when it is quoted.
+func Lines(terms []search.Term, code string) []search.Term {
+	for line := range strings.Lines(code) {
+		if line = strings.TrimSpace(line); len(line) >= 16 {
+			terms = append(terms, search.Hash(line))
+		}
+	}
+	return terms
+}
+
+// Phrases appends a hash of every three words in a row. They survive the
+// formatting that turns a string literal into an error message.
+func Phrases(terms []search.Term, text string) []search.Term {
+	var a, b search.Term
+	for word := range search.Words(text) {
+		c := search.Hash(word)
+		if a != 0 {
+			terms = append(terms, (a*31+b)*31+c)
+		}
+		a, b = b, c
+	}
+	return terms
 }

@@ -13,9 +13,7 @@ import (
 )
 
 func Example() {
-	var p parse.Parser
-	defer p.Close()
-	f := p.Parse(context.Background(), parse.Go, "package m\n\ntype T[K any] int\n\nfunc (t *T[K]) Len() int {\n\treturn 0\n}\n")
+	f := parse.Parse(context.Background(), parse.Go, "package m\n\ntype T[K any] int\n\nfunc (t *T[K]) Len() int {\n\treturn 0\n}\n")
 	for _, s := range f.Symbols[1:] {
 		fmt.Println(s.Name, s.Start, s.End)
 	}
@@ -49,9 +47,7 @@ func TestPython(t *testing.T) {
 	if !parse.HasPython {
 		t.Skip("parsing Python needs cgo")
 	}
-	var p parse.Parser
-	defer p.Close()
-	f := p.Parse(t.Context(), parse.Python, python)
+	f := parse.Parse(t.Context(), parse.Python, python)
 	var got []string
 	for _, s := range f.Symbols {
 		got = append(got, fmt.Sprintf("%s %d-%d", s.Name, s.Start, s.End))
@@ -83,9 +79,9 @@ func TestPython(t *testing.T) {
 }
 
 // check parses text as both languages, and checks what all results must hold.
-func check(t *testing.T, p *parse.Parser, text string) {
+func check(t *testing.T, text string) {
 	for _, lang := range []parse.Language{parse.Python, parse.Go} {
-		f := p.Parse(t.Context(), lang, text)
+		f := parse.Parse(t.Context(), lang, text)
 		for _, s := range f.Symbols {
 			if start, end := f.Span(&s); s.Start < 1 || s.End < s.Start || s.End > strings.Count(text, "\n")+1 || start > end {
 				t.Fatalf("%q has %s at lines %d to %d", text, s.Name, s.Start, s.End)
@@ -95,8 +91,6 @@ func check(t *testing.T, p *parse.Parser, text string) {
 }
 
 func TestDamagedSource(t *testing.T) {
-	var p parse.Parser
-	defer p.Close()
 	rng := rand.New(rand.NewPCG(1, 1))
 	for i := range 400 {
 		text := []string{python, golang}[i%2]
@@ -104,7 +98,7 @@ func TestDamagedSource(t *testing.T) {
 			a, b := rng.IntN(len(text)+1), rng.IntN(len(text)+1)
 			text = text[:a] + []string{"", "\\", "'", `"""`, "(", "\n", "\xff", "/*"}[rng.IntN(8)] + text[max(b, a-40):]
 		}
-		check(t, &p, text)
+		check(t, text)
 	}
 }
 
@@ -112,8 +106,6 @@ func FuzzParse(f *testing.F) {
 	f.Add(python)
 	f.Add(golang)
 	f.Fuzz(func(t *testing.T, text string) {
-		var p parse.Parser
-		defer p.Close()
-		check(t, &p, text)
+		check(t, text)
 	})
 }

@@ -21,54 +21,33 @@ const (
 	maxParseTime = 20 * time.Second
 )
 
-type pythonParser struct{ parser *sitter.Parser }
-
-func (p *pythonParser) close() {
-	if p.parser != nil {
-		p.parser.Close()
-		p.parser = nil
-	}
-}
-
-// parse takes definitions and imports from tree-sitter's tree. It leaves
-// expressions to [scanPython], since a call into C for each of their nodes
+// parsePython takes definitions and imports from tree-sitter's tree. It leaves
+// expressions to [content.scanPython], since a call into C for each of their nodes
 // would cost as much again as the parse.
-func (p *pythonParser) parse(ctx context.Context, f *File) bool {
-	if tooDeep(f.Text) {
+func parsePython(ctx context.Context, f *File) bool {
+	parser := sitter.NewParser()
+	defer parser.Close()
+	if tooDeep(f.Text) || parser.SetLanguage(sitter.NewLanguage(grammar.Language())) != nil {
 		return false
 	}
-	tree := p.tree(ctx, f.Text)
+	var options *sitter.ParseOptions
+	if len(f.Text) > watchedSize {
+		ctx, cancel := context.WithTimeout(ctx, maxParseTime)
+		defer cancel()
+		options = &sitter.ParseOptions{ProgressCallback: func(sitter.ParseState) bool { return ctx.Err() != nil }}
+		defer func() { options.ProgressCallback = nil }() // the binding never lets go of options
+	}
+	source := []byte(f.Text)
+	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte { return source[min(offset, len(source)):] }, nil, options)
 	if tree == nil {
 		return false
 	}
 	defer tree.Close()
 	w := pythonWalk{file: f, cursor: tree.Walk()}
 	defer w.cursor.Close()
-	root := tree.RootNode()
-	f.Broken = root.HasError()
-	w.container(0, root, 0, uint(len(f.Text)))
+	f.Broken = tree.RootNode().HasError()
+	w.container(0, tree.RootNode(), 0, uint(len(f.Text)))
 	return true
-}
-
-func (p *pythonParser) tree(ctx context.Context, text string) *sitter.Tree {
-	if p.parser == nil {
-		p.parser = sitter.NewParser()
-		if p.parser.SetLanguage(sitter.NewLanguage(grammar.Language())) != nil {
-			p.close()
-			return nil
-		}
-	}
-	var options *sitter.ParseOptions
-	if len(text) > watchedSize {
-		deadline := time.Now().Add(maxParseTime)
-		options = &sitter.ParseOptions{ProgressCallback: func(sitter.ParseState) bool {
-			return ctx.Err() != nil || time.Now().After(deadline)
-		}}
-		defer func() { options.ProgressCallback = nil }() // the binding never lets go of options
-	}
-	p.parser.Reset()
-	source := []byte(text)
-	return p.parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte { return source[min(offset, len(source)):] }, nil, options)
 }
 
 // tooDeep reports whether text might open more blocks than the grammar's
@@ -90,15 +69,17 @@ func tooDeep(text string) bool {
 			i++
 		case strings.HasPrefix(text[i:], "\\\r\n"):
 			i += 2
+		case width > 64:
+			widths[width] = true
+			fallthrough
 		default:
-			if indenting = false; width > 64 {
-				widths[width] = true
-			}
+			indenting = false
 		}
 	}
 	return len(widths) > limit
 }
 
+// A pythonWalk adds to a file the symbols and imports of its tree.
 type pythonWalk struct {
 	file   *File
 	cursor *sitter.TreeCursor
@@ -117,12 +98,11 @@ func (w *pythonWalk) container(index int, body *sitter.Node, start, end uint) {
 	var own content
 	w.statements(body, 0, func(outer, def *sitter.Node) {
 		from, to := outer.ByteRange()
-		scanPython(&own, w.file.Text[start:from])
+		own.scanPython(w.file.Text[start:from])
 		start = to
 		w.definition(w.file.Symbols[index].Name, outer, def)
 	})
-	scanPython(&own, w.file.Text[start:end])
-	own.fill(&w.file.Symbols[index])
+	own.scanPython(w.file.Text[start:end]).fill(&w.file.Symbols[index])
 }
 
 // statements records the imports under n and passes its definitions to found,
@@ -132,20 +112,16 @@ func (w *pythonWalk) statements(n *sitter.Node, depth int, found func(outer, def
 		return
 	}
 	for _, child := range n.NamedChildren(w.cursor) {
-		switch kind := child.Kind(); kind {
-		case "function_definition", "class_definition":
+		switch kind := child.Kind(); {
+		case kind == "function_definition", kind == "class_definition":
 			found(&child, &child)
-		case "decorated_definition":
-			if def := child.ChildByFieldName("definition"); def != nil {
-				found(&child, def)
-			}
-		case "import_statement", "import_from_statement":
+		case kind == "decorated_definition" && child.ChildByFieldName("definition") != nil:
+			found(&child, child.ChildByFieldName("definition"))
+		case kind == "import_statement", kind == "import_from_statement":
 			w.imports(&child)
-		case "expression_statement", "return_statement":
-		default:
-			if kind == "block" || kind == "ERROR" || strings.HasSuffix(kind, "_statement") || strings.HasSuffix(kind, "_clause") {
-				w.statements(&child, depth+1, found)
-			}
+		case kind == "expression_statement", kind == "return_statement": // most are these, and they hold no definition
+		case kind == "block", kind == "ERROR", strings.HasSuffix(kind, "_statement"), strings.HasSuffix(kind, "_clause"):
+			w.statements(&child, depth+1, found)
 		}
 	}
 }
@@ -167,12 +143,11 @@ func (w *pythonWalk) definition(owner string, outer, def *sitter.Node) {
 	if strings.Contains(w.text(body), "import ") {
 		w.statements(body, 0, func(_, _ *sitter.Node) {})
 	}
-	var own content
-	scanPython(&own, w.text(outer))
-	own.fill(&s)
+	new(content).scanPython(w.text(outer)).fill(&s)
 	w.file.Symbols = append(w.file.Symbols, s)
 }
 
+// bases returns the base classes in a class's argument list, without their type arguments.
 func (w *pythonWalk) bases(list *sitter.Node) (bases []Ref) {
 	if list == nil {
 		return nil
@@ -180,15 +155,15 @@ func (w *pythonWalk) bases(list *sitter.Node) (bases []Ref) {
 	for _, arg := range list.NamedChildren(w.cursor) {
 		if kind := arg.Kind(); kind == "identifier" || kind == "attribute" || kind == "subscript" {
 			name, _, _ := strings.Cut(w.text(&arg), "[")
-			var c content
-			if scanPython(&c, name); len(c.refs) > 0 {
-				bases = append(bases, c.refs[len(c.refs)-1])
+			if refs := new(content).scanPython(name).refs; len(refs) > 0 {
+				bases = append(bases, refs[len(refs)-1])
 			}
 		}
 	}
 	return bases
 }
 
+// imports records what the import statement n binds.
 func (w *pythonWalk) imports(n *sitter.Node) {
 	from := w.text(n.ChildByFieldName("module_name"))
 	if strings.HasSuffix(w.text(n), "*") {

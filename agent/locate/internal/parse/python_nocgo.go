@@ -7,15 +7,9 @@ import "context"
 // HasPython reports whether this build can parse Python.
 const HasPython = false
 
-type pythonParser struct{}
-
-func (*pythonParser) close() {}
-
-// parse makes the whole file one symbol, since tree-sitter needs cgo.
-func (*pythonParser) parse(_ context.Context, f *File) bool {
-	var c content
-	scanPython(&c, f.Text)
-	c.fill(&f.Symbols[0])
+// parsePython makes the whole file one symbol, since tree-sitter needs cgo.
+func parsePython(_ context.Context, f *File) bool {
+	new(content).scanPython(f.Text).fill(&f.Symbols[0])
 	f.Unparsed = true
 	return true
 }

@@ -1,26 +1,29 @@
 package parse
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/search"
 )
 
 // scanPython adds a run of whole statements to c: the names used, the string
-// literals, and the text, with docstrings set apart.
-func scanPython(c *content, src string) {
-	s := pythonScan{content: c, src: src, fresh: true}
-	for s.at < len(src) {
+// literals, and the text, with docstrings set apart. It returns c.
+func (c *content) scanPython(src string) *content {
+	s := pythonScan{content: c, src: src, rest: src, fresh: true}
+	for s.rest != "" {
 		s.step()
 	}
-	c.code = append(c.code, src[s.codeStart:])
+	c.code = append(c.code, s.src)
+	return c
 }
 
+// A pythonScan reads Python token by token. It knows no grammar, so it makes as
+// much of broken code as of whole.
 type pythonScan struct {
 	*content
-	src       string
-	at        int
-	codeStart int
+	src       string      // the source from the end of the last docstring on
+	rest      string      // the end of src that is still to be read
 	depth     int         // of brackets
 	fresh     bool        // nothing of this statement has been read
 	declaring bool        // the next name is being defined
@@ -28,53 +31,57 @@ type pythonScan struct {
 	qualifier search.Term // of the next name
 }
 
+// take reads n bytes, or as many as are left.
+func (s *pythonScan) take(n int) string {
+	taken := s.rest[:min(n, len(s.rest))]
+	s.rest = s.rest[len(taken):]
+	return taken
+}
+
 func (s *pythonScan) step() {
-	c := s.src[s.at]
-	switch {
-	case c == ' ' || c == '\t' || c == '\r':
-		s.at++
-		return
+	switch c := s.rest[0]; {
 	case c == '\n':
 		s.fresh = s.depth == 0
-		s.at++
+		fallthrough
+	case c == ' ' || c == '\t' || c == '\r':
+		s.take(1)
 		return
 	case c == '#':
-		s.at += lineLength(s.src[s.at:])
+		s.take(len(before(s.rest, "\n")))
 		return
 	case c == '"' || c == '\'':
 		s.literal(false)
 	case isNameByte(c):
 		s.name()
 	case c == '.':
-		s.qualifier = s.value
-		if s.value == Bare {
-			s.qualifier = Unknown
-		}
-		s.at++
+		s.qualifier = cmp.Or(s.value, Unknown)
+		s.take(1)
 	default:
 		s.value, s.qualifier = Bare, Bare
-		switch s.at++; c {
-		case '(', '[', '{':
+		switch s.take(1) {
+		case "(", "[", "{":
 			s.depth++
-		case ')', ']', '}':
+		case ")", "]", "}":
 			s.depth = max(s.depth-1, 0)
-		case '\\':
-			s.at++
+		case `\`:
+			s.take(1)
 		}
 	}
 	s.fresh = false
 }
 
+// name reads a keyword, a name, a number or the prefix of a string.
 func (s *pythonScan) name() {
-	start := s.at
-	for s.at < len(s.src) && isNameByte(s.src[s.at]) {
-		s.at++
+	n := 0
+	for n < len(s.rest) && isNameByte(s.rest[n]) {
+		n++
 	}
-	name, rest := s.src[start:s.at], strings.TrimLeft(s.src[s.at:], " ")
-	if len(name) <= 2 && s.at < len(s.src) && (s.src[s.at] == '"' || s.src[s.at] == '\'') && strings.Trim(name, "bBfFrRuU") == "" {
+	name := s.take(n)
+	if n <= 2 && s.rest != "" && (s.rest[0] == '"' || s.rest[0] == '\'') && strings.Trim(name, "bBfFrRuU") == "" {
 		s.literal(strings.ContainsAny(name, "fF"))
 		return
 	}
+	next := strings.TrimLeft(s.rest, " ")
 	qualifier, declared := s.qualifier, s.declaring
 	s.value, s.qualifier, s.declaring = Bare, Bare, false
 	switch name {
@@ -83,82 +90,63 @@ func (s *pythonScan) name() {
 	case "def", "class":
 		s.declaring = true
 	case "import", "from":
-		if s.fresh {
-			s.skipImport()
+		// The names of an import statement are not uses. In brackets they may take several lines.
+		if s.fresh && strings.Contains(before(before(s.rest, "\n"), "#"), "(") {
+			s.take(len(before(s.rest, ")")))
+		} else if s.fresh {
+			s.take(len(before(s.rest, "\n")))
 		}
 	case "and", "as", "async", "await", "else", "in", "is", "not", "or", "return", "raise", "try", "with", "None", "True", "False":
 	case "self", "cls":
 		s.value = Self
 	case "super":
-		if end := strings.IndexByte(rest[:min(len(rest), 200)], ')'); end >= 0 && rest[0] == '(' {
-			s.value, s.at = Super, len(s.src)-len(rest)+end+1
+		if end := strings.IndexByte(next[:min(len(next), 200)], ')'); end >= 0 && next[0] == '(' {
+			s.value, s.rest = Super, next[end+1:]
 		}
 	default:
 		s.value = search.Hash(name)
-		assigned := strings.HasPrefix(rest, "=") && !strings.HasPrefix(rest, "==")
+		assigned := strings.HasPrefix(next, "=") && !strings.HasPrefix(next, "==")
 		if !declared && !assigned && name[0] > '9' {
-			s.refs = append(s.refs, Ref{Qualifier: qualifier, Name: s.value, Call: strings.HasPrefix(rest, "(")})
+			s.refs = append(s.refs, Ref{Qualifier: qualifier, Name: s.value, Call: strings.HasPrefix(next, "(")})
 		}
 	}
 }
 
-// skipImport passes over an import statement, whose names are not uses.
-func (s *pythonScan) skipImport() {
-	n := lineLength(s.src[s.at:])
-	if line, _, _ := strings.Cut(s.src[s.at:s.at+n], "#"); strings.Contains(line, "(") {
-		if n = strings.IndexByte(s.src[s.at:], ')'); n < 0 {
-			n = len(s.src) - s.at
-		}
-	}
-	s.at += n
-}
-
-// literal reads the string that opens here.
+// literal reads the string that opens here. One that starts a statement is a docstring.
 func (s *pythonScan) literal(formatted bool) {
-	quote := s.src[s.at : s.at+1]
-	if rest := s.src[s.at:]; len(rest) >= 3 && rest[1] == rest[0] && rest[2] == rest[0] {
-		quote = rest[:3]
+	code := s.src[:len(s.src)-len(s.rest)]
+	quote := s.rest[:1]
+	if len(s.rest) >= 3 && s.rest[1] == s.rest[0] && s.rest[2] == s.rest[0] {
+		quote = s.rest[:3]
 	}
-	start := s.at + len(quote)
-	end := start
-	for end < len(s.src) && (s.src[end] != quote[0] || !strings.HasPrefix(s.src[end:], quote)) && (len(quote) == 3 || s.src[end] != '\n') {
-		if s.src[end] == '\\' {
-			end++
+	s.take(len(quote))
+	n := 0
+	for n < len(s.rest) && (s.rest[n] != quote[0] || !strings.HasPrefix(s.rest[n:], quote)) && (len(quote) == 3 || s.rest[n] != '\n') {
+		if s.rest[n] == '\\' {
+			n++
 		}
-		end++
+		n++
 	}
-	end = min(end, len(s.src))
-	next := end
-	if strings.HasPrefix(s.src[end:], quote) {
-		next += len(quote)
+	text := s.take(n)
+	s.rest, s.value, s.qualifier = strings.TrimPrefix(s.rest, quote), Bare, Bare
+	if s.fresh {
+		s.code, s.doc, s.src = append(s.code, code), append(s.doc, text), s.rest
+		return
 	}
-	if text := s.src[start:end]; s.fresh {
-		s.code, s.doc, s.codeStart = append(s.code, s.src[s.codeStart:s.at]), append(s.doc, text), next
-	} else {
-		s.literals = append(s.literals, text)
-		if formatted {
-			s.fields(text)
-		}
-	}
-	s.at, s.value, s.qualifier = next, Bare, Bare
-}
-
-// fields records the names in the replacement fields of an f-string.
-func (s *pythonScan) fields(text string) {
-	for _, part := range strings.Split(text, "{")[1:] {
-		if field, _, ok := strings.Cut(part, "}"); ok {
-			var c content
-			scanPython(&c, field)
-			s.refs = append(s.refs, c.refs...)
+	s.literals = append(s.literals, text)
+	if formatted {
+		for _, part := range strings.Split(text, "{")[1:] {
+			if field, _, ok := strings.Cut(part, "}"); ok {
+				s.refs = append(s.refs, new(content).scanPython(field).refs...)
+			}
 		}
 	}
 }
 
-func lineLength(s string) int {
-	if n := strings.IndexByte(s, '\n'); n >= 0 {
-		return n
-	}
-	return len(s)
+// before returns text up to the first mark, or all of it.
+func before(text, mark string) string {
+	text, _, _ = strings.Cut(text, mark)
+	return text
 }
 
 func isNameByte(c byte) bool {

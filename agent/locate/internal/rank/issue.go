@@ -2,6 +2,8 @@ package rank
 
 import (
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,7 +18,6 @@ type issue struct {
 	text, title string
 	prose       string // the sentences, without code, logs and version lists
 	mentions    []mention
-	words       words
 }
 
 // A mention is a name in an issue, such as slugify or models.Field.clean.
@@ -41,6 +42,7 @@ var (
 	dottedName  = regexp.MustCompile(`[\pL_][\pL\d_]*(?:(?:\(\))?(?:\.|::)[\pL_][\pL\d_]*)*`)
 )
 
+// readIssue sorts the lines of text into title, prose and code. Frames are left to [issue.frames].
 func readIssue(text string) *issue {
 	text = strings.ReplaceAll(clip.Middle(text, maxIssue), "\r\n", "\n")
 	if stripped := htmlComment.ReplaceAllString(text, ""); strings.TrimSpace(stripped) != "" {
@@ -64,7 +66,6 @@ func readIssue(text string) *issue {
 		}
 	}
 	is.prose = prose.String()
-	is.words = is.weighWords()
 	return is
 }
 
@@ -105,4 +106,37 @@ func compounds(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// frameLine matches a frame as CPython, IPython, pytest or Go prints it.
+var frameLine = regexp.MustCompile(`File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?` +
+	`|(?P<path>\S+\.py)(?::(?P<line>\d+)[,:])? in (?P<name>[\w.]+)` +
+	`|^\s+(?P<path>\S+\.go):(?P<line>\d+)(?: \+0x|\s*$)`)
+
+func isFrame(line string) bool {
+	return (strings.Contains(line, ".py") || strings.Contains(line, ".go")) && frameLine.MatchString(line)
+}
+
+// A frame is a place in a traceback.
+type frame struct {
+	path, name string
+	line       int
+}
+
+// frames returns the frames of the issue's tracebacks, the innermost first.
+func (is *issue) frames() (frames []frame) {
+	for line := range strings.Lines(is.text) {
+		if isFrame(line) {
+			m := frameLine.FindStringSubmatchIndex(line)
+			group := func(name string) string { return string(frameLine.ExpandString(nil, "$"+name, line, m)) }
+			number, _ := strconv.Atoi(group("line")) // IPython gives none
+			name := group("name")
+			frames = append(frames, frame{group("path"), name[strings.LastIndexByte(name, '.')+1:], number})
+		}
+	}
+	// Go prints the innermost frame first, and Python last.
+	if len(frames) > 0 && !strings.HasSuffix(frames[0].path, ".go") {
+		slices.Reverse(frames)
+	}
+	return frames
 }

@@ -1,10 +1,15 @@
 package rank
 
 import (
+	"cmp"
 	"math"
+	"path"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 )
 
@@ -13,7 +18,7 @@ const plainWord = 0.35
 
 // names scores the definitions and modules that the issue names, and what lies
 // beside them.
-func (q *query) names() {
+func (k *Ranking) names() {
 	type use struct {
 		qualifier, name string
 		place           place
@@ -21,45 +26,46 @@ func (q *query) names() {
 	}
 	seen := map[use]bool{}
 	said := map[string]float64{}
-	for _, m := range q.issue.mentions {
+	for _, m := range k.issue.mentions {
 		u := use{place: m.place, code: m.code}
 		for _, name := range m.parts {
-			if u.qualifier, u.name = u.name, name; len(name) < 2 || seen[u] {
+			u.qualifier, u.name = u.name, name
+			if len(name) < 2 || seen[u] {
 				continue
 			}
 			seen[u] = true
-			if q.name(u.qualifier, name, m) && (m.code || name != strings.ToLower(name)) {
+			if k.name(u.qualifier, name, m) && (m.code || name != strings.ToLower(name)) {
 				said[name] = max(said[name], float64(2+m.place)/4)
 			}
 		}
-		q.module(m)
+		k.module(m)
 	}
-	for _, n := range q.own.nodes {
-		node := &q.g.Nodes[n]
-		q.raiseFile(fileOfNamed, node.File, q.mentioned(n))
+	for _, n := range k.own {
+		node := &k.g.Nodes[n]
+		k.raiseFile(fileOfNamed, node.File, k.mentioned(n))
 		if node.Kind == parse.Method {
-			q.raise(classNamed, n, q.mentioned(node.Parent))
+			k.raise(classNamed, n, k.mentioned(node.Parent))
 		}
 		// A method such as visit_Call is reached by its name, not by an edge.
 		for _, rest, ok := strings.Cut(strings.TrimLeft(node.Short(), "_"), "_"); ok; _, rest, ok = strings.Cut(rest, "_") {
-			q.raise(handlesNamed, n, said[rest])
+			k.raise(handlesNamed, n, said[rest])
 		}
 	}
 }
 
 // mentioned returns how surely the issue names node n.
-func (q *query) mentioned(n int) float64 {
-	return float64(max(q.signals[namedInTitle][n], 0.8*q.signals[namedInProse][n], 0.5*q.signals[namedInCode][n]))
+func (k *Ranking) mentioned(n int) float64 {
+	return float64(max(k.Signals[namedInTitle][n], 0.8*k.Signals[namedInProse][n], 0.5*k.Signals[namedInCode][n]))
 }
 
 // name scores the definitions of one name, each for less the more there are. It
 // reports whether there are any.
-func (q *query) name(qualifier, name string, m mention) bool {
-	nodes := q.g.Named(name)
+func (k *Ranking) name(qualifier, name string, m mention) bool {
+	nodes := k.g.Named(name)
 	if len(nodes) == 0 {
 		return false
 	}
-	if product := slices.DeleteFunc(slices.Clone(nodes), q.notProduct); len(product) > 0 {
+	if product := slices.DeleteFunc(slices.Clone(nodes), k.notProduct); len(product) > 0 {
 		nodes = product
 	}
 	s := [...]signal{inCode: namedInCode, inProse: namedInProse, inTitle: namedInTitle}[m.place]
@@ -68,30 +74,109 @@ func (q *query) name(qualifier, name string, m mention) bool {
 		strength *= plainWord
 	}
 	owners := map[int]bool{}
-	for _, class := range q.g.Named(qualifier) {
-		for _, owner := range q.g.Ancestors(class) {
+	for _, class := range k.g.Named(qualifier) {
+		for _, owner := range k.g.Ancestors(class) {
 			owners[owner] = true
 		}
 	}
 	for _, n := range nodes {
-		q.raise(s, n, strength)
-		if node := &q.g.Nodes[n]; owners[node.Parent] || node.Owner() == "" && moduleName(q.g.FileOf(n).Path) == qualifier {
-			q.raise(s, n, 1)
-			q.raise(qualified, n, 1)
+		k.raise(s, n, strength)
+		if node := &k.g.Nodes[n]; owners[node.Parent] || node.Owner() == "" && moduleName(k.g.FileOf(n).Path) == qualifier {
+			k.raise(s, n, 1)
+			k.raise(qualified, n, 1)
 		}
 	}
 	return true
 }
 
 // module scores the files that a dotted name such as db.models.query leads to.
-func (q *query) module(m mention) {
+func (k *Ranking) module(m mention) {
 	for end := min(len(m.parts), 10); end >= 2; end-- {
 		name := strings.Join(m.parts[:end], "/")
-		if files := append(q.filesAt(name+".py", end), q.filesAt(name+"/__init__.py", end+1)...); len(files) > 0 {
+		if files := append(k.filesAt(name+".py", end), k.filesAt(name+"/__init__.py", end+1)...); len(files) > 0 {
 			for _, file := range files {
-				q.raiseFile(moduleNamed, file, float64(1+m.place)/3/float64(len(files)))
+				k.raiseFile(moduleNamed, file, float64(1+m.place)/3/float64(len(files)))
 			}
 			return
 		}
 	}
 }
+
+// filePath matches a path, perhaps with a line as editors and code hosts write it.
+var filePath = regexp.MustCompile(`([\w./\\-]*\w\.[A-Za-z]\w{0,5})\b(?:(?::|#L|, line | line )(\d+))?`)
+
+// traceback scores the frames that lie in the repository.
+func (k *Ranking) traceback() {
+	depth := 0.0
+	for _, f := range k.issue.frames() {
+		files := k.filesAt(f.path, 2)
+		if len(files) == 1 {
+			depth++
+			k.raise(inTraceback, k.nodeAt(files[0], f.name, f.line), 1/depth)
+			k.raiseFile(fileInTraceback, files[0], math.Sqrt(1/depth))
+		}
+	}
+}
+
+// namedPaths scores the files and lines that the issue names outside tracebacks.
+func (k *Ranking) namedPaths() {
+	for line := range strings.Lines(k.issue.text) {
+		if !strings.Contains(line, ".") || isFrame(line) {
+			continue
+		}
+		for _, m := range filePath.FindAllStringSubmatch(line, -1) {
+			files := k.filesAt(m[1], 1)
+			for _, file := range files {
+				k.raiseFile(pathNamed, file, 1/float64(len(files)))
+				k.titled[file] = k.titled[file] || line == k.issue.title && len(files) == 1
+				if number, err := strconv.Atoi(m[2]); err == nil {
+					k.raise(lineNamed, k.nodeAt(file, "", number), 1/float64(len(files)))
+				}
+			}
+		}
+	}
+}
+
+// filesAt returns the files whose paths end most like name. They must share
+// with it at least the given number of elements, or all of one of the two.
+func (r *Ranker) filesAt(name string, least int) (files []int) {
+	want := strings.Split(strings.ReplaceAll(name, `\`, "/"), "/")
+	best := 0
+	for _, file := range r.byBase[want[len(want)-1]] {
+		have := strings.Split(r.g.Files[file].Path, "/")
+		n := 0
+		for n < min(len(have), len(want)) && have[len(have)-1-n] == want[len(want)-1-n] {
+			n++
+		}
+		if n < min(least, len(have), len(want)) || n < best {
+			continue
+		}
+		if n > best {
+			best, files = n, nil
+		}
+		files = append(files, file)
+	}
+	return files
+}
+
+// nodeAt returns the definition in a file that has the name and lies nearest to
+// the line, which may be that of another version. Failing that, it returns the
+// innermost one around the line.
+func (r *Ranker) nodeAt(file int, name string, line int) int {
+	f := &r.g.Files[file]
+	// Symbol 0 is the file itself, so it stands for none.
+	around, named, nearest := 0, 0, math.MaxInt
+	for i, s := range f.Symbols {
+		distance := max(s.Start-line, line-s.End, 0)
+		if distance == 0 {
+			around = i
+		}
+		if s.Kind != parse.Module && s.Short() == name && distance < nearest {
+			named, nearest = i, distance
+		}
+	}
+	return f.Node + cmp.Or(named, around)
+}
+
+// moduleName returns the name under which a file is imported.
+func moduleName(file string) string { return path.Base(graph.ModulePath(file)) }

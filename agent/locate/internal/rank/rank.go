@@ -9,27 +9,25 @@ package rank
 import (
 	"math"
 	"path"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
+	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/internal/search"
 )
 
 // A Ranker ranks the nodes of one graph. It is safe for concurrent use.
 type Ranker struct {
-	g *graph.Graph
-	// The bags are by node or by file. Tests are left out of own and files, since
-	// they speak as issues do and would make the telling words seem common.
-	bodies, quotable []search.Bag
-	own              corpus
-	files, paths     []search.Bag
-	byBase           map[string][]int
-	prior            [NumSignals][]float32
-}
-
-// A corpus holds the nodes that are neither tests nor prose.
-type corpus struct {
-	nodes               []int
-	bodies, code, names []search.Bag
+	g                *graph.Graph
+	bodies, quotable []search.Bag // by node
+	// own lists the nodes that are neither tests nor prose, and its bags follow its
+	// order. Tests are left out here and in files, since they speak as issues do
+	// and would make the telling words seem common.
+	own                          []int
+	ownBodies, ownCode, ownNames []search.Bag
+	files, paths                 []search.Bag     // by file
+	byBase                       map[string][]int // the files of each base name
+	prior                        [NumSignals][]float32
 }
 
 // New returns a Ranker for g.
@@ -45,9 +43,8 @@ func New(g *graph.Graph) *Ranker {
 	for n, node := range g.Nodes {
 		r.bodies, r.quotable = append(r.bodies, node.Words), append(r.quotable, node.Quotes)
 		if role := g.FileOf(n).Role; role == graph.Product || role == graph.Aside {
-			own := &r.own
-			own.nodes, own.bodies = append(own.nodes, n), append(own.bodies, node.Words)
-			own.code, own.names = append(own.code, node.Code), append(own.names, node.Names)
+			r.own, r.ownBodies = append(r.own, n), append(r.ownBodies, node.Words)
+			r.ownCode, r.ownNames = append(r.ownCode, node.Code), append(r.ownNames, node.Names)
 		}
 	}
 	r.measurePriors()
@@ -56,95 +53,31 @@ func New(g *graph.Graph) *Ranker {
 
 func (r *Ranker) notProduct(n int) bool { return r.g.FileOf(n).Role != graph.Product }
 
-// A query holds the signals of every node for one issue.
-type query struct {
-	*Ranker
-	issue     *issue
-	suggested map[int]float64 // how strongly a model suggests a node
-	titled    map[int]bool    // the files that the title names
-	matches   *search.Matches // of the issue in all bodies
-	seeds     []float64       // from where suspicion spread along the edges
-	signals   [NumSignals][]float32
-}
-
-func (r *Ranker) measure(f Formula, text string, suggested []int) *query {
-	q := &query{Ranker: r, issue: readIssue(text), signals: r.prior, suggested: map[int]float64{}, titled: map[int]bool{}}
-	for i, n := range suggested {
-		q.suggested[n] = max(q.suggested[n], 1/math.Sqrt(1+float64(i)/2))
+// measurePriors describes each symbol apart from any issue. Faults gather in
+// long functions with many branches, and seldom in those that much else uses.
+func (r *Ranker) measurePriors() {
+	for s := int(length); s < NumSignals; s++ {
+		r.prior[s] = make([]float32, len(r.g.Nodes))
 	}
-	for s := range length {
-		q.signals[s] = make([]float32, len(r.g.Nodes))
-	}
-	for _, step := range []struct {
-		first   signal
-		measure func()
-	}{
-		{body, q.bodyWords}, {bodyTitle, q.symbolWords}, {fileBest, q.fileWords},
-		{namedInTitle, q.names}, {pathNamed, q.namedPaths}, {inTraceback, q.traceback}, {message, q.quotes},
-		{usedByNamed, q.followNames}, {usedByMatch, q.followMatches}, {tested, q.followTests},
-	} {
-		if f.uses(step.first) {
-			step.measure()
+	scale := func(x int) float32 { return float32(math.Log1p(float64(x)) / 4) }
+	for n, node := range r.g.Nodes {
+		f, terms, conditions := &r.g.Files[node.File], float32(0), node.Branches
+		for _, c := range node.Code {
+			terms += c.N
 		}
-	}
-	return q
-}
-
-// Signals returns every signal of every node, for fitting.
-func (r *Ranker) Signals(issue string) [NumSignals][]float32 {
-	return r.measure(Hybrid, issue, nil).signals
-}
-
-// raise lifts a signal of a node to at least value.
-func (q *query) raise(s signal, node int, value float64) {
-	q.signals[s][node] = max(q.signals[s][node], float32(value))
-}
-
-// raiseFile does so for all nodes of a file, which must be raised no other way.
-func (q *query) raiseFile(s signal, file int, value float64) {
-	f := &q.g.Files[file]
-	if column := q.signals[s][f.Node : f.Node+len(f.Symbols)]; float32(value) > column[0] {
-		for i := range column {
-			column[i] = float32(value)
+		switch name := node.Short(); {
+		case f.Language == parse.Source || f.Unparsed: // the file stands for its functions
+			conditions = strings.Count(f.Text, "if ")
+		case node.Kind == parse.Module:
+			r.prior[isModule][n] = 1
+		case node.Kind == parse.Class:
+			r.prior[isClass][n] = 1
+		case strings.HasPrefix(name, "_") && !strings.HasSuffix(name, "__"):
+			r.prior[isPrivate][n] = 1
 		}
+		r.prior[length][n] = scale(min(int(terms), 1000))
+		r.prior[branches][n] = scale(min(conditions, 40))
+		r.prior[fileLength][n] = scale(len(f.Symbols))
+		r.prior[users][n] = scale(len(node.In))
 	}
-}
-
-// raiseFiles gives every node the highest value that from has in its file.
-func (q *query) raiseFiles(s, from signal) {
-	for n, value := range q.signals[from] {
-		if value > 0 {
-			q.raiseFile(s, q.g.Nodes[n].File, float64(value))
-		}
-	}
-}
-
-// relative scales scores, in place, so that the best of those in the product is
-// 1. Others that are better still stay below 2.
-func relative(scores []float64, inProduct func(i int) bool) []float64 {
-	var top, topOfAll float64
-	for i, score := range scores {
-		if topOfAll = max(topOfAll, score); score > top && inProduct(i) {
-			top = score
-		}
-	}
-	if top == 0 {
-		top = topOfAll
-	}
-	for i, score := range scores {
-		if score > top {
-			scores[i] = 2 - top/score
-		} else if score > 0 {
-			scores[i] = score / top
-		}
-	}
-	return scores
-}
-
-// squash maps any amount of evidence below 1, and makes the first count most.
-func squash(x float64) float64 {
-	if x == 0 {
-		return 0
-	}
-	return math.Tanh(math.Sqrt(x))
 }

@@ -1,27 +1,20 @@
-package splice_test
+package locate
 
 import (
-	"context"
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
-	"github.com/agentsmith/agentsmith/agent/locate/internal/splice"
 )
 
-func Example() {
-	target := splice.Target{Path: "m.go", Name: "f"}
-	text, _ := target.Replace(context.Background(), "package m\n\n// f counts.\nfunc f() int { return 1 }\n", "// f counts.\nfunc f() int { return 2 }")
-	fmt.Print(text)
-	// Output:
-	// package m
-	//
-	// // f counts.
-	// func f() int { return 2 }
+func TestSpliceDoesNotRepeatAComment(t *testing.T) {
+	got, err := splice(t.Context(), "package m\n\n// f counts.\nfunc f() int { return 1 }\n", Symbol{Path: "m.go", Name: "f"}, "// f counts.\nfunc f() int { return 2 }")
+	if want := "package m\n\n// f counts.\nfunc f() int { return 2 }\n"; got != want || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
 }
 
-func TestReplace(t *testing.T) {
+func TestSplice(t *testing.T) {
 	if !parse.HasPython {
 		t.Skip("parsing Python needs cgo")
 	}
@@ -35,7 +28,7 @@ func TestReplace(t *testing.T) {
 		"missing":          {"g", "", "error: m.py does not define g"},
 		"not UTF-8":        {"f", "def f(): '\xe9'\n", "error: f is not UTF-8"},
 	} {
-		got, err := splice.Target{Path: "m.py", Name: test.symbol, Line: 3}.Replace(t.Context(), test.text, code)
+		got, err := splice(t.Context(), test.text, Symbol{Path: "m.py", Name: test.symbol, StartLine: 3}, code)
 		if got != test.want && (err == nil || !strings.HasPrefix("error: "+err.Error(), test.want)) {
 			t.Errorf("%s: got %q, %v", name, got, err)
 		}
