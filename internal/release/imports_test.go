@@ -20,7 +20,7 @@ var mayImport = map[string]string{
 	"agent/*": "agent agent/* extract sandbox provider",
 	"mcp":     "agent sandbox provider",
 	"bench":   "agent extract sandbox provider",
-	"bench/*": "bench bench/* agent agent/* extract sandbox provider provider/*",
+	"bench/*": "bench bench/* agent agent/* extract sandbox sandbox/* provider provider/*",
 }
 
 func part(name string) string {
