@@ -14,11 +14,8 @@ import (
 func PassAtK(verdicts []Graded, k int) (share float64, tasks int) {
 	byTask := map[string]stats.Score{}
 	for _, g := range verdicts {
-		switch s := byTask[g.TaskID]; g.Verdict.Status {
-		case Resolved:
-			byTask[g.TaskID] = stats.Score{Passed: s.Passed + 1, Tried: s.Tried + 1}
-		case Failed:
-			byTask[g.TaskID] = stats.Score{Passed: s.Passed, Tried: s.Tried + 1}
+		if status := g.Verdict.Status; status == Resolved || status == Failed {
+			byTask[g.TaskID] = byTask[g.TaskID].Add(status == Resolved)
 		}
 	}
 	scores := slices.Collect(maps.Values(byTask))

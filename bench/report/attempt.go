@@ -11,15 +11,20 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// An attempt is what the statistics need of a result, without its long texts.
+// An attempt is what the statistics need of a result, without its long texts. As
+// JSON it is a mark in the page's grid, with short names since a page holds thousands.
 type attempt struct {
-	task            string // see tallyTasks
+	Status     bench.Status `json:"s,omitempty"` // empty if the job has not run
+	Link       string       `json:"k,omitempty"`
+	Trace      int          `json:"t"` // the place of the whole result in the page
+	Repeat     int          `json:"r,omitempty"`
+	Flags      []string     `json:"f,omitempty"`
+	FalseClaim bool         `json:"c,omitempty"` // an answer that the grader found wrong
+
+	task            string // see identifyTasks
 	id, hash, group string // the task's
-	repeat          int
-	status          bench.Status // empty if the job has not run
 	kind, rules     string
 	reason          string // of an error
-	flags           []string
 	metrics         map[string]float64
 	tests, seen     int
 	claimed         bool
@@ -36,77 +41,71 @@ type attempt struct {
 	steps, unusable, repaired int
 	patch                     bool
 	touch                     int // see firstTouch
-	trace                     int // the place of the whole result in the page
-	link                      string
 }
 
-// tallyTasks tallies runs, having decided which attempts are at the same task: those with one id,
-// unless their hashes show that it has stood for several. A result without a hash
-// is taken at its id, and the report warns where its data may have differed.
-func tallyTasks(runs []*run) {
+func newAttempt(r bench.Result) *attempt {
+	v, steps, files := r.Verdict, r.Trajectory.Steps, patchedFiles(r.Solution)
+	a := &attempt{
+		id: r.Job.TaskID, hash: r.Job.TaskHash, group: r.Job.Group, Repeat: r.Job.Repeat,
+		Status: v.Status, kind: v.Kind, rules: v.Rules, Flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
+		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
+		usage: r.Usage, billed: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
+		FalseClaim: r.Claimed && v.Status == bench.Failed, patch: len(files) > 0, touch: firstTouch(steps, files),
+	}
+	if r.Summary().Errors > 0 { // which takes in any status that is unknown
+		a.Status, a.reason = bench.Error, clip.Line(cmp.Or(v.Reason, r.Error, "no reason given"), 500)
+	}
+	if own := filter(r.Calls, func(c bench.Call) bool { return !c.Discarded }); len(own) < len(r.Calls) {
+		r.SetCalls(own)
+		a.usage = r.Usage
+	}
+	a.seen = countIf(v.Tests, func(t bench.Test) bool { return t.Seen })
+	a.unusable = countIf(steps, func(s agent.Step) bool { return s.Outcome == agent.OutcomeUnusable })
+	a.repaired = countIf(steps, func(s agent.Step) bool { return s.Outcome != agent.OutcomeUnusable && len(s.Action.Notes) > 0 })
+	return a
+}
+
+// finished reports whether the grader judged a's solution. No other attempt says
+// anything about the model, so no other enters a score.
+func (a *attempt) finished() bool { return a.Status == bench.Resolved || a.Status == bench.Failed }
+
+func (a *attempt) resolved() bool { return a.Status == bench.Resolved }
+
+func (a *attempt) taskID() string { return a.id }
+
+func (a *attempt) flags() []string { return a.Flags }
+
+func (a *attempt) groupName() string { return cmp.Or(a.group, "(none)") }
+
+// identifyTasks decides which attempts of runs are at the same task, and totals each
+// run accordingly. They are those with one id, unless their hashes show that it has
+// stood for several tasks. A result without a hash is taken at its id, and the report
+// warns where its data may have differed.
+func identifyTasks(runs []*run) {
 	first, several := map[string]string{}, map[string]bool{}
-	for _, r := range runs {
-		for _, a := range r.attempts {
-			first[a.id] = cmp.Or(first[a.id], a.hash)
-			several[a.id] = several[a.id] || a.hash != "" && a.hash != first[a.id]
-		}
+	for _, a := range allAttempts(runs...) {
+		first[a.id] = cmp.Or(first[a.id], a.hash)
+		several[a.id] = several[a.id] || a.hash != "" && a.hash != first[a.id]
 	}
 	for _, r := range runs {
 		for _, a := range r.attempts {
 			a.task = a.id + when(several[a.id], "\x00"+a.hash) // which sorts as the ids do
 		}
-		slices.SortFunc(r.attempts, func(a, b *attempt) int { return cmp.Or(natural(a.task, b.task), a.repeat-b.repeat) })
-		r.tally = newTally(r.attempts)
+		slices.SortFunc(r.attempts, func(a, b *attempt) int { return cmp.Or(natural(a.task, b.task), a.Repeat-b.Repeat) })
+		r.totals = total(r.attempts)
 	}
 }
 
-func newAttempt(r bench.Result) *attempt {
-	v, steps := r.Verdict, r.Trajectory.Steps
-	a := &attempt{
-		id: r.Job.TaskID, hash: r.Job.TaskHash, group: r.Job.Group, repeat: r.Job.Repeat,
-		status: v.Status, kind: v.Kind, rules: v.Rules, flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
-		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
-		usage: keptUsage(r), billed: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
-	}
-	switch v.Status {
-	case "", bench.Resolved, bench.Failed, bench.Skipped:
-	default:
-		a.status, a.reason = bench.Error, clip.Line(cmp.Or(v.Reason, r.Error, "no reason given"), 500)
-	}
-	for _, test := range v.Tests {
-		a.seen += count(test.Seen)
-	}
-	for _, step := range steps {
-		if step.Outcome == agent.OutcomeUnusable {
-			a.unusable++
-		} else if len(step.Action.Notes) > 0 {
-			a.repaired++
-		}
-	}
-	if files := patchedFiles(r.Solution); len(files) > 0 {
-		a.patch, a.touch = true, firstTouch(steps, files)
-	}
-	return a
+func allAttempts(runs ...*run) []*attempt {
+	return slices.Concat(mapped(runs, func(r *run) []*attempt { return r.attempts })...)
 }
 
-// keptUsage returns the usage of the try that r tells of.
-func keptUsage(r bench.Result) provider.Usage {
-	if slices.ContainsFunc(r.Calls, func(c bench.Call) bool { return c.Discarded }) {
-		r.SetCalls(slices.DeleteFunc(slices.Clone(r.Calls), func(c bench.Call) bool { return c.Discarded }))
+// taskIDs returns the id of every task that the runs have tried or plan to, by
+// its key.
+func taskIDs(runs ...*run) map[string]string {
+	ids := map[string]string{}
+	for _, a := range allAttempts(runs...) {
+		ids[a.task] = a.id
 	}
-	return r.Usage
-}
-
-// finished reports whether the grader judged a's solution. No other attempt says
-// anything about the model, so no other enters a score.
-func (a *attempt) finished() bool { return a.status == bench.Resolved || a.status == bench.Failed }
-
-// falseClaim reports an answer that the grader judged and found wrong.
-func (a *attempt) falseClaim() bool { return a.claimed && a.status == bench.Failed }
-
-func count(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+	return ids
 }

@@ -32,7 +32,8 @@ func cause(message, task, model string) string {
 	var kept []string
 	var before, last string // the last two words, and the last one
 	for _, w := range word.FindAllString(retryHint.ReplaceAllString(message, ""), -1) {
-		if w = strings.Trim(w, ":.…"); w == "" {
+		w = strings.Trim(w, ":.…")
+		if w == "" {
 			continue
 		}
 		lower := strings.ToLower(w)

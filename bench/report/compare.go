@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,7 +34,7 @@ func Compare(a, b Side) ([]Comparison, error) {
 	if err != nil {
 		return nil, err
 	}
-	tallyTasks(slices.Concat(as, bs)) // the sides may come from two stores
+	identifyTasks(slices.Concat(as, bs)) // the sides may come from two stores
 	var pairs []*pair
 	for _, x := range as {
 		for _, y := range bs {
@@ -47,38 +48,29 @@ func Compare(a, b Side) ([]Comparison, error) {
 	}
 	// The closest pairs are chosen first, or an outage would put another in the place of one.
 	pairs = closest(pairs, a.Runs != b.Runs)
-	var missing []string
-	for _, p := range pairs {
-		if p.tasks == 0 {
-			missing = append(missing, plain(fmt.Sprintf("%s and %s finished no task in common (%s)", p.a, p.b, p.why(p.a.name(), p.b.name()))))
-		}
-	}
-	if pairs = adjust(pairs); len(pairs) == 0 {
+	missing := mapped(filter(pairs, func(p *pair) bool { return p.Tasks == 0 }), func(p *pair) string {
+		return plain(fmt.Sprintf("%s and %s finished no task in common (%s)", p.a, p.b, p.why(p.a.name(), p.b.name())))
+	})
+	if len(missing) == len(pairs) {
 		return nil, fmt.Errorf("report: %s", strings.Join(missing, "\n"))
 	}
-	var comparisons []Comparison
-	for _, p := range pairs {
-		comparisons = append(comparisons, p.comparison(missing))
-	}
-	return comparisons, nil
+	return mapped(adjust(pairs), func(p *pair) Comparison { return p.comparison(missing) }), nil
 }
 
 // closest keeps the pairs that differ least. If the sides were picked by
 // different terms, a run is set against itself only for want of anything else.
-func closest(pairs []*pair, distinct bool) []*pair {
+func closest(pairs []*pair, apart bool) []*pair {
 	distance := func(p *pair) int {
-		if distinct && len(p.differ) == 0 && p.a.detail == p.b.detail {
-			return 1 << 20
+		if apart && len(p.differ) == 0 && p.a.detail == p.b.detail {
+			return math.MaxInt
 		}
 		return len(p.differ)
 	}
-	least := 1 << 20
-	for _, p := range pairs {
-		least = min(least, distance(p))
-	}
-	return slices.DeleteFunc(pairs, func(p *pair) bool { return distance(p) > least })
+	least := slices.Min(mapped(pairs, distance))
+	return filter(pairs, func(p *pair) bool { return distance(p) == least })
 }
 
+// pick returns the side's runs. An outdated result is in none of them.
 func (s Side) pick() ([]*run, error) {
 	if s.Results == nil {
 		return nil, errors.New("report: a side of the comparison has no Results")
@@ -87,14 +79,14 @@ func (s Side) pick() ([]*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	boards = slices.DeleteFunc(boards, func(b *board) bool { return strings.HasSuffix(b.name, outdated) })
+	boards = slices.DeleteFunc(boards, func(b *board) bool { return strings.HasSuffix(b.Name, outdated) })
 	var picked []*run
 	var all strings.Builder
 	for _, b := range boards {
 		for _, r := range b.runs {
-			fmt.Fprintf(&all, "\n  %s  %s", r.id, plain(b.name+": "+r.String()))
-			if r = r.match(s.Runs); r != nil && r.done > 0 {
-				picked = append(picked, r)
+			fmt.Fprintf(&all, "\n  %s  %s", r.id, plain(b.Name+": "+r.String()))
+			if part := r.match(s.Runs); part != nil && len(part.done) > 0 {
+				picked = append(picked, part)
 			}
 		}
 	}
@@ -104,15 +96,15 @@ func (s Side) pick() ([]*run, error) {
 	return picked, nil
 }
 
-// match returns as much of r as the terms pick, or nil.
-func (r *run) match(terms string) *run {
-	for term := range strings.SplitSeq(terms, ",") {
+// match returns as much of r as the selector picks, or nil.
+func (r *run) match(selector string) *run {
+	for term := range strings.SplitSeq(selector, ",") {
 		term = strings.TrimSpace(term)
 		name, value, named := strings.Cut(term, "=")
 		switch {
 		case slices.Contains([]string{"", r.id, r.job.Model, r.job.Scaffold, r.job.Suite}, term):
 		case named && name == "repeat":
-			r = r.only(func(a *attempt) bool { return strconv.Itoa(a.repeat) == value })
+			r = r.only(func(a *attempt) bool { return strconv.Itoa(a.Repeat) == value })
 			r.detail = join(", ", r.detail, term)
 		case !named || r.setting(name) != value:
 			return nil

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // A Comparison sets run B against run A on the tasks that both finished.
@@ -40,66 +42,64 @@ type Comparison struct {
 	text string
 }
 
-// String describes c for a terminal, with each run's costs and conduct.
+// String describes c for a terminal, with each run's costs and claims.
 func (c Comparison) String() string { return c.text }
 
-// comparison takes the warnings that are not about p's own runs.
+// comparison completes p's Comparison. It takes the warnings that are not about p's
+// own runs.
 func (p *pair) comparison(others []string) Comparison {
 	a, b := p.shared(p.a), p.shared(p.b)
-	c := Comparison{
-		Suite: a.suite(), A: p.a.String(), B: p.b.String(), Changes: append([]string{}, p.changes()...),
-		Tasks: p.tasks, Won: append([]string{}, p.won...), Lost: append([]string{}, p.lost...), LeftOut: append([]string{}, p.leftOut...),
-		RateA: a.rate.Value, RateB: b.rate.Value, Low: p.gain.Low, High: p.gain.High,
-		Test: p.test(), P: p.p, Adjusted: p.adjusted, Warnings: append(p.warnings(a, b), others...),
-	}
+	c := p.Comparison
+	c.Suite, c.A, c.B = a.suite(), p.a.String(), p.b.String()
+	c.RateA, c.RateB = a.rate.Value, b.rate.Value
+	c.Changes = mapped(p.differ, func(name string) string {
+		value := func(r *run) string { return cmp.Or(r.shown(name, []*run{a, b}, 80), "unset") }
+		return fmt.Sprintf("%s: %s → %s", name, value(a), value(b))
+	})
+	x, y := a.executors(), b.executors()
+	c.Warnings = nonEmpty(slices.Concat([]string{p.confounded()}, p.warnings("A", p.a, a), p.warnings("B", p.b, b), []string{
+		when(x != y && x != "" && y != "", fmt.Sprintf("A ran under %s and B under %s", x, y)),
+		when(a.commits() != b.commits(), fmt.Sprintf("A ran at commit %s and B at %s", a.commits(), b.commits())),
+	}, others)...)
 	c.text = c.describe(p.finding(), sideBySide(a, b))
 	return c
 }
 
-// warnings takes the parts of p's runs that lie on their shared tasks.
-func (p *pair) warnings(a, b *run) []string {
-	warnings := []string{p.confounded()}
-	for _, side := range []struct {
-		name         string
-		whole, share *run
-	}{{"A", p.a, a}, {"B", p.b, b}} {
-		warn := func(applies bool, format string, args ...any) {
-			if applies {
-				warnings = append(warnings, side.name+" "+fmt.Sprintf(format, args...))
-			}
-		}
-		r, gaps, repeats := side.whole, p.gaps(side.whole), side.share.unfinished()
-		warn(r.label() != "", "is not a live model's run: it is labelled %s", r.label())
-		warn(gaps != "", "did not finish every task (%s), and those count for neither run", gaps)
-		warn(repeats != "", "did not finish every repeat of the shared tasks (%s), and is scored on the rest", repeats)
-		warn(side.share.flagged > 0, "has %s: %s", plural(side.share.flagged, "flagged verdict"), breakdown(side.share.doubts))
+// warnings takes one of p's runs, and its part on the shared tasks. A warning that
+// does not apply is empty.
+func (p *pair) warnings(name string, r, shared *run) []string {
+	gaps, repeats := p.gaps(r), unfinished(shared.statuses)
+	flags := breakdown(slices.Concat(mapped(shared.finished, (*attempt).flags)...), func(flag string) string { return clip.Line(flag, 60) })
+	return []string{
+		when(r.label != "", fmt.Sprintf("%s is not a live model's run: it is labelled %s", name, r.label)),
+		when(gaps != "", fmt.Sprintf("%s did not finish every task (%s), and those count for neither run", name, gaps)),
+		when(repeats != "", fmt.Sprintf("%s did not finish every repeat of the shared tasks (%s), and is scored on the rest", name, repeats)),
+		when(shared.flagged > 0, fmt.Sprintf("%s has %s: %s", name, plural(shared.flagged, "flagged verdict"), flags)),
 	}
-	if x, y := a.executorNames(), b.executorNames(); x != y && x != "" && y != "" {
-		warnings = append(warnings, fmt.Sprintf("A ran under %s and B under %s", x, y))
-	}
-	if a.commits() != b.commits() {
-		warnings = append(warnings, fmt.Sprintf("A ran at commit %s and B at %s", cmp.Or(a.commits(), "unknown"), cmp.Or(b.commits(), "unknown")))
-	}
-	return slices.DeleteFunc(warnings, func(w string) bool { return w == "" })
+}
+
+// measures returns the figures that a comparison gives for each side.
+func (r *run) measures() (m row) {
+	claimed, wrong := r.claims()
+	m.add("Resolved", rateCell(r))
+	m.add("Claimed", share(claimed, len(r.finished)))
+	m.add("Claimed and wrong", share(len(wrong), claimed))
+	m.add("Malformed replies", malformedCell(r))
+	m.add("Tests seen", seenCell(r))
+	m.add("Cost per resolved task", costPerResolved(r))
+	m.add("Tokens per resolved task", tokensPerResolved(r))
+	m.add("Time per resolved task", timePerResolved(r))
+	m.add("Stop reasons", cell{Text: r.stopReasons()})
+	return m
 }
 
 func sideBySide(a, b *run) *table {
-	type measure = column[*tally]
-	measures := []measure{
-		{"Resolved", rateCell},
-		{"Claimed", func(t *tally) cell { return share(t.claimed, t.finished) }},
-		{"Claimed and wrong", func(t *tally) cell { return share(t.falseClaims, t.claimed) }},
-		{"Malformed replies", func(t *tally) cell { return share(t.unusable, t.steps) }},
-		{"Tests seen", seenCell},
-		{"Cost per resolved task", func(t *tally) cell { return costCell(t.usage, t.resolved) }},
-		{"Tokens per resolved task", tokensPerResolved},
-		{"Time per resolved task", timePerResolved},
-		{"Stop reasons", func(t *tally) cell { return cell{Text: breakdown(t.stops)} }},
+	t := &table{Head: []cell{words(""), {Text: labelled("A", a.label)}, {Text: labelled("B", b.label)}}}
+	inB := b.measures()
+	for i, inA := range a.measures() {
+		t.Rows = append(t.Rows, []cell{words(inA.Column), inA, inB[i]})
 	}
-	return fill(table{}, measures, 1,
-		column[measure]{"", func(m measure) cell { return words(m.head) }},
-		column[measure]{labelled("A", a.label()), func(m measure) cell { return m.cell(&a.tally) }},
-		column[measure]{labelled("B", b.label()), func(m measure) cell { return m.cell(&b.tally) }})
+	return t
 }
 
 func (c Comparison) describe(finding string, measures *table) string {

@@ -61,7 +61,7 @@ func outcomes(model, scaffold string, patterns ...string) results {
 	return rs
 }
 
-const patch = `diff --git a/shop/cart.py b/shop/cart.py
+const cartPatch = `diff --git a/shop/cart.py b/shop/cart.py
 --- a/shop/cart.py
 +++ b/shop/cart.py
 @@ -10,3 +10,3 @@ def total(items):
@@ -91,13 +91,13 @@ func invented(n int) results {
 			}
 		}
 		job.Model, job.Scaffold = "", "reference"
-		rs = append(rs, bench.Result{Job: job, Origin: bench.OriginControl, Solution: patch, Verdict: bench.Verdict{Status: bench.Resolved}})
+		rs = append(rs, bench.Result{Job: job, Origin: bench.OriginControl, Solution: cartPatch, Verdict: bench.Verdict{Status: bench.Resolved}})
 	}
 	return rs
 }
 
 func inventResult(rng *rand.Rand, job bench.Job, solved bool, steps int, price float64) bench.Result {
-	r := bench.Result{Job: job, Claimed: true, Solution: patch, Started: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC), Commit: "0123456789ab"}
+	r := bench.Result{Job: job, Claimed: true, Solution: cartPatch, Started: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC), Commit: "0123456789ab"}
 	r.Trajectory = agent.Result{Stop: agent.StopAnswer, System: strings.Repeat("You solve tasks by writing Python.\n", 60)}
 	for i := range steps {
 		code := []string{"print(search_code('def total'))", "print(read_file('/testbed/shop/cart.py'))"}[min(i, 1)]
@@ -142,7 +142,7 @@ func poisoned() results {
 	return rs.with(func(r *bench.Result) {
 		r.Job.Suite, r.Job.Group, r.Job.TaskID = h, r.Job.TaskID+h, r.Job.TaskID+h
 		r.Job.Settings = bench.Settings{Prompt: h, Labels: map[string]string{h: h + r.Job.Scaffold}}
-		r.Solution, r.Error, r.Commit, r.Origin = patch+"+"+h, h, h, h
+		r.Solution, r.Error, r.Commit, r.Origin = cartPatch+"+"+h, h, h, h
 		r.Calls = []bench.Call{{URL: h, Attempts: 1}}
 		r.Verdict = bench.Verdict{Status: r.Verdict.Status, Reason: h, Kind: h, Rules: h, Flags: []string{h, "a\n\n# b\x1b[2J\u202e"}, Log: h,
 			Tests: []bench.Test{{Name: h, Group: h}}, Metrics: map[string]float64{h: 1}}

@@ -1,10 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -57,19 +56,8 @@ func dollars(v float64) string {
 	return "$" + figure(v)
 }
 
-// cost writes the cost of u, shared among n.
-func cost(u provider.Usage, n int) string {
-	switch {
-	case u.Dollars == nil && u.Input+u.Output > 0:
-		return "unknown"
-	case u.Dollars == nil || n == 0:
-		return absent
-	}
-	return estimated(u) + dollars(*u.Dollars/float64(n))
-}
-
 // estimated returns the mark for a figure that rests on guessed token counts.
-func estimated(u provider.Usage) string { return strings.Repeat("≈", count(u.Estimated)) }
+func estimated(u provider.Usage) string { return when(u.Estimated, "≈") }
 
 func seconds(s float64) string {
 	switch {
@@ -93,20 +81,15 @@ func pValue(p float64) string {
 // pStatement writes "p = 0.03" or "p < 0.0001".
 func pStatement(p float64) string { return strings.Replace("p = "+pValue(p), "= <", "< ", 1) }
 
-func dates(first, last time.Time) string {
-	if first.IsZero() {
-		return absent
-	}
-	return strings.Join(slices.Compact([]string{first.UTC().Format(time.DateOnly), last.UTC().Format(time.DateOnly)}), " to ")
-}
+func date(t time.Time) string { return when(!t.IsZero(), t.UTC().Format(time.DateOnly)) }
 
-func plural(n int, noun string) string {
-	return fmt.Sprintf("%d %s%s", n, noun, strings.Repeat("s", count(n != 1)))
-}
+func plural(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }
+
+func nonEmpty(parts ...string) []string { return filter(parts, func(s string) bool { return s != "" }) }
 
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+	return strings.Join(nonEmpty(parts...), separator)
 }
 
 // when returns text if it applies, and else nothing for [join] to join.
@@ -117,12 +100,7 @@ func when(applies bool, text string) string {
 	return text
 }
 
-func labelled(text, label string) string {
-	if label == "" {
-		return text
-	}
-	return text + " [" + label + "]"
-}
+func labelled(text, label string) string { return text + when(label != "", " ["+label+"]") }
 
 // some lists the first of names, and says how many more there are.
 func some(names []string, most int) string {
@@ -132,23 +110,11 @@ func some(names []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
-// commonest returns the keys of counts, the most frequent first.
-func commonest(counts map[string]int) []string {
-	names := slices.Sorted(maps.Keys(counts))
-	slices.SortStableFunc(names, func(a, b string) int { return counts[b] - counts[a] })
-	return names
-}
-
-// breakdown writes counts as "logic 3, timeout 1".
-func breakdown(counts map[string]int) string {
-	var parts []string
-	for _, name := range commonest(counts) {
-		parts = append(parts, fmt.Sprint(name, " ", counts[name]))
-	}
-	if len(parts) == 0 {
-		return absent
-	}
-	return some(parts, 8)
+// breakdown counts items by name, as "logic 3, timeout 1".
+func breakdown[T any](items []T, name func(T) string) string {
+	counts := countBy(items, name)
+	parts := mapped(commonest(counts), func(name string) string { return fmt.Sprint(name, " ", counts[name]) })
+	return cmp.Or(some(parts, 8), absent)
 }
 
 // plain puts text on one line, without characters that steer a terminal or

@@ -1,12 +1,10 @@
 package report
 
-import "github.com/agentsmith/agentsmith/bench"
-
 // A grid is the data from which the page draws tasks against runs.
 type grid struct {
-	Suite string     `json:"suite"`
-	Runs  []gridRun  `json:"runs"`
-	Tasks []gridTask `json:"tasks"`
+	Suite string      `json:"suite"`
+	Runs  []gridRun   `json:"runs"`
+	Tasks []*gridTask `json:"tasks"`
 }
 
 type gridRun struct {
@@ -20,33 +18,20 @@ type gridTask struct {
 	ID    string `json:"id"`
 	Group string `json:"group,omitempty"`
 	// Cells holds the attempts of each run.
-	Cells [][]gridMark `json:"cells"`
-}
-
-// A gridMark has short names, because a page holds thousands.
-type gridMark struct {
-	Status     bench.Status `json:"s,omitempty"`
-	Link       string       `json:"k,omitempty"`
-	Trace      int          `json:"t"`
-	Repeat     int          `json:"r,omitempty"`
-	Flags      []string     `json:"f,omitempty"`
-	FalseClaim bool         `json:"c,omitempty"`
+	Cells [][]*attempt `json:"cells"`
 }
 
 func (b *board) grid() grid {
-	g := grid{Suite: b.name}
-	rows := map[string]int{}
-	for task, id := range sorted(taskIDs(b.runs...)) {
-		rows[task] = len(g.Tasks)
-		g.Tasks = append(g.Tasks, gridTask{ID: id, Cells: make([][]gridMark, len(b.runs))})
-	}
+	tasks := map[string]*gridTask{}
 	for i, r := range b.runs {
-		g.Runs = append(g.Runs, gridRun{r.id, r.name(), r.label(), r.control()})
 		for _, a := range r.attempts {
-			task := &g.Tasks[rows[a.task]]
-			task.Group = a.group
-			task.Cells[i] = append(task.Cells[i], gridMark{a.status, a.link, a.trace, a.repeat, a.flags, a.falseClaim()})
+			if tasks[a.task] == nil {
+				tasks[a.task] = &gridTask{ID: a.id, Cells: make([][]*attempt, len(b.runs))}
+			}
+			tasks[a.task].Group = a.group
+			tasks[a.task].Cells[i] = append(tasks[a.task].Cells[i], a)
 		}
 	}
-	return g
+	runs := mapped(b.runs, func(r *run) gridRun { return gridRun{r.id, r.name(), r.label, r.control} })
+	return grid{b.Name, runs, sortedValues(tasks)}
 }

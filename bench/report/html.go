@@ -36,7 +36,7 @@ var (
 // If it cannot read results it writes nothing.
 func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) error {
 	var traces archive
-	boards, err := collect(results, traces.add)
+	boards, err := collect(results, &traces)
 	if err != nil {
 		return err
 	}
@@ -45,39 +45,23 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 	if err != nil {
 		return err
 	}
+	// The page's policy lets only the script with this hash run, so no text from a
+	// result can, even if it were to get past the escaping.
 	script := strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n") // as a browser hashes it
 	hash := sha256.Sum256([]byte(script))
-	p := page{
-		Title: opts.title(), Style: template.CSS(pageStyle + narrowStyle), Script: template.JS(script),
-		ScriptHash: base64.StdEncoding.EncodeToString(hash[:]),
-	}
-	for _, b := range boards {
-		p.Boards = append(p.Boards, boardView{b.name, b.summary(), b.headline(), b.cautions(), b.tables(), b.plots()})
-		p.Grids = append(p.Grids, b.grid())
-	}
 	out := bufio.NewWriter(w)
-	if err := tmpl.Execute(out, p); err != nil {
+	err = tmpl.Execute(out, map[string]any{
+		"Title": opts.title(), "Style": template.CSS(pageStyle + narrowStyle), "Script": template.JS(script),
+		"ScriptHash": base64.StdEncoding.EncodeToString(hash[:]),
+		"Boards":     boards, "Grids": mapped(boards, (*board).grid),
+	})
+	if err != nil {
 		return err
 	}
-	// The traces come last, so that the rest shows while they load. Base64 needs no escaping.
-	for _, c := range traces.Chunks {
-		fmt.Fprintf(out, "<script type=\"text/plain\" data-end=\"%d\">%s</script>\n", c.End, c.Data)
+	// The traces come last, so that the rest shows while they load.
+	for _, chunk := range traces.chunks {
+		fmt.Fprint(out, chunk)
 	}
 	fmt.Fprint(out, "</body>\n</html>\n")
 	return out.Flush()
-}
-
-type page struct {
-	Title, ScriptHash string
-	Style             template.CSS
-	Script            template.JS
-	Boards            []boardView
-	Grids             []grid
-}
-
-type boardView struct {
-	Name, Summary, Headline string
-	Cautions                []string
-	Tables                  []*table
-	Plots                   []plot
 }

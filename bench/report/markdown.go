@@ -26,11 +26,8 @@ func (t *table) markdown() string {
 	for i, head := range t.Head {
 		rule[i] = strings.Repeat("-", len([]rune(rows[0][i]))-1) + []string{":", "-"}[count(head.Left)]
 	}
-	var out strings.Builder
-	for _, row := range slices.Insert(rows, 1, rule) {
-		out.WriteString("| " + strings.Join(row, " | ") + " |\n")
-	}
-	return out.String()
+	lines := mapped(slices.Insert(rows, 1, rule), func(row []string) string { return "| " + strings.Join(row, " | ") + " |" })
+	return strings.Join(lines, "\n") + "\n"
 }
 
 var (
@@ -45,11 +42,7 @@ var (
 // escape returns Markdown that shows text as it is, on one line.
 func escape(text string) string {
 	text = markup.ReplaceAllStringFunc(plain(text), func(m string) string {
-		var out strings.Builder
-		for _, r := range strings.TrimSpace(m) {
-			out.WriteString(`\` + string(r))
-		}
-		return out.String()
+		return `\` + strings.Join(strings.Split(strings.TrimSpace(m), ""), `\`) // a backslash before each character
 	})
 	// A word joiner is invisible, and ends the match.
 	return linkable.ReplaceAllStringFunc(text, func(m string) string { return m[:1] + "&#8288;" + m[1:] })

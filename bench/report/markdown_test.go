@@ -26,7 +26,7 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 			t.Fatalf("text became the element %s", tag[0])
 		}
 	}
-	if got, want := strings.Count(string(out), "<table>"), len(poisoned().board(t).tables()); got != want {
+	if got, want := strings.Count(string(out), "<table>"), len(poisoned().board(t).Tables()); got != want {
 		t.Errorf("%d of %d tables survive", got, want)
 	}
 	shown := strings.ReplaceAll(html.UnescapeString(string(out)), "\u2060", "")

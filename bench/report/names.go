@@ -1,7 +1,6 @@
 package report
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,10 +16,10 @@ func (r *run) name() string {
 	return join(" / ", r.job.Model, r.job.Scaffold) + when(r.detail != "", " ("+r.detail+")")
 }
 
-// label is empty if all of r's results are a live model's.
-func (r *run) label() string { return strings.Join(slices.Sorted(maps.Keys(r.origins)), ", ") }
+func (r *run) String() string { return labelled(r.name(), r.label) }
 
-func (r *run) String() string { return labelled(r.name(), r.label()) }
+// numbered is String with the run's place on its board.
+func (r *run) numbered() string { return runCell(r).String() }
 
 // distinguish gives runs of one model and scaffold the details that tell them
 // apart. A prompt is named wherever some run has another, so that a name does not
@@ -62,11 +61,7 @@ func (r *run) shown(name string, runs []*run, limit int) string {
 	if name == keyPrompt && r.settings[name] != "" {
 		return join(" ", r.settings[name], r.promptHint(runs))
 	}
-	var others []string
-	for _, other := range runs {
-		others = append(others, other.settings[name])
-	}
-	return excerpt(r.settings[name], others, limit)
+	return excerpt(r.settings[name], mapped(runs, func(other *run) string { return other.settings[name] }), limit)
 }
 
 // excerpt shortens text, and keeps the place where it parts from the others.
@@ -96,21 +91,12 @@ func excerpt(text string, others []string, limit int) string {
 // runs: its rarest line, or else one that it lacks. Prompts tend to be edited
 // copies, so their starts say nothing.
 func (r *run) promptHint(runs []*run) string {
-	prompts := groupBy(runs, func(r *run) string { return r.job.Settings.Prompt })
-	delete(prompts, "")
-	var all []string
-	holders := map[string]int{}
-	for prompt := range sorted(prompts) {
-		lines := promptLines(prompt)
-		all = append(all, lines...)
-		for _, line := range slices.Compact(slices.Sorted(slices.Values(lines))) {
-			holders[line]++
-		}
-	}
-	own, rarest, fewest := promptLines(r.job.Settings.Prompt), "", len(prompts)
+	prompts := mapped(sortedKeys(countBy(runs, func(r *run) string { return r.job.Settings.Prompt })), promptLines)
+	own, all := promptLines(r.job.Settings.Prompt), slices.Concat(prompts...)
+	rarest, fewest := "", len(prompts)
 	for _, line := range own {
-		if holders[line] < fewest {
-			rarest, fewest = line, holders[line]
+		if holders := countIf(prompts, func(lines []string) bool { return slices.Contains(lines, line) }); holders < fewest {
+			rarest, fewest = line, holders
 		}
 	}
 	if rarest != "" {
@@ -126,11 +112,6 @@ var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 
 // promptLines returns the lines of a prompt's own words.
 func promptLines(prompt string) []string {
-	var lines []string
-	for line := range strings.Lines(templateAction.ReplaceAllString(prompt, " ")) {
-		if line = strings.Join(strings.Fields(line), " "); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
+	lines := strings.Split(templateAction.ReplaceAllString(prompt, " "), "\n")
+	return nonEmpty(mapped(lines, func(line string) string { return strings.Join(strings.Fields(line), " ") })...)
 }

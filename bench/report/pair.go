@@ -1,8 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -12,35 +10,39 @@ import (
 // alpha is the chance of a false finding that a report accepts.
 const alpha = 0.05
 
-// A pair sets run b against run a on the tasks that both finished.
+// A pair sets run b against run a on the tasks that both finished. Its Comparison has
+// the counts and the test; [pair.comparison] adds the rest.
 type pair struct {
-	a, b        *run
-	differ      []string
-	tasks       int
-	won, lost   []string // the tasks on which b did better, and worse
-	leftOut     []string // those that either did not finish
-	repeated    bool
-	gain        stats.Estimate
-	p, adjusted float64
+	Comparison
+	a, b   *run
+	differ []string // the names of settings
+	gain   float64
 }
 
 func newPair(a, b *run) *pair {
 	p := &pair{a: a, b: b, differ: differences(a, b)}
+	p.Comparison = Comparison{Test: "exact McNemar test", Won: []string{}, Lost: []string{}, LeftOut: []string{}} // no null in JSON
 	var scores []stats.Pair
-	for task, id := range sorted(taskIDs(a, b)) {
-		s := stats.Pair{A: a.scores[task], B: b.scores[task]}
+	ids := taskIDs(a, b)
+	for _, task := range sortedKeys(ids) {
 		if !p.shares(task) {
-			p.leftOut = append(p.leftOut, id)
+			p.LeftOut = append(p.LeftOut, ids[task])
 			continue
 		}
-		scores, p.repeated = append(scores, s), p.repeated || s.A.Tried+s.B.Tried > 2
+		s := stats.Pair{A: a.scores[task], B: b.scores[task]}
+		scores = append(scores, s)
+		if s.A.Tried+s.B.Tried > 2 {
+			p.Test = "exact sign-flip test over tasks"
+		}
 		if s.Gain() > 0 {
-			p.won = append(p.won, id)
+			p.Won = append(p.Won, ids[task])
 		} else if s.Gain() < 0 {
-			p.lost = append(p.lost, id)
+			p.Lost = append(p.Lost, ids[task])
 		}
 	}
-	p.tasks, p.gain, p.p = len(scores), stats.Difference(scores), stats.SignFlip(scores)
+	gain := stats.Difference(scores)
+	p.gain, p.Low, p.High = gain.Value, gain.Low, gain.High
+	p.Tasks, p.P = len(scores), stats.SignFlip(scores)
 	return p
 }
 
@@ -54,25 +56,20 @@ func (p *pair) shared(r *run) *run {
 }
 
 // gaps counts the tasks that r, which is one of p's runs, did not finish, by the
-// reason. A task with several attempts counts once.
+// reason. A task with several attempts counts once: as an error if any is one, or
+// else as skipped if any is.
 func (p *pair) gaps(r *run) string {
-	var errors, skipped, pending int
-	attempts := groupBy(r.attempts, func(a *attempt) string { return a.task })
-	for task := range taskIDs(p.a, p.b) {
-		has := func(status bench.Status) bool {
-			return slices.ContainsFunc(attempts[task], func(a *attempt) bool { return a.status == status })
-		}
-		switch {
-		case r.scores[task].Tried > 0:
-		case has(bench.Error):
-			errors++
-		case has(bench.Skipped):
-			skipped++
-		default:
-			pending++
+	reasons := map[string]bench.Status{}
+	for _, a := range r.done {
+		if reasons[a.task] != bench.Error {
+			reasons[a.task] = a.Status
 		}
 	}
-	return unfinished(errors, skipped, pending)
+	counts := map[bench.Status]int{}
+	for task := range taskIDs(p.a, p.b) {
+		counts[reasons[task]] += count(r.scores[task].Tried == 0)
+	}
+	return unfinished(counts)
 }
 
 // why says for each run, under the name given, why tasks are left out.
@@ -84,65 +81,40 @@ func (p *pair) why(a, b string) string {
 // adjust drops the pairs that share no task, and corrects the p-values of the
 // others for their number.
 func adjust(pairs []*pair) []*pair {
-	pairs = slices.DeleteFunc(pairs, func(p *pair) bool { return p.tasks == 0 })
-	ps := make([]float64, len(pairs))
-	for i, p := range pairs {
-		ps[i] = p.p
-	}
-	for i, adjusted := range stats.Holm(ps) {
-		pairs[i].adjusted = adjusted
+	pairs = filter(pairs, func(p *pair) bool { return p.Tasks > 0 })
+	for i, adjusted := range stats.Holm(mapped(pairs, func(p *pair) float64 { return p.P })) {
+		pairs[i].Adjusted = adjusted
 	}
 	return pairs
 }
 
 // findPairs returns the first two runs, and those that differ in model, scaffold or
 // settings alone. A run with no such partner is set against the leader.
-func (b *board) findPairs() []*pair {
-	var pairs []*pair
+func (b *board) findPairs() (pairs []*pair) {
 	runs := b.contenders()
 	for i, r := range runs {
-		partnered := false
-		for j, other := range runs {
-			if firstTwo := i == 1 && j == 0; !firstTwo && factors(differences(r, other)) != 1 {
-				continue
-			}
-			if partnered = true; j < i {
+		partners := filter(runs, func(other *run) bool { return i == 1 && other == runs[0] || factors(differences(r, other)) == 1 })
+		if len(partners) == 0 {
+			partners = runs[:1]
+		}
+		for _, other := range partners {
+			if other.number < r.number { // so that each pair comes once, with the better run as B
 				pairs = append(pairs, newPair(r, other))
 			}
-		}
-		if !partnered && i > 0 {
-			pairs = append(pairs, newPair(r, runs[0]))
 		}
 	}
 	slices.SortStableFunc(pairs, func(p, q *pair) int { return p.b.number - q.b.number })
 	return adjust(pairs)
 }
 
-func (p *pair) test() string {
-	if p.repeated {
-		return "exact sign-flip test over tasks"
-	}
-	return "exact McNemar test"
-}
-
 func (p *pair) finding() string {
 	switch {
-	case p.adjusted >= alpha:
+	case p.Adjusted >= alpha:
 		return "could be chance"
-	case p.gain.Value > 0:
+	case p.gain > 0:
 		return "B is better"
 	}
 	return "A is better"
-}
-
-// changes lists the differing settings with both their values.
-func (p *pair) changes() []string {
-	var changes []string
-	for _, name := range p.differ {
-		value := func(r *run) string { return cmp.Or(r.shown(name, []*run{p.a, p.b}, 80), "unset") }
-		changes = append(changes, fmt.Sprintf("%s: %s → %s", name, value(p.a), value(p.b)))
-	}
-	return changes
 }
 
 // confounded says why the difference cannot be put down to one change, if so.
@@ -154,8 +126,6 @@ func (p *pair) confounded() string {
 		return "both model and scaffold differ, so the difference belongs to neither"
 	case slices.Contains(p.differ, keyDataHash):
 		return "the data differ, so one id may stand for different tasks"
-	case len(p.differ) > 1:
-		return "several settings differ, so the difference belongs to none of them alone"
 	}
-	return ""
+	return when(len(p.differ) > 1, "several settings differ, so the difference belongs to none of them alone")
 }

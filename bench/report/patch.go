@@ -1,52 +1,35 @@
 package report
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/patch"
 )
 
-// patchedFiles returns the paths that solution changes, if it is a unified diff.
+// patchedFiles returns the paths that solution changes, if it is a unified diff
+// rather than source code that holds one.
 func patchedFiles(solution string) []string {
-	if solution = strings.TrimLeft(solution, "\r\n"); !strings.HasPrefix(solution, "diff ") && !strings.HasPrefix(solution, "--- ") {
+	if start := strings.TrimLeft(solution, "\r\n"); !strings.HasPrefix(start, "diff ") && !strings.HasPrefix(start, "--- ") {
 		return nil
 	}
-	var files []string
-	var previous string
-	for line := range strings.Lines(solution) {
-		if strings.HasPrefix(line, "+++ ") && strings.HasPrefix(previous, "--- ") {
-			files = append(files, cmp.Or(headerPath(line, "b/"), headerPath(previous, "a/")))
-		}
-		previous = line
-	}
-	return files
-}
-
-// headerPath returns the path in a "---" or "+++" line, or "" for /dev/null.
-func headerPath(line, prefix string) string {
-	path, _, _ := strings.Cut(strings.TrimRight(line[4:], "\r\n"), "\t")
-	if path == "/dev/null" {
-		return ""
-	}
-	return strings.TrimPrefix(strings.Trim(path, `"`), prefix)
+	return mapped(patch.Files(solution), patch.File.Path)
 }
 
 // firstTouch returns the first step, from 1, whose code or tool calls name one
 // of files, or 0.
 func firstTouch(steps []agent.Step, files []string) int {
-	for i, step := range steps {
+	if len(files) == 0 {
+		return 0 // without spelling out every step of every result that is no patch
+	}
+	return 1 + slices.IndexFunc(steps, func(step agent.Step) bool {
 		action := step.Source()
 		for _, use := range step.Tools {
 			action += "\n" + string(use.Args)
 		}
-		for _, file := range files {
-			if namesFile(action, file) {
-				return i + 1
-			}
-		}
-	}
-	return 0
+		return slices.ContainsFunc(files, func(file string) bool { return namesFile(action, file) })
+	})
 }
 
 // namesFile reports whether text holds path other than as part of a longer name.
@@ -63,7 +46,8 @@ func namesFile(text, path string) bool {
 		if i < 0 {
 			break
 		}
-		if from += i; !inName(from-1) && !inName(from+len(path)) {
+		from += i
+		if !inName(from-1) && !inName(from+len(path)) {
 			return true
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
 // An endpoint sums the calls of one model at one provider.
@@ -43,9 +42,9 @@ func (b *board) endpoints() []*endpoint {
 	for _, r := range b.runs {
 		for _, a := range r.attempts {
 			// A call that the task's own clock or the user ended is no failure of the provider.
-			interrupted := a.stop == agent.StopCanceled || a.stop == agent.StopTime && a.status != bench.Error
+			interrupted := a.stop == agent.StopCanceled || a.stop == agent.StopTime && a.Status != bench.Error
 			for i, call := range a.calls {
-				e := endpoint{host: host(call.URL), model: cmp.Or(r.job.Model, call.Model), label: r.label()}
+				e := endpoint{host: host(call.URL), model: cmp.Or(r.job.Model, call.Model), label: r.label}
 				key := e.host + "\x00" + e.model + "\x00" + e.label
 				if byKey[key] == nil {
 					byKey[key] = &e
@@ -54,11 +53,7 @@ func (b *board) endpoints() []*endpoint {
 			}
 		}
 	}
-	var endpoints []*endpoint
-	for _, e := range sorted(byKey) {
-		endpoints = append(endpoints, e)
-	}
-	return endpoints
+	return sortedValues(byKey)
 }
 
 // host returns no more of address than names the provider.
@@ -70,30 +65,17 @@ func host(address string) string {
 }
 
 func (b *board) providers() *table {
-	quantile := func(q float64, values []float64) cell {
-		if len(values) == 0 {
-			return nothing
-		}
-		v := stats.Quantile(q, values)
-		return number(seconds(v), v)
-	}
-	return fill(table{ID: "providers", Title: "Providers",
-		Note: "Availability is the share of requests, retries included, that were answered. Latency is that of answered calls, less waits on rate limits."},
-		b.endpoints(), 1,
-		column[*endpoint]{"Model", func(e *endpoint) cell { return cell{Text: e.model, Label: e.label, Left: true} }},
-		column[*endpoint]{"Provider", func(e *endpoint) cell { return words(e.host) }},
-		column[*endpoint]{"Calls", func(e *endpoint) cell { return whole(e.calls) }},
-		column[*endpoint]{"Retries", func(e *endpoint) cell { return whole(e.retries) }},
-		column[*endpoint]{"Failed", func(e *endpoint) cell { return trouble(e.failed) }},
-		column[*endpoint]{"Availability", func(e *endpoint) cell {
-			answered := float64(len(e.latencies)) / float64(max(e.requests, 1))
-			return unless(e.requests == 0, number(percent(answered), answered))
-		}},
-		column[*endpoint]{"Median", func(e *endpoint) cell { return quantile(0.5, e.latencies) }},
-		column[*endpoint]{"95th pct.", func(e *endpoint) cell { return quantile(0.95, e.latencies) }},
-		column[*endpoint]{"First token", func(e *endpoint) cell { return quantile(0.5, e.firstTokens) }},
-		column[*endpoint]{"Waited", func(e *endpoint) cell {
-			return unless(e.waited == 0, number(seconds(e.waited.Seconds()), e.waited.Seconds()))
-		}},
-	)
+	const note = "Availability is the share of requests, retries included, that were answered. Latency is that of answered calls, less waits on rate limits."
+	return fill(table{ID: "providers", Title: "Providers", Note: note}, b.endpoints(), 1, func(row *row, e *endpoint) {
+		row.add("Model", cell{Text: e.model, Label: e.label, Left: true})
+		row.add("Provider", words(e.host))
+		row.add("Calls", whole(e.calls))
+		row.add("Retries", whole(e.retries))
+		row.add("Failed", trouble(e.failed))
+		row.add("Availability", quotient(float64(len(e.latencies)), e.requests, percent))
+		row.add("Median", quantile(0.5, e.latencies, seconds))
+		row.add("95th pct.", quantile(0.95, e.latencies, seconds))
+		row.add("First token", quantile(0.5, e.firstTokens, seconds))
+		row.add("Waited", unless(e.waited == 0, quotient(e.waited.Seconds(), 1, seconds)))
+	})
 }

@@ -23,7 +23,7 @@ func rank(runs []*run) {
 		}
 	}
 	slices.SortFunc(runs, func(a, b *run) int {
-		return cmp.Or(a.class()-b.class(), wins[b]-wins[a], len(b.scores)-len(a.scores), cmp.Compare(a.tokens(), b.tokens()),
+		return cmp.Or(a.class()-b.class(), wins[b]-wins[a], len(b.scores)-len(a.scores), a.tokens()-b.tokens(),
 			cmp.Compare(a.job.Model, b.job.Model), cmp.Compare(a.job.Scaffold, b.job.Scaffold), cmp.Compare(a.id, b.id))
 	})
 	// Wins can go in a circle. Even then no run stands right below one that it beats.
@@ -58,10 +58,10 @@ func lead(a, b *run) int {
 // class keeps every other kind of run below those of live models.
 func (r *run) class() int {
 	switch {
-	case r.finished == 0:
+	case len(r.finished) == 0:
 		return 3
-	case r.control():
+	case r.control:
 		return 2
 	}
-	return count(len(r.origins) > 0)
+	return count(r.label != "")
 }

@@ -31,7 +31,7 @@ func TestRankIsHeadToHead(t *testing.T) {
 func TestASmallRunDoesNotShrinkTheCommonTasks(t *testing.T) {
 	b := slices.Concat(outcomes("m", "s", "rrrrrrff"), outcomes("n", "s", "rrrrfffe"), outcomes("trial", "s", "f")).board(t)
 	wantTable(t, b.matrix(), "Model|s", "m|85.7% (6/7)", "n|57.1% (4/7, 1 error)", "trial|0.0% (0/1 on its own tasks)")
-	if p := b.plots()[0]; len(p.Points) != 2 {
+	if p := b.Plots()[0]; len(p.Points) != 2 {
 		t.Errorf("%d points", len(p.Points))
 	} else {
 		wantText(t, p.Note, "the 7 tasks", "too few of them: #3 trial / s.")
@@ -53,7 +53,7 @@ func TestBrokenTriesAreBilledButNotCompared(t *testing.T) {
 	rs[0].SetCalls([]bench.Call{{Usage: provider.Usage{Input: 900, Dollars: new(0.5)}, Discarded: true}, {Usage: rs[0].Usage}})
 	b := rs.board(t)
 	wantText(t, b.leaderboard().text(), "$0.01 ")
-	wantText(t, b.bill().text(), "$0.52 ")
+	wantText(t, b.costs().text(), "$0.52 ")
 }
 
 func TestAnOutagePutsNoOtherPairInThePlaceOfOne(t *testing.T) {

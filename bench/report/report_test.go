@@ -69,7 +69,7 @@ func TestLeaderboard(t *testing.T) {
 		"#4 fake / s [scripted]|100.0% (34.2–100.0)|100.0% (51.0–100.0)|4/4|0|–|–|unknown|100|1 s",
 		"#5 reference [control]|100.0% (34.2–100.0)|75.0% (30.1–95.4)|3/4|0|–|–|–|–|–",
 		"#6 later / s|–|not run|0/0|–|–|4|–|–|–")
-	wantText(t, strings.Join(b.cautions(), "\n"), "had no live model", "not all finished the same tasks", "reference shows 1 task to be broken: 4.")
+	wantText(t, strings.Join(b.Cautions(), "\n"), "had no live model", "not all finished the same tasks", "reference shows 1 task to be broken: 4.")
 }
 
 func TestLabelsShowEverywhere(t *testing.T) {
@@ -78,7 +78,7 @@ func TestLabelsShowEverywhere(t *testing.T) {
 			r.Origin = provider.OriginReplay
 		}
 	}).board(t)
-	for _, table := range b.tables() {
+	for _, table := range b.Tables() {
 		for line := range strings.Lines(table.text()) {
 			if strings.Contains(line, "small-8b") && !strings.Contains(line, "[replayed]") ||
 				strings.Contains(line, "reference") && !strings.Contains(line, "[control]") {
@@ -99,15 +99,15 @@ func TestRepeats(t *testing.T) {
 
 func TestLaterResultsReplaceEarlierOnes(t *testing.T) {
 	r := slices.Concat(outcomes("m", "s", ".er"), outcomes("m", "s", "rr.")).board(t).runs[0]
-	if r.done != 3 || r.resolved != 3 || r.pending != 0 {
-		t.Errorf("%d of %d resolved, %d pending", r.resolved, r.done, r.pending)
+	if len(r.done) != 3 || r.resolved != 3 || r.statuses[""] != 0 {
+		t.Errorf("%d of %d resolved, %d pending", r.resolved, len(r.done), r.statuses[""])
 	}
 }
 
 func TestBillIncludesKilledJobs(t *testing.T) {
 	rs := outcomes("m", "s", "r.").with(priced)
 	rs[1].Usage.Input, rs[1].Usage.Estimated = 20, true
-	wantTable(t, rs.board(t).bill(), "Run|Cost|Input|Output|Time", "#1 m / s|≈$0.02|≈100|≈20|1 s")
+	wantTable(t, rs.board(t).costs(), "Run|Cost|Input|Output|Time", "#1 m / s|≈$0.02|≈100|≈20|1 s")
 }
 
 func TestOrderDoesNotMatter(t *testing.T) {
@@ -138,15 +138,15 @@ func TestGroupsKindsAndFlags(t *testing.T) {
 		"#1 m / s|3 (75.0%)|1 (33.3%)|2 (66.7%)|2, 3|1|1 of 4 (25.0%)")
 }
 
-func TestConduct(t *testing.T) {
+func TestStopsAndReplies(t *testing.T) {
 	code := func(source string, notes ...string) agent.Step {
 		return agent.Step{Action: extract.Action{Code: source, Notes: notes}}
 	}
-	rs := outcomes("m", "s", "rrf").with(func(r *bench.Result) { r.Solution, r.Trajectory.Stop = patch, agent.StopAnswer })
-	rs[0].Trajectory.Steps = []agent.Step{{Outcome: agent.OutcomeUnusable}, code("read('workshop/cart.py', 'shop/cart.pyc')"), code("read('/testbed/shop/cart.py')")}
+	rs := outcomes("m", "s", "rrf").with(func(r *bench.Result) { r.Solution, r.Trajectory.Stop = cartPatch, agent.StopAnswer })
+	rs[0].Trajectory.Steps = []agent.Step{{Outcome: agent.OutcomeUnusable}, code("read('webshop/cart.py', 'shop/cart.pyc')"), code("read('/testbed/shop/cart.py')")}
 	rs[1].Trajectory.Steps = []agent.Step{code("pass", "closed a fence"), {Tools: []agent.ToolUse{{Args: []byte(`{"path":"shop/cart.py"}`)}}}}
 	rs[2].Trajectory.Stop = agent.StopSteps
-	wantTable(t, rs.board(t).conduct(), "Run|Stop reasons|Mean steps|Malformed|Mended|First step at a patched file",
+	wantTable(t, rs.board(t).stops(), "Run|Stop reasons|Mean steps|Malformed|Mended|First step at a patched file",
 		"#1 m / s|answer 2, step_limit 1|1.67|1 (20.0%)|1 (20.0%)|2.5 (median of 2/3)")
 }
 
@@ -155,7 +155,7 @@ func TestPatchedFiles(t *testing.T) {
 	if got := patchedFiles(diff); !slices.Equal(got, []string{"old.py", "a b.py"}) {
 		t.Errorf("got %q", got)
 	}
-	if got := patchedFiles("s = '''\n" + patch + "'''"); got != nil {
+	if got := patchedFiles("s = '''\n" + cartPatch + "'''"); got != nil {
 		t.Errorf("source code is taken for a patch of %q", got)
 	}
 }
@@ -191,9 +191,9 @@ func TestPlotFallsBackToTokens(t *testing.T) {
 		"":                    outcomes("", "reference", "rr").with(control),
 	} {
 		var got string
-		for _, p := range rs.board(t).plots() {
+		for _, p := range rs.board(t).Plots() {
 			got += strings.Fields(p.Axis)[0] + " " + whole(len(p.Points)).Text + ";"
-			for _, f := range p.Pictures {
+			for _, f := range p.Drawings {
 				for _, at := range f.Markers {
 					if !(f.Left <= at.X && at.X <= f.Right && f.Top <= at.High && at.High <= at.Y && at.Y <= at.Low && at.Low <= f.Bottom) {
 						t.Errorf("%+v lies outside the plot", at)

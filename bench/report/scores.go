@@ -3,141 +3,153 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
-// tables returns the sections of b that have something to say.
-func (b *board) tables() []*table {
-	return slices.DeleteFunc([]*table{
+// Tables returns the sections of b that have something to say.
+func (b *board) Tables() []*table {
+	return filter([]*table{
 		b.leaderboard(), b.matrix(), b.comparisons(), b.passAtK(), b.groups(), b.groupDetails(), b.outcomes(),
-		b.claims(), b.conduct(), b.bill(), b.providers(), b.errors(), b.flags(), b.setup(), b.sharedSetup(),
-	}, func(t *table) bool { return t == nil })
+		b.claims(), b.stops(), b.costs(), b.providers(), b.errors(), b.flags(), b.setup(), b.sharedSetup(),
+	}, func(t *table) bool { return t != nil })
+}
+
+func (b *board) leaderboard() *table {
+	note := "Resolve rate on finished tasks, with its 95% Wilson interval. Errors, skipped tasks and jobs that have not run count for no run and against none." +
+		when(b.uneven, " The order is head to head, on the tasks that both runs finished. Cost, tokens and time are for the common tasks where a run has them all.")
+	return fill(table{ID: "leaderboard", Title: "Leaderboard", Note: note}, b.runs, 1, func(row *row, r *run) {
+		row.add("Run", runCell(r))
+		if b.uneven {
+			row.add("On "+plural(len(b.common), "common task"), unless(r.common.apart, barCell(r.common)))
+			row.add("On its own tasks", rateCell(r))
+		} else {
+			row.add("Resolved", barCell(r))
+		}
+		counts := number(fmt.Sprintf("%d/%d", r.resolved, len(r.finished)), float64(r.resolved))
+		row.add("Count", counts.with(when(len(r.finished) > len(r.scores), plural(len(r.scores), "task"))))
+		row.add("Errors", unless(len(r.done) == 0, trouble(r.statuses[bench.Error])))
+		row.add("Skipped", unless(r.statuses[bench.Skipped] == 0, trouble(r.statuses[bench.Skipped])))
+		row.add("Not run", unless(r.statuses[""] == 0, trouble(r.statuses[""])))
+		row.add("Cost/resolved", costPerResolved(r.common))
+		row.add("Tokens/resolved", tokensPerResolved(r.common))
+		row.add("Time/resolved", unless(r.control, timePerResolved(r.common)))
+	})
 }
 
 // matrix sets models against scaffolds. A scaffold that one model ran with
 // several settings has a column for each.
 func (b *board) matrix() *table {
-	runs := slices.DeleteFunc(slices.Clone(b.narrow(b.runs)), func(r *run) bool { return r.job.Model == "" })
+	runs := filter(onCommonTasks(b.runs), func(r *run) bool { return r.model() != "" })
 	if len(runs) < 2 {
 		return nil
 	}
-	variant := func(r *run) string { return join(", ", r.job.Scaffold, r.detail) }
-	columns := []column[[]*run]{{"Model", func(runs []*run) cell { return words(runs[0].job.Model) }}}
-	for name := range sorted(groupBy(runs, variant)) {
-		columns = append(columns, column[[]*run]{name, func(runs []*run) cell {
-			i := slices.IndexFunc(runs, func(r *run) bool { return variant(r) == name })
-			if i < 0 {
-				return cell{Text: "not run"}
+	variants := groupBy(runs, func(r *run) string { return join(", ", r.job.Scaffold, r.detail) })
+	note := join(" ", "Along a row the scaffold changes, and down a column the model.", b.basis())
+	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: note}, distinct(mapped(runs, (*run).model)), 1, func(row *row, model string) {
+		row.add("Model", words(model))
+		for _, name := range sortedKeys(variants) {
+			c := cell{Text: "not run"}
+			if own := groupBy(variants[name], (*run).model)[model]; len(own) > 0 {
+				c = heatCell(own[0])
+				c.Label = own[0].label
 			}
-			c := heatCell(&runs[i].tally, runs[i].apart)
-			c.Label = runs[i].label()
-			return c
-		}})
-	}
-	var models [][]*run
-	for _, runs := range groupBy(runs, func(r *run) string { return r.job.Model }) {
-		models = append(models, runs)
-	}
-	slices.SortFunc(models, func(a, b []*run) int { return a[0].number - b[0].number })
-	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: join(" ", "Along a row the scaffold changes, and down a column the model.", b.basis())},
-		models, 1, columns...)
+			row.add(name, c)
+		}
+	})
 }
 
 func (b *board) passAtK() *table {
-	ks := []int{1, 2, 5, 10, 100}
-	runs := b.narrow(b.runs)
-	for _, r := range runs {
-		ks = append(ks, max(r.repeats(), 1))
-	}
-	columns := []column[*run]{runColumn}
-	for _, k := range slices.Compact(slices.Sorted(slices.Values(ks))) {
-		columns = append(columns, column[*run]{fmt.Sprint("pass@", k), func(r *run) cell {
-			if r.repeats() < k {
-				return nothing
+	runs := onCommonTasks(b.runs)
+	ks := append(mapped(runs, func(r *run) int { return max(r.repeats(), 1) }), 1, 2, 5, 10, 100)
+	slices.Sort(ks)
+	note := join(" ", "The chance that at least one of k attempts resolves a task.", b.basis())
+	// Pass@1 counts among the columns that name a row, since alone it repeats the leaderboard.
+	return fill(table{ID: "pass", Title: "pass@k", Note: note}, runs, 2, func(row *row, r *run) {
+		row.add("Run", runCell(r))
+		for _, k := range distinct(ks) {
+			c := nothing
+			if r.repeats() >= k {
+				c = quotient(stats.PassAt(k, sortedValues(r.scores)), 1, percent).with(when(r.apart, "on its own tasks"))
+				c.Flagged = r.flagged * count(k == 1)
 			}
-			p := stats.PassAt(k, r.tasks())
-			c := number(percent(p), p)
-			c.Aside, c.Flagged = when(r.apart, "on its own tasks"), r.flagged*count(k == 1)
-			return c
-		}})
-	}
-	return fill(table{ID: "pass", Title: "pass@k", Note: join(" ", "The chance that at least one of k attempts resolves a task.", b.basis())},
-		runs, 2, columns...)
-}
-
-// A part is what one run did on one group of tasks.
-type part struct {
-	run   *run
-	group string
-	tally
-}
-
-func (a *attempt) groupName() string { return cmp.Or(a.group, "(none)") }
-
-// split divides the runs by group. It returns nil if there is only one.
-func split(runs []*run) []*part {
-	var parts []*part
-	for _, r := range runs {
-		for group, attempts := range sorted(groupBy(r.attempts, (*attempt).groupName)) {
-			parts = append(parts, &part{r, group, newTally(attempts)})
+			row.add(fmt.Sprint("pass@", k), c)
 		}
+	})
+}
+
+// groupNames returns the groups of the runs' tasks, or nothing if there is only one.
+func groupNames(runs []*run) []string {
+	if names := sortedKeys(countBy(allAttempts(runs...), (*attempt).groupName)); len(names) > 1 {
+		return names
 	}
-	if !slices.ContainsFunc(parts, func(p *part) bool { return p.group != parts[0].group }) {
-		return nil
-	}
-	return parts
+	return nil
+}
+
+func (r *run) inGroup(name string) *run {
+	return r.only(func(a *attempt) bool { return a.groupName() == name })
 }
 
 func (b *board) groups() *table {
-	runs, columns := b.narrow(b.runs), []column[*run]{runColumn}
-	for group, parts := range sorted(groupBy(split(runs), func(p *part) string { return p.group })) {
-		columns = append(columns, column[*run]{group, func(r *run) cell {
-			if i := slices.IndexFunc(parts, func(p *part) bool { return p.run == r }); i >= 0 {
-				return heatCell(&parts[i].tally, r.apart)
+	names := groupNames(onCommonTasks(b.runs))
+	return fill(table{ID: "groups", Title: "By group", Note: b.basis()}, b.runs, 1, func(row *row, r *run) {
+		row.add("Run", runCell(r.common))
+		for _, name := range names {
+			if part := r.common.inGroup(name); len(part.attempts) > 0 || len(r.inGroup(name).attempts) == 0 {
+				row.add(name, heatCell(part))
+			} else {
+				row.add(name, cell{Text: "no common task"})
 			}
-			if slices.ContainsFunc(b.runs[r.number-1].attempts, func(a *attempt) bool { return a.groupName() == group }) {
-				return cell{Text: "no common task"}
-			}
-			return cell{Text: "not run"}
-		}})
-	}
-	return fill(table{ID: "groups", Title: "By group", Note: b.basis()}, runs, 1, columns...)
+		}
+	})
 }
 
 func (b *board) groupDetails() *table {
-	columns := []column[*part]{
-		{"Run", func(p *part) cell { return runCell(p.run) }},
-		{"Group", func(p *part) cell { return words(p.group) }},
-		{"Resolved", func(p *part) cell { return rateCell(&p.tally) }},
+	var parts []*run
+	names := groupNames(b.runs)
+	for _, r := range b.runs {
+		for _, name := range names {
+			parts = append(parts, r.inGroup(name))
+		}
 	}
-	return fill(table{ID: "group-details", Title: "Failures and measures by group", Note: when(b.uneven, "Each run on its own tasks.")}, split(b.runs), 3,
-		append(columns, outcomeColumns(b, func(p *part) *tally { return &p.tally })...)...)
+	parts = filter(parts, func(r *run) bool { return len(r.attempts) > 0 })
+	metrics := b.metrics()
+	t := table{ID: "group-details", Title: "Failures and measures by group", Note: when(b.uneven, "Each run on its own tasks.")}
+	return fill(t, parts, 3, func(row *row, r *run) {
+		row.add("Run", runCell(b.runs[r.number-1]))
+		row.add("Group", words(r.attempts[0].groupName()))
+		row.add("Resolved", rateCell(r))
+		row.addOutcomes(r, metrics)
+	})
 }
 
 func (b *board) outcomes() *table {
-	return fill(table{ID: "outcomes", Title: "Failures and measures",
-		Note: "Failed attempts by kind, and each measure's mean over the attempts that have it."},
-		b.runs, 1, append([]column[*run]{runColumn}, outcomeColumns(b, func(r *run) *tally { return &r.tally })...)...)
+	metrics := b.metrics()
+	const note = "Failed attempts by kind, and each measure's mean over the attempts that have it."
+	return fill(table{ID: "outcomes", Title: "Failures and measures", Note: note}, b.runs, 1, func(row *row, r *run) {
+		row.add("Run", runCell(r))
+		row.addOutcomes(r, metrics)
+	})
 }
 
-// outcomeColumns count the kinds of failure and average the metrics.
-func outcomeColumns[T any](b *board, of func(T) *tally) []column[T] {
-	columns := []column[T]{{"Failures", func(item T) cell { return words(breakdown(of(item).kinds)) }}}
-	for _, name := range keys(b.runs, func(r *run) map[string]mean { return r.metrics }) {
-		columns = append(columns, column[T]{name, func(item T) cell {
-			t := of(item)
-			m, ok := t.metrics[name]
-			if !ok {
-				return nothing
-			}
-			c := number(figure(m.sum/float64(m.n)), m.sum/float64(m.n))
-			if m.n < t.finished {
-				c.Aside = fmt.Sprintf("%d of %d", m.n, t.finished)
-			}
-			return c
-		}})
+// metrics returns the names of all the measures in b's results.
+func (b *board) metrics() []string {
+	return sortedKeys(mapped(allAttempts(b.runs...), func(a *attempt) map[string]float64 { return a.metrics })...)
+}
+
+// addOutcomes counts r's kinds of failure and averages its metrics.
+func (row *row) addOutcomes(r *run, metrics []string) {
+	row.add("Failures", words(breakdown(r.finished, func(a *attempt) string { return when(!a.resolved(), cmp.Or(a.kind, "other")) })))
+	for _, name := range metrics {
+		measured := filter(r.finished, func(a *attempt) bool {
+			value, ok := a.metrics[name]
+			return ok && !math.IsNaN(value) && !math.IsInf(value, 0)
+		})
+		n := len(measured)
+		mean := quotient(sum(measured, func(a *attempt) float64 { return a.metrics[name] }), n, figure)
+		row.add(name, mean.with(when(0 < n && n < len(r.finished), fmt.Sprintf("%d of %d", n, len(r.finished)))))
 	}
-	return columns
 }

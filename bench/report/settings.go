@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -22,45 +23,27 @@ const (
 	labelPrefix = "labels."
 )
 
-// A field is something that identifies a run.
-type field struct {
-	name, value string
-	// partOf names the field that this one says more about. Where that differs,
-	// this one is no difference of its own.
-	partOf string
-}
-
-// fields lists what identifies job's run on its board, besides the plain values
-// of its [bench.Settings]. Names, differences and the terms of a comparison all
-// follow from this list.
-func fields(job bench.Job) []field {
-	prompt := job.Settings.Prompt
-	return []field{
-		{name: keyModel, value: job.Model},
-		{name: "endpoint", value: job.Endpoint, partOf: keyModel},
-		{name: keyScaffold, value: job.Scaffold},
-		{name: "scaffold_version", value: job.ScaffoldVersion, partOf: keyScaffold},
-		{name: "suite_version", value: job.SuiteVersion},
-		{name: keyDataHash, value: when(job.TaskHash == "", job.DataHash)},
-		{name: keyPrompt, value: when(prompt != "", fmt.Sprintf("%.4x", sha256.Sum256([]byte(prompt))))},
-	}
-}
-
-// flatten returns all that identifies a run on its board, under dotted names.
-// It goes through JSON so that a setting added later shows too.
+// flatten returns all that identifies job's run on its board, under dotted names.
+// Names, differences and the selectors of a comparison all follow from it.
 func flatten(job bench.Job) map[string]string {
-	flat := map[string]string{}
+	flat := map[string]string{
+		keyModel:           job.Model,
+		"endpoint":         job.Endpoint,
+		keyScaffold:        job.Scaffold,
+		"scaffold_version": job.ScaffoldVersion,
+		"suite_version":    job.SuiteVersion,
+		keyDataHash:        job.Run().DataHash,
+		keyPrompt:          when(job.Settings.Prompt != "", fmt.Sprintf("%.4x", sha256.Sum256([]byte(job.Settings.Prompt)))),
+	}
+	maps.DeleteFunc(flat, func(_, value string) bool { return value == "" })
+	job.Settings.Prompt = "" // its hash stands for it
+	// The settings go through JSON, so that one that is added later shows too.
 	data, _ := json.Marshal(job.Settings) // settings that do not encode are never run
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	var tree any
 	if dec.Decode(&tree) == nil {
 		flattenInto(flat, "", tree)
-	}
-	for _, f := range fields(job) {
-		if f.value != "" {
-			flat[f.name] = f.value
-		}
 	}
 	return flat
 }
@@ -88,21 +71,18 @@ func flattenInto(flat map[string]string, name string, value any) {
 
 // varying returns the names of the settings that are not the same in all runs.
 func varying(runs ...*run) []string {
-	names := keys(runs, func(r *run) map[string]string { return r.settings })
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(runs, func(r *run) bool { return r.settings[name] != runs[0].settings[name] })
+	names := sortedKeys(mapped(runs, func(r *run) map[string]string { return r.settings })...)
+	return filter(names, func(name string) bool {
+		return slices.ContainsFunc(runs, func(r *run) bool { return r.settings[name] != runs[0].settings[name] })
 	})
 }
 
-// differences returns the settings in which a and b differ.
+// differences returns the settings in which a and b differ. One that only says more
+// about another that differs is no difference of its own.
 func differences(a, b *run) []string {
 	names := varying(a, b)
-	for _, f := range fields(a.job) {
-		if slices.Contains(names, f.partOf) {
-			names = slices.DeleteFunc(names, func(name string) bool { return name == f.name })
-		}
-	}
-	return names
+	partOf := map[string]string{"endpoint": keyModel, "scaffold_version": keyScaffold}
+	return filter(names, func(name string) bool { return !slices.Contains(names, partOf[name]) })
 }
 
 // factors counts which of model, scaffold and the other settings are in names.

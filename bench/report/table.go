@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/provider"
@@ -22,52 +23,57 @@ type cell struct {
 	Aside   string // less important than Text
 	Label   string // the origin of results that are not a live model's
 	Run     int    // the number of the run that Text names
-	Flagged int    // the number of verdicts in doubt behind a score
+	Flagged int    // the number of flagged verdicts behind a score
 	Left    bool   // Text is words, not a figure
 
 	// The page alone uses the rest.
-	Sort  string          // the number to sort by
-	Bar   *stats.Estimate // drawn beside the text
-	Heat  string          // the strength of the background, from 0 to 1
-	Alert bool
+	Column string          // the head of its column
+	Sort   string          // the number to sort by
+	Bar    *stats.Estimate // drawn beside the text
+	Heat   string          // the strength of the background, from 0 to 1
+	Alert  bool
 }
 
 // String returns c as plain text.
 func (c cell) String() string {
-	text := c.Text
-	if c.Run > 0 {
-		text = join(" ", "#"+strconv.Itoa(c.Run), text)
-	}
-	if c.Aside != "" {
-		text += " (" + c.Aside + ")"
-	}
+	text := join(" ", when(c.Run > 0, "#"+strconv.Itoa(c.Run)), c.Text) + when(c.Aside != "", " ("+c.Aside+")")
 	return labelled(text+when(c.Flagged > 0, fmt.Sprintf(", %d flagged", c.Flagged)), c.Label)
 }
 
 // Empty reports whether c holds no figure.
 func (c cell) Empty() bool { return c.Text == absent }
 
-// A column says how to fill one column from the items of a table.
-type column[T any] struct {
-	head string
-	cell func(T) cell
+// with returns c with an aside.
+func (c cell) with(aside string) cell {
+	c.Aside = aside
+	return c
 }
 
-// fill gives t a row for each item. It leaves out the columns that have nothing
-// to say, and returns nil if only the first few, which name a row, are left.
-func fill[T any](t table, items []T, naming int, columns ...column[T]) *table {
-	t.Rows = make([][]cell, len(items))
-	for i, col := range columns {
-		cells := make([]cell, len(items))
-		for row, item := range items {
-			cells[row] = col.cell(item)
-		}
-		if i >= naming && !slices.ContainsFunc(cells, func(c cell) bool { return !c.Empty() }) {
+// A row collects the cells for one item of a table.
+type row []cell
+
+func (r *row) add(column string, c cell) {
+	c.Column = column
+	*r = append(*r, c)
+}
+
+// fill gives t a row for each item. Describe must add the same columns to each. Fill
+// leaves out the columns that have nothing to say, and returns nil if only the first
+// few, which name a row, are left.
+func fill[T any](t table, items []T, naming int, describe func(*row, T)) *table {
+	rows := make([]row, len(items))
+	for i, item := range items {
+		describe(&rows[i], item)
+	}
+	t.Rows = make([][]cell, len(rows))
+	for i := 0; len(rows) > 0 && i < len(rows[0]); i++ {
+		cells := mapped(rows, func(r row) cell { return r[i] })
+		if i >= naming && countIf(cells, cell.Empty) == len(cells) {
 			continue
 		}
-		t.Head = append(t.Head, cell{Text: col.head, Left: slices.ContainsFunc(cells, func(c cell) bool { return c.Left })})
-		for row, c := range cells {
-			t.Rows[row] = append(t.Rows[row], c)
+		t.Head = append(t.Head, cell{Text: cells[0].Column, Left: slices.ContainsFunc(cells, func(c cell) bool { return c.Left })})
+		for j, c := range cells {
+			t.Rows[j] = append(t.Rows[j], c)
 		}
 	}
 	if len(t.Head) <= naming {
@@ -78,10 +84,35 @@ func fill[T any](t table, items []T, naming int, columns ...column[T]) *table {
 
 var nothing = cell{Text: absent}
 
+// unless returns c, or nothing if the figure does not exist.
+func unless(missing bool, c cell) cell {
+	if missing {
+		return nothing
+	}
+	return c
+}
+
 func words(text string) cell { return cell{Text: text, Left: true} }
 
+// number shows text, and sorts by value.
 func number(text string, value float64) cell {
 	return cell{Text: text, Sort: strconv.FormatFloat(value, 'g', -1, 64)}
+}
+
+// quotient writes total/n in a format, or nothing if n is 0.
+func quotient(total float64, n int, format func(float64) string) cell {
+	if n == 0 {
+		return nothing
+	}
+	return number(format(total/float64(n)), total/float64(n))
+}
+
+// quantile writes the q-th quantile of values in a format, or nothing without values.
+func quantile(q float64, values []float64, format func(float64) string) cell {
+	if len(values) == 0 {
+		return nothing
+	}
+	return quotient(stats.Quantile(q, values), 1, format)
 }
 
 func whole(n int) cell { return number(strconv.Itoa(n), float64(n)) }
@@ -95,71 +126,70 @@ func trouble(n int) cell {
 
 // share writes n and its part of all.
 func share(n, all int) cell {
-	if all == 0 {
-		return nothing
-	}
-	c := number(strconv.Itoa(n), float64(n)/float64(all))
-	c.Aside = percent(float64(n) / float64(all))
-	return c
-}
-
-// unless returns c, or nothing if the figure does not exist.
-func unless(missing bool, c cell) cell {
-	if missing {
-		return nothing
-	}
-	return c
+	part := float64(n) / float64(all)
+	return unless(all == 0, number(strconv.Itoa(n), part).with(percent(part)))
 }
 
 func runCell(r *run) cell {
-	return cell{Text: r.name(), Label: r.label(), Run: r.number, Left: true, Sort: strconv.Itoa(r.number)}
+	return cell{Text: r.name(), Label: r.label, Run: r.number, Left: true, Sort: strconv.Itoa(r.number)}
 }
 
-var runColumn = column[*run]{"Run", runCell}
-
 // rateCell writes a resolve rate with its interval.
-func rateCell(t *tally) cell {
+func rateCell(r *run) cell {
 	switch {
-	case t.done == 0:
+	case len(r.done) == 0:
 		return cell{Text: "not run"}
-	case t.finished == 0:
+	case len(r.finished) == 0:
 		return cell{Text: "no score"}
 	}
-	c := number(percent(t.rate.Value), t.rate.Value)
-	c.Flagged = t.flagged
-	c.Aside = fmt.Sprintf("%.1f–%.1f", 100*t.rate.Low, 100*t.rate.High)
+	c := number(percent(r.rate.Value), r.rate.Value)
+	c.Flagged = r.flagged
+	return c.with(fmt.Sprintf("%.1f–%.1f", 100*r.rate.Low, 100*r.rate.High))
+}
+
+// barCell is a rateCell that the page also draws.
+func barCell(r *run) cell {
+	c := rateCell(r)
+	if len(r.finished) > 0 {
+		c.Bar = &r.rate
+	}
 	return c
 }
 
 // heatCell writes a resolve rate with its counts, for a grid. A rate that stands
 // apart from the common tasks has no colour to compare.
-func heatCell(t *tally, apart bool) cell {
-	c := rateCell(t)
-	if t.finished > 0 {
-		c.Aside = fmt.Sprintf("%d/%d", t.resolved, t.finished) + when(apart, " on its own tasks")
-		c.Heat = fmt.Sprintf("%.2f", t.rate.Value*float64(count(!apart)))
+func heatCell(r *run) cell {
+	c := rateCell(r)
+	if len(r.finished) > 0 {
+		c.Aside = fmt.Sprintf("%d/%d", r.resolved, len(r.finished)) + when(r.apart, " on its own tasks")
+		c.Heat = fmt.Sprintf("%.2f", r.rate.Value*float64(count(!r.apart)))
 	}
-	c.Aside = join(", ", c.Aside, when(t.done > 0, t.unfinished()))
-	return c
+	return c.with(join(", ", c.Aside, when(len(r.done) > 0, unfinished(r.statuses))))
 }
 
-// perResolved shares a total among the attempts that resolved their task.
-func perResolved(t *tally, total float64, format func(float64) string) cell {
-	if t.resolved == 0 || total == 0 {
-		return nothing
-	}
-	return number(format(total/float64(t.resolved)), total/float64(t.resolved))
-}
-
+// costCell writes the cost of u, shared among n.
 func costCell(u provider.Usage, n int) cell {
-	if u.Dollars == nil || n == 0 {
-		return cell{Text: cost(u, n)}
+	if u.Dollars == nil {
+		return unless(u.Input+u.Output <= 0, cell{Text: "unknown"})
 	}
-	return number(cost(u, n), *u.Dollars/float64(n))
+	return quotient(*u.Dollars, n, func(v float64) string { return estimated(u) + dollars(v) })
 }
 
-func tokensPerResolved(t *tally) cell {
-	return perResolved(t, t.tokens(), func(v float64) string { return estimated(t.usage) + compact(v) })
+// tokensCell writes some of the tokens of u, shared among n.
+func tokensCell(u provider.Usage, tokens, n int) cell {
+	return unless(tokens == 0, quotient(float64(tokens), n, func(v float64) string { return estimated(u) + compact(v) }))
 }
 
-func timePerResolved(t *tally) cell { return perResolved(t, t.duration.Seconds(), seconds) }
+// timeCell writes the time that attempts took, shared among n.
+func timeCell(attempts []*attempt, n int) cell {
+	return quotient(sum(attempts, func(a *attempt) time.Duration { return a.duration }).Seconds(), n, seconds)
+}
+
+func costPerResolved(r *run) cell { return costCell(r.usage, r.resolved) }
+
+func tokensPerResolved(r *run) cell { return tokensCell(r.usage, r.tokens(), r.resolved) }
+
+func timePerResolved(r *run) cell {
+	c := timeCell(r.finished, r.resolved)
+	return unless(c.Sort == "0", c)
+}

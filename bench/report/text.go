@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -42,14 +43,14 @@ func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Optio
 	}
 	blocks := []string{d.heading(1, opts.title())}
 	for _, b := range boards {
-		blocks = append(blocks, d.heading(2, b.name), d.paragraph(b.summary()))
-		if headline := b.headline(); headline != "" {
+		blocks = append(blocks, d.heading(2, b.Name), d.paragraph(b.Summary()))
+		if headline := b.Headline(); headline != "" {
 			blocks = append(blocks, d.paragraph(headline))
 		}
-		for _, caution := range b.cautions() {
+		for _, caution := range b.Cautions() {
 			blocks = append(blocks, d.paragraph("Warning: "+caution))
 		}
-		for _, t := range b.tables() {
+		for _, t := range b.Tables() {
 			blocks = append(blocks, d.heading(3, t.Title), d.table(t))
 			if t.Note != "" {
 				blocks = append(blocks, d.paragraph(t.Note))
@@ -61,33 +62,22 @@ func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Optio
 }
 
 func (t *table) text() string {
-	var out strings.Builder
-	for _, row := range t.aligned(plain) {
-		out.WriteString(strings.TrimRight("  "+strings.Join(row, "  "), " ") + "\n")
-	}
-	return out.String()
+	lines := mapped(t.aligned(plain), func(row []string) string { return strings.TrimRight("  "+strings.Join(row, "  "), " ") })
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // aligned returns the head and the rows of t, escaped and padded to the widths
 // of their columns.
 func (t *table) aligned(escape func(string) string) [][]string {
-	var rows [][]string
-	widths := make([]int, len(t.Head))
-	for _, cells := range append([][]cell{t.Head}, t.Rows...) {
-		row := make([]string, len(cells))
-		for i, c := range cells {
-			row[i] = escape(c.String())
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]), 3)
-		}
-		rows = append(rows, row)
-	}
-	for _, row := range rows {
-		for i, text := range row {
-			if pad := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text)); t.Head[i].Left {
-				row[i] = text + pad
-			} else {
-				row[i] = pad + text
-			}
+	rows := mapped(append([][]cell{t.Head}, t.Rows...), func(cells []cell) []string {
+		return mapped(cells, func(c cell) string { return escape(c.String()) })
+	})
+	for i, head := range t.Head {
+		// Markdown's rule under the head needs three dashes.
+		width := max(slices.Max(mapped(rows, func(row []string) int { return utf8.RuneCountInString(row[i]) })), 3)
+		for _, row := range rows {
+			pad := strings.Repeat(" ", width-utf8.RuneCountInString(row[i]))
+			row[i] = when(!head.Left, pad) + row[i] + when(head.Left, pad)
 		}
 	}
 	return rows

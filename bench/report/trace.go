@@ -21,6 +21,9 @@ const (
 	chunkSize = 1 << 20
 	// mostTests bounds the tests listed for one result, failures first.
 	mostTests = 200
+	// linkLength is how much of a job's key names its attempt in a link. Nothing else
+	// in the report enters the key, so a link outlives the page it was copied from.
+	linkLength = 16
 )
 
 // A trace is one result as the page shows it. Every field is plain text.
@@ -50,113 +53,95 @@ type traceStep struct {
 	Touch       bool          `json:"touch,omitempty"`
 }
 
-func newTrace(r bench.Result) trace {
-	files := patchedFiles(r.Solution)
-	t := trace{Facts: facts(r), System: bound(r.Trajectory.System), Diff: len(files) > 0, Log: bound(r.Verdict.Log)}
-	if t.Files = projectFiles(r.Solution); t.Files == nil {
-		t.Solution = bound(r.Solution)
-	}
-	for _, problem := range slices.Compact([]string{r.Verdict.Reason, r.Error}) {
-		if problem != "" {
-			t.Problems = append(t.Problems, bound(problem))
-		}
-	}
+// newTrace takes a result and the attempt that was made of it.
+func newTrace(r bench.Result, a *attempt) trace {
+	t := trace{Facts: facts(r), System: bound(r.Trajectory.System), Diff: a.patch, Files: projectFiles(r.Solution), Log: bound(r.Verdict.Log)}
+	t.Solution = when(len(t.Files) == 0, bound(r.Solution))
+	t.Problems = mapped(slices.Compact(nonEmpty(r.Verdict.Reason, r.Error)), bound)
 	for _, flag := range r.Verdict.Flags {
 		t.Problems = append(t.Problems, "Flag: "+flag)
 	}
-	touch := firstTouch(r.Trajectory.Steps, files)
 	for i, s := range r.Trajectory.Steps {
-		u := s.Reply.Usage
 		t.Steps = append(t.Steps, traceStep{
 			Outcome: s.Outcome, Prompt: bound(s.Prompt), Reasoning: bound(s.Reply.Message.Reasoning), Thought: bound(s.Action.Thought),
-			Source: bound(source(s)), Reply: bound(s.Reply.Message.Text + s.Reply.Overrun), Observation: bound(s.Observation()), Touch: i+1 == touch,
-			Facts: fmt.Sprintf("%s%d in, %d out · model %s · action %s",
-				estimated(u), u.Input, u.Output, seconds(s.Reply.Latency.Seconds()), seconds(s.Duration.Seconds())),
+			Source: bound(source(s)), Reply: bound(s.Reply.Message.Text + s.Reply.Overrun), Observation: bound(s.Observation()), Touch: i+1 == a.touch,
+			Facts: fmt.Sprintf("%s · model %s · action %s", inAndOut(s.Reply.Usage), seconds(s.Reply.Latency.Seconds()), seconds(s.Duration.Seconds())),
 		})
 	}
-	if tests := slices.Clone(r.Verdict.Tests); len(tests) > 0 {
-		slices.SortStableFunc(tests, func(a, b bench.Test) int { return count(a.Passed) - count(b.Passed) })
-		passed := 0
-		for _, test := range tests {
-			passed += count(test.Passed)
-		}
-		t.Tests, t.Score = tests[:min(len(tests), mostTests)], fmt.Sprintf("%d of %d passed", passed, len(tests))
-		if len(tests) > mostTests {
-			t.Score += fmt.Sprintf(", %d listed", mostTests)
-		}
+	if a.tests > 0 {
+		tests := slices.SortedStableFunc(slices.Values(r.Verdict.Tests), func(a, b bench.Test) int { return count(a.Passed) - count(b.Passed) })
+		passed := countIf(tests, func(test bench.Test) bool { return test.Passed })
+		t.Tests = tests[:min(a.tests, mostTests)]
+		t.Score = fmt.Sprintf("%d of %d passed", passed, a.tests) + when(a.tests > mostTests, fmt.Sprintf(", %d listed", mostTests))
 	}
 	return t
 }
 
-// source returns the step's action as code, or "" if the page should show the
-// reply itself. Scaffolds such as oneshot hand in a plain reply by making up a call
-// of final_answer, which a stored step does not tell from one found in the text.
+func inAndOut(u provider.Usage) string {
+	return fmt.Sprintf("%s%d in, %d out", estimated(u), u.Input, u.Output)
+}
+
+// source returns the step's action as code, or "" if the page should show the reply
+// itself, because a scaffold such as oneshot took it for the answer. An earlier
+// release stored that as a call of final_answer which the reply does not hold.
 func source(s agent.Step) string {
 	answers := func(c provider.Call) bool { return c.Name == "final_answer" }
-	if slices.ContainsFunc(s.Action.Calls, answers) && !slices.ContainsFunc(s.Reply.Message.Calls, answers) {
-		return ""
-	}
-	return s.Source()
+	madeUp := slices.ContainsFunc(s.Action.Calls, answers) && !slices.ContainsFunc(s.Reply.Message.Calls, answers)
+	return when(len(s.Action.Answer) == 0 && !madeUp, s.Source())
 }
 
 func facts(r bench.Result) [][2]string {
 	facts := [][2]string{
 		{"Claimed", []string{"no", "yes"}[count(r.Claimed)]}, {"Stop", string(r.Trajectory.Stop)},
-		{"Failure", r.Verdict.Kind}, {"Rules", r.Verdict.Rules}, {"Cost", cost(r.Usage, 1)},
-		{"Tokens", fmt.Sprintf("%s%d in, %d out", estimated(r.Usage), r.Usage.Input, r.Usage.Output)},
-		{"Time", seconds(r.Duration.Seconds())}, {"Date", dates(r.Started, r.Started)},
+		{"Failure", r.Verdict.Kind}, {"Rules", r.Verdict.Rules}, {"Cost", costCell(r.Usage, 1).Text},
+		{"Tokens", inAndOut(r.Usage)},
+		{"Time", seconds(r.Duration.Seconds())}, {"Date", date(r.Started)},
 	}
-	for name, value := range sorted(r.Verdict.Metrics) {
-		facts = append(facts, [2]string{name, figure(value)})
+	for _, name := range sortedKeys(r.Verdict.Metrics) {
+		facts = append(facts, [2]string{name, figure(r.Verdict.Metrics[name])})
 	}
 	return slices.DeleteFunc(facts, func(f [2]string) bool { return f[1] == "" || f[1] == absent })
 }
 
 // projectFiles returns the paths and contents of a solution that has the form
 // {"files": {path: content}}.
-func projectFiles(solution string) (files [][2]string) {
+func projectFiles(solution string) [][2]string {
 	var project struct{ Files map[string]string }
-	if json.Unmarshal([]byte(solution), &project) == nil {
-		for path, content := range sorted(project.Files) {
-			files = append(files, [2]string{path, bound(content)})
-		}
+	if json.Unmarshal([]byte(solution), &project) != nil {
+		return nil
 	}
-	return files
+	return mapped(sortedKeys(project.Files), func(path string) [2]string { return [2]string{path, bound(project.Files[path])} })
 }
 
 func bound(text string) string { return clip.Middle(text, longestText) }
 
 // An archive packs traces into chunks that a page can unpack one at a time.
 type archive struct {
-	Chunks []chunk
+	// Each chunk is an element that holds JSON Lines, compressed with gzip, in base64.
+	// Its data-end is the number of traces in it and before it.
+	chunks []string
 	lines  bytes.Buffer
 	count  int
 }
 
-// A chunk is JSON Lines, compressed with gzip, in base64.
-type chunk struct {
-	End  int // the number of traces in it and before it
-	Data string
+// add packs r's trace, and tells the attempt that was made of r where that is.
+func (ar *archive) add(r bench.Result, a *attempt) {
+	a.Trace, a.Link = ar.count, r.Job.Key()[:linkLength]
+	_ = json.NewEncoder(&ar.lines).Encode(newTrace(r, a)) // a trace is only text, which always encodes
+	ar.count++
+	if ar.lines.Len() >= chunkSize {
+		ar.flush()
+	}
 }
 
-// add returns the place of r's trace in the archive.
-func (a *archive) add(r bench.Result) (int, error) {
-	if err := json.NewEncoder(&a.lines).Encode(newTrace(r)); err != nil {
-		return 0, err
-	}
-	if a.count++; a.lines.Len() >= chunkSize {
-		a.flush()
-	}
-	return a.count - 1, nil
-}
-
-func (a *archive) flush() {
-	if a.lines.Len() == 0 {
+func (ar *archive) flush() {
+	if ar.lines.Len() == 0 {
 		return
 	}
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
-	_, _ = a.lines.WriteTo(zip) // writes to memory do not fail
+	_, _ = ar.lines.WriteTo(zip) // writes to memory do not fail
 	_ = zip.Close()
-	a.Chunks = append(a.Chunks, chunk{a.count, base64.StdEncoding.EncodeToString(packed.Bytes())})
+	data := base64.StdEncoding.EncodeToString(packed.Bytes()) // which needs no escaping
+	ar.chunks = append(ar.chunks, fmt.Sprintf("<script type=\"text/plain\" data-end=\"%d\">%s</script>\n", ar.count, data))
 }

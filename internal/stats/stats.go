@@ -16,8 +16,14 @@ const z = 1.959963984540054
 // A Score counts the attempts at one task.
 type Score struct{ Passed, Tried int }
 
-// Rate returns the share of the attempts that passed.
-func (s Score) Rate() float64 { return float64(s.Passed) / float64(s.Tried) }
+// Add returns s with one more attempt.
+func (s Score) Add(passed bool) Score {
+	if passed {
+		s.Passed++
+	}
+	s.Tried++
+	return s
+}
 
 // An Estimate is a value and its 95% interval.
 type Estimate struct{ Value, Low, High float64 }

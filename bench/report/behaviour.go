@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+func (b *board) claims() *table {
+	const note = "An answer is a claim, and the grader's verdict is the score. Passing a test that the agent could see or run proves less."
+	return fill(table{ID: "claims", Title: "Claimed and verified", Note: note}, b.contenders(), 1, func(row *row, r *run) {
+		claimed, wrong := r.claims()
+		row.add("Run", runCell(r))
+		row.add("Claimed", share(claimed, len(r.finished)))
+		row.add("Verified", share(claimed-len(wrong), claimed))
+		row.add("Wrong", share(len(wrong), claimed))
+		row.add("Claimed but wrong on", unless(len(wrong) == 0, words(some(slices.Compact(wrong), 5))))
+		row.add("Resolved without a claim", whole(r.resolved-(claimed-len(wrong))))
+		row.add("Tests seen", seenCell(r))
+	})
+}
+
+// claims counts the answers that the grader judged, and lists the task of each that
+// it found wrong.
+func (r *run) claims() (claimed int, wrong []string) {
+	claimed = countIf(r.finished, func(a *attempt) bool { return a.claimed })
+	return claimed, mapped(filter(r.finished, func(a *attempt) bool { return a.FalseClaim }), (*attempt).taskID)
+}
+
+// seenCell says how many of the tests the agent could see or run.
+func seenCell(r *run) cell {
+	seen := sum(r.finished, func(a *attempt) int { return a.seen })
+	tests := sum(r.finished, func(a *attempt) int { return a.tests })
+	c := share(seen, tests)
+	switch {
+	case tests == 0:
+	case seen == 0:
+		c.Text, c.Aside = "none", ""
+	case seen == tests:
+		c.Text, c.Aside, c.Alert = "all", "", true
+	default:
+		c.Text = fmt.Sprintf("%d of %d", seen, tests)
+	}
+	return c
+}
+
+func (r *run) steps() int { return sum(r.finished, func(a *attempt) int { return a.steps }) }
+
+func (r *run) stopReasons() string {
+	return breakdown(r.done, func(a *attempt) string { return string(a.stop) })
+}
+
+func malformedCell(r *run) cell {
+	return share(sum(r.finished, func(a *attempt) int { return a.unusable }), r.steps())
+}
+
+func (b *board) stops() *table {
+	const note = "A malformed reply held no action, and a mended one was read with an assumption."
+	return fill(table{ID: "conduct", Title: "Stops and replies", Note: note}, b.tried(), 1, func(row *row, r *run) {
+		row.add("Run", runCell(r))
+		row.add("Stop reasons", words(r.stopReasons()))
+		row.add("Mean steps", unless(r.steps() == 0, quotient(float64(r.steps()), len(r.finished), figure)))
+		row.add("Malformed", malformedCell(r))
+		row.add("Mended", share(sum(r.finished, func(a *attempt) int { return a.repaired }), r.steps()))
+		patches := filter(r.finished, func(a *attempt) bool { return a.patch })
+		touched := filter(patches, func(a *attempt) bool { return a.touch > 0 })
+		median := quantile(0.5, mapped(touched, func(a *attempt) float64 { return float64(a.touch) }), figure)
+		row.add("First step at a patched file", median.with(when(len(touched) > 0, fmt.Sprintf("median of %d/%d", len(touched), len(patches)))))
+	})
+}
+
+func (b *board) costs() *table {
+	const note = "Totals, with the attempts that broke. Cost is unknown if any call had no price, and ≈ marks figures that rest on estimated tokens."
+	return fill(table{ID: "bill", Title: "The bill", Note: note}, b.tried(), 1, func(row *row, r *run) {
+		var u provider.Usage
+		for _, a := range r.attempts { // a job that was killed has no result, but has cost something too
+			u = u.Add(a.billed)
+		}
+		row.add("Run", runCell(r))
+		row.add("Cost", costCell(u, 1))
+		row.add("Input", tokensCell(u, u.Input, 1))
+		row.add("Cached", tokensCell(u, u.Cached, 1))
+		row.add("Output", tokensCell(u, u.Output, 1))
+		row.add("Reasoning", tokensCell(u, u.Reasoning, 1))
+		row.add("Time", timeCell(r.done, 1))
+	})
+}
