@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -23,23 +22,13 @@ func Block(languages ...string) Extractor {
 	for _, lang := range languages {
 		wanted = append(wanted, canonicalLanguage(lang))
 	}
-	return Func(func(ctx context.Context, in Input) (Action, error) {
-		if err := ctx.Err(); err != nil {
-			return Action{}, err
-		}
-		return scan(in).block(wanted, false), nil
-	})
+	return chooser(func(r *reply) Action { return r.block(wanted, false) })
 }
 
 // Shell returns an extractor that turns the reply's first bash or sh block into
 // a call of tool, with the block as the argument param.
 func Shell(tool, param string) Extractor {
-	return Func(func(ctx context.Context, in Input) (Action, error) {
-		if err := ctx.Err(); err != nil {
-			return Action{}, err
-		}
-		return scan(in).command(tool, param), nil
-	})
+	return chooser(func(r *reply) Action { return r.command(tool, param) })
 }
 
 // command turns the first shell block into a call, which gets the notes.
@@ -90,7 +79,7 @@ func (r *reply) block(languages []string, run bool) Action {
 	if len(parts) == 0 {
 		return r.wholeBlock(languages)
 	}
-	best := slices.MinFunc(parts, func(a, b part) int { return int(a.rank - b.rank) })
+	best := slices.MinFunc(parts, byRank)
 	parts = slices.DeleteFunc(parts, func(p part) bool { return p.rank != best.rank || p.lang != best.lang })
 	found := len(parts)
 	if best.lang != "python" && best.lang != "diff" {
@@ -101,7 +90,7 @@ func (r *reply) block(languages []string, run bool) Action {
 		a.Notes = append(a.Notes, fmt.Sprintf(noteFirstOnly, found))
 	}
 	if best.lang == "diff" && a.Code != "" {
-		var diff strings.Builder
+		var diff strings.Builder // a blank line between two diffs would be a line of the first
 		for _, p := range parts {
 			diff.WriteString(strings.TrimSuffix(strings.TrimRight(p.body, " \t"), "\n") + "\n")
 		}
@@ -114,36 +103,31 @@ func (r *reply) block(languages []string, run bool) Action {
 func (p *part) asBlock(languages []string) {
 	if !p.isCalls() && p.form != 0 && p.lang == "" && slices.Contains(languages, "python") {
 		p.fenced, p.lang = true, "python"
-		return
 	}
 	if !p.fenced {
 		return
 	}
-	if p.calls, p.err = nil, nil; p.lang != "python" {
+	p.calls, p.err = nil, nil
+	if p.lang == "" {
+		p.rank = guessed
+		if i := slices.IndexFunc(languages, func(lang string) bool { return mayBe(lang, p.body) }); i >= 0 {
+			p.lang, p.notes = languages[i], []string{fmt.Sprintf(noteUntagged, languages[i])}
+		}
+	} else if p.lang != "python" {
 		p.rank = marked
 	}
 	if p.lang == "json" {
-		p.repairJSON()
-	}
-	if p.lang != "" {
-		return
-	}
-	p.rank = guessed
-	if i := slices.IndexFunc(languages, func(lang string) bool { return mayBe(lang, p.body) }); i >= 0 {
-		p.lang, p.notes = languages[i], []string{fmt.Sprintf(noteUntagged, languages[i])}
-		if p.lang == "json" {
-			p.repairJSON()
+		if v := parseJSON(p.body, 0); v.whole() && v.repaired {
+			p.body, p.notes = string(v.raw), append(p.notes, "Your JSON was not valid and was repaired.")
 		}
 	}
 }
 
-func (p *part) repairJSON() {
-	if v := parseJSON(p.body, 0); v.err == nil && v.repaired && !v.open && isBlank(p.body[v.end:]) {
-		p.body, p.notes = string(v.raw), append(p.notes, "Your JSON was not valid and was repaired.")
-	}
-}
-
-var diffStart = regexp.MustCompile(`(?m)^(?:diff --git |--- \S.*\n\+\+\+ \S)`)
+var (
+	diffStart = regexp.MustCompile(`(?m)^(?:diff --git |--- \S.*\n\+\+\+ \S)`)
+	// diffLines matches the lines at the start of a text that belong to a diff.
+	diffLines = regexp.MustCompile(`^(?:(?:[ +\\-]|@@|(?:diff|index|new|old|deleted|rename|similarity|copy) ).*(?:\n|$)|\n)*`)
+)
 
 // mayBe reports whether text without a tag may be in lang.
 func mayBe(lang, text string) bool {
@@ -153,8 +137,7 @@ func mayBe(lang, text string) bool {
 	case "diff":
 		return diffStart.MatchString(text)
 	case "json":
-		v := parseJSON(text, 0)
-		return prefix(text, "{", "[") != "" && v.err == nil && !v.open && isBlank(text[v.end:])
+		return starts(text, "{", "[") && parseJSON(text, 0).whole()
 	}
 	return true
 }
@@ -162,11 +145,11 @@ func mayBe(lang, text string) bool {
 // wholeBlock takes JSON or a diff that stands in the reply without a fence.
 func (r *reply) wholeBlock(languages []string) Action {
 	a, text := r.nothing(), r.visible(len(r.text))
-	if r.cut {
+	if r.cut() {
 		return a
 	}
 	if loc := diffStart.FindStringIndex(text); loc != nil && slices.Contains(languages, "diff") {
-		a.Code = diffAt(text[loc[0]:])
+		a.Code = strings.TrimRight(diffLines.FindString(text[loc[0]:]), "\n") + "\n"
 		a.Thought = strings.TrimSpace(text[:loc[0]])
 	} else if slices.Contains(languages, "json") {
 		a.Thought, a.Code = jsonIn(text)
@@ -175,18 +158,6 @@ func (r *reply) wholeBlock(languages []string) Action {
 		a.Notes = []string{noteBare}
 	}
 	return a
-}
-
-// diffAt returns the lines at the start of text that belong to a diff.
-func diffAt(text string) string {
-	n := 0
-	for line := range strings.Lines(text) {
-		if prefix(line, " ", "+", "-", "@@", "\\", "\n", "diff ", "index ", "new ", "old ", "deleted ", "rename ", "similarity ", "copy ") == "" {
-			break
-		}
-		n += len(line)
-	}
-	return strings.TrimRight(text[:n], "\n") + "\n"
 }
 
 // jsonIn returns the first JSON object or array that ends a line of text, and
@@ -209,4 +180,44 @@ func jsonIn(text string) (prose, value string) {
 		at = max(v.end, at+1)
 	}
 	return strings.TrimSpace(text), ""
+}
+
+var heredoc = regexp.MustCompile(`^<<-?[ \t]*["'\\]?([A-Za-z_][\w.-]*)`)
+
+// A shellState follows a script's quotes and here-documents from line to line,
+// since a fence inside one does not end the block.
+type shellState struct {
+	quote    byte
+	heredocs []string // the words that end them
+}
+
+func (s *shellState) quoted() bool { return s.quote != 0 || len(s.heredocs) > 0 }
+
+func (s *shellState) read(line string) {
+	if s.quote == 0 && len(s.heredocs) > 0 {
+		if strings.TrimSpace(line) == s.heredocs[0] {
+			s.heredocs = s.heredocs[1:]
+		}
+		return
+	}
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\' && s.quote != '\'':
+			i++
+		case s.quote != 0:
+			if c == s.quote {
+				s.quote = 0
+			}
+		case c == '"' || c == '\'':
+			s.quote = c
+		case c == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t'):
+			return
+		case strings.HasPrefix(line[i:], "<<<"):
+			i += 2
+		case strings.HasPrefix(line[i:], "<<"):
+			if m := heredoc.FindStringSubmatch(head(line[i:], 80)); m != nil {
+				s.heredocs = append(s.heredocs, m[1])
+			}
+		}
+	}
 }

@@ -24,27 +24,25 @@ func (s *scanner) codeEnd(o opener) block {
 		switch c := rest[0]; c {
 		case '#':
 			end := lineEnd(s.text, at)
-			if b, ok := s.closerInComment(at, end, o); ok {
-				return b
+			if comment := strings.TrimRight(s.text[at:end], " \t\r"); s.endsWithCloser(comment, end, o.marker) {
+				return block{at + len(comment) - len(o.marker), at + len(comment), o.marker}
 			}
 			at = end
 		case '"', '\'':
 			end, closed := stringEnd(s.text, at)
-			if !closed {
-				if b, ok := s.closerInString(at, end, o); ok {
-					return b
-				}
+			if !closed && s.holdsCloser(at, end, o.marker) {
+				at += strings.Index(rest, o.marker)
+				return block{at, at + len(o.marker), o.marker}
 			}
 			at = end
 		case '`', '~':
 			n := runLength(s.text, at)
-			if n >= 3 && (c == '`' || strings.HasPrefix(o.marker, "~") && s.startsLine(at)) {
-				if s.opensNext(at, word(rest[n:])) {
-					return block{at, at, ""}
-				}
-				return block{at, at + n, rest[:n]}
+			fence := n >= 3 && (c == '`' || strings.HasPrefix(o.marker, "~") && s.startsLine(at))
+			if fence && s.opensNext(at, word(rest[n:])) {
+				return block{at, at, ""}
 			}
-			if c == '`' && s.startsLine(at) && isBlank(rest[n:lineEnd(rest, 0)]) {
+			// Too few backticks will do if they have a line to themselves.
+			if fence || c == '`' && s.startsLine(at) && isBlank(rest[n:lineEnd(rest, 0)]) {
 				return block{at, at + n, rest[:n]}
 			}
 			at += n
@@ -72,86 +70,45 @@ func (s *scanner) opensNext(at int, tag string) bool {
 
 // mismatched takes in the fence's own closer if it follows another end marker.
 func (s *scanner) mismatched(b block, o opener) block {
-	if end, ok := s.skip(b.end, o.marker); ok && o.marker != "" && word(s.text[end:]) == "" {
+	if end := b.end; s.skip(&end, o.marker) && word(s.text[end:]) == "" {
 		b.end, b.closer = end, o.marker
 	}
 	return b
 }
 
-// closerInComment accepts a closer at the end of a comment if no code follows.
-func (s *scanner) closerInComment(start, end int, o opener) (block, bool) {
-	comment := strings.TrimRight(s.text[start:end], " \t\r")
-	if o.marker == "" || !strings.HasSuffix(comment, o.marker) || strings.Count(comment, o.marker) > 1 || !s.spend(0) {
-		return block{}, false
+// endsWithCloser reports whether the block ends with a comment whose line ends at
+// end. It does if the comment ends in the marker, and no other closer follows.
+func (s *scanner) endsWithCloser(comment string, end int, marker string) bool {
+	if marker == "" || !strings.HasSuffix(comment, marker) || strings.Count(comment, marker) > 1 || s.budget <= 0 {
+		return false
 	}
-	next := strings.Index(s.text[end:], o.marker)
-	if next >= 0 && word(s.text[end+next+len(o.marker):]) == "" {
+	next := strings.Index(s.text[end:], marker)
+	if next >= 0 && word(s.text[end+next+len(marker):]) == "" {
 		s.spend(next)
-		return block{}, false
+		return false
 	}
-	return block{start + len(comment) - len(o.marker), start + len(comment), o.marker}, true
+	return true
 }
 
-// closerInString ends the block at a closer inside a string that never ends, so
-// that Python can tell the model about that string.
-func (s *scanner) closerInString(start, end int, o opener) (block, bool) {
-	i := strings.Index(s.text[start:end], o.marker)
-	if o.marker == "" || i < 0 || end < len(s.text) && !isBlank(s.text[start+i+len(o.marker):end]) {
-		return block{}, false
+// holdsCloser reports whether the block ends inside the unclosed string from start
+// to end. Ending it there lets Python tell the model about that string. But a
+// fence in a string that the limit cut is part of it.
+func (s *scanner) holdsCloser(start, end int, marker string) bool {
+	_, after, found := strings.Cut(s.text[start:end], marker)
+	if end == len(s.text) {
+		return marker != "" && found && !s.cut() && s.spend(end-start)
 	}
-	if s.cut && end == len(s.text) || !s.spend(end-start) {
-		return block{}, false // the fence is part of a string that the limit cut
-	}
-	return block{start + i, start + i + len(o.marker), o.marker}, true
+	return marker != "" && found && isBlank(after) && s.spend(end-start)
 }
 
-// stringEnd returns the place after the Python string that starts at at. One
-// that is not closed ends with its line or, if triple-quoted, with the text.
-func stringEnd(text string, at int) (end int, closed bool) {
-	quote := text[at : at+1]
-	if triple := prefix(text[at:], `"""`, "'''"); triple != "" {
-		quote = triple
-	}
-	for i := at + len(quote); i < len(text); i++ {
-		switch {
-		case text[i] == '\\':
-			i++
-		case text[i] == '\n' && len(quote) == 1:
-			return i, false
-		case text[i] == quote[0] && strings.HasPrefix(text[i:], quote):
-			return i + len(quote), true
-		}
-	}
-	return len(text), false
-}
-
-// endsInString reports whether code leaves a triple-quoted string open.
-func endsInString(code string) bool {
-	for at := 0; at < len(code); at++ {
-		switch code[at] {
-		case '#':
-			at = lineEnd(code, at)
-		case '"', '\'':
-			end, closed := stringEnd(code, at)
-			if !closed && prefix(code[at:], `"""`, "'''") != "" {
-				return true
-			}
-			at = end - 1
-		}
-	}
-	return false
-}
-
+// readCodeTag reads Python between <code> and </code>, or their kin.
 func (s *scanner) readCodeTag(at int) int {
-	if prefix(s.text[at:], "<code", "<python", "<execute") == "" {
-		return 0
-	}
-	m := codeTag.FindStringSubmatch(head(s.text[at:], 64))
+	m := s.match(codeTag, at, 64)
 	if m == nil || s.budget <= 0 {
 		return 0
 	}
 	o := opener{marker: "</" + m[1] + ">", body: at + len(m[0])}
-	if _, fenced := s.skip(o.body, "```"); fenced {
+	if s.follows(o.body, "```") {
 		return s.fenceInTag(at, s.skipSpace(o.body))
 	}
 	b := s.codeEnd(o)
@@ -178,9 +135,9 @@ func (s *scanner) fenceInTag(tag, fence int) int {
 	n := len(s.parts)
 	end := s.readFence(fence)
 	if len(s.parts) > n {
-		p := &s.parts[n]
-		if p.start = tag; p.form == formFence {
-			p.form |= formCodeTag
+		s.parts[n].start = tag
+		if s.parts[n].form == formFence {
+			s.parts[n].form |= formCodeTag
 		}
 	}
 	return end

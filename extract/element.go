@@ -2,7 +2,6 @@ package extract
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -20,39 +19,31 @@ type tag struct {
 	qwen  bool // its name follows an equals sign
 }
 
-type tagKind int
+// A tagKind is the element's role, with a slash before it in a closer. It is empty for no tag.
+type tagKind string
 
 const (
-	noTag tagKind = iota
-	callOpener
-	callCloser
-	paramOpener
-	paramCloser
-	wrapperCloser
+	callOpener    tagKind = "call"
+	callCloser    tagKind = "/call"
+	paramOpener   tagKind = "param"
+	paramCloser   tagKind = "/param"
+	wrapperCloser tagKind = "/"
 )
 
+// elementRoles holds the elements that are no wrappers.
+var elementRoles = map[string]tagKind{"invoke": callOpener, "function": callOpener, "parameter": paramOpener, "param": paramOpener}
+
+// tagAt returns the tag that follows at, white space aside.
 func (s *scanner) tagAt(at int) tag {
+	at = s.skipSpace(at)
 	if !strings.HasPrefix(s.text[at:], "<") || s.text[at+1:] == "" || s.text[at+1] != '/' && !isWordByte(s.text[at+1]) {
 		return tag{}
 	}
-	m := elementTag.FindStringSubmatch(head(s.text[at:], 200))
-	if m == nil {
+	m := s.match(elementTag, at, 200)
+	if m == nil || m[1]+m[3]+m[4] == "" { // an opener needs a name
 		return tag{}
 	}
-	t := tag{name: m[3] + m[4], end: at + len(m[0]), empty: m[5] != "", qwen: m[3] != ""}
-	switch closes, call := m[1] != "", m[2] == "invoke" || m[2] == "function"; {
-	case closes && call:
-		t.kind = callCloser
-	case closes && strings.HasPrefix(m[2], "param"):
-		t.kind = paramCloser
-	case closes:
-		t.kind = wrapperCloser
-	case call && t.name != "":
-		t.kind = callOpener
-	case strings.HasPrefix(m[2], "param") && t.name != "":
-		t.kind = paramOpener
-	}
-	return t
+	return tag{kind: tagKind(m[1]) + elementRoles[m[2]], name: m[3] + m[4], end: at + len(m[0]), empty: m[5] != "", qwen: m[3] != ""}
 }
 
 // readElement reads calls whose wrapper is missing, or that need none.
@@ -61,7 +52,7 @@ func (s *scanner) readElement(at int) int {
 	if !s.readElements(&p, at) {
 		return s.readBrokenFunction(at)
 	}
-	closer := s.tagAt(s.skipSpace(p.end))
+	closer := s.tagAt(p.end)
 	if closer.kind == wrapperCloser {
 		p.end = closer.end
 	}
@@ -75,13 +66,13 @@ var brokenFunction = regexp.MustCompile(`^<function[=/]([\w.-]+)[=:,( "]*\{`)
 
 // readBrokenFunction reads Llama's <function=f{...}, which lacks its ">".
 func (s *scanner) readBrokenFunction(at int) int {
-	m := brokenFunction.FindStringSubmatch(head(s.text[at:], 128))
+	m := s.match(brokenFunction, at, 128)
 	if m == nil {
 		return 0
 	}
 	p := part{start: at, form: formLlama, notes: []string{noteTags}}
 	s.readArguments(&p, m[1], at+len(m[0])-1)
-	p.end, _ = s.skip(p.end, ")>", ")", ">")
+	s.skip(&p.end, ")>", ")", ">")
 	s.closeElement(&p)
 	return s.add(p)
 }
@@ -92,14 +83,16 @@ func (s *scanner) readElements(p *part, at int) bool {
 	if t.kind != callOpener || s.mentioned(at, s.text[at:t.end]) {
 		return false
 	}
-	for ; t.kind == callOpener && p.err == nil; t = s.tagAt(s.skipSpace(p.end)) {
-		if p.form, p.end = formInvoke, t.end; t.qwen {
+	for ; t.kind == callOpener && p.err == nil; t = s.tagAt(p.end) {
+		object := s.follows(t.end, "{")
+		p.form, p.end = formInvoke, t.end
+		if t.qwen && object {
+			p.form = formLlama
+		} else if t.qwen {
 			p.form = formQwen
 		}
-		if _, body := s.skip(t.end, "{"); body {
-			if s.readArguments(p, t.name, t.end); t.qwen {
-				p.form = formLlama
-			}
+		if object {
+			s.readArguments(p, t.name, t.end)
 			s.closeElement(p)
 		} else {
 			s.readParameters(p, t)
@@ -108,39 +101,39 @@ func (s *scanner) readElements(p *part, at int) bool {
 	return true
 }
 
+// closeElement extends p over a call's closer, and reports whether there is one.
 func (s *scanner) closeElement(p *part) bool {
-	t := s.tagAt(s.skipSpace(p.end))
-	switch {
-	case t.kind == callCloser:
-		p.end = t.end
-	case p.err != nil:
-		p.end = s.brokenEnd(p.end, "</function>")
-	default:
-		p.notes = append(p.notes, noteTags)
+	t := s.tagAt(p.end)
+	if t.kind != callCloser {
+		s.lacksCloser(p, "</function>")
+		return false
 	}
-	return t.kind == callCloser
+	p.end = t.end
+	return true
 }
 
+// readParameters adds the call whose arguments are the elements that follow its opener.
 func (s *scanner) readParameters(p *part, call tag) {
-	name, _ := s.tools.resolve(call.name)
-	t := s.tools[name]
+	t := s.tools.find(call.name)
 	var args arguments
 	seen := map[string]bool{}
-	for param := s.tagAt(s.skipSpace(p.end)); param.kind == paramOpener && !call.empty; param = s.tagAt(s.skipSpace(p.end)) {
+	for param := s.tagAt(p.end); param.kind == paramOpener && !call.empty; param = s.tagAt(p.end) {
 		seen[param.name] = true
 		valueEnd, end := s.valueEnd(param, func(next string) bool { return !seen[next] && (t == nil || t.takes(next)) })
 		if valueEnd < 0 {
 			p.end, p.err, p.open = len(s.text), errCut, true
 			return
 		}
-		if p.end = end; valueEnd == end && !param.empty {
+		p.end = end
+		if valueEnd == end && !param.empty {
 			p.notes = append(p.notes, noteTags)
 		}
 		args = append(args, argument{param.name, t.typed(param.name, trimValue(s.text[param.end:valueEnd]))})
 	}
 	if !call.empty && !s.closeElement(p) {
-		rest := s.text[s.skipSpace(p.end):]
-		if p.open = len(rest) < 200 && !strings.Contains(rest, ">"); p.open && rest != "" && rest[0] == '<' && !strings.HasPrefix(rest, "</") {
+		rest := s.rest(p.end)
+		p.open = len(rest) < 200 && !strings.Contains(rest, ">")
+		if p.open && strings.HasPrefix(rest, "<") && !strings.HasPrefix(rest, "</") {
 			p.end, p.err = len(s.text), errCut // inside the next parameter's tag
 			return
 		}
@@ -156,52 +149,43 @@ func (s *scanner) valueEnd(param tag, expected func(string) bool) (valueEnd, end
 	if param.empty {
 		return param.end, param.end
 	}
-	valueEnd, end = -1, -1
-	for at := param.end; at < len(s.text); at++ {
+	valueEnd, end = -1, -1 // the first place where it may end, for want of a sure one
+	for at := param.end; at < len(s.text) && (valueEnd < 0 || s.budget > 0); at++ {
 		if s.text[at] != '<' {
 			continue
 		}
-		switch t := s.tagAt(at); t.kind {
-		case paramCloser:
-			next := s.skipSpace(t.end)
-			if kind := s.tagAt(next).kind; kind != noTag && kind != paramCloser || strings.LastIndexByte(head(s.text[next:], 40), '>') < 0 && len(s.text)-next < 40 {
-				return at, t.end
-			}
-			if valueEnd < 0 {
-				valueEnd, end = at, t.end
-			}
-		case callCloser, wrapperCloser:
-			if valueEnd < 0 {
-				valueEnd, end = at, at
-			}
-		case paramOpener:
-			if valueEnd < 0 && expected(t.name) {
-				return at, at
-			}
-		case callOpener:
-			if valueEnd >= 0 {
-				return s.lookedAhead(valueEnd, end, at)
-			}
-		}
-		if valueEnd >= 0 && s.budget <= 0 {
-			break
+		switch t := s.tagAt(at); {
+		case t.kind == paramCloser && s.endsValue(t):
+			return at, t.end
+		case t.kind == callOpener && valueEnd >= 0:
+			s.spend(at - end)
+			return valueEnd, end
+		case valueEnd >= 0:
+		case t.kind == paramOpener && expected(t.name):
+			return at, at
+		case t.kind == paramCloser:
+			valueEnd, end = at, t.end
+		case t.kind == callCloser, t.kind == wrapperCloser:
+			valueEnd, end = at, at
 		}
 	}
-	return s.lookedAhead(valueEnd, end, len(s.text))
-}
-
-func (s *scanner) lookedAhead(valueEnd, end, upTo int) (int, int) {
 	if valueEnd >= 0 {
-		s.spend(upTo - end)
+		s.spend(len(s.text) - end)
 	}
 	return valueEnd, end
+}
+
+// endsValue reports whether another tag follows a parameter's closer, or no more than a part of one.
+func (s *scanner) endsValue(closer tag) bool {
+	next, rest := s.tagAt(closer.end).kind, s.rest(closer.end)
+	return next != "" && next != paramCloser || len(rest) < 40 && !strings.Contains(rest, ">")
 }
 
 // trimValue strips one line break from each side of a value, never its indent.
 // The indent of the tag that follows is no part of it.
 func trimValue(text string) string {
 	text = text[len(prefix(text, "\r\n", "\n")):]
-	if i := strings.LastIndexByte(text, '\n'); i >= 0 && !slices.ContainsFunc([]byte(text[i+1:]), func(b byte) bool { return b != ' ' && b != '\t' }) {
+	if i := strings.LastIndexByte(text, '\n'); i >= 0 && strings.Trim(text[i+1:], " \t") == "" {
 		text = strings.TrimSuffix(text[:i], "\r")
 	}
 	if inner, ok := strings.CutPrefix(text, "<![CDATA["); ok && strings.Index(inner, "]]>") == len(inner)-3 && len(inner) >= 3 {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -70,15 +72,6 @@ func (a Action) Blocks() (blocks []string) {
 
 const blockGap = "\n\n"
 
-func (a *Action) setBlocks(blocks []string) {
-	a.Code = strings.Join(blocks, blockGap)
-	at := 0
-	for _, block := range blocks[:max(len(blocks)-1, 0)] {
-		at += len(block) + len(blockGap)
-		a.Breaks = append(a.Breaks, at)
-	}
-}
-
 // First returns an extractor that tries each of extractors in turn and gives the
 // first action that is not empty. If all are empty, it keeps their notes.
 func First(extractors ...Extractor) Extractor {
@@ -89,7 +82,7 @@ func First(extractors ...Extractor) Extractor {
 			if err != nil || !action.Empty() {
 				return action, err
 			}
-			action.Notes = unique(append(none.Notes, action.Notes...))
+			action.Notes = clip.Notes(none.Notes, action.Notes...)
 			action.Unfinished = action.Unfinished || none.Unfinished
 			none = action
 		}
@@ -113,16 +106,15 @@ func Guard(e Extractor) Extractor {
 			return e.Extract(ctx, seen)
 		}
 		_, end := r.before(func(part) bool { return false }, false)
-		for i, start := range r.observations(maxEchoes + 1) {
-			if start > end {
-				break
-			}
-			if action, err := see(start); err != nil || !action.Empty() || i == maxEchoes || start == end {
-				action.Notes, action.Text = append(action.Notes, noteInvented), r.rewritten(start)
+		observations := slices.DeleteFunc(r.parts, func(p part) bool { return p.observed != certain || p.start > end })
+		for i, p := range observations {
+			// If e finds nothing before an observation, that one only echoes the last turn.
+			if action, err := see(p.start); err != nil || !action.Empty() || i == maxEchoes || p.start == end {
+				action.Notes, action.Text = append(action.Notes, noteInvented), r.rewritten(p.start)
 				return action, err
 			}
 		}
-		if r.cut {
+		if r.cut() {
 			return r.nothing(), nil
 		}
 		action, err := see(end)

@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/reasoning"
@@ -34,8 +36,7 @@ func Fences(text string) (fences []Fence) {
 			at = next
 			continue
 		}
-		o := opener{marker: m[2], indent: len(m[1]), body: next}
-		o.lang, _ = languageOf(m[3])
+		o := opener{marker: m[2], lang: canonicalLanguage(fenceTag.FindStringSubmatch(m[3])[1]), indent: len(m[1]), body: next}
 		b := s.fenceEnd(o)
 		body := strings.TrimRight(text[o.body:b.bodyEnd], " \t") // the indentation of the closer
 		body = unindent(body, min(o.indent, indentOf(strings.TrimLeft(body, "\r\n"))))
@@ -45,18 +46,10 @@ func Fences(text string) (fences []Fence) {
 	return fences
 }
 
-// languageOf returns the language that a fence's info names, and the length of its tag.
-func languageOf(info string) (lang string, n int) {
-	m := fenceTag.FindStringSubmatch(info)
-	if m == nil {
-		return "", 0
-	}
-	return canonicalLanguage(m[1]), len(m[0])
-}
-
 // canonicalLanguage maps a fence's tag to one name for each language.
 func canonicalLanguage(tag string) string {
-	switch tag = strings.ToLower(tag); tag {
+	tag = strings.ToLower(tag)
+	switch tag {
 	case "py", "py3", "python2", "python3", "ipython", "ipython3", "tool_code", "code":
 		return "python"
 	case "sh", "shell", "zsh", "console", "shell-session":
@@ -76,7 +69,8 @@ func canonicalLanguage(tag string) string {
 }
 
 var (
-	fenceTag = regexp.MustCompile(`^[ \t]*\{?\.?([A-Za-z][\w+#-]*)(?:\.\d+)?\}?`)
+	// fenceTag matches the language after a fence, or nothing if there is none.
+	fenceTag = regexp.MustCompile(`^(?:[ \t]*\{?\.?([A-Za-z][\w+#-]*)(?:\.\d+)?\}?)?`)
 	// fenceAttributes matches what may follow the tag without being code.
 	fenceAttributes = regexp.MustCompile(`^(?::\S*|\s*\{[\w\s,.=#-]*\}|\s+\(?[\w/-]+\.\w{1,4}\)?|(?:\s+(?:title|file(?:name)?|name|linenums|hl_lines|id)=(?:"[^"]*"|\S+))+|\s+(?:copy|showLineNumbers))?\s*$`)
 )
@@ -96,6 +90,8 @@ type opener struct {
 	sameLine     bool // it starts on the opener's line
 }
 
+// readOpener reads the fence at at. In the middle of a line it opens a block only
+// if a tag or a colon before it shows that, since prose mentions fences too.
 func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	if marker := prefix(s.text[at:], "```", "~~~"); marker == "" || marker == "~~~" && !s.startsLine(at) {
 		return o, false
@@ -109,16 +105,16 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	if lead := strings.TrimSpace(before[len(before)-o.indent:]); strings.HasPrefix(lead, ">") && strings.Trim(lead, "> ") == "" {
 		return o, false // inside a quotation
 	}
-	lang, n := languageOf(info)
-	o.lang, o.body = lang, min(after+len(info)+1, len(s.text))
-	rest := info[n:]
+	m := fenceTag.FindStringSubmatch(info)
+	o.lang, o.body = canonicalLanguage(m[1]), min(after+len(info)+1, len(s.text))
+	rest := info[len(m[0]):]
 	known := o.lang == "python" || o.lang == "bash" || o.lang == "json"
 	switch closed := strings.Contains(rest, o.marker); {
 	case len(info) < 400 && fenceAttributes.MatchString(rest):
 		o.tagOnly = true
 		return o, s.startsLine(at) || o.lang != "" || strings.HasSuffix(strings.TrimSpace(before), ":")
 	case known && (closed || s.startsLine(at)):
-		o.body, o.sameLine = s.skipSpace(after+n), true
+		o.body, o.sameLine = s.skipSpace(after+len(m[0])), true
 	case s.startsLine(at) && (closed || o.lang == "" || strings.HasPrefix(rest, "(")):
 		o.lang, o.body, o.sameLine = "", after, true
 	default:
@@ -127,12 +123,13 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	return o, true
 }
 
+// readFence adds the block that opens at at: as calls, as code or as other text.
 func (s *scanner) readFence(at int) int {
 	o, ok := s.readOpener(at)
 	if !ok || s.nested {
 		return 0
 	}
-	if o.lang == "" && prefix(s.text[o.body:], "diff --git ", "--- ") != "" {
+	if o.lang == "" && starts(s.text[o.body:], "diff --git ", "--- ") {
 		o.lang = "diff"
 	}
 	b := s.fenceEnd(o)
@@ -146,7 +143,7 @@ func (s *scanner) readFence(at int) int {
 	} else if o.sameLine || !s.startsLine(b.end-len(b.closer)) {
 		p.notes = append(p.notes, noteSameLine)
 	}
-	if o.lang == "output" || o.lang == "tool_output" || o.lang == "tool_outputs" || o.lang == "observation" {
+	if slices.Contains([]string{"output", "tool_output", "tool_outputs", "observation"}, o.lang) {
 		p.observed = likely
 	}
 	if s.callsInFence(&p) {
@@ -170,101 +167,91 @@ func (s *scanner) readFence(at int) int {
 
 // fenceEnd finds the closer by the rules of the block's language.
 func (s *scanner) fenceEnd(o opener) block {
-	switch o.lang {
-	case "python", "json":
+	if o.lang == "python" || o.lang == "json" {
 		return s.codeEnd(o)
-	case "bash":
-		return s.textEnd(o, new(shellState))
-	case "":
-		if s.budget > 0 {
-			b := s.codeEnd(o)
-			body := s.text[o.body:b.bodyEnd]
-			if o.sameLine || looksLikePython(body) || prefix(strings.TrimSpace(body), "{", "[") != "" {
-				return b
-			}
-			s.spend(len(body))
-		}
 	}
-	return s.textEnd(o, nil)
+	if o.lang == "" && s.budget > 0 {
+		b := s.codeEnd(o)
+		body := s.text[o.body:b.bodyEnd]
+		if o.sameLine || looksLikePython(body) || starts(strings.TrimSpace(body), "{", "[") {
+			return b
+		}
+		s.spend(len(body))
+	}
+	return s.textEnd(o)
 }
 
 // textEnd finds the end of a block line by line. An inner fence with a tag opens
 // a nested block, unless that leaves the outer one open: then it, or the end of
 // reasoning, shows where the model forgot the closer.
-func (s *scanner) textEnd(o opener, shell *shellState) block {
-	var fallback *block
-	fallBack := func(b block) {
-		if fallback == nil {
-			fallback = &b
-		}
-	}
+func (s *scanner) textEnd(o opener) block {
+	var fallback block
+	var shell shellState
 	depth := 0
-	for at := o.body; at < len(s.text) && (fallback == nil || s.budget > 0); at = lineEnd(s.text, at) + 1 {
+	for at := o.body; at < len(s.text) && (fallback.end == 0 || s.budget > 0); at = lineEnd(s.text, at) + 1 {
 		line := strings.TrimRight(s.text[at:lineEnd(s.text, at)], " \t\r")
-		text := strings.TrimLeft(line, " \t")
-		start, indent := at+len(line)-len(text), len(line)-len(text)
-		quoted := shell != nil && shell.quoted()
-		if fallback != nil {
+		indent, end := indentOf(line), at+len(line)
+		if fallback.end > 0 {
 			s.spend(len(line) + 1)
 		}
-		rest := strings.TrimLeft(text, o.marker[:1])
-		fenced := strings.HasPrefix(text, o.marker) && (indent <= o.indent || indent <= o.indent+3 && o.lang != "diff")
-		closer := block{start, start + len(text) - len(rest), o.marker}
+		// In a diff, an indented fence is a line of context.
+		fenced := strings.HasPrefix(line[indent:], o.marker) && (indent <= o.indent || indent <= o.indent+3 && o.lang != "diff")
+		rest := strings.TrimLeft(line[indent:], o.marker[:1])
+		closes, closer := fenced && word(rest) == "", block{at + indent, end - len(rest), o.marker}
+		var guess block
 		switch {
-		case fenced && word(rest) == "" && quoted:
-			fallBack(closer)
-		case quoted:
-		case fenced && word(rest) == "" && depth == 0:
+		case shell.quoted() && closes:
+			guess = closer
+		case shell.quoted():
+		case closes && depth == 0:
 			return closer
-		case fenced && word(rest) == "":
+		case closes:
 			depth--
 		case fenced:
 			depth++
-			fallBack(block{at, at, ""})
-		case strings.HasSuffix(text, o.marker) && o.lang != "diff":
-			end := at + len(line)
-			if closer = (block{end - len(o.marker), end, o.marker}); shell != nil {
-				return closer
-			}
-			fallBack(closer)
-		case indent == 0 && (reasoning.Closer(text, "") != "" || strings.HasPrefix(text, "Observation:")):
-			if shell != nil {
-				return block{at, at, ""}
-			}
-			fallBack(block{at, at, ""})
+			guess = block{at, at, ""}
+		case strings.HasSuffix(line, o.marker) && o.lang != "diff":
+			guess = block{end - len(o.marker), end, o.marker}
+		case reasoning.Closer(line, "") != "" || strings.HasPrefix(line, "Observation:"):
+			guess = block{at, at, ""}
 		}
-		if shell != nil && (quoted || !fenced) {
+		if o.lang == "bash" && (shell.quoted() || !fenced) {
+			if !fenced && guess.end > 0 {
+				return guess // outside quotes, neither can be part of a script
+			}
 			shell.read(line)
 		}
+		fallback = cmp.Or(fallback, guess)
 	}
-	fallBack(block{len(s.text), len(s.text), ""})
-	return *fallback
+	return cmp.Or(fallback, block{len(s.text), len(s.text), ""})
 }
+
+// callLanguages are the tags under which models write calls.
+var callLanguages = []string{"", "json", "xml", "python", "tool_call", "tool_calls", "tool", "function_call", "action"}
 
 // callsInFence reads a block that holds calls and no code.
 func (s *scanner) callsInFence(p *part) bool {
-	switch p.lang {
-	case "", "json", "xml", "python", "tool_call", "tool_calls", "tool", "function_call", "action":
-	default:
-		return false
-	}
 	body := strings.TrimSpace(p.body)
-	if prefix(body, "{", "[", "<", "Action:", "Thought:") == "" || p.lang == "python" && body[0] != '{' {
+	if !slices.Contains(callLanguages, p.lang) || !starts(body, "{", "[", "<", "Action:", "Thought:") || p.lang == "python" && body[0] != '{' {
 		return false
 	}
 	inner := newScanner(&reply{text: body, tools: s.tools})
 	inner.nested, inner.budget = true, 8*len(body)
 	inner.run(0)
-	if len(inner.parts) == 1 && inner.parts[0].form != 0 && !inner.parts[0].isCalls() && inner.parts[0].start == 0 && p.lang == "json" {
-		p.form, p.rank, p.body, p.notes = formJSON, plain, inner.parts[0].body, append(p.notes, inner.parts[0].notes...)
+	if len(inner.parts) == 0 {
+		return false
+	}
+	first := inner.parts[0]
+	if len(inner.parts) == 1 && first.form != 0 && !first.isCalls() && first.start == 0 && p.lang == "json" { // a call of a Python tool
+		p.form, p.rank, p.body, p.notes = formJSON, plain, first.body, append(p.notes, first.notes...)
 		p.lang = "python"
 		return true
 	}
-	if len(inner.parts) == 0 || !inner.parts[0].isCalls() || inner.parts[0].start > 0 && body[0] != 'T' {
+	if !first.isCalls() || first.start > 0 && body[0] != 'T' {
 		return false
 	}
 	parts, _ := inner.before(part.isCalls, true)
-	p.form, p.rank, p.body = parts[0].form, parts[0].rank, body
+	p.form, p.rank, p.body = first.form, first.rank, body
 	for _, q := range parts {
 		if p.err == nil && q.rank == p.rank {
 			p.calls, p.notes, p.err = append(p.calls, q.calls...), append(p.notes, q.notes...), q.err
@@ -298,23 +285,15 @@ func tidyCode(body string, fenceIndent int) string {
 	first := len(body) - len(strings.TrimLeft(body, " \t\n"))
 	body = body[strings.LastIndexByte(body[:first], '\n')+1:]
 	indent := indentOf(body)
-	if indent > fenceIndent && !evenlyIndented(body, indent) {
-		return strings.TrimLeft(unindent(body, fenceIndent), " \t")
+	for line := range strings.Lines(body) {
+		if indent > fenceIndent && indentOf(line) < indent && !isBlank(line) {
+			return strings.TrimLeft(unindent(body, fenceIndent), " \t")
+		}
 	}
 	return unindent(body, indent)
 }
 
 func indentOf(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
-
-// evenlyIndented reports whether no line of text has less than the given indent.
-func evenlyIndented(text string, indent int) bool {
-	for line := range strings.Lines(text) {
-		if !isBlank(line) && indentOf(line) < indent {
-			return false
-		}
-	}
-	return true
-}
 
 // unindent removes up to n bytes of indentation from each line.
 func unindent(text string, n int) string {

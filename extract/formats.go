@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// A form is a way to write an action. A set of forms is an [Extractor].
+// A form is a way to write an action. Forms are bits, so that an extractor can take several.
 type form uint
 
 const (
@@ -34,88 +34,88 @@ const (
 // JSON calls, and last what has to be guessed, such as code without a fence.
 // Failing all that, a shell block becomes a call of run_command or bash, if one
 // of them is among the tools.
-func Default() Extractor { return allForms }
+func Default() Extractor { return chooser(allForms.find) }
 
 // Native returns the extractor for the provider's own tool calls. It cleans
 // control tokens from their names and repairs their arguments.
-func Native() Extractor { return formNative }
+func Native() Extractor { return chooser(formNative.find) }
 
 // Python returns the extractor for Python in Markdown fences. It joins several
 // blocks, and takes an untagged one only if it reads as Python.
-func Python() Extractor { return formFence }
+func Python() Extractor { return chooser(formFence.find) }
 
 // CodeTags returns the extractor for Python between <code> and </code>.
-func CodeTags() Extractor { return formCodeTag }
+func CodeTags() Extractor { return chooser(formCodeTag.find) }
 
 // Bare returns the extractor for Python without any marker around it.
-func Bare() Extractor { return formBare }
+func Bare() Extractor { return chooser(formBare.find) }
 
 // XMLInvoke returns the extractor for <invoke name="f"><parameter name="x">.
 // The tool's schema gives each value its type.
-func XMLInvoke() Extractor { return formInvoke }
+func XMLInvoke() Extractor { return chooser(formInvoke.find) }
 
 // Hermes returns the extractor for JSON calls between <tool_call> tags.
-func Hermes() Extractor { return formHermes }
+func Hermes() Extractor { return chooser(formHermes.find) }
 
 // Qwen returns the extractor for <function=f><parameter=x>. The tool's schema
 // gives each value its type.
-func Qwen() Extractor { return formQwen }
+func Qwen() Extractor { return chooser(formQwen.find) }
 
 // Mistral returns the extractor for calls after [TOOL_CALLS].
-func Mistral() Extractor { return formMistral }
+func Mistral() Extractor { return chooser(formMistral.find) }
 
 // Llama returns the extractor for calls and code after <|python_tag|>, for
 // <function=f>{...}</function> and for [f(x=1)].
-func Llama() Extractor { return formLlama }
+func Llama() Extractor { return chooser(formLlama.find) }
 
 // Harmony returns the extractor for calls in the channels of gpt-oss.
-func Harmony() Extractor { return formHarmony }
+func Harmony() Extractor { return chooser(formHarmony.find) }
 
 // Templates returns the extractor for the markup of other open models' chat
 // templates: DeepSeek, Gemma, GLM, Hunyuan, Kimi, MiniMax and more.
-func Templates() Extractor { return formTemplate }
+func Templates() Extractor { return chooser(formTemplate.find) }
 
 // JSON returns the extractor for calls written as JSON, bare or in a fence.
-func JSON() Extractor { return formJSON }
+func JSON() Extractor { return chooser(formJSON.find) }
 
 // ReAct returns the extractor for "Action:" with "Action Input:", and for
 // "Final Answer:", which becomes a call of final_answer.
-func ReAct() Extractor { return formReAct }
+func ReAct() Extractor { return chooser(formReAct.find) }
 
-// Extract finds the action that is written in one of the forms of f.
-func (f form) Extract(ctx context.Context, in Input) (Action, error) {
+// A chooser is an extractor that picks its action from a scanned reply.
+type chooser func(*reply) Action
+
+func (choose chooser) Extract(ctx context.Context, in Input) (Action, error) {
 	if err := ctx.Err(); err != nil {
 		return Action{}, err
 	}
-	r := scan(in)
-	if r.refusal != "" {
-		return r.nothing(), nil
-	}
-	if f&formNative != 0 && len(in.Reply.Message.Calls) > 0 {
-		return r.native(in.Reply.Message.Calls), nil
-	}
-	if f&formBare != 0 {
+	return choose(scan(in)), nil
+}
+
+// find returns the action that is written in one of the forms of f.
+func (f form) find(r *reply) Action {
+	switch {
+	case r.refusal != "":
+		return r.nothing()
+	case f&formNative != 0 && len(r.native) > 0:
+		return r.nativeCalls()
+	case f&formBare != 0:
 		r.findBare()
 	}
-	wanted := func(p part) bool { return p.form&f != 0 }
-	parts, end := r.before(wanted, true)
-	if len(parts) == 0 {
-		action := r.nothing()
-		if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut {
-			if tool, ok := r.tools.shellTool(); ok && f == allForms && r.meansToRun(r.parts[i], end) {
-				return r.command(tool, "command", fmt.Sprintf(noteCommand, tool)), nil
+	parts, end := r.before(func(p part) bool { return p.form&f != 0 }, true)
+	if len(parts) > 0 {
+		return r.choose(parts, end)
+	}
+	action := r.nothing()
+	if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut() {
+		for _, tool := range []string{"run_command", "bash"} {
+			if r.tools[tool].takes("command") && f == allForms && r.meansToRun(r.parts[i], end) {
+				return r.command(tool, "command", fmt.Sprintf(noteCommand, tool))
 			}
-			action.Notes = append(action.Notes, noteShell)
-			action.Text = r.rewritten(end)
 		}
-		return action, nil
+		action.Notes, action.Text = append(action.Notes, noteShell), r.rewritten(end)
 	}
-	chosen, passed := r.choose(parts)
-	action := r.action(chosen, end, true)
-	if passed && !action.Empty() {
-		action.Notes = append(action.Notes, noteMixed)
-	}
-	return action, nil
+	return action
 }
 
 var addressesUser = regexp.MustCompile(`(?i)\byour?\b`)
@@ -128,13 +128,15 @@ func (r *reply) meansToRun(p part, end int) bool {
 		!addressesUser.MatchString(thought[strings.LastIndexByte(thought, '\n')+1:])
 }
 
-// choose picks the parts that make up the action: all the code or all the calls
-// of the best rank. It reports whether it passed over a clear action.
-func (r *reply) choose(parts []part) (chosen []part, passed bool) {
-	best := slices.MinFunc(parts, func(a, b part) int { return int(a.rank - b.rank) })
+// choose makes the action of all the code or all the calls of the best rank. If
+// it passes over a clear action, it says so.
+func (r *reply) choose(parts []part, end int) Action {
+	best := slices.MinFunc(parts, byRank)
 	if i := slices.IndexFunc(parts, func(p part) bool { return p.rank <= plain && p.isCalls() }); i >= 0 && r.onlyShows(parts, parts[i]) {
 		best = parts[i]
 	}
+	var chosen []part
+	passed := false
 	for _, p := range parts {
 		if p.rank == best.rank && p.isCalls() == best.isCalls() {
 			chosen = append(chosen, p)
@@ -142,16 +144,19 @@ func (r *reply) choose(parts []part) (chosen []part, passed bool) {
 			passed = true
 		}
 	}
-	return chosen, passed
+	action := r.action(chosen, end, true)
+	if passed && !action.Empty() {
+		action.Notes = append(action.Notes, noteMixed)
+	}
+	return action
 }
+
+func byRank(a, b part) int { return int(a.rank - b.rank) }
 
 // onlyShows reports whether the code in parts is there to be read and call is
 // the action: the code comes first, and neither prints nor uses a tool.
 func (r *reply) onlyShows(parts []part, call part) bool {
-	if len(call.calls) == 0 || call.calls[0].Name == finalAnswer {
-		return false
-	}
-	return !slices.ContainsFunc(parts, func(p part) bool {
-		return p.start > call.start && !p.isCalls() && p.rank == marked || !p.isCalls() && r.tools.usedIn(p.body)
+	return len(call.calls) > 0 && call.calls[0].Name != finalAnswer && !slices.ContainsFunc(parts, func(p part) bool {
+		return !p.isCalls() && (p.start > call.start && p.rank == marked || r.tools.usedIn(p.body))
 	})
 }

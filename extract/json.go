@@ -27,7 +27,7 @@ var (
 // readJSON reads JSON in the prose. Data is skipped whole, so that neither a
 // call nor a marker inside it counts.
 func (s *scanner) readJSON(at int) int {
-	if next := s.skipSpace(at + 1); next == len(s.text) || s.text[next] == '[' || !jsonStart.MatchString(head(s.text[at:], 200)) {
+	if s.follows(at+1, "[") || !jsonStart.MatchString(head(s.text[at:], 200)) {
 		return 0
 	}
 	v := parseJSON(s.text, at)
@@ -36,11 +36,11 @@ func (s *scanner) readJSON(at int) int {
 		if end := s.readPythonTool(at); end > 0 {
 			return end
 		}
-		if m := callStart.FindStringSubmatch(head(s.text[at:], 200)); m != nil && (m[2] != "" || s.tools.knows(m[1])) {
+		if m := s.match(callStart, at, 200); m != nil && (m[2] != "" || s.tools.find(m[1]) != nil) {
 			p.err, p.open, p.end = v.err, errors.Is(v.err, errCut), s.brokenEnd(v.end, "\n\n")
 			return s.add(p)
 		}
-		if s.spend(v.end - at) {
+		if s.spend(v.end - at) { // it may be prose, with an action inside the brackets
 			return 0
 		}
 		return v.end
@@ -51,8 +51,8 @@ func (s *scanner) readJSON(at int) int {
 	if v.repaired {
 		p.notes = append(p.notes, noteRepaired)
 	}
-	if end, closed := s.skip(v.end, "</tool_call>"); closed {
-		p.end, p.form, p.notes = end, formJSON|formHermes, append(p.notes, noteTags)
+	if s.skip(&p.end, "</tool_call>") {
+		p.form, p.notes = formJSON|formHermes, append(p.notes, noteTags)
 	} else if s.inSentence(at, v.end) {
 		p.rank, p.notes = guessed, append(p.notes, noteInline)
 	}
@@ -65,13 +65,22 @@ func (s *scanner) inSentence(start, end int) bool {
 	return !s.startsLine(start) && word(after) != ""
 }
 
-// brokenEnd returns where a call that went wrong at at ends: after its closer, or
-// with the text. What lies between may be the inside of a string.
+// brokenEnd returns where a call that went wrong at at ends: after its closer, if it
+// has one, or with the text. What lies between may be the inside of a string.
 func (s *scanner) brokenEnd(at int, closer string) int {
-	if i := strings.Index(s.text[at:], closer); i >= 0 {
+	if i := strings.Index(s.text[at:], closer); i >= 0 && closer != "" {
 		return at + i + len(closer)
 	}
 	return len(s.text)
+}
+
+// lacksCloser deals with a call after which its closing tag does not follow.
+func (s *scanner) lacksCloser(p *part, closer string) {
+	if p.err != nil {
+		p.end = s.brokenEnd(p.end, closer)
+	} else {
+		p.notes = append(p.notes, noteTags)
+	}
 }
 
 // addCalls adds the calls in raw to p: one, a list, or either in an envelope.
@@ -82,22 +91,24 @@ func (b toolbox) addCalls(p *part, raw json.RawMessage, sure bool, depth int) er
 	if depth > 4 || json.Unmarshal(raw, &object) != nil && json.Unmarshal(raw, &list) != nil || len(list)+len(object) == 0 {
 		return errNoCall
 	}
+	for _, key := range envelopeKeys {
+		if starts(string(object[key]), "{", "[") {
+			return b.addCalls(p, object[key], sure || key == "tool_calls" || key == "function_call", depth+1)
+		}
+	}
+	if list == nil {
+		return b.addObject(p, object, sure)
+	}
 	for _, item := range list {
 		if err := b.addCalls(p, item, sure, depth+1); err != nil {
 			return err
 		}
 	}
-	if list != nil {
-		return nil
-	}
-	for _, key := range envelopeKeys {
-		if inner := object[key]; len(inner) > 0 && (inner[0] == '{' || inner[0] == '[') {
-			return b.addCalls(p, inner, sure || key == "tool_calls" || key == "function_call", depth+1)
-		}
-	}
-	return b.addObject(p, object, sure)
+	return nil
 }
 
+// addObject adds the call that object is. Unless that is sure, it must not be data
+// that happens to have a name, nor the description of a tool.
 func (b toolbox) addObject(p *part, object map[string]json.RawMessage, sure bool) error {
 	take := func(keys []string) json.RawMessage {
 		for _, key := range keys {
@@ -123,7 +134,7 @@ func (b toolbox) addObject(p *part, object map[string]json.RawMessage, sure bool
 	})
 	_, describes := object["description"]
 	switch {
-	case args != nil && (sure || t != nil && !describes || len(object) == 0 && holdsObject(args)):
+	case args != nil && (sure || t != nil && !describes || len(object) == 0 && starts(string(args), "{", `"{`)):
 		return b.addCall(p, written, args)
 	case args != nil || t == nil && !sure:
 		return errNoCall
@@ -141,37 +152,34 @@ func (b toolbox) addObject(p *part, object map[string]json.RawMessage, sure bool
 	return b.addCall(p, written, flat.object())
 }
 
-func holdsObject(args json.RawMessage) bool { return prefix(string(args), "{", `"{`) != "" }
-
 // readValues adds the calls in the JSON values that follow at, which commas or
 // semicolons may part. It sets p.end, and p.err if one cannot be read.
 func (s *scanner) readValues(p *part, at int) {
-	for more := true; more; {
-		v := parseJSON(s.text, at)
-		if s.takeValue(p, v) {
-			p.err = s.tools.addCalls(p, v.raw, true, 0)
+	for more := true; more; more = p.err == nil && s.follows(at, "{") {
+		if raw := s.readValue(p, at); p.err == nil {
+			p.err = s.tools.addCalls(p, raw, true, 0)
 		}
-		at, _ = s.skip(v.end, ";", ",")
-		_, more = s.skip(at, "{")
-		more = more && p.err == nil
+		at = p.end
+		s.skip(&at, ";", ",")
 	}
-	if end, stray := s.skip(p.end, "}"); stray && p.err == nil {
-		p.end, p.notes = end, append(p.notes, noteRepaired)
+	if p.err == nil && s.skip(&p.end, "}") { // one bracket too many
+		p.notes = append(p.notes, noteRepaired)
 	}
 }
 
 // readArguments adds a call of name with the JSON value at at.
 func (s *scanner) readArguments(p *part, name string, at int) {
-	if v := parseJSON(s.text, at); s.takeValue(p, v) {
-		p.err = s.tools.addCall(p, name, v.raw)
+	if raw := s.readValue(p, at); p.err == nil {
+		p.err = s.tools.addCall(p, name, raw)
 	}
 }
 
-// takeValue extends p over v, and reports whether v could be read.
-func (s *scanner) takeValue(p *part, v value) bool {
+// readValue extends p over the JSON value at at, and sets p.err if it cannot be read.
+func (s *scanner) readValue(p *part, at int) json.RawMessage {
+	v := parseJSON(s.text, at)
 	p.end, p.err, p.open = v.end, v.err, v.open || errors.Is(v.err, errCut)
 	if v.repaired {
 		p.notes = append(p.notes, noteRepaired)
 	}
-	return v.err == nil
+	return v.raw
 }

@@ -5,19 +5,28 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-const maxDepth = 100
+const (
+	maxDepth = 100
+	// gemmaQuote stands on both sides of Gemma 4's strings, which have no escapes.
+	gemmaQuote = `<|"|>`
+)
 
-var errCut = errors.New("it stops in the middle of a value")
+var (
+	errCut = errors.New("it stops in the middle of a value")
 
-// A value is JSON that was read from a reply.
+	quotationMarks = []string{`"""`, "'''", `"`, "'", gemmaQuote}
+	pythonLiterals = map[string]string{"True": "true", "False": "false", "None": "null"}
+)
+
+// A value is JSON that was read from a reply, or is being read.
 type value struct {
-	raw      json.RawMessage
-	end      int // where it ends, or where reading failed
+	raw      json.RawMessage // what has been read, as valid JSON
+	rest     string          // the text after it, or from where reading failed
+	end      int             // where rest starts
 	repaired bool
 	open     bool // the text ended, and its last bracket was assumed
 	err      error
@@ -28,199 +37,160 @@ type value struct {
 // keys, trailing commas, comments, and raw line breaks and unknown escapes in
 // strings. It assumes missing brackets only where no value can have been cut.
 func parseJSON(text string, at int) value {
-	p := &jsonParser{text: text, at: at}
-	err := p.value(0)
-	return value{p.out, p.at, p.repaired, p.open, err}
+	v := value{rest: text[at:]}
+	v.err = v.read(0)
+	v.end = len(text) - len(v.rest)
+	return v
 }
 
-type jsonParser struct {
-	text           string
-	at             int
-	out            []byte
-	repaired, open bool
+// whole reports whether v was read to its end, and only white space follows.
+func (v value) whole() bool { return v.err == nil && !v.open && isBlank(v.rest) }
+
+// accept reads n bytes, which stand for the given JSON.
+func (v *value) accept(n int, as string) { v.rest, v.raw = v.rest[n:], append(v.raw, as...) }
+
+// repair is like accept, for bytes that are not valid JSON.
+func (v *value) repair(n int, as string) {
+	v.accept(n, as)
+	v.repaired = true
 }
 
-// peek skips white space and comments, and returns the next byte or 0.
-func (p *jsonParser) peek() byte {
-	for ; p.at < len(p.text); p.at++ {
-		switch c := p.text[p.at]; {
-		case c == '#' || strings.HasPrefix(p.text[p.at:], "//"):
-			p.at, p.repaired = lineEnd(p.text, p.at)-1, true
-		case c != ' ' && c != '\n' && c != '\t' && c != '\r':
-			return c
+// next skips white space and comments, and returns the one of markers that follows, or "".
+func (v *value) next(markers ...string) string {
+	for {
+		v.rest = strings.TrimLeft(v.rest, whiteSpace)
+		if !starts(v.rest, "#", "//") {
+			return prefix(v.rest, markers...)
 		}
+		v.repair(lineEnd(v.rest, 0), "")
 	}
-	return 0
 }
 
-func (p *jsonParser) unexpected() error {
-	if p.at >= len(p.text) {
+// unexpected returns the error for reading that cannot go on.
+func (v *value) unexpected() error {
+	if v.rest == "" {
 		return errCut
 	}
-	return syntaxError(head(p.text[p.at:], 20))
+	return syntaxError(head(v.rest, 20))
 }
 
-// A syntaxError holds the text at which JSON went wrong.
+// A syntaxError holds the text at which JSON went wrong. Most are never shown, so it is worded late.
 type syntaxError string
 
 func (e syntaxError) Error() string { return fmt.Sprintf("its JSON is not valid at %q", string(e)) }
 
-func (p *jsonParser) value(depth int) error {
-	switch c := p.peek(); {
+func (v *value) read(depth int) error {
+	switch opener := v.next("{", "["); {
 	case depth > maxDepth:
 		return errors.New("it is nested too deeply")
-	case c == '{':
-		return p.container('{', '}', depth)
-	case c == '[':
-		return p.container('[', ']', depth)
-	case c == '"' || c == '\'':
-		return p.string()
-	case strings.HasPrefix(p.text[p.at:], gemmaQuote):
-		return p.gemmaString()
+	case opener == "{":
+		return v.readItems("}", depth)
+	case opener == "[":
+		return v.readItems("]", depth)
+	case starts(v.rest, quotationMarks...):
+		return v.readString()
 	}
-	return p.literal()
-}
-
-func (p *jsonParser) container(opener, closer byte, depth int) error {
-	p.at++
-	p.out = append(p.out, opener)
-	for n := 0; p.peek() != closer; n++ {
-		if n > 0 {
-			p.out = append(p.out, ',')
-		}
-		if opener == '{' {
-			if err := p.key(); err != nil {
-				return err
-			}
-		}
-		if err := p.value(depth + 1); err != nil {
-			return err
-		}
-		end := p.at
-		switch c, last := p.peek(), p.out[len(p.out)-1]; {
-		case c == ',':
-			p.at++
-			p.repaired = p.peek() == closer || p.repaired
-		case c == closer:
-		case prefix(p.text[p.at:], "</", "<|", "```") != "", p.at == len(p.text) && depth == 0 && (last == '}' || last == ']'):
-			p.repaired, p.open = true, p.at == len(p.text)
-			p.at, p.out = end, append(p.out, closer)
-			return nil
-		default:
-			return p.unexpected()
-		}
+	n := 0
+	for n < len(v.rest) && (isWordByte(v.rest[n]) || strings.IndexByte("+-.", v.rest[n]) >= 0) {
+		n++
 	}
-	p.at++
-	p.out = append(p.out, closer)
-	return nil
-}
-
-func (p *jsonParser) key() error {
-	if c := p.peek(); c == '"' || c == '\'' {
-		if err := p.string(); err != nil {
-			return err
-		}
-	} else if strings.HasPrefix(p.text[p.at:], gemmaQuote) {
-		if err := p.gemmaString(); err != nil {
-			return err
-		}
-	} else if w := word(p.text[p.at:]); w != "" {
-		p.at, p.out, p.repaired = p.at+len(w), append(p.out, quote(w)...), true
-	} else {
-		return p.unexpected()
-	}
-	if p.peek() != ':' {
-		return p.unexpected()
-	}
-	p.at++
-	p.out = append(p.out, ':')
-	return nil
-}
-
-func (p *jsonParser) literal() error {
-	end := p.at
-	for end < len(p.text) && (isWordByte(p.text[end]) || strings.IndexByte("+-.", p.text[end]) >= 0) {
-		end++
-	}
-	text := p.text[p.at:end]
-	switch text {
-	case "True", "False":
-		text, p.repaired = strings.ToLower(text), true
-	case "None":
-		text, p.repaired = "null", true
-	}
-	if !json.Valid([]byte(text)) {
-		err := p.unexpected()
-		if p.at = end; end == len(p.text) {
+	switch literal := v.rest[:n]; {
+	case pythonLiterals[literal] != "":
+		v.repair(n, pythonLiterals[literal])
+	case json.Valid([]byte(literal)):
+		v.accept(n, literal)
+	default:
+		err := v.unexpected()
+		v.accept(n, "")
+		if v.rest == "" { // as in "tru"
 			return errCut
 		}
 		return err
 	}
-	p.at, p.out = end, append(p.out, text...)
 	return nil
 }
 
-func (p *jsonParser) string() error {
-	delimiter := p.text[p.at : p.at+1]
-	if triple := prefix(p.text[p.at:], `"""`, "'''"); triple != "" {
-		delimiter = triple
-	}
-	p.repaired = p.repaired || delimiter != `"`
-	p.at += len(delimiter)
-	p.out = append(p.out, '"')
-	for p.at < len(p.text) {
-		switch c := p.text[p.at]; {
-		case c == delimiter[0] && strings.HasPrefix(p.text[p.at:], delimiter):
-			p.at += len(delimiter)
-			p.out = append(p.out, '"')
-			return nil
-		case c == '\\':
-			p.escape()
-			continue
-		case c == '"':
-			p.out = append(p.out, `\"`...)
-		case c < ' ':
-			escaped := quote(string(rune(c)))
-			p.out, p.repaired = append(p.out, escaped[1:len(escaped)-1]...), true
-		default:
-			p.out = append(p.out, c)
+// readItems reads an object or an array, from its opening bracket.
+func (v *value) readItems(closer string, depth int) error {
+	v.accept(1, v.rest[:1])
+	for comma := ""; v.next(closer) == ""; comma = "," {
+		v.accept(0, comma)
+		if closer == "}" {
+			if err := v.readKey(); err != nil {
+				return err
+			}
 		}
-		p.at++
+		if err := v.read(depth + 1); err != nil {
+			return err
+		}
+		after, last := v.rest, v.raw[len(v.raw)-1]
+		switch next := v.next(",", closer, "</", "<|", "```"); {
+		case next == ",":
+			v.accept(1, "")
+			v.repaired = v.next(closer) != "" || v.repaired
+		case next == closer:
+		// Markup shows that the model took the value for finished. The end of the
+		// text does so only after a bracket: a number or a list of items may be cut.
+		case next != "", v.rest == "" && depth == 0 && (last == '}' || last == ']'):
+			v.open, v.rest = v.rest == "", after
+			v.repair(0, closer)
+			return nil
+		default:
+			return v.unexpected()
+		}
+	}
+	v.accept(1, closer)
+	return nil
+}
+
+func (v *value) readKey() error {
+	if bare := word(v.rest); bare != "" {
+		v.repair(len(bare), string(quote(bare)))
+	} else if err := v.readString(); err != nil {
+		return err
+	}
+	if v.next(":") == "" {
+		return v.unexpected()
+	}
+	v.accept(1, ":")
+	return nil
+}
+
+func (v *value) readString() error {
+	mark := prefix(v.rest, quotationMarks...)
+	switch mark {
+	case "":
+		return v.unexpected()
+	case gemmaQuote:
+		text, rest, closed := strings.Cut(v.rest[len(mark):], mark)
+		v.rest, v.raw = rest, append(v.raw, quote(text)...)
+		if !closed {
+			return errCut
+		}
+		return nil
+	}
+	v.accept(len(mark), `"`)
+	v.repaired = v.repaired || mark != `"`
+	for v.rest != "" {
+		switch c, escape := v.rest[0], head(v.rest, 2); {
+		case c == mark[0] && strings.HasPrefix(v.rest, mark):
+			v.accept(len(mark), `"`)
+			return nil
+		case c == '"':
+			v.accept(1, `\"`)
+		case c < ' ':
+			v.repair(1, strings.Trim(string(quote(v.rest[:1])), `"`))
+		case c != '\\':
+			v.accept(1, v.rest[:1])
+		case escape == `\'`:
+			v.repair(2, "'")
+		case strings.ContainsAny(escape[1:], `"\/bfnrt`), escape == `\u` && len(v.rest) >= 6 && strings.Trim(v.rest[2:6], "0123456789abcdefABCDEF") == "":
+			v.accept(2, escape)
+		default: // an escape that JSON lacks, such as \d, keeps its backslash
+			v.repair(1, `\\`)
+		}
 	}
 	return errCut
-}
-
-// gemmaQuote stands on both sides of Gemma 4's strings, which have no escapes.
-const gemmaQuote = `<|"|>`
-
-func (p *jsonParser) gemmaString() error {
-	text, _, closed := strings.Cut(p.text[p.at+len(gemmaQuote):], gemmaQuote)
-	if !closed {
-		p.at = len(p.text)
-		return errCut
-	}
-	p.at, p.out = p.at+len(text)+2*len(gemmaQuote), append(p.out, quote(text)...)
-	return nil
-}
-
-// escape copies an escape. One that JSON lacks, such as \d, keeps its backslash.
-func (p *jsonParser) escape() {
-	rest, n := p.text[p.at+1:], 0
-	if rest != "" && strings.IndexByte(`"\/bfnrt`, rest[0]) >= 0 {
-		n = 2
-	} else if len(rest) >= 5 && rest[0] == 'u' {
-		if _, err := strconv.ParseUint(rest[1:5], 16, 16); err == nil {
-			n = 6
-		}
-	}
-	switch {
-	case n > 0:
-		p.out, p.at = append(p.out, p.text[p.at:p.at+n]...), p.at+n
-	case strings.HasPrefix(rest, "'"):
-		p.out, p.at, p.repaired = append(p.out, '\''), p.at+2, true
-	default:
-		p.out, p.at, p.repaired = append(p.out, `\\`...), p.at+1, true
-	}
 }
 
 // quote returns text as a JSON string, with <, > and & as they are.

@@ -14,24 +14,27 @@ var (
 	reactLabel  = regexp.MustCompile(`^(?i)[ \t*#]*(?:thought|action|final answer|observation)(?: \d+)?\**:`)
 )
 
-// readLabel reads a line that starts with one of ReAct's labels.
+// readLabel reads a line that starts with an observation's label or one of ReAct's.
 func (s *scanner) readLabel(at int) int {
-	line := head(s.text[at:], 48)
-	if sure, n := observation(line); sure != 0 {
-		return s.add(part{start: at, end: at + n, observed: sure})
+	// The first letter spares most lines the patterns.
+	first := head(strings.TrimLeft(head(s.text[at:], 48), " \t>#*_"), 1)
+	if strings.ContainsAny(first, "oOtTeEcCrRsS") {
+		return s.readObservation(at)
 	}
-	if first := strings.TrimLeft(line, " \t*#"); first == "" || !strings.Contains("aAfF", first[:1]) {
+	if !strings.ContainsAny(first, "aAfF") {
 		return 0
 	}
-	if label := reactAction.FindString(line); label != "" {
-		return s.readReActCall(at, at+len(label))
+	if label := s.match(reactAction, at, 48); label != nil {
+		return s.readReActCall(at, at+len(label[0]))
 	}
-	if label := reactFinal.FindString(line); label != "" {
-		s.readFinalAnswer(at, at+len(label))
+	if label := s.match(reactFinal, at, 48); label != nil {
+		s.readFinalAnswer(at, at+len(label[0]))
 	}
 	return 0
 }
 
+// readReActCall reads what follows "Action:": a call in Python, or a tool's name
+// with its input on the next line.
 func (s *scanner) readReActCall(start, at int) int {
 	p := part{start: start, form: formReAct}
 	if s.readPythonCall(&p, at) {
@@ -39,36 +42,33 @@ func (s *scanner) readReActCall(start, at int) int {
 	}
 	p.end = lineEnd(s.text, at)
 	name := strings.Trim(s.text[at:p.end], " \t\r`*[]\"'.")
-	label := reactInput.FindString(head(s.text[p.end:], 64))
+	label, t := s.match(reactInput, p.end, 64), s.tools.find(name)
 	switch {
-	case name == "" || len(name) > 128 || !s.tools.knows(name) && (label == "" || strings.Contains(name, " ")):
+	case name == "" || len(name) > 128 || t == nil && (label == nil || strings.Contains(name, " ")):
 		return 0
-	case label != "":
-		s.readReActInput(&p, name, p.end+len(label))
-	default:
-		if resolved, _ := s.tools.resolve(name); len(s.tools[resolved].params()) > 0 {
-			return 0
-		}
+	case label == nil && len(t.params()) > 0:
+		return 0
+	case label == nil:
 		p.err, p.open = s.tools.addCall(&p, name, nil), s.atEnd(p.end)
-	}
-	if p.end == 0 {
-		return 0
+	case t == nil && s.follows(p.end+len(label[0]), "```py"):
+		return 0 // an invented tool for running Python: the fence is the action
+	default:
+		s.readReActInput(&p, name, p.end+len(label[0]))
 	}
 	return s.add(p)
 }
 
+// readReActInput adds a call whose input is an object, or else the text up to the next label.
 func (s *scanner) readReActInput(p *part, name string, at int) {
-	inner, fenced := s.skip(at, "```json", "```", "`")
-	if _, object := s.skip(inner, "{"); object {
-		if s.readArguments(p, name, inner); p.err != nil {
+	inner := at
+	fenced := s.skip(&inner, "```json", "```", "`")
+	if s.follows(inner, "{") {
+		s.readArguments(p, name, inner)
+		if p.err != nil {
 			p.end = s.nextLabel(p.end)
 		} else if fenced {
-			p.end, _ = s.skip(p.end, "```", "`")
+			s.skip(&p.end, "```", "`")
 		}
-		return
-	}
-	if _, code := s.skip(at, "```py"); code && !s.tools.knows(name) {
-		p.end = 0 // an invented tool for running Python: the fence is the action
 		return
 	}
 	p.end = s.nextLabel(at)
@@ -78,11 +78,12 @@ func (s *scanner) readReActInput(p *part, name string, at int) {
 		text = strings.TrimSpace(text[lineEnd(text, 0) : len(text)-3])
 	}
 	args := quote(text)
-	if v := parseJSON(text, 0); v.err == nil && v.end == len(text) && prefix(text, `"`, "'", "[", "None", "null") != "" {
+	switch v, t := parseJSON(text, 0), s.tools.find(name); {
+	case v.err == nil && v.rest == "" && starts(text, `"`, "'", "[", "None", "null"):
 		args = v.raw
-	} else if resolved, _ := s.tools.resolve(name); len(s.tools[resolved].params()) > 0 && text != "" {
-		args = s.tools[resolved].typed(s.tools[resolved].params()[0], text)
-	} else if s.tools[resolved] != nil && len(s.tools[resolved].schemas()) == 0 {
+	case len(t.params()) > 0 && text != "":
+		args = t.typed(t.params()[0], text)
+	case t != nil && len(t.schemas()) == 0:
 		args = nil // "none", "N/A" and the like
 	}
 	p.err = s.tools.addCall(p, name, args)

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -31,7 +32,7 @@ var (
 func (s *scanner) readReasoning(at int) int {
 	if tag := reasoning.Opener(s.text[at:]); tag != "" && !s.mentioned(at, tag) {
 		if s.thinking < 0 {
-			s.thinking = at
+			s.thinking, s.opener = at, tag
 		}
 		return at + len(tag)
 	}
@@ -42,13 +43,9 @@ func (s *scanner) readReasoning(at int) int {
 }
 
 // closerAt returns the tag at at, if it is one that closes reasoning.
-func (s *scanner) closerAt(at int) string {
-	if s.thinking < 0 {
-		return reasoning.Closer(s.text[at:], "")
-	}
-	return reasoning.Closer(s.text[at:], reasoning.Opener(s.text[s.thinking:]))
-}
+func (s *scanner) closerAt(at int) string { return reasoning.Closer(s.text[at:], s.opener) }
 
+// dropReasoning hides the reasoning that ends at end, and forgets what was found in it.
 func (s *scanner) dropReasoning(end int) int {
 	start := max(s.thinking, 0)
 	for len(s.parts) > 0 && s.parts[len(s.parts)-1].start >= start {
@@ -57,22 +54,18 @@ func (s *scanner) dropReasoning(end int) int {
 	for len(s.edits) > 0 && s.edits[len(s.edits)-1].start >= start {
 		s.edits = s.edits[:len(s.edits)-1]
 	}
-	s.thinking, s.reasoned = -1, true
+	s.thinking, s.opener, s.reasoned = -1, "", true
 	return s.hide(start, end)
 }
 
 // endReasoning deals with reasoning that is open at the end of the text, and
 // returns where to go on. An unfinished draft may have swallowed its closing tag.
 func (s *scanner) endReasoning() int {
-	if s.thinking < 0 {
-		return len(s.text)
+	end := len(s.text)
+	if s.spend(end - s.thinking) {
+		end = cmp.Or(s.closerWithin(s.thinking, end), end)
 	}
-	if s.spend(len(s.text) - s.thinking) {
-		if end := s.closerWithin(s.thinking, len(s.text)); end > 0 {
-			return s.dropReasoning(end)
-		}
-	}
-	return s.dropReasoning(len(s.text))
+	return s.dropReasoning(end)
 }
 
 // closerWithin returns the place after the first tag from start to end that
@@ -84,7 +77,7 @@ func (s *scanner) closerWithin(start, end int) int {
 			continue
 		}
 		tag := s.closerAt(at)
-		if tag != "" && !s.quoted(at, tag) && (s.thinking >= 0 || prefix(s.text[at+len(tag):], "\n", "\r") != "") {
+		if tag != "" && !s.quoted(at, tag) && (s.thinking >= 0 || starts(s.text[at+len(tag):], "\n", "\r")) {
 			return at + len(tag)
 		}
 	}
@@ -123,11 +116,25 @@ func (s *scanner) replace(start, end int, with string) int {
 	return end
 }
 
+// readToken hides a control token that a server let through.
 func (s *scanner) readToken(at int) int {
 	if token := prefix(s.text[at:], endTokens...) + prefix(s.text[at:], startTokens...); token != "" && !s.mentioned(at, token) {
 		return s.hide(at, at+len(token))
 	}
 	return 0
+}
+
+// readObservation notes a label at the start of a line that opens an observation.
+// Without a colon it must be a heading or in bold.
+func (s *scanner) readObservation(at int) int {
+	switch m := s.match(observationLabel, at, 48); {
+	case m == nil, m[2] != ":" && !strings.ContainsAny(m[0], "#*"):
+		return 0
+	case m[1] != "":
+		return s.add(part{start: at, end: at + len(m[0]), observed: certain})
+	default:
+		return s.add(part{start: at, end: at + len(m[0]), observed: likely})
+	}
 }
 
 // readResult notes a tag that starts a tool's result.
@@ -139,21 +146,4 @@ func (s *scanner) readResult(at int) int {
 		return s.add(part{start: at, end: at + len(tag), observed: likely})
 	}
 	return 0
-}
-
-// observation reports how surely the line at the start of text opens an
-// observation, and the length of its label.
-func observation(text string) (certainty, int) {
-	text = head(text, 48)
-	if first := strings.TrimLeft(text, " \t>#*_"); first == "" || !strings.Contains("oOtTeEcCrRsS", first[:1]) {
-		return 0, 0
-	}
-	m := observationLabel.FindStringSubmatch(text)
-	switch {
-	case m == nil, m[2] != ":" && !strings.ContainsAny(m[0], "#*"):
-		return 0, 0
-	case m[1] != "":
-		return certain, len(m[0])
-	}
-	return likely, len(m[0])
 }

@@ -2,10 +2,10 @@ package extract
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A scanner cuts a reply into parts. At each place in the prose it asks the
@@ -16,11 +16,13 @@ type scanner struct {
 	// budget is the number of bytes that may still be read twice, when a reader
 	// looks far ahead in vain. Once it is spent, none does: time stays linear.
 	budget   int
-	nested   bool // the text is the inside of a fence
-	thinking int  // where open reasoning starts, or -1
-	channels bool // a harmony header has been seen
+	nested   bool   // the text is the inside of a fence
+	thinking int    // where open reasoning starts, or -1
+	opener   string // the tag that opened it, if one did
+	channels bool   // a harmony header has been seen
 }
 
+// scan cuts the reply into parts, once for whichever extractor then chooses among them.
 func scan(in Input) *reply {
 	text := strings.TrimPrefix(in.Reply.Message.Text+in.Reply.Overrun, "\ufeff")
 	if strings.Count(text, "\n") == strings.Count(text, "\r\n") {
@@ -29,8 +31,8 @@ func scan(in Input) *reply {
 	r := &reply{
 		text:     text,
 		tools:    newToolbox(in.Tools),
-		withheld: in.Reply.Finish == provider.FinishFilter,
-		cut:      in.Reply.Finish == provider.FinishLength || in.Reply.Finish == provider.FinishFilter,
+		native:   in.Reply.Message.Calls,
+		cutNote:  cutNotes[in.Reply.Finish],
 		overran:  in.Reply.Overrun != "",
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
@@ -38,11 +40,11 @@ func scan(in Input) *reply {
 		return r.refuse(fmt.Sprintf(noteTooLong, maxReply>>20))
 	}
 	s, start := newScanner(r), 0
-	if code := text[:s.codeEnd(opener{}).bodyEnd]; prefix(strings.TrimSpace(code), "[", "{", "◁", "to=self<|", "to=user<|") == "" && looksLikePython(code) {
+	if code := text[:s.codeEnd(opener{}).bodyEnd]; !starts(strings.TrimSpace(code), "[", "{", "◁", "to=self<|", "to=user<|") && looksLikePython(code) {
 		start = len(code) // any marker before this is inside a string
 	}
 	s.run(start)
-	actions := len(in.Reply.Message.Calls)
+	actions := len(r.native)
 	for _, p := range r.parts {
 		actions += max(len(p.calls), 1)
 	}
@@ -68,17 +70,17 @@ func newScanner(r *reply) *scanner {
 	return &scanner{reply: r, budget: 8*len(r.text) + 4096, thinking: -1}
 }
 
+// run reads the text from at to its end.
 func (s *scanner) run(at int) {
-	for ; at < len(s.text); at = s.endReasoning() {
-		for at < len(s.text) {
-			if len(s.parts) > maxParts {
-				return
-			}
-			at = max(s.read(at), at+1)
+	for at < len(s.text) && len(s.parts) <= maxParts {
+		at = max(s.read(at), at+1)
+		if at >= len(s.text) && s.thinking >= 0 {
+			at = s.endReasoning()
 		}
 	}
 }
 
+// read asks the readers for the byte at at. Where two share a marker, the order decides.
 func (s *scanner) read(at int) int {
 	if at == 0 || s.text[at-1] == '\n' {
 		if end := s.readLabel(at); end > 0 {
@@ -86,8 +88,10 @@ func (s *scanner) read(at int) int {
 		}
 	}
 	switch s.text[at] {
-	case '`', '~':
+	case '`':
 		return firstOf(at, s.readFence, s.readSpan)
+	case '~':
+		return s.readFence(at)
 	case '<':
 		return firstOf(at, s.readReasoning, s.readResult, s.readHarmony, s.readPythonTag, s.readToken,
 			s.readCodeTag, s.readDialect, s.readWrapper, s.readElement)
@@ -129,7 +133,7 @@ func (s *scanner) add(p part) int {
 	}
 	s.tools.asCode(&p)
 	s.tools.closeString(&p)
-	if p.isCalls() || strings.TrimSpace(p.body) != "" || p.observed != 0 || p.open && s.cut {
+	if p.isCalls() || strings.TrimSpace(p.body) != "" || p.observed != 0 || p.open && s.cut() {
 		s.parts = append(s.parts, p)
 	}
 	return p.end
@@ -143,46 +147,52 @@ func (s *scanner) spend(n int) bool {
 
 // readSpan skips `inline code`, in which a marker is only mentioned.
 func (s *scanner) readSpan(at int) int {
-	if s.text[at] != '`' {
-		return 0
-	}
 	n := runLength(s.text, at)
-	if n > 2 {
-		return at + n
-	}
 	rest := head(s.text[at+n:], 400)
-	if i := strings.IndexAny(rest, "`\n"); i >= 0 && rest[i] == '`' && runLength(rest, i) == n {
+	if i := strings.IndexAny(rest, "`\n"); n <= 2 && i >= 0 && rest[i] == '`' && runLength(rest, i) == n {
 		return at + n + i + n
 	}
 	return at + n
 }
 
-// startsLine reports whether only indentation precedes at on its line.
+// startsLine reports whether only indentation precedes at on its line. Reasoning or
+// a control token that ends just before counts as a line break.
 func (s *scanner) startsLine(at int) bool {
-	if n := len(s.edits); n > 0 && s.edits[n-1].end <= at && isBlank(s.text[s.edits[n-1].end:min(at, s.edits[n-1].end+64)]) && at-s.edits[n-1].end < 64 {
-		return true
-	}
-	before := strings.TrimRight(s.text[:at], " \t")
-	return before == "" || before[len(before)-1] == '\n'
+	n, before := len(s.edits), strings.TrimRight(s.text[:at], " \t")
+	afterEdit := n > 0 && s.edits[n-1].end <= at && at-s.edits[n-1].end < 64 && isBlank(s.text[s.edits[n-1].end:at])
+	return afterEdit || before == "" || before[len(before)-1] == '\n'
 }
+
+// whiteSpace is what JSON and markup allow between their pieces.
+const whiteSpace = " \t\r\n"
+
+// rest returns the text from at, without the white space at its start.
+func (s *scanner) rest(at int) string { return strings.TrimLeft(s.text[at:], whiteSpace) }
 
 // skipSpace returns the first place from at that holds no white space.
-func (s *scanner) skipSpace(at int) int {
-	return len(s.text) - len(strings.TrimLeft(s.text[at:], " \t\r\n"))
+func (s *scanner) skipSpace(at int) int { return len(s.text) - len(s.rest(at)) }
+
+// follows reports whether one of markers follows at, white space aside.
+func (s *scanner) follows(at int, markers ...string) bool { return starts(s.rest(at), markers...) }
+
+// skip moves *at past the first of markers that follows it, white space aside, and
+// reports whether one does.
+func (s *scanner) skip(at *int, markers ...string) bool {
+	marker := prefix(s.rest(*at), markers...)
+	if marker != "" {
+		*at = s.skipSpace(*at) + len(marker)
+	}
+	return marker != ""
 }
 
-// skip returns the place after the first of markers that follows at, white
-// space aside, or at itself if none does.
-func (s *scanner) skip(at int, markers ...string) (int, bool) {
-	next := s.skipSpace(at)
-	if m := prefix(s.text[next:], markers...); m != "" {
-		return next + len(m), true
-	}
-	return at, false
+// match applies an anchored pattern to the n bytes from at. The bound keeps a
+// pattern that fails from reading far.
+func (s *scanner) match(pattern *regexp.Regexp, at, n int) []string {
+	return pattern.FindStringSubmatch(head(s.text[at:], n))
 }
 
 // atEnd reports whether only white space follows at.
-func (s *scanner) atEnd(at int) bool { return s.skipSpace(at) == len(s.text) }
+func (s *scanner) atEnd(at int) bool { return s.rest(at) == "" }
 
 // prefix returns the first of markers with which text starts, or "".
 func prefix(text string, markers ...string) string {
@@ -193,6 +203,8 @@ func prefix(text string, markers ...string) string {
 	}
 	return ""
 }
+
+func starts(text string, markers ...string) bool { return prefix(text, markers...) != "" }
 
 func head(text string, n int) string { return text[:min(len(text), n)] }
 
@@ -208,13 +220,10 @@ func lineEnd(text string, at int) int {
 
 // runLength counts how often the byte at at repeats from there.
 func runLength(text string, at int) int {
-	n := 1
-	for at+n < len(text) && text[at+n] == text[at] {
-		n++
-	}
-	return n
+	return len(text) - at - len(strings.TrimLeft(text[at:], text[at:at+1]))
 }
 
+// isWordByte counts every byte outside ASCII as part of a letter.
 func isWordByte(b byte) bool {
 	return b == '_' || b >= '0' && b <= '9' || b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z' || b >= 0x80
 }

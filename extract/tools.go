@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,9 +17,11 @@ const finalAnswer = "final_answer"
 // A toolbox holds the tools by name. It always knows final_answer.
 type toolbox map[string]*tool
 
+// A tool is a spec with what its schema says. A nil tool is one that does not
+// exist, and has no parameters.
 type tool struct {
 	spec       provider.ToolSpec
-	properties map[string]any // decoded on first use
+	properties *map[string]any // decoded on first use
 }
 
 func newToolbox(specs []provider.ToolSpec) toolbox {
@@ -29,7 +32,7 @@ func newToolbox(specs []provider.ToolSpec) toolbox {
 	return box
 }
 
-// schemas returns the schema of each parameter. t may be nil.
+// schemas returns the schema of each parameter.
 func (t *tool) schemas() map[string]any {
 	if t == nil {
 		return nil
@@ -37,13 +40,12 @@ func (t *tool) schemas() map[string]any {
 	if t.properties == nil {
 		var schema struct{ Properties map[string]any }
 		_ = json.Unmarshal(t.spec.Schema, &schema) // without a schema, values are typed by their look
-		t.properties = map[string]any{}
-		maps.Copy(t.properties, schema.Properties)
+		t.properties = &schema.Properties
 	}
-	return t.properties
+	return *t.properties
 }
 
-// params returns the parameters in order, as far as that is known. t may be nil.
+// params returns the parameters in order, as far as that is known.
 func (t *tool) params() []string {
 	if t == nil {
 		return nil
@@ -66,8 +68,8 @@ func (t *tool) typed(param, text string) json.RawMessage {
 	if slices.Contains(types, "string") && (text != "null" || !slices.Contains(types, "null")) {
 		return quote(text)
 	}
-	trimmed := strings.TrimSpace(text)
-	if v := parseJSON(trimmed, 0); v.err == nil && v.end == len(trimmed) && !v.open && (len(types) > 0 || !v.repaired && v.raw[0] != '"') {
+	// Without a type, only what is plainly JSON counts, and quotation marks are part of the text.
+	if v := parseJSON(strings.TrimSpace(text), 0); v.whole() && (len(types) > 0 || !v.repaired && v.raw[0] != '"') {
 		return v.raw
 	}
 	return quote(text)
@@ -99,52 +101,48 @@ func typesOf(schema any, depth int) (types []string) {
 
 // usedIn reports whether code prints or calls a tool.
 func (b toolbox) usedIn(code string) bool {
-	return calls(code, func(name string) bool { return name == "print" || b[name] != nil })
+	return hasWord(code, "(", func(name string) bool { return name == "print" || b[name] != nil })
 }
 
-func (b toolbox) has(name string) bool { return b[name] != nil }
+// calledIn reports whether code calls a tool.
+func (b toolbox) calledIn(code string) bool {
+	return hasWord(code, "(", func(name string) bool { return b[name] != nil })
+}
 
-// calls reports whether code calls a function whose name is wanted.
-func calls(code string, wanted func(name string) bool) bool {
+// hasWord reports whether code holds a wanted word with the text after right behind it.
+func hasWord(code, after string, wanted func(string) bool) bool {
 	for at := 0; at < len(code); at++ {
 		w := word(code[at:])
-		if at += len(w); at < len(code) && code[at] == '(' && wanted(w) {
+		at += len(w)
+		if strings.HasPrefix(code[at:], after) && wanted(w) {
 			return true
 		}
 	}
 	return false
 }
 
-// shellTool returns the tool that runs a command, if there is one.
-func (b toolbox) shellTool() (name string, ok bool) {
-	for _, name := range []string{"run_command", "bash"} {
-		if b[name].takes("command") {
-			return name, true
-		}
-	}
-	return "", false
-}
+var snakeCase = strings.NewReplacer(" ", "_", "-", "_", "()", "")
 
 // resolve cleans a tool's name, and reports whether that took a guess.
 func (b toolbox) resolve(written string) (name string, guess bool) {
 	name = strings.TrimSpace(written)
-	if b[name] != nil {
-		return name, false
+	if b[name] == nil {
+		name, _, guess = strings.Cut(name, "<|")
+		name = strings.Trim(name, " \t`*\"'")
 	}
-	name, _, guess = strings.Cut(name, "<|")
-	name = strings.Trim(name, " \t`*\"'")
 	if b[name] == nil {
 		name = strings.TrimPrefix(name, prefix(name, "functions.", "functions/", "default_api.", "tools.", "tool."))
 	}
-	if plain := strings.NewReplacer(" ", "_", "-", "_", "()", "").Replace(strings.ToLower(head(name, 128))); b[name] == nil && b[plain] != nil {
+	if plain := snakeCase.Replace(strings.ToLower(head(name, 128))); b[name] == nil && b[plain] != nil {
 		return plain, guess || plain != finalAnswer
 	}
 	return name, guess
 }
 
-func (b toolbox) knows(written string) bool {
+// find returns the tool that a name stands for as the model wrote it, or nil.
+func (b toolbox) find(written string) *tool {
 	name, _ := b.resolve(written)
-	return b[name] != nil
+	return b[name]
 }
 
 // addCall adds a call to p. Its arguments may be an object, an object inside a
@@ -164,15 +162,17 @@ func (b toolbox) addCall(p *part, written string, args json.RawMessage) error {
 	return err
 }
 
+// named returns the arguments of a call as an object.
 func (b toolbox) named(p *part, name string, args json.RawMessage) (json.RawMessage, error) {
 	var text string
 	if err := json.Unmarshal(args, &text); len(args) == 0 || err == nil && isBlank(text) {
 		return json.RawMessage("{}"), nil
 	}
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "{") {
 		v := parseJSON(text, 0)
-		if v.err == nil && !isBlank(text[v.end:]) {
-			v.err = syntaxError(head(text[v.end:], 20))
+		if v.err == nil && !isBlank(v.rest) {
+			v.err = v.unexpected()
 		}
 		if v.repaired {
 			p.notes = append(p.notes, noteRepaired)
@@ -182,12 +182,12 @@ func (b toolbox) named(p *part, name string, args json.RawMessage) (json.RawMess
 	if strings.HasPrefix(strings.TrimSpace(string(args)), "{") {
 		return args, nil
 	}
-	values := []json.RawMessage{args}
-	if params := b[name].params(); len(params) != 1 || !slices.Contains(typesOf(b[name].schemas()[params[0]], 0), "array") && name != finalAnswer {
-		var list []json.RawMessage
-		if json.Unmarshal(args, &list) == nil {
-			values = list
-		}
+	// A list holds the values in order, unless it can be the value of the only parameter.
+	var values []json.RawMessage
+	params := b[name].params()
+	takesList := len(params) == 1 && (name == finalAnswer || slices.Contains(typesOf(b[name].schemas()[params[0]], 0), "array"))
+	if takesList || json.Unmarshal(args, &values) != nil {
+		values = []json.RawMessage{args}
 	}
 	ordered, err := b.byOrder(name, values)
 	if len(values) > 0 && name != finalAnswer {
@@ -228,4 +228,37 @@ func (args arguments) object() json.RawMessage {
 		out = append(append(append(out, quote(a.name)...), ':'), a.value...)
 	}
 	return append(out, '}')
+}
+
+// Models that were trained with a Python tool call it even where there is none.
+var (
+	pythonTool     = regexp.MustCompile(`^(?:i?python3?|code_interpreter|python_interpreter)$`)
+	barePythonCall = regexp.MustCompile(`^\{\s*"name":\s*"(\w+)",\s*"arguments":[ \t]*`)
+)
+
+// asCode turns p into code if it is one call of a Python tool that does not exist.
+func (b toolbox) asCode(p *part) {
+	if len(p.calls) != 1 || p.err != nil || b[p.calls[0].Name] != nil || !pythonTool.MatchString(p.calls[0].Name) {
+		return
+	}
+	var args struct{ Code string }
+	if json.Unmarshal(p.calls[0].Args, &args) == nil && !isBlank(args.Code) {
+		p.notes = append(p.notes, fmt.Sprintf(notePythonTool, p.calls[0].Name))
+		p.calls, p.body = nil, tidyCode(args.Code, 0)
+	}
+}
+
+// readPythonTool reads a call of such a tool whose arguments are code in place of
+// JSON, up to the end of the reply. Groq refuses gpt-oss's code in this form.
+func (s *scanner) readPythonTool(at int) int {
+	m := s.match(barePythonCall, at, 128)
+	if m == nil || s.tools[m[1]] != nil || !pythonTool.MatchString(m[1]) || !s.spend(len(s.text)-at) {
+		return 0
+	}
+	code, closed := strings.CutSuffix(strings.TrimSpace(s.text[at+len(m[0]):]), "}")
+	if !closed || !looksLikePython(code) {
+		return 0
+	}
+	notes := []string{fmt.Sprintf(notePythonTool, m[1])}
+	return s.add(part{start: at, end: len(s.text), form: formJSON, rank: plain, body: tidyCode(code, 0), notes: notes, open: true})
 }
