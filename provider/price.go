@@ -77,6 +77,7 @@ func LoadPrices(path string) (Prices, error) {
 		Models  map[string]map[string]json.RawMessage
 	}
 	err = json.Unmarshal(data, &file)
+	// The version comes before the error, since a later one may have another form.
 	if version, _ := file.Version.Float64(); version > pricesVersion {
 		return nil, fmt.Errorf("%s: the price file has version %s, and this program reads up to %d", path, file.Version, pricesVersion)
 	}
@@ -85,14 +86,16 @@ func LoadPrices(path string) (Prices, error) {
 	}
 	prices := Prices{}
 	for _, model := range slices.Sorted(maps.Keys(file.Models)) {
-		if prices[model], err = readPrice(file.Models[model]); err != nil {
-			line := lineAt(data, max(bytes.Index(data, []byte(`"`+model+`"`)), 0))
-			return nil, fmt.Errorf("%s:%d: model %q: %w", path, line, model, err)
+		prices[model], err = readPrice(file.Models[model])
+		if err != nil {
+			line := textfile.Line(data, bytes.Index(data, []byte(`"`+model+`"`)))
+			return nil, textfile.At(path, line, fmt.Errorf("model %q: %w", model, err))
 		}
 	}
 	return prices, nil
 }
 
+// readPrice also takes a number in quotes. Its error names the first field at fault.
 func readPrice(fields map[string]json.RawMessage) (p Price, err error) {
 	read := func(name string) float64 {
 		var number json.Number
@@ -108,8 +111,4 @@ func readPrice(fields map[string]json.RawMessage) (p Price, err error) {
 		p.Cached = new(read("cached"))
 	}
 	return p, err
-}
-
-func lineAt(data []byte, offset int) int {
-	return 1 + bytes.Count(data[:min(offset, len(data))], []byte("\n"))
 }

@@ -1,5 +1,7 @@
 package provider
 
+import "cmp"
+
 // Usage counts the tokens and dollars of one call or of many.
 type Usage struct {
 	// Input includes Cached, and Output includes Reasoning.
@@ -24,14 +26,9 @@ func (u Usage) Add(v Usage) Usage {
 		Reasoning: u.Reasoning + v.Reasoning,
 		Estimated: u.Estimated || v.Estimated,
 	}
-	if u.unpriced() || v.unpriced() || u.Dollars == nil && v.Dollars == nil {
-		return sum
-	}
-	sum.Dollars = new(0.0)
-	for _, part := range []*float64{u.Dollars, v.Dollars} {
-		if part != nil {
-			*sum.Dollars += *part
-		}
+	if !u.unpriced() && !v.unpriced() && (u.Dollars != nil || v.Dollars != nil) {
+		free := new(0.0) // the cost of no tokens
+		sum.Dollars = new(*cmp.Or(u.Dollars, free) + *cmp.Or(v.Dollars, free))
 	}
 	return sum
 }

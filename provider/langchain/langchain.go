@@ -11,7 +11,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tmc/langchaingo/llms"
@@ -24,90 +27,73 @@ import (
 // New returns model as a provider. Its replies carry name as their model's. The
 // options apply to every call, and a request's own settings win over them.
 func New(name string, model llms.Model, options ...llms.CallOption) provider.Provider {
-	return &adapter{name, model, slices.Clone(options)}
+	options = slices.Clone(options)
+	return provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
+		reply, err := complete(ctx, model, req, options)
+		reply.Model = name
+		if err != nil && reply.Attempts > 0 {
+			err = fmt.Errorf("%s: %w", name, err)
+		}
+		return reply, err
+	})
 }
 
-type adapter struct {
-	name    string
-	model   llms.Model
-	options []llms.CallOption
-}
-
-func (a *adapter) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
-	reply := provider.Reply{Model: a.name}
-	req.Messages = chat.Tidy(req.Messages)
-	if len(req.Schema) > 0 {
-		req.Messages = chat.WithSchema(req.Messages, req.Schema)
-	}
-	messages, err := convert.Messages(oneCallEach(req.Messages))
+func complete(ctx context.Context, model llms.Model, req provider.Request, options []llms.CallOption) (provider.Reply, error) {
+	req.Messages = chat.WithSchema(chat.Tidy(req.Messages), req.Schema)
+	messages, tools, err := convert.Request(provider.Request{Messages: oneCallEach(req.Messages), Tools: req.Tools})
+	err = errors.Join(err, decodeSchemas(tools), ctx.Err())
 	if err != nil {
-		return reply, err
+		return provider.Reply{}, err
 	}
-	options, err := requestOptions(req)
-	if err = errors.Join(err, ctx.Err()); err != nil {
-		return reply, err
-	}
+	options = append(slices.Clip(options), convert.Settings(req, tools))
 	start := time.Now()
+	var firstToken time.Duration
 	stream := chat.Splitter{Stop: req.Stop, OnDelta: req.OnDelta}
-	streams := req.OnDelta != nil && len(req.Tools) == 0 // calls would arrive as text
-	if streams {
+	if req.OnDelta != nil && len(tools) == 0 { // calls would arrive as text
 		options = append(options, llms.WithStreamingFunc(func(ctx context.Context, piece []byte) error {
-			if reply.FirstToken == 0 && len(piece) > 0 {
-				reply.FirstToken = max(time.Since(start), 1)
+			if firstToken == 0 && len(piece) > 0 {
+				firstToken = max(time.Since(start), 1)
+				req.OnDelta = nil // the caller is not to get the text again at the end
 			}
 			stream.Write(string(piece))
 			return ctx.Err()
 		}))
 	}
-	resp, err := a.generate(ctx, messages, slices.Concat(a.options, options))
-	reply.Attempts, reply.Latency = 1, time.Since(start)
+	resp, err := generate(ctx, model, messages, options)
 	if err != nil {
-		return reply, fmt.Errorf("%s: %w", a.name, err)
+		return provider.Reply{Attempts: 1, Latency: time.Since(start), FirstToken: firstToken}, err
 	}
-	if stream.Flush(); reply.FirstToken > 0 {
-		req.OnDelta = nil // the caller has seen the text
+	stream.Flush()
+	reply := convert.Reply(req, resp, usage(resp))
+	reply.Attempts, reply.Latency, reply.FirstToken = 1, time.Since(start), firstToken
+	if req.Sampling.Effort != "" {
+		reply.Warnings = []string{"langchaingo has no reasoning effort, so it was not sent; pass its thinking options to langchain.New"}
 	}
-	fill(&reply, req, resp)
 	return reply, nil
 }
 
-// generate calls the model. A cancelled stream often comes back as partial text
-// with no error, and an odd response as a panic.
-func (a *adapter) generate(ctx context.Context, messages []llms.MessageContent, options []llms.CallOption) (resp *llms.ContentResponse, err error) {
+// generate calls the model, and returns a response with at least one choice and no
+// nil among them. A cancelled stream often comes back as partial text with no error,
+// and an odd response as a panic.
+func generate(ctx context.Context, model llms.Model, messages []llms.MessageContent, options []llms.CallOption) (resp *llms.ContentResponse, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%w: langchaingo panicked: %v", provider.ErrTransient, cause)
 		}
 	}()
-	resp, err = a.model.GenerateContent(ctx, messages, options...)
+	resp, err = model.GenerateContent(ctx, messages, options...)
+	if resp != nil {
+		resp = &llms.ContentResponse{Choices: slices.DeleteFunc(slices.Clone(resp.Choices), func(c *llms.ContentChoice) bool { return c == nil })}
+	}
 	switch {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", kind(err), keyless{err})
-	case resp == nil || !slices.ContainsFunc(resp.Choices, func(c *llms.ContentChoice) bool { return c != nil }):
+	case resp == nil || len(resp.Choices) == 0:
 		return nil, fmt.Errorf("%w: the response has no choices", provider.ErrTransient)
 	}
 	return resp, nil
-}
-
-func fill(reply *provider.Reply, req provider.Request, resp *llms.ContentResponse) {
-	m, finish := convert.Reply(resp)
-	reply.Usage = chat.Complete(usage(resp), req, m)
-	whole := chat.Splitter{Stop: req.Stop, OnDelta: req.OnDelta}
-	whole.Think(m.Reasoning)
-	whole.Write(m.Text)
-	whole.Flush()
-	m.Text, m.Reasoning = whole.Text(), whole.Reasoning()
-	if finish == provider.FinishStop {
-		reply.Overrun = whole.Overrun()
-	} else if whole.Stopped() && len(m.Calls) == 0 {
-		finish = provider.FinishStop
-	}
-	reply.Message, reply.Finish = m, finish
-	if req.Sampling.Effort != "" {
-		reply.Warnings = []string{"langchaingo has no reasoning effort, so it was not sent; pass its thinking options to langchain.New"}
-	}
 }
 
 // oneCallEach gives the text and each call of a message a message of its own,
@@ -138,38 +124,71 @@ func oneCallEach(messages []provider.Message) (out []provider.Message) {
 	return out
 }
 
-func requestOptions(req provider.Request) (options []llms.CallOption, err error) {
-	tools, err := convert.Tools(req.Tools)
-	if err != nil {
-		return nil, err
-	}
+// decodeSchemas turns each tool's schema into a map, since Google's model takes no
+// other type.
+func decodeSchemas(tools []llms.Tool) error {
 	for _, t := range tools {
-		var schema map[string]any // Google's model takes no other type
+		var schema map[string]any
 		if err := json.Unmarshal(t.Function.Parameters.(json.RawMessage), &schema); err != nil {
-			return nil, fmt.Errorf("%w: the schema of tool %s: %w", provider.ErrBadRequest, t.Function.Name, err)
+			return fmt.Errorf("%w: the schema of tool %s: %w", provider.ErrBadRequest, t.Function.Name, err)
 		}
 		t.Function.Parameters = schema
 	}
-	if len(tools) > 0 {
-		options = append(options, llms.WithTools(tools))
-	}
-	if req.MaxTokens > 0 {
-		options = append(options, llms.WithMaxTokens(req.MaxTokens))
-	}
-	if len(req.Stop) > 0 {
-		options = append(options, llms.WithStopWords(req.Stop))
-	}
-	if len(req.Schema) > 0 {
-		options = append(options, llms.WithJSONMode())
-	}
-	if t := req.Sampling.Temperature; t != nil {
-		options = append(options, llms.WithTemperature(*t))
-	}
-	if p := req.Sampling.TopP; p != nil {
-		options = append(options, llms.WithTopP(*p))
-	}
-	if seed := req.Sampling.Seed; seed != nil {
-		options = append(options, llms.WithSeed(int(*seed)))
-	}
-	return options, nil
+	return nil
 }
+
+// usage reads the counts under the names that langchaingo's models give them.
+// Each choice repeats those of the whole response.
+func usage(resp *llms.ContentResponse) provider.Usage {
+	count := func(names ...string) (most int) {
+		for _, choice := range resp.Choices {
+			for _, name := range names {
+				n, _ := strconv.ParseFloat(fmt.Sprint(choice.GenerationInfo[name]), 64) // of any numeric type
+				most = max(most, int(n))
+			}
+		}
+		return most
+	}
+	// Anthropic leaves cached tokens out of the input.
+	anthropic := count("InputTokens") + count("CacheCreationInputTokens") + count("CacheReadInputTokens")
+	return provider.Usage{
+		Input:     max(count("PromptTokens", "input_tokens", "prompt_tokens"), anthropic),
+		Output:    count("CompletionTokens", "OutputTokens", "output_tokens", "completion_tokens"),
+		Cached:    count("PromptCachedTokens", "CachedTokens", "CacheReadInputTokens"),
+		Reasoning: count("ReasoningTokens", "ThinkingTokens"),
+	}
+}
+
+var (
+	spent    = regexp.MustCompile(`\b402\b|insufficient|credit balance|per[ -]?day|quota_exceeded`)
+	limited  = regexp.MustCompile(`\b429\b|rate[ _-]limit|too many requests|resource.?exhausted|throttl`)
+	rejected = regexp.MustCompile(`\b40[13]\b|unauthori[sz]ed|unauthenticated|authentication|api[ _-]key`)
+	refused  = regexp.MustCompile(`\b4(?:00|04|05|22)\b|invalid[ _]?(?:request|argument)|not[ _](?:found|supported|implemented)|content_filter`)
+)
+
+// kind sorts an error by its text, which is all that langchaingo keeps of it.
+func kind(err error) error {
+	text := strings.ToLower(err.Error())
+	switch {
+	case spent.MatchString(text):
+		return provider.ErrQuota
+	case limited.MatchString(text):
+		return provider.ErrRateLimit
+	case chat.SaysOverflow(text), errors.Is(err, &llms.Error{Code: llms.ErrCodeTokenLimit}):
+		return provider.ErrOverflow
+	case rejected.MatchString(text):
+		return provider.ErrAuth
+	case refused.MatchString(text):
+		return provider.ErrBadRequest
+	}
+	return provider.ErrTransient
+}
+
+// keyless words an error without the key in a URL that it quotes, which is
+// where some models, such as Google's, send theirs.
+type keyless struct{ error }
+
+var keyInURL = regexp.MustCompile(`(?i)([?&][\w-]*(?:key|token)=)[^&\s"]+`)
+
+func (e keyless) Error() string { return keyInURL.ReplaceAllString(e.error.Error(), "${1}[key]") }
+func (e keyless) Unwrap() error { return e.error }

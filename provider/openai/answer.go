@@ -5,221 +5,170 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/internal/chat"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
+	"github.com/agentsmith/agentsmith/provider/internal/wire"
 )
 
-// maxCalls bounds the calls in one reply.
+// maxCalls bounds the calls in one reply, among which each streamed piece is looked up.
 const maxCalls = 1024
 
-// An answer gathers one attempt's response, whole or piece by piece.
+// An answer gathers one attempt's response, whole or piece by piece, into one
+// completion for langchaingo, and keeps aside what langchaingo would lose.
 type answer struct {
-	content chat.Splitter
-	calls   []*partialCall
-	finish  string
-	overrun string
-	usage   provider.Usage
+	content         chat.Splitter // shows the pieces as they come
+	text, reasoning strings.Builder
+	calls           []wire.Call
+	finish          string
+	chosen          bool // a choice has arrived
 
-	details          []json.RawMessage
-	extra            json.RawMessage
-	reasoningContent bool
+	usage provider.Usage
+	state state
 
 	start      time.Time
 	firstToken time.Duration
-	chosen     bool // a choice has arrived
-	shown      bool // the caller has seen a piece
 }
-
-type partialCall struct {
-	index    int
-	id, name string
-	args     []byte
-	extra    json.RawMessage
-}
-
-// An errorBody is an error that came with a status of success.
-type errorBody []byte
-
-func (e errorBody) Error() string { return string(e) }
 
 func newAnswer(req provider.Request) *answer {
-	a := &answer{start: time.Now(), content: chat.Splitter{Stop: req.Stop}}
-	if req.OnDelta != nil {
-		a.content.OnDelta = func(d provider.Delta) {
-			a.shown = true
-			req.OnDelta(d)
-		}
-	}
-	return a
+	return &answer{start: time.Now(), content: chat.Splitter{Stop: req.Stop, OnDelta: req.OnDelta}}
 }
 
-// add takes a whole response or one event.
+// add takes a whole response or one event. Gateways report errors in both, under a
+// status of success.
 func (a *answer) add(data []byte) error {
-	var c completion
+	var c wire.Completion
 	err := json.Unmarshal(data, &c)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); err != nil && (!ok || mistyped.Field == "") {
-		return errorBody(data) // a field of an odd type is skipped, but this is no completion
+		return endpoint.ErrorBody(data) // a field of an odd type is skipped, but this is no completion
 	}
-	if w := cmp.Or(c.Usage, c.Groq.Usage); w != nil && w.usage() != (provider.Usage{}) {
-		a.usage = w.usage()
-	}
+	// The usage comes first, since a reply that ends in an error is billed too.
+	a.usage = cmp.Or(c.Usage.Counts(), c.Groq.Usage.Counts(), a.usage)
 	switch {
 	case present(c.Error), c.Object == "error":
-		return errorBody(data)
+		return endpoint.ErrorBody(data)
 	case present(c.Groq.Error):
-		return errorBody(c.Groq.Error)
+		return endpoint.ErrorBody(c.Groq.Error)
 	case len(c.Choices) == 0 || c.Choices[0] == nil:
 		return nil
-	}
-	choice := c.Choices[0]
-	if present(choice.Error) {
-		return errorBody(choice.Error)
-	}
-	if choice.Finish == "error" {
+	case present(c.Choices[0].Error):
+		return endpoint.ErrorBody(c.Choices[0].Error)
+	case c.Choices[0].Finish == "error":
 		return errors.New("the model failed part of the way through its reply")
 	}
+	choice := c.Choices[0]
 	a.finish = cmp.Or(choice.Finish, a.finish)
 	m := cmp.Or(choice.Delta, choice.Message)
-	a.chosen = a.chosen || m != nil || chat.Finish(a.finish, false) != provider.FinishStop
+	// A reply that was withheld or cut may come without any message.
+	a.chosen = a.chosen || m != nil || chat.Finish(a.finish) != provider.FinishStop
 	if m == nil {
 		return nil
 	}
 	return a.addMessage(m, m == choice.Delta)
 }
 
-func (a *answer) addMessage(m *wireMessage, streamed bool) error {
-	noticed := func(pass func(string)) func(string) {
-		return func(piece string) {
-			a.notice(streamed && piece != "")
-			pass(piece)
-		}
+func (a *answer) addMessage(m *wire.Message, streamed bool) error {
+	text, reasoning := m.Parts()
+	if m.FunctionCall != nil && len(m.Calls) == 0 {
+		m.Calls = []wire.Call{{Function: *m.FunctionCall}}
 	}
-	write, think := noticed(a.content.Write), noticed(a.content.Think)
-	if m.ReasoningContent != nil && m.ReasoningContent != "" {
-		a.reasoningContent, m.Reasoning = true, m.ReasoningContent
+	if streamed && a.firstToken == 0 && len(text)+len(reasoning)+len(m.Calls) > 0 {
+		a.firstToken = max(time.Since(a.start), 1) // 0 means none, and a clock may be coarse
 	}
-	walkContent(m.Reasoning, think, think)
-	walkContent(m.Content, write, think)
-	write(m.Refusal)
-	a.details = append(a.details, m.ReasoningDetails...)
+	a.write(text, reasoning)
+	a.state.Reasoning = a.state.Reasoning || m.ReasoningContent != nil && m.ReasoningContent != ""
+	a.state.Fields.ReasoningDetails = append(a.state.Fields.ReasoningDetails, m.ReasoningDetails...)
 	if present(m.ExtraContent) {
-		a.extra = m.ExtraContent
+		a.state.Fields.ExtraContent = m.ExtraContent
 	}
-	if m.FunctionCall != nil && len(m.ToolCalls) == 0 {
-		m.ToolCalls = []wireCall{{Function: *m.FunctionCall}}
-	}
-	for _, piece := range m.ToolCalls {
-		a.notice(streamed)
-		if a.addCall(piece, streamed); len(a.calls) > maxCalls {
+	for _, piece := range m.Calls {
+		if !streamed || !a.continueCall(piece) {
+			piece.Index = cmp.Or(piece.Index, new(len(a.calls)))
+			a.calls = append(a.calls, piece)
+		}
+		if len(a.calls) > maxCalls {
 			return errors.New("the reply holds too many tool calls")
 		}
 	}
 	return nil
 }
 
-func (a *answer) notice(token bool) {
-	if token && a.firstToken == 0 {
-		a.firstToken = max(time.Since(a.start), 1)
-	}
+func (a *answer) write(text, reasoning string) {
+	a.reasoning.WriteString(reasoning)
+	a.text.WriteString(text)
+	a.content.Think(reasoning)
+	a.content.Write(text)
 }
 
-func (a *answer) addCall(piece wireCall, streamed bool) {
-	var call *partialCall
-	if streamed {
-		call = a.continued(piece)
-	}
-	if call == nil {
-		call = &partialCall{index: len(a.calls)}
-		if piece.Index != nil {
-			call.index = *piece.Index
-		}
-		a.calls = append(a.calls, call)
-	}
-	call.id, call.name = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name)
-	call.args = append(call.args, piece.Function.arguments()...)
-	if present(piece.ExtraContent) {
-		call.extra = piece.ExtraContent
-	}
-}
-
-// continued finds the call that a streamed piece belongs to, or nil for a new
-// one. Some servers send no index, or the same index for every call, and some
-// repeat the id and the name in every piece.
-func (a *answer) continued(piece wireCall) *partialCall {
-	for _, call := range slices.Backward(a.calls) {
-		if piece.Index != nil && *piece.Index != call.index {
+// continueCall adds a streamed piece to the call that it belongs to, or reports that
+// it starts a new one. Some servers send no index, or the same index for every call,
+// and some repeat the id and the name in every piece.
+func (a *answer) continueCall(piece wire.Call) bool {
+	for i, call := range slices.Backward(a.calls) {
+		if piece.Index != nil && *piece.Index != *call.Index {
 			continue
 		}
-		name := piece.Function.Name
-		renamed := name != "" && call.name != "" && name != call.name
-		restarted := name != "" && piece.Function.arguments() != "" && json.Valid(call.args)
-		otherID := name != "" && piece.ID != "" && call.id != "" && piece.ID != call.id
+		name, args := piece.Function.Name, piece.Function.Arguments
+		renamed := name != "" && call.Function.Name != "" && name != call.Function.Name
+		restarted := name != "" && len(args) > 0 && json.Valid(call.Function.Arguments)
+		otherID := name != "" && piece.ID != "" && call.ID != "" && piece.ID != call.ID
 		if renamed || restarted || otherID {
-			return nil
+			return false
 		}
-		return call
+		call.ID = cmp.Or(call.ID, piece.ID)
+		call.Function = wire.Function{Name: cmp.Or(call.Function.Name, name), Arguments: append(call.Function.Arguments, args...)}
+		if present(piece.ExtraContent) {
+			call.ExtraContent = piece.ExtraContent
+		}
+		a.calls[i] = call
+		return true
 	}
-	return nil
+	return false
 }
 
-// end closes the answer, and gives each call an id of its own.
-func (a *answer) end() {
+// end closes the answer, gives each call an id of its own, and returns the completion
+// as OpenAI itself would write it.
+func (a *answer) end() []byte {
 	a.content.Flush()
-	if chat.Finish(a.finish, false) == provider.FinishStop {
-		a.overrun = a.content.Overrun()
-	} else if a.content.Stopped() && len(a.calls) == 0 {
-		a.finish = "stop"
-	}
-	a.calls = slices.DeleteFunc(a.calls, func(c *partialCall) bool { return c.name == "" })
+	a.calls = slices.DeleteFunc(a.calls, func(c wire.Call) bool { return c.Function.Name == "" })
 	seen := map[string]bool{"": true, "null": true}
-	for _, call := range a.calls {
-		if seen[call.id] {
-			call.id = chat.NewID()
+	for i := range a.calls {
+		if seen[a.calls[i].ID] {
+			a.calls[i].ID = chat.NewID()
 		}
-		seen[call.id] = true
+		seen[a.calls[i].ID] = true
 	}
+	m := &wire.Message{Content: a.text.String(), ReasoningContent: a.reasoning.String(), Calls: a.calls}
+	// The server's own word will not do: at "function_call", langchaingo may panic.
+	return encoded(wire.Completion{Choices: []*wire.Choice{{Message: m, Finish: string(chat.Finish(a.finish))}}})
 }
 
-// begun reports whether the model wrote anything, which the provider may bill.
-func (a *answer) begun() bool { return chat.OutputTokens(a.message()) > 0 }
-
-// message returns all that the model wrote, past a stop too.
-func (a *answer) message() provider.Message {
-	m := provider.Message{Text: a.content.Text() + a.content.Overrun(), Reasoning: a.content.Reasoning()}
+// wasted returns the usage of an attempt that failed. If the model had begun to write,
+// the provider may bill that without having said so.
+func (a *answer) wasted(req provider.Request) provider.Usage {
+	m := a.content.Written(nil)
 	for _, c := range a.calls {
-		m.Calls = append(m.Calls, provider.Call{ID: c.id, Name: c.name, Args: c.args})
+		m.Calls = append(m.Calls, provider.Call{Name: c.Function.Name, Args: []byte(c.Function.Arguments)})
 	}
-	return m
+	if tokens.Output(m) == 0 {
+		return a.usage
+	}
+	return chat.FillUsage(a.usage, req, m)
 }
 
-// canonical writes the answer as OpenAI itself would.
-func (a *answer) canonical() []byte {
-	type fields = map[string]any
-	var calls []fields
+// stateFor returns what the endpoint at url will need back, or nil.
+func (a *answer) stateFor(url string) json.RawMessage {
+	s := state{URL: url, Fields: a.state.Fields, Calls: object{}, Reasoning: a.state.Reasoning && len(a.calls) > 0}
 	for _, c := range a.calls {
-		calls = append(calls, fields{"id": c.id, "type": "function", "function": fields{"name": c.name, "arguments": string(c.args)}})
-	}
-	message := fields{"role": "assistant", "content": a.content.Text(), "reasoning_content": a.content.Reasoning(), "tool_calls": calls}
-	return encoded(fields{"choices": []fields{{"message": message, "finish_reason": chat.Finish(a.finish, len(calls) > 0)}}})
-}
-
-// state returns what the endpoint at url will need back, or nil.
-func (a *answer) state(url string) json.RawMessage {
-	s := state{URL: url, Fields: object{}, Calls: object{}, Reasoning: a.reasoningContent && len(a.calls) > 0}
-	if len(a.details) > 0 {
-		s.Fields["reasoning_details"] = encoded(a.details)
-	}
-	if a.extra != nil {
-		s.Fields["extra_content"] = a.extra
-	}
-	for _, c := range a.calls {
-		if c.extra != nil {
-			s.Calls[c.id] = c.extra
+		if present(c.ExtraContent) {
+			s.Calls[c.ID] = c.ExtraContent
 		}
 	}
-	if len(s.Fields)+len(s.Calls) == 0 && !s.Reasoning {
+	if s.Fields.ReasoningDetails == nil && s.Fields.ExtraContent == nil && len(s.Calls) == 0 && !s.Reasoning {
 		return nil
 	}
 	return encoded(s)

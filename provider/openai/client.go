@@ -2,49 +2,83 @@ package openai
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
+	"io"
+	"maps"
+	"math"
+	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
 )
+
+// Config describes a model at an endpoint, with the fields that every provider over
+// HTTP shares. Only Model and URL are required.
+//
+//	Model            string         // the provider's name for the model
+//	URL              string         // the base URL; it may end in a slash or in "/chat/completions"
+//	Keys             []string       // used in turn; with none, requests carry no key
+//	Pool             *Pool          // in place of Keys, for clients that share theirs
+//	MaxTokens        int            // the output cap of a request that sets none (4096)
+//	MaxFailures      int            // server and network failures in one call (10)
+//	MaxWait          time.Duration  // all pauses of one call (10 min)
+//	Backoff          time.Duration  // the first pause when the server names none (0.5 s)
+//	Timeout          time.Duration  // one attempt (10 min)
+//	MaxResponseBytes int64          // one response (32 MiB)
+//	Extra            map[string]any // further fields for the body of every chat request
+//	Header           http.Header    // further headers for every request
+//	HTTPClient       *http.Client   // the default follows no redirects, which would carry the key
+type Config = endpoint.Config
+
+// An Error is a failure that the client could not deal with.
+type Error = provider.Error
+
+// A Pool hands out one provider's keys in turn. It is safe to share between clients:
+// a key that is rejected or out of credit is out of use for all of them, and one that
+// meets a model's limit for that model only.
+type Pool = endpoint.Pool
+
+// NewPool returns a pool of the given keys, without blanks and repeats. A pool
+// of none serves an endpoint that needs no key.
+func NewPool(keys ...string) (*Pool, error) { return endpoint.NewPool(keys...) }
 
 // A Client is a [provider.Provider] and a [provider.Embedder] for one model.
 // It is safe for concurrent use.
 type Client struct {
-	config  Config
-	base    *url.URL
-	url     string // base without credentials
-	preset  string
-	extra   object
-	secrets []string
-	reached atomic.Bool // the endpoint has answered before
+	endpoint *endpoint.Endpoint
+	extra    object
 
-	mu     sync.Mutex
-	quirks quirks
+	// What the model's refusals have taught.
+	mu       sync.Mutex
+	quirks   quirks
+	modelCap int // the highest output cap that it takes
 }
 
 // New returns a client for config. It reads no environment variable for keys
 // and sends no request.
 func New(config Config) (*Client, error) { return newClient(config, "") }
 
+// newClient is told the preset, since one that has been moved to another URL, such
+// as a proxy's, still has its quirks.
 func newClient(config Config, preset string) (*Client, error) {
-	config, err := config.withDefaults()
-	if err != nil {
-		return nil, err
-	}
 	base, err := parseBase(config.URL)
 	if err != nil {
 		return nil, err
 	}
-	if p, ok := presetAt(Presets(), base); ok {
-		preset = p.Name
+	preset = cmp.Or(presetAt(Presets(), base).Name, preset)
+	e, err := endpoint.New(base, config, endpoint.Service{
+		LimitsWholeKey: preset == "cohere" || preset == "sarvam",
+		FreeModels:     preset == "openrouter",
+	})
+	if err != nil {
+		return nil, fmt.Errorf("openai: %w", err)
 	}
-	c := &Client{config: config, base: base, url: public(base), preset: preset, quirks: knownQuirks(preset)}
+	c := &Client{endpoint: e, quirks: quirks{}, modelCap: math.MaxInt}
+	maps.Copy(c.quirks, knownQuirks[preset])
 	extra, err := json.Marshal(config.Extra)
 	if err == nil {
 		err = json.Unmarshal(extra, &c.extra)
@@ -52,63 +86,28 @@ func newClient(config Config, preset string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("openai: Config.Extra: %w", err)
 	}
-	c.secrets = secretsOf(config, base)
-	for _, secret := range c.secrets { // a gateway may take the key in its path too
-		if len(secret) >= minRealKey {
-			c.url = strings.ReplaceAll(c.url, secret, keyMask)
-		}
-	}
 	return c, nil
 }
 
 // Model returns the model's name.
-func (c *Client) Model() string { return c.config.Model }
+func (c *Client) Model() string { return c.endpoint.Model }
 
 // URL returns the base URL, without credentials.
-func (c *Client) URL() string { return c.url }
+func (c *Client) URL() string { return c.endpoint.URL }
 
 // String returns the model and the base URL, so that printing a client shows no key.
-func (c *Client) String() string { return c.config.Model + " at " + c.url }
+func (c *Client) String() string { return c.Model() + " at " + c.URL() }
 
-// secretsOf lists what errors must not repeat, longest first. A placeholder
-// such as "x" is no secret, and hiding it would garble every message.
-func secretsOf(config Config, base *url.URL) []string {
-	password, _ := base.User.Password()
-	secrets := append(config.Pool.secrets(), password)
-	for _, group := range []map[string][]string{base.Query(), config.Header} {
-		for name, values := range group {
-			if containsAny(strings.ToLower(name), "key", "token", "auth", "secret") {
-				for _, value := range values {
-					secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
-				}
-			}
-		}
+// post sends a body to a path under the base URL, and gives the response's to read.
+func post(ctx context.Context, call *endpoint.Call, path string, body any, read func(io.Reader) error) error {
+	req, _ := http.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(encoded(body))) // the paths are constants
+	resp, err := call.Do(req)
+	if err != nil {
+		return err
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	return slices.DeleteFunc(secrets, func(s string) bool { return len(s) < 4 })
-}
-
-// minRealKey is the length below which a key may be a placeholder, such as
-// "none" or "test", and so a word that a reply has every right to use.
-const minRealKey = 16
-
-// hideKeys takes out of a reply any credential that the server echoed, since a
-// reply is run in a sandbox, recorded and stored.
-func (c *Client) hideKeys(reply *provider.Reply) {
-	m := &reply.Message
-	for _, secret := range c.secrets {
-		if len(secret) < minRealKey {
-			return
-		}
-		for _, text := range []*string{&m.Text, &m.Reasoning, &reply.Overrun} {
-			*text = strings.ReplaceAll(*text, secret, keyMask)
-		}
-		hide := func(raw json.RawMessage) json.RawMessage {
-			return bytes.ReplaceAll(raw, []byte(secret), []byte(keyMask))
-		}
-		for i := range m.Calls {
-			m.Calls[i].Args = hide(m.Calls[i].Args)
-		}
-		m.State = hide(m.State)
+	defer resp.Body.Close()
+	if err := read(resp.Body); err != nil {
+		return call.Fail(err)
 	}
+	return nil
 }

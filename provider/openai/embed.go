@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
+	"github.com/agentsmith/agentsmith/provider/internal/wire"
 )
 
 // embedBatch is within every preset's limit on texts in one request.
@@ -19,11 +22,10 @@ const embedBatch = 64
 // an embedding model. It sends the texts in batches, and halves a batch that is
 // too large. A single text that is too large fails with [provider.ErrOverflow].
 func (c *Client) Embed(ctx context.Context, req provider.EmbedRequest) (provider.Embeddings, error) {
-	out := provider.Embeddings{Model: c.config.Model}
+	out := provider.Embeddings{Model: c.Model()}
 	for texts, size := req.Texts, embedBatch; len(texts) > 0; {
 		batch := texts[:min(size, len(texts))]
-		vectors, used, err := c.embed(ctx, batch)
-		out.Usage = out.Usage.Add(used)
+		err := c.embed(ctx, batch, &out)
 		if errors.Is(err, provider.ErrOverflow) && len(batch) > 1 {
 			size = len(batch) / 2
 			continue
@@ -32,67 +34,56 @@ func (c *Client) Embed(ctx context.Context, req provider.EmbedRequest) (provider
 			out.Vectors = nil
 			return out, err
 		}
-		out.Vectors, texts = append(out.Vectors, vectors...), texts[len(batch):]
+		texts = texts[len(batch):]
 	}
 	return out, nil
 }
 
-func (c *Client) embed(ctx context.Context, texts []string) (vectors [][]float32, used provider.Usage, err error) {
-	texts = slices.Clone(texts)
-	guess := 0
+// embed adds to out the vectors for one batch, and the usage of each attempt.
+func (c *Client) embed(ctx context.Context, texts []string, out *provider.Embeddings) error {
+	input := make([]string, len(texts))
 	for i, text := range texts {
-		if guess += tokens.Estimate(text); text == "" {
-			texts[i] = " " // an empty text is refused
-		}
+		input[i] = cmp.Or(text, " ") // an empty text is refused
 	}
-	body := encoded(map[string]any{"model": c.config.Model, "input": texts})
-	r := retrier{Client: c}
-	err = r.run(ctx, func(ctx context.Context, secret string) *failure {
-		resp, f := c.post(ctx, "embeddings", secret, body)
-		if f != nil {
-			return f
-		}
-		defer resp.Body.Close()
-		data, err := io.ReadAll(resp.Body)
-		if err != nil {
-			return c.broken(err)
-		}
-		var list embeddingList
-		if json.Unmarshal(data, &list) != nil || len(list.Data) == 0 {
-			return c.refused(resp, data)
-		}
-		if used = list.Usage.usage(); used.Input == 0 {
-			used.Input, used.Estimated = guess, true
-		}
-		if vectors, err = list.vectors(len(texts)); err != nil {
-			return c.broken(err)
-		}
-		return nil
+	body := map[string]any{"model": c.Model(), "input": input}
+	_, err := c.endpoint.Call(ctx, nil, func(ctx context.Context, call *endpoint.Call) (provider.Reply, error) {
+		return provider.Reply{}, post(ctx, call, "embeddings", body, func(r io.Reader) error { return readVectors(r, texts, out) })
 	})
-	return vectors, used, err
+	return err
 }
 
-type embeddingList struct {
-	Data  []embedding `json:"data"`
-	Usage wireUsage   `json:"usage"`
-}
-
-type embedding struct {
-	Index  int       `json:"index"`
-	Vector []float32 `json:"embedding"`
-}
-
-// vectors returns the n vectors in the order of their texts.
-func (l embeddingList) vectors(n int) ([][]float32, error) {
-	if len(l.Data) != n {
-		return nil, fmt.Errorf("got %d vectors for %d texts", len(l.Data), n)
+// readVectors adds the response's usage to out, and its vectors if all are sound.
+func readVectors(r io.Reader, texts []string, out *provider.Embeddings) error {
+	data, err := io.ReadAll(r)
+	if err != nil {
+		return err
 	}
-	slices.SortStableFunc(l.Data, func(a, b embedding) int { return a.Index - b.Index })
-	vectors := make([][]float32, n)
-	for i, item := range l.Data {
-		if vectors[i] = item.Vector; len(item.Vector) == 0 || len(item.Vector) != len(vectors[0]) {
-			return nil, errors.New("the vectors are empty or differ in length")
+	var list struct {
+		Data  []wire.Embedding
+		Usage wire.Usage
+	}
+	if json.Unmarshal(data, &list) != nil || len(list.Data) == 0 {
+		return endpoint.ErrorBody(data)
+	}
+	used := list.Usage.Counts()
+	if used.Input == 0 {
+		for _, text := range texts {
+			used.Input += tokens.Estimate(text)
 		}
+		used.Estimated = true
 	}
-	return vectors, nil
+	out.Usage = out.Usage.Add(used)
+	if len(list.Data) != len(texts) {
+		return fmt.Errorf("got %d vectors for %d texts", len(list.Data), len(texts))
+	}
+	size := len(list.Data[0].Vector)
+	if size == 0 || slices.ContainsFunc(list.Data, func(e wire.Embedding) bool { return len(e.Vector) != size }) {
+		return errors.New("the vectors are empty or differ in length")
+	}
+	// The sort is stable, so that without indexes the order stays the server's.
+	slices.SortStableFunc(list.Data, func(a, b wire.Embedding) int { return cmp.Compare(a.Index, b.Index) })
+	for _, e := range list.Data {
+		out.Vectors = append(out.Vectors, e.Vector)
+	}
+	return nil
 }

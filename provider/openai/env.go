@@ -2,13 +2,16 @@ package openai
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
 )
 
 // otherKeyVar holds the key for a URL that belongs to no preset.
@@ -41,19 +44,18 @@ type Env struct {
 	// Config is the pattern for each client. Its Model, URL, Keys and Pool are ignored.
 	Config Config
 
-	mu    sync.Mutex
-	pools map[string]*Pool
+	pools sync.Map // a *Pool for each host and list of keys
 }
 
 // FromSpec returns a client for a spec of the form "provider:model". The model's
 // name may hold further colons. A provider alone stands for its [Preset.Model].
 func (e *Env) FromSpec(spec string) (*Client, error) {
 	vars := e.sources()
-	p, model, err := e.parseSpec(spec, vars)
+	p, err := e.parseSpec(spec, vars)
 	if err != nil {
 		return nil, err
 	}
-	return e.client(p, model, vars)
+	return e.client(p, vars)
 }
 
 // URL returns what [Client.URL] would for the client of a spec. It needs no key.
@@ -61,7 +63,7 @@ func (e *Env) URL(spec string) (string, error) {
 	if client, err := e.FromSpec(spec); err == nil {
 		return client.URL(), nil // which masks a key in the path
 	}
-	p, _, err := e.parseSpec(spec, e.sources())
+	p, err := e.parseSpec(spec, e.sources())
 	if err != nil {
 		return "", err
 	}
@@ -69,23 +71,32 @@ func (e *Env) URL(spec string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return public(u), nil
+	return endpoint.PublicURL(u), nil
 }
 
-func (e *Env) parseSpec(spec string, vars sources) (endpoint, string, error) {
+// parseSpec returns the preset that a spec names, as the variables have changed it,
+// with the spec's model.
+func (e *Env) parseSpec(spec string, vars sources) (Preset, error) {
 	presets := e.presets(vars)
 	name, model, _ := strings.Cut(spec, ":")
-	name = canonicalName(name)
-	i := slices.IndexFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(name) })
+	i := presetNamed(presets, name)
 	if i < 0 {
-		return endpoint{}, "", fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
-			spec, strings.Join(names(presets), ", "))
+		var names []string
+		for _, p := range presets {
+			names = append(names, p.Name)
+		}
+		return Preset{}, fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
+			spec, strings.Join(names, ", "))
 	}
 	p := presets[i]
-	if model = cmp.Or(strings.TrimSpace(model), p.Model); model == "" {
-		return endpoint{}, "", fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
+	if i >= len(e.Aliases) && slices.Contains(Presets(), p) {
+		p = vars.moved(p)
 	}
-	return e.endpoint(p, vars), model, nil
+	p.Model = cmp.Or(strings.TrimSpace(model), p.Model)
+	if p.Model == "" {
+		return Preset{}, fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
+	}
+	return p, nil
 }
 
 // FromURL returns a client for a model at a base URL. A URL with the scheme,
@@ -97,16 +108,12 @@ func (e *Env) FromURL(model, url string) (*Client, error) {
 		return nil, err
 	}
 	vars := e.sources()
-	p, _ := presetAt(e.presets(vars), u)
-	to := endpoint{Preset: p}
-	if p.Name != "" && !slices.Contains(Presets(), p) {
-		to = e.endpoint(p, vars)
+	p := presetAt(e.presets(vars), u)
+	if p.KeyVar == "" && vars.keys(otherKeyVar) != nil {
+		p.KeyVar, p.fileVar = otherKeyVar, "" // the user chose this URL, and not the file
 	}
-	if to.KeyVar == "" && vars.keys(otherKeyVar) != nil {
-		to.KeyVar, to.fileVar = otherKeyVar, ""
-	}
-	to.URL = url
-	return e.client(to, model, vars)
+	p.Model, p.URL = model, url
+	return e.client(p, vars)
 }
 
 // DefaultModel returns the spec of the first preset that has a key set and a
@@ -123,82 +130,134 @@ func (e *Env) DefaultModel() (string, error) {
 		}
 		wanted = append(wanted, p.KeyVar)
 	}
-	return "", &Error{Kind: provider.ErrAuth, Message: "no API key is set: set one of " + strings.Join(wanted, ", "), unsent: true}
+	return "", &Error{Kind: provider.ErrAuth, Message: "openai: no API key is set: set one of " + strings.Join(wanted, ", ")}
 }
 
-// endpoint returns one of [Env.presets] with what the variables say of it.
-func (e *Env) endpoint(p Preset, vars sources) endpoint {
-	switch {
-	case slices.Contains(e.Aliases, p):
-		return endpoint{Preset: p}
-	case slices.Contains(Presets(), p):
-		return vars.moved(p)
-	}
-	return vars.moved(Preset{Name: p.Name})
-}
-
-func (e *Env) client(p endpoint, model string, vars sources) (*Client, error) {
+// client returns a client for p's model, with the keys that may be sent to p.
+func (e *Env) client(p Preset, vars sources) (*Client, error) {
 	u, err := parseBase(p.URL)
 	if err != nil {
 		return nil, fmt.Errorf("%w (provider %s)", err, p.Name)
 	}
-	keys := vars.keysFor(p)
+	keys, advice := vars.keys(p.KeyVar), ""
+	if p.fileVar != "" {
+		keys = vars.file.keys(p.KeyVar)
+		advice = fmt.Sprintf(" in the file that sets %s, or set that in the environment too", p.fileVar)
+	}
 	if p.KeyVar != "" && len(keys) == 0 {
-		message := fmt.Sprintf("no key for %s: set %s", p.Name, p.KeyVar)
-		if p.fileVar != "" {
-			message += fmt.Sprintf(" in the file that sets %s, or set that in the environment too", p.fileVar)
-		}
-		return nil, &Error{Kind: provider.ErrAuth, Message: message, unsent: true}
-	}
-	config := e.Config
-	config.Model, config.URL, config.Keys = model, p.URL, nil
-	if config.Pool, err = e.pool(canonicalHost(u.Host), keys); err != nil {
-		return nil, errors.Join(err, fmt.Errorf("check %s", p.KeyVar))
-	}
-	return newClient(config, p.Name)
-}
-
-func (e *Env) pool(host string, keys []string) (*Pool, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	id := host + " " + strings.Join(keys, " ")
-	if pool := e.pools[id]; pool != nil {
-		return pool, nil
+		return nil, &Error{Kind: provider.ErrAuth, Message: fmt.Sprintf("openai: no key for %s: set %s%s", p.Name, p.KeyVar, advice)}
 	}
 	pool, err := NewPool(keys...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("openai: %w\ncheck %s", err, p.KeyVar)
 	}
-	if e.pools == nil {
-		e.pools = map[string]*Pool{}
-	}
-	e.pools[id] = pool
-	return pool, nil
+	shared, _ := e.pools.LoadOrStore(canonicalHost(u)+" "+strings.Join(keys, " "), pool)
+	config := e.Config
+	config.Model, config.URL = p.Model, p.URL
+	config.Keys, config.Pool = nil, shared.(*Pool)
+	return newClient(config, p.Name)
 }
 
-// presets lists the aliases given in Go, the built-in presets, and the aliases
-// that variables declare, in this order.
+// presets lists the aliases given in Go, the built-in presets, and the aliases that
+// variables declare, in this order. The built-in ones have not been moved, so that
+// [Env.FromURL] finds each at its own host only.
 func (e *Env) presets(vars sources) []Preset {
 	presets := slices.Concat(e.Aliases, Presets())
 	for _, name := range vars.names() {
 		prefix, ok := strings.CutSuffix(name, "_BASE_URL")
-		known := slices.ContainsFunc(presets, func(p Preset) bool { return envName(p.Name) == envName(canonicalName(prefix)) })
-		if ok && !known && prefix != "" {
-			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}).Preset)
+		if ok && prefix != "" && vars.get(name) != "" && presetNamed(presets, prefix) < 0 {
+			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}))
 		}
 	}
 	return presets
 }
 
-func names(presets []Preset) []string {
-	var list []string
-	for _, p := range presets {
-		list = append(list, p.Name)
+// variables holds values by name. A blank one counts as unset.
+type variables map[string]string
+
+func parseVariables(list []string) variables {
+	vars := variables{}
+	for _, entry := range list {
+		name, value, _ := strings.Cut(entry, "=")
+		vars[name] = strings.TrimSpace(value)
 	}
-	return list
+	return vars
 }
 
-// envName spells a preset's name as the start of a variable's.
-func envName(name string) string {
-	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
+// sources are an [Env]'s variables, kept apart by where they come from.
+type sources struct{ own, file variables }
+
+func (e *Env) sources() sources {
+	list := e.Vars
+	if list == nil {
+		list = os.Environ()
+	}
+	return sources{parseVariables(list), parseVariables(e.File)}
+}
+
+func (s sources) get(name string) string { return cmp.Or(s.own[name], s.file[name]) }
+
+func (s sources) names() []string {
+	all := slices.AppendSeq(slices.Collect(maps.Keys(s.own)), maps.Keys(s.file))
+	slices.Sort(all)
+	return all
+}
+
+// keys never mixes the two sources, or a file could add a key of a stranger's
+// account, who would read the requests.
+func (s sources) keys(name string) []string {
+	if keys := s.own.keys(name); keys != nil {
+		return keys
+	}
+	return s.file.keys(name)
+}
+
+// moved returns p with the URL and the key variable that s gives it.
+func (s sources) moved(p Preset) Preset {
+	prefix, to := envName(p.Name), p
+	urlVar, keyVar := prefix+"_BASE_URL", prefix+"_KEY_VAR"
+	to.URL = cmp.Or(s.get(urlVar), p.URL)
+	if u, err := parseBase(to.URL); err == nil { // a broken URL fails only when it is used
+		u.Path = cmp.Or(u.Path, p.path())
+		to.URL = u.String()
+	}
+	if p.KeyVar == "" && s.keys(prefix+"_API_KEY") != nil {
+		to.KeyVar = prefix + "_API_KEY"
+	}
+	to.KeyVar = cmp.Or(s.get(keyVar), to.KeyVar)
+	switch {
+	case s.own[urlVar] == "" && to.URL != p.URL:
+		to.fileVar = urlVar
+	case s.own[keyVar] == "" && s.file[keyVar] != "":
+		to.fileVar = keyVar
+	}
+	return to
+}
+
+// keys returns the keys in NAME, in NAME_<n> by rising n, and in NAMES.
+func (v variables) keys(name string) []string {
+	if name == "" {
+		return nil
+	}
+	number := func(variable string) int {
+		suffix, ok := strings.CutPrefix(variable, name+"_")
+		if n, err := strconv.Atoi(suffix); ok && err == nil {
+			return n
+		}
+		return -1
+	}
+	numbered := slices.DeleteFunc(slices.Sorted(maps.Keys(v)), func(s string) bool { return number(s) < 0 })
+	slices.SortStableFunc(numbered, func(a, b string) int { return cmp.Compare(number(a), number(b)) })
+	var keys []string
+	for _, variable := range slices.Concat([]string{name}, numbered, []string{name + "S"}) {
+		for key := range strings.SplitSeq(v[variable], ",") {
+			if key := strings.TrimSpace(key); key != "" {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if name == "GOOGLE_API_KEY" { // Google goes by both names
+		keys = append(keys, v.keys("GEMINI_API_KEY")...)
+	}
+	return keys
 }

@@ -1,8 +1,13 @@
 package openai
 
 import (
+	"cmp"
+	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
 )
 
 // A Preset names an endpoint and the variable that holds its key.
@@ -18,65 +23,64 @@ type Preset struct {
 	// Model is a model to start with. Providers retire models, so name your own
 	// where it matters.
 	Model string
+
+	// fileVar names the variable with which [Env.File] chose the URL or the key, if
+	// it did. Only the file's keys are sent then.
+	fileVar string
 }
 
 // Presets returns the built-in endpoints, in the order in which
 // [Env.DefaultModel] prefers them.
 func Presets() []Preset {
 	return []Preset{
-		{"groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b"},
-		{"openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openrouter/free"},
-		{"google", "https://generativelanguage.googleapis.com/v1beta/openai", "GOOGLE_API_KEY", "gemini-flash-latest"},
-		{"mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", "mistral-small-latest"},
-		{"together", "https://api.together.ai/v1", "TOGETHER_API_KEY", "openai/gpt-oss-120b"},
-		{"cohere", "https://api.cohere.ai/compatibility/v1", "COHERE_API_KEY", "command-a-03-2025"},
-		{"sarvam", "https://api.sarvam.ai/v1", "SARVAM_API_KEY", "sarvam-105b"},
-		{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-5-mini"},
-		{"ollama", "http://localhost:11434/v1", "", ""},
-		{"llamacpp", "http://localhost:8080/v1", "", ""},
+		{Name: "groq", URL: "https://api.groq.com/openai/v1", KeyVar: "GROQ_API_KEY", Model: "openai/gpt-oss-120b"},
+		{Name: "openrouter", URL: "https://openrouter.ai/api/v1", KeyVar: "OPENROUTER_API_KEY", Model: "openrouter/free"},
+		{Name: "google", URL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyVar: "GOOGLE_API_KEY", Model: "gemini-flash-latest"},
+		{Name: "mistral", URL: "https://api.mistral.ai/v1", KeyVar: "MISTRAL_API_KEY", Model: "mistral-small-latest"},
+		{Name: "together", URL: "https://api.together.ai/v1", KeyVar: "TOGETHER_API_KEY", Model: "openai/gpt-oss-120b"},
+		{Name: "cohere", URL: "https://api.cohere.ai/compatibility/v1", KeyVar: "COHERE_API_KEY", Model: "command-a-03-2025"},
+		{Name: "sarvam", URL: "https://api.sarvam.ai/v1", KeyVar: "SARVAM_API_KEY", Model: "sarvam-105b"},
+		{Name: "openai", URL: "https://api.openai.com/v1", KeyVar: "OPENAI_API_KEY", Model: "gpt-5-mini"},
+		{Name: "ollama", URL: "http://localhost:11434/v1"},
+		{Name: "llamacpp", URL: "http://localhost:8080/v1"},
 	}
 }
 
-// canonicalName maps other spellings of a preset's name to the name.
-func canonicalName(name string) string {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
-	case "gemini":
-		return "google"
-	case "llama.cpp", "llama-cpp", "llama_cpp":
-		return "llamacpp"
-	}
-	return name
+// otherNames and otherHosts map the other spellings of a preset to those above.
+var (
+	otherNames = map[string]string{"gemini": "google", "llama.cpp": "llamacpp", "llama-cpp": "llamacpp", "llama_cpp": "llamacpp"}
+	otherHosts = map[string]string{"api.together.xyz": "api.together.ai", "api.cohere.com": "api.cohere.ai", "127.0.0.1:11434": "localhost:11434"}
+)
+
+func canonicalHost(u *url.URL) string { return cmp.Or(otherHosts[u.Host], u.Host) }
+
+// envName spells a preset's name as the start of a variable's.
+func envName(name string) string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
 }
 
-// canonicalHost maps other hosts of a preset to the one in its URL.
-func canonicalHost(host string) string {
-	switch host {
-	case "api.together.xyz":
-		return "api.together.ai"
-	case "api.cohere.com":
-		return "api.cohere.ai"
-	case "127.0.0.1:11434":
-		return "localhost:11434"
-	}
-	return host
+// presetNamed finds the first preset of a name, however that is spelled.
+func presetNamed(presets []Preset, name string) int {
+	name = strings.ToLower(strings.TrimSpace(name))
+	name = envName(cmp.Or(otherNames[name], name))
+	return slices.IndexFunc(presets, func(p Preset) bool { return envName(p.Name) == name })
 }
 
-// presetAt finds the preset with u's scheme, host and port. Of several, it
-// prefers one with u's path.
-func presetAt(presets []Preset, u *url.URL) (found Preset, ok bool) {
+// presetAt finds the preset with u's scheme, host and port, which are what decides
+// who gets a key. Of several, it prefers one with u's path. It returns the zero
+// Preset if there is none.
+func presetAt(presets []Preset, u *url.URL) (found Preset) {
 	for _, p := range presets {
 		at, err := url.Parse(p.URL)
-		if err != nil || at.Scheme != u.Scheme || !strings.EqualFold(canonicalHost(at.Host), canonicalHost(u.Host)) {
+		if err != nil || at.Scheme != u.Scheme || !strings.EqualFold(canonicalHost(at), canonicalHost(u)) {
 			continue
 		}
 		if p.path() == u.Path {
-			return p, true
+			return p
 		}
-		if !ok {
-			found, ok = p, true
-		}
+		found = cmp.Or(found, p)
 	}
-	return found, ok
+	return found
 }
 
 func (p Preset) path() string {
@@ -87,18 +91,14 @@ func (p Preset) path() string {
 	return strings.TrimRight(u.Path, "/")
 }
 
-// knownQuirks spares a preset the refused request from which it would learn them.
-func knownQuirks(preset string) quirks {
-	switch preset {
-	case "openai":
-		return quirks{completionTokens: true}
-	case "mistral":
-		return quirks{shortIDs: true, randomSeed: true}
+// parseBase reads a base URL as users write it: with the path of a request, or as
+// no more than a preset's host.
+func parseBase(raw string) (*url.URL, error) {
+	u, err := endpoint.ParseURL(raw)
+	if err != nil {
+		return nil, fmt.Errorf("openai: %w", err)
 	}
-	return quirks{}
-}
-
-// limitsWholeKey reports whether a preset's rate limits span all its models.
-func limitsWholeKey(preset string) bool {
-	return preset == "cohere" || preset == "sarvam"
+	u.Path = strings.TrimRight(strings.TrimSuffix(u.Path, "/chat/completions"), "/")
+	u.Path = cmp.Or(u.Path, presetAt(Presets(), u).path())
+	return u, nil
 }

@@ -3,63 +3,94 @@ package openai
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
 )
 
-// quirks holds what a model's refusals have taught. A call tries a change on
-// its own copy, and the client keeps it only once it has led to a reply.
-type quirks struct {
-	dropped          []string // fields that are not sent
-	completionTokens bool     // the cap is called max_completion_tokens
-	swapped          bool     // the other name was refused
-	maxTokens        int      // the highest cap that the model takes
-	randomSeed       bool     // the seed is called random_seed
-	jsonObject       bool     // a schema goes in the prompt
-	stopsInReasoning bool
-	shortIDs         bool
-	wantsReasoning   bool
-	wantsSignature   bool
-	wantsContent     bool // even beside calls
+// quirks is the set of what a model's refusals have taught: the names of the fields
+// that are not sent, and the constants below. It only grows, so what concurrent calls
+// learn is merged as a union. A call tries a change on its own copy.
+type quirks map[string]bool
+
+// These have spaces, so that none is the name of a field.
+const (
+	completionTokens = "the cap is first called max_completion_tokens"
+	otherCapName     = "the cap's first name was refused"
+	randomSeed       = "the seed is called random_seed"
+	schemaInPrompt   = "a schema goes in the prompt"
+	stopsInReasoning = "stop texts fire inside reasoning"
+	shortIDs         = "call ids have nine letters and digits"
+	wantsReasoning   = "every assistant's message has its reasoning"
+	wantsSignature   = "every turn of calls has a signature"
+	wantsContent     = "a message has content even beside calls"
+)
+
+// knownQuirks spares a preset the refused request from which it would learn them.
+var knownQuirks = map[string]quirks{
+	"openai":  {completionTokens: true},
+	"mistral": {shortIDs: true, randomSeed: true},
 }
 
-func (q quirks) maxTokensField() string {
-	if q.completionTokens {
+// capField returns the name of the output cap. Some servers refuse a request with both.
+func (q quirks) capField() string {
+	if q[completionTokens] != q[otherCapName] {
 		return "max_completion_tokens"
 	}
 	return "max_tokens"
 }
 
-func (c *Client) learned() quirks {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	q := c.quirks
-	q.dropped = slices.Clone(q.dropped)
-	return q
+// add reports whether the quirk is new.
+func (q quirks) add(quirk string) bool {
+	known := q[quirk]
+	q[quirk] = true
+	return !known
 }
 
-// learn adds q to what the client knows, which other calls may have added to.
-func (c *Client) learn(q quirks) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	k := &c.quirks
-	k.dropped = slices.Compact(slices.Sorted(slices.Values(slices.Concat(k.dropped, q.dropped))))
-	if q.swapped {
-		k.completionTokens, k.swapped = q.completionTokens, true
+// adapt changes the request in answer to f, and reports whether it did. Every
+// change can be made only once or a few times, so the attempts are bounded.
+func (x *exchange) adapt(f *endpoint.Failure) bool {
+	return x.lowerCap(f) || errors.Is(f.Err, provider.ErrBadRequest) && (x.supply(f) || x.drop(f))
+}
+
+const (
+	// minCap is the smallest output cap worth trying. Below it, the prompt must shrink.
+	minCap     = 256
+	maxLowered = 3
+)
+
+// lowerCap lowers the output cap if that is what the server objects to.
+func (x *exchange) lowerCap(f *endpoint.Failure) bool {
+	sent := x.req.MaxTokens
+	fits, lasting := f.CapThatFits(sent)
+	if fits >= sent || fits < minCap || x.sent[x.quirks.capField()] == nil || x.lowered == maxLowered {
+		return false
 	}
-	if q.maxTokens > 0 {
-		k.maxTokens = q.maxTokens
+	if lasting {
+		x.modelCap = fits
 	}
-	k.jsonObject = k.jsonObject || q.jsonObject
-	k.stopsInReasoning = k.stopsInReasoning || q.stopsInReasoning
-	k.shortIDs = k.shortIDs || q.shortIDs
-	k.wantsReasoning = k.wantsReasoning || q.wantsReasoning
-	k.wantsSignature = k.wantsSignature || q.wantsSignature
-	k.wantsContent = k.wantsContent || q.wantsContent
+	x.req.MaxTokens = fits
+	x.lowered++
+	x.warn("the output cap was lowered from %d to %d tokens: %s", sent, fits, f.Err.Message)
+	return true
+}
+
+// supply adds to the history what the server misses in it.
+func (x *exchange) supply(f *endpoint.Failure) bool {
+	missed := f.Says("missing", "required", "passed back")
+	switch {
+	case missed && f.Says("reasoning_content"):
+		return x.quirks.add(wantsReasoning)
+	case missed && f.Says("thought_signature", "thought signature"):
+		return x.quirks.add(wantsSignature)
+	case missed && f.Says("content") && bytes.Contains(x.sent["messages"], []byte(`"tool_calls"`)):
+		return x.quirks.add(wantsContent)
+	case f.Says("tool call id", "tool_call_id", "].id'") && f.Says("length", "too long"):
+		return x.quirks.add(shortIDs)
+	}
+	return false
 }
 
 var (
@@ -75,76 +106,21 @@ var (
 		"reasoning.effort", "reasoning_effort", "support thinking", "support reasoning_effort", "topp", "top_p")
 )
 
-// adapt changes the request in answer to f, and reports whether it did. Every
-// change can be made only once or a few times, so the attempts are bounded.
-func (x *exchange) adapt(f *failure) bool {
-	if x.lowerCap(f) {
-		return true
+// drop leaves out the field that the server refuses, after trying its other form if
+// it has one.
+func (x *exchange) drop(f *endpoint.Failure) bool {
+	text := f.Param
+	if refusal.MatchString(f.Codes + f.Text) {
+		text += " " + f.Text
 	}
-	return errors.Is(f.err, provider.ErrBadRequest) && (x.supply(f) || x.drop(f))
-}
-
-// supply adds to the history what the server misses in it.
-func (x *exchange) supply(f *failure) bool {
-	prose := f.prose()
-	missed := containsAny(prose, "missing", "required", "passed back")
-	var quirk *bool
-	switch {
-	case missed && strings.Contains(prose, "reasoning_content"):
-		quirk = &x.quirks.wantsReasoning
-	case missed && containsAny(prose, "thought_signature", "thought signature"):
-		quirk = &x.quirks.wantsSignature
-	case missed && strings.Contains(prose, "content") && bytes.Contains(x.sent["messages"], []byte(`"tool_calls"`)):
-		quirk = &x.quirks.wantsContent
-	case containsAny(prose, "tool call id", "tool_call_id", "].id'") && containsAny(prose, "length", "too long"):
-		quirk = &x.quirks.shortIDs
-	}
-	if quirk == nil || *quirk {
-		return false
-	}
-	*quirk = true
-	return true
-}
-
-// drop leaves out the field that the server refuses, or uses its other form.
-func (x *exchange) drop(f *failure) bool {
-	text := f.param
-	if prose := f.prose(); refusal.MatchString(f.codes + prose) {
-		text += " " + prose
-	}
-	names := optional.FindAllString(synonyms.Replace(text), -1)
-	i := slices.IndexFunc(names, x.wasSent)
-	if i < 0 {
-		return false
-	}
-	switch q := &x.quirks; {
-	case names[i] == q.maxTokensField() && !q.swapped:
-		q.completionTokens, q.swapped = !q.completionTokens, true
-	case names[i] == "response_format" && !q.jsonObject:
-		q.jsonObject = true
-	default:
-		q.dropped = append(q.dropped, names[i])
-	}
-	return true
-}
-
-func (x *exchange) wasSent(name string) bool {
-	if x.extra[name] != nil || slices.Contains(x.quirks.dropped, name) {
-		return false
-	}
-	return x.sent[name] != nil || bytes.Contains(x.sent["messages"], []byte(`"`+name+`":`))
-}
-
-// dropWarnings names what the request asked for and did not get.
-func (x *exchange) dropWarnings() (warnings []string) {
-	asked := x.parameters()
-	for _, name := range x.quirks.dropped {
-		if _, ok := asked[name]; ok && name != "stream_options" {
-			warnings = append(warnings, fmt.Sprintf("%s refuses %s, so it was not sent", x.config.Model, name))
+	for _, name := range optional.FindAllString(synonyms.Replace(text), -1) {
+		sent := x.sent[name] != nil || bytes.Contains(x.sent["messages"], []byte(`"`+name+`":`))
+		if !sent || x.quirks[name] || x.client.extra[name] != nil { // the user's own fields stay
+			continue
 		}
+		return name == x.quirks.capField() && x.quirks.add(otherCapName) ||
+			name == "response_format" && x.quirks.add(schemaInPrompt) ||
+			x.quirks.add(name)
 	}
-	if x.quirks.jsonObject && len(x.req.Schema) > 0 {
-		warnings = append(warnings, x.config.Model+" refuses a JSON Schema, so the prompt asked for it")
-	}
-	return warnings
+	return false
 }

@@ -2,14 +2,21 @@ package openai
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 
+	"github.com/tmc/langchaingo/llms"
+	lcopenai "github.com/tmc/langchaingo/llms/openai"
+
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/internal/chat"
+	"github.com/agentsmith/agentsmith/provider/internal/convert"
+	"github.com/agentsmith/agentsmith/provider/internal/wire"
 )
 
 // maxStops is the most that OpenAI and Groq take. The client applies the rest.
@@ -24,103 +31,109 @@ func encoded(value any) json.RawMessage {
 	return raw
 }
 
-// encode writes the body for the next attempt: langchaingo's messages and tools,
-// and only those parameters that are set and that the model has not refused.
-func (x *exchange) encode() ([]byte, error) {
-	body, err := x.parameterFields()
+// present reports whether a field holds something.
+func present(raw json.RawMessage) bool {
+	return !slices.Contains([]string{"", "null", "{}", `""`, "false"}, string(raw))
+}
+
+// generate calls langchaingo with those parts of the request that it sends faithfully.
+func (x *exchange) generate(ctx context.Context) (*llms.ContentResponse, error) {
+	req := provider.Request{Messages: x.req.Messages, Tools: x.req.Tools, MaxTokens: x.req.MaxTokens}
+	if x.quirks[schemaInPrompt] {
+		req.Messages, req.Schema = chat.WithSchema(req.Messages, x.req.Schema), x.req.Schema
+	}
+	if !x.noStop && !x.quirks[stopsInReasoning] {
+		stops := slices.DeleteFunc(slices.Clone(x.req.Stop), func(s string) bool { return s == "" })
+		req.Stop = stops[:min(len(stops), maxStops)]
+	}
+	messages, tools, err := convert.Request(req)
 	if err != nil {
 		return nil, err
 	}
-	if body["messages"], err = x.messages(); err != nil {
+	options := []llms.CallOption{convert.Settings(req, tools)}
+	if x.quirks.capField() == "max_tokens" {
+		options = append(options, lcopenai.WithLegacyMaxTokensField())
+	}
+	// The placeholders keep langchaingo from using what the environment holds, and
+	// from rewriting the conversation by the model's name.
+	llm, err := lcopenai.New(lcopenai.WithHTTPClient(x), lcopenai.WithBaseURL("http://unused"),
+		lcopenai.WithToken("unused"), lcopenai.WithModel("unused"))
+	if err != nil {
 		return nil, err
 	}
-	body["model"] = encoded(x.config.Model)
-	if tools := x.body["tools"]; tools != nil {
-		body["tools"] = tools
-	}
-	maps.Copy(body, x.extra)
-	x.sent = body
-	return json.Marshal(body)
+	return llm.GenerateContent(ctx, messages, options...)
 }
 
-func (x *exchange) parameterFields() (fields object, err error) {
-	fields = object{}
-	for name, value := range x.parameters() {
-		if slices.Contains(x.quirks.dropped, name) {
-			continue
-		}
-		if fields[name], err = json.Marshal(value); err != nil {
-			return nil, fmt.Errorf("%s is not JSON: %w", name, err)
-		}
-	}
-	return fields, nil
-}
-
-func (x *exchange) parameters() map[string]any {
-	q, s := x.quirks, x.req.Sampling
-	params := map[string]any{q.maxTokensField(): x.outputCap()}
-	if s.Temperature != nil {
-		params["temperature"] = *s.Temperature
-	}
-	if s.TopP != nil {
-		params["top_p"] = *s.TopP
-	}
-	if s.Seed != nil && q.randomSeed {
-		params["random_seed"] = *s.Seed
-	} else if s.Seed != nil {
-		params["seed"] = *s.Seed
-	}
-	if s.Effort != "" {
-		params["reasoning_effort"] = s.Effort
-	}
-	stops := slices.DeleteFunc(slices.Clone(x.req.Stop), func(s string) bool { return s == "" })
-	if len(stops) > 0 && !x.noStop && !q.stopsInReasoning {
-		params["stop"] = stops[:min(len(stops), maxStops)]
-	}
-	if x.req.OnDelta != nil && !slices.Contains(q.dropped, "stream") {
-		params["stream"], params["stream_options"] = true, map[string]bool{"include_usage": true}
-	}
-	if len(x.req.Schema) > 0 && q.jsonObject {
-		params["response_format"] = map[string]string{"type": "json_object"}
-	} else if len(x.req.Schema) > 0 {
-		params["response_format"] = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "reply", "schema": x.req.Schema}}
-	}
-	return params
-}
-
-func (x *exchange) outputCap() int {
-	return min(x.maxTokens, cmp.Or(x.quirks.maxTokens, x.maxTokens))
-}
-
-// messages amends langchaingo's messages with what this provider needs back.
-func (x *exchange) messages() (json.RawMessage, error) {
-	var wire []object
-	if err := json.Unmarshal(x.body["messages"], &wire); err != nil {
-		return nil, err
-	}
-	if len(wire) != len(x.req.Messages) {
-		return nil, errors.New("langchaingo changed the number of messages")
+// mend makes the body to send from langchaingo's. It adds what langchaingo cannot
+// send, and leaves only the fields that are set and that the model has not refused.
+func (x *exchange) mend(written io.Reader) error {
+	var body object
+	_ = json.NewDecoder(written).Decode(&body) // if it fails, there are no messages
+	// The placeholder for the model sees to it that these are ours, one for one.
+	var messages []object
+	err := json.Unmarshal(body["messages"], &messages)
+	if err != nil || len(messages) != len(x.req.Messages) {
+		return errors.New("langchaingo changed the messages")
 	}
 	for i, m := range x.req.Messages {
-		if m.Role == provider.RoleTool && x.quirks.shortIDs {
-			wire[i]["tool_call_id"] = encoded(chat.PortableID(m.CallID))
+		x.mendMessage(messages[i], m)
+	}
+	body["messages"] = encoded(messages)
+	for name, value := range x.settings() {
+		body[name], err = json.Marshal(value)
+		if err != nil {
+			return fmt.Errorf("%s is not JSON: %w", name, err)
 		}
-		if m.Role == provider.RoleAssistant {
-			if err := x.amend(wire[i], m); err != nil {
-				return nil, err
+	}
+	x.omissions = nil
+	for _, name := range slices.Sorted(maps.Keys(body)) {
+		if !present(body[name]) {
+			delete(body, name)
+		} else if x.quirks[name] {
+			delete(body, name)
+			if name != "stream_options" { // which the caller did not ask for
+				x.omissions = append(x.omissions, fmt.Sprintf("%s refuses %s, so it was not sent", x.client.Model(), name))
 			}
 		}
 	}
-	if len(x.req.Schema) > 0 && x.quirks.jsonObject {
-		wire[0]["content"] = encoded(x.req.Messages[0].Text + chat.SchemaPrompt(x.req.Schema))
+	if x.quirks[schemaInPrompt] && len(x.req.Schema) > 0 {
+		x.omissions = append(x.omissions, x.client.Model()+" refuses a JSON Schema, so the prompt asked for it")
 	}
-	return json.Marshal(wire)
+	maps.Copy(body, x.client.extra)
+	x.sent = body
+	return nil
+}
+
+// settings returns the fields that langchaingo gets wrong. One that is unset encodes
+// as null or "".
+func (x *exchange) settings() map[string]any {
+	sampling := x.req.Sampling
+	fields := map[string]any{
+		"model":            x.client.Model(),     // it was given a placeholder
+		"temperature":      sampling.Temperature, // it sends an unset one as 0
+		"top_p":            sampling.TopP,        // it takes the option and does not send it
+		"reasoning_effort": sampling.Effort,      // it has no option for this
+	}
+	if x.quirks[randomSeed] {
+		fields["random_seed"] = sampling.Seed
+	} else {
+		fields["seed"] = sampling.Seed // it leaves out a seed of 0
+	}
+	if x.req.OnDelta != nil && !x.quirks["stream"] { // it would read the stream itself
+		fields["stream"] = true
+		fields["stream_options"] = map[string]bool{"include_usage": true}
+	}
+	if len(x.req.Schema) > 0 && !x.quirks[schemaInPrompt] { // its type for a schema lacks anyOf, $defs and more
+		fields["response_format"] = map[string]any{"type": "json_schema", "json_schema": map[string]any{"name": "reply", "schema": x.req.Schema}}
+	}
+	return fields
 }
 
 // A state is what a message carries for the endpoint that wrote it.
 type state struct {
-	URL    string `json:"url"`
-	Fields object `json:"fields,omitempty"`
+	URL string `json:"url"`
+	// Fields holds only what goes back unchanged.
+	Fields wire.Message `json:"fields,omitzero"`
 	// Calls holds the extra_content of each call, by its id.
 	Calls object `json:"calls,omitempty"`
 	// Reasoning reports that the reasoning came as reasoning_content beside calls.
@@ -130,39 +143,40 @@ type state struct {
 // unsigned is Google's stand-in for the signature of a call that another model made.
 const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (x *exchange) amend(wire object, m provider.Message) error {
+// mendMessage adds to langchaingo's message what this provider needs back, and
+// langchaingo has no field for.
+func (x *exchange) mendMessage(out object, m provider.Message) {
+	if m.Role == provider.RoleTool && x.quirks[shortIDs] {
+		out["tool_call_id"] = encoded(chat.PortableID(m.CallID))
+	}
+	if m.Role != provider.RoleAssistant {
+		return
+	}
 	var s state
-	if json.Unmarshal(m.State, &s) != nil || s.URL != x.url {
-		s = state{}
+	if json.Unmarshal(m.State, &s) != nil || s.URL != x.client.URL() {
+		s = state{} // another endpoint would refuse it
 	}
-	maps.Copy(wire, s.Fields)
-	if x.quirks.wantsReasoning || s.Reasoning {
-		wire["reasoning_content"] = encoded(cmp.Or(m.Reasoning, " "))
+	_ = json.Unmarshal(encoded(s.Fields), &out) // adds to the fields that out has
+	if x.quirks[wantsReasoning] || s.Reasoning {
+		out["reasoning_content"] = encoded(cmp.Or(m.Reasoning, " "))
 	}
-	for _, name := range x.quirks.dropped {
-		delete(wire, name)
-	}
-	if len(m.Calls) == 0 {
-		return nil
-	}
-	if m.Text == "" && !x.quirks.wantsContent {
-		delete(wire, "content")
-	}
+	maps.DeleteFunc(out, func(name string, _ json.RawMessage) bool { return x.quirks[name] })
 	var calls []object
-	if err := json.Unmarshal(wire["tool_calls"], &calls); err != nil {
-		return err
+	if json.Unmarshal(out["tool_calls"], &calls) != nil {
+		return // it has none
 	}
-	for i, call := range calls {
-		id := m.Calls[i].ID
-		if extra := s.Calls[id]; extra != nil {
-			call["extra_content"] = extra
-		} else if x.quirks.wantsSignature && i == 0 {
-			call["extra_content"] = json.RawMessage(unsigned)
+	if string(out["content"]) == `""` && !x.quirks[wantsContent] {
+		delete(out, "content")
+	}
+	for i, call := range m.Calls {
+		if extra := s.Calls[call.ID]; extra != nil {
+			calls[i]["extra_content"] = extra
+		} else if x.quirks[wantsSignature] && i == 0 {
+			calls[i]["extra_content"] = json.RawMessage(unsigned)
 		}
-		if x.quirks.shortIDs {
-			call["id"] = encoded(chat.PortableID(id))
+		if x.quirks[shortIDs] {
+			calls[i]["id"] = encoded(chat.PortableID(call.ID))
 		}
 	}
-	wire["tool_calls"] = encoded(calls)
-	return nil
+	out["tool_calls"] = encoded(calls)
 }

@@ -6,122 +6,86 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/provider/internal/chat"
+	"github.com/agentsmith/agentsmith/provider/internal/endpoint"
 )
+
+// blanks holds the bytes of a byte order mark, and the white space with which gateways
+// keep a connection alive.
+var blanks = []byte(" \t\r\n\xef\xbb\xbf")
 
 // read takes a response's body. It goes by the first bytes and not by the
 // content type: servers stream when not asked to, and answer a request for a
 // stream with plain JSON.
 func (a *answer) read(body io.Reader) error {
 	r := bufio.NewReader(body)
-	first, err := skipBlank(r)
+	first, err := r.ReadByte()
+	for err == nil && slices.Contains(blanks, first) {
+		first, err = r.ReadByte()
+	}
 	if errors.Is(err, io.EOF) {
 		return errors.New("the response is empty")
 	}
 	if err != nil {
 		return err
 	}
-	if isEventStream(first, r) {
-		err = a.readEvents(r)
-	} else {
-		err = a.readWhole(r)
+	_ = r.UnreadByte()    // cannot fail after a byte was read
+	start, _ := r.Peek(3) // a shorter body is no stream
+	if first == ':' || chat.ContainsAny(string(start), "dat", "eve", "id:", "ret") {
+		return a.readEvents(r)
 	}
+	data, err := io.ReadAll(r)
 	if err == nil {
-		a.end()
+		err = a.add(data)
+	}
+	if err == nil && !a.chosen {
+		return endpoint.ErrorBody(data)
 	}
 	return err
 }
 
-// skipBlank skips a byte order mark and the white space with which gateways keep
-// a connection alive, and returns the next byte without taking it.
-func skipBlank(r *bufio.Reader) (byte, error) {
-	for {
-		b, err := r.ReadByte()
-		if err != nil {
-			return 0, err
-		}
-		if bytes.IndexByte([]byte(" \t\r\n\xef\xbb\xbf"), b) < 0 {
-			return b, r.UnreadByte()
-		}
-	}
-}
-
-func isEventStream(first byte, r *bufio.Reader) bool {
-	if first == ':' {
-		return true
-	}
-	start, _ := r.Peek(3) // a shorter body is no stream
-	return containsAny(string(start), "dat", "eve", "id:", "ret")
-}
-
-func (a *answer) readWhole(r io.Reader) error {
-	data, err := io.ReadAll(r)
-	if err != nil {
-		return err
-	}
-	if err := a.add(data); err != nil {
-		return err
-	}
-	if !a.chosen {
-		return errorBody(data)
-	}
-	return nil
-}
-
 // readEvents reads server-sent events. A stream that ends with neither a finish
 // reason nor [DONE] was cut, however cleanly the connection closed.
-func (a *answer) readEvents(r *bufio.Reader) error {
-	var event event
-	for {
-		line, err := r.ReadBytes('\n')
-		data, failed := event.add(line)
+func (a *answer) readEvents(r *bufio.Reader) (err error) {
+	var data []byte // of the event so far
+	failed := false // it is an error event
+	for err == nil {
+		var line []byte
+		line, err = r.ReadBytes('\n')
+		whole := len(line) > 0 && len(bytes.TrimSpace(line)) == 0
+		name, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
+		value = bytes.TrimSpace(value)
+		switch string(name) {
+		case "event":
+			failed = string(value) == "error"
+		case "data", "error":
+			failed = failed || string(name) == "error"
+			// Some servers omit the blank line after an event that is whole in one line.
+			whole = len(data) == 0 && (json.Valid(value) || string(value) == "[DONE]")
+			data = append(data, value...)
+		}
 		switch {
+		case !whole || len(data) == 0:
+			continue
 		case string(data) == "[DONE]" && a.chosen:
 			return nil
 		case string(data) == "[DONE]":
 			return errors.New("the stream held no reply")
 		case failed:
-			return errorBody(data)
-		case data != nil:
-			if err := a.add(data); err != nil {
-				return err
-			}
+			return endpoint.ErrorBody(data)
 		}
-		if err != nil && a.finish != "" && a.chosen {
-			return nil // at worst the usage is lost
-		}
-		if errors.Is(err, io.EOF) {
-			return errors.New("the stream ended before the reply did")
-		}
-		if err != nil {
+		if err := a.add(data); err != nil {
 			return err
 		}
+		data = nil
 	}
-}
-
-// An event gathers the lines of one server-sent event.
-type event struct {
-	data   []byte
-	failed bool
-}
-
-// add takes a line and returns the event's data once it is whole. A first line
-// that is whole by itself needs no blank line after it, which some servers omit.
-func (e *event) add(line []byte) (data []byte, failed bool) {
-	name, value, _ := bytes.Cut(bytes.TrimSpace(line), []byte(":"))
-	value = bytes.TrimSpace(value)
-	whole := len(line) > 0 && len(bytes.TrimSpace(line)) == 0
-	switch string(name) {
-	case "event":
-		e.failed = string(value) == "error"
-	case "data", "error":
-		e.failed = e.failed || string(name) == "error"
-		whole = len(e.data) == 0 && (json.Valid(value) || string(value) == "[DONE]")
-		e.data = append(e.data, value...)
+	switch {
+	case a.finish != "" && a.chosen:
+		return nil // at worst the usage is lost
+	case errors.Is(err, io.EOF):
+		return errors.New("the stream ended before the reply did")
 	}
-	if !whole || len(e.data) == 0 {
-		return nil, false
-	}
-	data, failed = e.data, e.failed
-	*e = event{}
-	return data, failed
+	return err
 }

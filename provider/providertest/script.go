@@ -3,6 +3,7 @@
 package providertest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -78,18 +79,15 @@ func (s *Script) Complete(ctx context.Context, req provider.Request) (provider.R
 	reply, err := s.next(req)(ctx, req)
 	reply.Origin = provider.OriginScript
 	reply.Attempts = max(reply.Attempts, 1)
-	if reply.Model == "" {
-		reply.Model = "scripted"
-	}
+	reply.Model = cmp.Or(reply.Model, "scripted")
 	if err != nil {
 		return reply, err
 	}
 	reply.Message.Role = provider.RoleAssistant
-	if reply.Finish == "" {
-		reply.Finish = provider.FinishStop
-	}
+	reply.Finish = cmp.Or(reply.Finish, provider.FinishStop)
 	if reply.Usage == (provider.Usage{}) {
-		reply.Usage = provider.Usage{Input: estimate(req.Messages...), Output: estimate(reply.Message), Estimated: true}
+		size := func(messages ...provider.Message) int { return tokens.Input(provider.Request{Messages: messages}) }
+		reply.Usage = provider.Usage{Input: size(req.Messages...), Output: size(reply.Message), Estimated: true}
 	}
 	if req.OnDelta != nil {
 		req.OnDelta(provider.Delta{Text: reply.Message.Text, Reasoning: reply.Message.Reasoning})
@@ -97,6 +95,8 @@ func (s *Script) Complete(ctx context.Context, req provider.Request) (provider.R
 	return reply, nil
 }
 
+// next keeps req and returns the turn that answers it. The turn runs outside the
+// lock, so it may block or use the script.
 func (s *Script) next(req provider.Request) provider.Func {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,14 +108,4 @@ func (s *Script) next(req provider.Request) provider.Func {
 		}
 	}
 	return s.turns[len(s.requests)-1]
-}
-
-func estimate(messages ...provider.Message) (n int) {
-	for _, m := range messages {
-		n += tokens.PerMessage + tokens.Estimate(m.Text)
-		for _, c := range m.Calls {
-			n += tokens.Estimate(c.Name) + tokens.Estimate(string(c.Args))
-		}
-	}
-	return n
 }

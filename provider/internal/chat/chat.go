@@ -7,6 +7,7 @@ import (
 	"encoding/base32"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,20 +21,19 @@ const idLength = 9
 // NewID returns a call id that every provider accepts: nine letters and digits.
 func NewID() string { return rand.Text()[:idLength] }
 
+var portableID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
+
 // PortableID returns an id of the form of [NewID] that depends only on id.
 func PortableID(id string) string {
-	if len(id) == idLength && !strings.ContainsFunc(id, notAlphanumeric) {
+	if portableID.MatchString(id) {
 		return id
 	}
 	sum := sha256.Sum256([]byte(id))
 	return base32.StdEncoding.EncodeToString(sum[:])[:idLength]
 }
 
-func notAlphanumeric(r rune) bool {
-	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-}
-
-// Args turns the arguments that a model wrote into valid JSON.
+// Args turns the arguments that a model wrote into valid JSON. Broken JSON becomes
+// a string, which keeps what the model wrote.
 func Args(text string) json.RawMessage {
 	text = strings.TrimSpace(text)
 	if text == "" || text == "null" {
@@ -48,10 +48,11 @@ func Args(text string) json.RawMessage {
 
 // Tidy returns a copy of messages that strict servers accept: no turn is
 // empty, every call has an id and an object for arguments, and every result
-// names its call. It gives the same result for the same prefix.
+// names its call. It gives the same result for the same prefix, or else
+// providers' caches would miss.
 func Tidy(messages []provider.Message) []provider.Message {
 	messages = slices.Clone(messages)
-	var unnamed []string
+	var unnamed []string // the ids given to calls, whose results are still to come
 	for i := range messages {
 		m := &messages[i]
 		if strings.TrimSpace(m.Text) == "" && len(m.Calls) == 0 {
@@ -75,68 +76,53 @@ func Tidy(messages []provider.Message) []provider.Message {
 	return messages
 }
 
-// WithSchema returns messages with a request for JSON that follows schema, for
-// models that cannot be held to one.
+// WithSchema returns messages with a request for JSON that follows schema, if there
+// is one, for models that cannot be held to it.
 func WithSchema(messages []provider.Message, schema json.RawMessage) []provider.Message {
-	messages = slices.Clone(messages)
-	if len(messages) > 0 {
-		messages[0].Text += SchemaPrompt(schema)
+	if len(messages) > 0 && len(schema) > 0 {
+		messages = slices.Clone(messages)
+		messages[0].Text += "\n\nReply with JSON only, following this JSON Schema:\n" + string(schema)
 	}
 	return messages
 }
 
-// SchemaPrompt is the text that [WithSchema] appends to the first message.
-func SchemaPrompt(schema json.RawMessage) string {
-	return "\n\nReply with JSON only, following this JSON Schema:\n" + string(schema)
-}
-
-// InputTokens estimates the size of a request.
-func InputTokens(req provider.Request) int {
-	n := 0
-	for _, m := range req.Messages {
-		m.Reasoning = "" // rarely sent back
-		n += tokens.PerMessage + OutputTokens(m)
-	}
-	for _, t := range req.Tools {
-		n += tokens.Estimate(t.Name) + tokens.Estimate(t.Description) + tokens.Estimate(string(t.Schema))
-	}
-	return n
-}
-
-// OutputTokens estimates what it took to write m, its reasoning included.
-func OutputTokens(m provider.Message) int {
-	n := tokens.Estimate(m.Text) + tokens.Estimate(m.Reasoning)
-	for _, c := range m.Calls {
-		n += tokens.Estimate(c.Name) + tokens.Estimate(string(c.Args))
-	}
-	return n
-}
-
-// Complete fills the counts that u lacks with estimates, and flags them.
-func Complete(u provider.Usage, req provider.Request, reply provider.Message) provider.Usage {
+// FillUsage fills the counts that u lacks with estimates, and flags them.
+func FillUsage(u provider.Usage, req provider.Request, reply provider.Message) provider.Usage {
 	if u.Input <= 0 {
-		u.Input, u.Estimated = InputTokens(req), true
+		u.Input, u.Estimated = tokens.Input(req), true
 	}
 	if u.Output <= 0 {
-		u.Output, u.Reasoning = OutputTokens(reply), tokens.Estimate(reply.Reasoning)
+		u.Output, u.Reasoning = tokens.Output(reply), tokens.Estimate(reply.Reasoning)
 		u.Estimated = u.Estimated || u.Output > 0
 	}
 	return u
 }
 
-// Finish reads a provider's word for why a reply ended.
-func Finish(reason string, calls bool) provider.Finish {
+// Finish reads a provider's word for why a reply ended. It never returns
+// [provider.FinishCalls], since servers also end a reply that has calls with "stop".
+func Finish(reason string) provider.Finish {
 	reason = strings.ToLower(reason)
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(reason, w) })
-	}
 	switch {
-	case has("length", "max_tokens", "maxtokens", "max_output", "context_window"):
+	case ContainsAny(reason, "length", "max_tokens", "maxtokens", "max_output", "context_window"):
 		return provider.FinishLength
-	case has("filter", "safety", "recitation", "refusal", "prohibited", "blocklist"):
+	case ContainsAny(reason, "filter", "safety", "recitation", "refusal", "prohibited", "blocklist"):
 		return provider.FinishFilter
-	case calls:
-		return provider.FinishCalls
 	}
 	return provider.FinishStop
+}
+
+// overflow holds the ways in which servers say that a prompt is too long.
+var overflow = regexp.MustCompile(`context[ _](?:length|size|window|limit)|maximum context|exceed_context|` +
+	`(?:prompt|input|request|messages?|conversation) (?:is |was |are )?too (?:long|large)|too many (?:input )?tokens|` +
+	`reduce the length|input token count|maximum (?:prompt|input|sequence|model) length|max_new_tokens. must be|` +
+	`prompt tokens limit exceeded|exceeds? the (?:maximum number of tokens|token limit)|max_model_len|input length|` +
+	`request_too_large|tokens_limit_reached`)
+
+// SaysOverflow reports whether an error's text, in lower case, says that the
+// prompt is too long.
+func SaysOverflow(text string) bool { return overflow.MatchString(text) }
+
+// ContainsAny reports whether text holds one of the phrases.
+func ContainsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

@@ -15,8 +15,8 @@ func Example() {
 	for _, piece := range []string{"<thi", "nk>Hm.</think>\nAct.\nObs", "ervation: 4"} {
 		s.Write(piece)
 	}
-	s.Flush()
-	fmt.Printf("%q %q %q\n", s.Reasoning(), s.Text(), s.Overrun())
+	reply := s.Reply(provider.Request{}, nil, "stop", provider.Usage{})
+	fmt.Printf("%q %q %q\n", reply.Message.Reasoning, reply.Message.Text, reply.Overrun)
 	// Output: "Hm." "Act." "\nObservation: 4"
 }
 
@@ -26,8 +26,8 @@ func split(pieces ...string) [4]string {
 	for _, piece := range pieces {
 		s.Write(piece)
 	}
-	s.Flush()
-	return [4]string{s.Reasoning(), s.Text(), s.Overrun(), shown}
+	reply := s.Reply(provider.Request{}, nil, "stop", provider.Usage{})
+	return [4]string{reply.Message.Reasoning, reply.Message.Text, reply.Overrun, shown}
 }
 
 func checkSplit(t *testing.T, text string) {

@@ -1,15 +1,12 @@
 package chat
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
+	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
-)
-
-const (
-	thinkOpen  = "<think>"
-	thinkClose = "</think>"
 )
 
 // A Splitter takes a reply piece by piece, parts a leading <think> block from
@@ -20,132 +17,92 @@ type Splitter struct {
 	Stop    []string
 	OnDelta func(provider.Delta) // may be nil
 
-	text, reasoning strings.Builder
-	overrun         strings.Builder
-	held            string // may be the start of a tag or a stop
-	blank           []byte // white space that may precede a tag
-	state           state
-	begun           bool // the text holds more than white space
+	tags                   reasoning.Splitter
+	text, thought, overrun strings.Builder
+	held                   string // may be the start of a stop
+	begun                  bool   // the text holds more than white space
 }
-
-type state int
-
-const (
-	opening state = iota
-	thinking
-	resuming
-	writing
-	stopped
-)
-
-// Text returns the text so far.
-func (s *Splitter) Text() string { return s.text.String() }
-
-// Reasoning returns the reasoning so far.
-func (s *Splitter) Reasoning() string { return strings.TrimSpace(s.reasoning.String()) }
-
-// Overrun returns what came from the stop on.
-func (s *Splitter) Overrun() string { return s.overrun.String() }
-
-// Stopped reports whether the text reached a stop.
-func (s *Splitter) Stopped() bool { return s.state == stopped }
 
 // Think adds reasoning that the provider kept apart itself.
 func (s *Splitter) Think(piece string) { s.emit(provider.Delta{Reasoning: piece}) }
 
 // Write adds a piece of the reply's content.
-func (s *Splitter) Write(piece string) {
-	s.held += piece
-	if s.state == opening {
-		s.open()
-	}
-	if s.state == thinking {
-		s.think()
-	}
-	if s.state == resuming {
-		if s.held = strings.TrimLeft(s.held, "\r\n"); s.held != "" {
-			s.state = writing
-		}
-	}
-	if s.state == writing {
-		s.write()
-	}
-	if s.state == stopped {
-		s.overrun.WriteString(s.held)
-		s.held = ""
-	}
-}
+func (s *Splitter) Write(piece string) { s.add(s.tags.Write(piece)) }
 
 // Flush ends the reply.
 func (s *Splitter) Flush() {
-	if s.state == thinking {
-		s.Think(s.held)
-	} else {
-		s.emit(provider.Delta{Text: string(s.blank) + s.held})
-	}
-	s.held, s.blank = "", nil
+	s.add(s.tags.Flush())
+	s.emit(provider.Delta{Text: s.held})
+	s.held = ""
 }
 
-func (s *Splitter) open() {
-	rest := strings.TrimLeftFunc(s.held, unicode.IsSpace)
-	s.blank = append(s.blank, s.held[:len(s.held)-len(rest)]...)
-	switch {
-	case strings.HasPrefix(rest, thinkOpen):
-		s.held, s.blank, s.state = rest[len(thinkOpen):], nil, thinking
-	case strings.HasPrefix(thinkOpen, rest):
-		s.held = rest
-	default:
-		s.held, s.blank, s.state = string(s.blank)+rest, nil, writing
+// Written returns all that the model has written, past a stop too, as it is billed.
+func (s *Splitter) Written(calls []provider.Call) provider.Message {
+	return provider.Message{Text: s.text.String() + s.overrun.String(), Reasoning: strings.TrimSpace(s.thought.String()), Calls: calls}
+}
+
+// Reply ends the text and makes the reply to req of it. The calls are as the model
+// wrote them, reason is the provider's word for why it ended, and the counts that used
+// lacks are estimated.
+func (s *Splitter) Reply(req provider.Request, calls []provider.Call, reason string, used provider.Usage) provider.Reply {
+	s.Flush()
+	written := s.Written(calls)
+	reply := provider.Reply{Finish: Finish(reason), Usage: FillUsage(used, req, written)}
+	reply.Message = provider.Message{Role: provider.RoleAssistant, Text: s.text.String(), Reasoning: written.Reasoning}
+	for _, c := range calls {
+		reply.Message.Calls = append(reply.Message.Calls, provider.Call{ID: cmp.Or(c.ID, NewID()), Name: c.Name, Args: Args(string(c.Args))})
+	}
+	if reply.Finish == provider.FinishStop {
+		reply.Overrun = s.overrun.String()
+		if len(calls) > 0 {
+			reply.Finish = provider.FinishCalls
+		}
+	} else if s.overrun.Len() > 0 && len(calls) == 0 {
+		reply.Finish = provider.FinishStop // all that was cut lay past the stop
+	}
+	return reply
+}
+
+// Retract tells OnDelta that the pieces which it has got, if any, are void.
+func (s *Splitter) Retract() {
+	if s.text.Len()+s.thought.Len() > 0 {
+		s.emit(provider.Delta{Restart: true})
 	}
 }
 
-func (s *Splitter) think() {
-	if thought, rest, ok := strings.Cut(s.held, thinkClose); ok {
-		s.Think(thought)
-		s.held, s.state = rest, resuming
+// add passes on the reasoning, and as much of the text as is sure to precede any stop.
+func (s *Splitter) add(thought, text string) {
+	s.Think(thought)
+	if s.overrun.Len() > 0 {
+		s.overrun.WriteString(text)
 		return
 	}
-	sure := len(s.held) - overlap(s.held, thinkClose)
-	s.Think(s.held[:sure])
-	s.held = s.held[sure:]
-}
-
-func (s *Splitter) write() {
-	from := 0
+	text = s.held + text
+	from := 0 // where a stop may begin
 	if !s.begun {
-		from = len(s.held) - len(strings.TrimLeftFunc(s.held, unicode.IsSpace))
-		if s.begun = from < len(s.held); s.begun {
-			from++
-		}
+		rest := strings.TrimLeftFunc(text, unicode.IsSpace)
+		from = min(len(text)-len(rest)+1, len(text))
+		s.begun = rest != ""
 	}
-	end, sure := len(s.held), len(s.held)
+	end, sure := len(text), len(text)
 	for _, stop := range s.Stop {
-		if i := strings.Index(s.held[from:], stop); i >= 0 && stop != "" {
-			end, s.state = min(end, from+i), stopped
+		if i := strings.Index(text[from:], stop); i >= 0 && stop != "" {
+			end = min(end, from+i)
 		}
-		sure = min(sure, len(s.held)-overlap(s.held[from:], stop))
+		sure = min(sure, len(text)-reasoning.Overlap(text[from:], stop))
 	}
-	if s.state != stopped {
-		end = sure
+	s.held = text[sure:]
+	if end < len(text) {
+		s.overrun.WriteString(text[end:])
+		s.held, sure = "", end
 	}
-	s.emit(provider.Delta{Text: s.held[:end]})
-	s.held = s.held[end:]
+	s.emit(provider.Delta{Text: text[:sure]})
 }
 
 func (s *Splitter) emit(d provider.Delta) {
 	s.text.WriteString(d.Text)
-	s.reasoning.WriteString(d.Reasoning)
+	s.thought.WriteString(d.Reasoning)
 	if s.OnDelta != nil && d != (provider.Delta{}) {
 		s.OnDelta(d)
 	}
-}
-
-// overlap is the length of the longest end of text with which marker starts.
-func overlap(text, marker string) int {
-	for n := min(len(text), len(marker)-1); n > 0; n-- {
-		if strings.HasSuffix(text, marker[:n]) {
-			return n
-		}
-	}
-	return 0
 }

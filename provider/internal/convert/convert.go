@@ -1,4 +1,5 @@
-// Package convert translates between this library's types and langchaingo's.
+// Package convert translates a request into langchaingo's types, and its response
+// back. Packages openai and langchain both call langchaingo through it.
 package convert
 
 import (
@@ -12,83 +13,93 @@ import (
 	"github.com/agentsmith/agentsmith/provider/internal/chat"
 )
 
-// Messages translates a conversation, one message for one.
-func Messages(messages []provider.Message) ([]llms.MessageContent, error) {
-	if len(messages) == 0 {
-		return nil, fmt.Errorf("%w: the request has no messages", provider.ErrBadRequest)
+// Request translates the conversation, one message for one, and the tools, whose
+// parameters are of type [json.RawMessage] so that their order is kept.
+func Request(req provider.Request) (messages []llms.MessageContent, tools []llms.Tool, err error) {
+	if len(req.Messages) == 0 {
+		return nil, nil, fmt.Errorf("%w: the request has no messages", provider.ErrBadRequest)
 	}
-	out := make([]llms.MessageContent, len(messages))
-	names := map[string]string{}
-	for i, m := range messages {
+	names := map[string]string{} // of the tools, by the call's id
+	for i, m := range req.Messages {
+		var out llms.MessageContent
 		switch m.Role {
 		case provider.RoleSystem:
-			out[i] = llms.TextParts(llms.ChatMessageTypeSystem, m.Text)
+			out = llms.TextParts(llms.ChatMessageTypeSystem, m.Text)
 		case provider.RoleUser:
-			out[i] = llms.TextParts(llms.ChatMessageTypeHuman, m.Text)
+			out = llms.TextParts(llms.ChatMessageTypeHuman, m.Text)
 		case provider.RoleAssistant:
-			out[i] = assistant(m)
+			out.Role = llms.ChatMessageTypeAI
+			if m.Text != "" {
+				out.Parts = append(out.Parts, llms.TextPart(m.Text))
+			}
 			for _, c := range m.Calls {
 				names[c.ID] = c.Name
+				function := &llms.FunctionCall{Name: c.Name, Arguments: string(c.Args)}
+				out.Parts = append(out.Parts, llms.ToolCall{ID: c.ID, Type: "function", FunctionCall: function})
 			}
 		case provider.RoleTool:
 			result := llms.ToolCallResponse{ToolCallID: m.CallID, Name: names[m.CallID], Content: m.Text}
-			out[i] = llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: []llms.ContentPart{result}}
+			out = llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: []llms.ContentPart{result}}
 		default:
-			return nil, fmt.Errorf("%w: message %d has the unknown role %q", provider.ErrBadRequest, i+1, m.Role)
+			return nil, nil, fmt.Errorf("%w: message %d has the unknown role %q", provider.ErrBadRequest, i+1, m.Role)
 		}
+		messages = append(messages, out)
 	}
-	return out, nil
-}
-
-func assistant(m provider.Message) llms.MessageContent {
-	out := llms.MessageContent{Role: llms.ChatMessageTypeAI}
-	if m.Text != "" {
-		out.Parts = append(out.Parts, llms.TextPart(m.Text))
-	}
-	for _, c := range m.Calls {
-		function := &llms.FunctionCall{Name: c.Name, Arguments: string(c.Args)}
-		out.Parts = append(out.Parts, llms.ToolCall{ID: c.ID, Type: "function", FunctionCall: function})
-	}
-	return out
-}
-
-// Tools translates tools. Their parameters are of type [json.RawMessage].
-func Tools(specs []provider.ToolSpec) ([]llms.Tool, error) {
-	var tools []llms.Tool
-	for _, t := range specs {
+	for _, t := range req.Tools {
 		if len(t.Schema) == 0 {
 			t.Schema = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
 		if !json.Valid(t.Schema) {
-			return nil, fmt.Errorf("%w: the schema of tool %s is not JSON", provider.ErrBadRequest, t.Name)
+			return nil, nil, fmt.Errorf("%w: the schema of tool %s is not JSON", provider.ErrBadRequest, t.Name)
 		}
 		function := &llms.FunctionDefinition{Name: t.Name, Description: t.Description, Parameters: t.Schema}
 		tools = append(tools, llms.Tool{Type: "function", Function: function})
 	}
-	return tools, nil
+	return messages, tools, nil
 }
 
-// Reply translates a response. It joins the choices, because some of
-// langchaingo's models return each block of one message as a choice.
-func Reply(resp *llms.ContentResponse) (provider.Message, provider.Finish) {
-	m := provider.Message{Role: provider.RoleAssistant}
+// Settings returns the option that sets the tools and what req sets, and leaves the
+// rest as earlier options have made it. A schema turns on JSON mode, which is all
+// that langchaingo's models have in common.
+func Settings(req provider.Request, tools []llms.Tool) llms.CallOption {
+	return func(o *llms.CallOptions) {
+		if len(tools) > 0 {
+			o.Tools = tools
+		}
+		if len(req.Stop) > 0 {
+			o.StopWords = req.Stop
+		}
+		if req.Sampling.Seed != nil {
+			o.Seed = int(*req.Sampling.Seed)
+		}
+		o.MaxTokens = cmp.Or(max(req.MaxTokens, 0), o.MaxTokens)
+		o.JSONMode = o.JSONMode || len(req.Schema) > 0
+		o.Temperature = *cmp.Or(req.Sampling.Temperature, &o.Temperature)
+		o.TopP = *cmp.Or(req.Sampling.TopP, &o.TopP)
+	}
+}
+
+// Reply translates the response to req. It parts reasoning from the text, ends the
+// text at a stop that the server ignored, and estimates the counts that used lacks.
+// The reply goes to req.OnDelta too, so a caller that has streamed it clears that.
+func Reply(req provider.Request, resp *llms.ContentResponse, used provider.Usage) provider.Reply {
+	content := chat.Splitter{Stop: req.Stop, OnDelta: req.OnDelta}
+	var calls []provider.Call // with their arguments as they were written
 	reason := ""
+	// Some of langchaingo's models return each block of one message as a choice.
 	for _, choice := range resp.Choices {
-		if choice == nil {
-			continue
-		}
-		m.Text += choice.Content
-		m.Reasoning += choice.ReasoningContent
+		content.Think(choice.ReasoningContent)
+		content.Write(choice.Content)
 		reason = cmp.Or(choice.StopReason, reason)
-		calls := choice.ToolCalls
-		if len(calls) == 0 {
-			calls = []llms.ToolCall{{FunctionCall: choice.FuncCall}}
+		made := choice.ToolCalls
+		if len(made) == 0 {
+			made = []llms.ToolCall{{FunctionCall: choice.FuncCall}}
 		}
-		for _, c := range calls {
+		for _, c := range made {
 			if f := c.FunctionCall; f != nil {
-				m.Calls = append(m.Calls, provider.Call{ID: cmp.Or(c.ID, chat.NewID()), Name: f.Name, Args: chat.Args(f.Arguments)})
+				calls = append(calls, provider.Call{ID: c.ID, Name: f.Name, Args: []byte(f.Arguments)})
 			}
 		}
 	}
-	return m, chat.Finish(reason, len(m.Calls) > 0)
+	return content.Reply(req, calls, reason, used)
 }

@@ -5,14 +5,15 @@ import (
 
 	"github.com/tmc/langchaingo/llms"
 
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/internal/convert"
 )
 
 func Example() {
-	message, finish := convert.Reply(&llms.ContentResponse{Choices: []*llms.ContentChoice{
+	reply := convert.Reply(provider.Request{}, &llms.ContentResponse{Choices: []*llms.ContentChoice{
 		{Content: "Looking."},
 		{ToolCalls: []llms.ToolCall{{ID: "1", FunctionCall: &llms.FunctionCall{Name: "get_patch"}}}},
-	}})
-	fmt.Printf("%s %s %s\n", message.Text, message.Calls, finish)
+	}}, provider.Usage{})
+	fmt.Printf("%s %s %s\n", reply.Message.Text, reply.Message.Calls, reply.Finish)
 	// Output: Looking. [{1 get_patch {}}] calls
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Fallback returns a provider that asks first and, each time that a provider
@@ -14,6 +15,7 @@ import (
 func Fallback(first Provider, rest ...Provider) Provider {
 	providers := slices.Concat([]Provider{first}, rest)
 	return wrap(func(ctx context.Context, req Request) (Reply, error) {
+		// Pieces of a failed reply must be voided before the next provider's come.
 		onDelta, shown := req.OnDelta, false
 		if onDelta != nil {
 			req.OnDelta = func(d Delta) {
@@ -31,7 +33,8 @@ func Fallback(first Provider, rest ...Provider) Provider {
 				req.OnDelta(Delta{Restart: true})
 			}
 			reply, err := p.Complete(ctx, req)
-			if spent = reply.after(spent); err == nil || ctx.Err() != nil {
+			spent = reply.after(spent)
+			if err == nil || ctx.Err() != nil {
 				return spent, err
 			}
 			errs = append(errs, err)
@@ -48,4 +51,33 @@ func (r Reply) after(failed Reply) Reply {
 	r.Waited += failed.Waited
 	r.Warnings = slices.Concat(failed.Warnings, r.Warnings)
 	return r
+}
+
+// URL returns the base URL at which p asks its model, without credentials, or ""
+// if p has no method URL to tell it. This package's wrappers pass it on, and that
+// of a [Fallback] lists them all, with "|" between.
+func URL(p Provider) string {
+	if p, ok := p.(interface{ URL() string }); ok {
+		return p.URL()
+	}
+	return ""
+}
+
+// A wrapper is a provider that asks others.
+type wrapper struct {
+	Func
+	url string
+}
+
+func (w wrapper) URL() string { return w.url }
+
+func wrap(f Func, inner ...Provider) Provider {
+	urls := make([]string, len(inner))
+	for i, p := range inner {
+		urls[i] = URL(p)
+	}
+	if strings.Join(urls, "") == "" {
+		return f
+	}
+	return wrapper{f, strings.Join(urls, "|")}
 }

@@ -1,0 +1,145 @@
+package endpoint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+// A Pool hands out one provider's keys in turn, and passes over those that have
+// met a limit. It is safe to share between clients: a key that is rejected or out
+// of credit is out of use for all of them, and one that meets a model's limit for
+// that model only.
+type Pool struct {
+	keys []string // never changed after NewPool
+
+	mu        sync.Mutex
+	next      int
+	cooldowns map[limit]cooldown
+}
+
+// A limit is a key and the scope in which it is limited: a model's name, or one
+// of the two below.
+type limit struct{ key, scope string }
+
+const (
+	wholeKey   = ""
+	freeModels = ":free" // OpenRouter's, which share one allowance
+)
+
+// scopes lists the scopes whose limits bind a model.
+func scopes(model string) []string {
+	if strings.HasSuffix(model, ":free") || strings.HasSuffix(model, "/free") {
+		return []string{wholeKey, model, freeModels}
+	}
+	return []string{wholeKey, model}
+}
+
+// A cooldown keeps a key out of use for a while. One that is over is kept until
+// the next success, for its count.
+type cooldown struct {
+	until   time.Time
+	cause   *provider.Error
+	retired bool // not worth waiting for
+	count   int  // limits met since the last success
+}
+
+func (c cooldown) active() bool { return time.Now().Before(c.until) }
+
+func (c cooldown) worse(other cooldown) bool {
+	if c.retired != other.retired {
+		return c.retired
+	}
+	return c.until.After(other.until)
+}
+
+// lessHopeful is like worse, but a key that is only spent beats a rejected one, so
+// that one mistyped key does not hide from the user that the others have run out.
+func (c cooldown) lessHopeful(other cooldown) bool {
+	if rejected := errors.Is(c.cause, provider.ErrAuth); rejected != errors.Is(other.cause, provider.ErrAuth) {
+		return rejected
+	}
+	return c.worse(other)
+}
+
+// NewPool returns a pool of the given keys, without blanks and repeats. A pool
+// of none serves an endpoint that needs no key.
+func NewPool(keys ...string) (*Pool, error) {
+	p := new(Pool)
+	for i, key := range keys {
+		key = strings.TrimSpace(key)
+		if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+			return nil, fmt.Errorf("key %d holds a line break or a character outside ASCII", i+1)
+		}
+		if key != "" && !slices.Contains(p.keys, key) {
+			p.keys = append(p.keys, key)
+		}
+	}
+	return p, nil
+}
+
+// String counts the keys, so that printing a pool shows none.
+func (p *Pool) String() string { return fmt.Sprintf("pool of %d keys", len(p.keys)) }
+
+// take returns the next key that is ready for model. If there is none, it returns
+// the cooldown that is most worth waiting for.
+func (p *Pool) take(model string) (key string, best *cooldown) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	keys := p.keys
+	if len(keys) == 0 {
+		keys = []string{""} // an endpoint without keys has rate limits too
+	}
+	for range keys {
+		key = keys[p.next]
+		p.next = (p.next + 1) % len(keys)
+		var worst cooldown
+		for _, scope := range scopes(model) {
+			if c := p.cooldowns[limit{key, scope}]; c.active() && c.worse(worst) {
+				worst = c
+			}
+		}
+		if worst.cause == nil {
+			return key, nil
+		}
+		if best == nil || best.lessHopeful(worst) {
+			best = &worst
+		}
+	}
+	return "", best
+}
+
+// suspend starts a cooldown, unless a worse one is under way. Its length may depend
+// on the number of limits met in a row, in which requests that were in flight
+// together count as one.
+func (p *Pool) suspend(l limit, cause *provider.Error, retired bool, length func(count int) time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.cooldowns == nil {
+		p.cooldowns = map[limit]cooldown{}
+	}
+	old := p.cooldowns[l]
+	if !old.active() {
+		old = cooldown{count: old.count + 1}
+	}
+	if next := (cooldown{time.Now().Add(length(old.count)), cause, retired, old.count}); next.worse(old) {
+		p.cooldowns[l] = next
+	}
+}
+
+// succeed forgets the limits that key has met for model. It keeps those that are
+// not over, since another request met them while this one was in flight.
+func (p *Pool) succeed(key, model string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, scope := range scopes(model) {
+		if l := (limit{key, scope}); !p.cooldowns[l].active() {
+			delete(p.cooldowns, l)
+		}
+	}
+}
