@@ -83,7 +83,8 @@ type Locator struct {
 	PromptTokens int
 	// Limits bound each call of Locate. Requests are cut to fit the tokens, and
 	// there is no reranking once the steps or dollars are spent. A reply may have
-	// 2,048 tokens, reasoning included, unless they say otherwise.
+	// 2,048 tokens, reasoning included, unless they say otherwise. The requests also
+	// count against any [agent.Budget] that the context carries.
 	Limits agent.Limits
 }
 
@@ -107,11 +108,10 @@ func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, e
 	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
 		return q.result, fmt.Errorf("locate: %w", err)
 	}
-	if l.Limits.Time > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, l.Limits.Time)
-		defer cancel()
-	}
+	// The limits on tokens are kept by cutting the requests, not by refusing them.
+	budget := agent.Budget{Limits: agent.Limits{Time: l.Limits.Time, Dollars: l.Limits.Dollars, WaiveUnpriced: true}}
+	ctx, cancel := budget.Start(ctx)
+	defer cancel()
 	if err := q.run(ctx); err != nil {
 		return q.result, fmt.Errorf("locate: %s: %w", q.Mode, err)
 	}
@@ -143,43 +143,26 @@ func (q *query) check() error {
 	return nil
 }
 
+// run asks the model for names, ranks, and has the model look at the best, as far as the mode says.
 func (q *query) run(ctx context.Context) (err error) {
 	var suggested, chosen []int
 	if q.Mode.extracts() {
 		suggested, err = q.extract(ctx)
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	ranking := q.ix.ranker.Rank(formulas[q.Mode], q.issue, suggested)
 	switch {
 	case q.Mode == Dense:
-		err = q.addMeaning(ctx, ranking, q.ix.best(ranking, cmp.Or(q.Candidates, 500)))
-	case q.Mode.reranks() && q.spent():
-		q.result.Warnings = append(q.result.Warnings, "the limit on steps or cost left no request for reranking")
+		err = q.addMeaning(ctx, ranking, ranking.Best(cmp.Or(q.Candidates, 500)))
 	case q.Mode.reranks():
-		chosen, err = q.rerank(ctx, q.ix.best(ranking, cmp.Or(q.Candidates, 15)))
+		chosen, err = q.rerank(ctx, ranking.Best(cmp.Or(q.Candidates, 15)))
 	}
 	if err == nil {
 		q.list(ranking, chosen)
 	}
 	return err
-}
-
-func (q *query) spent() bool {
-	dollars := q.result.Usage.Dollars
-	return q.Limits.Steps > 0 && len(q.result.Replies) >= q.Limits.Steps || q.Limits.Dollars > 0 && dollars != nil && *dollars >= q.Limits.Dollars
-}
-
-// best returns the n best nodes that are definitions.
-func (ix *Index) best(ranking *rank.Ranking, n int) []int {
-	scores := make([]float64, len(ranking.Nodes))
-	for i, node := range ix.graph.Nodes {
-		if node.Kind != parse.Module {
-			scores[i] = ranking.Nodes[i]
-		}
-	}
-	return search.Top(scores, n)
 }
 
 // list writes the result, with the nodes that a model chose, and their files,
@@ -192,7 +175,7 @@ func (q *query) list(ranking *rank.Ranking, chosen []int) {
 			chosenFiles = append(chosenFiles, g.Nodes[n].File)
 		}
 	}
-	nodes, files := q.ix.best(ranking, q.Top), search.Top(ranking.Files, q.Top)
+	nodes, files := ranking.Best(q.Top), search.Top(ranking.Files, q.Top)
 	for i, n := range promote(nodes, chosen) {
 		hit := Hit{Symbol: q.ix.symbol(n), Score: ranking.Nodes[nodes[i]], Why: withChoice(ranking.Why(n), chosen, n)}
 		q.result.Symbols = append(q.result.Symbols, hit)

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"text/template"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
@@ -75,6 +77,10 @@ func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err erro
 	prompt := q.rerankPrompt(nodes)
 	nodes = nodes[:len(prompt.Candidates)]
 	text, err := q.ask(ctx, render("rerank", prompt))
+	if errors.Is(err, agent.ErrNoAnswer) && ctx.Err() == nil { // a limit refused the request, and there is a ranking without it
+		q.result.Warnings = append(q.result.Warnings, "the limit on steps or cost left no request for reranking")
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +114,10 @@ func (q *query) rerankPrompt(nodes []int) candidatePrompt {
 
 // ask returns the text of the model's reply, or none if the reply was cut.
 func (q *query) ask(ctx context.Context, prompt string) (string, error) {
-	reply, err := q.Provider.Complete(ctx, provider.Request{
+	if q.Limits.Steps > 0 && len(q.result.Replies) >= q.Limits.Steps {
+		return "", agent.ErrNoAnswer
+	}
+	reply, err := agent.Complete(ctx, q.Provider, provider.Request{
 		Messages:  []provider.Message{{Role: provider.RoleUser, Text: prompt}},
 		MaxTokens: q.share(cmp.Or(q.Limits.ReplyTokens, replyTokens), q.Limits.OutputTokens),
 		Sampling:  q.Sampling,

@@ -131,3 +131,13 @@ func TestDense(t *testing.T) {
 		t.Errorf("a second issue embedded %d texts and gave %q", again.Usage.Input, names(again))
 	}
 }
+
+func TestRequestsShareTheCallersBudget(t *testing.T) {
+	budget := agent.Budget{Limits: agent.Limits{InputTokens: 200}}
+	ctx, cancel := budget.Start(t.Context())
+	defer cancel()
+	found, err := locate.Locator{Mode: locate.ExtractRerank, Provider: providertest.New("Cart.add", "[1]")}.Locate(ctx, build(t, shop), vague)
+	if err != nil || len(found.Replies) != 1 || len(found.Warnings) != 1 || len(found.Symbols) == 0 || budget.Usage().Input != found.Usage.Input {
+		t.Errorf("got %d replies, warnings %q, %v; the budget counted %+v", len(found.Replies), found.Warnings, err, budget.Usage())
+	}
+}

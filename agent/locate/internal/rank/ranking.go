@@ -75,6 +75,15 @@ func (r *Ranker) Rank(f Formula, issue string, suggested []int) *Ranking {
 	return k
 }
 
+// Best returns the n best nodes that are definitions.
+func (k *Ranking) Best(n int) []int {
+	scores := slices.Clone(k.Nodes)
+	for _, f := range k.g.Files {
+		scores[f.Node] = 0
+	}
+	return search.Top(scores, n)
+}
+
 // AddMeaning ranks anew, given how similar some nodes are to the issue. Models
 // differ in the range of their similarities, so only the spread counts.
 func (k *Ranking) AddMeaning(nodes []int, similarity []float64) {
