@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
-	"github.com/agentsmith/agentsmith/agent/repo/internal/origin"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -45,14 +44,11 @@ type Copy struct {
 	// Notes tell the user what was left out and which toolchain is used.
 	Notes []string
 
-	temp    string
-	origin  *origin.Repository
+	temp    string // holds Dir, and beside it what the sandbox must not write
+	origin  origin
 	plan    *mirror.Plan
 	opener  sandbox.Opener
 	request CopyOptions
-	// repeatable keeps the starting files, since the user may go on working in
-	// the original while the model does in the copy.
-	repeatable bool
 }
 
 // OpenCopy copies the git work tree in which dir lies, and opens a sandbox on
@@ -66,26 +62,44 @@ type Copy struct {
 // package cache, which are found through this process's environment. Imports of
 // an editable install resolve to the copy.
 func OpenCopy(ctx context.Context, opener sandbox.Opener, dir string, options CopyOptions) (*Copy, error) {
-	source, err := origin.Read(ctx, cmp.Or(dir, "."))
+	source, err := readOrigin(ctx, cmp.Or(dir, "."))
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
-	// RunTests is tied to the one sandbox.
-	c := &Copy{origin: source, opener: opener, request: options, repeatable: options.Test != "" && options.RunTests == nil}
-	return c.start(ctx, nil)
+	// RunTests is tied to the one sandbox, so it can test no second copy.
+	return openCopy(ctx, opener, source, options, options.Test != "" && options.RunTests == nil)
 }
 
-// start opens c, without the uncommitted changes to the paths in revert.
-func (c *Copy) start(ctx context.Context, revert []string) (*Copy, error) {
-	if err := c.open(ctx, revert); err != nil {
+// openCopy opens the first copy of source. One that is repeatable saves the
+// starting files for further copies, since the user may go on working in the
+// original while the model does in the copy.
+func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options CopyOptions, repeatable bool) (*Copy, error) {
+	plan, err := mirror.Scan(ctx, source.root, options.Include, options.Exclude)
+	if err != nil {
+		return nil, fmt.Errorf("repo: copying: %w", err)
+	}
+	c := &Copy{origin: source, plan: plan, opener: opener, request: options}
+	if err := c.open(ctx, repeatable, nil); err != nil {
 		return nil, errors.Join(err, c.Close())
+	}
+	if repeatable {
+		c.patched = func(ctx context.Context, patch string) (*Copy, error) { return c.reopen(ctx, patch, nil) }
 	}
 	return c, nil
 }
 
-// again opens another copy of the files that c began with.
-func (c *Copy) again(ctx context.Context, revert []string) (*Copy, error) {
-	return (&Copy{origin: c.origin, opener: c.opener, request: c.request, plan: c.plan}).start(ctx, revert)
+// reopen opens another copy of the files that c began with, without the
+// uncommitted changes to the paths in revert, and applies a patch to it.
+func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy, error) {
+	clean := &Copy{origin: c.origin, plan: c.plan, opener: c.opener, request: c.request}
+	err := clean.open(ctx, false, revert)
+	if err == nil {
+		_, err = call[any](ctx, clean.Repo, "snapshot.apply", params{"patch": patch})
+	}
+	if err != nil {
+		return nil, errors.Join(wrap("applying the patch to a clean copy", err), clean.Close())
+	}
+	return clean, nil
 }
 
 // Close closes the sandbox and removes the copy.
@@ -96,8 +110,9 @@ func (c *Copy) Close() (err error) {
 	return errors.Join(err, mirror.Remove(c.temp))
 }
 
-func (c *Copy) open(ctx context.Context, revert []string) error {
-	if err := c.mirror(ctx, revert); err != nil {
+// open makes the copy and its sandbox. If it fails, Close removes what it has made.
+func (c *Copy) open(ctx context.Context, freeze bool, revert []string) error {
+	if err := c.copyFiles(ctx, freeze, revert); err != nil {
 		return fmt.Errorf("repo: copying: %w", err)
 	}
 	config, err := c.configure(ctx)
@@ -110,14 +125,13 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 	}
 	c.Sandbox = box
 	options := c.request.Options
-	if sub := c.origin.Subdir; sub != "" && options.Test != "" {
-		options.Test = "cd './" + strings.ReplaceAll(sub, "'", `'\''`) + "' || exit 126; " + options.Test
+	if c.origin.subdir != "" && options.Test != "" {
+		// Repair takes the status 126 to mean that the tests cannot run.
+		options.Test = "cd " + quote("./"+c.origin.subdir) + " || exit 126; " + options.Test
 	}
-	if c.Repo, err = Open(ctx, box, options); err == nil {
-		c.subdir, c.leftOut = c.origin.Subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
-		if c.repeatable {
-			c.clean = func(ctx context.Context) (*Copy, error) { return c.again(ctx, nil) }
-		}
+	c.Repo, err = Open(ctx, box, options)
+	if err == nil {
+		c.subdir, c.leftOut = c.origin.subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
 	}
 	return err
 }
@@ -125,39 +139,36 @@ func (c *Copy) open(ctx context.Context, revert []string) error {
 // awkward matches what would trouble a script or a PATH in a directory's name.
 var awkward = regexp.MustCompile(`[^\w.-]`)
 
-func (c *Copy) mirror(ctx context.Context, revert []string) (err error) {
-	if c.plan == nil {
-		if c.plan, err = mirror.Scan(ctx, c.origin.Root, mirror.Rules{Include: c.request.Include, Exclude: c.request.Exclude}); err != nil {
-			return err
-		}
-	}
-	plan := c.plan
-	if c.temp, err = os.MkdirTemp("", "fix"); err != nil {
-		return err
-	}
-	parent, err := filepath.EvalSymlinks(c.temp)
+// copyFiles fills Dir, and makes it a repository of its own.
+func (c *Copy) copyFiles(ctx context.Context, freeze bool, revert []string) error {
+	// Tools report paths with their links resolved, and the temporary directory may lie behind one.
+	parent, err := filepath.EvalSymlinks(os.TempDir())
 	if err != nil {
 		return err
 	}
-	c.Dir = filepath.Join(parent, awkward.ReplaceAllString(filepath.Base(c.origin.Root), "_"))
-	if c.repeatable {
-		if err := plan.Freeze(ctx, c.Dir+".start"); err != nil {
+	c.temp, err = os.MkdirTemp(parent, "fix")
+	if err != nil {
+		return err
+	}
+	c.Dir = filepath.Join(c.temp, awkward.ReplaceAllString(filepath.Base(c.origin.root), "_"))
+	if freeze {
+		if err := c.plan.Freeze(ctx, c.Dir+".start"); err != nil {
 			return err
 		}
 	}
-	if err := plan.Copy(ctx, c.Dir); err != nil {
+	if err := c.plan.Copy(ctx, c.Dir); err != nil {
 		return err
 	}
 	if revert != nil {
-		if err := c.origin.Revert(ctx, c.Dir, outside(revert, plan.Absent())); err != nil {
+		if err := c.origin.revert(ctx, c.Dir, revert); err != nil {
 			return err
 		}
 	}
-	c.note("left out as secret", plan.Secrets)
-	c.note("left out because git ignores it", plan.Ignored)
-	c.note("left out as unreadable", plan.Unreadable)
-	c.note("left out because CMake has tied it to the original's path", plan.Pinned)
-	return origin.Init(ctx, c.Dir, plan.Tree.Tracked, slices.Concat(c.origin.Ignored, plan.Built, plan.Absent()))
+	c.note("left out as secret", c.plan.Secrets)
+	c.note("left out because git ignores it", c.plan.Ignored)
+	c.note("left out as unreadable", c.plan.Unreadable)
+	c.note("left out because CMake has tied it to the original's path", c.plan.Pinned)
+	return initRepository(ctx, c.Dir, c.plan.Tree, slices.Concat(c.origin.ignored, c.plan.Built, c.plan.Absent()))
 }
 
 func (c *Copy) note(what string, names []string) {
@@ -169,14 +180,14 @@ func (c *Copy) note(what string, names []string) {
 // configure returns the sandbox's configuration, with the project's toolchain.
 func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	config := c.request.Config
-	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, "/testbed")
+	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, testbed)
 	config.Limits = buildLimits(config.Limits)
 	info, path, err := probe(ctx, c.opener, config)
 	if err != nil {
 		return config, err
 	}
 	project := toolchain.Project{
-		Root: c.origin.Root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.Subdir, Scratch: c.Dir + ".tools",
+		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir, Scratch: c.Dir + ".tools",
 		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: config.Python,
 		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
 	}
@@ -202,6 +213,8 @@ func probe(ctx context.Context, opener sandbox.Opener, config sandbox.Config) (i
 	return box.Info(), result.Output, err
 }
 
+// buildLimits fills in the limits that are zero. The sandbox's own defaults suit
+// a snippet of Python, and not a compiler.
 func buildLimits(l sandbox.Limits) sandbox.Limits {
 	l.Time = cmp.Or(l.Time, 2*time.Minute)
 	l.Memory = cmp.Or(l.Memory, 4<<30)
@@ -209,9 +222,4 @@ func buildLimits(l sandbox.Limits) sandbox.Limits {
 	l.OpenFiles = cmp.Or(l.OpenFiles, 4096)
 	l.Disk = cmp.Or(l.Disk, 10<<30)
 	return l
-}
-
-// outside returns those of names that are not in any of dirs.
-func outside(names, dirs []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(origin.Under([]string{name}, dirs)) > 0 })
 }

@@ -1,6 +1,7 @@
 package repo_test
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -16,7 +17,7 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-func openCopy(t *testing.T, opener sandbox.Opener, dir string, options repo.CopyOptions) (*repo.Copy, *workshop) {
+func openCopy(t *testing.T, opener sandbox.Opener, dir string, options repo.CopyOptions) (*repo.Copy, *fixture) {
 	t.Helper()
 	work, err := repo.OpenCopy(t.Context(), opener, dir, options)
 	must(t, err)
@@ -26,7 +27,7 @@ func openCopy(t *testing.T, opener sandbox.Opener, dir string, options repo.Copy
 			t.Errorf("%s is left behind", work.Dir)
 		}
 	})
-	return work, &workshop{work.Repo, t, work.Sandbox, work.Dir}
+	return work, &fixture{work.Repo, t, work.Sandbox, work.Dir}
 }
 
 func testedBy(command string) repo.CopyOptions {
@@ -82,6 +83,14 @@ func TestCopyRefusesBadInput(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", path, err, want)
 		}
 	}
+}
+
+func TestRepositoryWithoutACommit(t *testing.T) {
+	dir := t.TempDir()
+	testrepo.Shell(t, dir, "git init -q; touch draft.txt")
+	work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+	equal(t, w.call("list_files"), "draft.txt")
+	contains(t, fmt.Sprint(work.CheckBranch(t.Context(), "fix")), "the repository has no commit to branch from")
 }
 
 func TestCommit(t *testing.T) {
@@ -149,6 +158,7 @@ func TestCommitRefusesAFilteredFile(t *testing.T) {
 func TestCommitRefusesWhatDependsOnUncommittedWork(t *testing.T) {
 	for _, c := range []struct{ dirt, want string }{
 		{"echo >> a", "builds on uncommitted work in a"},
+		{"git rm -q --cached a; git commit -qm untrack", "builds on uncommitted work in a"},
 		{"echo ok > helper", "tests fail without the uncommitted work in helper"},
 		{"echo ok > untracked", "tests fail without the uncommitted work in untracked"},
 	} {

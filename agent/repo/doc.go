@@ -11,7 +11,9 @@
 // [Repo.Repair] does that with the tests run before and after. To work on a
 // user's repository without touching it, start from [OpenCopy], which also
 // brings the project's toolchain into the sandbox. [OpenInPlace] does the same, and
-// carries each change over to the user's files.
+// writes each change back to the user's files.
 //
-// Every tool, git included, runs inside the sandbox, which needs git and sh.
+// Every tool, git included, runs inside the sandbox, which needs git and sh. Most
+// are functions of the Python program in the folder helper, which keeps a private
+// git repository outside the workspace to compare it with its start.
 package repo

@@ -24,15 +24,18 @@ func TestRead(t *testing.T) {
 	start := files{
 		"pkg/calc.py": "a\n\tb\fc\nd", "empty": "", "blob": "\x00\x01", "long.txt": strings.Repeat("some words\n", 5000),
 		"wide.js": strings.Repeat("x", 1<<20),
-		"bom":     "\ufeffcafé\r\n", "latin": "caf\xe9\n", "utf16": utf16LE("café\r\n"),
+		"bom":     "\ufeffcafé\r\n", "latin": "tea\ncaf\xe9\n", "utf16": utf16LE("café\r\n"),
 	}
 	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
 	equal(t, w.call("read_file", "pkg/calc.py"), "1: a\n2: \tb\fc\n3: d")
 	equal(t, w.call("read_file", "/testbed/pkg/calc.py", 2, 2), "2: \tb\fc")
 	equal(t, w.call("read_file", w.box.Info().Workspace+"/pkg/calc.py", -1, 99), "3: d")
-	for _, name := range []string{"bom", "latin", "utf16"} {
+	for _, name := range []string{"bom", "utf16"} {
 		equal(t, w.call("read_file", name), "1: café")
 	}
+	equal(t, w.call("read_file", "latin"), "1: tea\n2: caf\ufffd\n"+
+		"[latin:2 is not utf-8. Each \ufffd stands for a byte that an edit keeps; new text is written as utf-8.]")
+	equal(t, w.call("read_file", "latin", 1, 1), "1: tea")
 	contains(t, w.call("read_file", "empty"), "is empty")
 	contains(t, w.call("read_file", "long.txt"), "of 5000 shown. Go on with start_line=501", "!501: ")
 	contains(t, w.call("read_file", "wide.js"), "more characters")
@@ -46,7 +49,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestLinksDoNotLeadToTheHost(t *testing.T) {
-	each(t, nil, repo.Options{}, func(t *testing.T, w *workshop) {
+	each(t, nil, repo.Options{}, func(t *testing.T, w *fixture) {
 		host := testrepo.New(t, files{"private": "token\n"})
 		must(t, os.Symlink(host+"/private", w.dir+"/link"))
 		w.refusal("read_file", "link")
@@ -65,7 +68,9 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		{"no final newline", "a\nb", "b", "c", "a\nc"},
 		{"Makefile", "all:\n\tcc a.c  \n", "a.c", "b.c", "all:\n\tcc b.c  \n"},
 		{"bom", "\ufeffa\n", "a", "é", "\ufeffé\n"},
-		{"latin", "caf\xe9 \x81\n", "café", "thé", "th\xe9 \x81\n"},
+		{"latin", "caf\xe9 \x81\n", "caf\ufffd", "th\ufffd", "th\xe9 \x81\n"},
+		{"latin on both sides", "\xe9 a\r\n\xe8\r\n", "\ufffd a\n\ufffd", "\ufffd b\nc\n\ufffd", "\xe9 b\r\nc\r\n\xe8\r\n"},
+		{"latin removed", "a \xe9 b \xe8\n", "a \ufffd b", "c", "c \xe8\n"},
 		{"stray", "é \xff a\n", "a", "ü", "é \xff ü\n"},
 		{"koi.py", "# coding: koi8-r\n'\xc4\xc1'\n", "да", "нет", "# coding: koi8-r\n'\xce\xc5\xd4'\n"},
 		{"utf16", utf16LE("a\r\nb\r\n"), "a\nb", "a\nü", utf16LE("a\r\nü\r\n")},
@@ -80,7 +85,9 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		contains(t, w.call("edit_file", c.name, c.old, c.new), "Edited "+c.name, "!Warning")
 		equal(t, w.file(c.name), c.after)
 	}
-	contains(t, w.refusal("edit_file", "latin", "thé", "茶"), "cp1252", "escape")
+	contains(t, w.refusal("edit_file", "koi.py", "нет", "茶"), "koi8-r", "escape")
+	contains(t, w.refusal("edit_file", "latin", "th\ufffd ", "a\ufffdb"), "nothing was written", "latin:1 is not utf-8")
+	contains(t, w.refusal("write_file", "latin", "a\ufffdb"), "nothing was written", "latin:1 is not utf-8")
 	patch, fresh := w.patch(), testrepo.New(t, start)
 	contains(t, patch, "!old mode", "GIT binary patch", "+\tcc b.c", "!\ufffd")
 	testrepo.Pipe(t, fresh, patch, "git apply")
@@ -180,7 +187,7 @@ func TestList(t *testing.T) {
 }
 
 func TestRunCommand(t *testing.T) {
-	each(t, files{"sub/a": ""}, repo.Options{}, func(t *testing.T, w *workshop) {
+	each(t, files{"sub/a": ""}, repo.Options{}, func(t *testing.T, w *fixture) {
 		equal(t, w.call("run_command", "echo 1; echo 2 >&2; ls; cat; exit 3", "/testbed/sub"), "1\n2\na\nexit code 3")
 		flood := w.call("run_command", "seq 200000")
 		contains(t, flood, "1\n2\n", "left out", "200000\n", "filter it", "exit code 0")

@@ -3,13 +3,10 @@ package repo
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
 	"strings"
 	"time"
 
@@ -29,50 +26,45 @@ const (
 	maxOutput     = 10_000   // of a tool; under the agent's default bound on an observation
 )
 
-// install writes the helper to the sandbox's home.
-func (r *Repo) install(ctx context.Context) error {
-	r.state = path.Join(r.info.Home, ".repo-"+rand.Text()[:8])
-	names, _ := fs.Glob(helper, "helper/*.py")
+// installHelper writes the helper to the sandbox's home. As files, its modules
+// are compiled once, and not again at every call.
+func (r *Repo) installHelper(ctx context.Context) error {
 	sources := map[string]string{}
-	for _, name := range names {
-		source, _ := helper.ReadFile(name)
-		sources[path.Base(name)] = string(source)
+	files, _ := helper.ReadDir("helper") // what is embedded can be read
+	for _, file := range files {
+		source, _ := helper.ReadFile("helper/" + file.Name())
+		sources[file.Name()] = string(source)
 	}
 	_, err := r.python(ctx, sources, "-c", sources["install.py"], r.state)
 	return err
 }
 
-// call runs one of the helper's operations. A refusal is an ordinary error, in
-// words for the model; a broken sandbox is marked with [agent.Abort].
-func call[T any](ctx context.Context, r *Repo, operation string, args any) (T, error) {
+// params are the arguments of one of the helper's functions, by name.
+type params = map[string]any
+
+// call runs one of the helper's functions, named as MODULE.FUNCTION. A refusal
+// is an ordinary error, in words for the model; a broken sandbox is marked with
+// [agent.Abort].
+func call[T any](ctx context.Context, r *Repo, function string, args any) (T, error) {
 	var reply struct {
 		Value   T
 		Refused string
 	}
-	if args == nil {
-		args = struct{}{}
+	output, err := r.python(ctx, args, r.state, function)
+	if err == nil {
+		err = wrap("unreadable reply to "+function, json.Unmarshal(output, &reply))
 	}
-	output, err := r.python(ctx, args, r.state, operation)
-	if err != nil {
-		return reply.Value, err
+	if err == nil && reply.Refused != "" {
+		err = errors.New(clip.Middle(reply.Refused, maxOutput))
 	}
-	if err := json.Unmarshal(output, &reply); err != nil {
-		return reply.Value, fmt.Errorf("unreadable reply to %s: %w", operation, err)
-	}
-	if reply.Refused != "" {
-		return reply.Value, errors.New(clip.Middle(reply.Refused, maxOutput))
-	}
-	return reply.Value, nil
+	return reply.Value, err
 }
 
 // python runs the sandbox's own interpreter, out of reach of the project's
 // modules, with input as JSON.
 func (r *Repo) python(ctx context.Context, input any, args ...string) ([]byte, error) {
-	stdin, err := json.Marshal(input)
-	if err != nil {
-		return nil, err
-	}
-	output := &head{limit: maxReply}
+	stdin, _ := json.Marshal(input) // it holds only strings and numbers
+	output := &clip.Buffer{Head: maxReply}
 	result, err := r.run(ctx, sandbox.Command{
 		Args:  append([]string{r.info.Python, "-I", "-S", "-X", "utf8"}, args...),
 		Stdin: bytes.NewReader(stdin), Stdout: output, Timeout: helperTimeout,
@@ -80,7 +72,7 @@ func (r *Repo) python(ctx context.Context, input any, args ...string) ([]byte, e
 	if err == nil && result.Status != sandbox.OK {
 		err = failure(result)
 	}
-	return output.data, err
+	return output.Bytes(), err
 }
 
 // run runs a command. An error means that the sandbox broke, and ends a run.
@@ -107,15 +99,4 @@ func ending(result sandbox.Result) string {
 		return fmt.Sprintf("exit code %d", result.ExitCode)
 	}
 	return result.Error
-}
-
-// joinLines puts each text that is not empty on lines of its own.
-func joinLines(texts ...string) string {
-	var lines []string
-	for _, text := range texts {
-		if text = strings.TrimRight(text, "\r\n"); text != "" {
-			lines = append(lines, text)
-		}
-	}
-	return strings.Join(lines, "\n")
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
-	"github.com/agentsmith/agentsmith/agent/repo/internal/origin"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -35,7 +34,7 @@ type InPlace struct {
 
 	mu      sync.Mutex
 	sync    *mirror.Sync
-	running int      // calls
+	running int      // calls under way that may change files
 	notes   []string // for the model, that no call has returned yet
 }
 
@@ -48,15 +47,15 @@ func OpenInPlace(ctx context.Context, opener sandbox.Opener, dir string, options
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
-	c, err := (&Copy{origin: &origin.Repository{Root: dir}, opener: opener, request: options}).start(ctx, nil)
+	c, err := openCopy(ctx, opener, origin{root: dir}, options, false)
 	if err != nil {
 		return nil, err
 	}
-	p := &InPlace{Dir: c.Dir, Notes: c.Notes, copy: c}
-	if p.sync, err = c.plan.Sync(ctx, c.Dir, c.info.Workspace); err != nil {
+	syncer, err := c.plan.Sync(ctx, c.Dir, c.info.Workspace)
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("repo: %w", err), c.Close())
 	}
-	return p, nil
+	return &InPlace{Dir: c.Dir, Notes: c.Notes, copy: c, sync: syncer}, nil
 }
 
 // Close closes the sandbox and removes the copy.
@@ -91,6 +90,7 @@ func (p *InPlace) Patch(ctx context.Context) (string, error) {
 // Wrap returns a tool that works in Dir and returns text as one that works in place.
 func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p, false} }
 
+// A synced is a tool with the copy and the directory made alike around each call.
 type synced struct {
 	agent.Tool
 	place *InPlace
@@ -106,7 +106,8 @@ func (t synced) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult
 		return result, err
 	}
 	notes, syncErr := t.place.leave(ctx)
-	switch err = errors.Join(err, syncErr); {
+	err = errors.Join(err, syncErr)
+	switch {
 	case notes == "":
 		return result, err
 	case err != nil:
@@ -127,7 +128,7 @@ func (p *InPlace) enter(ctx context.Context, reads bool) error {
 	return err
 }
 
-// leave carries over the work even of a call that was cancelled.
+// leave writes back the work even of a call that was cancelled.
 func (p *InPlace) leave(ctx context.Context) (notes string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -137,6 +138,7 @@ func (p *InPlace) leave(ctx context.Context) (notes string, err error) {
 	return notes, err
 }
 
+// update runs the sync, and notes what the model should know of it. The caller holds mu.
 func (p *InPlace) update(ctx context.Context) error {
 	report, err := p.sync.Run(ctx, p.running > 0)
 	if err != nil {
@@ -145,8 +147,8 @@ func (p *InPlace) update(ctx context.Context) error {
 	if len(report.Refused) > 0 {
 		p.note("[Not written to the user's directory: " + clip.Line(some(report.Refused), 1000) + "]")
 	}
-	if report.KeptIn != "" {
-		p.note("[The deleted files that git does not have are kept for the user in " + report.KeptIn + "]")
+	if report.BackupDir != "" {
+		p.note("[The deleted files that git does not have are kept for the user in " + report.BackupDir + "]")
 	}
 	if len(report.Arrived) == 0 {
 		return nil

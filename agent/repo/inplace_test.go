@@ -31,7 +31,7 @@ func inPlace(t *testing.T, opener sandbox.Opener, dir string) (*repo.InPlace, fu
 	}
 }
 
-func TestInPlaceCarriesChangesBothWays(t *testing.T) {
+func TestInPlaceSyncsChangesBothWays(t *testing.T) {
 	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
 		dir := testrepo.New(t, files{"a": "1", "gone": "", "was/folder": "", "file": "", "old/x": "", ".gitignore": "*.log\nout/\n"})
 		files{"old/keep.log": "mine", "logs/a.log": "mine"}.Write(t, dir)

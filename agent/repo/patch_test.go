@@ -26,7 +26,7 @@ func TestPatchRebuildsTheTree(t *testing.T) {
 		"a": "a\n", "gone": "gone\n", "moved": "moved\n", "tool": "x\n", "file": "f\n", "dir/x": "x\n", "kept.log": "a\n",
 		".gitignore": "*.log\n", ".gitattributes": "a -diff\n",
 	}
-	each(t, start, repo.Options{}, func(t *testing.T, w *workshop) {
+	each(t, start, repo.Options{}, func(t *testing.T, w *fixture) {
 		equal(t, w.patch(), "")
 		w.shell(`printf b >> a; git -c safe.directory='*' -c user.name=m -c user.email=m@m commit -qam one
 			rm gone; mv moved 'new näme'; chmod +x tool; ln -s a link; touch empty; echo b >> kept.log
@@ -42,7 +42,7 @@ func TestPatchRebuildsTheTree(t *testing.T) {
 	})
 }
 
-func TestPatchLeavesOutLitter(t *testing.T) {
+func TestPatchLeavesOutArtifacts(t *testing.T) {
 	dir := testrepo.New(t, files{"a.py": "x = 1\n", "mode": "", "dirty": "a\n", ".gitignore": "build/\n"})
 	testrepo.Shell(t, dir, "chmod +x mode; echo b > dirty; echo u > untracked; mkdir -p build stale/__pycache__; touch build/old stale/__pycache__/m.pyc")
 	w := open(t, local(t), dir, repo.Options{})

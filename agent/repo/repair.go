@@ -1,13 +1,15 @@
 package repo
 
 import (
+	"cmp"
 	"context"
-	_ "embed"
+	"embed"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"text/template"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -86,7 +88,7 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 		return Fix{}, errors.New("repo: the issue is empty")
 	}
 	p := &repair{Repo: r, issue: issue}
-	if err := p.begin(ctx); err != nil {
+	if err := p.testBefore(ctx); err != nil {
 		return p.fix, err
 	}
 	runner.Tools = slices.Concat(r.Tools(), runner.Tools)
@@ -95,70 +97,238 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 		runner.Executor = r.box
 	}
 	task := agent.Task{Prompt: p.prompt(ctx), Instructions: joinLines(r.Instructions(), issue.Instructions), Check: p.check}
-	var err error
-	if p.fix.Run, err = runner.Run(ctx, task); err != nil {
-		err = errors.Join(err, p.salvage(ctx, errors.Is(err, agent.ErrNoAnswer)))
-	} else if p.confirmed.needed {
-		err = fmt.Errorf("repo: %w", ErrTestsChanged)
-	} else if p.fix.After != nil && !p.fix.After.Passed {
-		err = fmt.Errorf("repo: %w", ErrTestsFail)
+	run, err := runner.Run(ctx, task)
+	p.fix.Run = run
+	switch {
+	case err != nil:
+		err = errors.Join(err, p.collectUnanswered(ctx, errors.Is(err, agent.ErrNoAnswer)))
+	case p.needsChangedTests:
+		err = wrap("repo", ErrTestsChanged)
+	case p.fix.After != nil && !p.fix.After.Passed:
+		err = wrap("repo", ErrTestsFail)
 	}
 	return p.fix, err
 }
 
+// A repair is the state of one call of [Repo.Repair].
 type repair struct {
 	*Repo
-	issue     Issue
-	fix       Fix
-	undone    []string     // ignored files whose edits were taken back for the last run of the tests
-	confirmed confirmation // of the patch in fix
+	issue  Issue
+	fix    Fix
+	undone []string // ignored files whose edits were taken back for the last run of the tests
+
+	// These are about the patch in fix, once its tests have passed in the workspace.
+	needsChangedTests bool   // they pass only because the patch changes or skips some
+	advice            string // why fix.After differs from what the model saw
 }
 
 // missingPart matches a log which shows that the environment is at fault.
 var missingPart = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named |module lookup disabled by GOPROXY=off|^(npm (ERR!|error) )Missing script`)
 
-func (p *repair) begin(ctx context.Context) (err error) {
+// testBefore runs the tests on the starting tree, and fails if they cannot run at all.
+func (p *repair) testBefore(ctx context.Context) error {
 	if !p.hasTests() {
 		return nil
 	}
-	if p.fix.Before, err = p.verify(ctx, p.Repo, ""); err != nil {
-		return err
-	}
-	if t := p.fix.Before; !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log)) {
+	t, err := p.testIn(ctx, p.Repo, "")
+	p.fix.Before = t
+	// 126 and 127 are the shell's for a program that it cannot start or find.
+	if err == nil && !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log)) {
 		return fmt.Errorf("repo: %w (exit code %d):\n%s", ErrTestsCannotRun, t.ExitCode, strings.TrimSpace(lastLines(t.Log, 2000)))
 	}
-	return nil
+	return err
 }
 
-func (p *repair) verify(ctx context.Context, r *Repo, how string) (*TestResult, error) {
+// testIn runs the tests in r, which is the workspace or a clean copy, and reports the result.
+func (p *repair) testIn(ctx context.Context, r *Repo, how string) (*TestResult, error) {
 	result, err := r.Test(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("repo: running the tests: %w", err)
 	}
-	if result.How = how; p.issue.OnTest != nil {
+	result.How = how
+	if p.issue.OnTest != nil {
 		p.issue.OnTest(result)
 	}
 	return &result, nil
 }
 
-//go:embed issue.tmpl
-var issuePrompt string
+// check accepts a patch with which the tests pass. Some may fail for reasons of
+// their own, so a model that has mended others and stands by its patch ends the run.
+func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
+	c, err := p.nonEmptyChanges(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.fix.Explanation = "" // that of a refused answer is of another patch
+	if said := answer.String(); !strings.Contains(said, "diff --git ") && said != "null" {
+		p.fix.Explanation = strings.TrimSpace(said)
+	}
+	if c.Patch == p.fix.Patch && (p.needsChangedTests || p.partlyMended()) {
+		return agent.Text(c.Patch), nil
+	}
+	p.record(c)
+	if err := p.testPatch(ctx); err != nil {
+		return nil, err
+	}
+	switch after := p.fix.After; {
+	case after == nil || after.Passed:
+		return agent.Text(p.fix.Patch), nil
+	case p.advice != "":
+		return nil, fmt.Errorf("%s\n\n%s", after.Summary, joinLines(p.advice, c.omissions()))
+	case p.partlyMended():
+		return nil, fmt.Errorf("%s\n\nThese failed before your change too. Mend them if they belong to the issue; if none does, answer again", after.Summary)
+	case len(p.undone) > 0:
+		return nil, fmt.Errorf("%s\n\nYour edits to %s were undone first: git ignores such files, so no patch can hold them", after.Summary, some(p.undone))
+	default:
+		return nil, errors.New(after.Summary)
+	}
+}
 
+// collectUnanswered records the patch of a run that ended without an answer. It
+// tests it too, if the run did not end because something broke.
+func (p *repair) collectUnanswered(ctx context.Context, sound bool) error {
+	c, err := p.changes(context.WithoutCancel(ctx))
+	if err != nil {
+		return fmt.Errorf("repo: collecting the patch: %w", err)
+	}
+	p.record(c)
+	if sound && ctx.Err() == nil && p.fix.After == nil {
+		return p.testPatch(ctx)
+	}
+	return nil
+}
+
+// record makes c the fix, and forgets what was known of another patch.
+func (p *repair) record(c changes) {
+	if c.Patch != p.fix.Patch {
+		p.fix.After, p.fix.ChangedTests = nil, nil
+		p.needsChangedTests, p.advice = false, ""
+	}
+	p.fix.Patch, p.fix.Files, p.fix.Omitted = c.Patch, c.Files, c.Omitted
+}
+
+// partlyMended reports whether some of the tests that failed now pass, and no
+// others fail.
+func (p *repair) partlyMended() bool {
+	after := p.fix.After
+	return after != nil && len(after.Failures) > 0 && len(after.Failures) < len(p.fix.Before.Failures) &&
+		!slices.ContainsFunc(after.Failures, func(name string) bool { return !slices.Contains(p.fix.Before.Failures, name) })
+}
+
+// testPatch finds out how the tests fare with the recorded patch.
+func (p *repair) testPatch(ctx context.Context) (err error) {
+	if !p.hasTests() || p.fix.Patch == "" {
+		return nil
+	}
+	// The tests must not pass on the strength of an edit that the patch lacks.
+	p.undone, err = call[[]string](ctx, p.Repo, "snapshot.undo_ignored_edits", nil)
+	if err != nil {
+		return fmt.Errorf("repo: undoing edits to ignored files: %w", err)
+	}
+	result, err := p.testIn(ctx, p.Repo, "")
+	if err != nil {
+		return err
+	}
+	c, err := p.changes(ctx) // the tests may have brought a lock file up to date
+	if err != nil {
+		return err
+	}
+	p.record(c)
+	p.fix.After = result
+	p.needsChangedTests, p.advice = false, ""
+	if !result.Passed {
+		return nil
+	}
+	if err := p.confirm(ctx); err != nil {
+		p.fix.After, p.fix.ChangedTests = nil, nil // a pass that could not be confirmed is none
+		return agent.Abort(err)
+	}
+	return nil
+}
+
+// confirm checks a pass in the workspace, where the model may have arranged it.
+// It runs the tests as they were, and on a clean copy where one can be made.
+func (p *repair) confirm(ctx context.Context) error {
+	r := p.Repo
+	if p.patched != nil {
+		clean, err := p.patched(ctx, p.fix.Patch)
+		if err != nil {
+			return wrap("repo", err)
+		}
+		defer clean.Close()
+		r = clean.Repo
+	}
+	// r may be the model's workspace, so neither this nor its undoing may be cut short.
+	restored, err := call[struct {
+		Files []string // whose tests the patch had changed
+		Whole string   // the tree with those changes
+	}](context.WithoutCancel(ctx), r, "original.restore_tests", params{"command": r.options.Test})
+	if err != nil {
+		return fmt.Errorf("repo: putting the tests back: %w", err)
+	}
+	var original *TestResult // nil if the patch leaves the tests as they were
+	if len(restored.Files) > 0 {
+		original, err = p.testIn(ctx, r, "as they were before the patch")
+		_, undoErr := call[any](context.WithoutCancel(ctx), r, "snapshot.check_out", params{"tree": restored.Whole})
+		err = errors.Join(err, undoErr)
+		p.fix.ChangedTests = restored.Files
+	}
+	if err == nil && r != p.Repo {
+		p.fix.After, err = p.testIn(ctx, r, "on a clean copy")
+	}
+	switch {
+	case err != nil:
+		return err
+	case !p.fix.After.Passed && original == nil:
+		p.advice = "That is on a clean copy with only the patch applied. It lacks what you built, installed or changed outside the patch."
+	case !p.fix.After.Passed:
+		p.advice = "That is on a clean copy with only the patch applied."
+	case original != nil && !original.Passed:
+		p.fix.After, p.needsChangedTests = original, true
+		p.advice = fmt.Sprintf("That is with the tests as they were, without your changes to them in %s. "+
+			"Mend the code and undo those. Only if the issue requires that a test change, say why and answer again.", some(restored.Files))
+	default:
+		p.fix.After = cmp.Or(original, p.fix.After)
+	}
+	if p.fix.After.distrust(p.fix.Before) {
+		p.needsChangedTests = true
+		p.advice = "The patch must not skip, drop or silence tests. Only if the issue requires it, say why and answer again."
+	}
+	return nil
+}
+
+// Instructions returns the text for [agent.Task.Instructions] that tells a
+// model how to go about a repair. It names no tool but final_answer, so it
+// suits any set of tools.
+func (r *Repo) Instructions() string {
+	return render("instructions.tmpl", params{"Tests": r.hasTests()})
+}
+
+// prompt words the issue, with the top of the file list and the tests' failures.
 func (p *repair) prompt(ctx context.Context) string {
-	data := struct {
-		Text, Hints, Files, Dir, Test, Failure, Missing string
-		Before                                          *TestResult
-	}{Text: strings.TrimSpace(p.issue.Text), Hints: p.issue.Hints, Dir: p.subdir, Before: p.fix.Before}
-	data.Files, _ = call[string](ctx, p.Repo, "layout", nil) // the model can do without it
-	data.Files = clip.Middle(data.Files, 3000)
-	if len(p.options.Test) < 500 {
-		data.Test = p.options.Test
+	files, _ := call[string](ctx, p.Repo, "listing.layout", nil) // the model can do without it
+	data := params{"Text": strings.TrimSpace(p.issue.Text), "Hints": p.issue.Hints, "Dir": p.subdir, "Files": clip.Middle(files, 3000)}
+	if len(p.options.Test) < 500 { // a whole script is not worth its tokens
+		data["Test"] = p.options.Test
 	}
-	if p.fix.Before != nil {
-		data.Failure = clip.Middle(p.fix.Before.Summary, 4000)
-		data.Missing = some(p.fix.Before.Missing)
+	if before := p.fix.Before; before != nil {
+		data["Before"] = before
+		data["Failure"] = clip.Middle(before.Summary, 4000)
+		data["Missing"] = some(before.Missing)
 	}
-	return render(issuePrompt, data)
+	return render("issue.tmpl", data)
+}
+
+//go:embed *.tmpl
+var templates embed.FS
+
+// render fills in one of this package's own templates, so a failure is a bug here.
+func render(name string, data params) string {
+	var b strings.Builder
+	if err := template.Must(template.ParseFS(templates, name)).Execute(&b, data); err != nil {
+		panic(err)
+	}
+	return strings.TrimSpace(b.String())
 }
 
 // Message returns a commit message for the fix of an issue: its first line, and

@@ -23,7 +23,7 @@ const mend = `edit_file("calc.py", "a - b", "a + b")`
 var unittest = repo.Options{Test: "python3 -m unittest"}
 
 func TestRepair(t *testing.T) {
-	each(t, calc, unittest, func(t *testing.T, w *workshop) {
+	each(t, calc, unittest, func(t *testing.T, w *fixture) {
 		model := script(`final_answer("Nothing to do.")`,
 			`edit_file("calc.py", "a - b", "a * b"); final_answer("Done.")`,
 			`edit_file("calc.py", "a * b", "a + b"); print(extra()); final_answer("It subtracted.")`)

@@ -3,11 +3,17 @@ package repo
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -33,21 +39,28 @@ type Options struct {
 // A Repo is the code in a sandbox's workspace, with a record of how it began.
 // It is safe for concurrent use, and lasts as long as the sandbox.
 type Repo struct {
-	box     sandbox.Sandbox
-	info    sandbox.Info
-	options Options
-	subdir  string   // of a copy, the directory that was asked for
-	leftOut []string // of a copy, the secret and ignored paths that it lacks
-	// clean opens another copy as this one began. It is nil if there can be none.
-	clean func(context.Context) (*Copy, error)
+	box      sandbox.Sandbox
+	info     sandbox.Info
+	options  Options
+	state    string // guest directory of the helper and the snapshot
+	programs programs
 
-	state  string   // guest directory of the helper and the snapshot
-	shell  string   // bash, or else sh
-	git    []string // the command that runs git on the snapshot
-	gitEnv []string
-	syntax string // git grep's flag for the best regular expressions it has
+	// A [Copy] sets these.
+	subdir  string   // the directory that was asked for
+	leftOut []string // the secret and ignored paths that it lacks
+	// patched opens another copy as this one began, with a patch applied. It is
+	// nil if there can be none.
+	patched func(ctx context.Context, patch string) (*Copy, error)
 
 	changing sync.Mutex // held while files are changed, tested or compared
+}
+
+// programs says how to start what runs in the sandbox without the helper.
+type programs struct {
+	Shell  string   // bash, or else sh
+	Git    []string // the command that runs git on the snapshot
+	Env    []string // for Git
+	Syntax string   // git grep's flag for the best regular expressions it has
 }
 
 // Open records the starting tree of the sandbox's workspace, which need not be
@@ -59,16 +72,99 @@ func Open(ctx context.Context, box sandbox.Sandbox, options Options) (*Repo, err
 	}
 	options.TestTimeout = cmp.Or(options.TestTimeout, 10*time.Minute)
 	r := &Repo{box: box, info: box.Info(), options: options}
-	if err := r.install(ctx); err != nil {
+	r.state = path.Join(r.info.Home, ".repo-"+rand.Text()[:8])
+	err := r.installHelper(ctx)
+	if err != nil {
 		return nil, fmt.Errorf("repo: installing the tools: %w", err)
 	}
-	found, err := call[struct {
-		Shell, Syntax string
-		Git, Env      []string
-	}](ctx, r, "snapshot", nil)
+	r.programs, err = call[programs](ctx, r, "snapshot.take", nil)
 	if err != nil {
 		return nil, fmt.Errorf("repo: recording the starting tree: %w", err)
 	}
-	r.shell, r.syntax, r.git, r.gitEnv = found.Shell, found.Syntax, found.Git, found.Env
 	return r, nil
+}
+
+// changes is the difference between the workspace and its starting tree.
+type changes struct {
+	Patch   string
+	Files   []string // that the patch touches
+	Omitted []string // changes that it leaves out, each with the reason
+}
+
+func (r *Repo) changes(ctx context.Context) (changes, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return call[changes](ctx, r, "patch.collect", params{"subdir": r.subdir})
+}
+
+// Patch returns the changes since [Open] as input for git apply, having checked
+// that they apply to the starting tree. It is empty if there are none.
+//
+// New and deleted files are in it; ignored files and the products of builds and
+// tests are not. It is always UTF-8: a change to other text is a binary hunk.
+//
+// To collect the patch of a run that ran out of time, pass a fresh context.
+func (r *Repo) Patch(ctx context.Context) (string, error) {
+	c, err := r.changes(ctx)
+	return c.Patch, wrap("repo: collecting the patch", err)
+}
+
+// Check is an [agent.Task.Check] that replaces the model's answer with the
+// patch, and refuses it if there is none. It runs no tests.
+func (r *Repo) Check(ctx context.Context, _ agent.Value) (agent.Value, error) {
+	c, err := r.nonEmptyChanges(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return agent.Text(c.Patch), nil
+}
+
+func (r *Repo) nonEmptyChanges(ctx context.Context) (changes, error) {
+	c, err := r.changes(ctx)
+	if err == nil && c.Patch == "" {
+		err = errors.New(joinLines("no file is changed. Code in a reply changes none: edit the files with a tool, then answer again.", c.omissions()))
+	}
+	return c, err
+}
+
+// omissions words what the patch leaves out, as a remark that git skips before a patch.
+func (c changes) omissions() string {
+	if len(c.Omitted) == 0 {
+		return ""
+	}
+	return "# Left out of the patch: " + clip.Line(some(c.Omitted), 1000) + "\n"
+}
+
+// some names the first few of a list.
+func some(names []string) string { return first(names, 8) }
+
+func first(names []string, few int) string {
+	if len(names) > few {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	}
+	return strings.Join(names, ", ")
+}
+
+// joinLines puts each text that is not empty on lines of its own.
+func joinLines(texts ...string) string {
+	var lines []string
+	for _, text := range texts {
+		if text := strings.TrimRight(text, "\r\n"); text != "" {
+			lines = append(lines, text)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// wrap says what was being done, if that failed.
+func wrap(doing string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", doing, err)
+}
+
+// filter returns those of names that are wanted.
+func filter(names []string, wanted func(string) bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !wanted(name) })
 }

@@ -20,22 +20,22 @@ type files = testrepo.Files
 
 var contains = testrepo.Contains
 
-// A workshop is a repository that is open in a sandbox.
-type workshop struct {
+// A fixture is a repository that is open in a sandbox.
+type fixture struct {
 	*repo.Repo
 	t   testing.TB
 	box sandbox.Sandbox
 	dir string
 }
 
-func open(t testing.TB, opener sandbox.Opener, dir string, options repo.Options) *workshop {
+func open(t testing.TB, opener sandbox.Opener, dir string, options repo.Options) *fixture {
 	t.Helper()
 	box, err := opener.Open(t.Context(), sandbox.Config{Workspace: dir})
 	must(t, err)
 	t.Cleanup(func() { box.Close() })
 	r, err := repo.Open(t.Context(), box, options)
 	must(t, err)
-	return &workshop{r, t, box, dir}
+	return &fixture{r, t, box, dir}
 }
 
 func local(t testing.TB) sandbox.Opener { return testbox.Rlimit(t).Opener }
@@ -45,14 +45,14 @@ func eachExecutor(t *testing.T, test func(*testing.T, sandbox.Opener)) {
 }
 
 // each runs test on a new repository, on each executor.
-func each(t *testing.T, start files, options repo.Options, test func(*testing.T, *workshop)) {
+func each(t *testing.T, start files, options repo.Options, test func(*testing.T, *fixture)) {
 	eachExecutor(t, func(t *testing.T, opener sandbox.Opener) {
 		test(t, open(t, opener, testrepo.New(t, start), options))
 	})
 }
 
 // try calls a tool with arguments by position.
-func (w *workshop) try(name string, args ...any) (string, error) {
+func (w *fixture) try(name string, args ...any) (string, error) {
 	for _, tool := range w.Tools() {
 		if spec := tool.Spec(); spec.Name == name {
 			named := map[string]any{}
@@ -67,7 +67,7 @@ func (w *workshop) try(name string, args ...any) (string, error) {
 	return "", errors.New("no tool " + name)
 }
 
-func (w *workshop) call(name string, args ...any) string {
+func (w *fixture) call(name string, args ...any) string {
 	w.t.Helper()
 	output, err := w.try(name, args...)
 	if err != nil {
@@ -76,7 +76,7 @@ func (w *workshop) call(name string, args ...any) string {
 	return output
 }
 
-func (w *workshop) refusal(name string, args ...any) string {
+func (w *fixture) refusal(name string, args ...any) string {
 	w.t.Helper()
 	output, err := w.try(name, args...)
 	if err == nil {
@@ -85,19 +85,19 @@ func (w *workshop) refusal(name string, args ...any) string {
 	return err.Error()
 }
 
-func (w *workshop) shell(command string) {
+func (w *fixture) shell(command string) {
 	w.t.Helper()
 	contains(w.t, w.call("run_command", "set -e; "+command), "exit code 0")
 }
 
-func (w *workshop) patch() string {
+func (w *fixture) patch() string {
 	w.t.Helper()
 	patch, err := w.Patch(w.t.Context())
 	must(w.t, err)
 	return patch
 }
 
-func (w *workshop) file(name string) string {
+func (w *fixture) file(name string) string {
 	w.t.Helper()
 	data, err := os.ReadFile(filepath.Join(w.dir, name))
 	must(w.t, err)
@@ -130,10 +130,10 @@ func script(steps ...string) *providertest.Script {
 // Each tool runs once on each executor here. Their finer points do not depend on it.
 func TestToolsOnEachExecutor(t *testing.T) {
 	start := files{"m.py": "def f():\r\n\treturn 1\r\n", "latin": "caf\xe9\n"}
-	each(t, start, repo.Options{Test: "python3 use.py"}, func(t *testing.T, w *workshop) {
+	each(t, start, repo.Options{Test: "python3 use.py"}, func(t *testing.T, w *fixture) {
 		w.call("write_file", "/testbed/use.py", "from m import f\nassert f() == 2\n")
 		equal(t, w.call("list_files", ".", "*.py"), "m.py\nuse.py")
-		equal(t, w.call("read_file", "latin"), "1: café")
+		contains(t, w.call("read_file", "latin"), "1: caf\ufffd\n[latin:1 is not utf-8.")
 		equal(t, w.call("search_code", `\bf\(`), "/ROOT/m.py:1 def f():\n/ROOT/use.py:2 assert f() == 2")
 		contains(t, w.call("search_function_or_class_definition_in_code", "f"), "/ROOT/m.py:1 ")
 		contains(t, w.call("find_references", "f"), "/ROOT/use.py:2 ")

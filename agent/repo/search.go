@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,19 +39,29 @@ func (r *Repo) search(ctx context.Context, in searchArgs) (string, error) {
 		return "", errors.New("the pattern is longer than 10,000 bytes")
 	}
 	specs := r.pathspecs(in.Files)
-	found, err := r.grep(ctx, r.syntax, in.Pattern, specs)
+	found, err := r.grep(ctx, r.programs.Syntax, in.Pattern, specs)
 	if err != nil {
 		return "", fmt.Errorf("%w\nThe pattern is a regular expression: put a backslash before ( [ * + ? to match one", err)
 	}
-	if len(found.data) == 0 && looksLikeCode(in.Pattern) {
-		if found, err = r.grep(ctx, "-F", in.Pattern, specs); err != nil {
-			return "", err
-		}
+	if len(found.Bytes()) == 0 && looksLikeCode(in.Pattern) {
+		found, err = r.grep(ctx, "-F", in.Pattern, specs)
 	}
-	if len(found.data) == 0 {
-		return r.noMatches(ctx, in, specs)
+	switch {
+	case err != nil:
+		return "", err
+	case len(found.Bytes()) > 0:
+		return r.describeMatches(found, in.Pattern), nil
+	case specs == nil:
+		return "No matches.", nil
 	}
-	return r.describeMatches(found, in.Pattern), nil
+	files := &clip.Buffer{Head: 1}
+	if err := r.git(ctx, files, []string{"ls-files", "--cached"}, unignored, specs); err != nil {
+		return "", err
+	}
+	if len(files.Bytes()) == 0 {
+		return fmt.Sprintf("No matches: no file of the repository fits the file_pattern %q.", in.Files), nil
+	}
+	return "No matches.", nil
 }
 
 // looksLikeCode reports whether a pattern such as f(x) was probably meant literally.
@@ -64,7 +73,7 @@ func looksLikeCode(pattern string) bool {
 // at any depth, unless it is absolute.
 func (r *Repo) pathspecs(glob string) []string {
 	anchored := false
-	for _, root := range []string{r.info.Workspace, "/testbed", "."} {
+	for _, root := range []string{r.info.Workspace, testbed, "."} {
 		if rest, ok := strings.CutPrefix(glob+"/", root+"/"); ok {
 			glob, anchored = rest, true
 			break
@@ -98,30 +107,31 @@ func expandBraces(glob string) (globs []string) {
 
 // grep searches the files of the snapshot's index while it looks for newer
 // ones, and then searches those.
-func (r *Repo) grep(ctx context.Context, syntax, pattern string, specs []string) (*head, error) {
-	found, fresh := &head{limit: maxMatchBytes}, &head{limit: maxMatchBytes}
+func (r *Repo) grep(ctx context.Context, syntax, pattern string, specs []string) (*clip.Buffer, error) {
+	found, fresh := &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}
 	grep := []string{"-I", "-n", "-z", syntax, "-e", pattern, "--"}
 	var group errgroup.Group
-	group.Go(func() error { return r.runGit(ctx, found, []string{"grep"}, grep, specs) })
-	group.Go(func() error { return r.runGit(ctx, fresh, listNew, specs) })
+	group.Go(func() error { return r.git(ctx, found, []string{"grep"}, grep, specs) })
+	group.Go(func() error { return r.git(ctx, fresh, []string{"ls-files"}, unignored, specs) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	names := strings.Split(string(fresh.data), "\x00")
-	for chunk := range slices.Chunk(names[:len(names)-1], 500) {
-		if err := r.runGit(ctx, found, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk); err != nil {
+	names := strings.Split(string(fresh.Bytes()), "\x00")
+	for chunk := range slices.Chunk(names[:len(names)-1], 500) { // a command line is bounded
+		if err := r.git(ctx, found, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk); err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
 }
 
-var listNew = []string{"ls-files", "-z", "--others", "--exclude-standard", "--"}
+// unignored has git ls-files list the files that are not in the index, and not ignored.
+var unignored = []string{"-z", "--others", "--exclude-standard", "--"}
 
-// runGit runs git on the snapshot. Exit status 1 is grep's for no match.
-func (r *Repo) runGit(ctx context.Context, output *head, args ...[]string) error {
+// git runs git on the snapshot, as the helper does. Exit status 1 is grep's for no match.
+func (r *Repo) git(ctx context.Context, output *clip.Buffer, args ...[]string) error {
 	result, err := r.run(ctx, sandbox.Command{
-		Args: slices.Concat(r.git, slices.Concat(args...)), Env: r.gitEnv, Stdout: output, Timeout: searchTimeout,
+		Args: slices.Concat(r.programs.Git, slices.Concat(args...)), Env: r.programs.Env, Stdout: output, Timeout: searchTimeout,
 	})
 	if err == nil && result.Status != sandbox.OK && result.ExitCode != 1 {
 		return failure(result)
@@ -129,66 +139,51 @@ func (r *Repo) runGit(ctx context.Context, output *head, args ...[]string) error
 	return err
 }
 
-func (r *Repo) noMatches(ctx context.Context, in searchArgs, specs []string) (string, error) {
-	if specs == nil {
-		return "No matches.", nil
-	}
-	files := &head{limit: 1}
-	if err := r.runGit(ctx, files, []string{"ls-files", "--cached", "--others", "--exclude-standard", "--"}, specs); err != nil {
-		return "", err
-	}
-	if len(files.data) == 0 {
-		return fmt.Sprintf("No matches: no file of the repository fits the file_pattern %q.", in.Files), nil
-	}
-	return "No matches.", nil
-}
-
 // describeMatches words git grep's records, which are "path NUL line NUL text".
-func (r *Repo) describeMatches(found *head, pattern string) string {
+func (r *Repo) describeMatches(found *clip.Buffer, pattern string) string {
 	var b strings.Builder
 	var files []string // that have matches which are not shown
 	shown, total := 0, 0
-	for rest := found.data; ; total++ {
-		var name, number, line []byte
-		var whole bool
-		name, rest, _ = bytes.Cut(rest, []byte{0})
-		if number, rest, whole = bytes.Cut(rest, []byte{0}); !whole {
+	for rest := string(found.Bytes()); ; total++ {
+		name, record, _ := strings.Cut(rest, "\x00")
+		number, record, whole := strings.Cut(record, "\x00")
+		if !whole {
 			break
 		}
-		line, rest, _ = bytes.Cut(rest, []byte{'\n'})
+		var line string
+		line, rest, _ = strings.Cut(record, "\n")
 		if shown < maxMatches && b.Len() < maxOutput-1000 {
-			fmt.Fprintf(&b, "%s:%s %s\n", path.Join(r.info.Workspace, string(name)), number, excerpt(line, pattern))
+			fmt.Fprintf(&b, "%s:%s %s\n", path.Join(r.info.Workspace, name), number, excerpt(line, pattern))
 			shown++
-		} else if len(files) == 0 || files[len(files)-1] != string(name) {
-			files = append(files, string(name))
+		} else if len(files) == 0 || files[len(files)-1] != name {
+			files = append(files, name)
 		}
 	}
-	if shown < total || found.cut {
-		count := fmt.Sprint(total)
-		if found.cut {
-			count = "over " + count
-		}
+	count := fmt.Sprint(total)
+	if found.Cut() {
+		count = "over " + count
+	}
+	if shown < total || found.Cut() {
 		fmt.Fprintf(&b, "[%d of %s matches shown. Narrow the pattern, or give a file_pattern. The rest are in %s.]", shown, count, some(files))
 	}
 	return clip.Middle(strings.TrimSuffix(b.String(), "\n"), 2*maxOutput)
 }
 
 // excerpt shortens a long line to the part around the match.
-func excerpt(line []byte, pattern string) string {
+func excerpt(line, pattern string) string {
 	const width = 200
-	line = bytes.TrimRight(line, "\r")
+	line = strings.TrimRight(line, "\r")
 	if len(line) <= width {
-		return string(line)
+		return line
 	}
-	start, before, after := 0, "", ""
-	if re, err := regexp.Compile(pattern); err == nil {
-		if at := re.FindIndex(line); at != nil && at[0] > width/2 {
-			start, before = at[0]-width/2, "…"
+	var before string
+	if re, err := regexp.Compile(pattern); err == nil { // Go lacks some of Perl's syntax
+		if at := re.FindStringIndex(line); at != nil && at[0] > width/2 {
+			before, line = "…", line[at[0]-width/2:]
 		}
 	}
-	end := min(start+width, len(line))
-	if end < len(line) {
-		after = "…"
+	if len(line) > width {
+		line = line[:width] + "…"
 	}
-	return before + strings.ToValidUTF8(string(line[start:end]), "") + after
+	return before + strings.ToValidUTF8(line, "")
 }

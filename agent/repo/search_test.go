@@ -92,14 +92,14 @@ func BenchmarkSearch(b *testing.B) {
 	work, err := repo.OpenCopy(b.Context(), local(b), dir, repo.CopyOptions{})
 	must(b, err)
 	defer work.Close()
-	w := &workshop{work.Repo, b, work.Sandbox, work.Dir}
+	w := &fixture{work.Repo, b, work.Sandbox, work.Dir}
 	testrepo.Shell(b, work.Dir, "git status --short")
 	for _, c := range [][2]string{{"word", "get_queryset"}, {"regexp", `def \w+_changed\(`}, {"common", "import"}, {"absent", "no_such_name"}} {
 		b.Run(c[0], func(b *testing.B) { compareWithGitGrep(b, w, c[1]) })
 	}
 }
 
-func compareWithGitGrep(b *testing.B, w *workshop, pattern string) {
+func compareWithGitGrep(b *testing.B, w *fixture, pattern string) {
 	var ours, theirs time.Duration
 	for b.Loop() {
 		start := time.Now()

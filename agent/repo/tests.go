@@ -1,12 +1,17 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -36,25 +41,27 @@ func (r *Repo) hasTests() bool { return r.options.Test != "" || r.options.RunTes
 
 // Test runs the tests on the workspace as it is now. Tests that fail are a
 // result, not an error.
-func (r *Repo) Test(ctx context.Context) (result TestResult, err error) {
+func (r *Repo) Test(ctx context.Context) (TestResult, error) {
 	if !r.hasTests() {
-		return result, errors.New("repo: there is no test command")
+		return TestResult{}, errors.New("repo: there is no test command")
 	}
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	before, err := call[string](ctx, r, "before_tests", nil)
+	before, err := call[string](ctx, r, "snapshot.stage", nil)
 	if err != nil {
-		return result, err
+		return TestResult{}, err
 	}
-	if result, err = r.test(ctx); !result.Passed {
+	result, err := r.test(ctx)
+	if !result.Passed {
 		result.Missing = missing(result.Log, r.leftOut)
 	}
-	// Even an interrupted run must leave nothing in the patch.
-	after := map[string]any{"before": before, "restore": r.options.Restore}
-	if _, tidyErr := call[any](context.WithoutCancel(ctx), r, "after_tests", after); err == nil {
-		err = tidyErr
+	cleanUp := "patch.record_test_output"
+	if r.options.Restore {
+		cleanUp = "snapshot.check_out"
 	}
-	return result, err
+	// Even an interrupted run must leave nothing in the patch.
+	_, cleanUpErr := call[any](context.WithoutCancel(ctx), r, cleanUp, params{"tree": before})
+	return result, cmp.Or(err, cleanUpErr)
 }
 
 func (r *Repo) test(ctx context.Context) (TestResult, error) {
@@ -68,10 +75,8 @@ func (r *Repo) test(ctx context.Context) (TestResult, error) {
 		}
 		return result, nil
 	}
-	log := &ends{half: maxLog / 2}
-	command := r.script(r.options.Test)
-	command.Stdout = log
-	ran, err := r.run(ctx, command)
+	log := clip.Ends(maxLog)
+	ran, err := r.run(ctx, r.script(r.options.Test, log))
 	result := TestResult{
 		Passed: err == nil && ran.Status == sandbox.OK,
 		Log:    log.String(), Status: ran.Status, ExitCode: ran.ExitCode, Duration: ran.Duration,
@@ -80,7 +85,68 @@ func (r *Repo) test(ctx context.Context) (TestResult, error) {
 	return result, err
 }
 
-func (r *Repo) runTests(ctx context.Context, _ struct{}) (agent.Report, error) {
-	result, err := r.Test(ctx)
-	return agent.Report{Text: clip.Middle(result.Summary, maxOutput), Failed: !result.Passed}, err
+// summarize fills in the Failures and the Summary from the Log.
+func (t *TestResult) summarize(ending string) {
+	log := terminal.Render(t.Log)
+	if ending != "" {
+		ending = " (" + strings.TrimSuffix(ending, ".") + ")"
+	}
+	if t.Passed {
+		t.Summary = joinLines("The tests passed"+ending+".", lastLines(log, 600))
+		return
+	}
+	if t.Failures == nil {
+		t.Failures = failuresIn(log)
+	}
+	var b strings.Builder
+	fmt.Fprintf(&b, "The tests failed%s.\n", ending)
+	for i, name := range t.Failures {
+		if b.Len() > maxOutput/5 { // the log needs the rest
+			fmt.Fprintf(&b, "and %d more\n", len(t.Failures)-i)
+			break
+		}
+		fmt.Fprintf(&b, "FAILED %s\n", clip.Line(name, 200))
+	}
+	t.Summary = joinLines(b.String(), "\n"+details(log, maxOutput*7/10))
+}
+
+// details returns a short log whole, and of a long one the first failures and
+// the end.
+func details(log string, limit int) string {
+	if len(log) <= limit {
+		return strings.ToValidUTF8(log, "\uFFFD")
+	}
+	if at := trouble.FindStringIndex(log); at != nil {
+		log = log[min(at[0], len(log)-limit):]
+	}
+	return joinLines(clip.Middle(log, limit), "[The log is cut: run one test by itself to see all of its output.]")
+}
+
+// lastLines returns the whole lines among the last limit bytes of text.
+func lastLines(text string, limit int) string {
+	if len(text) > limit {
+		_, text, _ = strings.Cut(text[len(text)-limit:], "\n")
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// distrust fails a result whose exit status its log belies: a test still fails, or
+// fewer ran than before the patch. Code can skip a test, or end the runner, with
+// no change to any test.
+func (t *TestResult) distrust(before *TestResult) bool {
+	log := terminal.Render(t.Log)
+	still := slices.DeleteFunc(failuresIn(log), func(name string) bool { return !slices.Contains(before.Failures, name) })
+	was, now := testsRun(terminal.Render(before.Log)), testsRun(log)
+	switch {
+	case !t.Passed:
+		return false
+	case len(still) > 0:
+		t.Failures, t.Summary = still, "The command succeeded, but these tests still fail: "+some(still)+"."
+	case now < was:
+		t.Failures, t.Summary = before.Failures, fmt.Sprintf("Fewer tests ran than before the patch: %d in place of %d.", now, was)
+	default:
+		return false
+	}
+	t.Passed, t.Summary = false, joinLines(t.Summary, lastLines(log, 600))
+	return true
 }

@@ -3,7 +3,6 @@ package hostgit
 import (
 	"context"
 	"crypto/sha1"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -39,6 +38,7 @@ func topOf(dir string) string {
 	return dir
 }
 
+// hasGit accepts a .git file, as of a linked work tree, but not an empty .git directory.
 func hasGit(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	if err == nil && info.IsDir() {
@@ -61,6 +61,8 @@ func Tracks(ctx context.Context, dir, name string) (bool, error) {
 type Tree struct {
 	// Tracked includes the files of submodules and of nested repositories.
 	Tracked []string
+	// Submodules are those of the directory's own repository.
+	Submodules []string
 
 	dir   string
 	alone bool              // no repository's rules apply, only the .gitignore files in dir
@@ -83,6 +85,7 @@ func ReadTree(ctx context.Context, dir string) (*Tree, error) {
 	return t, t.read(ctx, "", true)
 }
 
+// read lists the repository at prefix, and those inside it, which git does not enter.
 func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {
 	records, err := list(ctx, filepath.Join(t.dir, prefix), alone, "", "ls-files", "-zt", "--stage", "--others", "--exclude-standard")
 	if err != nil {
@@ -96,6 +99,9 @@ func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {
 			about, name, _ = strings.Cut(name, "\t")
 			nested = strings.HasPrefix(about, "160000 ")
 			t.Tracked, t.blobs[prefix+name] = append(t.Tracked, prefix+name), strings.Fields(about)[1]
+			if nested && prefix == "" {
+				t.Submodules = append(t.Submodules, name)
+			}
 		}
 		for shown := path.Clean(prefix + name); shown != "." && !t.shown[key(shown)]; shown = path.Dir(shown) {
 			t.shown[key(shown)] = true
@@ -144,28 +150,32 @@ func key(name string) string {
 // a gap in the list can leak nothing.
 func (t *Tree) Ignores(name string) bool { return !t.shown[key(name)] }
 
+// Tracks reports whether a file is among the Tracked.
+func (t *Tree) Tracks(name string) bool { return t.blobs[name] != "" }
+
 // Holds reports whether git has the given content, of size bytes, for a file. It
 // says no for one that git stores in another form, and in a SHA-256 repository.
 func (t *Tree) Holds(name string, content io.Reader, size int64) bool {
 	sum := sha1.New()
 	fmt.Fprintf(sum, "blob %d\x00", size)
 	_, err := io.Copy(sum, content)
-	return err == nil && hex.EncodeToString(sum.Sum(nil)) == t.blobs[name]
+	return err == nil && fmt.Sprintf("%x", sum.Sum(nil)) == t.blobs[name]
 }
 
 // WouldIgnore returns those of names that an ignore rule matches, whether or not
-// they exist. The name of a directory ends in a slash.
-func (t *Tree) WouldIgnore(ctx context.Context, names []string) (ignored []string, err error) {
-	var input strings.Builder
-	for _, name := range names {
-		input.WriteString("./" + name + "\x00") // a leading colon would be read as magic
-	}
-	found, err := list(ctx, t.dir, t.alone, input.String(), "check-ignore", "-z", "--stdin", "--no-index")
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+// they exist. The name of a directory ends in a slash, but not in the result.
+func (t *Tree) WouldIgnore(ctx context.Context, names []string) (map[string]bool, error) {
+	if len(names) == 0 {
 		return nil, nil
 	}
+	input := "./" + strings.Join(names, "\x00./") + "\x00" // a leading colon would be read as magic
+	found, err := list(ctx, t.dir, t.alone, input, "check-ignore", "-z", "--stdin", "--no-index")
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 { // none is ignored
+		return nil, nil
+	}
+	ignored := map[string]bool{}
 	for _, name := range found {
-		ignored = append(ignored, strings.TrimPrefix(name, "./"))
+		ignored[path.Clean(name)] = true
 	}
 	return ignored, err
 }

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import shutil
 
-import ignored
 import snapshot
 import syntax
-from source import Source, lines, numbered
-from workspace import Refusal, drop_bytecode, existing_file, fitting, inside, resolve, short, some
+from source import Source, existing_file, lines, numbered, resolve
+from workspace import Refusal, fitting, inside, short, some
 
 
 def edit(filepath: str, old_str: str, new_str: str) -> str:
@@ -23,21 +20,20 @@ def edit(filepath: str, old_str: str, new_str: str) -> str:
     if old == new:
         raise Refusal("old_str and new_str are the same, so nothing would change")
     start, end = locate(source, old)
-    changed = text[:start] + respell(text[start:end], new, line_end(text, start)) + text[end:]
+    changed = splice(source, start, end, with_line_ends(new, text[start:end], line_end(text, start)))
     warnings = store(path, source.encode(changed))
     first = text.count("\n", 0, start) + 1
     shown = numbered(lines(changed), first - 2, first + new.count("\n") + 2, 200)
     if len(shown) > 16:
         shown[8:-8] = ["..."]
-    return "\n".join([f"Edited {source.name}.", *warnings, *shown])
+    return "\n".join([f"Edited {source.name}.", *warnings, *shown, *source.encoding_note()])
 
 
 def write(filepath: str, content: str) -> str:
     path = resolve(filepath)
     verb, data = "Created", content.encode()
     if os.path.exists(path):
-        verb, path = "Replaced", existing_file(path)
-        data = in_style_of(path, content)
+        verb, data = "Replaced", in_style_of(existing_file(path), content)
     warnings = store(path, data)
     return "\n".join([f"{verb} {short(path)} ({len(lines(content))} lines).", *warnings])
 
@@ -46,13 +42,30 @@ def in_style_of(path: str, content: str) -> bytes:
     """Encodes a file's new content with the encoding and line ends that it has."""
     try:
         source = Source(path)
-    except Refusal:
+    except Refusal:  # a binary or huge file has no style
         return content.encode()
     if has_numbers(content) and not has_numbers(source.text):
         raise Refusal("nothing was written: the content has line numbers ('1: '), which are not part of the file")
     if source.text.count("\r\n") * 2 > source.text.count("\n"):
         content = unix(content).replace("\n", "\r\n")
-    return source.encode(content[1:] if source.mark and content.startswith("\ufeff") else content)
+    content = content[1:] if source.mark and content.startswith("\ufeff") else content
+    return source.encode(splice(source, 0, len(source.text), content))
+
+
+def splice(source: Source, start: int, end: int, new: str) -> str:
+    """Returns a file's exact text with new in place of a passage.
+
+    A model can only copy a byte that is not text as U+FFFD. Where new begins or ends as the passage did, the byte
+    is known. Anywhere else it is not, and writing U+FFFD would lose it.
+    """
+    if source.text[start:end] != source.exact[start:end]:
+        head = len(os.path.commonprefix([source.text[start:end], new]))
+        tail = len(os.path.commonprefix([source.text[start + head : end][::-1], new[head:][::-1]]))
+        start, end, new = start + head, end - tail, new[head : len(new) - tail]
+        if "\ufffd" in new:
+            note = "".join(source.encoding_note(source.text.count("\n", 0, start) + 1) or source.encoding_note())
+            raise Refusal(f"nothing was written: edit the text on each side of a \ufffd separately. {note}")
+    return source.exact[:start] + new + source.exact[end:]
 
 
 def unix(text: str) -> str:
@@ -60,6 +73,7 @@ def unix(text: str) -> str:
 
 
 def has_numbers(text: str) -> bool:
+    """Reports whether text was copied from read_file with its line numbers."""
     start = lines(text[:10_000])[:3]
     return bool(start) and all(re.match(r"\d+:( |$)", line) for line in start)
 
@@ -67,7 +81,7 @@ def has_numbers(text: str) -> bool:
 def locate(source: Source, old: str) -> tuple[int, int]:
     """Finds the one place where old occurs, whatever its line ends."""
     text = unix(source.text)
-    starts = [text.find(old)]
+    starts = [text.find(old)]  # matches may overlap, so this is no job for str.count
     while starts[-1] >= 0 and len(starts) <= 1000:
         starts.append(text.find(old, starts[-1] + 1))
     starts.pop()
@@ -100,7 +114,7 @@ def line_end(text: str, at: int) -> str:
     return "\r\n" if end > 0 and text[end - 1] == "\r" else "\n"
 
 
-def respell(old: str, new: str, usual: str) -> str:
+def with_line_ends(new: str, old: str, usual: str) -> str:
     """Gives each line of new the end that it had in old, or else the usual one."""
     ends = dict(re.findall(r"(?m)^(.*?)(\r?\n)", old))
     *whole, rest = new.split("\n")
@@ -136,42 +150,22 @@ def nearest(text: str, old: str) -> str:
 
 def store(path: str, data: bytes) -> list[str]:
     """Writes a file, and returns what the model should know about the result."""
-    path = os.path.realpath(path)
-    existed = os.path.exists(path)
-    before = syntax.check(path) if existed else None
-    lost = inside(path) and ignored.is_ignored(short(path))
-    if lost:
-        ignored.remember(short(path), data)
-    replace(path, data, existed)
-    drop_bytecode(path)
+    path = os.path.realpath(path)  # a link stays a link
+    name = short(path)
+    before = syntax.check(path) if os.path.exists(path) else ""
+    ignored = inside(path) and snapshot.is_ignored(name)
+    if ignored:
+        snapshot.record_ignored_edit(name, data)
+    snapshot.replace(path, data)
+    snapshot.drop_bytecode(path)
     after = syntax.check(path)
     warnings = []
-    if after and (not before or before.kind != after.kind):
-        warnings.append(f"Warning: the file now has a syntax error: {after.text}")
-    if lost:
-        warnings.append(f"Warning: git ignores {short(path)}, so this change will not be in the patch.")
-    claim(short(path))
-    return warnings
-
-
-def replace(path: str, data: bytes, existed: bool) -> None:
-    """Writes a file whole or not at all."""
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    temporary = os.path.join(os.path.dirname(path), f".{os.getpid()}.swp")
-    try:
-        with open(temporary, "wb") as file:
-            file.write(data)
-        if existed:
-            shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            os.unlink(temporary)
-        raise Refusal(f"cannot write {short(path)}: {error.strerror}") from None
-
-
-def claim(name: str) -> None:
-    """Marks a file as the model's own work."""
+    # An error that differs only in its numbers was there before, and the edit has moved it.
+    if after and re.sub(r"\d+", "", before) != re.sub(r"\d+", "", after):
+        warnings.append(f"Warning: the file now has a syntax error: {after}")
+    if ignored:
+        warnings.append(f"Warning: git ignores {name}, so this change will not be in the patch.")
     state = snapshot.load()
-    if state["litter"].pop(name, None):
+    if state["test_output"].pop(name, None):  # the file is the model's own work from here on
         snapshot.save(state)
+    return warnings

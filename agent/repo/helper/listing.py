@@ -1,4 +1,4 @@
-"""list_files."""
+"""list_files, and the overview of the repository in the prompt."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import os
 import re
 
 import git
-from workspace import ROOT, existing_directory, fitting, inside, short
+from source import resolve
+from workspace import ROOT, Refusal, fitting, inside, short, some
 
 MAX_FILES = 200
 MAX_WALK = 100_000
@@ -27,6 +28,14 @@ def list_files(directory: str = "", pattern: str = "") -> str:
         return f"No files match {pattern!r}." if pattern else "No files."
     shown = fitting([prefix + name for name in names], MAX_FILES)
     return "\n".join(shown if len(shown) == len(names) else overview(prefix, names))
+
+
+def existing_directory(directory: str = "") -> str:
+    path = resolve(directory)
+    if not os.path.isdir(path):
+        top = sorted(name + "/" for name in os.listdir(ROOT) if os.path.isdir(name) and not name.startswith("."))
+        raise Refusal(f"there is no directory {directory}. The repository's root, '.', has: {some(top, 30) or 'none'}")
+    return path
 
 
 def layout() -> str:

@@ -2,31 +2,24 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 
 import git
 import snapshot
 import testfiles
 import testparts
-from workspace import drop_bytecode
 
-INDEX = "original-index"
 BUILD_FILE = re.compile(r"(.*/)?(package\.json|(GNU)?[Mm]akefile|pyproject\.toml|setup\.cfg|tox\.ini|pytest\.ini)$")
 # A new file of another kind brings no settings, and its own tests weaken none.
 NEW_SETTINGS = re.compile(r".*\.(toml|cfg|json|xml|mk)$|(.*/)?\w*[Mm]akefile$|(.*/)?vite\.config")
 
 
-def apply(patch: str) -> None:
-    git.run("apply", "--index", "--whitespace=nowarn", stdin=patch.encode())
-
-
 def restore_tests(command: str) -> dict[str, object]:
     """Returns the files whose tests had been changed, and the tree with those changes."""
     base, whole = snapshot.load()["base"], snapshot.stage()
-    paths = git.split(git.run("ls-tree", "-r", "-z", "--name-only", base))
+    paths = git.paths_in(base)
     build = {path: read(f"{base}:{path}") for path in paths if BUILD_FILE.match(path) and path.count("/") < 3}
-    commands, use = command, testparts.Use(set())
+    commands = command
     for _ in range(4):  # one script or rule leads to the next
         use = testparts.Use(set(re.findall(r"[\w:.-]+", commands.replace(": ", " "))))
         commands = "\n".join([command, *(testparts.commands(path, text, use) for path, text in build.items())])
@@ -35,41 +28,30 @@ def restore_tests(command: str) -> dict[str, object]:
     layout = testfiles.Layout(paths, "\n".join([commands, *settings]), lambda path: read(f"{base}:{path}"))
     entries = {}
     for change in git.changes(base, whole):
-        entry = original(change, base, layout, use)
+        entry = original(change, layout, use)
         if entry:
             entries[change.path] = entry
     if entries:
-        git.run("read-tree", whole, index=INDEX)
-        lines = git.join(f"{entry}\t{path}" for path, entry in entries.items())
-        git.run("update-index", "-z", "--index-info", stdin=lines, index=INDEX)
-        check_out(snapshot.write_tree(INDEX))
+        snapshot.check_out(git.tree_with(whole, entries))
     return {"files": sorted(entries), "whole": whole}
 
 
-def original(change: git.Change, base: str, layout: testfiles.Layout, use: testparts.Use) -> str:
+def original(change: git.Change, layout: testfiles.Layout, use: testparts.Use) -> str:
     """Returns the mode and the blob of a file with its tests as they were, unless they are so already."""
     path, is_new = change.path, change.old_mode == git.ABSENT
-    blob = "0" * len(change.blob) if is_new else git.run("rev-parse", f"{base}:{path}").decode().strip()
     if layout.is_test(path):
-        return f"{change.old_mode} {blob}"
-    if "160000" in (change.old_mode, change.mode) or is_new and not NEW_SETTINGS.match(path):
+        return f"{change.old_mode} {change.old_blob}"
+    if git.GITLINK in (change.old_mode, change.mode) or is_new and not NEW_SETTINGS.match(path):
         return ""
-    old, new = "" if is_new else read(blob), "" if change.mode == git.ABSENT else read(change.blob)
-    runs_examples = use.doctests and posixpath.splitext(path)[1] in (".py", ".rst", ".txt", ".md")
+    old, new = "" if is_new else read(change.old_blob), "" if change.mode == git.ABSENT else read(change.blob)
+    runs_examples = use.doctests and path.endswith((".py", ".rst", ".txt", ".md"))
     text = testparts.as_they_were(path, old, new, testparts.Use(use.words, layout.is_named(path), runs_examples))
     if text == new:
         return ""
-    if not change.mode.startswith("100") or is_new:
-        return f"{change.old_mode} {blob}"
+    if not change.mode.startswith("100") or is_new:  # only an ordinary file that was there can be put back in part
+        return f"{change.old_mode} {change.old_blob}"
     made = git.run("hash-object", "-w", "--stdin", stdin=text.encode(errors="surrogateescape"))
     return f"{change.mode} {made.decode().strip()}"
-
-
-def check_out(tree: str) -> None:
-    changes = git.changes(snapshot.stage(), tree)
-    git.run("read-tree", "--reset", "-u", tree)
-    for change in changes:
-        drop_bytecode(change.path)
 
 
 def read(name: str) -> str:

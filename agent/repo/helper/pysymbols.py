@@ -5,20 +5,17 @@ from __future__ import annotations
 import ast
 import re
 import warnings
-from typing import Iterator, NamedTuple
+from typing import Iterator, Tuple
 
+# A line, the class or function around it, and whether it is an assignment.
+Definition = Tuple[int, str, bool]
+SUFFIXES = (".py", ".pyi")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
-class Definition(NamedTuple):
-    line: int
-    owner: str  # the class or function around it
-    assignment: bool
-
-
-def parse(text: str) -> ast.Module | None:
-    """Returns nothing for text that this interpreter cannot parse, or whose lines it counts unlike git."""
-    if re.search("\r(?!\n)", text):
+def parse(path: str, text: str) -> ast.Module | None:
+    """Returns nothing for a file that this interpreter cannot parse, or whose lines it counts unlike git."""
+    if not path.endswith(SUFFIXES) or re.search("\r(?!\n)", text):
         return None
     warnings.simplefilter("ignore")
     try:
@@ -31,11 +28,11 @@ def definitions(node: ast.AST, name: str, owner: str = "", in_function: bool = F
     for child in ast.iter_child_nodes(node):
         if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
             if child.name == name:
-                yield Definition(child.lineno, owner, False)
+                yield child.lineno, owner, False
             yield from definitions(child, name, child.name, isinstance(child, FUNCTIONS))
         elif isinstance(child, ast.Name):
             if child.id == name and isinstance(child.ctx, ast.Store) and not in_function:
-                yield Definition(child.lineno, owner, True)
+                yield child.lineno, owner, True
         elif not isinstance(child, ast.expr):
             yield from definitions(child, name, owner, in_function)
 

@@ -1,27 +1,32 @@
-"""Records the workspace as git trees, byte for byte."""
+"""Records the workspace as git trees, byte for byte, and puts it back. Edits to ignored files are recorded as copies.
+
+The host runs one of these operations at a time, so the state and the index need no lock.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import filecmp
+import functools
+import glob
 import json
 import os
 import shutil
 from typing import Dict, List, TypedDict
 
 import git
-from workspace import ROOT, STATE, Refusal
+from workspace import ROOT, STATE, Refusal, contents, folders, short
 
-CONFIG = """\
+CONFIG = b"""\
 [core]
-    bare = false
     looseCompression = 1
     fsync = none
     ignoreCase = false
 """
 # These outrank the project's own attributes, so nothing is converted or filtered.
-ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding diff=plain\n"
+ATTRIBUTES = b"* -text -eol -ident -filter -working-tree-encoding diff=plain\n"
 # What tools leave behind in projects that do not ignore it.
-LITTER = """
+ALWAYS_IGNORED = b"""
     __pycache__/ *.py[co] .pytest_cache/ .mypy_cache/ .ruff_cache/ .hypothesis/ .tox/ .nox/ .eggs/ *.egg-info/ .venv/
     .coverage .coverage.* htmlcov/ node_modules/ .gradle/ CMakeFiles/ *.o *.class *.gcda *.gcno *.orig *.rej *.swp
     .DS_Store nohup.out
@@ -35,21 +40,33 @@ class State(TypedDict):
     base: str  # the starting tree
     ignored: List[str]  # what was there at the start but is not in that tree
     ignored_edits: List[str]  # the ignored files that a tool has written
-    litter: Dict[str, str]  # the blob that the tests left at a path
+    test_output: Dict[str, str]  # the blob that the tests left at a path
     skipped: Dict[str, str]  # why the last staging passed over a new file
 
 
 def load() -> State:
-    with open(os.path.join(STATE, "state.json")) as file:
-        state: State = json.load(file)
+    state: State = json.loads(contents(f"{STATE}/state.json"))
     return state
 
 
 def save(state: State) -> None:
-    path = os.path.join(STATE, "state.json")
-    with open(path + ".new", "w") as file:
-        json.dump(state, file)
-    os.replace(path + ".new", path)
+    replace(f"{STATE}/state.json", json.dumps(state).encode())
+
+
+def replace(path: str, data: bytes) -> None:
+    """Writes a file whole or not at all, and keeps its mode."""
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    temporary = os.path.join(os.path.dirname(path), f".{os.getpid()}.swp")
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        if os.path.exists(path):
+            shutil.copymode(path, temporary)
+        os.replace(temporary, path)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)
+        raise Refusal(f"cannot write {short(path)}: {error.strerror}") from None
 
 
 def take() -> dict[str, object]:
@@ -57,87 +74,69 @@ def take() -> dict[str, object]:
     program = shutil.which("git")
     if not program:
         raise Refusal("git is not on the sandbox's PATH: install it, or use an image that has it")
-    create()
+    git.run("init", "--quiet", "--template=")
+    own_rules = contents(".git/info/exclude") if os.path.isfile(".git/info/exclude") else b""
+    replace(f"{git.DIR}/config", contents(f"{git.DIR}/config") + CONFIG)
+    replace(f"{git.DIR}/info/attributes", ATTRIBUTES)
+    replace(f"{git.DIR}/info/exclude", b"\n".join([*ALWAYS_IGNORED, own_rules]))
     with open(RESERVE, "wb") as reserve, contextlib.suppress(OSError):
         os.posix_fallocate(reserve.fileno(), 0, RESERVE_SIZE)
     add([path for path in starting_files("") if storable(path)])
     status = git.split(git.run("status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"))
     ignored = [entry[3:] for entry in status if entry.startswith(("!!", "??"))]
-    save({"base": write_tree(), "ignored": ignored, "ignored_edits": [], "litter": {}, "skipped": {}})
-    has_perl = git.attempt([*git.COMMAND, "grep", "-P", r"\d+", "--", ".git"]).returncode == 1
+    save({"base": git.write_tree(), "ignored": ignored, "ignored_edits": [], "test_output": {}, "skipped": {}})
+    # With nothing to search, a git that has Perl's expressions finds no match, and any other fails.
+    has_perl = git.attempt("grep", "-P", r"\d+", "--", ".git").returncode == 1
     return {
         "shell": shutil.which("bash") or "sh",
         "syntax": "-P" if has_perl else "-E",
-        "git": [program, *git.COMMAND[1:]],
+        "git": [program, *git.OPTIONS],
         "env": [f"{name}={value}" for name, value in git.ENV.items()],
     }
 
 
-def create() -> None:
-    done = git.attempt(["git", "init", "--quiet", "--bare", "--template=", git.DIR])
-    if done.returncode != 0:
-        raise Refusal("git init failed: " + done.stderr.decode(errors="replace"))
-    os.makedirs(os.path.join(git.DIR, "info"), exist_ok=True)
-    exclude = "\n".join(LITTER) + "\n"
-    if os.path.isfile(".git/info/exclude"):
-        with open(".git/info/exclude", errors="surrogateescape") as file:
-            exclude += file.read()
-    for name, text in ("config", CONFIG), ("info/attributes", ATTRIBUTES), ("info/exclude", exclude):
-        with open(os.path.join(git.DIR, name), "a", errors="surrogateescape") as file:
-            file.write(text)
-
-
 def starting_files(prefix: str) -> list[str]:
     """Lists what a directory's own repository tracks, and the rest that is not ignored, submodules included."""
-    directory = os.path.join(ROOT, prefix)
-    own = ["git", "-C", directory, "--git-dir", ".git", "-c", "core.fsmonitor=", "ls-files", "-z"]
-    others = ["git", "-C", directory, "--git-dir", git.DIR, "--work-tree", ".", "ls-files", "-zo", "--exclude-standard"]
+    there = ["-C", os.path.join(ROOT, prefix), "--work-tree", "."]
+    own = git.attempt(*there, "--git-dir", ".git", "-c", "core.fsmonitor=", "ls-files", "-z")
+    others = git.attempt(*there, "ls-files", "-zo", "--exclude-standard")
     found = []
-    for name in {name.rstrip("/") for command in (own, others) for name in git.split(git.attempt(command).stdout)}:
-        path = prefix + name
-        if os.path.isdir(path) and not os.path.islink(path):
-            found += starting_files(path + "/")
-        else:
-            found.append(path)
+    for path in {prefix + name.rstrip("/") for name in git.split(own.stdout + others.stdout)}:
+        found += starting_files(path + "/") if os.path.isdir(path) and not os.path.islink(path) else [path]
     return found
 
 
 def storable(path: str) -> bool:
     """Reports whether a path is a link or a readable file, and does not lie behind a link."""
     parent = os.path.dirname(os.path.join(ROOT, path))
-    if parent not in _real:
-        _real[parent] = os.path.realpath(parent) == parent
-    return _real[parent] and (os.path.islink(path) or os.path.isfile(path) and os.access(path, os.R_OK))
+    return real_path(parent) == parent and (os.path.islink(path) or os.path.isfile(path) and os.access(path, os.R_OK))
 
 
-_real: dict[str, bool] = {}
+real_path = functools.lru_cache(maxsize=None)(os.path.realpath)
 
 
 def add(paths: list[str]) -> None:
     git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=git.join(sorted(paths)))
 
 
-def write_tree(index: str = "") -> str:
-    return git.run("write-tree", index=index).decode().strip()
-
-
 def was_ignored(path: str, ignored: set[str]) -> bool:
-    parents = (path[: at + 1] for at, char in enumerate(path) if char == "/")
-    return path in ignored or any(parent in ignored for parent in parents)
+    """Reports whether a path was ignored at the start. It stays so, whatever the model does to the rules."""
+    return path in ignored or any(folder + "/" in ignored for folder in folders(path))
 
 
 def stage() -> str:
     """Records the workspace as it is now, and returns the tree."""
-    git.unlock()
+    for lock in glob.glob(glob.escape(git.DIR) + "/*.lock"):  # of a git that was killed
+        os.unlink(lock)
     if shutil.disk_usage(STATE).free < RESERVE_SIZE // 2:
         os.truncate(RESERVE, 0)
     state = load()
-    git.attempt([*git.COMMAND, "add", "--update", "--ignore-errors"])
+    git.attempt("add", "--update", "--ignore-errors")
     ignored, new, state["skipped"] = set(state["ignored"]), [], {}
-    for name in git.split(git.run("ls-files", "-z", "--others", "--exclude-standard")):
+    for name in git.unignored():
         if was_ignored(name, ignored):
             continue
-        for path in starting_files(name) if name.endswith("/") else [name]:
+        for path in starting_files(name) if name.endswith("/") else [name]:  # git names only the top of a repository
             if not storable(path):
                 state["skipped"][path] = "unreadable"
             elif os.lstat(path).st_size > MAX_NEW_FILE:
@@ -147,4 +146,64 @@ def stage() -> str:
     if new:
         add(new)
     save(state)
-    return write_tree()
+    return git.write_tree()
+
+
+def check_out(tree: str) -> None:
+    """Makes the workspace that tree, but for the files that git ignores."""
+    changes = git.changes(stage(), tree)
+    if changes:
+        git.run("read-tree", "--reset", "-u", tree)
+    for change in changes:
+        drop_bytecode(change.path)
+
+
+def apply(patch: str) -> None:
+    git.run("apply", "--index", "--whitespace=nowarn", stdin=patch.encode())
+
+
+def drop_bytecode(path: str) -> None:
+    """Removes a module's cached bytecode, which Python would trust after a change of equal size within a second."""
+    folder, name = os.path.split(glob.escape(path))
+    for cached in glob.glob(os.path.join(folder, "__pycache__", name[:-2] + "*")) if name.endswith(".py") else []:
+        os.unlink(cached)
+
+
+def is_ignored(name: str) -> bool:
+    if ".git" in name.split("/") or was_ignored(name, set(load()["ignored"])):
+        return True
+    return git.attempt("check-ignore", "--quiet", "--", "./" + name).returncode == 0
+
+
+def record_ignored_edit(name: str, data: bytes) -> None:
+    """Notes that data is about to replace an ignored file, and saves what the edits started from."""
+    state = load()
+    if name not in state["ignored_edits"]:
+        state["ignored_edits"].append(name)
+        save(state)
+    saved = f"{STATE}/{state['ignored_edits'].index(name)}"
+    if not same(name, saved + ".edited"):  # this is the first edit, or a build has written the file since the last
+        if os.path.exists(name):
+            os.replace(shutil.copy2(name, saved + ".new"), saved + ".original")
+        elif os.path.exists(saved + ".original"):
+            os.unlink(saved + ".original")
+    replace(saved + ".edited", data)
+
+
+def undo_ignored_edits() -> list[str]:
+    """Takes back the edits, but for those that a build has overwritten, and returns the files' names."""
+    undone = []
+    for number, name in enumerate(load()["ignored_edits"]):
+        original, edited = f"{STATE}/{number}.original", f"{STATE}/{number}.edited"
+        if same(name, edited) and is_ignored(name):
+            os.unlink(edited)
+            os.unlink(name)
+            if os.path.exists(original):
+                shutil.copy2(original, name)  # with its old time, so that a build can tell that it is stale
+            drop_bytecode(name)
+            undone.append(name)
+    return undone
+
+
+def same(a: str, b: str) -> bool:
+    return os.path.isfile(a) and os.path.isfile(b) and filecmp.cmp(a, b, shallow=False)

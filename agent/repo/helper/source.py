@@ -1,4 +1,4 @@
-"""Text files, decoded in a way that gives the same bytes back."""
+"""Finds the file that a model names and reads it, in a way that gives the same bytes back. Holds read_file."""
 
 from __future__ import annotations
 
@@ -6,30 +6,55 @@ import codecs
 import os
 import re
 
-from workspace import Refusal, short
+from workspace import ROOT, Refusal, contents, fitting, inside, short, some
 
 MAX_FILE = 32 << 20
-MARKS = (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")
+MAX_LINES = 500
+MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+# Python's and Ruby's way to name an encoding, in one of the first two lines.
 DECLARATION = re.compile(rb"(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
+# What the error handler surrogateescape makes of a byte that is not text.
+UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def read(filepath: str, start_line: int = 0, end_line: int = 0) -> str:
+    """Returns numbered lines. A negative number counts from the end."""
+    source = Source(existing_file(filepath))
+    text = lines(source.text)
+    if not text:
+        return f"[{source.name} is empty.]"
+    first = max(start_line + len(text) + 1 if start_line < 0 else start_line, 1)
+    last = min(end_line + len(text) + 1 if end_line < 0 else end_line or len(text), len(text))
+    if first > len(text):
+        raise Refusal(f"start_line is {first}, but {source.name} has {len(text)} lines")
+    if last < first:
+        raise Refusal(f"end_line ({end_line}) is before start_line ({first})")
+    shown = fitting(numbered(text, first, min(last, first + MAX_LINES)), MAX_LINES)
+    following = first + len(shown)
+    shown += source.encoding_note(first, following - 1)
+    if following <= last:
+        shown.append(f"[Lines {first}-{following - 1} of {len(text)} shown. Go on with start_line={following}.]")
+    return "\n".join(shown)
 
 
 class Source:
-    """A file's text, with its own line ends and without its byte order mark."""
+    """A file's text, with its own line ends and without its byte order mark.
+
+    The encoding is the one that the file states, or else UTF-8: it is never guessed. A byte that does not fit is
+    U+FFFD in text, which a model sees, and a surrogate at the same offset in exact, which encodes to the byte again.
+    """
 
     def __init__(self, path: str) -> None:
         self.name = short(path)
         if os.path.getsize(path) > MAX_FILE:
             raise Refusal(f"{self.name} is over {MAX_FILE >> 20} MiB: use a shell command on it")
-        with open(path, "rb") as file:
-            data = file.read()
-        self.mark, self.encoding = next((m for m in MARKS if data.startswith(m[0])), (b"", ""))
-        data = data[len(self.mark) :]
-        self.encoding = self.encoding or guess(data)
-        if not reversible(data, self.encoding):
-            self.encoding = "latin-1"
-        self.text = data.decode(self.encoding, "surrogateescape")
-        if "\0" in self.text[:8000]:
-            raise Refusal(f"{self.name} is a binary file of {len(self.mark) + len(data)} bytes")
+        data = contents(path)
+        self.mark = next(filter(data.startswith, MARKS), b"")
+        self.encoding = encoding_of(self.mark, data)
+        self.exact = data[len(self.mark) :].decode(self.encoding, "surrogateescape")
+        self.text = self.exact if self.exact.isascii() else UNDECODED.sub("\ufffd", self.exact)
+        if "\0" in self.text[:8000]:  # git's own test
+            raise Refusal(f"{self.name} is a binary file of {len(data)} bytes")
 
     def encode(self, text: str) -> bytes:
         try:
@@ -38,20 +63,23 @@ class Source:
             char = text[error.start]
             raise Refusal(f"{self.name} is in {self.encoding}, which has no {char!r}: use an escape") from None
 
+    def encoding_note(self, first: int = 1, last: int | None = None) -> list[str]:
+        """Returns a note that names the first of these lines with a byte that is not text, if one has."""
+        for number, line in enumerate(lines(self.exact)[first - 1 : last] if self.text != self.exact else [], first):
+            if UNDECODED.search(line):
+                meaning = f"Each \ufffd stands for a byte that an edit keeps; new text is written as {self.encoding}."
+                return [f"[{self.name}:{number} is not {self.encoding}. {meaning}]"]
+        return []
 
-def guess(data: bytes) -> str:
-    declared = DECLARATION.match(data[:500])
-    if declared and reversible(data, declared[1].decode()):
-        return declared[1].decode()
-    # One stray byte does not make the rest of a UTF-8 file something else.
-    return "utf-8" if data.isascii() or not data.decode(errors="ignore").isascii() else "cp1252"
 
-
-def reversible(data: bytes, encoding: str) -> bool:
+def encoding_of(mark: bytes, data: bytes) -> str:
+    """Returns the encoding that a file states, if Python has it and it gives every byte back, or else UTF-8."""
+    declared, body = DECLARATION.match(data[:500]), data[len(mark) :]
+    name = MARKS.get(mark) or (declared[1].decode() if declared else "utf-8")
     try:
-        return data.decode(encoding, "surrogateescape").encode(encoding, "surrogateescape") == data
+        return name if body.decode(name, "surrogateescape").encode(name, "surrogateescape") == body else "utf-8"
     except (LookupError, UnicodeError):
-        return False
+        return "utf-8"
 
 
 def lines(text: str) -> list[str]:
@@ -68,3 +96,40 @@ def numbered(all_lines: list[str], first: int, last: int, width: int = 2000) -> 
 
 def cut(line: str, width: int) -> str:
     return line if len(line) <= width else f"{line[:width]}[... {len(line) - width} more characters]"
+
+
+def resolve(path: str) -> str:
+    """Returns the absolute form of a path that the model wrote. The sandbox decides what can be reached, not this."""
+    if "\0" in path:
+        raise Refusal("the path holds a NUL character")
+    if not inside(path) and (path + "/").startswith("/testbed/"):
+        path = "." + path[len("/testbed") :]
+    for prefix, variable in ("$TMPDIR/", "TMPDIR"), ("${TMPDIR}/", "TMPDIR"), ("~/", "HOME"):
+        if path.startswith(prefix):
+            path = os.path.join(os.environ.get(variable, "/tmp"), path[len(prefix) :])
+    return os.path.normpath(os.path.join(ROOT, path))
+
+
+def existing_file(filepath: str) -> str:
+    path = resolve(filepath)
+    if os.path.isdir(path):
+        raise Refusal(f"{short(path)} is a directory, which holds: {some(sorted(os.listdir(path)), 30)}")
+    if not os.path.exists(path):
+        raise Refusal(f"there is no file {filepath}.{suggest(path)}")
+    if not os.path.isfile(path):  # reading a pipe would wait for ever
+        raise Refusal(f"{short(path)} is not an ordinary file")
+    return path
+
+
+def suggest(path: str) -> str:
+    """Names the files that a wrong path may have meant."""
+    import difflib
+
+    import git
+
+    files, name = git.files(), os.path.basename(path)
+    names = difflib.get_close_matches(name, {os.path.basename(file) for file in files}, 3, 0.75)
+    near = [file for file in files if os.path.basename(file) in (names[:1] if name in names else names)]
+    if near:
+        return f" Did you mean: {', '.join(difflib.get_close_matches(short(path), near, 5, 0))}?"
+    return f" The repository has: {some(files, 20)}" if 0 < len(files) <= 20 else ""

@@ -8,8 +8,8 @@ from typing import Iterator, NamedTuple
 
 import git
 import pysymbols
-from source import Source, cut, lines
-from workspace import ROOT, Refusal, existing_file, fitting, short, some
+from source import Source, cut, existing_file, lines
+from workspace import ROOT, Refusal, fitting, short, some
 
 MAX_HITS = 100
 PROSE = tuple(".md .rst .txt .po .pot .html .json .csv .svg .lock .map .min.js".split())
@@ -40,49 +40,49 @@ class Hit(NamedTuple):
 
 
 def definitions(name: str) -> str:
+    """Prefers those in the class or module that name gives, and functions and classes to assignments."""
     *owners, last = parts(name)
     pattern = re.compile("|".join(f"(?:{form})" for form in DEFINITIONS).replace("NAME", re.escape(last)))
+    likely = re.compile(rf"(?m)(?:def|class)\s+{re.escape(last)}\b|^\s*{re.escape(last)}\s*[:=]")
     hits: list[Hit] = []
     owned: list[Hit] = []
     assigned: list[Hit] = []
     for path, text in sources(last):
-        likely = re.search(rf"(?m)(?:def|class)\s+{re.escape(last)}\b|^\s*{re.escape(last)}\s*[:=]", text)
-        if is_python(path) and not likely:
+        if path.endswith(pysymbols.SUFFIXES) and not likely.search(text):  # parsing is the slow part
             continue
-        tree, text_lines = pysymbols.parse(text) if is_python(path) else None, lines(text)
+        tree, text_lines = pysymbols.parse(path, text), lines(text)
         if tree:
-            for found in pysymbols.definitions(tree, last):
-                hit = Hit(path, found.line, text_lines[found.line - 1])
-                (assigned if found.assignment else hits).append(hit)
-                if owners and owners[-1] == (found.owner or module_name(path)):
+            module = os.path.basename(re.sub(r"(/__init__)?\.pyi?$", "", path))
+            for line, owner, is_assignment in pysymbols.definitions(tree, last):
+                hit = Hit(path, line, text_lines[line - 1])
+                (assigned if is_assignment else hits).append(hit)
+                if owners and owners[-1] == (owner or module):
                     owned.append(hit)
-        elif not path.endswith(PROSE):
+        else:
             matched = [hit for hit in matching(path, text_lines, last) if defines(pattern, hit.text)]
             hits += matched
             owned += [hit for hit in matched if owners and owners[-1] in hit.text]
     if not hits and not assigned:
         return f"No definition of {last} was found. It may come from a dependency, or be spelled otherwise."
-    return describe(sorted(owned or hits or assigned, key=lambda hit: is_test(hit.path)), "Give it as Class.method")
+    return describe(sorted(owned or hits or assigned, key=in_test), "Give it as Class.method")
 
 
 def references(name: str, filepath: str = "", line: int = 0) -> str:
+    """Lists the uses in the definition's own file first, and those in tests last."""
     last = parts(name)[-1]
     home = short(existing_file(filepath)) if filepath else ""
-    if home and line and is_python(home):
+    if line and home.endswith(pysymbols.SUFFIXES):
         text = Source(home).text
-        tree = pysymbols.parse(text)
+        tree = pysymbols.parse(home, text)
         scope = tree and pysymbols.local_scope(tree, last, line)
         if scope:
-            return describe(at_lines(home, text, pysymbols.references(scope, last, local=True)), "")
+            return describe(at_lines(home, text, pysymbols.references(scope, last, local=True)), "Read it")
     hits = []
     for path, text in sources(last):
-        tree = pysymbols.parse(text) if is_python(path) else None
-        if tree:
-            hits += at_lines(path, text, pysymbols.references(tree, last))
-        elif not path.endswith(PROSE):
-            hits += matching(path, lines(text), last)
+        tree = pysymbols.parse(path, text)
+        hits += at_lines(path, text, pysymbols.references(tree, last)) if tree else matching(path, lines(text), last)
     hits = [hit for hit in hits if (hit.path, hit.line) != (home, line)]
-    hits.sort(key=lambda hit: (hit.path != home, is_test(hit.path)))
+    hits.sort(key=lambda hit: (hit.path != home, in_test(hit)))
     return describe(hits, "Search those files for the name") if hits else f"No references to {last} were found."
 
 
@@ -96,12 +96,11 @@ def parts(name: str) -> list[str]:
 
 
 def sources(name: str) -> Iterator[tuple[str, str]]:
-    """Yields the path and the text of each file in which name occurs as a word."""
-    grep = [*git.COMMAND, "grep", "-lzIwF", "-e", name]
-    paths = git.split(git.attempt(grep).stdout) + git.split(git.run("ls-files", "-zo", "--exclude-standard"))
-    for path in sorted(paths):
+    """Yields the path and the text of each file of code that may have name in it."""
+    # git grep sees only the files in the index, so all newer ones are read.
+    for path in sorted(git.split(git.attempt("grep", "-lzIwF", "-e", name).stdout) + git.unignored()):
         try:
-            text = Source(path).text if os.path.isfile(path) else ""
+            text = Source(path).text if os.path.isfile(path) and not path.endswith(PROSE) else ""
         except (Refusal, OSError):
             continue
         if name in text:
@@ -114,6 +113,7 @@ def matching(path: str, text_lines: list[str], name: str) -> list[Hit]:
 
 
 def defines(pattern: re.Pattern[str], line: str) -> bool:
+    # The patterns backtrack, so they are kept from long lines.
     return len(line) < 500 and not COMMENT.match(line) and bool(pattern.search(line))
 
 
@@ -122,21 +122,13 @@ def at_lines(path: str, text: str, numbers: list[int]) -> list[Hit]:
     return [Hit(path, number, text_lines[number - 1]) for number in numbers]
 
 
-def is_python(path: str) -> bool:
-    return path.endswith((".py", ".pyi"))
-
-
-def is_test(path: str) -> bool:
-    return bool(re.search(r"(?:^|[/_.])(?:tests?|spec)[/_.]", path))
-
-
-def module_name(path: str) -> str:
-    return os.path.basename(re.sub(r"(/__init__)?\.pyi?$", "", path))
+def in_test(hit: Hit) -> bool:
+    return bool(re.search(r"(?:^|[/_.])(?:tests?|spec)[/_.]", hit.path))
 
 
 def describe(hits: list[Hit], advice: str) -> str:
     shown = fitting([f"{os.path.join(ROOT, hit.path)}:{hit.line} {cut(hit.text, 200)}" for hit in hits], MAX_HITS)
     rest = list(dict.fromkeys(hit.path for hit in hits[len(shown) :]))
     if rest:
-        shown.append(f"[{len(shown)} of {len(hits)} shown. The rest are in {some(rest, 8)}. {advice or 'Read it'}.]")
+        shown.append(f"[{len(shown)} of {len(hits)} shown. The rest are in {some(rest, 8)}. {advice}.]")
     return "\n".join(shown)

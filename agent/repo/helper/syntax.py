@@ -1,71 +1,51 @@
 """Finds syntax errors, with the parsers at hand."""
 
-from __future__ import annotations
-
 import importlib
 import json
 import os
-import re
 import subprocess
 import warnings
-from typing import NamedTuple
 
-from workspace import short
+from workspace import contents, short
 
 CHECKERS = {
-    ".go": ["gofmt", "-l"],
-    ".js": ["node", "--check"],
-    ".cjs": ["node", "--check"],
-    ".mjs": ["node", "--check"],
-    ".sh": ["bash", "-n"],
-    ".bash": ["bash", "-n"],
-    ".rb": ["ruby", "-c"],
-    ".php": ["php", "-l"],
+    ".go": "gofmt -l",
+    ".js": "node --check",
+    ".cjs": "node --check",
+    ".mjs": "node --check",
+    ".sh": "bash -n",
+    ".bash": "bash -n",
+    ".rb": "ruby -c",
+    ".php": "php -l",
 }
 
 
-class Problem(NamedTuple):
-    text: str
-
-    @property
-    def kind(self) -> str:
-        """What stays the same when an edit elsewhere moves the error."""
-        return re.sub(r"\d+", "", self.text)
-
-
-def check(path: str) -> Problem | None:
-    """Returns the first syntax error of a file. A language without a parser here has none."""
+def check(path: str) -> str:
+    """Returns the first syntax error of a file, or "". A language without a parser here has none."""
     suffix = os.path.splitext(path)[1]
-    if suffix in CHECKERS:
-        return run([*CHECKERS[suffix], os.path.join(".", short(path))])
     try:
-        with open(path, "rb") as file:
-            parse(file.read() if suffix in (".py", ".pyi", ".json", ".toml") else b"", suffix)
+        if suffix in CHECKERS:
+            return run(CHECKERS[suffix], os.path.join(".", short(path)))  # a name may begin with a dash
+        if suffix in (".py", ".pyi"):
+            warnings.simplefilter("ignore")
+            # Compiling finds more than parsing does, such as a return outside a function.
+            compile(contents(path), "<file>", "exec", dont_inherit=True)
+        elif suffix == ".json":
+            json.loads(contents(path))
+        elif suffix == ".toml":
+            importlib.import_module("tomllib").loads(contents(path).decode("utf-8-sig"))  # from Python 3.11
     except SyntaxError as error:
-        return Problem(f"line {error.lineno}: {error.msg}\n{(error.text or '').rstrip()[:200]}".rstrip())
+        return f"line {error.lineno}: {error.msg}\n{(error.text or '').rstrip()[:200]}".rstrip()
     except ValueError as error:
-        return Problem(str(error))
-    except (ImportError, MemoryError, RecursionError):
-        pass
-    return None
+        return str(error)
+    except (ImportError, MemoryError, RecursionError, OSError, subprocess.TimeoutExpired):
+        pass  # the parser is missing or gave up, which says nothing about the file
+    return ""
 
 
-def parse(data: bytes, suffix: str) -> None:
-    if suffix in (".py", ".pyi"):
-        warnings.simplefilter("ignore")
-        compile(data, "<file>", "exec", dont_inherit=True)
-    elif suffix == ".json":
-        json.loads(data)
-    elif suffix == ".toml":
-        importlib.import_module("tomllib").loads(data.decode("utf-8-sig"))
-
-
-def run(command: list[str]) -> Problem | None:
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
-    except (OSError, subprocess.TimeoutExpired):
-        return None
+def run(checker: str, path: str) -> str:
+    done = subprocess.run([*checker.split(), path], stdin=subprocess.DEVNULL, capture_output=True, timeout=20)
     report = (done.stderr or done.stdout).decode(errors="replace").strip()
-    if done.returncode <= 0 or os.path.basename(command[-1]) not in report:  # the checker itself may be broken
-        return None
-    return Problem("\n".join(line[:200] for line in report.splitlines()[:5]))
+    if done.returncode <= 0 or os.path.basename(path) not in report:  # the checker itself may be broken
+        return ""
+    return "\n".join(line[:200] for line in report.splitlines()[:5])

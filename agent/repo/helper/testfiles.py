@@ -7,6 +7,8 @@ import posixpath
 import re
 from typing import Callable, Iterable
 
+from workspace import folders
+
 TEST_NAME = re.compile(
     r"""(
         (?i:tests?|specs?)([._-].*)?\.\w+  |  .*[._-](?i:tests?|spec|unittest|cy)\.\w+
@@ -80,7 +82,3 @@ class Layout:
         return folder in self.tested and bool(
             FOLDER.fullmatch(name) or PERHAPS_FOLDER.fullmatch(name) and not in_package
         )
-
-
-def folders(path: str) -> list[str]:
-    return [path[:at] for at, char in enumerate(path) if char == "/"]

@@ -1,28 +1,17 @@
-"""Paths in the workspace, and what all operations share."""
+"""What all operations share: where things lie, how to refuse, and how much a tool may say."""
 
 from __future__ import annotations
 
 import os
 
 ROOT = os.getcwd()
+# The helper's own directory, outside the workspace, holds the snapshot too.
 STATE = os.path.dirname(os.path.abspath(__file__))
 MAX_OUTPUT = 10_000
 
 
 class Refusal(Exception):
     """Why an operation cannot be done, in words for the model."""
-
-
-def resolve(path: str) -> str:
-    """Returns the absolute form of a path that the model wrote."""
-    if "\0" in path:
-        raise Refusal("the path holds a NUL character")
-    if not inside(path) and (path + "/").startswith("/testbed/"):
-        path = "." + path[len("/testbed") :]
-    for prefix, variable in ("$TMPDIR/", "TMPDIR"), ("${TMPDIR}/", "TMPDIR"), ("~/", "HOME"):
-        if path.startswith(prefix):
-            path = os.path.join(os.environ.get(variable, "/tmp"), path[len(prefix) :])
-    return os.path.normpath(os.path.join(ROOT, path))
 
 
 def inside(path: str) -> bool:
@@ -34,37 +23,9 @@ def short(path: str) -> str:
     return os.path.relpath(path, ROOT) if inside(path) else path
 
 
-def existing_file(filepath: str) -> str:
-    path = resolve(filepath)
-    if os.path.isdir(path):
-        raise Refusal(f"{short(path)} is a directory, which holds: {some(sorted(os.listdir(path)), 30)}")
-    if not os.path.exists(path):
-        raise Refusal(f"there is no file {filepath}.{suggest(path)}")
-    if not os.path.isfile(path):
-        raise Refusal(f"{short(path)} is not an ordinary file")
-    return path
-
-
-def existing_directory(directory: str = "") -> str:
-    path = resolve(directory)
-    if not os.path.isdir(path):
-        top = sorted(name + "/" for name in os.listdir(ROOT) if os.path.isdir(name) and not name.startswith("."))
-        raise Refusal(f"there is no directory {directory}. The repository's root, '.', has: {some(top, 30) or 'none'}")
-    return path
-
-
-def suggest(path: str) -> str:
-    """Names the files that a wrong path may have meant."""
-    import difflib
-
-    import git
-
-    files, name = git.files(), os.path.basename(path)
-    names = difflib.get_close_matches(name, {os.path.basename(file) for file in files}, 3, 0.75)
-    near = [file for file in files if os.path.basename(file) in (names[:1] if name in names else names)]
-    if near:
-        return f" Did you mean: {', '.join(difflib.get_close_matches(short(path), near, 5, 0))}?"
-    return f" The repository has: {some(files, 20)}" if 0 < len(files) <= 20 else ""
+def folders(path: str) -> list[str]:
+    """Returns the directories above a relative path, outermost first."""
+    return [path[:at] for at, char in enumerate(path) if char == "/"]
 
 
 def some(names: list[str], few: int) -> str:
@@ -72,7 +33,7 @@ def some(names: list[str], few: int) -> str:
 
 
 def fitting(lines: list[str], most: int) -> list[str]:
-    """Returns the first lines that fit in a tool's output."""
+    """Returns the first lines that fit in a tool's output, and at least one."""
     size = 0
     for count, line in enumerate(lines[:most]):
         size += len(line.encode(errors="replace")) + 1
@@ -81,10 +42,6 @@ def fitting(lines: list[str], most: int) -> list[str]:
     return lines[:most]
 
 
-def drop_bytecode(path: str) -> None:
-    """Removes a module's cached bytecode, which Python would trust after a change of equal size within a second."""
-    cache, name = os.path.join(os.path.dirname(path), "__pycache__"), os.path.basename(path)
-    if name.endswith(".py") and os.path.isdir(cache):
-        for cached in os.listdir(cache):
-            if cached.startswith(name[:-2]):
-                os.unlink(os.path.join(cache, cached))
+def contents(path: str, limit: int = -1) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(limit)

@@ -1,12 +1,19 @@
 // Package mirror copies a work tree for a model to work on, without its git
 // directories, secrets, virtualenvs and caches, and without what git ignores but
 // for the dependencies and builds that its toolchain needs.
+//
+// [Scan] makes a [Plan] of what to copy, by the rules in rules.go. A [Sync] keeps
+// the copy and the work tree alike afterwards.
 package mirror
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -18,13 +25,9 @@ import (
 
 // Limits on what is copied.
 const (
-	MaxBytes = 10 << 30
-	MaxFiles = 1_000_000
+	maxBytes = 10 << 30
+	maxFiles = 1_000_000
 )
-
-// Rules are the user's say in what is copied. Globs are as in .gitignore, and
-// Include outranks every reason to leave something out.
-type Rules struct{ Include, Exclude []string }
 
 // A Plan lists what a copy will hold. Its paths are from the root, with slashes.
 type Plan struct {
@@ -44,38 +47,39 @@ type Plan struct {
 	synced         map[string]pair
 	entries        []entry
 	bytes          int64
-	sizes          map[string]int64 // of each top-level entry
-	skipped, built string           // the last such directories that the walk has entered
+	skipped, built string // the last such directories that the walk has entered
 }
 
+// An entry is a file, link or directory that is copied.
 type entry struct {
 	name  string
 	info  fs.FileInfo
 	built string // the path in Built that it lies under, if any
 }
 
-// Scan plans the copy of root.
-func Scan(ctx context.Context, root string, rules Rules) (p *Plan, err error) {
-	p = &Plan{root: root}
-	if p.include, err = compile(rules.Include); err != nil {
+// Scan plans the copy of root. The globs are the user's, as in .gitignore, and
+// include outranks every reason to leave something out.
+func Scan(ctx context.Context, root string, include, exclude []string) (*Plan, error) {
+	included, includeErr := compile(include)
+	excluded, excludeErr := compile(exclude)
+	if err := cmp.Or(includeErr, excludeErr); err != nil {
 		return nil, err
 	}
-	if p.exclude, err = compile(rules.Exclude); err != nil {
-		return nil, err
-	}
-	err = p.scan(ctx)
+	p := &Plan{root: root, include: included, exclude: excluded}
+	err := p.scan(ctx)
 	p.dropBuiltSecrets()
 	return p, err
 }
 
+// scan walks the root in lexical order, which has each directory before its contents.
 func (p *Plan) scan(ctx context.Context) (err error) {
-	if p.Tree, err = hostgit.ReadTree(ctx, p.root); err != nil {
+	p.Tree, err = hostgit.ReadTree(ctx, p.root)
+	if err != nil {
 		return err
 	}
-	p.sizes = map[string]int64{}
 	return filepath.WalkDir(p.root, func(file string, d fs.DirEntry, err error) error {
 		if file == p.root || ctx.Err() != nil {
-			return errorOf(ctx, err)
+			return cmp.Or(err, ctx.Err())
 		}
 		name, _ := filepath.Rel(p.root, file)
 		name = filepath.ToSlash(name)
@@ -84,37 +88,50 @@ func (p *Plan) scan(ctx context.Context) (err error) {
 			return nil
 		}
 		info, err := d.Info()
-		if err != nil {
-			return nil // it has just been removed
-		}
-		if same(info, p.synced[name].original) || !p.leavesOut(name, d) {
-			return p.add(name, info)
-		}
-		if !d.IsDir() {
+		switch {
+		case err != nil: // it has just been removed
 			return nil
-		}
-		if !under(name, p.skipped) {
+		case same(info, p.synced[name].original) || !p.leavesOut(name, d):
+			return p.add(name, info)
+		case !d.IsDir():
+			return nil
+		case !Under(name, p.skipped):
 			p.skipped = name
 		}
 		// Only a path that is spelled out reaches into a folder of keys or a virtualenv.
-		plain := len(p.Ignored) > 0 && p.Ignored[len(p.Ignored)-1] == p.skipped
-		if !isGit(name) && (p.include.reachesInto(name) || plain && p.include.mayMatchBelow(name)) {
+		onlyIgnored := len(p.Ignored) > 0 && p.Ignored[len(p.Ignored)-1] == p.skipped
+		if !isGit(name) && (p.include.reachesInto(name) || onlyIgnored && p.include.mayMatchBelow(name)) {
 			return nil
 		}
 		return fs.SkipDir
 	})
 }
 
-// under reports whether name is dir or lies in it.
-func under(name, dir string) bool { return dir != "" && strings.HasPrefix(name+"/", dir+"/") }
-
-func isGit(name string) bool { return strings.EqualFold(path.Base(name), ".git") }
-
-func errorOf(ctx context.Context, err error) error {
-	if err != nil {
-		return err
+// add takes an entry into the plan. Past a limit it fails, and names the largest
+// part of the root so far.
+func (p *Plan) add(name string, info fs.FileInfo) error {
+	e := entry{name: name, info: info}
+	if Under(name, p.built) {
+		e.built = p.built
 	}
-	return ctx.Err()
+	p.entries = append(p.entries, e)
+	p.bytes += info.Size()
+	if p.bytes <= maxBytes && len(p.entries) <= maxFiles {
+		return nil
+	}
+	sizes := map[string]int64{}
+	for _, e := range p.entries {
+		top, _, _ := strings.Cut(e.name, "/")
+		sizes[top] += e.info.Size()
+	}
+	largest := slices.MaxFunc(slices.Sorted(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
+	return fmt.Errorf("%s has over %d GiB or %d files: exclude what the tests do not need, such as %s",
+		p.root, maxBytes>>30, maxFiles, largest)
+}
+
+// Under reports whether name is one of dirs or lies in one.
+func Under(name string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return dir != "" && strings.HasPrefix(name+"/", dir+"/") })
 }
 
 // Absent returns the paths that the root has and the copy has not, but for
@@ -123,88 +140,98 @@ func (p *Plan) Absent() []string {
 	return slices.Concat(p.Secrets, p.Excluded, p.Unreadable, p.Venvs, p.Pinned)
 }
 
-// Has reports whether the copy has a file whose base name matches a pattern.
+// Has reports whether the project has a file whose base name matches a pattern.
 func (p *Plan) Has(pattern string) bool {
-	return slices.ContainsFunc(p.entries, func(e entry) bool {
-		ok, _ := path.Match(pattern, path.Base(e.name))
-		return ok && !vendored(e.name)
-	})
+	return slices.ContainsFunc(p.entries, func(e entry) bool { return matchesAny(path.Base(e.name), pattern) && !vendored(e.name) })
 }
 
-var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox"}
+// Copy makes the copy at dest. Files keep their modes and times, so that builds
+// stay up to date. Links are never followed.
+func (p *Plan) Copy(ctx context.Context, dest string) error { return p.copy(ctx, dest, p.entries) }
 
-// isCache counts those of bundlers, which write the values in .env into them.
-func isCache(name string) bool {
-	return slices.Contains(caches, path.Base(name)) || strings.HasSuffix("/"+name, "/node_modules/.cache")
+// Freeze saves the files in dir, so that all later copies are alike whatever
+// becomes of the root. Dependencies and builds are too large to hold twice.
+func (p *Plan) Freeze(ctx context.Context, dir string) error {
+	err := p.copy(ctx, dir, slices.DeleteFunc(slices.Clone(p.entries), func(e entry) bool { return e.built != "" }))
+	p.frozen = dir
+	return err
 }
 
-func isEmpty(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	return err == nil && len(entries) == 0
-}
-
-// leavesOut decides on one entry, and notes the reason.
-func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
-	file := filepath.Join(p.root, name)
-	holds := func(mark string) bool {
-		if d.Type().IsRegular() {
-			return false
+// copy is not [os.CopyFS], which loses times and fails at the first file that it cannot read.
+func (p *Plan) copy(ctx context.Context, dest string, entries []entry) error {
+	if err := os.MkdirAll(dest, 0o777); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		err := cmp.Or(ctx.Err(), p.copyEntry(e, filepath.Join(dest, e.name)))
+		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
-		_, err := os.Stat(filepath.Join(file, mark))
-		return err == nil
+		if err != nil && !slices.Contains(p.Unreadable, e.name) {
+			p.Unreadable = append(p.Unreadable, e.name)
+		}
 	}
-	var reason *[]string
-	switch {
-	case isGit(name) || d.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0:
-		return true
-	case p.include.match(name):
-		return false
-	case under(name, p.skipped):
-		return true
-	case p.exclude.match(name):
-		reason = &p.Excluded
-	case isCache(name):
-		return true
-	case vendored(name):
-		return false
-	case holds("pyvenv.cfg") || holds("conda-meta"):
-		reason = &p.Venvs
-	case holds("CMakeCache.txt"):
-		reason = &p.Pinned
-	case secret(file, name, d):
-		reason = &p.Secrets
-	case under(name, p.built) || !p.Tree.Ignores(name) || d.IsDir() && isEmpty(file):
-		return false
-	case needed(p.root, name, d):
-		p.Built, p.built = append(p.Built, name), name
-		return p.synced != nil
-	default:
-		reason = &p.Ignored
-	}
-	*reason = append(*reason, name)
-	return true
+	return nil
 }
 
-// vendored reports whether a path lies among published packages, which hold no
-// secret of the user's.
-func vendored(name string) bool { return strings.Contains("/"+name, "/node_modules/") }
-
-func (p *Plan) add(name string, info fs.FileInfo) error {
-	top, _, _ := strings.Cut(name, "/")
-	e := entry{name: name, info: info}
-	if under(name, p.built) {
-		e.built = p.built
+func (p *Plan) copyEntry(e entry, to string) error {
+	if e.info.IsDir() {
+		return os.MkdirAll(to, 0o777)
 	}
-	p.entries, p.bytes = append(p.entries, e), p.bytes+info.Size()
-	p.sizes[top] += info.Size()
-	if p.bytes <= MaxBytes && len(p.entries) <= MaxFiles {
+	if p.include.match(e.name) { // only then can its directory be left out
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+	}
+	from := filepath.Join(p.root, e.name)
+	if p.frozen != "" && e.built == "" {
+		from = filepath.Join(p.frozen, e.name)
+	}
+	if !e.info.Mode().IsRegular() {
+		target, err := os.Readlink(from)
+		if err != nil {
+			return err
+		}
+		return os.Symlink(relative(target, p.root, e.name), to)
+	}
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return cmp.Or(create(os.OpenFile, to, in, e.info), os.Chtimes(to, e.info.ModTime(), e.info.ModTime()))
+}
+
+// create writes a new file with the permissions of another. Its open is that of
+// package os, or of a [os.Root].
+func create(open func(string, int, fs.FileMode) (*os.File, error), name string, content io.Reader, like fs.FileInfo) error {
+	out, err := open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, content)
+	return errors.Join(err, out.Chmod(like.Mode().Perm()), out.Close())
+}
+
+// relative makes the target of the link at name in root relative, if it lies in
+// root too, so that a copy of the link points into the copy.
+func relative(target, root, name string) string {
+	if within, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(within) {
+		target, _ = filepath.Rel(filepath.Dir(name), within)
+	}
+	return target
+}
+
+// Remove deletes a copy in which nothing runs any more, read-only directories too.
+func Remove(dir string) error {
+	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	for name, size := range p.sizes {
-		if size > p.sizes[top] {
-			top = name
+	_ = filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(file, 0o700)
 		}
-	}
-	return fmt.Errorf("%s has over %d GiB or %d files: exclude what the tests do not need, such as %s",
-		p.root, MaxBytes>>30, MaxFiles, top)
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

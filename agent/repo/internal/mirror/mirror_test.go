@@ -16,7 +16,7 @@ import (
 func copyOf(t *testing.T, root string, include, exclude []string) (*Plan, string) {
 	t.Helper()
 	dest := t.TempDir() + "/copy"
-	plan, err := Scan(t.Context(), root, Rules{include, exclude})
+	plan, err := Scan(t.Context(), root, include, exclude)
 	if err == nil {
 		err = plan.Copy(t.Context(), dest)
 	}
@@ -90,6 +90,8 @@ func TestGlobs(t *testing.T) {
 		{"", "*.log data/", ""},
 		{"", "/*.log x/data", "data/big data/small x/a.log"},
 		{"data/small x/**/*.key", "data *.log", "data/small x/y/t.key"},
+		{"", "da*/ x/**", "a.log"},
+		{"", "{a,b}.log data x", "a.log"},
 		{"*.key .git", "/data x", "a.log t.key"},
 	} {
 		_, dest := copyOf(t, root, strings.Fields(c.include), strings.Fields(c.exclude))
@@ -116,10 +118,10 @@ func TestLinksModesAndTimes(t *testing.T) {
 func TestTooLargeIsRefusedBeforeCopying(t *testing.T) {
 	root := t.TempDir()
 	testrepo.Files{"data/sparse": ""}.Write(t, root)
-	if err := os.Truncate(root+"/data/sparse", MaxBytes+1); err != nil {
+	if err := os.Truncate(root+"/data/sparse", maxBytes+1); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Scan(t.Context(), root, Rules{}); err == nil || !strings.Contains(err.Error(), "such as data") {
+	if _, err := Scan(t.Context(), root, nil, nil); err == nil || !strings.Contains(err.Error(), "such as data") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -129,7 +131,14 @@ func Example() {
 	defer os.RemoveAll(root)
 	_ = os.WriteFile(root+"/.env", []byte("TOKEN=1"), 0o600)
 
-	plan, err := Scan(context.Background(), root, Rules{Exclude: []string{"*.log"}})
+	plan, err := Scan(context.Background(), root, nil, []string{"*.log"})
 	fmt.Println(plan.Secrets, err)
 	// Output: [.env] <nil>
+}
+
+func TestSecretsAreFoundInAnyEncoding(t *testing.T) {
+	root := testrepo.New(t, testrepo.Files{".gitignore": "dist", "package.json": ""})
+	testrepo.Files{".env": "# caf\xe9\nAPI_KEY=0123456789ab\n", "dist/bundle.js": "f('0123456789ab')", "dist/app.js": ""}.Write(t, root)
+	_, dest := copyOf(t, root, nil, nil)
+	testrepo.Contains(t, names(testrepo.Read(t, dest)), "dist/app.js", "!bundle.js")
 }

@@ -1,7 +1,10 @@
 package toolchain
 
 import (
+	"bytes"
 	"context"
+	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -163,4 +166,167 @@ func editables(sites []string) (dirs []string) {
 		}
 	}
 	return slices.Compact(dirs)
+}
+
+// useVenv builds an overlay of a virtualenv: a directory whose packages are links to
+// the real, read-only ones, and whose scripts and editable installs name the
+// copy. One that lay in the project lies at the same place in the copy.
+func (s *setup) useVenv(venv string) error {
+	overlay := filepath.Join(s.Scratch, "venv")
+	if rel, _ := filepath.Rel(s.Root, venv); within(s.Root, venv) {
+		overlay = filepath.Join(s.Copy, rel)
+	}
+	resolved, err := filepath.EvalSymlinks(venv)
+	if err != nil {
+		return err
+	}
+	moves := moves{{venv, overlay}, {resolved, overlay}, {s.Root, s.Copy}}
+	for _, dir := range editables(sitesOf(venv)) {
+		target, err := filepath.EvalSymlinks(dir)
+		switch {
+		case err != nil || within(resolved, target):
+		case within(s.Root, target): // perhaps by way of a link
+			moves = append(moves, move{dir, s.guest(target)})
+		default:
+			s.Notes = append(s.Notes, fmt.Sprintf("the virtualenv imports from %s, which the sandbox can read only if you allow it", dir))
+		}
+	}
+	if err := os.RemoveAll(overlay); err != nil {
+		return err
+	}
+	if err := moves.overlay(resolved, overlay, "."); err != nil {
+		return fmt.Errorf("preparing the virtualenv %s: %w", venv, err)
+	}
+	s.read(resolved)
+	if !within(s.Copy, overlay) {
+		s.read(overlay)
+	}
+	s.allowBase(resolved)
+	s.Path = append(s.Path, filepath.Join(overlay, "bin"))
+	s.Env = append(s.Env, "VIRTUAL_ENV="+overlay, "UV_PROJECT_ENVIRONMENT="+overlay, "UV_NO_SYNC=1")
+	s.Notes = append(s.Notes, "using the virtualenv "+venv)
+	return nil
+}
+
+// allowBase lets the sandbox run the interpreter from which a virtualenv was made.
+func (s *setup) allowBase(venv string) {
+	config, _ := os.ReadFile(filepath.Join(venv, "pyvenv.cfg"))
+	if match := regexp.MustCompile(`(?m)^home *= *(.+?)\s*$`).FindSubmatch(config); match != nil {
+		s.install(filepath.Dir(string(match[1])))
+	}
+	program := filepath.Join(venv, "bin", "python")
+	for range 10 { // each link on the way must be visible
+		target, err := os.Readlink(program)
+		if err != nil {
+			return
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(program), target)
+		}
+		program = target
+		if !within(venv, program) {
+			s.allow(program)
+		}
+	}
+}
+
+// moves lists paths and their replacements. The first that fits is taken.
+type moves []move
+
+type move struct{ from, to string }
+
+// opened matches the directories of a virtualenv that its overlay has of its own.
+var opened = regexp.MustCompile(`^(bin|lib(/[^/]*py[^/]*(/site-packages)?)?)$`)
+
+// overlay fills dir in the overlay at dest. It copies small text files, with
+// their paths moved, and links all else.
+func (m moves) overlay(venv, dest, dir string) error {
+	entries, err := os.ReadDir(filepath.Join(venv, dir))
+	if err == nil {
+		err = os.MkdirAll(filepath.Join(dest, dir), 0o777)
+	}
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		from, to := filepath.Join(venv, name), filepath.Join(dest, name)
+		text, mode, isText := smallText(from)
+		target, linkErr := os.Readlink(from)
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == "__pycache__":
+		case entry.IsDir() && opened.MatchString(name):
+			err = m.overlay(venv, dest, name)
+		case isText:
+			err = os.WriteFile(to, m.apply(text), mode)
+		case linkErr == nil && !strings.Contains(target, "/"): // a link to a sibling, such as lib64, stays in the overlay
+			err = os.Symlink(target, to)
+		default:
+			err = os.Symlink(from, to)
+		}
+	}
+	return err
+}
+
+// smallText returns the content and the mode of a file that could be a script,
+// a .pth file or an import hook. It follows no link.
+func smallText(file string) (text []byte, mode fs.FileMode, ok bool) {
+	info, err := os.Lstat(file)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > 256<<10 {
+		return nil, 0, false
+	}
+	text, err = os.ReadFile(file)
+	return text, info.Mode().Perm(), err == nil && !slices.Contains(text, 0)
+}
+
+// apply replaces whole paths and their leading directories, but not /a/b in /a/bc.
+func (m moves) apply(data []byte) []byte {
+	var moved []byte
+	for i := 0; i < len(data); {
+		at := slices.IndexFunc(m, func(m move) bool {
+			rest, ok := bytes.CutPrefix(data[i:], []byte(m.from))
+			return ok && (len(rest) == 0 || strings.IndexByte("/'\":\r\n ", rest[0]) >= 0)
+		})
+		if at < 0 || i > 0 && strings.IndexByte("'\"!=:/\n ", data[i-1]) < 0 {
+			moved, i = append(moved, data[i]), i+1
+		} else {
+			moved, i = append(moved, m[at].to...), i+len(m[at].from)
+		}
+	}
+	return moved
+}
+
+// borrowPackages lends a virtualenv's packages and scripts to a container's
+// own Python, which is enough for those written in Python alone.
+func (s *setup) borrowPackages(venv string) error {
+	sites := sitesOf(venv)
+	s.read(sites...)
+	s.setImportPath(s.installedFrom(sites), sites...)
+	s.Notes = append(s.Notes, "using the packages of "+venv+" with the container's Python; compiled ones may need an image of your own")
+	bin := filepath.Join(s.Root, ".venv", "bin")
+	if within(s.Root, venv) {
+		bin = filepath.Join(venv, "bin")
+	}
+	s.Path = append(s.Path, s.guest(bin))
+	rel, _ := filepath.Rel(s.Root, bin)
+	scripts := map[string]string{"python": "#!/bin/sh\nexec python3 \"$@\"\n", "activate": ""}
+	entries, _ := os.ReadDir(filepath.Join(venv, "bin"))
+	for _, entry := range entries {
+		data, _, _ := smallText(filepath.Join(venv, "bin", entry.Name()))
+		// pip starts Python through sh and exec where its path is too long for the first line.
+		if first, rest, _ := strings.Cut(string(data), "\n"); strings.HasPrefix(first, "#!") && (strings.Contains(first, "python") || strings.HasPrefix(rest, "'''exec'")) {
+			scripts[entry.Name()] = "#!/usr/bin/env python3\n" + rest
+		}
+	}
+	root, err := os.OpenRoot(s.Copy) // the repository may have a link of that name
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = root.MkdirAll(rel, 0o777)
+	for name, script := range scripts {
+		if err == nil {
+			err = root.WriteFile(filepath.Join(rel, name), []byte(script), 0o777)
+		}
+	}
+	return err
 }

@@ -11,14 +11,14 @@ import (
 )
 
 func TestMove(t *testing.T) {
-	o := overlay{moves: [][2]string{{"/p/.venv", "/twin"}, {"/p", "/copy"}}}
+	m := moves{{"/p/.venv", "/twin"}, {"/p", "/copy"}}
 	for from, want := range map[string]string{
 		"#!/p/.venv/bin/python\n": "#!/twin/bin/python\n",
 		"/p\n/p/src":              "/copy\n/copy/src",
 		"{'a': '/p/a'}":           "{'a': '/copy/a'}",
 		"/p2 /other/p /p-x":       "/p2 /other/p /p-x",
 	} {
-		if got := string(o.move([]byte(from))); got != want {
+		if got := string(m.apply([]byte(from))); got != want {
 			t.Errorf("%q: got %q, want %q", from, got, want)
 		}
 	}

@@ -1,8 +1,0 @@
-package mirror
-
-import (
-	"io/fs"
-	"os"
-)
-
-func keepOwner(*os.Root, string, fs.FileInfo) {}

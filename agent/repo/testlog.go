@@ -1,0 +1,155 @@
+package repo
+
+// This file reads the logs of test runners that it does not know beforehand, so
+// all that it finds is a hint. A benchmark's grader parses its own runner exactly.
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	// failedTest matches the lines in which common runners name a failure.
+	failedTest = regexp.MustCompile(`^(?:` + strings.Join([]string{
+		`(?:FAILED|ERROR) ([^\s(][^\s\[]*(?:\[.*?\]\S*)?)(?: - .*)?`, // pytest
+		`(?:FAIL|ERROR): (\w+ \(.*)`,                                 // unittest
+		`\s*--- FAIL: (\S+).*`,                                       // go
+		`FAIL\s+(\S+ \[\w+ failed\])`,                                // go, when a package does not build
+		`test (.+) \.\.\. FAILED`,                                    // cargo
+		`\s*not ok \d+ (?:- )?(.+)`,                                  // TAP, node
+		`\s*● (.+ › .+)`,                                             // jest
+		`\s*FAIL\s+(\S+ > .+)`,                                       // vitest
+		`\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!`,                   // maven
+		`\[  FAILED  \] (\w\S*\.\S+).*`,                              // googletest
+		`rspec (\./\S+) .*`,                                          // rspec
+	}, "|") + `)$`)
+
+	// trouble matches the line at which the account of a failure begins.
+	trouble = regexp.MustCompile(`(?m)^(?:=+ (?:FAILURES|ERRORS) =+|(?:FAIL|ERROR): |Traceback |\s*--- FAIL|panic: |failures:|\s*not ok |\s*● |error(?:\[\w+\])?: |\S+:\d+:\d+: )`)
+)
+
+// failuresIn returns the names of the tests that a log says have failed, each once.
+func failuresIn(log string) (names []string) {
+	seen := map[string]bool{}
+	for line := range strings.SplitSeq(log, "\n") {
+		if len(line) > 2000 {
+			continue
+		}
+		if match := failedTest.FindStringSubmatch(line); match != nil {
+			if name := strings.Join(match[1:], ""); !seen[name] { // only one group has matched
+				names, seen[name] = append(names, name), true
+			}
+		}
+	}
+	return names
+}
+
+// totals matches a line in which a common runner sums up. Each number in it
+// that stands beside one of the words adds to the tests that ran, or takes away.
+type totals struct{ line, add, subtract *regexp.Regexp }
+
+func newTotals(line, add, subtract string) totals {
+	return totals{regexp.MustCompile(`(?m)^` + line + `.*$`), regexp.MustCompile(add), regexp.MustCompile(subtract)}
+}
+
+// never matches nothing.
+const never = `$.`
+
+var runnerTotals = []totals{
+	newTotals(`=* ?\d+ \w+.* in [\d.]+ ?s`, `(\d+) (?:passed|failed)`, never),                         // pytest
+	newTotals(`SUBFAIL`, never, `^SUBFAIL()`),                                                         // which counts these as failed
+	newTotals(`(?:Ran \d+ test|OK \(|FAILED \()`, `Ran (\d+)`, `(?:skipped|expected failures)=(\d+)`), // unittest
+	newTotals(`(?:ok  |FAIL)\t`, `^()\S+\s+\S`, `\[(?:no tests to run|\w+ failed)\]()`),               // go, by package
+	newTotals(`--- (?:PASS|FAIL): `, `^--- PASS()`, never),                                            // go -v
+	newTotals(`test result: `, `(\d+) (?:passed|failed)`, never),                                      // cargo
+	newTotals(`\s*Tests:? +\d`, `(\d+) (?:passed|failed)`, never),                                     // jest, vitest
+	newTotals(`\s+\d+ (?:passing|failing)`, `(\d+) (?:passing|failing)`, never),                       // mocha
+	newTotals(`(?:#|ℹ) (?:pass|fail) `, `(?:pass|fail) +(\d+)`, never),                                // TAP, node
+	newTotals(`(?:\[\w+\] )?Tests run: `, `run: (\d+)`, `Skipped: (\d+)`),                             // maven
+	newTotals(`\d+ (?:examples?|runs|tests?), `, `^(\d+)`, `(\d+) (?:pending|skip|excluded)`),         // rspec, minitest, ExUnit
+	newTotals(`\d+% tests passed`, `out of (\d+)`, never),                                             // ctest
+}
+
+// testsRun returns how many tests a log says have passed or failed. It is 0 for
+// a runner that is not known, and only good for comparing two logs of one command.
+func testsRun(log string) (n int) {
+	for _, t := range runnerTotals {
+		lines := t.line.FindAllString(log, -1)
+		n += sum(t.add, lines) - sum(t.subtract, lines)
+	}
+	return max(n, 0)
+}
+
+// sum adds up the numbers that pattern captures, and 1 for an empty capture.
+func sum(pattern *regexp.Regexp, lines []string) (total int) {
+	for _, line := range lines {
+		for _, m := range pattern.FindAllStringSubmatch(strings.TrimSpace(line), -1) {
+			n, err := strconv.Atoi(m[1])
+			if err != nil {
+				n = 1
+			}
+			total += n
+		}
+	}
+	return total
+}
+
+var (
+	// absence matches how compilers, interpreters and tools say that something is not there.
+	absence = regexp.MustCompile(`no such file|not ?found|not exist|enoent|no module named|cannot import name|no matching files|` +
+		`(can't|cannot|could not|couldn't|unable to|failed to) (find|open|load|read|resolve|stat|access|locate)|` +
+		`is not in std|no required module|no rule to make|missing|exists\(|is_?file\(`)
+	pathLike = regexp.MustCompile(`[^\s'"‘’“”` + "`" + `:;,()<>\[\]{}=]+`)
+)
+
+// missing returns those of the paths in leftOut that a log says are not there.
+func missing(log string, leftOut []string) []string {
+	if len(leftOut) == 0 {
+		return nil
+	}
+	files, modules := map[string]bool{}, map[string]bool{}
+	for line := range strings.Lines(log) {
+		if len(line) > 2000 || !absence.MatchString(strings.ToLower(line)) {
+			continue
+		}
+		for _, word := range pathLike.FindAllString(line, -1) {
+			// A bare word is prose, unless it is quoted or is a message's subject.
+			named := strings.ContainsAny(word, "/.") || strings.Contains(line, word+":") ||
+				strings.Contains(line, "'"+word+"'") || strings.Contains(line, `"`+word+`"`)
+			if !named {
+				continue
+			}
+			for element := range strings.SplitSeq(strings.TrimRight(word, "."), "/") {
+				files[element] = true
+			}
+			if !strings.Contains(word, "/") { // pkg.local_settings
+				modules[word[strings.LastIndex(word, ".")+1:]] = true
+			}
+		}
+	}
+	undefined := strings.Contains(log, ": undefined: ")
+	noDatabase := strings.Contains(log, "no such table") || strings.Contains(log, "unable to open database")
+	found := filter(leftOut, func(name string) bool {
+		base, ext := path.Base(name), path.Ext(name)
+		stem := strings.TrimSuffix(base, ext)
+		switch ext {
+		case ".go": // Go names the package, or only what the file would define
+			return files[base] || files[path.Base(path.Dir(name))] || undefined
+		case ".db", ".sqlite", ".sqlite3": // SQLite names no file
+			return files[base] || noDatabase
+		case "", ".py", ".pyx", ".js", ".mjs", ".cjs", ".ts", ".json", ".rb", ".rs":
+			return files[base] || stem != "" && (modules[stem] || files[stem])
+		}
+		return files[base]
+	})
+	// What a compiler wrote beside its sources is needed together, and the log names only the first.
+	return filter(leftOut, func(name string) bool {
+		return slices.ContainsFunc(found, func(other string) bool {
+			siblings := path.Dir(other) == path.Dir(name) && path.Dir(name) != "."
+			return other == name || siblings && path.Ext(other) == ".js" && path.Ext(name) == ".js"
+		})
+	})
+}
