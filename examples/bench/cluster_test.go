@@ -13,7 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"

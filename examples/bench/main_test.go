@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"

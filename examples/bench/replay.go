@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
 
@@ -16,61 +19,56 @@ const replayUsage = `Run stored replies through the sandbox again, with no model
 
 Give the same --tasks, --split and executor flags as to bench run. Nothing is stored.`
 
-func replay(ctx context.Context, args []string) error {
-	var (
-		stored storedFlags
-		tasks  suiteFlags
-	)
-	fs := cli.NewFlags(replayUsage)
-	stored.register(fs)
-	tasks.register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
-		return err
-	}
-	db, err := stored.open(ctx)
+func replay(ctx context.Context, p *cli.Program) error {
+	var tasks suiteFlags
+	stored := addStoredFlags(p)
+	tasks.add(p)
+	p.Parse(0)
+	dbs, err := stored.open(ctx)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
 	var suite bench.Suite
 	var replayed, differing, broken int
-	for r, err := range db.Results(ctx, stored.filter) {
+	for r, err := range dbs[0].Results(ctx, stored.filter) {
 		switch {
 		case err != nil:
 			return err
 		case len(r.Trajectory.Steps) == 0:
 			continue
 		case suite == nil:
-			var done func()
 			tasks.name = r.Job.Suite
-			if suite, done, err = tasks.load(ctx, true); err != nil {
+			suite, err = tasks.open(ctx, true)
+			if err != nil {
 				return err
 			}
-			defer done()
 		case r.Job.Suite != tasks.name:
 			return cli.Usagef("the results are of several suites: pick one with --suite")
 		}
-		differs, err := replayOne(ctx, suite, r)
-		if replayed++; ctx.Err() != nil {
+		replayed++
+		switch differs, err := replayOne(ctx, suite, r); {
+		case ctx.Err() != nil:
 			return context.Cause(ctx)
-		} else if err != nil {
-			fmt.Println(cli.Plain(fmt.Sprintf("%s: cannot replay: %v", jobName(r.Job), err)))
+		case err != nil:
+			console.Line(os.Stdout, "%s: cannot replay: %v", progress.Name(r.Job), err)
 			broken++
-		} else if differs {
+		case differs:
 			differing++
 		}
 	}
 	if replayed == 0 {
 		return errors.New("no stored result with steps matches")
 	}
-	if fmt.Printf("%d replayed, %d differ.\n", replayed-broken, differing); broken > 0 {
+	fmt.Printf("%d replayed, %d differ.\n", replayed-broken, differing)
+	if broken > 0 {
 		return fmt.Errorf("%d could not be replayed", broken)
 	}
 	return nil
 }
 
+// replayOne replays a result and prints where it differs.
 func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (differs bool, err error) {
-	scaffolds, err := findScaffolds(stored.Job.Scaffold)
+	scaffolds, err := findScaffolds(ctx, stored.Job.Scaffold)
 	if err != nil {
 		return false, err
 	}
@@ -78,28 +76,25 @@ func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (dif
 	if err != nil {
 		return false, err
 	}
-	before, now := stored.Verdict.Status, again.Result.Verdict.Status
-	text := fmt.Sprintf("%s: %d of %d steps differ; %s before, %s now\n",
-		jobName(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), doubted(stored.Verdict), doubted(again.Result.Verdict))
-	text += indent("  warning: ", strings.Join(again.Warnings, "\n"))
+	before, now := stored.Verdict, again.Result.Verdict
+	before.Reason, now.Reason = "", "" // the steps say more
+	console.Line(os.Stdout, "%s: %d of %d steps differ; %s before, %s now",
+		progress.Name(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), progress.Verdict(before), progress.Verdict(now))
+	printIndented("  warning: ", strings.Join(again.Warnings, "\n"))
 	for _, d := range again.Differences {
 		if d.Unreached {
 			d.Replayed = "(the replay ended before this step)"
 		}
-		text += fmt.Sprintf("  step %d\n", d.Step) + indent("  │ ", d.Source) + indent("  - ", d.Stored) + indent("  + ", d.Replayed)
+		fmt.Printf("  step %d\n", d.Step)
+		printIndented("  │ ", d.Source)
+		printIndented("  - ", d.Stored)
+		printIndented("  + ", d.Replayed)
 	}
-	fmt.Print(cli.Plain(text))
-	return len(again.Differences) > 0 || before != now, nil
+	return len(again.Differences) > 0 || before.Status != now.Status, nil
 }
 
-func doubted(v bench.Verdict) string {
-	return cli.Verdict(bench.Verdict{Status: v.Status, Flags: v.Flags})
-}
-
-func indent(prefix, text string) string {
-	var b strings.Builder
+func printIndented(prefix, text string) {
 	for line := range strings.Lines(text) {
-		b.WriteString(prefix + strings.TrimSuffix(line, "\n") + "\n")
+		console.Line(os.Stdout, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
 	}
-	return b.String()
 }

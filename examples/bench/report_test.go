@@ -9,7 +9,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 

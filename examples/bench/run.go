@@ -4,17 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/catalog"
+	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
 
@@ -26,157 +27,132 @@ The same command resumes: it does only what is missing or ended in an error, and
 --max-cost limits each task. --max-total-cost caps the whole experiment, with what it has cost before.
 With --temporal ADDR and --db postgres://..., the tasks go to bench worker processes on any machine.`
 
-type runFlags struct {
-	fs         *pflag.FlagSet
-	suite      suiteFlags
-	agent      cli.AgentFlags
-	cluster    clusterFlags
-	experiment bench.Experiment
+func run(ctx context.Context, p *cli.Program) (err error) {
+	var (
+		e       bench.Experiment
+		tasks   suiteFlags
+		options temporal.Options
+	)
+	tasks.addName(p)
+	scaffolds := p.StringSlice("scaffold", []string{"codeact"}, "`NAMES` of the scaffolds: "+strings.Join(catalog.ScaffoldNames(), ", "))
+	without := p.StringSlice("without", nil, "leave out these `TOOLS`, for an ablation")
+	p.StringSliceVar(&e.Select.IDs, "ids", nil, "only the tasks with these `IDS`, apart by commas or spaces")
+	p.IntVar(&e.Select.Sample, "sample", 0, "only `N` tasks, drawn by --seed")
+	p.Int64Var(&e.Select.Seed, "seed", 0, "the seed `N` of --sample")
+	p.IntVar(&e.Select.Limit, "limit", 0, "only the first `N` tasks")
+	p.IntVar(&e.Repeats, "repeat", 1, "run each job `N` times")
+	p.IntVar(&e.Workers, "workers", 1, "work on `N` jobs at once; with --temporal, a bound on all machines together")
+	p.Float64Var(&e.MaxDollars, "max-total-cost", 0, "at most so many `DOLLARS` for the whole experiment")
+	labels := p.StringToString("label", nil, "`NAME=VALUE` that sets these results apart from otherwise equal ones")
+	path := dbFlag(p)
+	dryRun := p.Bool("dry-run", false, "say what would run, and run nothing")
+	agents := p.AgentFlags()
+	tasks.add(p)
+	remote := addClusterFlags(p)
+	p.DurationVar(&options.Heartbeat, "heartbeat", time.Minute, "with --temporal, give a task to another worker after this `TIME` of silence")
+	cancel := p.Bool("cancel", false, "with --temporal, stop the experiment that this command started")
 
-	scaffolds, without []string
-	labels             map[string]string
-	db                 string
-	heartbeat          time.Duration
-	dryRun, cancel     bool
-}
+	p.Parse(0)
+	p.Require(e.Repeats >= 1 && e.Workers >= 1, "--repeat and --workers must be at least 1")
+	p.Require((e.Select.Sample >= 1 || !p.Changed("sample")) && (e.Select.Limit >= 1 || !p.Changed("limit")), "--sample and --limit must be at least 1")
+	p.Require(!p.Changed("max-total-cost") || e.MaxDollars > 0 && !math.IsInf(e.MaxDollars, 0), "--max-total-cost must be a number above 0")
+	p.Require((len(e.Select.IDs) > 0 || !p.Changed("ids")) && len(*scaffolds) > 0, "--ids and --scaffold cannot be empty")
+	p.Require(options.Heartbeat >= time.Second, "--heartbeat must be at least 1s")
+	p.Require(!*cancel || remote.given(), "--cancel needs --temporal")
+	// A worker leaves when it cannot find an experiment.
+	p.Require(!remote.given() || *dryRun || *cancel || p.Changed("db"), "--temporal needs the workers' --db")
+	for name := range tasks.options.Labels() {
+		_, taken := (*labels)[name]
+		flag := strings.NewReplacer("_", "-", "workspace", "repos").Replace(name)
+		p.Require(!taken, "--label %s: that name records --%s, so choose another", name, flag)
+	}
+	if err := p.Check(); err != nil {
+		return err
+	}
 
-func (f *runFlags) parse(args []string) error {
-	fs, e := cli.NewFlags(runUsage), &f.experiment
-	f.fs = fs
-	f.suite.registerName(fs)
-	fs.StringSliceVar(&f.scaffolds, "scaffold", []string{"codeact"}, "`NAMES` of the scaffolds: "+scaffoldNames())
-	fs.StringSliceVar(&f.without, "without", nil, "leave out these `TOOLS`, for an ablation")
-	fs.StringSliceVar(&e.Select.IDs, "ids", nil, "only the tasks with these `IDS`, apart by commas or spaces")
-	fs.IntVar(&e.Select.Sample, "sample", 0, "only `N` tasks, drawn by --seed")
-	fs.Int64Var(&e.Select.Seed, "seed", 0, "the seed `N` of --sample")
-	fs.IntVar(&e.Select.Limit, "limit", 0, "only the first `N` tasks")
-	fs.IntVar(&e.Repeats, "repeat", 1, "run each job `N` times")
-	fs.IntVar(&e.Workers, "workers", 1, "work on `N` jobs at once; with --temporal, a bound on all machines together")
-	fs.Float64Var(&e.MaxDollars, "max-total-cost", 0, "at most so many `DOLLARS` for the whole experiment")
-	fs.StringToStringVar(&f.labels, "label", nil, "`NAME=VALUE` that sets these results apart from otherwise equal ones")
-	dbFlag(fs, &f.db)
-	fs.BoolVar(&f.dryRun, "dry-run", false, "say what would run, and run nothing")
-	f.agent.Register(fs)
-	f.suite.register(fs)
-	f.cluster.register(fs)
-	fs.DurationVar(&f.heartbeat, "heartbeat", time.Minute, "with --temporal, give a task to another worker after this `TIME` of silence")
-	fs.BoolVar(&f.cancel, "cancel", false, "with --temporal, stop the experiment that this command started")
-	if err := cli.Parse(fs, args, 0); err != nil {
-		return err
+	here := !*dryRun && !remote.given()
+	e.Settings = agents.Settings
+	e.Settings.Without, e.Settings.Labels = *without, *labels
+	e.Scaffolds, err = findScaffolds(ctx, *scaffolds...)
+	if err == nil && slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
+		e.Models, err = agents.Models(here)
 	}
-	switch {
-	case e.Repeats < 1 || e.Workers < 1:
-		return cli.Usagef("--repeat and --workers must be at least 1")
-	case fs.Changed("sample") && e.Select.Sample < 1 || fs.Changed("limit") && e.Select.Limit < 1:
-		return cli.Usagef("--sample and --limit must be at least 1")
-	case fs.Changed("max-total-cost") && (!(e.MaxDollars > 0) || math.IsInf(e.MaxDollars, 0)):
-		return cli.Usagef("--max-total-cost must be a number above 0")
-	case fs.Changed("ids") && len(e.Select.IDs) == 0 || len(f.scaffolds) == 0:
-		return cli.Usagef("--ids and --scaffold cannot be empty")
-	case f.heartbeat < time.Second:
-		return cli.Usagef("--heartbeat must be at least 1s")
-	case f.cancel && f.cluster.address == "":
-		return cli.Usagef("--cancel needs --temporal")
-	case f.cluster.address != "" && !f.dryRun && !f.cancel && !fs.Changed("db"):
-		return cli.Usagef("--temporal needs the workers' --db") // a worker leaves when it cannot find an experiment
-	}
-	return nil
-}
-
-// configure fills in the experiment's scaffolds, models and settings. Unless it
-// is to run here, the models have only their names, and need no keys.
-func (f *runFlags) configure(here bool) (err error) {
-	e := &f.experiment
-	if e.Scaffolds, err = findScaffolds(f.scaffolds...); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
-		models := f.agent.Named
-		if here {
-			models = f.agent.Models
-		}
-		if e.Models, err = models(); err != nil {
-			return err
-		}
-	}
-	if e.Settings, err = f.agent.Settings(); err != nil {
-		return err
-	}
-	e.Settings = f.suite.boxes.Label(e.Settings)
-	e.Settings.Without = f.without
-	maps.Copy(e.Settings.Labels, f.labels)
-	return cli.CheckLabels(f.labels)
-}
-
-func run(ctx context.Context, args []string) error {
-	var f runFlags
-	if err := f.parse(args); err != nil {
-		return err
-	}
-	here := !f.dryRun && f.cluster.address == ""
-	if err := f.configure(here); err != nil {
-		return err
-	}
-	suite, done, err := f.suite.load(ctx, here)
 	if err != nil {
 		return err
 	}
-	defer done()
-	f.experiment.Suite = suite
-	plan, err := f.experiment.Plan(ctx)
+	e.Suite, err = tasks.open(ctx, here)
 	if err != nil {
 		return err
 	}
-	if f.dryRun {
-		return preview(ctx, f.db, plan)
+	plan, err := e.Plan(ctx)
+	if err != nil {
+		return err
 	}
-	db, err := store.Open(ctx, f.db)
+	if *dryRun {
+		return preview(ctx, *path, plan)
+	}
+	db, err := store.Open(ctx, *path)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	start, sit := time.Now(), f.runHere
-	if !here {
-		sit = f.runOnCluster
+	e.Store = db
+
+	var summary bench.Summary
+	start, display := time.Now(), progress.Display{Out: os.Stderr, JobNames: true, Limit: cli.Limit}
+	if here {
+		summary, err = display.Run(ctx, e)
+	} else {
+		options.OnProgress = display.Totals
+		summary, err = remote.run(ctx, db, e, options, agents.ModelFlags, *cancel)
+		display.Clear()
 	}
-	progress := cli.NewProgress(os.Stderr, len(plan.Jobs))
-	summary, err := sit(ctx, db, progress)
 	if summary.Jobs == 0 {
 		return err
 	}
-	concluded := conclude(context.WithoutCancel(ctx), db, plan, summary, time.Since(start))
-	fmt.Print(progress.Stops)
-	return errors.Join(concluded, f.unfinished(ctx, summary, err))
-}
-
-func (f *runFlags) runHere(ctx context.Context, db *store.DB, progress *cli.Progress) (bench.Summary, error) {
-	defer progress.Close()
-	e := f.experiment
-	e.Store, e.OnStart = db, progress.Resume
-	e.OnResult = func(r bench.Result, s bench.Summary) error {
-		r.Job.TaskID = jobName(r.Job)
-		progress.Add(r, s)
-		return nil
+	jobs, shown := db.Progress(context.WithoutCancel(ctx), plan.ID) // after Ctrl-C too
+	if shown == nil {
+		shown = progress.Runs(os.Stdout, plan, jobs)
+		fmt.Println()
+		display.Summary(os.Stdout, summary, time.Since(start))
 	}
-	return e.Run(ctx)
+	return errors.Join(shown, unfinished(summary, err, ctx.Err() != nil && !here))
 }
 
-func jobName(job bench.Job) string {
-	return strings.Join(strings.Fields(job.TaskID+" "+job.Model+" "+job.Scaffold), " ")
+// preview prints a plan and how much of it is stored. It makes no database.
+func preview(ctx context.Context, path string, plan bench.Plan) error {
+	jobs := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
+	if !missingDB(path) {
+		db, err := store.Open(ctx, path)
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		for i, job := range plan.Jobs {
+			r, err := db.Load(ctx, job)
+			if err != nil {
+				return err
+			}
+			jobs[i] = r.Summary()
+		}
+	}
+	first, s := plan.Jobs[0], bench.Summary{}.Add(jobs...)
+	console.Line(os.Stdout, "%s %s: %d jobs, of which %d are finished and %d would run.\n", first.Suite, first.Variant, s.Jobs, s.Done-s.Errors, s.Unfinished())
+	return progress.Runs(os.Stdout, plan, jobs)
 }
 
-// unfinished returns an error that says what is left to do, if anything is.
-func (f *runFlags) unfinished(ctx context.Context, s bench.Summary, err error) error {
-	left := s.Jobs - s.Done + s.Errors
-	switch {
+// unfinished adds to err what is left to do, if anything is. detached reports that
+// the user has left an experiment to the cluster.
+func unfinished(s bench.Summary, err error, detached bool) error {
+	switch left := s.Unfinished(); {
 	case left == 0:
 		return err
-	case ctx.Err() != nil && f.cluster.address != "":
+	case detached:
 		return errors.New("the experiment goes on: the same command attaches to it, and with --cancel stops it")
 	case errors.Is(err, bench.ErrBudget):
 		return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: raise --max-total-cost to go on", left, s.Jobs))
 	case errors.Is(err, bench.ErrUnpriced):
 		return errors.Join(err, errors.New("name a price file with --prices"))
 	}
-	return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: the same command resumes them", left, s.Jobs))
+	return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: the same command resumes them", s.Unfinished(), s.Jobs))
 }

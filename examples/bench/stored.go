@@ -1,63 +1,194 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"iter"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/output"
+	"github.com/agentsmith/agentsmith/bench/report"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-const defaultDB = "experiments.db"
-
-func dbFlag(fs *pflag.FlagSet, db *string) {
-	fs.StringVar(db, "db", defaultDB, "the results: an SQLite file or a postgres:// URL, as `DB`")
-}
-
-// storedFlags pick results from a database.
-type storedFlags struct {
-	db     string
-	filter store.Filter
-	fs     *pflag.FlagSet
-}
-
-func (f *storedFlags) register(fs *pflag.FlagSet) {
-	f.fs = fs
-	dbFlag(fs, &f.db)
-	fs.StringSliceVar(&f.filter.Suites, "suite", nil, "only the results of these `SUITES`")
-	fs.StringSliceVar(&f.filter.Models, "model", nil, "only those of these `MODELS`")
-	fs.StringSliceVar(&f.filter.Scaffolds, "scaffold", nil, "only those of these `SCAFFOLDS`")
-	fs.StringSliceVar(&f.filter.Runs, "run", nil, "only those of the runs with these `IDS`")
-	fs.StringSliceVar(&f.filter.TaskIDs, "ids", nil, "only those of the tasks with these `IDS`")
-}
-
-// open opens the database, which must exist and hold every name in the filter.
-func (f *storedFlags) open(ctx context.Context) (*store.DB, error) {
-	db, err := openExisting(ctx, f.db)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.checkNames(ctx, db); err != nil {
-		db.Close()
-		return nil, err
-	}
-	return db, nil
-}
-
-func openExisting(ctx context.Context, db string) (*store.DB, error) {
-	if missingDB(db) {
-		return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", db)
-	}
-	return store.Open(ctx, db)
+func dbFlag(p *cli.Program) *string {
+	return p.String("db", "experiments.db", "the results: an SQLite file or a postgres:// URL, as `DB`")
 }
 
 // missingDB reports whether db names a file that does not exist.
 func missingDB(db string) bool {
 	_, err := os.Stat(db)
 	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(db, "://")
+}
+
+// storedFlags pick results from a database.
+type storedFlags struct {
+	program *cli.Program
+	db      *string
+	filter  store.Filter
+}
+
+func addStoredFlags(p *cli.Program) *storedFlags {
+	f := &storedFlags{program: p, db: dbFlag(p)}
+	p.StringSliceVar(&f.filter.Suites, "suite", nil, "only the results of these `SUITES`")
+	p.StringSliceVar(&f.filter.Models, "model", nil, "only those of these `MODELS`")
+	p.StringSliceVar(&f.filter.Scaffolds, "scaffold", nil, "only those of these `SCAFFOLDS`")
+	p.StringSliceVar(&f.filter.Runs, "run", nil, "only those of the runs with these `IDS`")
+	p.StringSliceVar(&f.filter.TaskIDs, "ids", nil, "only those of the tasks with these `IDS`")
+	return f
+}
+
+// open checks the command line, and opens the database and any others until the
+// program's end. They must exist, and between them hold every name in the filter.
+func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.DB, err error) {
+	p := f.program
+	for _, name := range []string{"suite", "model", "scaffold", "run", "ids"} {
+		// An empty list, as from a variable that is not set, would pick everything.
+		p.Require(!p.Changed(name) || len(p.Lookup(name).Value.(pflag.SliceValue).GetSlice()) > 0, "--%s cannot be empty", name)
+	}
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
+	for _, path := range append([]string{*f.db}, others...) {
+		if missingDB(path) {
+			return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path)
+		}
+		db, err := store.Open(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		p.Defer(db)
+		dbs = append(dbs, db)
+	}
+	unknown, err := f.filter.Unknown(ctx, dbs...)
+	for _, u := range unknown {
+		err = errors.Join(err, fmt.Errorf("--%s: %s", strings.Replace(u.Kind, "task", "ids", 1), u))
+	}
+	return dbs, err
+}
+
+// write has render write the results that the flags pick to the file at path, or
+// to standard output. If that fails, an earlier file stays as it was.
+func (f *storedFlags) write(ctx context.Context, path string, render func(io.Writer, iter.Seq2[bench.Result, error]) error) error {
+	f.program.Require(!output.Destroys(path, *f.db), "--output would replace the database")
+	dbs, err := f.open(ctx)
+	if err != nil {
+		return err
+	}
+	results := dbs[0].Results(ctx, f.filter)
+	if path == "" || path == "-" {
+		return render(os.Stdout, results)
+	}
+	return textfile.Replace(path, func(w io.Writer) error { return render(w, results) })
+}
+
+const reportUsage = `Write a report of stored results.
+
+  bench report [--db DB] --output report.html
+  bench report [--db DB] --format markdown
+
+The page needs no other file and holds every trajectory. Markdown has the tables alone.`
+
+func writeReport(ctx context.Context, p *cli.Program) error {
+	path := p.String("output", "", "`FILE` to write (default: standard output)")
+	format := p.String("format", "", "`FORMAT` of the report: html or markdown (default: html, unless FILE ends in .md)")
+	title := p.String("title", "", "`TEXT` at the top of the report")
+	stored := addStoredFlags(p)
+	p.Parse(0)
+	p.Require(slices.Contains([]string{"", "html", "markdown", "md"}, *format), "--format %s: want html or markdown", *format)
+	render := report.HTML
+	if kind := cmp.Or(*format, strings.TrimPrefix(strings.ToLower(filepath.Ext(*path)), ".")); kind == "md" || kind == "markdown" {
+		render = report.Markdown
+	}
+	stored.filter.Planned = true
+	return stored.write(ctx, *path, func(w io.Writer, results iter.Seq2[bench.Result, error]) error {
+		return render(w, results, report.Options{Title: *title})
+	})
+}
+
+const exportUsage = `Write stored results.
+
+  bench export [--db DB] [--format jsonl|csv|predictions|chat|solutions] [--output FILE]
+
+jsonl has a whole result on each line, and csv a row of figures. predictions is what a benchmark's own harness reads.
+chat has the conversation of each verified answer, for fine-tuning. solutions is what mbpp and swebench write.`
+
+func export(ctx context.Context, p *cli.Program) error {
+	format := p.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions, chat or solutions")
+	path := p.String("output", "", "`FILE` to write (default: standard output)")
+	stored := addStoredFlags(p)
+	p.IntSliceVar(&stored.filter.Repeats, "repeat", nil, "only the repeats with these `NUMBERS`, from 0")
+	p.Parse(0)
+	formats := []bench.Format{bench.FormatJSONLines, bench.FormatCSV, bench.FormatPredictions, bench.FormatChat, bench.FormatSolutions}
+	p.Require(slices.Contains(formats, bench.Format(*format)), "--format %s: want jsonl, csv, predictions, chat or solutions", *format)
+	noMatch := errors.New("no stored result matches")
+	err := stored.write(ctx, *path, func(w io.Writer, results iter.Seq2[bench.Result, error]) error {
+		n, err := bench.Export(w, bench.Format(*format), results)
+		if err == nil && n == 0 {
+			return noMatch // which leaves an earlier file as it is
+		}
+		return err
+	})
+	if errors.Is(err, noMatch) {
+		cli.Logf("No stored result matches.")
+		return p.Output(*path).WriteAll(nil)
+	}
+	return err
+}
+
+const compareUsage = `Say whether runs really differ, and what they cost.
+
+  bench compare [--db DB]                  every run, and each pair that differs in one thing
+  bench compare [--db DB] A B              B against A
+  bench compare --db DB --against DB2      the runs of DB2 against those of DB
+
+A and B pick runs by model, scaffold, run id or NAME=VALUE, with commas between terms:
+
+  bench compare oneshot codeact
+  bench compare codeact,without= codeact,without=run_tests`
+
+func compare(ctx context.Context, p *cli.Program) error {
+	against := p.String("against", "", "take B's results from this other `DB`")
+	asJSON := p.Bool("json", false, "print each comparison of A and B as a line of JSON")
+	stored := addStoredFlags(p)
+	p.Parse(2)
+	p.Require(p.NArg() == 2 || p.NArg() == 0 && (*against != "" || !*asJSON), "name two runs, as in: bench compare oneshot codeact")
+	var others []string
+	if *against != "" {
+		others = append(others, *against)
+	}
+	dbs, err := stored.open(ctx, others...)
+	if err != nil {
+		return err
+	}
+	stored.filter.Planned = true
+	a := report.Side{Results: dbs[0].Results(ctx, stored.filter), Runs: p.Arg(0)}
+	b := report.Side{Results: dbs[len(dbs)-1].Results(ctx, stored.filter), Runs: p.Arg(1)}
+	if p.NArg() == 0 && *against == "" {
+		return report.Text(os.Stdout, a.Results, report.Options{})
+	}
+	comparisons, err := report.Compare(a, b)
+	for i, c := range comparisons {
+		if *asJSON {
+			err = json.NewEncoder(os.Stdout).Encode(c)
+		} else if i == 0 {
+			fmt.Print(c)
+		} else {
+			fmt.Print("\n", c)
+		}
+	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -37,33 +38,25 @@ func (p program) Complete(ctx context.Context, req provider.Request) (provider.R
 	return reply, nil
 }
 
-func main() { cli.Main("customprovider", run) }
+const usage = "Solve a task with a program as the model.\n\n  customprovider 'What is the 90th prime?' -- ollama run qwen2.5-coder"
 
-func run(ctx context.Context, args []string) error {
-	var executors cli.SandboxFlags
-	fs := cli.NewFlags("Solve a task with a program as the model.\n\n  customprovider 'What is the 90th prime?' -- ollama run qwen2.5-coder")
-	executors.Register(fs)
-	if err := cli.Parse(fs, args, len(args)); err != nil {
+func main() { cli.Main("customprovider", usage, run) }
+
+func run(ctx context.Context, p *cli.Program) error {
+	where := p.SandboxFlags()
+	p.Parse(len(p.CommandLine))
+	p.Require(p.NArg() >= 2 && strings.TrimSpace(p.Arg(0)) != "", "give a task, then -- and a command")
+	if err := p.Check(); err != nil {
 		return err
 	}
-	if fs.NArg() < 2 || strings.TrimSpace(fs.Arg(0)) == "" {
-		return cli.Usagef("give a task, then -- and a command")
-	}
-	boxes, err := executors.Open(ctx)
+	box, err := p.Open(ctx, where)
 	if err != nil {
 		return err
 	}
-	defer boxes.Close()
-	box, err := boxes.Opener.Open(ctx, boxes.Config)
-	if err != nil {
-		return err
-	}
-	defer box.Close()
-
-	runner := agent.Runner{Provider: program(fs.Args()[1:]), Executor: box, Hooks: cli.LiveView(os.Stderr)}
-	result, err := runner.Run(ctx, agent.Task{Prompt: fs.Arg(0)})
+	runner := agent.Runner{Provider: program(p.Args()[1:]), Executor: box, Hooks: console.Hooks(os.Stderr)}
+	result, err := runner.Run(ctx, agent.Task{Prompt: p.Arg(0)})
 	if err == nil {
-		fmt.Println(cli.Plain(result.Answer.String()))
+		console.Line(os.Stdout, "%s", result.Answer.String())
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
 
@@ -33,33 +34,26 @@ type forecast struct {
 	Days float64 `json:"days_left"`
 }
 
-func main() { cli.Main("customtool", run) }
+func main() {
+	cli.Main("customtool", "Ask a model which product runs out first.\n\n  customtool --model PROVIDER:MODEL", run)
+}
 
-func run(ctx context.Context, args []string) error {
-	var agents cli.AgentFlags
-	var executors cli.SandboxFlags
-	fs := cli.NewFlags("Ask a model which product runs out first.\n\n  customtool --model PROVIDER:MODEL")
-	agents.Register(fs)
-	executors.Register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
+func run(ctx context.Context, p *cli.Program) error {
+	agents := p.AgentFlags()
+	where := p.SandboxFlags()
+	p.Parse(0)
+	if err := p.Check(); err != nil {
 		return err
 	}
 	runner, err := agents.Runner()
 	if err != nil {
 		return err
 	}
-	boxes, err := executors.Open(ctx)
+	runner.Executor, err = p.Open(ctx, where)
 	if err != nil {
 		return err
 	}
-	defer boxes.Close()
-	box, err := boxes.Opener.Open(ctx, boxes.Config)
-	if err != nil {
-		return err
-	}
-	defer box.Close()
-
-	runner.Executor, runner.Hooks = box, cli.LiveView(os.Stderr)
+	runner.Hooks = console.Hooks(os.Stderr)
 	runner.Tools = []agent.Tool{agent.NewTool("stock", "Units on hand and daily sales of a product.", stock)}
 	first, result, err := agent.Ask[forecast](ctx, runner, agent.Task{Prompt: "Which of A1, B2 and C3 runs out first?"})
 	if limit := cli.Limit(result); limit != "" {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider"

@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 

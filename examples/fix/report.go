@@ -9,17 +9,15 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
-func row(name, format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "%-9s %s\n", name, cli.Plain(fmt.Sprintf(format, args...)))
-}
+// row prints on standard error, since standard output may have the patch.
+func row(name, format string, args ...any) { console.Row(os.Stderr, name, format, args...) }
 
 func list(name string, items []string) {
 	if len(items) > 0 {
@@ -59,6 +57,7 @@ func showMissing(t *repo.TestResult) {
 	row("Missing", "the tests ask for what was left out of the copy. If the model may read it, add: %s", strings.Join(flags, " "))
 }
 
+// globChar matches what --include would take for a pattern.
 var globChar = regexp.MustCompile(`[*?[]`)
 
 func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
@@ -77,7 +76,7 @@ func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	list("Left out", fix.Omitted)
 	list("Submodule", work.InSubmodules(fix.Files))
 	row("Steps", "%d", len(fix.Run.Steps))
-	row("Spent", "%s", cli.Spent(fix.Run.Usage, took))
+	row("Spent", "%s", console.Spent(fix.Run.Usage, took))
 }
 
 // verdict keeps what the tests show apart from what the model claims.
@@ -114,24 +113,4 @@ func verdict(fix repo.Fix, failure error) string {
 		return "NOT accepted, the run was stopped by " + limit + ": " + tests
 	}
 	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", fix.Run.Stop, tests)
-}
-
-// advise names the flags that mend an environment in which the tests cannot run.
-func advise(err error) error {
-	if errors.Is(err, repo.ErrTestsCannotRun) {
-		return fmt.Errorf("%w\nInstall the project's dependencies first, or see --include, --python, --read, --env, --network and --image", err)
-	}
-	return err
-}
-
-// writePatch keeps every byte, except on a terminal.
-func writePatch(path, patch string, accepted bool) error {
-	if (path == "" || path == "-") && term.IsTerminal(int(os.Stdout.Fd())) {
-		patch = cli.Plain(patch)
-	}
-	output := cli.Output{Path: path, Partial: !accepted}
-	if err := output.WriteAll([]byte(patch)); err != nil {
-		return fmt.Errorf("writing the patch: %w", err)
-	}
-	return nil
 }

@@ -7,92 +7,138 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
-func main() { cli.Main("generate", run) }
+const usage = `Write a Python project from a specification, run its tests in a sandbox, and repair it.
 
-func run(ctx context.Context, args []string) error {
-	var f flags
-	if err := f.parse(args); err != nil {
+  generate --spec FILE --output DIR --model PROVIDER:MODEL [--python PATH] [--docs DIR]
+
+DIR must be new or empty. The interpreter needs pytest and whatever the project imports: nothing is installed.
+If the tests never pass, the best version is written all the same.`
+
+const maxSpecBytes = 256 << 10
+
+func main() { cli.Main("generate", usage, run) }
+
+func run(ctx context.Context, p *cli.Program) (err error) {
+	var g project.Generator
+	specFile := p.String("spec", "", "`FILE` with the specification, or - for standard input")
+	dir := p.String("output", "", "new or empty `DIR` for the project")
+	p.IntVar(&g.Repairs, "repairs", 3, "hand a failure back to the model at most `N` times")
+	seconds := p.Float64("test-timeout", 60, "at most so many `SECONDS` for one run of the tests")
+	docs := p.String("docs", "", "`DIR` of documents and code, of which the nearest passages go to the model")
+	embedModel := p.String("embed-model", "", "also rank --docs by the embeddings of this `PROVIDER:MODEL`")
+	embedURL := p.String("embed-url", "", "base `URL` at which --embed-model is a plain model name")
+	agents := p.AgentFlags()
+	where := p.SandboxFlags()
+	p.Parse(0)
+	// The first version takes a step, and so does each repair.
+	if steps := agents.Settings.Limits.Steps; steps > 0 && (steps <= g.Repairs || !p.Changed("repairs")) {
+		g.Repairs = steps - 1
+	}
+	p.Require(*specFile != "" && *dir != "", "name the specification with --spec FILE and the project's folder with --output DIR")
+	p.Require(g.Repairs >= 0 && g.Repairs <= 1000, "--repairs must be from 0 to 1000")
+	p.Require(*seconds > 0, "--test-timeout must be more than 0")
+	p.Require((*embedURL == "" || *embedModel != "") && (*embedModel == "" || *docs != ""), "--embed-url needs --embed-model, which needs --docs")
+	if err := p.Check(); err != nil {
 		return err
 	}
-	runner, err := f.agent.Runner()
+	g.Runner, err = agents.Runner()
 	if err != nil {
 		return err
 	}
-	spec, err := f.readSpec(ctx)
+	g.Runner.Hooks.AfterStep = showStep
+	spec, err := cli.ReadDocument(ctx, "specification", *specFile, maxSpecBytes)
 	if err != nil {
 		return err
 	}
-	if err := checkFolder(f.output); err != nil {
+	if err := checkFolder(*dir); err != nil {
 		return err
 	}
-	g := project.Generator{Runner: runner, Repairs: f.repairs}
-	if g.Library, err = f.library(ctx); err != nil {
-		return err
-	}
-	boxes, err := f.boxes.Open(ctx)
+	g.Library, err = library(ctx, *docs, *embedModel, *embedURL)
 	if err != nil {
 		return err
 	}
-	defer boxes.Close()
-	boxes.Config.Limits.Time = f.testTime
-	g.Tester, g.Runner.Hooks.AfterStep = project.Tester{Opener: boxes.Opener, Config: boxes.Config}, showStep
+	where.Config.Limits.Time = cli.Seconds(*seconds)
+	executor, err := p.Start(ctx, where)
+	if err != nil {
+		return err
+	}
+	g.Tester = project.Tester{Opener: executor.Opener, Config: executor.Config}
 	if err := g.Tester.Ready(ctx); err != nil {
-		return errors.Join(err, errors.New("name a virtualenv's interpreter with --python, or an image with --image"))
+		return fmt.Errorf("%w\nname a virtualenv's interpreter with --python, or an image with --image", err)
 	}
 
 	start := time.Now()
 	result, err := g.Generate(ctx, spec)
 	if errors.Is(err, agent.ErrNoAnswer) {
-		fmt.Fprintln(os.Stderr, "Stopped:", cli.Plain(err.Error()))
+		cli.Logf("Stopped: %s", err)
 		if limit := cli.Limit(result.Trajectory); limit != "" && result.Trajectory.Stop != agent.StopSteps { // --repairs sets those
-			fmt.Fprintln(os.Stderr, "That is", limit+".")
+			cli.Logf("That is %s.", limit)
 		}
 		err = nil
 	}
-	return errors.Join(err, deliver(result, f.output, time.Since(start)))
+	return errors.Join(err, deliver(p, result, *dir, time.Since(start)))
 }
 
 // checkFolder reports, before any token is spent, that dir cannot take a project.
 func checkFolder(dir string) error {
-	if err := project.Vacant(dir); err != nil {
+	if err := project.CheckEmpty(dir); err != nil {
 		return err
 	}
-	for ; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(dir); err == nil {
-			break
-		}
-	}
-	probe, err := os.MkdirTemp(dir, ".generate")
+	parent := cli.ExistingParent(dir)
+	probe, err := os.MkdirTemp(parent, ".generate")
 	if err != nil {
-		return fmt.Errorf("cannot write in %s: %w", dir, errors.Unwrap(err))
+		return fmt.Errorf("cannot write in %s: %w", parent, errors.Unwrap(err))
 	}
 	return os.Remove(probe)
 }
 
+// library returns nil without a dir.
+func library(ctx context.Context, dir, embedModel, embedURL string) (_ *project.Library, err error) {
+	if dir == "" {
+		return nil, nil
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("--docs: %s is not a folder", dir)
+	}
+	var options project.LibraryOptions
+	if embedModel != "" {
+		options.Embedder, err = cli.Source().Client(embedModel, embedURL)
+		if err != nil {
+			return nil, err
+		}
+	}
+	library, err := project.LoadLibrary(ctx, dir, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	return library, nil
+}
+
+// showStep says how a version fared. The verdict follows the notes on the reply's form.
 func showStep(_ context.Context, step agent.Step) error {
 	outcome := "its tests pass"
 	if step.Outcome != agent.OutcomeAnswered && len(step.Notes) > 0 {
 		outcome, _, _ = strings.Cut(step.Notes[min(len(step.Action.Notes), len(step.Notes)-1)], "\n")
 		outcome = strings.TrimPrefix(outcome, "Your answer was not accepted: ")
 	}
-	fmt.Fprintf(os.Stderr, "Version %d: %s\n", step.Number, cli.Plain(clip.Line(outcome, 300)))
+	cli.Logf("Version %d: %s", step.Number, clip.Line(outcome, 300))
 	return nil
 }
 
-// deliver writes the best project, even of a run that broke, and describes it.
-func deliver(r project.Result, dir string, took time.Duration) error {
+// deliver writes the best project, even of a run that failed, and describes it.
+func deliver(p *cli.Program, r project.Result, dir string, took time.Duration) error {
 	if r.Files == nil {
-		fmt.Fprintln(os.Stderr, "No project was written.")
+		cli.Logf("No project was written.")
 		return nil
 	}
 	if err := r.Files.Write(dir); err != nil {
@@ -100,11 +146,11 @@ func deliver(r project.Result, dir string, took time.Duration) error {
 		spare, lost := os.MkdirTemp("", "generated-")
 		if lost != nil || r.Files.Write(spare) != nil { // the disk is full
 			text, _ := json.Marshal(map[string]any{"files": r.Files}) // strings always encode
-			return errors.Join(fmt.Errorf("%w; the project is printed as JSON instead", err), new(cli.Output).WriteAll(append(text, '\n')))
+			return errors.Join(fmt.Errorf("%w; the project is printed as JSON instead", err), p.Output("").WriteAll(append(text, '\n')))
 		}
 		return fmt.Errorf("%w; the project is in %s instead", err, spare)
 	}
-	row := func(name, value string) { fmt.Printf("%-9s %s\n", name, cli.Plain(value)) }
+	row := func(name, value string) { console.Row(os.Stdout, name, "%s", value) }
 	row("Project", dir)
 	row("Files", strings.Join(r.Files.Paths(), ", "))
 	if r.Report.Failure == "" && r.Report.Passed == 0 {
@@ -118,12 +164,12 @@ func deliver(r project.Result, dir string, took time.Duration) error {
 	if len(r.Rewritten) > 0 {
 		row("Rewritten", "tests that a repair changed: "+strings.Join(r.Rewritten, ", "))
 	}
-	for _, p := range r.Passages {
-		row("Passage", fmt.Sprintf("%s:%d", p.Path, p.Line))
+	for _, passage := range r.Passages {
+		row("Passage", fmt.Sprintf("%s:%d", passage.Path, passage.Line))
 	}
 	if origin := r.Trajectory.Steps[0].Reply.Origin; origin != "" {
 		row("Note", "the replies were "+string(origin))
 	}
-	row("Spent", cli.Spent(r.Trajectory.Usage, took))
+	row("Spent", console.Spent(r.Trajectory.Usage, took))
 	return nil
 }

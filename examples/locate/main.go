@@ -2,24 +2,20 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/locate"
-	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
-	"github.com/agentsmith/agentsmith/internal/hostgit"
-	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 const usage = `Usage: locate --repo DIR --issue FILE [--mode M] [--top N] [--json]
@@ -30,44 +26,44 @@ model, and extract, rerank and extract_rerank a chat model: see --model.`
 
 const maxIssue = 4 << 20
 
-func main() {
-	cli.Main("locate", func(ctx context.Context, args []string) error { return run(ctx, args, os.Stdin, os.Stdout, os.Stderr) })
-}
+func main() { cli.Main("locate", usage, run) }
 
-type options struct {
-	repo, issue, mode, cache string
-	top                      int
-	json                     bool
-	model                    cli.AgentFlags
-}
-
-func (o *options) register(flags *pflag.FlagSet) {
-	flags.StringVar(&o.repo, "repo", ".", "the repository's `DIR`, which is only read")
-	flags.StringVar(&o.issue, "issue", "", "`FILE` with the issue, whose first line is its title; - for standard input")
-	flags.StringVar(&o.mode, "mode", string(locate.Hybrid), "`M` is one of "+strings.Trim(fmt.Sprint(locate.Modes()), "[]"))
-	flags.IntVar(&o.top, "top", 10, "list `N` files and N symbols")
-	flags.BoolVar(&o.json, "json", false, "print JSON")
-	flags.StringVar(&o.cache, "cache", "", "keep parsed files in `FILE`, to speed up the next run")
-	o.model.Register(flags)
-	flags.Lookup("prompt").Hidden = true
-}
-
-func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) error {
-	var o options
-	flags := cli.NewFlags(usage)
-	o.register(flags)
-	if err := cli.Parse(flags, args, 0); err != nil {
+func run(ctx context.Context, p *cli.Program) error {
+	var locator locate.Locator
+	dir := p.String("repo", ".", "the repository's `DIR`, which is only read")
+	issueFile := p.String("issue", "", "`FILE` with the issue, whose first line is its title; - for standard input")
+	modeName := p.String("mode", string(locate.Hybrid), "`M` is one of "+strings.Trim(fmt.Sprint(locate.Modes()), "[]"))
+	p.IntVar(&locator.Top, "top", 10, "list `N` files and N symbols")
+	asJSON := p.Bool("json", false, "print JSON")
+	cacheFile := p.String("cache", "", "keep parsed files in `FILE`, to speed up the next run")
+	agents := p.AgentFlags()
+	p.Lookup("prompt").Hidden = true
+	p.Parse(0)
+	mode, err := locate.ParseMode(*modeName)
+	p.Require(err == nil, "--mode: %w", err)
+	p.Require(*issueFile != "", "name the issue with --issue FILE")
+	p.Require(locator.Top >= 1, "--top must be at least 1")
+	p.Require(p.Lookup("prompt").Value.String() == "", "--prompt is for agents, and locate runs none")
+	p.Require(mode == locate.Dense || mode.NeedsProvider() || !agents.Given(), "mode %s uses no model: choose one that does with --mode", mode)
+	if err := p.Check(); err != nil {
 		return err
 	}
-	locator, err := o.locator()
+	locator.Mode, locator.Limits = mode, agents.Settings.Limits
+	if mode == locate.Dense {
+		locator.Embedder, err = agents.Embedder()
+	} else if mode.NeedsProvider() {
+		var runner agent.Runner
+		runner, err = agents.Runner()
+		locator.Provider, locator.Sampling = runner.Provider, runner.Sampling
+	}
 	if err != nil {
 		return err
 	}
-	issue, err := o.readIssue(ctx, stdin)
+	issue, err := cli.ReadDocument(ctx, "issue", *issueFile, maxIssue)
 	if err != nil {
 		return err
 	}
-	index, err := o.index(ctx, stderr)
+	index, err := build(ctx, *dir, *cacheFile)
 	if err != nil {
 		return err
 	}
@@ -75,95 +71,64 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err) // the command has the package's name, and says it once
 	}
-	report(stderr, found)
-	if o.json {
-		enc := json.NewEncoder(stdout)
-		enc.SetIndent("", "  ")
-		return enc.Encode(found)
+	warn(found)
+	if !*asJSON {
+		return list(found)
 	}
-	return list(stdout, found)
+	enc := json.NewEncoder(os.Stdout)
+	enc.SetIndent("", "  ")
+	return enc.Encode(found)
 }
 
-func (o *options) locator() (l locate.Locator, err error) {
-	switch l.Mode, err = locate.ParseMode(o.mode); {
-	case err != nil:
-		return l, cli.Usagef("--mode: %w", err)
-	case o.issue == "":
-		return l, cli.Usagef("name the issue with --issue FILE")
-	case o.top < 1:
-		return l, cli.Usagef("--top must be at least 1")
-	}
-	settings, err := o.model.Settings()
-	switch {
-	case err != nil:
-	case settings.Prompt != "":
-		err = cli.Usagef("--prompt is for agents, and locate runs none")
-	case l.Mode == locate.Dense:
-		l.Embedder, err = o.model.Embedder()
-	case l.Mode.NeedsProvider():
-		var model bench.Model
-		model, err = o.model.Model()
-		l.Provider, l.Sampling = model.Provider, settings.Sampling
-	case o.model.Given():
-		err = cli.Usagef("mode %s uses no model: choose one that does with --mode", l.Mode)
-	}
-	l.Top, l.Limits = o.top, settings.Limits
-	return l, err
-}
-
-func (o *options) readIssue(ctx context.Context, stdin io.Reader) (string, error) {
-	text, err := textfile.ReadDocument(ctx, o.issue, stdin, maxIssue)
-	if err == nil && strings.TrimSpace(text) == "" {
-		err = errors.New("the issue is empty")
-	}
-	return text, err
-}
-
-func (o *options) index(ctx context.Context, stderr io.Writer) (*locate.Index, error) {
-	root, err := os.OpenRoot(o.repo)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	cache, err := loadCache(o.cache)
-	if err != nil {
-		return nil, err
+// build indexes dir, and brings the cache in cacheFile, if one is named, up to date.
+func build(ctx context.Context, dir, cacheFile string) (*locate.Index, error) {
+	cache := new(locate.Cache)
+	if err := cache.Load(cacheFile); err != nil {
+		return nil, fmt.Errorf("--cache %s: %w", cacheFile, err)
 	}
 	start := time.Now()
-	files, err := hostgit.Unignored(ctx, o.repo, root.FS()) // ignored files hold secrets, and a model may be shown code
-	if err != nil {
-		return nil, err
-	}
-	index, err := locate.Build(ctx, files, locate.Options{Cache: cache})
+	index, err := locate.BuildDir(ctx, dir, locate.Options{Cache: cache})
 	if err != nil {
 		return nil, err
 	}
 	s := index.Stats()
 	if s.Files == 0 {
-		return nil, fmt.Errorf("%s holds no text files", o.repo)
+		return nil, fmt.Errorf("%s holds no text files", dir)
 	}
-	fmt.Fprintf(stderr, "Indexed %d files, %d symbols and %d edges in %.2f s.\n", s.Files, s.Symbols, s.Edges, time.Since(start).Seconds())
-	if o.cache == "" || s.Cached >= s.Files+s.Skipped {
+	cli.Logf("Indexed %d files, %d symbols and %d edges in %.2f s.", s.Files, s.Symbols, s.Edges, time.Since(start).Seconds())
+	if cacheFile == "" || s.Cached >= s.Files+s.Skipped {
 		return index, nil
 	}
-	data, err := cache.MarshalBinary()
-	if err != nil {
-		return nil, err
-	}
-	return index, textfile.Write(o.cache, data)
+	return index, cache.Save(cacheFile)
 }
 
-func loadCache(path string) (*locate.Cache, error) {
-	cache := new(locate.Cache)
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(data) == 0 {
-		return cache, nil
+// warn tells the operator what qualifies a result.
+func warn(found locate.Result) {
+	for _, warning := range found.Warnings {
+		cli.Logf("Warning: %s", warning)
 	}
-	if err == nil {
-		err = cache.UnmarshalBinary(data)
+	if found.Fallbacks > 0 {
+		cli.Logf("%d of the model's %d replies could not be used, and left the order as it was.", found.Fallbacks, len(found.Replies))
 	}
-	if err != nil {
-		return nil, fmt.Errorf("--cache %s: %w", path, err)
+	if len(found.Files) == 0 {
+		cli.Logf("Nothing in the repository matches the issue.")
 	}
-	return cache, nil
+}
+
+// list prints a result for a reader.
+func list(found locate.Result) error {
+	w := bufio.NewWriter(os.Stdout)
+	for i, f := range found.Files {
+		if i == 0 {
+			console.Line(w, "Files")
+		}
+		console.Line(w, "%3d  %.3f  %s", i+1, f.Score, f.Path)
+	}
+	for i, hit := range found.Symbols {
+		if i == 0 {
+			console.Line(w, "\nSymbols")
+		}
+		console.Line(w, "%3d  %.3f  %s\n%12s%s", i+1, hit.Score, hit.Symbol, "", strings.Join(hit.Why, "; "))
+	}
+	return w.Flush()
 }

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 )
 
 func repository(t *testing.T) string {
@@ -27,11 +29,18 @@ func repository(t *testing.T) string {
 	return dir
 }
 
+func TestMain(m *testing.M) { maintest.Main(m, main) }
+
+// locateIn runs the program. Its error has what the program said.
 func locateIn(t *testing.T, dir string, args ...string) (stdout, stderr string, err error) {
 	t.Helper()
-	var out, log bytes.Buffer
-	err = run(t.Context(), append([]string{"--repo", dir, "--issue", "-"}, args...), strings.NewReader("\uFEFFTotal() is wrong\r\n"), &out, &log)
-	return out.String(), log.String(), err
+	cmd := maintest.Command(t, append([]string{"--repo", dir, "--issue", "-"}, args...)...)
+	cmd.Stdin = strings.NewReader("\uFEFFTotal() is wrong\r\n")
+	stdout, stderr, status := maintest.Run(t, cmd)
+	if status != 0 {
+		err = errors.New(stderr)
+	}
+	return stdout, stderr, err
 }
 
 func TestJSON(t *testing.T) {

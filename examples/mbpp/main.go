@@ -9,8 +9,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/mbpp"
-	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
+	"github.com/agentsmith/agentsmith/examples/internal/batch"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
@@ -26,57 +25,32 @@ Under --task-file it may take 10 steps, 6,000 input tokens, 1,500 output tokens 
 
 var taskFileLimits = agent.Limits{Steps: 10, InputTokens: 6000, OutputTokens: 1500, Time: 120 * time.Second, ObservationBytes: 1500}
 
-func main() { cli.Main("mbpp", run) }
+func main() { cli.Main("mbpp", usage, run) }
 
-func run(ctx context.Context, args []string) error {
-	var (
-		batch     batchdb.Flags
-		agent     cli.AgentFlags
-		executors cli.SandboxFlags
-		servers   mcpflags.Flags
-		split     string
-	)
-	fs := cli.NewFlags(usage)
-	batch.TaskFileLimits = taskFileLimits
-	batch.Register(fs)
-	cli.SplitFlag(fs, &split)
-	agent.Register(fs)
-	executors.Register(fs)
-	servers.Register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
+func run(ctx context.Context, p *cli.Program) (err error) {
+	b := batch.Add(p)
+	p.SplitFlag(&b.Options.Split)
+	agents := p.AgentFlags()
+	where := p.SandboxFlags()
+	servers := mcpflags.Add(p)
+	b.Parse(taskFileLimits)
+	if err := p.Check(); err != nil {
 		return err
 	}
-	source, err := batch.Source("mbpp-sanitized")
+	if b.Options.Tasks == "" && slices.ContainsFunc(b.Select.IDs, outsideTestSplit) {
+		b.Options.Tasks = "mbpp-sanitized" // all of it
+	}
+	b.Options.Tools, err = servers.Connect(ctx, "run_tests")
 	if err != nil {
 		return err
 	}
-	if ids, _ := fs.GetStringSlice("ids"); batch.Tasks+batch.TaskFile+split == "" && !slices.ContainsFunc(ids, outsideTestSplit) {
-		split = "test"
-	}
-	tools, clients, err := servers.Connect(ctx, "run_tests")
+	model, err := agents.Model()
 	if err != nil {
 		return err
 	}
-	defer clients.Close()
-	agent.Tools = tools
-	settings, err := agent.Settings()
-	if err != nil {
-		return err
-	}
-	model, err := agent.Model()
-	if err != nil {
-		return err
-	}
-	boxes, err := executors.Open(ctx)
-	if err != nil {
-		return err
-	}
-	defer boxes.Close()
-	suite, err := mbpp.Load(ctx, source, mbpp.Options{Opener: boxes.Opener, Config: boxes.Config, Split: split})
-	if err != nil {
-		return err
-	}
-	return batch.Run(ctx, bench.Experiment{Suite: agent.Equip(suite), Models: []bench.Model{model}, Settings: boxes.Label(settings)})
+	b.Models, b.Settings = []bench.Model{model}, agents.Settings
+	b.Options.Sandbox = *where
+	return b.Run(ctx, "mbpp")
 }
 
 func outsideTestSplit(id string) bool {

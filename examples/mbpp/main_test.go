@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )

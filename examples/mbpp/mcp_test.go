@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 
@@ -19,7 +20,7 @@ func TestMCPTools(t *testing.T) {
 		t.Fatal(err)
 	}
 	model := providertest.New(maintest.Step("final_answer(hint())"))
-	err := run(t.Context(), slices.Concat(maintest.Model(t, model), maintest.MCP(t, "def f(): return 1"), []string{"--task-file", "task.json", "--output", "out.json"}))
+	err := cli.New(usage, slices.Concat(maintest.Model(t, model), maintest.MCP(t, "def f(): return 1"), []string{"--task-file", "task.json", "--output", "out.json"})).Run(t.Context(), run)
 	if solution, _ := os.ReadFile("out.json"); err != nil || !strings.Contains(string(solution), `"resolved"`) {
 		t.Errorf("%v\n%s", err, solution)
 	}

@@ -9,7 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider"
@@ -17,15 +18,15 @@ import (
 )
 
 func TestOutputMayNotBeTheTasks(t *testing.T) {
-	err := run(t.Context(), []string{"--tasks", "tasks.jsonl", "--output", "./tasks.jsonl"})
+	err := cli.New(usage, []string{"--tasks", "tasks.jsonl", "--output", "./tasks.jsonl"}).Run(t.Context(), run)
 	if err == nil || !strings.Contains(err.Error(), "would replace the tasks") {
 		t.Error(err)
 	}
 }
 
-// batch returns a command for five tasks, whose model solves two and then waits
+// fiveTasks returns a command for five tasks, whose model solves two and then waits
 // for release.
-func batch(t *testing.T) (cmd *exec.Cmd, waiting <-chan bool, release func(), written func() int) {
+func fiveTasks(t *testing.T) (cmd *exec.Cmd, waiting <-chan bool, release func(), written func() int) {
 	var calls atomic.Int64
 	third, released := make(chan bool), make(chan bool)
 	model := provider.Func(func(ctx context.Context, _ provider.Request) (provider.Reply, error) {
@@ -51,7 +52,7 @@ func batch(t *testing.T) (cmd *exec.Cmd, waiting <-chan bool, release func(), wr
 
 func TestSolutionsOutliveTheProcess(t *testing.T) {
 	for signal, status := range map[syscall.Signal]int{syscall.SIGHUP: 1, syscall.SIGKILL: -1} {
-		cmd, waiting, _, written := batch(t)
+		cmd, waiting, _, written := fiveTasks(t)
 		if err := cmd.Start(); err != nil {
 			t.Fatal(err)
 		}
@@ -66,7 +67,7 @@ func TestSolutionsOutliveTheProcess(t *testing.T) {
 }
 
 func TestAClosedPipeInterrupts(t *testing.T) {
-	cmd, waiting, release, written := batch(t)
+	cmd, waiting, release, written := fiveTasks(t)
 	stderr, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()

@@ -3,13 +3,23 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	_ "embed"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
+	"slices"
+	"sync"
 
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/bench/mbpp"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/mcp"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 const usage = `Serve tools over MCP, on the standard streams or over streamable HTTP at /mcp.
@@ -21,52 +31,108 @@ const usage = `Serve tools over MCP, on the standard streams or over streamable 
 The tools see no .env, no key, no ignored file and none of DIR's .git.
 An address other than loopback needs a bearer token in MCP_TOKEN.`
 
-func main() { cli.Main("mcpserver", run) }
+func main() { cli.Main("mcpserver", usage, run) }
 
-func run(ctx context.Context, args []string) error {
-	var sets toolSets
-	var executors cli.SandboxFlags
+func run(ctx context.Context, p *cli.Program) (err error) {
+	var options repo.CopyOptions
 	server := mcp.Server{Token: os.Getenv("MCP_TOKEN"), Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
-	fs := cli.NewFlags(usage)
-	fs.StringSliceVar(&sets.names, "tools", nil, "the `SETS` to serve, with commas between: python, mbpp, repo")
-	fs.StringVar(&sets.dir, "repo", "", "the repository's `DIR` (default $TESTBED_PATH)")
-	fs.StringVar(&sets.options.Test, "test", "", "shell `COMMAND` that runs the repository's tests")
-	fs.StringArrayVar(&sets.options.Include, "include", nil, "show the files that match `GLOB`, although git ignores them or they look secret")
-	fs.StringArrayVar(&sets.options.Exclude, "exclude", nil, "hide the files that match `GLOB`")
-	addr := fs.String("http", "", "serve HTTP at `ADDR`, such as :8000, which means 127.0.0.1:8000")
-	fs.IntVar(&server.MaxSessions, "max-clients", 16, "at most `N` clients with a Python sandbox")
-	executors.Register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
+	sets := p.StringSlice("tools", nil, "the `SETS` to serve, with commas between: python, mbpp, repo")
+	repoFlag := p.String("repo", "", "the repository's `DIR` (default $TESTBED_PATH)")
+	p.StringVar(&options.Test, "test", "", "shell `COMMAND` that runs the repository's tests")
+	p.StringArrayVar(&options.Include, "include", nil, "show the files that match `GLOB`, although git ignores them or they look secret")
+	p.StringArrayVar(&options.Exclude, "exclude", nil, "hide the files that match `GLOB`")
+	addr := p.String("http", "", "serve HTTP at `ADDR`, such as :8000, which means 127.0.0.1:8000")
+	p.IntVar(&server.MaxSessions, "max-clients", 16, "at most `N` clients with a Python sandbox")
+	where := p.SandboxFlags()
+	p.Parse(0)
+	has := func(set string) bool { return slices.Contains(*sets, set) }
+	unknown := func(set string) bool { return set != "python" && set != "mbpp" && set != "repo" }
+	dir := cmp.Or(*repoFlag, os.Getenv("TESTBED_PATH"))
+	p.Require(server.MaxSessions >= 1, "--max-clients must be more than 0")
+	p.Require(len(*sets) > 0 && !slices.ContainsFunc(*sets, unknown), "--tools takes python, mbpp or repo")
+	p.Require(has("repo") || *repoFlag+options.Test == "" && len(options.Include)+len(options.Exclude) == 0, "--repo, --test, --include and --exclude need --tools repo")
+	p.Require(!has("mbpp") || options.Test == "", "--test and --tools mbpp would both serve run_tests")
+	p.Require(!has("repo") || dir != "", "--tools repo needs --repo DIR or TESTBED_PATH")
+	if err := p.Check(); err != nil {
 		return err
 	}
-	if server.MaxSessions < 1 {
-		return cli.Usagef("--max-clients must be more than 0")
+	if info, err := os.Stat(dir); has("repo") && (err != nil || !info.IsDir()) {
+		return fmt.Errorf("the repository %s is not a directory", dir)
 	}
-	sets.options.PlainImage = !fs.Changed("image")
-	if err := sets.check(); err != nil {
-		return err
-	}
-	serve := func() error { return server.ServeStdio(ctx, os.Stdin, os.Stdout) }
-	if *addr != "" {
-		listener, err := server.Listen(*addr)
+	var listener net.Listener
+	if *addr != "" { // first, so that a bad address costs no copy of the repository
+		listener, err = server.Listen(*addr)
 		if err != nil {
 			return fmt.Errorf("--http (a token goes in MCP_TOKEN): %w", err)
 		}
 		defer listener.Close()
-		serve = func() error {
-			fmt.Fprintf(os.Stderr, "Serving at http://%s/mcp\n", listener.Addr())
-			return server.Serve(ctx, listener)
+	}
+
+	executor, err := p.Start(ctx, where)
+	if err != nil {
+		return err
+	}
+	if has("mbpp") {
+		server.Tools = append(server.Tools, mbpp.RunTests(mbpp.Options{Opener: executor.Opener, Config: executor.Config}))
+	}
+	wrap := func(tool agent.Tool) agent.Tool { return tool }
+	if has("repo") {
+		options.Config, options.PlainImage = executor.Config, !p.Changed("image")
+		work, err := repo.OpenInPlace(ctx, executor.Opener, dir, options)
+		if err != nil {
+			return err
+		}
+		defer work.Close()
+		addRepo(&server, work)
+		// Python then works in the repository too, and its changes reach the user's files.
+		executor.Config.Workspace, executor.Config.Mount = work.Dir, "/testbed"
+		wrap = work.Wrap
+	}
+	if has("python") {
+		server.OpenSession = func(ctx context.Context, _ mcp.SessionRequest) (mcp.Session, error) {
+			box, err := executor.Open(ctx)
+			if err != nil {
+				return mcp.Session{}, err
+			}
+			return mcp.Session{Tools: []agent.Tool{wrap(agent.PythonTool(&queued{box: box}))}, Close: box.Close}, nil
 		}
 	}
-	boxes, err := executors.Open(ctx)
-	if err != nil {
-		return err
+	if listener == nil {
+		return server.ServeStdio(ctx, os.Stdin, os.Stdout)
 	}
-	defer boxes.Close()
-	release, err := sets.addTo(ctx, &server, boxes)
-	if err != nil {
-		return err
+	cli.Logf("Serving at http://%s/mcp", listener.Addr())
+	return server.Serve(ctx, listener)
+}
+
+//go:embed fix.tmpl
+var fixText string
+
+// addRepo gives server the tools of a repository, its patch as a resource, and a prompt to fix it.
+func addRepo(server *mcp.Server, work *repo.InPlace) {
+	for _, note := range work.Notes {
+		server.Logger.Info(note)
 	}
-	defer release()
-	return serve()
+	server.Tools = append(server.Tools, work.Tools()...)
+	server.Resources = []mcp.Resource{{URI: "repo://patch", Name: "patch", Description: "All changes so far.", MIMEType: "text/x-diff",
+		Read: func(ctx context.Context, _ string) ([]mcp.Content, error) {
+			patch, err := work.Patch(ctx)
+			return []mcp.Content{{Text: patch}}, err
+		}}}
+	server.Prompts = []mcp.Prompt{{Name: "fix", Description: "Resolve an issue in the repository.", Args: []mcp.PromptArg{{Name: "issue", Required: true}},
+		Get: func(_ context.Context, args map[string]string) ([]provider.Message, error) {
+			return []provider.Message{{Text: fixText}, {Text: args["issue"]}}, nil
+		}}}
+}
+
+// queued lines up the calls that a client makes at once, as a sandbox runs one
+// step at a time.
+type queued struct {
+	mu  sync.Mutex
+	box sandbox.Executor
+}
+
+func (q *queued) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.box.Exec(ctx, code)
 }

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/mcp"

@@ -7,14 +7,13 @@ package main
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
-	"github.com/spf13/pflag"
-	"golang.org/x/term"
-
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -30,68 +29,68 @@ The tools of MCP servers are functions: dir() lists them and help() describes on
 
 const maxProgram = 4 << 20
 
-func main() { cli.Main("sandbox", run) }
+func main() { cli.Main("sandbox", usage, run) }
 
-func run(ctx context.Context, args []string) error {
-	var where cli.SandboxFlags
-	var servers mcpflags.Flags
-	fs := cli.NewFlags(usage)
-	where.Register(fs)
-	servers.Register(fs)
-	interactive := fs.BoolP("interactive", "i", term.IsTerminal(int(os.Stdin.Fd())), "be a REPL even if the input is no terminal")
-	if err := cli.Parse(fs, args, 1); err != nil {
+func run(ctx context.Context, p *cli.Program) error {
+	where := p.SandboxFlags()
+	servers := mcpflags.Add(p)
+	interactive := p.BoolP("interactive", "i", console.IsTerminal(os.Stdin), "be a REPL even if the input is no terminal")
+	p.Parse(1)
+	file, err := sandbox.ParseConfig([]byte("{}")) // which, unlike the zero Config, has an allowlist
+	if p.NArg() > 0 {
+		file, err = sandbox.LoadConfig(p.Arg(0))
+	}
+	// The file's image has a say in the choice of executor, so Check must see it.
+	where.Config.Image = cmp.Or(where.Config.Image, file.Image)
+	if err := cmp.Or(p.Check(), err); err != nil {
 		return err
 	}
-	config, err := readConfig(fs)
+	where.Config = merge(file, where.Config)
+	tools, err := servers.Connect(ctx, "")
 	if err != nil {
 		return err
 	}
-	tools, clients, err := servers.Connect(ctx, "")
+	box, err := p.Open(ctx, where)
 	if err != nil {
 		return err
 	}
-	defer clients.Close()
-	executor, err := where.Open(ctx)
-	if err != nil {
+	// Code written for the usual configuration expects this directory. It can be
+	// made wherever /tmp is the sandbox's own.
+	if _, err := box.Run(ctx, sandbox.Command{Args: []string{"mkdir", "-p", "/tmp/agent"}}); err != nil {
 		return err
 	}
-	defer executor.Close()
-	box, err := executor.Opener.Open(ctx, merge(config, executor.Config))
-	if err != nil {
+	if _, err := box.Exec(ctx, sandbox.Code{Source: "def final_answer(answer): print(answer)"}); err != nil {
 		return err
 	}
-	defer box.Close()
-
 	s := session{box: box, funcs: asFuncs(tools)}
-	if err := s.prepare(ctx); err != nil {
-		return err
-	}
 	if *interactive {
 		return s.repl(ctx)
 	}
 	return s.program(ctx)
 }
 
-// readConfig reads the file that the arguments name, and lets it stand in for
-// the flags that choose an executor.
-func readConfig(fs *pflag.FlagSet) (sandbox.Config, error) {
-	if fs.NArg() == 0 {
-		return sandbox.ParseConfig([]byte("{}"))
-	}
-	c, err := sandbox.LoadConfig(fs.Arg(0))
-	for name, value := range map[string]string{"image": c.Image, "python": c.Python} {
-		if value != "" && !fs.Changed(name) {
-			err = errors.Join(err, fs.Set(name, value))
-		}
-	}
-	return c, err
-}
-
+// merge adds the configuration of the flags to that of a file.
 func merge(file, flags sandbox.Config) sandbox.Config {
-	file.Image, file.Python = cmp.Or(flags.Image, file.Image), cmp.Or(flags.Python, file.Python)
+	file.Image, file.Python = flags.Image, cmp.Or(flags.Python, file.Python)
 	file.Env, file.Read = append(file.Env, flags.Env...), append(file.Read, flags.Read...)
 	file.Network = file.Network || flags.Network
 	return file
+}
+
+// asFuncs makes tools callable from Python.
+func asFuncs(tools []agent.Tool) (funcs []sandbox.Func) {
+	for _, tool := range tools {
+		spec := tool.Spec()
+		call := func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
+			result, err := tool.Call(ctx, agent.ToolCall{Name: spec.Name, Args: args})
+			if err != nil {
+				return nil, err
+			}
+			return result.Value.MarshalJSON()
+		}
+		funcs = append(funcs, sandbox.Func{Name: spec.Name, Doc: spec.Description, Params: spec.Params, Call: call})
+	}
+	return funcs
 }
 
 // A session is a sandbox and the host functions that its code can call.
@@ -100,37 +99,21 @@ type session struct {
 	funcs []sandbox.Func
 }
 
-func (s session) prepare(ctx context.Context) error {
-	// Code written for the usual configuration expects this directory. It can be
-	// made wherever /tmp is the sandbox's own.
-	if _, err := s.box.Run(ctx, sandbox.Command{Args: []string{"mkdir", "-p", "/tmp/agent"}}); err != nil {
-		return err
-	}
-	_, err := s.box.Exec(ctx, sandbox.Code{Source: "def final_answer(answer): print(answer)"})
-	return err
-}
-
-// exec runs source and shows its output.
+// exec runs source and shows its output. If nobody reads that any more, the
+// program's context ends.
 func (s session) exec(ctx context.Context, source string) (sandbox.Result, error) {
 	result, err := s.box.Exec(ctx, sandbox.Code{Source: source, Funcs: s.funcs})
-	show(os.Stdout, result.Output)
+	_ = console.Write(os.Stdout, result.Output)
 	for _, note := range result.Notes {
-		show(os.Stderr, "Note: "+note+"\n")
+		_ = console.Write(os.Stderr, "Note: "+note+"\n")
 	}
 	if result.Error != "" {
-		show(os.Stderr, result.Error+"\n")
+		_ = console.Write(os.Stderr, result.Error+"\n")
 	}
 	return result, err
 }
 
-// show keeps untrusted text from driving a terminal.
-func show(to *os.File, text string) {
-	if term.IsTerminal(int(to.Fd())) {
-		text = cli.Plain(text)
-	}
-	fmt.Fprint(to, text)
-}
-
+// program runs all of standard input as one step.
 func (s session) program(ctx context.Context) error {
 	source, err := untilDone(ctx, func() ([]byte, error) { return textfile.ReadText(os.Stdin, "the program", maxProgram) })
 	if err != nil {

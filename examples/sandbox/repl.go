@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -49,7 +50,7 @@ func (s session) turn(ctx context.Context, lines lineReader) (more bool, err err
 	}
 	result, err := s.exec(ctx, source)
 	if result.Value != "" {
-		show(os.Stdout, result.Value+"\n")
+		_ = console.Write(os.Stdout, result.Value+"\n")
 	}
 	switch result.Variables {
 	case sandbox.RolledBack:

@@ -11,9 +11,10 @@ import (
 	"os"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 const usage = `Serve an agent on loopback. For plots, --python must have pandas and matplotlib.
@@ -29,54 +30,42 @@ const usage = `Serve an agent on loopback. For plots, --python must have pandas 
 
 Reports that are approved go to standard output.`
 
-func main() { cli.Main("service", run) }
+func main() { cli.Main("service", usage, run) }
 
-func run(ctx context.Context, args []string) error {
-	var (
-		agents    cli.AgentFlags
-		executors cli.SandboxFlags
-		servers   mcpflags.Flags
-	)
-	fs := cli.NewFlags(usage)
-	port := fs.Uint16("port", 8080, "`PORT` on 127.0.0.1; 0 picks one")
-	most := fs.Int("max-conversations", 8, "at most `N` open conversations")
-	idle := fs.Duration("idle", 15*time.Minute, "close a conversation that is unused, and refuse an approval that is unanswered, for this `DURATION`")
-	agents.Register(fs)
-	executors.Register(fs)
-	servers.Register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
+func run(ctx context.Context, p *cli.Program) error {
+	port := p.Uint16("port", 8080, "`PORT` on 127.0.0.1; 0 picks one")
+	most := p.Int("max-conversations", 8, "at most `N` open conversations")
+	idle := p.Duration("idle", 15*time.Minute, "close a conversation that is unused, and refuse an approval that is unanswered, for this `DURATION`")
+	agents := p.AgentFlags()
+	where := p.SandboxFlags()
+	servers := mcpflags.Add(p)
+	p.Parse(0)
+	p.Require(*most >= 1 && *idle > 0, "--max-conversations and --idle must be more than 0")
+	if err := p.Check(); err != nil {
 		return err
-	}
-	if *most < 1 || *idle <= 0 {
-		return cli.Usagef("--max-conversations and --idle must be more than 0")
 	}
 	runner, err := agents.Runner()
 	if err != nil {
 		return err
 	}
-	tools, clients, err := servers.Connect(ctx, reportTool)
+	tools, err := servers.Connect(ctx, reportTool)
 	if err != nil {
 		return err
 	}
-	defer clients.Close()
 	runner.Tools = append(tools, postReport(os.Stdout))
-	boxes, err := executors.Open(ctx)
+	executor, err := p.Start(ctx, where)
 	if err != nil {
 		return err
 	}
-	defer boxes.Close()
-	open := newRegistry(*most, *idle, func(ctx context.Context) (sandbox.Sandbox, error) { return boxes.Opener.Open(ctx, boxes.Config) })
+	open := &registry{executor: executor, idle: *idle, slots: semaphore.NewWeighted(int64(*most)), byID: map[string]*conversation{}}
 	defer open.closeAll()
-	return serve(ctx, *port, (&api{runner: runner, open: open}).handler())
-}
 
-func serve(ctx context.Context, port uint16, handler http.Handler) error {
-	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", *port))
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Serving at http://%s\n", listener.Addr())
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
+	cli.Logf("Serving at http://%s", listener.Addr())
+	server := &http.Server{Handler: (&api{runner: runner, open: open}).handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); ctx.Err() == nil {
 		return err

@@ -9,8 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
 
 var errFull = errors.New("too many conversations are open: close one, or try later")
@@ -32,27 +35,21 @@ type conversation struct {
 
 // A registry holds the open conversations, and closes those left idle.
 type registry struct {
-	openBox func(context.Context) (sandbox.Sandbox, error)
-	idle    time.Duration
-	slots   chan struct{}
+	executor *auto.Executor
+	idle     time.Duration
+	slots    *semaphore.Weighted // a conversation holds one from before its sandbox opens
 
 	mu   sync.Mutex
 	byID map[string]*conversation
 }
 
-func newRegistry(most int, idle time.Duration, openBox func(context.Context) (sandbox.Sandbox, error)) *registry {
-	return &registry{openBox: openBox, idle: idle, slots: make(chan struct{}, most), byID: map[string]*conversation{}}
-}
-
 func (r *registry) create(ctx context.Context) (*conversation, error) {
-	select {
-	case r.slots <- struct{}{}:
-	default:
+	if !r.slots.TryAcquire(1) {
 		return nil, errFull
 	}
-	box, err := r.openBox(ctx)
+	box, err := r.executor.Open(ctx)
 	if err != nil {
-		<-r.slots
+		r.slots.Release(1)
 		return nil, err
 	}
 	c := &conversation{id: rand.Text(), box: box}
@@ -67,7 +64,8 @@ func (r *registry) create(ctx context.Context) (*conversation, error) {
 func (r *registry) use(id string) (c *conversation, done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if c = r.byID[id]; c == nil {
+	c = r.byID[id]
+	if c == nil {
 		return nil, nil
 	}
 	c.users++
@@ -75,7 +73,8 @@ func (r *registry) use(id string) (c *conversation, done func()) {
 	return c, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		if c.users--; c.users == 0 && r.byID[id] != nil {
+		c.users--
+		if c.users == 0 && r.byID[id] != nil {
 			c.expiry.Reset(r.idle)
 		}
 	}
@@ -89,7 +88,7 @@ func (r *registry) close(id string) {
 	if c != nil {
 		c.end()
 		c.box.Close()
-		<-r.slots
+		r.slots.Release(1)
 	}
 }
 

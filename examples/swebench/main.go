@@ -4,12 +4,16 @@ package main
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
-	"github.com/agentsmith/agentsmith/examples/internal/batchdb"
+	"github.com/agentsmith/agentsmith/bench/output"
+	"github.com/agentsmith/agentsmith/bench/swebench"
+	"github.com/agentsmith/agentsmith/examples/internal/batch"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 )
@@ -30,75 +34,86 @@ tokens and 900 seconds.`
 
 var taskFileLimits = agent.Limits{Steps: 30, InputTokens: 300_000, OutputTokens: 10_000, Time: 900 * time.Second}
 
-func main() { cli.Main("swebench", run) }
+// controls are the values of --control.
+var controls = map[string]bench.Scaffold{"gold": bench.Reference(), "empty": bench.Empty()}
 
-func run(ctx context.Context, args []string) error {
-	var (
-		batch   batchdb.Flags
-		patches patchFlags
-		agent   cli.AgentFlags
-		place   placeFlags
-		servers mcpflags.Flags
-	)
-	fs := cli.NewFlags(usage)
-	batch.TaskFileLimits = taskFileLimits
-	batch.Register(fs)
-	patches.register(fs)
-	control := fs.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")
-	noLocate := fs.Bool("no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
-	agent.Register(fs)
-	place.register(fs)
-	servers.Register(fs)
-	if err := cli.Parse(fs, args, 0); err != nil {
-		return err
-	}
-	source, err := batch.Source("")
-	if err != nil {
-		return err
-	}
-	tools, clients, err := servers.Connect(ctx, mcpflags.RepoTools)
-	if err != nil {
-		return err
-	}
-	defer clients.Close()
-	agent.Tools = tools
-	e, err := experiment(&agent, *control)
-	if err != nil {
-		return err
-	}
-	if *control == "" && !*noLocate {
-		e.Scaffolds = []bench.Scaffold{locbench.CodeAct()}
-	}
-	if err := patches.check(); err != nil {
-		return err
-	}
-	suite, boxes, err := place.load(ctx, source)
-	if err != nil {
-		return err
-	}
-	defer boxes.Close()
-	e.Suite, e.Settings, batch.OnResult = agent.Equip(suite), boxes.Label(e.Settings), patches.add
-	return errors.Join(batch.Run(ctx, e), patches.predictions.Close())
-}
+func main() { cli.Main("swebench", usage, run) }
 
-// experiment returns the model and its settings, or the control in its place.
-func experiment(agent *cli.AgentFlags, control string) (e bench.Experiment, err error) {
-	if e.Settings, err = agent.Settings(); err != nil {
-		return e, err
+func run(ctx context.Context, p *cli.Program) (err error) {
+	b := batch.Add(p)
+	o := &b.Options
+	patch := p.String("patch", "", "`FILE` for the patch; for many tasks its name must hold {id}")
+	predictions := p.Output("")
+	p.StringVar(&predictions.Path, "predictions", "", "`FILE` for the official harness, whose name ends in .jsonl")
+	control := p.String("control", "", "use no model, and grade the patch `NAME`, gold or empty, to check the environment")
+	noLocate := p.Bool("no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
+	agents := p.AgentFlags()
+	p.StringVar(&o.Repos, "repos", "", "use no images, but checkouts from the git clones in `DIR`, named owner__name")
+	p.StringVar(&o.Setup, "setup", "", "shell `COMMAND` to run first in each sandbox, such as a build")
+	p.BoolVar(&o.KeepImages, "keep-images", false, "keep the images that --tasks pulls; by default each goes when its task ends")
+	p.BoolVar(&o.GraderNetwork, "grader-network", false, "let the grader use the network, but not the agent")
+	seconds := p.Int("test-timeout", 1800, "at most so many `SECONDS` for the hidden tests")
+	where := p.SandboxFlags()
+	p.Lookup("image").Usage = "`IMAGE` in place of each task's own, in which {id}, {repo} and {version} are filled in"
+	servers := mcpflags.Add(p)
+
+	b.Parse(taskFileLimits)
+	many := p.Changed("tasks") && len(b.Select.IDs) != 1
+	p.Require(o.Tasks != "", "give --task-file or --tasks")
+	p.Require(*control == "" || !agents.Given(), "--control uses no model")
+	p.Require(*control == "" || controls[*control].Control, "--control %s: want gold or empty", *control)
+	p.Require(!many || *patch == "" || strings.Contains(*patch, "{id}"), "--patch needs {id} in its name, unless there is one task")
+	p.Require(!strings.Contains(filepath.Dir(*patch), "{id}"), "--patch may hold {id} only in the file's own name")
+	p.Require(filepath.Ext(predictions.Path) != ".json", "--predictions writes JSON Lines, which the official harness reads only from a .jsonl file")
+	p.Require(*seconds > 0 && *seconds <= 1e9, "--test-timeout must be from 1 to a billion")
+	p.Require(o.Repos != "" || where.Name != "rlimit", "--executor rlimit runs no images: give it --repos and --python")
+	p.Require(o.Repos == "" || (where.Name == "auto" || where.Name == "rlimit") && !p.Changed("image"), "--repos uses the rlimit executor and no image")
+	if err := p.Check(); err != nil {
+		return err
 	}
-	switch {
-	case control == "":
-		model, err := agent.Model()
-		e.Models = []bench.Model{model}
-		return e, err
-	case agent.Given():
-		return e, cli.Usagef("--control uses no model")
-	case control == "gold":
-		e.Scaffolds = []bench.Scaffold{bench.Reference()}
-	case control == "empty":
-		e.Scaffolds = []bench.Scaffold{bench.Empty()}
-	default:
-		return e, cli.Usagef("--control %s: want gold or empty", control)
+	if o.Repos != "" && p.Changed("executor") {
+		where.Name = "rlimit" // for "auto" too, as the labels of stored results have it
+	} else if o.Repos != "" {
+		where.Candidates = []string{"rlimit"}
 	}
-	return e, nil
+	o.Sandbox = *where
+	o.TestTimeout = time.Duration(*seconds) * time.Second
+	o.KeepImages = o.KeepImages || !p.Changed("tasks")
+	o.Tools, err = servers.Connect(ctx, mcpflags.RepoTools)
+	if err != nil {
+		return err
+	}
+
+	b.Settings = agents.Settings
+	if *control != "" {
+		b.Scaffolds = []bench.Scaffold{controls[*control]}
+	} else {
+		model, err := agents.Model()
+		if err != nil {
+			return err
+		}
+		b.Models = []bench.Model{model}
+		if !*noLocate {
+			b.Scaffolds = []bench.Scaffold{locbench.CodeAct()}
+		}
+	}
+	if err := errors.Join(output.Check(*patch), output.Check(predictions.Path)); err != nil {
+		return err
+	}
+	// A bad file is worth hearing of before a missing daemon.
+	if _, err := swebench.Load(ctx, o.Tasks, swebench.Options{}); err != nil {
+		return err
+	}
+	b.OnResult = func(r bench.Result, _ bench.Summary) (err error) {
+		if *patch != "" {
+			file := p.Output(strings.ReplaceAll(*patch, "{id}", r.Job.TaskID))
+			file.Partial = !output.Passed(r.Verdict.Status)
+			err = file.WriteAll([]byte(r.Solution))
+		}
+		if predictions.Path != "" {
+			err = errors.Join(err, predictions.AddResult(bench.FormatPredictions, r))
+		}
+		return err
+	}
+	return errors.Join(b.Run(ctx, "swebench"), predictions.Close())
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
@@ -47,7 +48,7 @@ type solution struct {
 
 func solve(t *testing.T, args ...string) (s solution) {
 	t.Helper()
-	if err := run(t.Context(), args); err != nil {
+	if err := cli.New(usage, args).Run(t.Context(), run); err != nil {
 		t.Fatal(err)
 	}
 	data, _ := os.ReadFile("solution.json")
@@ -94,7 +95,7 @@ func TestBadUsage(t *testing.T) {
 		"--control gold --test-timeout 0":            "--test-timeout",
 		"--control gold --repos repos --ids other":   "no task has the id other",
 	} {
-		if err := run(t.Context(), strings.Fields("--tasks task.json "+args)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := cli.New(usage, strings.Fields("--tasks task.json "+args)).Run(t.Context(), run); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", args, err, want)
 		}
 	}

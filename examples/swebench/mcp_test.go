@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/examples/internal/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 

@@ -1,112 +1,84 @@
 package cli
 
 import (
-	"context"
 	"math"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // AgentFlags choose the model, its limits and its prompt.
 type AgentFlags struct {
-	ModelFlags
-	// Tools are given to the agent besides its task's own.
-	Tools []agent.Tool
-
-	fs          *pflag.FlagSet
-	limits      agent.Limits
-	seconds     float64
-	temperature float64
-	effort      string
-	prompt      string
+	*ModelFlags
+	// Settings are complete after [Program.Check]. Limits that no flag gives are zero.
+	Settings bench.Settings
 }
 
-// Register adds the flags to fs.
-func (f *AgentFlags) Register(fs *pflag.FlagSet) {
-	f.fs = fs
-	f.ModelFlags.Register(fs)
-	fs.IntVar(&f.limits.Steps, "max-iterations", 0, "at most `N` steps for a task")
-	fs.IntVar(&f.limits.InputTokens, "max-input-tokens", 0, "at most `N` input tokens for a task, over all its requests")
-	fs.IntVar(&f.limits.OutputTokens, "max-output-tokens", 0, "at most `N` output tokens for a task, reasoning included")
-	fs.IntVar(&f.limits.ReplyTokens, "max-reply-tokens", 0, "at most `N` output tokens in one reply")
-	fs.IntVar(&f.limits.ContextTokens, "context-tokens", 0, "shorten the history to `N` input tokens in one request")
-	fs.Float64Var(&f.limits.Dollars, "max-cost", 0, "at most so many `DOLLARS` for a task")
-	fs.Float64Var(&f.seconds, "timeout", 0, "at most so many `SECONDS` for a task")
-	fs.Float64Var(&f.temperature, "temperature", 0, "sampling temperature `T` (default: the provider's)")
-	fs.StringVar(&f.effort, "reasoning-effort", "", "`LEVEL` of reasoning, such as low or high")
-	fs.StringVar(&f.prompt, "prompt", "", "`FILE` with a template that replaces the system prompt")
-}
-
-// Settings returns what the flags say. Limits that they leave out are zero.
-func (f *AgentFlags) Settings() (bench.Settings, error) {
-	const maxSeconds = 1e9
-	s := bench.Settings{Limits: f.limits}
-	for name, value := range map[string]float64{
-		"max-iterations": float64(f.limits.Steps), "max-input-tokens": float64(f.limits.InputTokens),
-		"max-output-tokens": float64(f.limits.OutputTokens), "max-reply-tokens": float64(f.limits.ReplyTokens),
-		"context-tokens": float64(f.limits.ContextTokens), "max-cost": f.limits.Dollars, "timeout": f.seconds,
-	} {
-		if f.fs.Changed(name) && !(value > 0) {
-			return s, Usagef("--%s must be more than 0", name)
+// AgentFlags adds those flags to the program.
+func (p *Program) AgentFlags() *AgentFlags {
+	f := &AgentFlags{ModelFlags: p.ModelFlags()}
+	limits := &f.Settings.Limits
+	p.IntVar(&limits.Steps, "max-iterations", 0, "at most `N` steps for a task")
+	p.IntVar(&limits.InputTokens, "max-input-tokens", 0, "at most `N` input tokens for a task, over all its requests")
+	p.IntVar(&limits.OutputTokens, "max-output-tokens", 0, "at most `N` output tokens for a task, reasoning included")
+	p.IntVar(&limits.ReplyTokens, "max-reply-tokens", 0, "at most `N` output tokens in one reply")
+	p.IntVar(&limits.ContextTokens, "context-tokens", 0, "shorten the history to `N` input tokens in one request")
+	p.Float64Var(&limits.Dollars, "max-cost", 0, "at most so many `DOLLARS` for a task")
+	seconds := p.Float64("timeout", 0, "at most so many `SECONDS` for a task")
+	temperature := p.Float64("temperature", 0, "sampling temperature `T` (default: the provider's)")
+	p.StringVar(&f.Settings.Sampling.Effort, "reasoning-effort", "", "`LEVEL` of reasoning, such as low or high")
+	prompt := p.String("prompt", "", "`FILE` with a template that replaces the system prompt")
+	p.checks = append(p.checks, func() {
+		for _, name := range []string{"max-iterations", "max-input-tokens", "max-output-tokens", "max-reply-tokens", "context-tokens", "max-cost", "timeout"} {
+			value, _ := strconv.ParseFloat(p.Lookup(name).Value.String(), 64) // each is a number
+			p.Require(value > 0 || !p.Changed(name), "--%s must be more than 0", name)
 		}
-	}
-	if !(f.temperature >= 0) || math.IsInf(f.temperature, 0) || math.IsInf(f.limits.Dollars, 0) {
-		return s, Usagef("--temperature and --max-cost must be finite and not negative")
-	}
-	s.Limits.Time = time.Duration(math.Ceil(min(f.seconds, maxSeconds) * float64(time.Second)))
-	if s.Sampling.Effort = f.effort; f.fs.Changed("temperature") {
-		s.Sampling.Temperature = &f.temperature
-	}
-	if len(f.Tools) > 0 {
-		var names []string
-		for _, tool := range f.Tools {
-			names = append(names, tool.Spec().Name)
+		p.Require(*temperature >= 0 && !math.IsInf(*temperature, 0) && !math.IsInf(limits.Dollars, 0), "--temperature and --max-cost must be finite and not negative")
+		limits.Time = Seconds(*seconds)
+		if p.Changed("temperature") { // 0 is a temperature too
+			f.Settings.Sampling.Temperature = temperature
 		}
-		s.Labels = map[string]string{"extra_tools": strings.Join(names, ",")}
-	}
-	if f.prompt == "" {
-		return s, nil
-	}
-	text, err := textfile.Read(f.prompt, 1<<20)
-	if s.Prompt = string(text); err == nil && strings.TrimSpace(s.Prompt) == "" {
-		return s, Usagef("--prompt: %s is empty", f.prompt)
-	}
-	return s, err
+		if *prompt != "" && p.err == nil {
+			text, err := textfile.Read(*prompt, 1<<20)
+			f.Settings.Prompt, p.err = string(text), err
+			p.Require(strings.TrimSpace(f.Settings.Prompt) != "", "--prompt: %s is empty", *prompt)
+		}
+	})
+	return f
 }
 
-// Runner returns a runner with the model, the settings and Tools, and without
-// an executor.
+// Seconds turns a flag's value into a duration. It rounds up, since zero would mean
+// no limit, and stops at some 30 years, short of an overflow.
+func Seconds(seconds float64) time.Duration {
+	return time.Duration(math.Ceil(min(seconds, 1e9) * float64(time.Second)))
+}
+
+// Runner returns a runner with the model and the settings, and without an executor.
 func (f *AgentFlags) Runner() (agent.Runner, error) {
-	s, err := f.Settings()
-	if err != nil {
-		return agent.Runner{}, err
-	}
 	model, err := f.Model()
-	return agent.Runner{Provider: model.Provider, Tools: f.Tools, Prompt: s.Prompt, Sampling: s.Sampling, Limits: s.Limits}, err
+	return agent.Runner{Provider: model.Provider, Prompt: f.Settings.Prompt, Sampling: f.Settings.Sampling, Limits: f.Settings.Limits}, err
 }
 
-// Equip returns suite with Tools added to each of its problems.
-func (f *AgentFlags) Equip(suite bench.Suite) bench.Suite {
-	if len(f.Tools) == 0 {
-		return suite
+var limitNames = map[agent.Stop]string{
+	agent.StopSteps:        "the limit on steps (--max-iterations)",
+	agent.StopInputTokens:  "the limit on input tokens (--max-input-tokens)",
+	agent.StopOutputTokens: "the limit on output tokens (--max-output-tokens)",
+	agent.StopCost:         "the limit on cost (--max-cost)",
+	agent.StopTime:         "the limit on time (--timeout)",
+	agent.StopContext:      "the size of the model's context (--context-tokens)",
+}
+
+// Limit names the limit that ended a run, with its flag, or returns "". If the last
+// reply was cut off and so of no use, that is the limit to raise.
+func Limit(run agent.Result) string {
+	if n := len(run.Steps); n > 0 && (run.Stop == agent.StopUnusable || run.Stop == agent.StopSteps && n == 1) &&
+		run.Steps[n-1].Reply.Finish == provider.FinishLength {
+		return "the limit on one reply (--max-reply-tokens)"
 	}
-	return equipped{suite, f.Tools}
-}
-
-type equipped struct {
-	bench.Suite
-	tools []agent.Tool
-}
-
-func (s equipped) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	p, err := s.Suite.Prepare(ctx, setup)
-	p.Tools = slices.Concat(p.Tools, s.tools)
-	return p, err
+	return limitNames[run.Stop]
 }

@@ -1,50 +1,135 @@
-// Package cli holds what the example programs share: flags, exit statuses, the
-// live view of a run and the batch of many.
+// Package cli holds what the example programs share: their flags, their exit
+// statuses and what they do at their end.
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"os"
 	"os/signal"
-	"sync"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/agent/console"
+	"github.com/agentsmith/agentsmith/bench/output"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // Main runs a program and exits: with 0 if it did its job, 2 on bad usage and
 // 1 on any other error. Ctrl-C, SIGTERM, a closed terminal or a closed pipe ends
 // the context. A second Ctrl-C or SIGTERM ends the process.
-func Main(name string, run func(ctx context.Context, args []string) error) {
+func Main(name, usage string, run func(context.Context, *Program) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	err := run(untilHangup(ctx), os.Args[1:])
-	for _, finish := range exit.funcs {
-		err = errors.Join(err, finish())
-	}
+	err := New(usage, os.Args[1:]).Run(untilHangup(ctx), run)
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, Plain(err.Error()))
+	Logf("%s: %s", name, err)
 	if _, ok := errors.AsType[usageError](err); ok {
-		fmt.Fprintln(os.Stderr, "See --help.")
+		Logf("See --help.")
 		os.Exit(2)
 	}
 	os.Exit(1)
 }
 
-var exit struct {
-	sync.Mutex
-	funcs []func() error
+// A Program is a command line, its flags, and what is left to do at its end.
+//
+// A program adds its flags, calls Parse, states its rules with Require, and then
+// takes the first thing that was wrong from Check.
+type Program struct {
+	*pflag.FlagSet
+	// CommandLine holds the arguments as they were given, flags included.
+	CommandLine []string
+
+	err     error          // the first bad usage
+	checks  []func()       // of the groups of flags
+	closers []io.Closer    // in the order of their opening
+	finish  []func() error // whose errors make the program fail
 }
 
-// atExit has [Main] call f once the program has run, and report its error.
-func atExit(f func() error) {
-	exit.Lock()
-	defer exit.Unlock()
-	exit.funcs = append(exit.funcs, f)
+// New returns a program whose help starts with usage.
+func New(usage string, args []string) *Program {
+	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
+	fs.SortFlags = false
+	fs.Usage = func() { fmt.Printf("%s\n\nFlags:\n%s", usage, fs.FlagUsagesWrapped(110)) }
+	return &Program{FlagSet: fs, CommandLine: args}
+}
+
+// Run calls run and then closes the program.
+func (p *Program) Run(ctx context.Context, run func(context.Context, *Program) error) (err error) {
+	defer func() { err = errors.Join(err, p.Close()) }() // after a panic too, which must leave no copy behind
+	return run(ctx, p)
+}
+
+// Sub returns a program with flags of its own, which ends when p does.
+func (p *Program) Sub(usage string, args []string) *Program {
+	sub := New(usage, args)
+	p.finish = append(p.finish, sub.Close)
+	return sub
+}
+
+// Defer has c closed at the program's end. As with a deferred Close, its error is dropped.
+func (p *Program) Defer(c io.Closer) { p.closers = append(p.closers, c) }
+
+// Close closes what was deferred, and returns the errors that waited for the end.
+func (p *Program) Close() (err error) {
+	for _, c := range slices.Backward(p.closers) {
+		c.Close()
+	}
+	for _, finish := range p.finish {
+		err = errors.Join(err, finish())
+	}
+	return err
+}
+
+// Parse parses the command line, of which at most maxArgs may be other than flags.
+// After the flag --ids they are further ids instead: --ids 11 12 13.
+func (p *Program) Parse(maxArgs int) {
+	err := p.FlagSet.Parse(p.CommandLine)
+	p.Require(err == nil, "%w", err)
+	p.Require(p.NArg() <= maxArgs || p.Changed("ids"), "unexpected argument %q", p.Arg(maxArgs))
+	if p.Changed("ids") {
+		for _, id := range p.Args() {
+			err := p.Set("ids", id)
+			p.Require(err == nil, "%w", err)
+		}
+	}
+}
+
+// Require makes it bad usage, with that message, if ok is false.
+func (p *Program) Require(ok bool, format string, args ...any) {
+	if !ok {
+		p.err = cmp.Or(p.err, Usagef(format, args...))
+	}
+}
+
+// Check has the groups of flags check and read their values, and returns the first
+// thing that was wrong with the command line. That is [pflag.ErrHelp] for --help.
+func (p *Program) Check() error {
+	for _, check := range p.checks {
+		if p.err == nil {
+			check()
+		}
+	}
+	p.checks = nil
+	return p.err
+}
+
+// Output returns the file at path, or standard output. If an earlier file stays
+// for holding more, the program fails at its end, so that no script takes that
+// file for this run's.
+func (p *Program) Output(path string) *output.File {
+	fail := func(err error) { p.finish = append(p.finish, func() error { return err }) }
+	return &output.File{Path: path, Stdout: os.Stdout, Stderr: os.Stderr, OnKept: fail}
 }
 
 type usageError struct{ error }
@@ -54,28 +139,24 @@ func (e usageError) Unwrap() error { return e.error }
 // Usagef returns an error that makes [Main] exit with status 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-// NewFlags returns a flag set whose help starts with usage.
-func NewFlags(usage string) *pflag.FlagSet {
-	fs := pflag.NewFlagSet("", pflag.ContinueOnError)
-	fs.SortFlags = false
-	fs.Usage = func() { fmt.Printf("%s\n\nFlags:\n%s", usage, fs.FlagUsagesWrapped(110)) }
-	return fs
+// Logf prints a line on standard error. Nothing in it can drive the terminal.
+func Logf(format string, args ...any) { console.Line(os.Stderr, format, args...) }
+
+// ReadDocument reads an issue or a specification from a file, or from standard
+// input for "-". One that is blank is an error, which calls it by kind.
+func ReadDocument(ctx context.Context, kind, path string, limit int64) (string, error) {
+	text, err := textfile.ReadDocument(ctx, path, os.Stdin, limit)
+	if err == nil && strings.TrimSpace(text) == "" {
+		err = fmt.Errorf("the %s is empty", kind)
+	}
+	return text, err
 }
 
-// Parse parses args, of which at most maxArgs may be other than flags. If
-// there is a flag --ids, they are further ids instead: --ids 11 12 13.
-func Parse(fs *pflag.FlagSet, args []string, maxArgs int) error {
-	if err := fs.Parse(args); err != nil {
-		return usageError{err}
+// ExistingParent returns path, or else the nearest directory above it that exists.
+// That is where a program must be able to write in order to make path.
+func ExistingParent(path string) string {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return path
 	}
-	if fs.Changed("ids") {
-		for _, id := range fs.Args() {
-			if err := fs.Set("ids", id); err != nil {
-				return usageError{err}
-			}
-		}
-	} else if fs.NArg() > maxArgs {
-		return Usagef("unexpected argument %q", fs.Arg(maxArgs))
-	}
-	return nil
+	return ExistingParent(filepath.Dir(path))
 }

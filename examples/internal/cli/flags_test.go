@@ -2,46 +2,43 @@ package cli
 
 import (
 	"errors"
-	"maps"
+	"fmt"
 	"strings"
 	"testing"
-
-	"github.com/agentsmith/agentsmith/bench"
 )
+
+func Example() {
+	p := New("Count.", []string{"--to", "-1"})
+	to := p.Int("to", 3, "the last `NUMBER`")
+	p.Parse(0)
+	p.Require(*to > 0, "--to must be more than 0")
+	fmt.Println(p.Check())
+	// Output: --to must be more than 0
+}
 
 func TestAgentFlagsThatMakeNoSense(t *testing.T) {
 	for _, args := range []string{
-		"--temperature nan", "--temperature -1", "--max-cost inf", "--timeout 0", "--replay a.jsonl",
+		"--temperature nan", "--temperature -1", "--max-cost inf", "--max-cost nan", "--timeout 0", "--max-iterations -1", "--replay a.jsonl",
 	} {
-		var f AgentFlags
-		fs := NewFlags("")
-		f.Register(fs)
-		if err := Parse(fs, strings.Fields("--model ollama:m "+args), 0); err != nil {
-			t.Fatal(err)
+		p := New("", strings.Fields("--model ollama:m "+args))
+		agents := p.AgentFlags()
+		p.Parse(0)
+		err := p.Check()
+		if err == nil {
+			_, err = agents.Runner()
 		}
-		if _, err := f.Runner(); !errors.As(err, new(usageError)) {
+		if !errors.As(err, new(usageError)) {
 			t.Errorf("%s: %v", args, err)
 		}
 	}
 }
 
-func TestLabelsFollowTheFlagsAlone(t *testing.T) {
-	for args, want := range map[string]map[string]string{
-		"":                                {},
-		"--executor auto --network=false": {},
-		"--executor docker --network":     {"executor": "docker", "network": "on"},
-		"--repos clones --setup make":     {"workspace": "checkout", "setup": "make"},
-	} {
-		var f SandboxFlags
-		fs := NewFlags("")
-		f.Register(fs)
-		fs.String("repos", "", "")
-		fs.String("setup", "", "")
-		if err := Parse(fs, strings.Fields(args), 0); err != nil {
-			t.Fatal(err)
-		}
-		if got := f.Label(bench.Settings{}).Labels; !maps.Equal(got, want) {
-			t.Errorf("%s: %v, want %v", args, got, want)
-		}
+func TestAKeyDoesNotGoIntoASandbox(t *testing.T) {
+	t.Setenv("GROQ_API_KEY_2", "secret")
+	p := New("", []string{"--env", "GROQ_API_KEY_2"})
+	p.SandboxFlags()
+	p.Parse(0)
+	if err := p.Check(); !errors.As(err, new(usageError)) || strings.Contains(err.Error(), "secret") {
+		t.Error(err)
 	}
 }

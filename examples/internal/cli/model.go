@@ -1,37 +1,48 @@
 package cli
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/spf13/pflag"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/models"
 	"github.com/agentsmith/agentsmith/provider/openai"
 )
 
+// dotenv reads the working directory's .env on first use, so that a run without a
+// model says nothing of that file.
+var dotenv = sync.OnceValue(func() []string {
+	vars, notes := models.ReadDotenv(context.Background(), ".")
+	for _, note := range notes {
+		Logf("%s", note)
+	}
+	return vars
+})
+
+// Source returns the providers that the environment and .env set up.
+func Source() models.Source { return models.Source{Env: &openai.Env{File: dotenv()}} }
+
 // ModelFlags choose the models.
 type ModelFlags struct {
-	specs []string
-	names []string
-	url   string
-	env   *openai.Env
-
-	fallbacks              []string
-	prices, record, replay string
+	program                     *Program
+	specs, names, fallbacks     []string
+	url, prices, record, replay string
 }
 
-// Register adds the flags to fs.
-func (f *ModelFlags) Register(fs *pflag.FlagSet) {
-	fs.StringSliceVar(&f.specs, "model", nil, "the model, as `PROVIDER:MODEL`, such as groq:qwen/qwen3-32b or ollama:qwen2.5-coder")
-	fs.StringArrayVar(&f.names, "model-name", nil, "the model's `NAME` at --provider-url")
-	fs.StringVar(&f.url, "provider-url", "", "base `URL` of an OpenAI-compatible endpoint")
-	fs.StringSliceVar(&f.fallbacks, "fallback", nil, "`PROVIDER:MODEL` to ask when the model fails")
-	fs.StringVar(&f.prices, "prices", "", "`FILE` of prices, for providers that report no cost")
-	fs.StringVar(&f.record, "record", "", "add the model's replies to the recording in `FILE`")
-	fs.StringVar(&f.replay, "replay", "", "take the replies from the recording in `FILE`, in order, instead of from a model")
+// ModelFlags adds those flags to the program.
+func (p *Program) ModelFlags() *ModelFlags {
+	f := &ModelFlags{program: p}
+	p.StringSliceVar(&f.specs, "model", nil, "the model, as `PROVIDER:MODEL`, such as groq:qwen/qwen3-32b or ollama:qwen2.5-coder")
+	p.StringArrayVar(&f.names, "model-name", nil, "the model's `NAME` at --provider-url")
+	p.StringVar(&f.url, "provider-url", "", "base `URL` of an OpenAI-compatible endpoint")
+	p.StringSliceVar(&f.fallbacks, "fallback", nil, "`PROVIDER:MODEL` to ask when the model fails")
+	p.StringVar(&f.prices, "prices", "", "`FILE` of prices, for providers that report no cost")
+	p.StringVar(&f.record, "record", "", "add the model's replies to the recording in `FILE`")
+	p.StringVar(&f.replay, "replay", "", "take the replies from the recording in `FILE`, in order, instead of from a model")
+	return f
 }
 
 // Given reports whether any model is named.
@@ -39,90 +50,84 @@ func (f *ModelFlags) Given() bool {
 	return len(f.specs)+len(f.names) > 0 || f.url != "" || f.replay != ""
 }
 
-// providers is made on first use, so that a run without a model reads no .env.
-func (f *ModelFlags) providers() *openai.Env {
-	if f.env == nil {
-		f.env = Providers()
-	}
-	return f.env
-}
-
-// Models returns the models that the flags name, of which there is at least one.
-func (f *ModelFlags) Models() ([]bench.Model, error) {
-	if f.replay != "" {
-		if len(f.specs)+len(f.names)+len(f.fallbacks) > 0 || f.record != "" {
-			return nil, Usagef("--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
-		}
-		recording, err := provider.LoadRecording(f.replay)
-		if err != nil {
-			return nil, err
-		}
-		return []bench.Model{{Name: "replay:" + filepath.Base(f.replay), Provider: recording.InOrder()}}, nil
-	}
-	if !f.Given() || (f.url == "") != (len(f.names) == 0) {
-		return nil, Usagef("name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
-	}
-	var models []bench.Model
-	for i, name := range slices.Concat(f.specs, f.names) {
-		var client *openai.Client
-		var err error
-		if i < len(f.specs) {
-			client, err = f.providers().FromSpec(name)
-		} else {
-			client, err = f.providers().FromURL(name, f.url)
-		}
-		if err != nil {
-			return nil, err
-		}
-		models = append(models, bench.Model{Name: name, Provider: client})
-	}
-	return models, f.wrap(models)
-}
-
-// wrap gives each model its prices, its fallbacks and its recording.
-func (f *ModelFlags) wrap(models []bench.Model) (err error) {
-	var prices provider.Prices
-	if f.prices != "" {
-		if prices, err = provider.LoadPrices(f.prices); err != nil {
-			return err
-		}
-	}
-	var fallbacks []provider.Provider
-	for _, spec := range f.fallbacks {
-		client, err := f.providers().FromSpec(spec)
-		if err != nil {
-			return err
-		}
-		fallbacks = append(fallbacks, provider.WithPrices(client, prices))
-	}
-	var recording *provider.Recording
-	if f.record != "" {
-		if recording, err = provider.OpenRecording(f.record); err != nil {
-			return err
-		}
-		atExit(recording.Flush)
-	}
-	for i := range models {
-		m := &models[i]
-		if m.Provider = provider.WithPrices(m.Provider, prices); fallbacks != nil {
-			// The result is no longer the first model's alone.
-			m.Name, m.Provider = m.Name+"|"+strings.Join(f.fallbacks, "|"), provider.Fallback(m.Provider, fallbacks...)
-		}
-		if recording != nil {
-			m.Provider = recording.Record(m.Name, m.Provider)
-		}
-	}
-	return nil
-}
-
 // Model returns the one model that the flags name.
 func (f *ModelFlags) Model() (bench.Model, error) {
 	if len(f.specs)+len(f.names) > 1 {
 		return bench.Model{}, Usagef("name one model; to compare several, use the bench program")
 	}
-	models, err := f.Models()
+	all, err := f.Models(true)
 	if err != nil {
 		return bench.Model{}, err
 	}
-	return models[0], nil
+	return all[0], nil
+}
+
+// Models returns the models that the flags name, of which there is at least one.
+// Unless they are to be called here, they get no providers, and so need no keys.
+func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
+	switch {
+	case f.replay != "" && (len(f.specs)+len(f.names)+len(f.fallbacks) > 0 || f.record != ""):
+		return nil, Usagef("--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
+	case f.replay != "":
+		recording, err := provider.LoadRecording(f.replay)
+		if err != nil {
+			return nil, err
+		}
+		return []bench.Model{{Name: "replay:" + filepath.Base(f.replay), Provider: recording.InOrder()}}, nil
+	case !f.Given() || (f.url == "") != (len(f.names) == 0):
+		return nil, Usagef("name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
+	}
+	source := Source()
+	source.Fallbacks = f.fallbacks
+	if call {
+		source.Prices, err = f.Prices()
+		if err != nil {
+			return nil, err
+		}
+	}
+	url := ""
+	for i, name := range slices.Concat(f.specs, f.names) {
+		if i == len(f.specs) {
+			url = f.url
+		}
+		model := bench.Model{Name: source.Name(name)}
+		if call {
+			model.Provider, err = source.Provider(name, url)
+		} else {
+			model.Endpoint, err = source.Endpoint(name, url)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, model)
+	}
+	if !call || f.record == "" {
+		return all, nil
+	}
+	recording, err := provider.OpenRecording(f.record)
+	if err != nil {
+		return nil, err
+	}
+	f.program.finish = append(f.program.finish, recording.Flush)
+	for i, model := range all {
+		all[i].Provider = recording.Record(model.Name, model.Provider)
+	}
+	return all, nil
+}
+
+// Prices returns those of --prices, or nil.
+func (f *ModelFlags) Prices() (provider.Prices, error) {
+	if f.prices == "" {
+		return nil, nil
+	}
+	return provider.LoadPrices(f.prices)
+}
+
+// Embedder returns the one model that the flags name, as an embedding model.
+func (f *ModelFlags) Embedder() (provider.Embedder, error) {
+	names := slices.Concat(f.specs, f.names)
+	if len(names) != 1 || (f.url == "") != (len(f.names) == 0) {
+		return nil, Usagef("name one embedding model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
+	}
+	return Source().Client(names[0], f.url)
 }

@@ -1,16 +1,12 @@
 // Package mcpflags holds the flags with which the example programs take tools
-// from MCP servers.
+// from MCP servers. It is apart from package cli so that the others link no MCP.
 package mcpflags
 
 import (
 	"context"
-	"io"
 	"log/slog"
 	"os"
 	"strings"
-	"time"
-
-	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -23,46 +19,49 @@ const RepoTools = "read_file edit_file write_file list_files search_code search_
 
 // Flags name MCP servers.
 type Flags struct {
+	program                        *cli.Program
 	commands, urls, headers, files []string
 	seconds                        float64
 }
 
-// Register adds the flags to fs.
-func (f *Flags) Register(fs *pflag.FlagSet) {
-	fs.StringArrayVar(&f.commands, "mcp-stdio", nil, "take tools from the MCP server that `COMMAND` starts; NAME=VALUE may go before it")
-	fs.StringArrayVar(&f.urls, "mcp-server", nil, "take tools from the MCP server at `URL`")
-	fs.StringArrayVar(&f.headers, "mcp-header", nil, "`NAME:VALUE` to send to the --mcp-server")
-	fs.StringArrayVar(&f.files, "mcp-config", nil, "take tools from the servers in an mcpServers `FILE`")
-	fs.Float64Var(&f.seconds, "mcp-timeout", 0, "at most so many `SECONDS` for an MCP server to start or answer (default 60 and 300)")
+// Add adds the flags to p.
+func Add(p *cli.Program) *Flags {
+	f := &Flags{program: p}
+	p.StringArrayVar(&f.commands, "mcp-stdio", nil, "take tools from the MCP server that `COMMAND` starts; NAME=VALUE may go before it")
+	p.StringArrayVar(&f.urls, "mcp-server", nil, "take tools from the MCP server at `URL`")
+	p.StringArrayVar(&f.headers, "mcp-header", nil, "`NAME:VALUE` to send to the --mcp-server")
+	p.StringArrayVar(&f.files, "mcp-config", nil, "take tools from the servers in an mcpServers `FILE`")
+	p.Float64Var(&f.seconds, "mcp-timeout", 0, "at most so many `SECONDS` for an MCP server to start or answer (default 60 and 300)")
+	return f
 }
 
-// Connect returns the tools of the servers that the flags name, which last
-// until the Closer is closed. The program's own tools, whose names taken lists
-// with spaces between, keep their names.
-func (f *Flags) Connect(ctx context.Context, taken string) ([]agent.Tool, io.Closer, error) {
+// Connect returns the tools of the servers that the flags name, which last until
+// the program's end. The program's own tools, whose names taken lists with spaces
+// between, keep their names.
+func (f *Flags) Connect(ctx context.Context, taken string) ([]agent.Tool, error) {
 	configs, err := f.configs()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if !(f.seconds >= 0 && f.seconds < 1e9) {
-		return nil, nil, cli.Usagef("--mcp-timeout must be more than 0 and less than 1e9")
-	}
-	timeout, logger := time.Duration(f.seconds*float64(time.Second)), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	timeout, logger := cli.Seconds(f.seconds), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	for i := range configs {
 		c := &configs[i]
 		c.Browse, c.Logger, c.StartTimeout, c.CallTimeout = true, logger, timeout, timeout
 	}
 	clients, err := mcp.ConnectAll(ctx, configs)
-	return clients.Tools(strings.Fields(taken)...), clients, err
+	if err != nil {
+		return nil, err
+	}
+	f.program.Defer(clients)
+	return clients.Tools(strings.Fields(taken)...), nil
 }
 
 func (f *Flags) configs() (configs []mcp.Config, err error) {
+	p := f.program
 	for _, line := range f.commands {
-		config, err := parseCommand(line)
-		if err != nil {
-			return nil, cli.Usagef("--mcp-stdio: %w", err)
-		}
-		if dir, set := os.LookupEnv("TESTBED_PATH"); set && config.Env["TESTBED_PATH"] == "" {
+		config, err := mcp.ParseCommand(line)
+		p.Require(err == nil, "--mcp-stdio: %w", err)
+		if dir, set := os.LookupEnv("TESTBED_PATH"); set && err == nil && config.Env["TESTBED_PATH"] == "" {
 			config.Env["TESTBED_PATH"] = dir // names the repository for a server of repository tools
 		}
 		configs = append(configs, config)
@@ -70,17 +69,15 @@ func (f *Flags) configs() (configs []mcp.Config, err error) {
 	headers := map[string]string{}
 	for _, header := range f.headers {
 		name, value, ok := strings.Cut(header, ":")
-		if !ok || len(f.urls) != 1 {
-			return nil, cli.Usagef("--mcp-header takes NAME:VALUE and needs exactly one --mcp-server; for several, use --mcp-config")
-		}
+		// With several servers, a token meant for one would go to all.
+		p.Require(ok && len(f.urls) == 1, "--mcp-header takes NAME:VALUE and needs exactly one --mcp-server; for several, use --mcp-config")
 		headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
 	}
 	for _, url := range f.urls {
-		if !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://") {
-			return nil, cli.Usagef("--mcp-server takes a URL such as http://127.0.0.1:8000/mcp")
-		}
+		p.Require(strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://"), "--mcp-server takes a URL such as http://127.0.0.1:8000/mcp")
 		configs = append(configs, mcp.Config{URL: url, Headers: headers})
 	}
+	p.Require(f.seconds >= 0 && f.seconds < 1e9, "--mcp-timeout must be more than 0 and less than 1e9")
 	for _, path := range f.files {
 		listed, err := mcp.LoadConfig(path)
 		if err != nil {
@@ -88,5 +85,5 @@ func (f *Flags) configs() (configs []mcp.Config, err error) {
 		}
 		configs = append(configs, listed...)
 	}
-	return configs, nil
+	return configs, p.Check()
 }

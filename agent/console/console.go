@@ -1,0 +1,175 @@
+// Package console shows an agent's work as text: the steps of a run as they
+// happen, what they cost, and the images that are pulled for them.
+//
+// A model and its code can write escape sequences that drive a terminal. Nothing
+// here lets them through to one.
+package console
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// These are terminal styles, as parameters of the SGR escape sequence.
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+	cyan   = "36"
+)
+
+// Hooks returns hooks that show the steps of one run at a time on w. A terminal
+// gets colours, unless NO_COLOR is set.
+func Hooks(w io.Writer) agent.Hooks {
+	v := view{w: w, color: IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
+	return agent.Hooks{BeforeStep: v.beforeStep, OnWait: v.onWait, BeforeAction: v.beforeAction, AfterStep: v.afterStep}
+}
+
+// A view prints steps. It ignores a failure to write, which is no reason to stop a run.
+type view struct {
+	w     io.Writer
+	color bool
+}
+
+func (v view) beforeStep(ctx context.Context, step agent.Step) (context.Context, error) {
+	v.print(bold, "", fmt.Sprintf("Step %d", step.Number))
+	return ctx, nil
+}
+
+func (v view) onWait(_ context.Context, w provider.Wait) {
+	v.print(yellow, "  ", fmt.Sprintf("Waiting %.1f s: %v", w.Duration.Seconds(), w.Cause))
+}
+
+func (v view) beforeAction(_ context.Context, step agent.Step) error {
+	v.print("", "  ", step.Action.Thought)
+	v.print(cyan, "  │ ", step.Source())
+	return nil
+}
+
+func (v view) afterStep(_ context.Context, step agent.Step) error {
+	style := ""
+	switch step.Outcome {
+	case agent.OutcomeUnusable: // it had no action, so nothing of the reply has been shown
+		v.print(faint, "  ", step.Reply.Message.Text)
+	case agent.OutcomeFailed:
+		style = red
+	}
+	v.print(style, "  > ", step.Output)
+	v.print(yellow, "  ! ", strings.Join(step.Notes, "\n"))
+	v.print(yellow, "  warning: ", strings.Join(step.Reply.Warnings, "\n"))
+	if step.Outcome == agent.OutcomeAnswered {
+		v.print(green, "  ", "Answer given.")
+	}
+	v.print(faint, "  ", Spent(step.Reply.Usage, step.Reply.Latency+step.Reply.Waited+step.Duration))
+	return nil
+}
+
+// print shows each line of text after prefix, and nothing for a blank text.
+func (v view) print(style, prefix, text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	for line := range strings.Lines(Plain(clip.Middle(strings.Trim(text, "\n"), 3000))) {
+		line = prefix + strings.TrimSuffix(line, "\n")
+		if v.color && style != "" {
+			line = "\x1b[" + style + "m" + line + "\x1b[0m"
+		}
+		fmt.Fprintln(v.w, line)
+	}
+}
+
+// Pulls returns a function, for an executor's Progress option, that prints a line
+// on w for each layer of an image and for each pause. It is safe for concurrent use.
+func Pulls(w io.Writer) func(sandbox.Progress) {
+	var mu sync.Mutex
+	shown := map[string]int{} // the number of layers, by image
+	return func(p sandbox.Progress) {
+		mu.Lock()
+		defer mu.Unlock()
+		if p.Pause > 0 {
+			Line(w, "Pulling %s: the registry's rate limit is reached; trying again in %v (docker login may raise the limit)", p.Image, p.Pause)
+			return
+		}
+		if layers, seen := shown[p.Image]; seen && layers == p.Layers {
+			return
+		}
+		shown[p.Image] = p.Layers
+		size := ""
+		if p.TotalBytes > 0 {
+			size = fmt.Sprintf(", %d of %d MiB", p.Bytes>>20, p.TotalBytes>>20)
+		}
+		Line(w, "Pulling %s: %d of %d layers%s", p.Image, p.Layers, p.TotalLayers, size)
+	}
+}
+
+// Plain returns text without the control characters that could drive a terminal
+// or reorder what it shows.
+func Plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r':
+			return -1
+		case r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
+			return '\uFFFD'
+		}
+		return r
+	}, text)
+}
+
+// Line prints a formatted message on w as [Plain] text, and ends the line.
+func Line(w io.Writer, format string, args ...any) {
+	fmt.Fprintln(w, Plain(fmt.Sprintf(format, args...)))
+}
+
+// Row is [Line] after a name, which is padded so that rows form two columns.
+func Row(w io.Writer, name, format string, args ...any) {
+	Line(w, "%-9s %s", name, fmt.Sprintf(format, args...))
+}
+
+// Write gives a terminal text as [Plain], and anything else every byte of it, as
+// a patch in a pipe needs.
+func Write(w io.Writer, text string) error {
+	if IsTerminal(w) {
+		text = Plain(text)
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// IsTerminal reports whether stream is an [os.File] that is a terminal.
+func IsTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// Spent words the tokens, time and cost of a step or a run.
+func Spent(u provider.Usage, took time.Duration) string {
+	about := ""
+	if u.Estimated {
+		about = "about "
+	}
+	return fmt.Sprintf("%s%d tokens in, %d out, %.1f s, %s", about, u.Input, u.Output, took.Seconds(), Cost(u))
+}
+
+// Cost words the dollars of u. An unknown cost is never shown as zero.
+func Cost(u provider.Usage) string {
+	if u.Dollars == nil {
+		return "cost unknown"
+	}
+	return fmt.Sprintf("$%.4f", *u.Dollars)
+}

@@ -1,0 +1,121 @@
+// Package models turns the names that people give to models, such as
+// "ollama:qwen2.5-coder", into providers with prices and fallbacks. It also reads
+// keys from a .env file, and finds a model for a user who has named none.
+package models
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/openai"
+)
+
+// A Source makes providers. Its methods take a model as PROVIDER:MODEL with an
+// empty url, or as the plain name of a model at a base URL.
+type Source struct {
+	// Env has the keys and the aliases. It is required.
+	Env *openai.Env
+	// Fallbacks, each a PROVIDER:MODEL, are asked in turn when a model fails.
+	Fallbacks []string
+	// Prices are for providers that report no cost.
+	Prices provider.Prices
+}
+
+// Client returns the model's own client, without prices or fallbacks. That is also
+// a [provider.Embedder].
+func (s Source) Client(model, url string) (*openai.Client, error) {
+	if url == "" {
+		return s.Env.FromSpec(model)
+	}
+	return s.Env.FromURL(model, url)
+}
+
+// Provider returns the model with its prices and its fallbacks.
+func (s Source) Provider(model, url string) (provider.Provider, error) {
+	var chain []provider.Provider
+	for _, name := range s.chain(model) {
+		client, err := s.Client(name, url)
+		if err != nil {
+			return nil, err
+		}
+		chain = append(chain, provider.WithPrices(client, s.Prices))
+		url = "" // it is the first model's alone
+	}
+	if len(chain) == 1 {
+		return chain[0], nil
+	}
+	return provider.Fallback(chain[0], chain[1:]...), nil
+}
+
+func (s Source) chain(model string) []string { return append([]string{model}, s.Fallbacks...) }
+
+// Name returns the name that the model's results carry. It includes the fallbacks,
+// since with them a result is not the first model's alone.
+func (s Source) Name(model string) string { return strings.Join(s.chain(model), "|") }
+
+// Endpoint returns the [provider.URL] of [Source.Provider], and needs no key. It
+// is empty if a provider is unknown, as an alias may be that only workers have.
+func (s Source) Endpoint(model, url string) (string, error) {
+	var urls []string
+	for _, name := range s.chain(model) {
+		known, _ := s.Env.URL(name)
+		urls = append(urls, known)
+	}
+	if url != "" {
+		client, err := s.Env.FromURL(model, url) // which masks a key in the path
+		if err != nil {
+			client, err = openai.New(openai.Config{Model: model, URL: url})
+		}
+		if err != nil {
+			return "", err
+		}
+		urls[0] = client.URL()
+	}
+	if slices.Contains(urls, "") {
+		return "", nil
+	}
+	return strings.Join(urls, "|"), nil
+}
+
+// Default returns the PROVIDER:MODEL of a provider whose key is set, or else that
+// of a model of a running Ollama, preferably one for code. It returns "" if there
+// is neither.
+func (s Source) Default(ctx context.Context) string {
+	if spec, err := s.Env.DefaultModel(); err == nil {
+		return spec
+	}
+	url, _ := s.Env.URL("ollama:any") // nothing is served at a bad one
+	best := ""
+	for _, model := range served(ctx, url) {
+		if strings.Contains(model.ID, "code") {
+			return "ollama:" + model.ID
+		} else if !strings.Contains(model.ID, "embed") {
+			best = cmp.Or(best, "ollama:"+model.ID)
+		}
+	}
+	return best
+}
+
+// served lists the models at a base URL, if anything answers there.
+func served(ctx context.Context, url string) []struct{ ID string } {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSuffix(url, "/")+"/models", nil)
+	if err != nil {
+		return nil
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return nil
+	}
+	defer resp.Body.Close()
+	var list struct{ Data []struct{ ID string } }
+	_ = json.NewDecoder(resp.Body).Decode(&list) // what is no list holds no models
+	return list.Data
+}
