@@ -1,0 +1,37 @@
+// Package hostfs holds what several packages ask of the host's directories, and
+// packages os and path/filepath lack.
+package hostfs
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Exists reports whether there is a file at the joined path, following links.
+func Exists(elem ...string) bool {
+	_, err := os.Stat(filepath.Join(elem...))
+	return err == nil
+}
+
+// Within reports whether path is dir or lies in it. It looks only at their names.
+func Within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// RemoveAll is [os.RemoveAll] for a directory in which code has run, and may have
+// left parts read-only. Nothing may run there any more, or it could put a link in
+// the place of a directory whose mode is about to be changed.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
+		if err == nil && d.IsDir() {
+			_ = os.Chmod(file, 0o700) // RemoveAll reports what is left
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
+}
