@@ -142,35 +142,30 @@ func (e *execution) runCode(ctx context.Context) (err error) {
 // if that ends the run.
 func (e *execution) runBlock(ctx context.Context, source string) (sandbox.Result, error) {
 	running, stop := context.WithCancel(ctx)
-	call := func(ctx context.Context, call ToolCall) (json.RawMessage, error) {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		if running.Err() != nil || e.answer != nil { // the first answer stands
-			return nil, errors.New("the step is over")
-		}
-		value, err := e.call(ctx, call)
-		if aborts(err) { // the code could catch a mere error
-			e.aborted = err
-			stop()
-		}
-		if len(e.step.Tools) < maxUses {
-			if len(call.Args) > maxUseArgs {
-				call.Args = Text(clip.Middle(string(call.Args), maxUseBytes)).raw()
+	defer stop() // should the executor panic
+	funcs := slices.Clone(e.funcs)
+	for i, f := range funcs {
+		funcs[i].Call = func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
+			e.mu.Lock()
+			defer e.mu.Unlock()
+			if running.Err() != nil || e.answer != nil { // the first answer stands
+				return nil, errors.New("the step is over")
 			}
-			e.step.Tools = append(e.step.Tools, newToolUse(call, value, err, maxUseBytes))
+			value, err := e.call(ctx, ToolCall{Name: f.Name, Args: args})
+			if aborts(err) { // the code could catch a mere error
+				e.aborted = err
+				stop()
+			}
+			if len(e.step.Tools) < maxUses {
+				if len(args) > maxUseArgs {
+					args = Text(clip.Middle(string(args), maxUseBytes)).raw()
+				}
+				e.step.Tools = append(e.step.Tools, newToolUse(ToolCall{Name: f.Name, Args: args}, value, err, maxUseBytes))
+			}
+			return value.raw(), err
 		}
-		return value.raw(), err
 	}
-	code := sandbox.Code{Source: source}
-	for _, spec := range e.specs {
-		code.Funcs = append(code.Funcs, sandbox.Func{
-			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer, TakesSource: e.task.Source,
-			Call: func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
-				return call(ctx, ToolCall{Name: spec.Name, Args: args})
-			},
-		})
-	}
-	result, err := e.Executor.Exec(running, code)
+	result, err := e.Executor.Exec(running, sandbox.Code{Source: source, Funcs: funcs})
 
 	// No call starts after this, and the lock waits for one that is under way.
 	stop()

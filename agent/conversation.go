@@ -23,6 +23,7 @@ type conversation struct {
 
 	tools        map[string]Tool
 	specs        []provider.ToolSpec // of the tools and final_answer
+	funcs        []sandbox.Func      // the same for the executor, without Call
 	answerSchema *schema.Validator
 	sandbox      sandbox.Info
 	window       window
@@ -89,6 +90,11 @@ func (c *conversation) indexTools() error {
 		c.specs = append(c.specs, spec)
 	}
 	c.specs = append(c.specs, answerSpec(c.task.Schema, c.Native))
+	for _, spec := range c.specs {
+		c.funcs = append(c.funcs, sandbox.Func{
+			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer, TakesSource: c.task.Source,
+		})
+	}
 	return nil
 }
 

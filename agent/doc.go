@@ -37,10 +37,17 @@
 // shortened, and then old steps left out. Otherwise each request begins with
 // the one before, so that providers' caches apply.
 //
+// # Budgets
+//
+// A run's limits are a [Budget] in the context that its tools get. A Runner that
+// a tool starts, or a request by [Complete], draws on the same tokens, dollars
+// and time. [Budget.Start] bounds several runs together.
+//
 // # Conversations
 //
 // [Result.History] in the next [Task] continues a conversation. A Result is
 // saved and loaded with encoding/json, so that can be in another process.
+// [Result.Messages] gives the conversation as a model reads it.
 //
 // # Hooks
 //

@@ -6,6 +6,7 @@ import (
 	"log"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
@@ -46,4 +47,24 @@ func ExampleAsk() {
 		agent.Task{Prompt: "Name a city in France."})
 	fmt.Println(answer.Name, answer.People, err)
 	// Output: Lyon 520000 <nil>
+}
+
+// A run and a judge of its answer draw on one budget, which then has too little
+// left for a second run.
+func ExampleBudget() {
+	model := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		text := `{"name": "final_answer", "arguments": {"answer": 463}}`
+		return provider.Reply{Message: provider.Message{Text: text}, Usage: provider.Usage{Input: 300, Output: 50}}, nil
+	})
+	budget := &agent.Budget{Limits: agent.Limits{OutputTokens: 100}}
+	ctx, cancel := budget.Start(context.Background())
+	defer cancel()
+
+	runner, task := agent.Runner{Provider: model}, agent.Task{Prompt: "What is the 90th prime?"}
+	first, _ := runner.Run(ctx, task)
+	question := provider.Message{Role: provider.RoleUser, Text: "Is " + first.Answer.String() + " prime?"}
+	_, err := agent.Complete(ctx, model, provider.Request{Messages: []provider.Message{question}})
+	second, _ := runner.Run(ctx, task)
+	fmt.Println(first.Stop, err, second.Stop, budget.Usage().Output)
+	// Output: answer <nil> output_limit 100
 }

@@ -83,8 +83,11 @@ func (c *conversation) watchProgress(step *Step) error {
 
 // repeats reports whether step gets no further than earlier did.
 func repeats(step, earlier Step) bool {
-	if step.Outcome != earlier.Outcome || step.Outcome == OutcomeUnusable {
-		return step.Outcome == earlier.Outcome
+	if step.Outcome != earlier.Outcome {
+		return false
+	}
+	if step.Outcome == OutcomeUnusable {
+		return true
 	}
 	// A failure's text may differ in an address, a time or a step's number.
 	return step.Source() == earlier.Source() && (step.Outcome != OutcomeOK || step.Output == earlier.Output)

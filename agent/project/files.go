@@ -1,11 +1,14 @@
 package project
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
+	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -14,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // The limits of a project.
@@ -97,4 +101,124 @@ func pathFault(name string) string {
 		return "has a reserved name"
 	}
 	return ""
+}
+
+// Load returns the project in a folder, such as an [os.DirFS]. It passes over
+// links, hidden files, caches and virtual environments, and refuses binary files.
+// Data in UTF-8 is kept byte for byte, since a test may be about its line ends.
+// Python, and text in other encodings, becomes UTF-8 with LF line ends.
+func Load(folder fs.FS) (Files, error) {
+	files := Files{}
+	err := walk(folder, func(name string) error {
+		if len(files) == maxFiles {
+			return fmt.Errorf("the project has more than %d files", maxFiles)
+		}
+		raw, text, err := readText(folder, name, maxFileBytes)
+		if path.Ext(name) != ".py" && utf8.ValidString(raw) && !strings.Contains(raw, "\x00") {
+			text = raw
+		}
+		files[name] = text
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return files, files.Validate()
+}
+
+// walk visits the ordinary files of folder that a person would call its own.
+func walk(folder fs.FS, visit func(name string) error) error {
+	return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		base := entry.Name()
+		foreign := strings.HasPrefix(base, ".") || base == "__pycache__" || base == "node_modules" || base == "__MACOSX" || base == "Thumbs.db"
+		if entry.IsDir() {
+			if _, err := fs.Stat(folder, path.Join(name, "pyvenv.cfg")); foreign || err == nil {
+				return fs.SkipDir
+			}
+		}
+		if foreign || !entry.Type().IsRegular() {
+			return nil
+		}
+		return visit(name)
+	})
+}
+
+var errBinary = errors.New("it is not text")
+
+// readText returns a file as it is saved, and as plain UTF-8.
+func readText(folder fs.FS, name string, limit int64) (raw, text string, err error) {
+	file, err := folder.Open(name)
+	if err != nil {
+		return "", "", err
+	}
+	defer file.Close()
+	data, err := textfile.ReadAll(file, name, limit)
+	if err != nil {
+		return "", "", err
+	}
+	plain, err := textfile.Decode(name, data)
+	// A PNG or a PDF is no text in any encoding, and gets no advice on encodings.
+	if bytes.IndexByte(plain, 0) >= 0 || err != nil && bytes.IndexByte(data, 0) >= 0 {
+		return "", "", fmt.Errorf("%s: %w", name, errBinary)
+	}
+	return string(data), string(plain), err
+}
+
+// Vacant is [CheckEmpty].
+func Vacant(dir string) error { return CheckEmpty(dir) }
+
+// CheckEmpty returns an error unless dir is missing or empty, as [Files.Write]
+// needs it to be.
+func CheckEmpty(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && dir != "":
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return &fs.PathError{Op: "write a project to", Path: dir, Err: fs.ErrExist}
+	}
+	entries, err := os.ReadDir(dir)
+	if len(entries) > 0 {
+		return fmt.Errorf("%s is not empty: a %w there (%s)", dir, fs.ErrExist, entries[0].Name())
+	}
+	return err
+}
+
+// Write puts f into dir, which it makes if need be. It overwrites nothing: if
+// dir holds anything, the error matches [fs.ErrExist].
+func (f Files) Write(dir string) error {
+	if err := errors.Join(f.Validate(), CheckEmpty(dir)); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range f.Paths() {
+		if err := create(root, name, f[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func create(root *os.Root, name, text string) error {
+	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.WriteString(file, text)
+	return errors.Join(err, file.Close())
 }
