@@ -167,9 +167,6 @@ func readText(folder fs.FS, name string, limit int64) (raw, text string, err err
 	return string(data), string(plain), err
 }
 
-// Vacant is [CheckEmpty].
-func Vacant(dir string) error { return CheckEmpty(dir) }
-
 // CheckEmpty returns an error unless dir is missing or empty, as [Files.Write]
 // needs it to be.
 func CheckEmpty(dir string) error {

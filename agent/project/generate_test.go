@@ -39,7 +39,7 @@ func TestHealing(t *testing.T) {
 		"```json\n"+`{"files": {"junk.py": null, "sums.py": "def add(a, b):\n    return a + b\n",}}`+"\n```")
 	g := generator(t, model, 5)
 	var err error
-	if g.Library, err = NewLibrary(t.Context(), shelf, LibraryOptions{}); err != nil {
+	if g.Library, err = NewLibrary(t.Context(), sampleDocs, LibraryOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	result, err := g.Generate(t.Context(), "Add amounts of cents.")

@@ -12,7 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-var shelf = fstest.MapFS{
+var sampleDocs = fstest.MapFS{
 	"dates.md":     {Data: []byte("\n\nParse dates with strptime.\r\n")},
 	"lib/money.py": {Data: []byte("def round_cents(amount): ...\n")},
 	"keys.json":    {Data: []byte(`{"dates": "secret"}`)},
@@ -44,7 +44,7 @@ func TestLibrary(t *testing.T) {
 		{nil, "secret price", "[]"},
 		{meanings{}, "price", "[{lib/money.py 1 def round_cents(amount): ...}]"},
 	} {
-		library, err := NewLibrary(t.Context(), shelf, LibraryOptions{Embedder: c.embedder})
+		library, err := NewLibrary(t.Context(), sampleDocs, LibraryOptions{Embedder: c.embedder})
 		if err != nil {
 			t.Fatal(err)
 		}

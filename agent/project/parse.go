@@ -214,7 +214,8 @@ func soleModule(spec string) string {
 	names := slices.DeleteFunc(fileName.FindAllString(spec, -1), func(name string) bool {
 		return path.Ext(name) != ".py" || strings.HasPrefix(path.Base(name), "test_")
 	})
-	if names = slices.Compact(names); len(names) != 1 {
+	names = slices.Compact(names)
+	if len(names) != 1 {
 		return ""
 	}
 	return names[0]
