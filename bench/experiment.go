@@ -1,10 +1,16 @@
 package bench
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
@@ -86,4 +92,148 @@ func (e Experiment) RunJobs(ctx context.Context, share Plan) (Summary, error) {
 	before := slices.Repeat([]Summary{{Jobs: 1}}, len(share.Jobs))
 	s := &scheduler{Experiment: e, plan: share, store: withCosts(e.Store), before: before}
 	return s.run(ctx)
+}
+
+// A Selection picks tasks from a suite. The zero value picks all.
+type Selection struct {
+	// IDs, if set, names the tasks.
+	IDs []string
+	// Sample picks so many of them at random. With the same Seed, a larger
+	// sample contains a smaller one.
+	Sample int
+	Seed   int64
+	// Limit keeps the first so many.
+	Limit int
+}
+
+// pick returns the selected tasks, in the suite's order.
+func (s Selection) pick(all []Task) ([]Task, error) {
+	if s.Sample < 0 || s.Limit < 0 {
+		return nil, errors.New("the sample and the limit cannot be negative")
+	}
+	known := map[string]bool{}
+	for _, t := range all {
+		if known[t.ID] {
+			return nil, fmt.Errorf("two tasks have the id %q", t.ID)
+		}
+		known[t.ID] = true
+	}
+	if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return known[id] }); len(unknown) > 0 {
+		return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
+	}
+	named := slices.Sorted(slices.Values(s.IDs))
+	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool {
+		_, found := slices.BinarySearch(named, t.ID)
+		return len(named) > 0 && !found
+	})
+	if s.Sample > 0 && s.Sample < len(tasks) {
+		// A task's lot depends on nothing but the seed, which is what nests the samples.
+		lot := func(t Task) string { return digest([]any{s.Seed, t.ID}, 16) }
+		var lots []string
+		for _, t := range tasks {
+			lots = append(lots, lot(t))
+		}
+		slices.Sort(lots)
+		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return lot(t) > lots[s.Sample-1] })
+	}
+	if s.Limit > 0 {
+		tasks = tasks[:min(s.Limit, len(tasks))]
+	}
+	if len(tasks) == 0 {
+		return nil, errors.New("there are no tasks to run")
+	}
+	return tasks, nil
+}
+
+// A Plan is the jobs of one experiment, task by task.
+type Plan struct {
+	// ID is the same for plans with the same jobs.
+	ID   string
+	Jobs []Job
+	// Tasks holds the selected tasks, for their Release.
+	Tasks []Task
+}
+
+// Plan returns the experiment's jobs, and runs none.
+func (e Experiment) Plan(ctx context.Context) (Plan, error) {
+	if err := e.validate(); err != nil {
+		return Plan{}, fmt.Errorf("bench: %w", err)
+	}
+	list, err := e.Suite.List(ctx, Query{})
+	if err != nil {
+		return Plan{}, err
+	}
+	tasks, err := e.Select.pick(list.Tasks)
+	if err != nil {
+		return Plan{}, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
+	}
+	job := Job{Suite: list.Name, Variant: list.Variant, SuiteVersion: list.Version, DataHash: list.DataHash, Settings: e.Settings}
+	job.Settings.Limits = e.Settings.Limits.Or(list.Limits)
+	// The same tools in another order must give the same key.
+	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
+	if len(list.Labels) > 0 {
+		job.Settings.Labels = maps.Clone(list.Labels)
+		maps.Copy(job.Settings.Labels, e.Settings.Labels)
+	}
+	var jobs []Job
+	keys := sha256.New()
+	for _, task := range tasks {
+		job.TaskID, job.TaskHash, job.Group = task.ID, task.Hash, task.Group
+		for _, scaffold := range e.scaffolds() {
+			job.Scaffold, job.ScaffoldVersion = scaffold.Name, scaffold.Version
+			models := e.Models
+			if scaffold.NoModel || scaffold.Control {
+				models = []Model{{}}
+			}
+			for _, model := range models {
+				job.Model, job.Endpoint = model.Name, cmp.Or(model.Endpoint, provider.URL(model.Provider))
+				for job.Repeat = range max(e.Repeats, 1) {
+					jobs = append(jobs, job)
+					keys.Write([]byte(job.Key()))
+				}
+			}
+		}
+	}
+	return Plan{ID: hex.EncodeToString(keys.Sum(nil)[:8]), Jobs: jobs, Tasks: tasks}, nil
+}
+
+func (e Experiment) scaffolds() []Scaffold {
+	if len(e.Scaffolds) == 0 {
+		return []Scaffold{CodeAct()}
+	}
+	return e.Scaffolds
+}
+
+// validate finds what can be known to be wrong before anything is paid for.
+func (e Experiment) validate() error {
+	switch {
+	case e.Suite == nil:
+		return errors.New("the experiment has no suite")
+	case e.Repeats < 0 || e.Workers < 0:
+		return errors.New("repeats and workers cannot be negative")
+	case !(e.MaxDollars >= 0): // so as to refuse NaN too
+		return errors.New("the cap on total cost cannot be negative")
+	}
+	if _, err := json.Marshal(e.Settings); err != nil {
+		return fmt.Errorf("bad settings: %w", err)
+	}
+	models, scaffolds := map[string]bool{}, map[string]bool{}
+	for _, m := range e.Models {
+		if m.Name == "" || models[m.Name] {
+			return fmt.Errorf("each model needs a name of its own, not %q", m.Name)
+		}
+		models[m.Name] = true
+	}
+	for _, s := range e.scaffolds() {
+		switch {
+		case s.Name == "" || scaffolds[s.Name]:
+			return fmt.Errorf("each scaffold needs a name of its own, not %q", s.Name)
+		case s.Solve == nil:
+			return fmt.Errorf("the scaffold %s has no Solve", s.Name)
+		case len(e.Models) == 0 && !s.NoModel && !s.Control:
+			return fmt.Errorf("the scaffold %s needs a model", s.Name)
+		}
+		scaffolds[s.Name] = true
+	}
+	return nil
 }

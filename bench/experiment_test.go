@@ -108,6 +108,37 @@ func TestASpentQuotaPausesThatModelAlone(t *testing.T) {
 	}
 }
 
+func TestAShareOfAPlanRunsAloneAndNamesItsPausedModels(t *testing.T) {
+	var released []string
+	suite := toy.Suite{Tasks: 3, OnRelease: func(id string) error { released = append(released, id); return nil }}
+	e := toy.Experiment(suite, failing(provider.ErrAuth), new(toy.Model))
+	e.Repeats = 2
+	share, err := e.Plan(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	share.Jobs = share.Jobs[4:8]
+	s, err := e.RunJobs(t.Context(), share)
+	paused, _ := errors.AsType[bench.Paused](err)
+	if s.Jobs != 4 || s.Resolved != 2 || s.Errors != 1 || len(paused) != 1 || !errors.Is(paused["a"], provider.ErrAuth) || !slices.Equal(released, []string{"1"}) {
+		t.Errorf("%+v, released %v, %v", s, released, err)
+	}
+}
+
+func TestAnInterruptedGradingReleasesTheTasksThatItBegan(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var released []string
+	suite := toy.Suite{Tasks: 9,
+		OnGrade:   func(context.Context, bench.Submission) error { cancel(); return nil },
+		OnRelease: func(id string) error { released = append(released, id); return nil },
+	}
+	submissions := []bench.Submission{{TaskID: "0", Solution: "0"}, {TaskID: "0"}, {TaskID: "0"}, {TaskID: "1"}}
+	all, err := bench.Grading{Suite: suite}.Predictions(ctx, submissions)
+	if !errors.Is(err, context.Canceled) || all[0].Verdict.Status != bench.Resolved || all[3].Verdict.Status != bench.Error || !slices.Equal(released, []string{"0"}) {
+		t.Errorf("%+v, released %v, %v", all, released, err)
+	}
+}
+
 func TestTheCapStopsModelCalls(t *testing.T) {
 	model := &toy.Model{Dollars: new(1.0)}
 	e := toy.Experiment(toy.Suite{Tasks: 50}, model)

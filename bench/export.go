@@ -35,14 +35,26 @@ const exportVersion = 1
 // Export writes results to w as they come, and returns how many it wrote.
 func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int, err error) {
 	buffer := bufio.NewWriter(w)
-	write, err := exporter(buffer, format)
-	if err != nil {
-		return 0, err
+	lines := jsonLines(buffer)
+	table := csv.NewWriter(buffer)
+	write := map[Format]func(Result) error{
+		FormatJSONLines:   func(r Result) error { return lines.Encode(resultLine(r)) },
+		FormatCSV:         func(r Result) error { return table.Write(csvRow(r)) },
+		FormatPredictions: predictionWriter(lines),
+		FormatChat:        func(r Result) error { return writeChat(lines, r) },
+		FormatSolutions:   func(r Result) error { return lines.Encode(newSolutionFile(r)) },
+	}[format]
+	if write == nil {
+		return 0, fmt.Errorf("there is no format %q: use jsonl, csv, predictions, chat or solutions", format)
+	}
+	if format == FormatCSV {
+		_ = table.Write(strings.Fields(csvHeader)) // the buffer keeps an error for the next write
 	}
 	for r, err := range results {
 		if err != nil {
 			return n, err
 		}
+		// Only the formats that can mark a result as outdated have such results.
 		if format == FormatChat && !teaches(r) || r.Outdated && format != FormatJSONLines && format != FormatCSV {
 			continue
 		}
@@ -51,29 +63,18 @@ func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int
 		}
 		n++
 	}
+	table.Flush()
 	return n, buffer.Flush()
 }
 
-func exporter(w io.Writer, format Format) (func(Result) error, error) {
+// jsonLines returns an encoder that leaves the <, > and & of source code readable.
+func jsonLines(w io.Writer) *json.Encoder {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
-	switch format {
-	case FormatJSONLines:
-		return func(r Result) error { return lines.Encode(resultLine(r)) }, nil
-	case FormatCSV:
-		table := csv.NewWriter(w)
-		return func(r Result) error { return table.WriteAll([][]string{csvRow(r)}) },
-			table.WriteAll([][]string{strings.Fields(csvHeader)})
-	case FormatPredictions:
-		return predictionWriter(lines), nil
-	case FormatChat:
-		return func(r Result) error { return writeChat(lines, r) }, nil
-	case FormatSolutions:
-		return func(r Result) error { return lines.Encode(newSolutionFile(r)) }, nil
-	}
-	return nil, fmt.Errorf("there is no format %q: use jsonl, csv, predictions, chat or solutions", format)
+	return lines
 }
 
+// resultLine repeats at the top level what a reader of the lines most often selects by.
 func resultLine(r Result) any {
 	return struct {
 		Version  int    `json:"version"`
@@ -93,6 +94,7 @@ const csvHeader = `task_id status run suite variant group model scaffold without
 	steps requests input_tokens output_tokens tokens_estimated dollars seconds waited_seconds started commit data_hash
 	task_hash outdated endpoint flags`
 
+// csvRow has a cell for each word of csvHeader. An unknown cost is an empty one.
 func csvRow(r Result) []string {
 	job, dollars := r.Job, ""
 	if r.Usage.Dollars != nil {

@@ -2,15 +2,16 @@ package bench
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -85,13 +86,15 @@ func (g Grading) Logs(ctx context.Context, dir string) ([]Graded, error) {
 	})
 }
 
+// run grades submissions. It first gives each the suite's own id for its task, since
+// other harnesses write ids in their own ways; see [taskID].
 func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeFunc) ([]Graded, error) {
 	list, err := g.Suite.List(ctx, Query{})
 	if err != nil {
 		return nil, err
 	}
 	submissions = slices.Clone(submissions)
-	pool := newPool(g.Workers, list.Tasks, func(i int) string { return submissions[i].TaskID })
+	pool := &pool{workers: g.Workers, tasks: byID(list.Tasks), taskOf: func(i int) string { return submissions[i].TaskID }}
 	known := func(s Submission) bool {
 		_, ok := pool.tasks[s.TaskID]
 		return ok
@@ -133,8 +136,7 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 // WriteVerdicts writes a line of JSON for each verdict, with its task_id, status
 // and reason, and without the grader's log.
 func WriteVerdicts(w io.Writer, all []Graded) error {
-	lines := json.NewEncoder(w)
-	lines.SetEscapeHTML(false)
+	lines := jsonLines(w)
 	for _, g := range all {
 		g.Verdict.Log = ""
 		err := lines.Encode(struct {
@@ -147,4 +149,22 @@ func WriteVerdicts(w io.Writer, all []Graded) error {
 		}
 	}
 	return nil
+}
+
+// PassAtK estimates, without bias, the share of tasks of which at least one of k
+// solutions is resolved, given several verdicts for each. Errors and skips are no
+// attempts. It also returns the number of tasks that the estimate rests on, which
+// is 0 if any of them has fewer than k attempts.
+func PassAtK(verdicts []Graded, k int) (share float64, tasks int) {
+	byTask := map[string]stats.Score{}
+	for _, g := range verdicts {
+		if status := g.Verdict.Status; status == Resolved || status == Failed {
+			byTask[g.TaskID] = byTask[g.TaskID].Add(status == Resolved)
+		}
+	}
+	scores := slices.Collect(maps.Values(byTask))
+	if k < 1 || len(scores) == 0 || slices.ContainsFunc(scores, func(s stats.Score) bool { return s.Tried < k }) {
+		return 0, 0
+	}
+	return stats.PassAt(k, scores), len(scores)
 }

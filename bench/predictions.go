@@ -57,8 +57,11 @@ func LoadPredictions(ctx context.Context, source string) ([]Submission, error) {
 	return all, nil
 }
 
+// solutionFields are the names under which other harnesses write a solution, in the
+// order in which they are tried.
 var solutionFields = []string{"model_patch", "solution", "completion", "git_patch"}
 
+// readPrediction leaves what is wrong with the row in its Err.
 func readPrediction(row *records.Record) (s Submission) {
 	id := "task_id"
 	if row.Has("instance_id") || row.Present("model_patch") && !row.Has(id) {

@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,7 +50,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 		s.OnStart(s.summary)
 	}
 	s.paused = Paused{}
-	pool := newPool(s.Workers, s.plan.Tasks, func(i int) string { return s.plan.Jobs[i].TaskID })
+	pool := &pool{workers: s.Workers, tasks: byID(s.plan.Tasks), taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
 	err := pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
 	if err == nil {
 		slices.Sort(s.leased)
@@ -137,60 +139,50 @@ type pool struct {
 	workers int
 	tasks   map[string]Task
 	taskOf  func(item int) string
+
+	mu sync.Mutex
 	// unreleased is the error of the last Release that failed. It stops no work.
 	unreleased error
 }
 
-func newPool(workers int, tasks []Task, taskOf func(item int) string) *pool {
-	p := &pool{workers: max(workers, 1), tasks: map[string]Task{}, taskOf: taskOf}
+func byID(tasks []Task) map[string]Task {
+	m := make(map[string]Task, len(tasks))
 	for _, task := range tasks {
-		p.tasks[task.ID] = task
+		m[task.ID] = task
 	}
-	return p
+	return m
 }
 
 // run starts the items in order, until ctx ends or one of them fails.
 func (p *pool) run(ctx context.Context, items []int, work func(context.Context, int) error) error {
-	var mu sync.Mutex
-	left := map[string]int{}
+	total := map[string]int64{}
 	for _, item := range items {
-		left[p.taskOf(item)]++
-	}
-	finish := func(task string) {
-		mu.Lock()
-		left[task]--
-		last := left[task] == 0
-		mu.Unlock()
-		if !last {
-			return
-		}
-		if err := p.tasks[task].release(ctx); err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			p.unreleased = err
-		}
+		total[p.taskOf(item)]++
 	}
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(p.workers)
-	begun := map[string]bool{}
+	group.SetLimit(max(p.workers, 1))
+	begun := map[string]*atomic.Int64{} // the number of each task's items that have ended
 	for _, item := range items {
 		task := p.taskOf(item)
-		if running.Err() != nil && !begun[task] {
+		if begun[task] == nil && running.Err() != nil {
 			continue // a task that has begun goes on, if only to be released
 		}
-		begun[task] = true
-		group.Go(func() error {
-			defer finish(task)
-			if running.Err() != nil {
-				return nil
+		ended := cmp.Or(begun[task], new(atomic.Int64))
+		begun[task] = ended
+		group.Go(func() (err error) {
+			if running.Err() == nil {
+				err = work(running, item)
 			}
-			return work(running, item)
+			if ended.Add(1) == total[task] { // while it holds its worker, which bounds the tasks on disk
+				lost := p.tasks[task].release(ctx)
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				p.unreleased = cmp.Or(lost, p.unreleased)
+			}
+			return err
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return context.Cause(ctx)
+	return cmp.Or(group.Wait(), context.Cause(ctx))
 }
 
 // releaseTime bounds a task's Release.

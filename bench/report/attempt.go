@@ -2,12 +2,15 @@ package report
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/patch"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -34,7 +37,7 @@ type attempt struct {
 	started         time.Time
 	duration        time.Duration
 	usage           provider.Usage // without the tries that broke and were rerun
-	billed          provider.Usage // with them
+	spent           provider.Usage // with them
 	calls           []bench.Call
 	stop            agent.Stop
 
@@ -44,12 +47,13 @@ type attempt struct {
 }
 
 func newAttempt(r bench.Result) *attempt {
-	v, steps, files := r.Verdict, r.Trajectory.Steps, patchedFiles(r.Solution)
+	v, steps := r.Verdict, r.Trajectory.Steps
+	files := patchedFiles(r.Solution)
 	a := &attempt{
 		id: r.Job.TaskID, hash: r.Job.TaskHash, group: r.Job.Group, Repeat: r.Job.Repeat,
 		Status: v.Status, kind: v.Kind, rules: v.Rules, Flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
 		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
-		usage: r.Usage, billed: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
+		usage: r.Usage, spent: r.Usage, calls: r.Calls, stop: r.Trajectory.Stop, steps: len(steps),
 		FalseClaim: r.Claimed && v.Status == bench.Failed, patch: len(files) > 0, touch: firstTouch(steps, files),
 	}
 	if r.Summary().Errors > 0 { // which takes in any status that is unknown
@@ -108,4 +112,46 @@ func taskIDs(runs ...*run) map[string]string {
 		ids[a.task] = a.id
 	}
 	return ids
+}
+
+// patchedFiles returns the paths that solution changes, if it is a unified diff
+// rather than source code that holds one.
+func patchedFiles(solution string) []string {
+	if start := strings.TrimLeft(solution, "\r\n"); !strings.HasPrefix(start, "diff ") && !strings.HasPrefix(start, "--- ") {
+		return nil
+	}
+	return mapped(patch.Files(solution), patch.File.Path)
+}
+
+// firstTouch returns the first step, from 1, whose code or tool calls name one
+// of files, or 0.
+func firstTouch(steps []agent.Step, files []string) int {
+	if len(files) == 0 {
+		return 0 // without spelling out every step of every result that is no patch
+	}
+	return 1 + slices.IndexFunc(steps, func(step agent.Step) bool {
+		action := step.Source()
+		for _, use := range step.Tools {
+			action += "\n" + string(use.Args)
+		}
+		return slices.ContainsFunc(files, func(file string) bool { return namesFile(action, file) })
+	})
+}
+
+var nameByte = regexp.MustCompile(`[\w-]`)
+
+// namesFile reports whether text holds path other than as part of a longer name.
+func namesFile(text, path string) bool {
+	inName := func(i int) bool { return 0 <= i && i < len(text) && nameByte.MatchString(text[i:i+1]) }
+	for from := 0; path != ""; from++ {
+		i := strings.Index(text[from:], path)
+		if i < 0 {
+			break
+		}
+		from += i
+		if !inName(from-1) && !inName(from+len(path)) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,9 +1,14 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
+	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -75,7 +80,7 @@ func (b *board) costs() *table {
 	return fill(table{ID: "bill", Title: "The bill", Note: note}, b.tried(), 1, func(row *row, r *run) {
 		var u provider.Usage
 		for _, a := range r.attempts { // a job that was killed has no result, but has cost something too
-			u = u.Add(a.billed)
+			u = u.Add(a.spent)
 		}
 		row.add("Run", runCell(r))
 		row.add("Cost", costCell(u, 1))
@@ -84,5 +89,74 @@ func (b *board) costs() *table {
 		row.add("Output", tokensCell(u, u.Output, 1))
 		row.add("Reasoning", tokensCell(u, u.Reasoning, 1))
 		row.add("Time", timeCell(r.done, 1))
+	})
+}
+
+// A call is a model call as the table of providers sees it.
+type call struct {
+	*bench.Call
+	run *run
+	// cutOff reports that the task's own clock or the user ended the call, which is
+	// no failure of the provider.
+	cutOff bool
+}
+
+func (c call) answered() bool { return c.Error == "" }
+
+func (c call) model() string { return cmp.Or(c.run.model(), c.Model) }
+
+func (c call) retries() int { return max(c.Attempts-1, 0) }
+
+// requests counts those that the provider had the time to answer.
+func (c call) requests() int {
+	switch {
+	case c.answered():
+		return c.retries() + 1
+	case c.cutOff:
+		return c.retries()
+	}
+	return c.Attempts
+}
+
+// endpoints groups the calls by provider and model. Those of a script stay apart
+// from a live model's.
+func (b *board) endpoints() [][]call {
+	var calls []call
+	for _, r := range b.runs {
+		for _, a := range r.attempts {
+			interrupted := a.stop == agent.StopCanceled || a.stop == agent.StopTime && a.Status != bench.Error
+			for i := range a.calls {
+				calls = append(calls, call{&a.calls[i], r, interrupted && i == len(a.calls)-1})
+			}
+		}
+	}
+	return sortedValues(groupBy(calls, func(c call) string { return host(c.URL) + "\x00" + c.model() + "\x00" + c.run.label }))
+}
+
+// host returns no more of address than names the provider.
+func host(address string) string {
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		return u.Host
+	}
+	return absent
+}
+
+func (b *board) providers() *table {
+	const note = "Availability is the share of requests, retries included, that were answered. Latency is that of answered calls, less waits on rate limits."
+	return fill(table{ID: "providers", Title: "Providers", Note: note}, b.endpoints(), 1, func(row *row, calls []call) {
+		answered := filter(calls, call.answered)
+		streamed := filter(answered, func(c call) bool { return c.FirstToken > 0 })
+		latencies := mapped(answered, func(c call) float64 { return c.Latency.Seconds() })
+		waited := sum(calls, func(c call) time.Duration { return c.Waited })
+		row.add("Model", cell{Text: calls[0].model(), Label: calls[0].run.label, Left: true})
+		row.add("Provider", words(host(calls[0].URL)))
+		row.add("Calls", whole(len(calls)))
+		row.add("Retries", whole(sum(calls, call.retries)))
+		row.add("Failed", trouble(countIf(calls, func(c call) bool { return !c.answered() && !c.cutOff })))
+		row.add("Availability", quotient(float64(len(answered)), sum(calls, call.requests), percent))
+		row.add("Median", quantile(0.5, latencies, seconds))
+		row.add("95th pct.", quantile(0.95, latencies, seconds))
+		row.add("First token", quantile(0.5, mapped(streamed, func(c call) float64 { return c.FirstToken.Seconds() }), seconds))
+		row.add("Waited", unless(waited == 0, quotient(waited.Seconds(), 1, seconds)))
 	})
 }

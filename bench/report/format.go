@@ -49,6 +49,7 @@ func compact(v float64) string {
 	return figure(v)
 }
 
+// dollars writes cents, unless they would leave fewer than two digits of an amount.
 func dollars(v float64) string {
 	if v == 0 || v >= 0.09995 {
 		return fmt.Sprintf("$%.2f", v)

@@ -48,7 +48,7 @@ func TestErrorsInRepeatsCountForNothing(t *testing.T) {
 	wantText(t, got[0].String(), "B − A: 0.0 points", "B did not finish every repeat of the shared tasks (2 errors)")
 }
 
-func TestBrokenTriesAreBilledButNotCompared(t *testing.T) {
+func TestBrokenTriesAreInTheCostsButNotCompared(t *testing.T) {
 	rs := outcomes("m", "s", "re").with(priced)
 	rs[0].SetCalls([]bench.Call{{Usage: provider.Usage{Input: 900, Dollars: new(0.5)}, Discarded: true}, {Usage: rs[0].Usage}})
 	b := rs.board(t)

@@ -104,7 +104,7 @@ func TestLaterResultsReplaceEarlierOnes(t *testing.T) {
 	}
 }
 
-func TestBillIncludesKilledJobs(t *testing.T) {
+func TestCostsIncludeKilledJobs(t *testing.T) {
 	rs := outcomes("m", "s", "r.").with(priced)
 	rs[1].Usage.Input, rs[1].Usage.Estimated = 20, true
 	wantTable(t, rs.board(t).costs(), "Run|Cost|Input|Output|Time", "#1 m / s|≈$0.02|≈100|≈20|1 s")

@@ -44,6 +44,7 @@ type totals struct {
 	usage             provider.Usage
 }
 
+// total expects the attempts to know their tasks; see [identifyTasks].
 func total(attempts []*attempt) totals {
 	t := totals{attempts: attempts, statuses: map[bench.Status]int{}, scores: map[string]stats.Score{}}
 	t.done = filter(attempts, func(a *attempt) bool { return a.Status != "" })

@@ -93,11 +93,13 @@ func (r *run) inGroup(name string) *run {
 	return r.only(func(a *attempt) bool { return a.groupName() == name })
 }
 
+// groups sets runs against groups of tasks, on the common tasks.
 func (b *board) groups() *table {
 	names := groupNames(onCommonTasks(b.runs))
 	return fill(table{ID: "groups", Title: "By group", Note: b.basis()}, b.runs, 1, func(row *row, r *run) {
 		row.add("Run", runCell(r.common))
 		for _, name := range names {
+			// A group that the run never had reads "not run", unlike one that narrowing took.
 			if part := r.common.inGroup(name); len(part.attempts) > 0 || len(r.inGroup(name).attempts) == 0 {
 				row.add(name, heatCell(part))
 			} else {
@@ -107,6 +109,8 @@ func (b *board) groups() *table {
 	})
 }
 
+// groupDetails has a row for each run and group. The rows name the whole run, since
+// a part of it may lack its label.
 func (b *board) groupDetails() *table {
 	var parts []*run
 	names := groupNames(b.runs)

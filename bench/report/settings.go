@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // The names of the settings that the report treats in a way of their own.
@@ -24,7 +26,7 @@ const (
 )
 
 // flatten returns all that identifies job's run on its board, under dotted names.
-// Names, differences and the selectors of a comparison all follow from it.
+// Names, differences and the conditions of a comparison all follow from it.
 func flatten(job bench.Job) map[string]string {
 	flat := map[string]string{
 		keyModel:           job.Model,
@@ -48,6 +50,7 @@ func flatten(job bench.Job) map[string]string {
 	return flat
 }
 
+// flattenInto adds the leaves of a JSON value. A name that ends in _ns is a duration.
 func flattenInto(flat map[string]string, name string, value any) {
 	switch v := value.(type) {
 	case map[string]any:
@@ -94,4 +97,113 @@ func factors(names []string) int {
 // setting returns the value of a setting. A label answers to its bare name too.
 func (r *run) setting(name string) string {
 	return cmp.Or(r.settings[name], r.settings[labelPrefix+name])
+}
+
+// longestDetail bounds one value in a run's name.
+const longestDetail = 36
+
+// name returns the model, the scaffold and what else it takes to tell r apart.
+func (r *run) name() string {
+	return join(" / ", r.job.Model, r.job.Scaffold) + when(r.detail != "", " ("+r.detail+")")
+}
+
+func (r *run) String() string { return labelled(r.name(), r.label) }
+
+// numbered is String with the run's place on its board.
+func (r *run) numbered() string { return runCell(r).String() }
+
+// distinguish gives runs of one model and scaffold the details that tell them
+// apart. A prompt is named wherever some run has another, so that a name does not
+// pass for the scaffold's own prompt.
+func distinguish(runs []*run) {
+	promptsVary := slices.Contains(varying(runs...), keyPrompt)
+	for _, twins := range groupBy(runs, func(r *run) string { return r.job.Model + "\x00" + r.job.Scaffold }) {
+		names := varying(twins...)
+		for _, r := range twins {
+			if promptsVary && r.job.Settings.Prompt != "" && (r.job.Model != "" || slices.Contains(names, keyPrompt)) {
+				r.detail = join(" ", "custom prompt", r.promptHint(runs))
+			}
+			for _, name := range names {
+				if name != keyPrompt && r.settings[name] != "" {
+					r.detail = join(", ", r.detail, shortName(name, twins)+"="+r.shown(name, twins, longestDetail))
+				}
+			}
+		}
+		for _, alike := range groupBy(twins, func(r *run) string { return r.detail }) {
+			for _, r := range alike {
+				r.detail = join(", ", r.detail, when(len(alike) > 1, "run "+r.id))
+			}
+		}
+	}
+}
+
+// shortName calls a label what its user called it, unless a setting has that name.
+func shortName(name string, runs []*run) string {
+	bare := strings.TrimPrefix(name, labelPrefix)
+	if slices.ContainsFunc(runs, func(r *run) bool { return r.settings[bare] != "" }) {
+		return name
+	}
+	return bare
+}
+
+// shown returns r's value of a setting for a reader who sees it beside those of
+// runs, or "" if it is unset.
+func (r *run) shown(name string, runs []*run, limit int) string {
+	if name == keyPrompt && r.settings[name] != "" {
+		return join(" ", r.settings[name], r.promptHint(runs))
+	}
+	return excerpt(r.settings[name], mapped(runs, func(other *run) string { return other.settings[name] }), limit)
+}
+
+// excerpt shortens text, and keeps the place where it parts from the others.
+func excerpt(text string, others []string, limit int) string {
+	runes, same := []rune(text), 0
+	for _, other := range others {
+		n := 0
+		for _, c := range other {
+			if other == text || n == len(runes) || runes[n] != c {
+				break
+			}
+			n++
+		}
+		same = max(same, n)
+	}
+	if len(runes) <= limit || same < limit*2/3 {
+		return clip.Line(text, limit)
+	}
+	start := same - limit/2
+	if i := slices.IndexFunc(runes[start:same], func(c rune) bool { return c == ' ' || c == '/' }); i >= 0 {
+		start += i
+	}
+	return "…" + clip.Line(string(runes[start:]), limit-1)
+}
+
+// promptHint quotes what sets r's prompt apart from the other custom prompts of
+// runs: its rarest line, or else one that it lacks. Prompts tend to be edited
+// copies, so their starts say nothing.
+func (r *run) promptHint(runs []*run) string {
+	prompts := mapped(sortedKeys(countBy(runs, func(r *run) string { return r.job.Settings.Prompt })), promptLines)
+	own, all := promptLines(r.job.Settings.Prompt), slices.Concat(prompts...)
+	rarest, fewest := "", len(prompts)
+	for _, line := range own {
+		if holders := countIf(prompts, func(lines []string) bool { return slices.Contains(lines, line) }); holders < fewest {
+			rarest, fewest = line, holders
+		}
+	}
+	if rarest != "" {
+		return "“" + excerpt(rarest, all, longestDetail) + "”"
+	}
+	if i := slices.IndexFunc(all, func(line string) bool { return !slices.Contains(own, line) }); i >= 0 {
+		return "without “" + excerpt(all[i], all, longestDetail) + "”"
+	}
+	return ""
+}
+
+// templateAction matches what a prompt's template fills in.
+var templateAction = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+
+// promptLines returns the lines of a prompt's own words.
+func promptLines(prompt string) []string {
+	lines := strings.Split(templateAction.ReplaceAllString(prompt, " "), "\n")
+	return nonEmpty(mapped(lines, func(line string) string { return strings.Join(strings.Fields(line), " ") })...)
 }

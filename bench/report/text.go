@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -36,6 +37,7 @@ type dialect struct {
 	table     func(*table) string
 }
 
+// writeBlocks writes nothing unless it has read all results.
 func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Options, d dialect) error {
 	boards, err := collect(results, nil)
 	if err != nil {
@@ -43,18 +45,11 @@ func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Optio
 	}
 	blocks := []string{d.heading(1, opts.title())}
 	for _, b := range boards {
-		blocks = append(blocks, d.heading(2, b.Name), d.paragraph(b.Summary()))
-		if headline := b.Headline(); headline != "" {
-			blocks = append(blocks, d.paragraph(headline))
-		}
-		for _, caution := range b.Cautions() {
-			blocks = append(blocks, d.paragraph("Warning: "+caution))
-		}
+		warnings := mapped(b.Cautions(), func(caution string) string { return "Warning: " + caution })
+		blocks = append(blocks, d.heading(2, b.Name))
+		blocks = append(blocks, mapped(append(nonEmpty(b.Summary(), b.Headline()), warnings...), d.paragraph)...)
 		for _, t := range b.Tables() {
-			blocks = append(blocks, d.heading(3, t.Title), d.table(t))
-			if t.Note != "" {
-				blocks = append(blocks, d.paragraph(t.Note))
-			}
+			blocks = append(blocks, nonEmpty(d.heading(3, t.Title), d.table(t), when(t.Note != "", d.paragraph(t.Note)))...)
 		}
 	}
 	_, err = io.WriteString(w, strings.Join(blocks, "\n"))
@@ -83,6 +78,7 @@ func (t *table) aligned(escape func(string) string) [][]string {
 	return rows
 }
 
+// wrap breaks text into lines of at most width bytes, but never within a word.
 func wrap(text string, width int) string {
 	var lines []string
 	for word := range strings.FieldsSeq(text) {
@@ -93,4 +89,42 @@ func wrap(text string, width int) string {
 		}
 	}
 	return strings.Join(lines, "\n") + "\n"
+}
+
+// Markdown writes the tables of a report in GitHub's Markdown. Text from
+// results makes no markup, link, image or mention there.
+func Markdown(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) error {
+	return writeBlocks(w, results, opts, dialect{
+		heading:   func(level int, text string) string { return strings.Repeat("#", level) + " " + escape(text) + "\n" },
+		paragraph: func(text string) string { return escape(text) + "\n" },
+		table:     (*table).markdown,
+	})
+}
+
+func (t *table) markdown() string {
+	rows := t.aligned(escape)
+	rule := make([]string, len(t.Head))
+	for i, head := range t.Head {
+		rule[i] = strings.Repeat("-", len([]rune(rows[0][i]))-1) + []string{":", "-"}[count(head.Left)]
+	}
+	lines := mapped(slices.Insert(rows, 1, rule), func(row []string) string { return "| " + strings.Join(row, " | ") + " |" })
+	return strings.Join(lines, "\n") + "\n"
+}
+
+var (
+	// markup matches the characters that Markdown acts on within a line. An
+	// underscore between letters is not one.
+	markup = regexp.MustCompile("[\\\\`*\\[\\]<>&|~$]|\\b_+|_+\\b|#+ *$")
+	// linkable matches where GitHub would link or notify, whatever is escaped:
+	// addresses, mentions and the numbers of issues.
+	linkable = regexp.MustCompile(`(?i)://|www\.|@\pL|#\d`)
+)
+
+// escape returns Markdown that shows text as it is, on one line.
+func escape(text string) string {
+	text = markup.ReplaceAllStringFunc(plain(text), func(m string) string {
+		return `\` + strings.Join(strings.Split(strings.TrimSpace(m), ""), `\`) // a backslash before each character
+	})
+	// A word joiner is invisible, and ends the match.
+	return linkable.ReplaceAllStringFunc(text, func(m string) string { return m[:1] + "&#8288;" + m[1:] })
 }

@@ -41,6 +41,7 @@ type trace struct {
 	Log   string       `json:"log,omitempty"`
 }
 
+// A traceStep is one step of a trace. Touch marks the first at a patched file.
 type traceStep struct {
 	Outcome     agent.Outcome `json:"outcome"`
 	Facts       string        `json:"facts"`
@@ -90,6 +91,7 @@ func source(s agent.Step) string {
 	return when(len(s.Action.Answer) == 0 && !madeUp, s.Source())
 }
 
+// facts returns the names and values above a trace, without those that r lacks.
 func facts(r bench.Result) [][2]string {
 	facts := [][2]string{
 		{"Claimed", []string{"no", "yes"}[count(r.Claimed)]}, {"Stop", string(r.Trajectory.Stop)},

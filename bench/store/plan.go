@@ -87,7 +87,8 @@ func (db *DB) Progress(ctx context.Context, plan string) (progress []bench.Summa
 		var flagged []byte
 		var r bench.Result
 		var call bench.Summary
-		u, last := &call.Usage, -1
+		u := &call.Usage
+		last := -1 // a job has a row for each of its calls
 		for range t.rows(query, args{plan}, &position, &r.Verdict.Status, &r.Claimed, &r.Origin, &flagged,
 			&call.Calls, &call.Requests, &u.Input, &u.Output, &u.Cached, &u.Reasoning, &u.Estimated, &u.Dollars) {
 			if position != last {

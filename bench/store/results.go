@@ -35,7 +35,7 @@ type Filter struct {
 // An error ends the sequence.
 func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, error] {
 	return func(yield func(bench.Result, error) bool) {
-		for after := int64(0); ; {
+		for after, more := int64(0), true; more; {
 			var page []*row
 			if err := db.read(ctx, func(t *tx) { page = t.page(f, after, db.unmigrated) }); err != nil {
 				yield(bench.Result{}, err)
@@ -47,9 +47,7 @@ func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, err
 				}
 				after = row.id
 			}
-			if len(page) < batch {
-				return
-			}
+			more = len(page) == batch
 		}
 	}
 }
@@ -99,7 +97,9 @@ func (t *tx) page(f Filter, after int64, unmigrated bool) (page []*row) {
 		if len(data) > 0 {
 			t.decode(data, &r.Result, "the result of task "+task.TaskID)
 		}
-		r.Job, r.Solution, r.Outdated, r.Trajectory.Steps = t.inRun(task, run), string(solution), outdated, nil
+		r.Job = t.inRun(task, run)
+		r.Solution, r.Outdated = string(solution), outdated
+		r.Trajectory.Steps = nil
 		if f.NoTrajectories {
 			r.Trajectory.System, r.Trajectory.Earlier = "", nil
 		}

@@ -33,9 +33,15 @@ func (w *activeWorker) task(ctx context.Context, a assignment, config planConfig
 	if err != nil {
 		return outcome{}, err
 	}
-	opened, task, err := w.open(a.Plan, jobs, config.Hints)
+	opened, err := w.open(a.Plan, jobs, config.Hints)
 	if err != nil {
 		return outcome{}, w.refuse(err)
+	}
+	task := opened.task(jobs[0].TaskID)
+	for _, job := range jobs {
+		if err := opened.check(job, task); err != nil {
+			return outcome{}, w.refuse(err)
+		}
 	}
 	// A task that was queued before a model was paused does not know of it, so the
 	// worker remembers too. It does so for one workflow, since the next one resumes.

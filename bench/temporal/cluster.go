@@ -141,6 +141,7 @@ func await(ctx context.Context, run client.WorkflowRun) error {
 	}
 }
 
+// unreachable reports whether err is about the connection, and not about the workflow.
 func unreachable(err error) bool {
 	_, down := errors.AsType[*serviceerror.Unavailable](err)
 	_, late := errors.AsType[*serviceerror.DeadlineExceeded](err)
@@ -161,6 +162,7 @@ func (c Cluster) Cancel(ctx context.Context, e bench.Experiment) error {
 	return nil
 }
 
+// workflowID is the same for the same jobs, which is how a second Run joins the first.
 func (c Cluster) workflowID(plan bench.Plan) string {
 	return c.queue() + "-" + plan.Jobs[0].Suite + "-" + plan.ID
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 const (
@@ -69,6 +72,8 @@ func (c Cluster) Work(ctx context.Context, w Worker) error {
 	s := &activeWorker{Cluster: c, Worker: w, opened: map[string]*openExperiment{}}
 	s.ctx, s.quit = context.WithCancelCause(ctx)
 	defer s.quit(nil)
+	// Without eager activities, tasks go to whichever machine is free and not first to
+	// the one that runs the workflow.
 	poller := worker.New(c.Client, c.queue(), worker.Options{
 		MaxConcurrentActivityExecutionSize: max(w.Slots, 1), DisableEagerActivities: true,
 		WorkerStopTimeout: stopTime, DeadlockDetectionTimeout: deadlockTime, OnFatalError: s.quit,
@@ -86,3 +91,96 @@ func (c Cluster) Work(ctx context.Context, w Worker) error {
 	}
 	return fmt.Errorf("temporal: %w", context.Cause(s.ctx))
 }
+
+// An openExperiment is what [Worker.Open] gave for one experiment.
+type openExperiment struct {
+	bench.Experiment
+	list bench.Listing
+}
+
+// open returns the experiment of a plan, given the jobs of one of its tasks. Other
+// hints, such as prices that were missing, open it again.
+func (w *activeWorker) open(plan string, jobs []bench.Job, hints map[string]string) (*openExperiment, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(jobs) == 0 {
+		return nil, errors.New("the database has lost the experiment's jobs")
+	}
+	key := fmt.Sprintf("%s %q", plan, hints)
+	if e := w.opened[key]; e != nil {
+		return e, nil
+	}
+	e, err := w.Open(w.ctx, orderOf(jobs, hints))
+	if err != nil {
+		return nil, err
+	}
+	if e.Suite == nil {
+		return nil, errors.New("the worker has no suite")
+	}
+	if len(e.Scaffolds) == 0 {
+		e.Scaffolds = []bench.Scaffold{bench.CodeAct()}
+	}
+	list, err := e.Suite.List(w.ctx, bench.Query{})
+	if err != nil {
+		return nil, err
+	}
+	w.opened[key] = &openExperiment{e, list}
+	return w.opened[key], nil
+}
+
+// task returns the zero task for an id that the suite lacks.
+func (e *openExperiment) task(id string) bench.Task {
+	if i := slices.IndexFunc(e.list.Tasks, func(t bench.Task) bool { return t.ID == id }); i >= 0 {
+		return e.list.Tasks[i]
+	}
+	return bench.Task{}
+}
+
+// orderOf takes the jobs of any one task, since each task has the same models and
+// scaffolds.
+func orderOf(jobs []bench.Job, hints map[string]string) Order {
+	o := Order{Suite: jobs[0].Suite, Settings: jobs[0].Settings, Hints: hints}
+	for _, job := range jobs {
+		if job.Model != "" && !slices.Contains(o.Models, job.Model) {
+			o.Models = append(o.Models, job.Model)
+		}
+		if !slices.Contains(o.Scaffolds, job.Scaffold) {
+			o.Scaffolds = append(o.Scaffolds, job.Scaffold)
+		}
+	}
+	return o
+}
+
+// check returns an error unless e and its task are what job names. A worker with
+// other parts would store results under an identity that is not theirs.
+func (e *openExperiment) check(job bench.Job, task bench.Task) error {
+	scaffold := slices.IndexFunc(e.Scaffolds, func(s bench.Scaffold) bool { return s.Name == job.Scaffold && s.Solve != nil })
+	var model provider.Provider
+	if i := slices.IndexFunc(e.Models, func(m bench.Model) bool { return m.Name == job.Model }); i >= 0 {
+		model = e.Models[i].Provider
+	}
+	switch {
+	case scaffold < 0:
+		return fmt.Errorf("this worker has no scaffold %s", job.Scaffold)
+	case job.Model != "" && model == nil:
+		return fmt.Errorf("this worker has no model %s", job.Model)
+	case job.Suite != e.list.Name || job.Variant != e.list.Variant || job.TaskHash == "" && job.DataHash != e.list.DataHash:
+		return fmt.Errorf("this worker has other tasks (%s %s, hash %s) than the experiment (%s %s, hash %s)",
+			e.list.Name, e.list.Variant, e.list.DataHash, job.Suite, job.Variant, job.DataHash)
+	case !reaches(job.Endpoint, provider.URL(model)):
+		return fmt.Errorf("this worker has %s at %s, and the experiment at %s", job.Model, provider.URL(model), job.Endpoint)
+	case job.SuiteVersion != e.list.Version || job.ScaffoldVersion != e.Scaffolds[scaffold].Version:
+		return fmt.Errorf("this worker has another version of %s or %s than the experiment: build both from one commit", job.Suite, job.Scaffold)
+	case job.TaskHash != "" && job.TaskHash != task.Hash:
+		return fmt.Errorf("this worker has other tasks than the experiment: %s has the hash %q, not %q", job.TaskID, task.Hash, job.TaskHash)
+	}
+	return nil
+}
+
+// reaches reports whether a worker's URL may stand for an experiment's. A server on
+// loopback is each machine's own, and has its port by chance.
+func reaches(endpoint, own string) bool {
+	return endpoint == own || endpoint == "" || own == "" || local.MatchString(endpoint) && local.MatchString(own)
+}
+
+var local = regexp.MustCompile(`^https?://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?(/|$)`)

@@ -118,6 +118,9 @@ func experiment(ctx workflow.Context, c workflowState) (outcome, error) {
 
 // giveOut keeps up to c.Window tasks under way, and waits for them all.
 func (c *workflowState) giveOut(ctx workflow.Context, tasks []int) {
+	if c.Outcome.Paused == nil {
+		c.Outcome.Paused = map[string]string{}
+	}
 	ends, open := workflow.NewSelector(ctx), 0
 	for _, task := range tasks {
 		if open == c.Window {
@@ -130,23 +133,16 @@ func (c *workflowState) giveOut(ctx workflow.Context, tasks []int) {
 		paused := slices.Sorted(maps.Keys(c.Outcome.Paused)) // sorted, since a workflow must be deterministic
 		ends.AddFuture(workflow.ExecuteActivity(ctx, taskName, assignment{c.Plan, task, paused}), func(f workflow.Future) {
 			open--
-			c.Outcome.collect(ctx, f)
+			var ended outcome
+			if err := f.Get(ctx, &ended); err != nil {
+				c.Outcome.Lost++
+				c.Outcome.Cause = err.Error()
+			}
+			maps.Copy(c.Outcome.Paused, ended.Paused)
+			c.Outcome.Capped = c.Outcome.Capped || ended.Capped
 		})
 	}
 	for open > 0 {
 		ends.Select(ctx)
 	}
-}
-
-// collect adds the outcome of one task.
-func (o *outcome) collect(ctx workflow.Context, f workflow.Future) {
-	var task outcome
-	if err := f.Get(ctx, &task); err != nil {
-		o.Lost, o.Cause = o.Lost+1, err.Error()
-	}
-	if o.Paused == nil {
-		o.Paused = map[string]string{}
-	}
-	maps.Copy(o.Paused, task.Paused)
-	o.Capped = o.Capped || task.Capped
 }

@@ -22,7 +22,7 @@ func TestAWorkerOpensAnExperimentAgainWhenItsHintsChange(t *testing.T) {
 		return e, nil
 	}
 	for _, prices := range []string{"none", "none", "some", "some"} {
-		if _, _, err := s.open(plan.ID, plan.Jobs, map[string]string{"prices": prices, "tasks": "all"}); err != nil {
+		if _, err := s.open(plan.ID, plan.Jobs, map[string]string{"prices": prices, "tasks": "all"}); err != nil {
 			t.Fatal(err)
 		}
 	}
