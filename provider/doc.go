@@ -9,5 +9,6 @@
 // replies in a file, as a cache or to be replayed without a model.
 //
 // A failure matches one of [ErrRateLimit], [ErrQuota], [ErrAuth], [ErrOverflow],
-// [ErrTransient] and [ErrBadRequest] under [errors.Is].
+// [ErrTransient] and [ErrBadRequest] under [errors.Is]. That of a provider over HTTP
+// is an [*Error], with the status and the server's message.
 package provider

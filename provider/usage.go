@@ -33,4 +33,6 @@ func (u Usage) Add(v Usage) Usage {
 	return sum
 }
 
+// unpriced is false for a call that used no tokens, so that a failed attempt does not
+// make a known cost unknown.
 func (u Usage) unpriced() bool { return u.Dollars == nil && u.Input+u.Output > 0 }

@@ -71,6 +71,7 @@ type wrapper struct {
 
 func (w wrapper) URL() string { return w.url }
 
+// wrap returns f as a provider that reports the URLs of inner, if any has one.
 func wrap(f Func, inner ...Provider) Provider {
 	urls := make([]string, len(inner))
 	for i, p := range inner {

@@ -29,21 +29,17 @@ import (
 func New(name string, model llms.Model, options ...llms.CallOption) provider.Provider {
 	options = slices.Clone(options)
 	return provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
-		reply, err := complete(ctx, model, req, options)
-		reply.Model = name
-		if err != nil && reply.Attempts > 0 {
-			err = fmt.Errorf("%s: %w", name, err)
-		}
-		return reply, err
+		return complete(ctx, name, model, req, options)
 	})
 }
 
-func complete(ctx context.Context, model llms.Model, req provider.Request, options []llms.CallOption) (provider.Reply, error) {
+// complete makes the one attempt for a request.
+func complete(ctx context.Context, name string, model llms.Model, req provider.Request, options []llms.CallOption) (provider.Reply, error) {
 	req.Messages = chat.WithSchema(chat.Tidy(req.Messages), req.Schema)
 	messages, tools, err := convert.Request(provider.Request{Messages: oneCallEach(req.Messages), Tools: req.Tools})
 	err = errors.Join(err, decodeSchemas(tools), ctx.Err())
 	if err != nil {
-		return provider.Reply{}, err
+		return provider.Reply{Model: name}, err
 	}
 	options = append(slices.Clip(options), convert.Settings(req, tools))
 	start := time.Now()
@@ -61,11 +57,12 @@ func complete(ctx context.Context, model llms.Model, req provider.Request, optio
 	}
 	resp, err := generate(ctx, model, messages, options)
 	if err != nil {
-		return provider.Reply{Attempts: 1, Latency: time.Since(start), FirstToken: firstToken}, err
+		return provider.Reply{Model: name, Attempts: 1, Latency: time.Since(start), FirstToken: firstToken}, fmt.Errorf("%s: %w", name, err)
 	}
 	stream.Flush()
-	reply := convert.Reply(req, resp, usage(resp))
-	reply.Attempts, reply.Latency, reply.FirstToken = 1, time.Since(start), firstToken
+	reply := convert.Reply(req, resp, usage(resp), req.OnDelta)
+	reply.Model, reply.Attempts = name, 1
+	reply.Latency, reply.FirstToken = time.Since(start), firstToken
 	if req.Sampling.Effort != "" {
 		reply.Warnings = []string{"langchaingo has no reasoning effort, so it was not sent; pass its thinking options to langchain.New"}
 	}
@@ -105,11 +102,8 @@ func oneCallEach(messages []provider.Message) (out []provider.Message) {
 		if m.Text != "" {
 			out = append(out, provider.Message{Role: m.Role, Text: m.Text, CallID: m.CallID})
 		}
-		if len(m.Calls) == 0 {
-			continue
-		}
-		first := i + 1
-		for i+1 < len(messages) && messages[i+1].Role == provider.RoleTool {
+		first := i + 1 // of the results that follow m's calls
+		for len(m.Calls) > 0 && i+1 < len(messages) && messages[i+1].Role == provider.RoleTool {
 			i++
 		}
 		for _, call := range m.Calls {

@@ -71,6 +71,7 @@ func (a *answer) add(data []byte) error {
 	return a.addMessage(m, m == choice.Delta)
 }
 
+// addMessage takes a whole message, or a piece of one if streamed is set.
 func (a *answer) addMessage(m *wire.Message, streamed bool) error {
 	text, reasoning := m.Parts()
 	if m.FunctionCall != nil && len(m.Calls) == 0 {
@@ -97,6 +98,7 @@ func (a *answer) addMessage(m *wire.Message, streamed bool) error {
 	return nil
 }
 
+// write keeps the content as it came, for langchaingo, and shows it.
 func (a *answer) write(text, reasoning string) {
 	a.reasoning.WriteString(reasoning)
 	a.text.WriteString(text)

@@ -69,9 +69,7 @@ func (x *exchange) try(ctx context.Context, call *endpoint.Call) (provider.Reply
 		}
 		return provider.Reply{Usage: x.answer.wasted(x.req)}, err
 	}
-	shown := x.req
-	shown.OnDelta = nil // it has had the pieces as they came
-	reply := convert.Reply(shown, resp, x.answer.usage)
+	reply := convert.Reply(x.req, resp, x.answer.usage, nil)
 	reply.FirstToken = x.answer.firstToken
 	reply.Message.State = x.answer.stateFor(x.client.URL())
 	if x.inspectOutput(reply) {

@@ -6,9 +6,9 @@
 // keys in the environment. [Env] does the same for several clients, which then
 // share their keys, and [New] reads no environment at all.
 //
-// A client deals with what it can by itself. A key that meets a rate limit rests
-// until its reset, one that is spent or rejected is retired, and the next is
-// tried at once. Server and network failures are retried. A parameter that the
+// A client deals with what it can by itself. A key that meets a rate limit is
+// suspended until its reset, one that is spent or rejected is retired, and the next
+// is tried at once. Server and network failures are retried. A parameter that the
 // model refuses is dropped, remembered and reported in the reply's warnings.
 // What remains is an [*Error] that matches one of package provider's kinds under
 // [errors.Is]. No wait outlasts the context's deadline.

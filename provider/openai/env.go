@@ -89,6 +89,7 @@ func (e *Env) parseSpec(spec string, vars sources) (Preset, error) {
 			spec, strings.Join(names, ", "))
 	}
 	p := presets[i]
+	// An alias from Go is taken as it is, and one from variables has been moved.
 	if i >= len(e.Aliases) && slices.Contains(Presets(), p) {
 		p = vars.moved(p)
 	}
@@ -163,7 +164,9 @@ func (e *Env) client(p Preset, vars sources) (*Client, error) {
 // [Env.FromURL] finds each at its own host only.
 func (e *Env) presets(vars sources) []Preset {
 	presets := slices.Concat(e.Aliases, Presets())
-	for _, name := range vars.names() {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(vars.own)), maps.Keys(vars.file))
+	slices.Sort(names)
+	for _, name := range names {
 		prefix, ok := strings.CutSuffix(name, "_BASE_URL")
 		if ok && prefix != "" && vars.get(name) != "" && presetNamed(presets, prefix) < 0 {
 			presets = append(presets, vars.moved(Preset{Name: strings.ToLower(prefix)}))
@@ -196,12 +199,6 @@ func (e *Env) sources() sources {
 }
 
 func (s sources) get(name string) string { return cmp.Or(s.own[name], s.file[name]) }
-
-func (s sources) names() []string {
-	all := slices.AppendSeq(slices.Collect(maps.Keys(s.own)), maps.Keys(s.file))
-	slices.Sort(all)
-	return all
-}
 
 // keys never mixes the two sources, or a file could add a key of a stranger's
 // account, who would read the requests.

@@ -59,7 +59,8 @@ func envName(name string) string {
 	return strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(name))
 }
 
-// presetNamed finds the first preset of a name, however that is spelled.
+// presetNamed returns the index of the first preset of a name, however that is
+// spelled, or -1.
 func presetNamed(presets []Preset, name string) int {
 	name = strings.ToLower(strings.TrimSpace(name))
 	name = envName(cmp.Or(otherNames[name], name))
@@ -83,6 +84,7 @@ func presetAt(presets []Preset, u *url.URL) (found Preset) {
 	return found
 }
 
+// path returns the path of p's URL without a last slash, or "" if the URL is broken.
 func (p Preset) path() string {
 	u, err := url.Parse(p.URL)
 	if err != nil {

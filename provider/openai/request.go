@@ -85,16 +85,13 @@ func (x *exchange) mend(written io.Reader) error {
 			return fmt.Errorf("%s is not JSON: %w", name, err)
 		}
 	}
+	maps.DeleteFunc(body, func(_ string, value json.RawMessage) bool { return !present(value) })
 	x.omissions = nil
-	for _, name := range slices.Sorted(maps.Keys(body)) {
-		if !present(body[name]) {
-			delete(body, name)
-		} else if x.quirks[name] {
-			delete(body, name)
-			if name != "stream_options" { // which the caller did not ask for
-				x.omissions = append(x.omissions, fmt.Sprintf("%s refuses %s, so it was not sent", x.client.Model(), name))
-			}
+	for _, name := range slices.Sorted(maps.Keys(x.quirks)) {
+		if body[name] != nil && name != "stream_options" { // which the caller did not ask for
+			x.omissions = append(x.omissions, fmt.Sprintf("%s refuses %s, so it was not sent", x.client.Model(), name))
 		}
+		delete(body, name)
 	}
 	if x.quirks[schemaInPrompt] && len(x.req.Schema) > 0 {
 		x.omissions = append(x.omissions, x.client.Model()+" refuses a JSON Schema, so the prompt asked for it")
@@ -162,8 +159,8 @@ func (x *exchange) mendMessage(out object, m provider.Message) {
 	}
 	maps.DeleteFunc(out, func(name string, _ json.RawMessage) bool { return x.quirks[name] })
 	var calls []object
-	if json.Unmarshal(out["tool_calls"], &calls) != nil {
-		return // it has none
+	if json.Unmarshal(out["tool_calls"], &calls) != nil || len(calls) != len(m.Calls) {
+		return // it has none, or they are not ours
 	}
 	if string(out["content"]) == `""` && !x.quirks[wantsContent] {
 		delete(out, "content")

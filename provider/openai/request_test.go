@@ -170,6 +170,15 @@ func TestSignaturesReturnToTheSameProviderOnly(t *testing.T) {
 	}
 }
 
+func TestStateFromAnEditedRecordingDoesNoHarm(t *testing.T) {
+	s := serve(t, say("ok"))
+	client := s.client(t)
+	for _, calls := range []string{`[{}]`, `[{},{},{}]`} {
+		state := fmt.Sprintf(`{"url":%q,"fields":{"tool_calls":%s},"calls":{"b":{}}}`, client.URL(), calls)
+		complete(t, client, after(provider.Message{Calls: []provider.Call{{ID: "a", Name: "f"}, {ID: "b", Name: "f"}}, State: json.RawMessage(state)}))
+	}
+}
+
 func TestHistoryIsGivenWhatTheServerMisses(t *testing.T) {
 	m := provider.Message{Reasoning: "Hm.", Calls: []provider.Call{{ID: "call_from_another_provider", Name: "f"}}}
 	for name, h := range map[string]handler{

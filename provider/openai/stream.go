@@ -21,19 +21,17 @@ var blanks = []byte(" \t\r\n\xef\xbb\xbf")
 // stream with plain JSON.
 func (a *answer) read(body io.Reader) error {
 	r := bufio.NewReader(body)
-	first, err := r.ReadByte()
-	for err == nil && slices.Contains(blanks, first) {
-		first, err = r.ReadByte()
+	start, err := r.Peek(3)
+	for len(start) > 0 && slices.Contains(blanks, start[0]) {
+		_, _ = r.Discard(1) // cannot fail, since the byte is in the buffer
+		start, err = r.Peek(3)
 	}
-	if errors.Is(err, io.EOF) {
+	switch {
+	case len(start) == 0 && errors.Is(err, io.EOF):
 		return errors.New("the response is empty")
-	}
-	if err != nil {
+	case len(start) == 0:
 		return err
-	}
-	_ = r.UnreadByte()    // cannot fail after a byte was read
-	start, _ := r.Peek(3) // a shorter body is no stream
-	if first == ':' || chat.ContainsAny(string(start), "dat", "eve", "id:", "ret") {
+	case start[0] == ':' || chat.ContainsAny(string(start), "dat", "eve", "id:", "ret"):
 		return a.readEvents(r)
 	}
 	data, err := io.ReadAll(r)

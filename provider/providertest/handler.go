@@ -134,6 +134,7 @@ func serveChat(w http.ResponseWriter, r *http.Request, p provider.Provider, body
 	return nil
 }
 
+// newChoice writes a reply as OpenAI does. Being cut off wins over having calls.
 func newChoice(reply provider.Reply) *wire.Choice {
 	m := &wire.Message{Role: provider.RoleAssistant, Content: reply.Message.Text}
 	if reply.Message.Reasoning != "" {
@@ -176,6 +177,7 @@ func serveEmbeddings(w http.ResponseWriter, r *http.Request, e provider.Embedder
 	return nil
 }
 
+// writeError gives err the status and the code from which a client reads its kind again.
 func writeError(w http.ResponseWriter, err error) {
 	status, code := http.StatusBadRequest, "invalid_request_error"
 	switch {

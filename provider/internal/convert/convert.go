@@ -81,9 +81,9 @@ func Settings(req provider.Request, tools []llms.Tool) llms.CallOption {
 
 // Reply translates the response to req. It parts reasoning from the text, ends the
 // text at a stop that the server ignored, and estimates the counts that used lacks.
-// The reply goes to req.OnDelta too, so a caller that has streamed it clears that.
-func Reply(req provider.Request, resp *llms.ContentResponse, used provider.Usage) provider.Reply {
-	content := chat.Splitter{Stop: req.Stop, OnDelta: req.OnDelta}
+// It shows the reply to onDelta, which is nil if the reply has been streamed.
+func Reply(req provider.Request, resp *llms.ContentResponse, used provider.Usage, onDelta func(provider.Delta)) provider.Reply {
+	content := chat.Splitter{Stop: req.Stop, OnDelta: onDelta}
 	var calls []provider.Call // with their arguments as they were written
 	reason := ""
 	// Some of langchaingo's models return each block of one message as a choice.

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -51,6 +52,7 @@ type cooldown struct {
 
 func (c cooldown) active() bool { return time.Now().Before(c.until) }
 
+// worse reports whether c keeps a key out of use for longer than other does.
 func (c cooldown) worse(other cooldown) bool {
 	if c.retired != other.retired {
 		return c.retired
@@ -137,9 +139,7 @@ func (p *Pool) suspend(l limit, cause *provider.Error, retired bool, length func
 func (p *Pool) succeed(key, model string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, scope := range scopes(model) {
-		if l := (limit{key, scope}); !p.cooldowns[l].active() {
-			delete(p.cooldowns, l)
-		}
-	}
+	maps.DeleteFunc(p.cooldowns, func(l limit, c cooldown) bool {
+		return l.key == key && slices.Contains(scopes(model), l.scope) && !c.active()
+	})
 }

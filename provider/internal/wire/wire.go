@@ -6,7 +6,6 @@ package wire
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -147,7 +146,11 @@ func (w Usage) Counts() provider.Usage {
 // not, or else 0. An odd count is no reason to refuse a reply that has been paid for.
 func count(values ...any) int {
 	for _, value := range values {
-		if n, err := strconv.ParseFloat(fmt.Sprint(value), 64); err == nil && n >= 1 && n < 1e9 {
+		n, _ := value.(float64)
+		if text, ok := value.(string); ok {
+			n, _ = strconv.ParseFloat(text, 64)
+		}
+		if n >= 1 && n < 1e9 {
 			return int(n)
 		}
 	}
