@@ -78,6 +78,9 @@ func TestWeakenedTestsAreNoFix(t *testing.T) {
 		"expected output": {scripted, "make check", `write_file("testdata/sum", "-1\n")`, "testdata/sum"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "runner ended" && name != "later rule" { // each case opens two copies, and runs their tests four times
+				testenv.Long(t)
+			}
 			t.Parallel()
 			fix, err := repairCopy(t, c.start, c.test, c.step)
 			if !errors.Is(err, repo.ErrTestsChanged) || fix.After.Passed || strings.Join(fix.ChangedTests, " ") != c.file || fix.Patch == "" {
@@ -103,6 +106,9 @@ func TestRealFixesMayTouchTestsAndSettings(t *testing.T) {
 		"new inline test": {crate, "cargo test --lib", mendCrate + `; edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() {}\n\n    #[test]")`, "src/lib.rs"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name != "new test" {
+				testenv.Long(t)
+			}
 			t.Parallel()
 			fix, err := repairCopy(t, c.start, c.test, c.step)
 			if err != nil || len(fix.Run.Steps) != 1 || strings.Join(fix.ChangedTests, " ") != c.file {
@@ -113,6 +119,7 @@ func TestRealFixesMayTouchTestsAndSettings(t *testing.T) {
 }
 
 func TestOnlyThePatchCounts(t *testing.T) {
+	testenv.Long(t)
 	start := files{"source": "bug\n", ".gitignore": "out\n"}
 	for _, outside := range []string{"out", "$HOME/out", "reproduce.sh"} {
 		fix, err := repairCopy(t, start, "grep -qs fixed source out ~/out repro*", `write_file("source", "?"); run_command("echo fixed > `+outside+`")`)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -107,7 +108,7 @@ func (c *Copy) Close() (err error) {
 	if c.Sandbox != nil {
 		err = c.Sandbox.Close()
 	}
-	return errors.Join(err, mirror.Remove(c.temp))
+	return errors.Join(err, hostfs.RemoveAll(c.temp))
 }
 
 // open makes the copy and its sandbox. If it fails, Close removes what it has made.
@@ -187,12 +188,9 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 		return config, err
 	}
 	project := toolchain.Project{
-		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir, Scratch: c.Dir + ".tools",
+		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir,
 		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: config.Python,
 		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
-	}
-	if err := os.Mkdir(project.Scratch, 0o777); err != nil {
-		return config, err
 	}
 	setup, err := toolchain.Prepare(ctx, project)
 	c.Notes = append(c.Notes, setup.Notes...)

@@ -156,6 +156,7 @@ func TestCommitRefusesAFilteredFile(t *testing.T) {
 }
 
 func TestCommitRefusesWhatDependsOnUncommittedWork(t *testing.T) {
+	testenv.Long(t)
 	for _, c := range []struct{ dirt, want string }{
 		{"echo >> a", "builds on uncommitted work in a"},
 		{"git rm -q --cached a; git commit -qm untrack", "builds on uncommitted work in a"},

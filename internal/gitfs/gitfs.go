@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
@@ -20,6 +19,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -58,7 +58,8 @@ func Open(ctx context.Context, dir, commit string) (*Tree, error) {
 	return &Tree{entries: index(listing), cmd: cmd, ask: ask, answers: bufio.NewReaderSize(answers, 64<<10)}, nil
 }
 
-// index reads records of the form "MODE TYPE ID\tPATH".
+// index reads records of the form "MODE TYPE ID\tPATH". It leaves out links,
+// submodules, and the names such as ".." that a crafted tree can hold.
 func index(listing []string) map[string]*entry {
 	entries := map[string]*entry{".": {name: ".", dir: true}}
 	for _, record := range listing {
@@ -71,7 +72,7 @@ func index(listing []string) map[string]*entry {
 		e := &entry{name: path.Base(name), dir: mode == "040000", id: about[strings.LastIndexByte(about, ' ')+1:]}
 		entries[name], parent.children = e, append(parent.children, e)
 	}
-	for _, e := range entries {
+	for _, e := range entries { // git sorts a directory as if its name ended in a slash
 		slices.SortFunc(e.children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	}
 	return entries
@@ -156,12 +157,13 @@ func (e *entry) Mode() fs.FileMode {
 	return 0o444
 }
 
+// A file is an entry that is open.
 type file struct {
-	info *entry
+	*entry
 	io.Reader
 }
 
-func (f file) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (f file) Stat() (fs.FileInfo, error) { return f.entry, nil }
 func (f file) Close() error               { return nil }
 
 // FindClone returns the clone of repo, which is owner/name, in the directory
@@ -177,16 +179,11 @@ func FindClone(repos, repo string) (string, error) {
 	names := []string{strings.ReplaceAll(repo, "/", "__"), repo, filepath.Base(repo)}
 	for _, name := range append(names, ".") {
 		for _, dir := range []string{filepath.Join(repos, name), filepath.Join(repos, name+".git")} {
-			if has(dir, ".git") || has(dir, "HEAD") && has(dir, "objects") {
+			if hostfs.Exists(dir, ".git") || hostfs.Exists(dir, "HEAD") && hostfs.Exists(dir, "objects") {
 				return dir, nil
 			}
 		}
 	}
 	return "", fmt.Errorf("%s holds no git clone named %s; make one with: git clone --bare https://github.com/%s %s",
 		repos, strings.Join(names, " or "), repo, filepath.Join(repos, names[0]))
-}
-
-func has(dir, name string) bool {
-	_, err := os.Stat(filepath.Join(dir, name))
-	return err == nil
 }

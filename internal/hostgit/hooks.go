@@ -33,10 +33,10 @@ func Hooks(ctx context.Context, dir string) ([]string, error) {
 		return nil, err
 	}
 	hooks, paths := filepath.Join(gitDir, "hooks"), []string{gitDir}
-	for record := range slices.Chunk(settings, 2) {
+	for record := range slices.Chunk(settings, 2) { // the origin, and "NAME\nVALUE"
 		file, fromFile := strings.CutPrefix(record[0], "file:")
 		switch name, value, _ := strings.Cut(record[len(record)-1], "\n"); {
-		case !fromFile:
+		case !fromFile: // such as our own, which turn the hooks off
 		case name == "core.hookspath":
 			hooks = value
 		case name == "core.excludesfile":

@@ -16,6 +16,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 )
 
 // lister returns a git for commands that only list. They run nothing that the
@@ -41,10 +43,7 @@ func topOf(dir string) string {
 // hasGit accepts a .git file, as of a linked work tree, but not an empty .git directory.
 func hasGit(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
-	if err == nil && info.IsDir() {
-		_, err = os.Stat(filepath.Join(dir, ".git", "HEAD"))
-	}
-	return err == nil
+	return err == nil && (!info.IsDir() || hostfs.Exists(dir, ".git", "HEAD"))
 }
 
 // Tracks reports whether git tracks the file of that name in dir.

@@ -45,6 +45,7 @@ def layout() -> str:
 
 
 def walk(path: str) -> list[str]:
+    """Lists the files under a directory without git's help, up to a bound."""
     found = (
         os.path.relpath(os.path.join(parent, name), path)
         for parent, _, names in os.walk(path)

@@ -33,6 +33,7 @@ FOLDER = re.compile(r"(\w+[._-])?tests?|testdata|testsuite|test[_-]\w+|__\w+s__|
 PERHAPS_FOLDER = re.compile(r"specs?|testing", re.I)
 # A new module of such a name would run in the place of the runner, or before it.
 RUNNER = re.compile(r"(src/)?(_?pytest|unittest|doctest|sitecustomize|usercustomize)(\.py$|/)")
+# A file of such a name is a test if a command that runs the tests names it.
 CHECK = re.compile(r"(^|[._-])(run)?(tests?|checks?|verify|spec|repro|reproduce|expected|golden|smoke|ci)\d*([._-]|$)")
 DEFINES_TESTS = re.compile(r"def test|TestCase|pytest|^assert ", re.MULTILINE)
 

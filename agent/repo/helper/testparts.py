@@ -53,7 +53,7 @@ def as_they_were(path: str, old: str, new: str, use: Use) -> str:
     if [part.strip() for part in parts] == ["".join(after[a:b]).strip() for a, b in new_spans]:
         return new
     (before, old_places), (after, places) = without(before, old_spans), without(after, new_spans)
-    if len(places) != len(old_places):
+    if len(places) != len(old_places):  # parts were added or removed, so the lines around them show their places
         changes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         places = [len(after) if at == len(before) else moved(at, changes) for at in old_places]
     for at, part in reversed(list(zip(places, parts))):
@@ -71,10 +71,12 @@ def commands(path: str, text: str, use: Use) -> str:
 
 
 def is_for_tests(script: str, use: Use) -> bool:
+    """Reports whether a script or a rule is a test by its name, or is run by the tests and builds nothing."""
     return bool(_TEST_KEY.search(script)) or script in use.words and not _BUILDS.search(script)
 
 
 def spans(path: str, lines: list[str], use: Use) -> Spans:
+    """Returns the ranges of a file's lines that are for tests, with the attributes and decorators before each."""
     name = posixpath.basename(path)
     starts = [start for pattern, start in STARTS.items() if re.fullmatch(pattern, name)]
     starts += [NAMED] * use.named + [DOCTEST] * use.doctests
@@ -151,6 +153,7 @@ def moved(at: int, changes: list[Any]) -> int:
 
 
 def manifest(old: str, new: str, use: Use) -> str:
+    """Is as_they_were for JSON. The new text keeps its layout unless a key has to be put back."""
     before, after = _load(old), _load(new)
     if not after:
         return new

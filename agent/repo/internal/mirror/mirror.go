@@ -20,6 +20,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -216,22 +217,8 @@ func create(open func(string, int, fs.FileMode) (*os.File, error), name string, 
 // relative makes the target of the link at name in root relative, if it lies in
 // root too, so that a copy of the link points into the copy.
 func relative(target, root, name string) string {
-	if within, err := filepath.Rel(root, target); err == nil && filepath.IsLocal(within) {
-		target, _ = filepath.Rel(filepath.Dir(name), within)
+	if hostfs.Within(root, target) {
+		target, _ = filepath.Rel(filepath.Dir(filepath.Join(root, name)), target)
 	}
 	return target
-}
-
-// Remove deletes a copy in which nothing runs any more, read-only directories too.
-func Remove(dir string) error {
-	if os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(file string, d fs.DirEntry, err error) error {
-		if err == nil && d.IsDir() {
-			_ = os.Chmod(file, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

@@ -16,13 +16,14 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // leavesOut decides on one entry, and notes the reason. The first rule that applies wins.
 func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 	file := filepath.Join(p.root, name)
-	holds := func(mark string) bool { return !d.Type().IsRegular() && exists(filepath.Join(file, mark)) }
+	holds := func(mark string) bool { return !d.Type().IsRegular() && hostfs.Exists(file, mark) }
 	var reason *[]string
 	switch {
 	case isGit(name) || isSpecial(d):
@@ -70,11 +71,6 @@ var caches = []string{"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cach
 // isCache counts those of bundlers, which write the values in .env into them.
 func isCache(name string) bool {
 	return slices.Contains(caches, path.Base(name)) || strings.HasSuffix("/"+name, "/node_modules/.cache")
-}
-
-func exists(file string) bool {
-	_, err := os.Stat(file)
-	return err == nil
 }
 
 func isEmpty(dir string) bool {
@@ -135,6 +131,7 @@ func (g globs) reachesInto(dir string) bool {
 func (g globs) mayMatchBelow(dir string) bool {
 	for _, pattern := range g {
 		for above := path.Dir(pattern); above != "."; above = path.Dir(above) {
+			// With the slash, a pattern that ends in ** matches the directory before that too.
 			if doublestar.MatchUnvalidated(above, dir) || doublestar.MatchUnvalidated(above, dir+"/") {
 				return true
 			}

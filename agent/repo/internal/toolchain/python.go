@@ -2,6 +2,7 @@ package toolchain
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 )
 
 // python makes imports of the project resolve to the copy. An editable install
@@ -21,14 +24,17 @@ func (s *setup) python(ctx context.Context) error {
 	if !s.Has("*.py") {
 		return nil
 	}
+	if s.Python != "" { // programs are asked in the project's directory, where a relative path means another
+		program, _ := exec.LookPath(s.Python)
+		s.Python, _ = filepath.Abs(program)
+	}
 	var sites []string // of the interpreter that commands will use
-	var err error
 	switch venv := s.findVenv(); {
-	case s.Container && (venv == "" || s.OwnImage || runtime.GOOS == "windows"):
+	case s.Container && (venv == "" || s.OwnImage || runtime.GOOS == "windows"): // the image's packages serve
 	case s.Container:
 		return s.borrowPackages(venv)
 	case venv != "":
-		if err = s.useVenv(venv); err != nil || len(s.installedFrom(sitesOf(venv))) > 0 {
+		if err := s.useVenv(venv); err != nil || len(s.installedFrom(sitesOf(venv))) > 0 {
 			return err // the overlay has the editable install, pointed at the copy
 		}
 	default:
@@ -43,9 +49,7 @@ func (s *setup) python(ctx context.Context) error {
 func (s *setup) findVenv() string {
 	var candidates []string
 	if s.Python != "" && !s.Container {
-		program, _ := exec.LookPath(s.Python)
-		program, _ = filepath.Abs(program)
-		candidates = []string{filepath.Dir(filepath.Dir(program))}
+		candidates = []string{filepath.Dir(filepath.Dir(s.Python))}
 	} else {
 		for _, dir := range []string{path.Clean(s.Subdir), "."} {
 			candidates = append(candidates, filepath.Join(s.Root, dir, ".venv"), filepath.Join(s.Root, dir, "venv"))
@@ -58,7 +62,7 @@ func (s *setup) findVenv() string {
 		candidates = append(slices.DeleteFunc(candidates, s.foreign), os.Getenv("VIRTUAL_ENV"))
 	}
 	for _, dir := range candidates {
-		if dir != "" && (exists(filepath.Join(dir, "pyvenv.cfg")) || within(s.Root, dir) && exists(filepath.Join(dir, "conda-meta"))) {
+		if dir != "" && (hostfs.Exists(dir, "pyvenv.cfg") || hostfs.Within(s.Root, dir) && hostfs.Exists(dir, "conda-meta")) {
 			return dir
 		}
 	}
@@ -70,6 +74,7 @@ func (s *setup) findVenv() string {
 func (s *setup) foreign(venv string) bool {
 	rel, _ := filepath.Rel(s.Root, venv)
 	rel = filepath.ToSlash(rel)
+	// A tracked .gitignore or .gitkeep in it chooses nothing, and so does not count.
 	tracked := slices.ContainsFunc(s.Tracked, func(name string) bool {
 		return name == rel || strings.HasPrefix(name, rel+"/") && !strings.HasPrefix(name, rel+"/.git")
 	})
@@ -83,12 +88,7 @@ func (s *setup) foreign(venv string) bool {
 // useInterpreter shares a Python that has no virtualenv, and returns its site directories.
 func (s *setup) useInterpreter(ctx context.Context) []string {
 	const query = "import site, sys; print(sys.executable, *site.getsitepackages(), sep='\\n')"
-	programs := []string{"python3", "python"}
-	if s.Python != "" {
-		program, _ := exec.LookPath(s.Python)
-		programs[0], _ = filepath.Abs(program)
-	}
-	for _, program := range programs {
+	for _, program := range []string{cmp.Or(s.Python, "python3"), "python"} {
 		if found := s.ask(ctx, nil, program, "-I", "-c", query); len(found) > 0 {
 			s.use(found[0])
 			s.read(filepath.Join(filepath.Dir(found[0]), "..", "pyvenv.cfg"))
@@ -102,12 +102,12 @@ func (s *setup) useInterpreter(ctx context.Context) []string {
 // setImportPath puts the copy ahead of any installed version of the project.
 func (s *setup) setImportPath(installed []string, after ...string) {
 	dir := filepath.Join(s.Root, s.Subdir)
-	if src := filepath.Join(dir, "src"); exists(src) && !exists(filepath.Join(src, "__init__.py")) {
+	if src := filepath.Join(dir, "src"); hostfs.Exists(src) && !hostfs.Exists(src, "__init__.py") {
 		installed = append(installed, src)
 	}
 	var entries []string
 	for _, entry := range append(installed, dir) {
-		if entry = s.guest(entry); !slices.Contains(entries, entry) {
+		if entry := s.guest(entry); !slices.Contains(entries, entry) {
 			entries = append(entries, entry)
 		}
 	}
@@ -120,24 +120,26 @@ func (s *setup) guest(original string) string {
 	return path.Join(s.Guest, filepath.ToSlash(rel))
 }
 
+// sitesOf returns the directories of a virtualenv's packages.
 func sitesOf(venv string) []string {
 	entries, _ := os.ReadDir(filepath.Join(venv, "lib"))
 	var sites []string
 	for _, entry := range entries {
-		if site := filepath.Join(venv, "lib", entry.Name(), "site-packages"); entry.IsDir() && exists(site) {
+		if site := filepath.Join(venv, "lib", entry.Name(), "site-packages"); entry.IsDir() && hostfs.Exists(site) {
 			sites = append(sites, site)
 		}
 	}
 	return sites
 }
 
+// quotedPath matches a path in the Python source of an import hook.
 var quotedPath = regexp.MustCompile(`['"](/[^'"]+)['"]`)
 
 // installedFrom returns the directories of the project that editable installs
 // put on the import path.
 func (s *setup) installedFrom(sites []string) (dirs []string) {
 	for _, dir := range editables(sites) {
-		if resolved, err := filepath.EvalSymlinks(dir); err == nil && within(s.Root, resolved) {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil && hostfs.Within(s.Root, resolved) {
 			dirs = append(dirs, resolved)
 		}
 	}
@@ -172,8 +174,8 @@ func editables(sites []string) (dirs []string) {
 // the real, read-only ones, and whose scripts and editable installs name the
 // copy. One that lay in the project lies at the same place in the copy.
 func (s *setup) useVenv(venv string) error {
-	overlay := filepath.Join(s.Scratch, "venv")
-	if rel, _ := filepath.Rel(s.Root, venv); within(s.Root, venv) {
+	overlay := filepath.Join(s.Copy+".tools", "venv")
+	if rel, _ := filepath.Rel(s.Root, venv); hostfs.Within(s.Root, venv) {
 		overlay = filepath.Join(s.Copy, rel)
 	}
 	resolved, err := filepath.EvalSymlinks(venv)
@@ -184,8 +186,8 @@ func (s *setup) useVenv(venv string) error {
 	for _, dir := range editables(sitesOf(venv)) {
 		target, err := filepath.EvalSymlinks(dir)
 		switch {
-		case err != nil || within(resolved, target):
-		case within(s.Root, target): // perhaps by way of a link
+		case err != nil || hostfs.Within(resolved, target):
+		case hostfs.Within(s.Root, target): // perhaps by way of a link
 			moves = append(moves, move{dir, s.guest(target)})
 		default:
 			s.Notes = append(s.Notes, fmt.Sprintf("the virtualenv imports from %s, which the sandbox can read only if you allow it", dir))
@@ -198,7 +200,7 @@ func (s *setup) useVenv(venv string) error {
 		return fmt.Errorf("preparing the virtualenv %s: %w", venv, err)
 	}
 	s.read(resolved)
-	if !within(s.Copy, overlay) {
+	if !hostfs.Within(s.Copy, overlay) {
 		s.read(overlay)
 	}
 	s.allowBase(resolved)
@@ -224,7 +226,7 @@ func (s *setup) allowBase(venv string) {
 			target = filepath.Join(filepath.Dir(program), target)
 		}
 		program = target
-		if !within(venv, program) {
+		if !hostfs.Within(venv, program) {
 			s.allow(program)
 		}
 	}
@@ -303,7 +305,7 @@ func (s *setup) borrowPackages(venv string) error {
 	s.setImportPath(s.installedFrom(sites), sites...)
 	s.Notes = append(s.Notes, "using the packages of "+venv+" with the container's Python; compiled ones may need an image of your own")
 	bin := filepath.Join(s.Root, ".venv", "bin")
-	if within(s.Root, venv) {
+	if hostfs.Within(s.Root, venv) {
 		bin = filepath.Join(venv, "bin")
 	}
 	s.Path = append(s.Path, s.guest(bin))

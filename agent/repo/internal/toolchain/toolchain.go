@@ -13,16 +13,17 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 )
 
 // A Project is a work tree and its copy.
 type Project struct {
 	// Root and Copy are host paths, and Guest is the copy's path in the sandbox.
+	// What the toolchain needs outside the copy is made beside it.
 	Root, Copy, Guest string
 	// Subdir is where the work is done, from the root.
 	Subdir string
-	// Scratch is an empty host directory beside the copy.
-	Scratch string
 	// Venvs are the virtualenvs that were left out of the copy, from the root.
 	Venvs []string
 	// Tracked are the files that git tracks, from the root.
@@ -84,7 +85,7 @@ func (s *setup) ask(ctx context.Context, env []string, program string, args ...s
 func (s *setup) read(paths ...string) {
 	home, _ := os.UserHomeDir()
 	for _, path := range paths {
-		if filepath.IsAbs(path) && exists(path) && !within(path, s.Root) && !within(path, home) && !slices.Contains(s.Read, path) {
+		if filepath.IsAbs(path) && hostfs.Exists(path) && !hostfs.Within(path, s.Root) && !hostfs.Within(path, home) && !slices.Contains(s.Read, path) {
 			s.Read = append(s.Read, path)
 		}
 	}
@@ -134,22 +135,11 @@ func (s *setup) testPrograms() {
 		return
 	}
 	for _, match := range commandWord.FindAllStringSubmatch(s.Test, 20) {
-		onPath := slices.ContainsFunc(s.Path, func(dir string) bool { return exists(filepath.Join(dir, match[1])) })
-		if program, err := exec.LookPath(match[1]); err == nil && !onPath && !within(s.Root, program) {
+		onPath := slices.ContainsFunc(s.Path, func(dir string) bool { return hostfs.Exists(dir, match[1]) })
+		if program, err := exec.LookPath(match[1]); err == nil && !onPath && !hostfs.Within(s.Root, program) {
 			s.use(program)
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// within reports whether path is dir or lies in it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
 }
 
 // golang shares the module cache read-only. The build cache is private, being
@@ -169,7 +159,7 @@ func (s *setup) golang(ctx context.Context) {
 	root, cache, version := found[0], found[1], found[2]
 	s.read(cache)
 	switch {
-	case !exists(cache):
+	case !hostfs.Exists(cache):
 	case s.Network: // new modules need a cache that can be written
 		s.Env = append(s.Env, "GOPROXY=file://"+cache+"/cache/download,https://proxy.golang.org,direct")
 	default:
@@ -191,20 +181,20 @@ func (s *setup) rust() error {
 		return nil
 	}
 	s.use(cargo)
-	if rustup := homeOf("RUSTUP_HOME", ".rustup"); exists(rustup) {
+	if rustup := homeOf("RUSTUP_HOME", ".rustup"); hostfs.Exists(rustup) {
 		s.read(rustup)
 		s.Env = append(s.Env, "RUSTUP_HOME="+rustup)
 	}
 	s.Notes = append(s.Notes, "using "+cargo)
-	if s.Network {
+	if s.Network { // cargo downloads into the sandbox's own home
 		return nil
 	}
-	home := filepath.Join(s.Scratch, "cargo")
-	if err := os.Mkdir(home, 0o777); err != nil {
+	home := filepath.Join(s.Copy+".tools", "cargo")
+	if err := os.MkdirAll(home, 0o777); err != nil {
 		return err
 	}
 	for _, name := range []string{"registry", "git"} {
-		if cache := filepath.Join(homeOf("CARGO_HOME", ".cargo"), name); exists(cache) {
+		if cache := filepath.Join(homeOf("CARGO_HOME", ".cargo"), name); hostfs.Exists(cache) {
 			s.read(cache)
 			if err := os.Symlink(cache, filepath.Join(home, name)); err != nil {
 				return err
