@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -26,21 +25,64 @@ const (
 	usualDirectories = `/testbed /tmp/agent`
 )
 
-type configFile struct {
-	Imports   []string          `json:"authorized_imports"`
-	Write     []string          `json:"allowed_directories"`
-	Read      []string          `json:"readable_directories"`
-	Workspace string            `json:"workspace"`
-	Python    string            `json:"python"`
-	Image     string            `json:"image"`
-	Env       map[string]string `json:"env"`
-	Network   bool              `json:"network"`
-	Seconds   *float64          `json:"max_execution_time_seconds"`
-	MemoryMB  *float64          `json:"max_memory_mb"`
-	DiskMB    *float64          `json:"max_disk_mb"`
-	Processes *float64          `json:"max_processes"`
-	OpenFiles *float64          `json:"max_open_files"`
-	Output    *float64          `json:"max_output_bytes"`
+// A field is a member of a configuration file, with the function that checks
+// its JSON value and stores it.
+type field struct {
+	name  string
+	store func(value []byte) error
+}
+
+// fields returns the fields of a file, which store into c.
+func (c *Config) fields() []field {
+	return []field{
+		{"authorized_imports", plain(&c.Imports)},
+		{"allowed_directories", plain(&c.Write)},
+		{"readable_directories", plain(&c.Read)},
+		{"workspace", plain(&c.Workspace)},
+		{"python", plain(&c.Python)},
+		{"image", plain(&c.Image)},
+		{"env", c.storeEnv},
+		{"network", plain(&c.Network)},
+		{"max_execution_time_seconds", positive(&c.Limits.Time, time.Second)},
+		{"max_memory_mb", positive(&c.Limits.Memory, 1<<20)},
+		{"max_disk_mb", positive(&c.Limits.Disk, 1<<20)},
+		{"max_processes", positive(&c.Limits.Processes, 1)},
+		{"max_open_files", positive(&c.Limits.OpenFiles, 1)},
+		{"max_output_bytes", positive(&c.Limits.Output, 1)},
+	}
+}
+
+func plain(target any) func([]byte) error {
+	return func(value []byte) error { return json.Unmarshal(value, target) }
+}
+
+// positive stores a number of units, which may have a fraction. A limit that came
+// to zero would take its default, and 1e9 seconds still fit a [time.Duration].
+func positive[T ~int | ~int64](limit *T, unit T) func([]byte) error {
+	return func(value []byte) error {
+		var n *float64
+		if err := json.Unmarshal(value, &n); err != nil || n == nil {
+			return err
+		}
+		if *n*float64(unit) < 1 || *n > 1e9 {
+			return fmt.Errorf("want a positive number up to 1e9, not %v", *n)
+		}
+		*limit = T(*n * float64(unit))
+		return nil
+	}
+}
+
+// storeEnv sorts the entries, so that one file always gives the same Config.
+func (c *Config) storeEnv(value []byte) error {
+	var env map[string]string
+	err := json.Unmarshal(value, &env)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			return fmt.Errorf("%q is not the name of a variable", name)
+		}
+		c.Env = append(c.Env, name+"="+env[name])
+	}
+	return err
 }
 
 // LoadConfig reads a file of at most 1 MiB as by [ParseConfig].
@@ -82,14 +124,10 @@ func ParseConfig(data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	var f *configFile
-	if err := json.Unmarshal(data, &f); err != nil || f == nil {
-		return Config{}, describeJSON(data, err)
-	}
-	if err := checkFields(data); err != nil {
+	var c Config
+	if err := decodeFields(data, c.fields()); err != nil {
 		return Config{}, err
 	}
-	c := Config{Imports: f.Imports, Write: f.Write, Read: f.Read, Workspace: f.Workspace, Python: f.Python, Image: f.Image, Network: f.Network}
 	for i, pattern := range c.Imports {
 		c.Imports[i] = strings.TrimSpace(pattern)
 	}
@@ -106,99 +144,68 @@ func ParseConfig(data []byte) (Config, error) {
 		_, err := os.Stat(dir)
 		return err != nil && slices.Contains(usual, dir)
 	})
-	for _, name := range slices.Sorted(maps.Keys(f.Env)) {
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			return Config{}, fieldError(data, "env", fmt.Sprintf("%q is not the name of a variable", name))
-		}
-		c.Env = append(c.Env, name+"="+f.Env[name])
-	}
-	if c.Limits, err = f.limits(data); err != nil {
-		return Config{}, err
-	}
 	return c, nil
 }
 
-// checkFields looks at the names in data, which is a valid object.
-func checkFields(data []byte) error {
-	var known []string
-	for field := range reflect.TypeFor[configFile]().Fields() {
-		known = append(known, field.Tag.Get("json"))
+// decodeFields stores each member of data, which is valid JSON. It goes member by
+// member, since [json.Unmarshal] lets a second field of one name replace the first
+// and gives no line for an unknown one. All wrong values are reported together.
+func decodeFields(data []byte, fields []field) (wrong error) {
+	decoder, seen := json.NewDecoder(bytes.NewReader(data)), map[int]bool{}
+	if token, _ := decoder.Token(); token != json.Delim('{') || !json.Valid(data) { // which refuses deep nesting
+		return errors.New("line 1: want a JSON object")
 	}
-	decoder, seen := json.NewDecoder(bytes.NewReader(data)), map[string]bool{}
-	for _, err := decoder.Token(); err == nil && decoder.More(); err = decoder.Decode(new(json.RawMessage)) {
+	for decoder.More() {
 		token, _ := decoder.Token()
 		name, _ := token.(string)
-		line, lower := lineAt(data, decoder.InputOffset()), strings.ToLower(name)
-		if !slices.Contains(known, lower) {
-			return fmt.Errorf("line %d: there is no field %q; the nearest is %q", line, clip.Line(name, 100), nearest(clip.Line(lower, 100), known))
+		line, lower := textfile.Line(data, int(decoder.InputOffset())), strings.ToLower(name)
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == lower })
+		if i < 0 {
+			return fmt.Errorf("line %d: there is no field %q; the nearest is %q", line, clip.Line(name, 100), nearest(clip.Line(lower, 100), fields).name)
 		}
-		if seen[lower] {
+		if seen[i] {
 			return fmt.Errorf("line %d: %s is given twice", line, name)
 		}
-		seen[lower] = true
+		seen[i] = true
+
+		var value json.RawMessage
+		_ = decoder.Decode(&value) // it is valid
+		err := fields[i].store(value)
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			line = textfile.Line(data, int(decoder.InputOffset()+mismatch.Offset)-len(value))
+			err = fmt.Errorf("want %s, found %s", jsonType(mismatch.Type.String()), mismatch.Value)
+		}
+		if err != nil {
+			wrong = errors.Join(wrong, fmt.Errorf("line %d: %s: %w", line, lower, err))
+		}
 	}
-	return nil
+	return wrong
+}
+
+// jsonType words a field's Go type for someone who writes JSON.
+func jsonType(goType string) string {
+	return map[string]string{
+		"[]string": "a list of strings", "map[string]string": "an object", "string": "a string",
+		"float64": "a number", "bool": "true or false",
+	}[goType]
 }
 
 // nearest prefers the name that shares most words with a wrong one, since people
 // leave words out, as in "imports" or "memory_limit", as often as they mistype.
-func nearest(wrong string, names []string) string {
+func nearest(wrong string, fields []field) field {
 	wrong = strings.ReplaceAll(wrong, "timeout", "execution_time")
-	shared := func(name string) (letters int) {
-		for word := range strings.SplitSeq(name, "_") {
+	shared := func(f field) (letters int) {
+		for word := range strings.SplitSeq(f.name, "_") {
+			// Four letters also match a short form, such as "procs".
 			if word != "max" && strings.Contains(wrong, word[:min(len(word), 4)]) {
 				letters += len(word)
 			}
 		}
 		return letters
 	}
-	distance := func(name string) int { return levenshtein.ComputeDistance(wrong, name) }
-	if name := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); distance(name) <= 2 {
-		return name
+	distance := func(f field) int { return levenshtein.ComputeDistance(wrong, f.name) }
+	if f := slices.MinFunc(fields, func(a, b field) int { return distance(a) - distance(b) }); distance(f) <= 2 {
+		return f
 	}
-	return slices.MinFunc(names, func(a, b string) int { return cmp.Or(shared(b)-shared(a), distance(a)-distance(b)) })
-}
-
-func (f *configFile) limits(data []byte) (Limits, error) {
-	var err error
-	scaled := func(field string, value *float64, unit float64) int64 {
-		if value == nil {
-			return 0
-		}
-		if *value*unit < 1 || *value > 1e9 {
-			err = errors.Join(err, fieldError(data, field, fmt.Sprintf("want a positive number up to 1e9, not %v", *value)))
-			return 0
-		}
-		return int64(*value * unit)
-	}
-	limits := Limits{
-		Time:      time.Duration(scaled("max_execution_time_seconds", f.Seconds, float64(time.Second))),
-		Memory:    scaled("max_memory_mb", f.MemoryMB, 1<<20),
-		Disk:      scaled("max_disk_mb", f.DiskMB, 1<<20),
-		Processes: int(scaled("max_processes", f.Processes, 1)),
-		OpenFiles: int(scaled("max_open_files", f.OpenFiles, 1)),
-		Output:    int(scaled("max_output_bytes", f.Output, 1)),
-	}
-	return limits, err
-}
-
-func describeJSON(data []byte, err error) error {
-	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok || mismatch.Field == "" {
-		return errors.New("line 1: want a JSON object")
-	}
-	want := map[string]string{
-		"[]string": "a list of strings", "map[string]string": "an object", "string": "a string",
-		"float64": "a number", "bool": "true or false",
-	}[mismatch.Type.String()]
-	return fmt.Errorf("line %d: %s: want %s, found %s", lineAt(data, mismatch.Offset), mismatch.Field, want, mismatch.Value)
-}
-
-func fieldError(data []byte, field, problem string) error {
-	offset := bytes.Index(data, []byte(`"`+field+`"`))
-	return fmt.Errorf("line %d: %s: %s", lineAt(data, int64(offset)), field, problem)
-}
-
-func lineAt(data []byte, offset int64) int {
-	return 1 + bytes.Count(data[:max(0, min(offset, int64(len(data))))], []byte("\n"))
+	return slices.MinFunc(fields, func(a, b field) int { return cmp.Or(shared(b)-shared(a), distance(a)-distance(b)) })
 }

@@ -62,7 +62,9 @@ func TestBadConfig(t *testing.T) {
 		"{\n\n\"max_memory_mb\": 0}":           "line 3: max_memory_mb: want a positive number",
 		`{"max_execution_time_seconds": 1e30}`: "max_execution_time_seconds",
 		`{"network": false, "Network": true}`:  "Network is given twice",
-		`{"env": {"A=B": ""}}`:                 "env",
+		"{\"authorized_imports\": [\n\"os\",\n1]}": "line 3: authorized_imports: want a string, found number",
+		`{"max_disk_mb": 0, "max_processes": -1}`:  "not 0\nline 1: max_processes",
+		`{"env": {"A=B": ""}}`:                     "env",
 	} {
 		if _, err := ParseConfig([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("ParseConfig(%q) = %v, want %q", text, err, want)

@@ -6,8 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"math"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -16,7 +16,7 @@ import (
 // ErrTooLarge reports a file or tree that is larger than the caller's limit.
 var ErrTooLarge = errors.New("larger than the limit")
 
-// Exit statuses of the scripts below.
+// The exit statuses by which a script says what is wrong with its path.
 const (
 	exitNotExist = 66 + iota
 	exitNotRegular
@@ -31,9 +31,10 @@ const (
 // Like the other functions on files, it runs sh and cat or tar in the sandbox, so
 // symbolic links are followed there and never on the host.
 func ReadFile(ctx context.Context, c Commander, path string, limit int64) ([]byte, error) {
+	// Reading a pipe or a device might never end.
 	const script = `[ -e "$1" ] || exit 66; [ -f "$1" ] || exit 67; [ -r "$1" ] || exit 68; exec cat <"$1"`
-	var data bytes.Buffer
-	if err := shell(ctx, c, "read", path, script, Command{Stdout: &limitedWriter{&data, limit, limit}}); err != nil {
+	data := &clip.Buffer{Head: int(min(limit, math.MaxInt)), Err: tooLarge(limit)}
+	if err := shell(ctx, c, "read", path, script, Command{Stdout: data}); err != nil {
 		return nil, err
 	}
 	return data.Bytes(), nil
@@ -72,18 +73,6 @@ func shell(ctx context.Context, c Commander, op, path, script string, cmd Comman
 		err = errors.New(result.Error)
 	}
 	return &fs.PathError{Op: op, Path: path, Err: err}
-}
-
-type limitedWriter struct {
-	w           io.Writer
-	left, limit int64
-}
-
-func (l *limitedWriter) Write(p []byte) (int, error) {
-	if l.left -= int64(len(p)); l.left < 0 {
-		return 0, tooLarge(l.limit)
-	}
-	return l.w.Write(p)
 }
 
 func tooLarge(limit int64) error { return fmt.Errorf("%w of %d bytes", ErrTooLarge, limit) }

@@ -71,8 +71,8 @@ func (s site) config() sandbox.Config {
 	return sandbox.Config{Read: []string{string(s) + "/shared"}, Env: []string{"SITE=" + string(s)}}
 }
 
-// litter leaves files, and a process that has left its session and its parent.
-const litter = `mkdir -p a/b "$HOME/c"; (setsid sh -c 'sleep 200; :' "$SITE" &)`
+// leftovers is a script that leaves files, and a process that has left its session and its parent.
+const leftovers = `mkdir -p a/b "$HOME/c"; (setsid sh -c 'sleep 200; :' "$SITE" &)`
 
 // remains lists what is left of the site's sandboxes.
 func (s site) remains(executor string) []string {
@@ -158,7 +158,7 @@ func churn(t *testing.T, opener sandbox.Opener, c sandbox.Config, count int) {
 				t.Errorf("Close: %v", err)
 			}
 		}()
-		_, err = box.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", litter}})
+		_, err = box.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", leftovers}})
 		for _, source := range []string{"import os; x = 1", "os._exit(1)", "x"} {
 			if err == nil {
 				_, err = box.Exec(ctx, sandbox.Code{Source: source})
@@ -247,7 +247,7 @@ func hostToBeKilled(t *testing.T, opener sandbox.Opener, s site) {
 		_, err = box.Exec(t.Context(), sandbox.Code{Source: "x = 1"})
 	}
 	if err == nil {
-		command := sandbox.Command{Args: []string{"sh", "-c", litter + "; echo busy; sleep 200"}, Stdout: os.Stdout}
+		command := sandbox.Command{Args: []string{"sh", "-c", leftovers + "; echo busy; sleep 200"}, Stdout: os.Stdout}
 		_, err = box.Run(t.Context(), command)
 	}
 	t.Fatal(err)

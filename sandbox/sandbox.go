@@ -180,3 +180,29 @@ type Info struct {
 	// Guards names the protections in force.
 	Guards []string
 }
+
+// The protections that [Info.Guards] can name.
+const (
+	GuardFiles       = "files"       // no host file is read or changed, even in its mode or times, but those configured
+	GuardMetadata    = "metadata"    // nor can its existence, mode or times be seen
+	GuardNetwork     = "network"     // no network; absent when [Config.Network] is set
+	GuardEnvironment = "environment" // nothing of the host's environment can be read
+	GuardSignals     = "signals"     // no host process can be signalled
+	GuardPIDs        = "pids"        // nor seen
+	GuardSyscalls    = "syscalls"    // no capabilities, and a seccomp filter
+	GuardMemory      = "memory"      // [Limits.Memory] binds all processes together
+	GuardProcesses   = "processes"   // so does [Limits.Processes]
+	GuardDisk        = "disk"        // and [Limits.Disk]
+	GuardCgroup      = "cgroup"      // the kernel backs the limits on memory and processes
+)
+
+// Progress says how far the pull of an image has come. The totals can grow.
+type Progress struct {
+	Image               string
+	Layers, TotalLayers int
+	// Bytes and TotalBytes are 0 where the engine does not tell, as Docker does not.
+	Bytes, TotalBytes int64
+	// Pause, if it is not 0, says that the registry's rate limit has stopped the
+	// pull, which is tried again after so long. The counts are then 0.
+	Pause time.Duration
+}

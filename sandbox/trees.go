@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 )
 
@@ -21,18 +23,17 @@ const treeTime = 10 * time.Minute
 // and devices are left out.
 func CopyIn(ctx context.Context, c Commander, dir string, src fs.FS) error {
 	r, w := io.Pipe()
-	packed := make(chan struct{})
-	go func() {
-		defer close(packed)
-		w.CloseWithError(pack(w, src))
-	}()
+	var packing sync.WaitGroup
+	packing.Go(func() { w.CloseWithError(pack(w, src)) })
+	defer packing.Wait()
+	defer r.Close() // which ends the packing if tar stops early
+	// With -p the umask does not apply, and with -o the files are the sandbox's user's.
 	const script = `mkdir -p "$1" && cd "$1" && exec tar -x -p -o -f -`
-	err := shell(ctx, c, "copy into", dir, script, Command{Stdin: r, Timeout: treeTime})
-	r.Close()
-	<-packed
-	return err
+	return shell(ctx, c, "copy into", dir, script, Command{Stdin: r, Timeout: treeTime})
 }
 
+// pack writes src as an archive. [tar.Writer.AddFS] would fail on a socket or a
+// pipe, and would keep modes under which the sandbox's user cannot read the copy.
 func pack(w io.Writer, src fs.FS) error {
 	archive := tar.NewWriter(w)
 	err := fs.WalkDir(src, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -42,7 +43,7 @@ func pack(w io.Writer, src fs.FS) error {
 		return packEntry(archive, src, name, entry)
 	})
 	if err != nil {
-		return err
+		return err // without the end mark, which would make a part look whole
 	}
 	return archive.Close()
 }
@@ -52,17 +53,16 @@ func packEntry(archive *tar.Writer, src fs.FS, name string, entry fs.DirEntry) e
 	if err != nil {
 		return err
 	}
-	h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second), Format: tar.FormatGNU}
-	if h.Mode == 0 { // a file system that knows no permissions
-		h.Mode = 0o644
-	}
+	mode := cmp.Or(info.Mode().Perm(), 0o644) // some file systems know no permissions
+	h := &tar.Header{Name: name, Mode: int64(mode), ModTime: info.ModTime().Truncate(time.Second), Format: tar.FormatGNU}
 	switch {
 	case entry.IsDir():
 		h.Typeflag, h.Mode = tar.TypeDir, h.Mode|0o700
 		return archive.WriteHeader(h)
 	case entry.Type() == fs.ModeSymlink:
 		h.Typeflag = tar.TypeSymlink
-		if h.Linkname, err = fs.ReadLink(src, name); err != nil {
+		h.Linkname, err = fs.ReadLink(src, name)
+		if err != nil {
 			return err
 		}
 		return archive.WriteHeader(h)
@@ -117,7 +117,9 @@ func CopyOut(ctx context.Context, c Commander, dir, dst string, limit int64) err
 	return err
 }
 
-// unpack trusts nothing in the archive.
+// unpack trusts nothing in the archive, since code can replace the sandbox's tar.
+// The root keeps links from leading outside. Entries are counted as well as bytes,
+// since empty files would otherwise be free.
 func unpack(root *os.Root, r io.Reader, limit int64) error {
 	archive := tar.NewReader(r)
 	for bytes, entries := limit, 1000+limit/512; ; entries-- {
@@ -143,7 +145,7 @@ func unpack(root *os.Root, r io.Reader, limit int64) error {
 }
 
 func unpackEntry(root *os.Root, name string, h *tar.Header, contents io.Reader) error {
-	mode := fs.FileMode(h.Mode) & 0o777
+	mode := fs.FileMode(h.Mode) & 0o777 // without the set-id bits
 	switch h.Typeflag {
 	case tar.TypeDir:
 		if info, err := root.Lstat(name); err == nil && info.IsDir() {

@@ -28,8 +28,8 @@ type Writer struct {
 	pending []byte   // the start of an escape sequence or of a character
 	rows    [][]byte // never empty
 	row     int
-	col     int // in bytes
-	settled []byte
+	col     int          // in bytes
+	done    bytes.Buffer // out of the cursor's reach, and yet to be passed on
 }
 
 // NewWriter returns a Writer that writes to out.
@@ -44,13 +44,18 @@ func Render(text string) string {
 	return b.String()
 }
 
+// These match a whole escape sequence, and the start of one. A string, such as a
+// window's title, must end on its line. A terminal's own state machine would let one
+// that is never closed swallow all later output.
 var (
 	escape      = regexp.MustCompile(`^\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_][^\a\x1b\n]*(?:\a|\x1b\\)|[ -/]+[0-~]|[0-OQ-Z\\^a-~])`)
 	escapeStart = regexp.MustCompile(`^\x1b(?:\[[0-?]*[ -/]*|[\]P_][^\a\x1b\n]*\x1b?|[ -/]*)$`)
 )
 
+// maxEscape bounds the wait for the end of a sequence, after which it counts as text.
 const maxEscape = 2048
 
+// Write implements [io.Writer]. How a stream is cut into writes makes no difference.
 func (w *Writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -63,7 +68,8 @@ func (w *Writer) Write(p []byte) (int, error) {
 		rest = rest[n:]
 	}
 	w.pending = bytes.Clone(rest)
-	return len(p), w.pass()
+	_, err := w.done.WriteTo(w.out)
+	return len(p), err
 }
 
 // Flush passes on all that is held back, and starts with an empty screen.
@@ -74,8 +80,9 @@ func (w *Writer) Flush() error {
 		w.put(w.pending)
 	}
 	w.pending = nil
-	w.settle()
-	return w.pass()
+	w.clear()
+	_, err := w.done.WriteTo(w.out)
+	return err
 }
 
 // take acts on the start of data. It returns the bytes used, or 0 for want of more.
@@ -127,8 +134,9 @@ func (w *Writer) put(text []byte) {
 		kept = bytes.Clone(line[w.col+offset(line[w.col:], utf8.RuneCount(text)):])
 	}
 	w.rows[w.row] = append(append(line[:w.col], text...), kept...)
-	if w.col += len(text); len(w.rows[w.row]) > maxLine {
-		w.settle()
+	w.col += len(text)
+	if len(w.rows[w.row]) > maxLine {
+		w.clear()
 	}
 }
 
@@ -141,13 +149,16 @@ func offset(line []byte, n int) (at int) {
 	return at
 }
 
+// down moves to the next row. On a full screen the top row scrolls out, and lends
+// its memory to the new one.
 func (w *Writer) down() {
-	if w.row, w.col = w.row+1, 0; w.row < len(w.rows) {
+	w.row, w.col = w.row+1, 0
+	if w.row < len(w.rows) {
 		return
 	}
 	var fresh []byte
 	if len(w.rows) == maxRows {
-		w.settled = append(append(w.settled, w.rows[0]...), '\n')
+		w.done.Write(append(w.rows[0], '\n'))
 		fresh, w.rows, w.row = w.rows[0][:0], w.rows[1:], w.row-1
 	}
 	w.rows = append(w.rows, fresh)
@@ -162,19 +173,19 @@ func (w *Writer) control(sequence []byte) {
 	n, _ := strconv.Atoi(string(sequence[2 : len(sequence)-1]))
 	line := w.rows[w.row]
 	switch sequence[len(sequence)-1] {
-	case 'A', 'F':
+	case 'A', 'F': // up
 		w.row, w.col = max(w.row-max(n, 1), 0), 0
-	case 'B', 'E':
+	case 'B', 'E': // down, but to no row that was not written
 		w.row, w.col = w.row+min(max(n, 1), len(w.rows)-1-w.row), 0
-	case 'D':
+	case 'D': // left
 		w.col = offset(line, utf8.RuneCount(line[:w.col])-max(n, 1))
-	case 'G':
+	case 'G': // to a column
 		w.col = offset(line, n-1)
-	case 'J':
+	case 'J': // erase below
 		if n == 0 {
 			w.rows = append(w.rows[:w.row], line[:w.col])
 		}
-	case 'K':
+	case 'K': // erase in the line
 		if n > 0 {
 			w.col = 0
 		}
@@ -182,15 +193,8 @@ func (w *Writer) control(sequence []byte) {
 	}
 }
 
-func (w *Writer) settle() {
-	w.settled = append(w.settled, bytes.Join(w.rows, []byte{'\n'})...)
+// clear takes all rows off the screen, to be passed on.
+func (w *Writer) clear() {
+	w.done.Write(bytes.Join(w.rows, []byte{'\n'}))
 	w.rows, w.row, w.col = [][]byte{nil}, 0, 0
-}
-
-func (w *Writer) pass() (err error) {
-	if len(w.settled) > 0 {
-		_, err = w.out.Write(w.settled)
-		w.settled = w.settled[:0]
-	}
-	return err
 }

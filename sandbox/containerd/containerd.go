@@ -23,7 +23,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
-	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // Options configure a [Client]. The zero value uses the system's daemon.
@@ -56,7 +55,7 @@ type Client struct {
 	options Options
 	daemon  *client.Client
 	owner   *owner
-	boxes   container.Set
+	opener  *container.Opener
 	close   func() error
 }
 
@@ -75,12 +74,16 @@ func New(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("containerd: no daemon answers at %s: %w", o.Address, err)
 	}
-	c := &Client{options: o, daemon: daemon}
-	if c.owner, err = newOwner(o); err != nil {
+	owner, err := newOwner(o)
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("containerd: %w", err), daemon.Close())
 	}
-	c.close = sync.OnceValue(func() error { return errors.Join(c.boxes.Close(), c.owner.close(), daemon.Close()) })
-	sweep(o, func(prefix string) error { return c.removeAll(ctx, prefix) })
+	c := &Client{options: o, daemon: daemon, owner: owner}
+	engine := container.Engine{Name: "containerd", Image: o.Image}
+	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Pull: c.Pull, Start: c.start}
+	// The owner goes after the containers, so that a death in between is still cleared up.
+	c.close = sync.OnceValue(func() error { return errors.Join(c.opener.Close(), owner.close(), daemon.Close()) })
+	c.sweep(c.scope(ctx))
 	return c, nil
 }
 
@@ -104,14 +107,7 @@ func connect(ctx context.Context, o Options) (*client.Client, error) {
 // Open implements [sandbox.Opener]. It pulls the image if that is not present.
 // A [sandbox.Config] that allows a network gets the host's.
 func (c *Client) Open(ctx context.Context, config sandbox.Config) (sandbox.Sandbox, error) {
-	plan, err := container.New(config, container.Engine{Name: "containerd", Image: c.options.Image})
-	if err != nil {
-		return nil, err
-	}
-	if err := plan.EnsureImage(ctx, c, c.options.NoPull, c.options.Progress); err != nil {
-		return nil, err
-	}
-	return c.boxes.Open(ctx, plan, func() (session.Transport, error) { return c.start(ctx, plan) })
+	return c.opener.Open(ctx, config)
 }
 
 // Close closes the sandboxes that are still open, and the connection.

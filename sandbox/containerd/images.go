@@ -58,14 +58,14 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 		defer cancel()
 		_ = release(ctx) // it expires in a day otherwise
 	}()
-	if err := container.PullPatiently(ctx, image, progress, func() error { return c.pull(leased, image, name, progress) }); err != nil {
+	if err := container.RetryPull(ctx, image, progress, func() error { return c.pull(leased, image, name, progress) }); err != nil {
 		return fmt.Errorf("containerd: pull %s: %w", image, err)
 	}
 	return nil
 }
 
 // pull is one try at the image whose full name is name.
-func (c *Client) pull(ctx context.Context, image, name string, progress func(sandbox.Progress)) (err error) {
+func (c *Client) pull(ctx context.Context, image, name string, progress func(sandbox.Progress)) error {
 	transport := docker.DefaultHTTPTransport(nil)
 	defer transport.CloseIdleConnections()
 	registry := &registryClient{transport: transport, credentials: c.options.Credentials}
@@ -84,14 +84,15 @@ func (c *Client) pull(ctx context.Context, image, name string, progress func(san
 		}
 		pulled <- err
 	}()
+	// The pull runs aside, so that progress is called on the caller's goroutine.
 	for done := false; !done; {
 		select {
-		case err = <-pulled:
+		case err := <-pulled:
+			if err != nil {
+				return cmp.Or(ctx.Err(), registry.explain(err))
+			}
 			done = true
 		case <-time.After(200 * time.Millisecond):
-		}
-		if err != nil {
-			return cmp.Or(ctx.Err(), registry.explain(err))
 		}
 		if progress != nil {
 			progress(c.measure(ctx, image, &layers))
@@ -100,6 +101,7 @@ func (c *Client) pull(ctx context.Context, image, name string, progress func(san
 	return nil
 }
 
+// measure asks the content store about each layer, since a pull reports nothing itself.
 func (c *Client) measure(ctx context.Context, image string, layers *sync.Map) sandbox.Progress {
 	p, store := sandbox.Progress{Image: image}, c.daemon.ContentStore()
 	for _, value := range layers.Range {
@@ -136,7 +138,8 @@ func (c *Client) Has(ctx context.Context, image string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if _, err = c.daemon.ImageService().Get(c.scope(ctx), name); err != nil && !errdefs.IsNotFound(err) {
+	_, err = c.daemon.ImageService().Get(c.scope(ctx), name)
+	if err != nil && !errdefs.IsNotFound(err) {
 		return false, fmt.Errorf("containerd: %s: %w", image, cmp.Or(ctx.Err(), err))
 	}
 	return err == nil, nil
@@ -148,13 +151,13 @@ func (c *Client) Remove(ctx context.Context, image string) error {
 	if err != nil {
 		return err
 	}
-	if err = c.daemon.ImageService().Delete(c.scope(ctx), name, images.SynchronousDelete()); err != nil && !errdefs.IsNotFound(err) {
+	if err := c.daemon.ImageService().Delete(c.scope(ctx), name, images.SynchronousDelete()); err != nil && !errdefs.IsNotFound(err) {
 		return fmt.Errorf("containerd: remove %s: %w", image, cmp.Or(ctx.Err(), err))
 	}
 	return nil
 }
 
-// unpacked returns an image that is ready to run.
+// unpacked returns an image that is ready to run. An imported one is not unpacked yet.
 func (c *Client) unpacked(ctx context.Context, image string) (client.Image, error) {
 	name, err := fullName(image)
 	if err != nil {

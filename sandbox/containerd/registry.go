@@ -54,6 +54,7 @@ func (r *registryClient) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, limit
 }
 
+// retryAfter reads the header, which is a date or a number of seconds.
 func retryAfter(header string) time.Duration {
 	if date, err := http.ParseTime(header); err == nil {
 		return time.Until(date).Round(time.Second)
@@ -62,6 +63,7 @@ func retryAfter(header string) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
+// login notes each secret that it hands out, for explain to take out of errors.
 func (r *registryClient) login(ctx context.Context, host string) (user, secret string, err error) {
 	if r.credentials != nil {
 		user, secret, err = r.credentials(host)
@@ -90,31 +92,27 @@ func dockerLogin(ctx context.Context, host string) (user, secret string, err err
 	if err != nil {
 		return "", "", err
 	}
-	type answer struct {
-		login *authn.AuthConfig
-		err   error
-	}
-	answered := make(chan answer, 1)
+	var login *authn.AuthConfig
+	done := make(chan error, 1)
 	go func() { // a credential helper heeds no context, and may be waiting for a passphrase
-		var a answer
-		var found authn.Authenticator
-		if found, a.err = authn.DefaultKeychain.Resolve(registry); a.err == nil {
-			a.login, a.err = found.Authorization()
+		found, err := authn.DefaultKeychain.Resolve(registry)
+		if err == nil {
+			login, err = found.Authorization()
 		}
-		answered <- a
+		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return "", "", ctx.Err()
-	case a := <-answered:
-		switch {
-		case a.err != nil:
-			return "", "", a.err
-		case a.login.IdentityToken != "":
-			return "", a.login.IdentityToken, nil
-		}
-		return a.login.Username, a.login.Password, nil
+		err = ctx.Err()
+	case err = <-done:
 	}
+	if err != nil {
+		return "", "", err
+	}
+	if login.IdentityToken != "" {
+		return "", login.IdentityToken, nil // to containerd, a secret without a user is a refresh token
+	}
+	return login.Username, login.Password, nil
 }
 
 // explain returns the error to report for a pull that failed with err.

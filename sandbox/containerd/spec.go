@@ -1,50 +1,38 @@
 package containerd
 
 import (
-	"context"
 	"os"
 
 	"github.com/containerd/containerd/v2/contrib/seccomp"
-	"github.com/containerd/containerd/v2/core/containers"
 	"github.com/containerd/containerd/v2/pkg/oci"
 	"github.com/opencontainers/runtime-spec/specs-go"
 
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
+// specOptions turn containerd's default runtime specification into the plan's.
 func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecOpts {
+	files := uint64(max(p.Config.Limits.OpenFiles, 1024)) // the supervisor can only lower it for the code
 	options := []oci.SpecOpts{
 		oci.WithDefaultPathEnv, oci.WithEnv(imageEnv), oci.WithProcessArgs(p.Args...),
 		oci.WithUIDGID(uint32(p.UID), uint32(p.GID)),
-		oci.WithMounts(mounts(p, hosts)), oci.WithDevShmSize(p.Shm >> 10), withLimits(p),
+		oci.WithMounts(mounts(p, hosts)), oci.WithDevShmSize(p.ShmSize >> 10),
+		oci.WithMemoryLimit(uint64(p.Memory)), oci.WithPidsLimit(int64(p.MaxProcesses())),
+		oci.WithRlimit(&specs.POSIXRlimit{Type: "RLIMIT_NOFILE", Soft: files, Hard: files}),
 		// Otherwise cgroup v2 shows the whole host's tree, and the supervisor reads the wrong counters.
 		oci.WithLinuxNamespace(specs.LinuxNamespace{Type: specs.CgroupNamespace}),
 		oci.WithCapabilities(nil), oci.WithNoNewPrivileges,
 		seccomp.WithDefaultProfile(), // depends on the capabilities, so it follows them
 	}
+	// This counts memory and swap together, so there is no swap. runc fails at it on
+	// cgroup v1 without swap accounting.
+	if exists("/sys/fs/cgroup/cgroup.controllers") || exists("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes") {
+		options = append(options, oci.WithMemorySwap(p.Memory))
+	}
 	if p.Config.Network {
 		return append(options, oci.WithHostNamespace(specs.NetworkNamespace))
 	}
 	return append(options, oci.WithHostname("localhost"))
-}
-
-func withLimits(p *container.Plan) oci.SpecOpts {
-	return func(_ context.Context, _ oci.Client, _ *containers.Container, s *oci.Spec) error {
-		s.Linux.Resources.Memory = &specs.LinuxMemory{Limit: &p.Memory}
-		if limitsSwap() {
-			s.Linux.Resources.Memory.Swap = &p.Memory
-		}
-		s.Linux.Resources.Pids = &specs.LinuxPids{Limit: &p.Processes}
-		files := uint64(max(p.Config.Limits.OpenFiles, 1024))
-		s.Process.Rlimits = []specs.POSIXRlimit{{Type: "RLIMIT_NOFILE", Soft: files, Hard: files}}
-		return nil
-	}
-}
-
-// limitsSwap reports whether a limit on swap can be asked for: runc fails on
-// cgroup v1 without swap accounting.
-func limitsSwap() bool {
-	return exists("/sys/fs/cgroup/cgroup.controllers") || exists("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes")
 }
 
 func exists(path string) bool {

@@ -14,6 +14,7 @@ import (
 	"github.com/containerd/containerd/v2/pkg/cio"
 	"github.com/containerd/errdefs"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -31,9 +32,10 @@ func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transpor
 	ctx, cancel := c.uncancelled()
 	defer cancel()
 
-	id, stderr := c.owner.prefix+p.Info.ID, &session.Buffer{Limit: 4 << 10}
+	id, stderr := prefixOf(c.owner.dir)+p.Info.ID, clip.Ends(4<<10)
 	stdin, in := io.Pipe()
 	out, stdout := io.Pipe()
+	// The task's streams are kept here, since a task that fails to start returns none.
 	var streams cio.IO
 	connect := func(id string) (_ cio.IO, err error) {
 		streams, err = cio.NewCreator(cio.WithStreams(stdin, stdout, stderr), cio.WithFIFODir(c.owner.dir))(id)
@@ -53,7 +55,7 @@ func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transpor
 		return err
 	}
 	if err := c.run(ctx, id, image, p, connect); err != nil {
-		out.Close()
+		out.Close() // nobody will read it, and a copy into it would never end
 		return session.Transport{}, errors.Join(err, stop(nil))
 	}
 	go func() {
@@ -63,10 +65,12 @@ func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transpor
 	return session.Transport{In: in, Out: out, Stderr: stderr, Stop: stop}, nil
 }
 
+// uncancelled returns a context for calls that must run even after the caller's has ended.
 func (c *Client) uncancelled() (context.Context, context.CancelFunc) {
 	return context.WithTimeout(c.scope(context.Background()), callTime)
 }
 
+// run makes the container and starts its task.
 func (c *Client) run(ctx context.Context, id string, image client.Image, p *container.Plan, streams cio.Creator) error {
 	config, err := image.Spec(ctx)
 	if err != nil {
@@ -94,7 +98,8 @@ func (c *Client) remove(ctx context.Context, id string) error {
 	made, err := c.daemon.LoadContainer(ctx, id)
 	if err == nil {
 		var task client.Task
-		if task, err = made.Task(ctx, nil); err == nil {
+		task, err = made.Task(ctx, nil)
+		if err == nil {
 			_, err = task.Delete(ctx, client.WithProcessKill)
 		}
 		if err == nil || errdefs.IsNotFound(err) {
@@ -109,7 +114,6 @@ func (c *Client) remove(ctx context.Context, id string) error {
 
 // removeAll deletes the containers of one owner.
 func (c *Client) removeAll(ctx context.Context, prefix string) error {
-	ctx = c.scope(ctx)
 	all, err := c.daemon.Containers(ctx)
 	for _, made := range all {
 		if strings.HasPrefix(made.ID(), prefix) {

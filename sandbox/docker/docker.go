@@ -8,19 +8,21 @@
 package docker
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
-	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // Options configure a [Client]. The zero value uses the engine that the docker
@@ -51,69 +53,104 @@ type Options struct {
 // safe for concurrent use.
 type Client struct {
 	options Options
-	engine  container.Engine
-	boxes   container.Set
+	opener  *container.Opener
 }
 
 var _ sandbox.Opener = (*Client)(nil)
 
 // New checks that the engine answers.
 func New(ctx context.Context, o Options) (*Client, error) {
-	var err error
-	if o.Command, err = exec.LookPath(cmp.Or(o.Command, "docker")); err != nil {
+	command, err := exec.LookPath(cmp.Or(o.Command, "docker"))
+	if err != nil {
 		return nil, fmt.Errorf("docker: install Docker or choose another executor: %w", err)
 	}
+	o.Command = command
 	c := &Client{options: o}
-	if c.engine, err = c.inspect(ctx); err != nil {
+	engine, err := c.inspect(ctx)
+	if err != nil {
 		return nil, err
 	}
+	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Pull: c.Pull, Start: c.start}
 	return c, nil
+}
+
+// engineInfo is the answer to "info", from Docker or from Podman.
+type engineInfo struct {
+	OSType                 string
+	SecurityOptions        []string
+	MemoryLimit, PidsLimit bool
+	ServerErrors           []string // some versions report these with exit status 0
+
+	Host *struct { // Podman's
+		CgroupControllers []string
+		Security          struct{ Rootless bool }
+	}
+}
+
+// inspect asks the engine what its containers will be like.
+func (c *Client) inspect(ctx context.Context) (container.Engine, error) {
+	var answer bytes.Buffer
+	var info engineInfo
+	err := c.run(ctx, nil, &answer, "info", "--format", "{{json .}}")
+	if err == nil {
+		err = json.Unmarshal(answer.Bytes(), &info)
+	}
+	if err == nil && len(info.ServerErrors) > 0 {
+		err = errors.New(info.ServerErrors[0])
+	}
+	if err != nil {
+		return container.Engine{}, fmt.Errorf("docker: no engine answers: %w", err)
+	}
+	if info.OSType == "windows" {
+		return container.Engine{}, errors.New("docker: the engine runs Windows containers; switch it to Linux containers")
+	}
+	engine := container.Engine{Name: "docker", Image: c.options.Image}
+	if host := info.Host; host != nil {
+		engine.Rootless, engine.UserNamespaces = host.Security.Rootless, true
+		engine.NoCgroup = !slices.Contains(host.CgroupControllers, "memory") || !slices.Contains(host.CgroupControllers, "pids")
+		return engine, nil
+	}
+	engine.Rootless = slices.ContainsFunc(info.SecurityOptions, func(option string) bool { return strings.Contains(option, "name=rootless") })
+	engine.UserNamespaces = engine.Rootless // it may be Podman behind Docker's API
+	engine.NoCgroup = !info.MemoryLimit || !info.PidsLimit
+	return engine, nil
 }
 
 // Open implements [sandbox.Opener]. It pulls the image if that is not present.
 func (c *Client) Open(ctx context.Context, config sandbox.Config) (sandbox.Sandbox, error) {
-	plan, err := container.New(config, c.engine)
-	if err != nil {
-		return nil, err
-	}
-	if err := plan.EnsureImage(ctx, c, c.options.NoPull, c.options.Progress); err != nil {
-		return nil, err
-	}
-	return c.boxes.Open(ctx, plan, func() (session.Transport, error) { return c.start(plan) })
+	return c.opener.Open(ctx, config)
 }
 
 // Close closes the sandboxes that are still open.
-func (c *Client) Close() error { return c.boxes.Close() }
+func (c *Client) Close() error { return c.opener.Close() }
 
 func (c *Client) command(ctx context.Context, args ...string) *exec.Cmd {
 	if c.options.Host != "" {
 		args = append([]string{"--host", c.options.Host}, args...)
 	}
 	cmd := exec.CommandContext(ctx, c.options.Command, args...)
-	cmd.WaitDelay = time.Second
+	cmd.WaitDelay = time.Second // a child of the command, such as a credential helper, may hold its pipes
 	return cmd
 }
 
 // run returns what the command said as the error, if it fails.
 func (c *Client) run(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) error {
-	cmd, stderr := c.command(ctx, args...), &session.Buffer{Limit: 4 << 10}
+	cmd, stderr := c.command(ctx, args...), clip.Ends(4<<10)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	err := cmd.Run()
-	if err != nil && ctx.Err() != nil {
-		return ctx.Err()
+	if err == nil {
+		return nil
 	}
-	if said := clip.Line(stderr.String(), 1000); err != nil && said != "" {
-		return errors.New(said)
+	if said := clip.Line(stderr.String(), 1000); said != "" {
+		err = errors.New(said)
 	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 // missing reports whether err is the engine's word for an absent image or container.
+// The command's exit status is the same for any failure, so only its words tell.
 func missing(err error) bool {
-	if err == nil {
-		return false
-	}
-	said := strings.ToLower(err.Error())
+	said := strings.ToLower(fmt.Sprint(err))
 	return strings.Contains(said, "image not known") || // Podman
 		strings.Contains(said, "no such ") && !strings.Contains(said, "no such file") && !strings.Contains(said, "no such host")
 }

@@ -26,8 +26,8 @@ func TestPodmanIsUnderstood(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := (container.Engine{Name: "docker", Rootless: true, NoCgroup: true, UserNamespaces: true}); c.engine != want {
-		t.Errorf("the engine is %+v, want %+v", c.engine, want)
+	if want := (container.Engine{Name: "docker", Rootless: true, NoCgroup: true, UserNamespaces: true}); c.opener.Engine != want {
+		t.Errorf("the engine is %+v, want %+v", c.opener.Engine, want)
 	}
 	if has, err := c.Has(t.Context(), "absent"); has || err != nil {
 		t.Errorf("Has = %v, %v", has, err)

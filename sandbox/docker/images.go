@@ -16,7 +16,7 @@ import (
 // progress, unless that is nil, for each layer. At a registry's rate limit it
 // pauses and goes on, for as long as ctx lasts.
 func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
-	if err := container.PullPatiently(ctx, image, progress, func() error { return c.pull(ctx, image, progress) }); err != nil {
+	if err := container.RetryPull(ctx, image, progress, func() error { return c.pull(ctx, image, progress) }); err != nil {
 		return fmt.Errorf("docker: pull %s: %w", image, err)
 	}
 	return nil
@@ -25,18 +25,14 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 // rateLimited matches the engines' words for status 429, and not an image's name.
 var rateLimited = regexp.MustCompile(`(?i)(?:^|\s)(?:toomanyrequests(?::|$)|too many requests|(?:HTTP|status ?(?:code)?|registry):? 429\b)`)
 
+// pull is one try.
 func (c *Client) pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
 	r, w := io.Pipe()
-	pulled := make(chan error, 1)
-	go func() {
-		pulled <- c.run(ctx, nil, w, "pull", "--", image)
-		w.Close()
-	}()
+	go func() { w.CloseWithError(c.run(ctx, nil, w, "pull", "--", image)) }()
 	if progress != nil {
 		follow(r, image, progress)
 	}
-	_, _ = io.Copy(io.Discard, r)
-	err := <-pulled
+	_, err := io.Copy(io.Discard, r) // the pipe gives the command's error to every read
 	if err != nil && rateLimited.MatchString(strings.ReplaceAll(err.Error(), image, "")) {
 		return container.RateLimitError{}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -20,9 +21,10 @@ const (
 
 // start runs the container. The docker command is never killed while it may be
 // between creating the container and starting it, which would leave it behind.
-func (c *Client) start(p *container.Plan) (session.Transport, error) {
+func (c *Client) start(_ context.Context, p *container.Plan) (session.Transport, error) {
 	name := "agentsmith-" + p.Info.ID
-	cmd, stderr := c.command(context.Background(), c.runArgs(p, name)...), &session.Buffer{Limit: 4 << 10}
+	cmd, stderr := c.command(context.Background(), c.runArgs(p, name)...), clip.Ends(4<<10)
+	// With StdoutPipe, Wait would close the pipe before its last frames were read.
 	out, w := io.Pipe()
 	cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = w, stderr, container.Detached()
 	in, err := cmd.StdinPipe()
@@ -37,6 +39,8 @@ func (c *Client) start(p *container.Plan) (session.Transport, error) {
 		exited <- cmd.Wait()
 		w.Close()
 	}()
+	// The supervisor exits when its input ends, and --rm does the rest. Only if the
+	// command has failed or hangs can a container be left.
 	stop := func(<-chan struct{}) error {
 		in.Close()
 		select {
@@ -72,11 +76,14 @@ func (c *Client) runArgs(p *container.Plan, name string) []string {
 	}
 	args := []string{
 		"run", "--rm", "--interactive", "--name=" + name, "--label=agentsmith", "--pull=never",
+		// A log would keep all output on the host's disk. The supervisor must be the
+		// first process, and no other may appear beside its children.
 		"--log-driver=none", "--no-healthcheck", "--init=false", "--workdir=/",
 		"--network=" + network, "--cgroupns=private", "--cap-drop=ALL", "--security-opt=no-new-privileges",
 		"--user=" + cmp.Or(c.options.User, fmt.Sprintf("%d:%d", p.UID, p.GID)),
+		// The second counts memory and swap together, so there is no swap.
 		fmt.Sprint("--memory=", p.Memory), fmt.Sprint("--memory-swap=", p.Memory),
-		fmt.Sprint("--pids-limit=", p.Processes), fmt.Sprint("--shm-size=", p.Shm),
+		fmt.Sprint("--pids-limit=", p.MaxProcesses()), fmt.Sprint("--shm-size=", p.ShmSize),
 		"--entrypoint=" + p.Args[0],
 	}
 	if c.options.Runtime != "" {

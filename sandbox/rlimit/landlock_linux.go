@@ -17,26 +17,30 @@ const (
 const (
 	accessList = unix.LANDLOCK_ACCESS_FS_READ_DIR
 	accessRead = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE | accessList
-	accessAll  = ^uint64(unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK)
+	// accessAll is all but making a device file.
+	accessAll = ^uint64(unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK)
 	// accessFile is all that a rule on a file, rather than a directory, may name.
 	accessFile = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE |
 		unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 )
 
-// restrict adds Landlock's part of the policy.
-func (p *policy) restrict(sys *system, mode Isolation, own string, shared []share) {
+// restrict adds Landlock's part of the plan. With namespaces it is a second line
+// of defence behind the mounts, and is left out where it would be in the way.
+func (p *plan) restrict(sys *system, mode Isolation, own string, shared []share) {
 	if sys.landlock == 0 || mode == Namespaces && sys.landlock < abiRefer {
 		return // the first ABI forbids moving files between directories
 	}
+	// What is handled is denied unless a rule allows it. The bits below REFER are the
+	// first ABI's. Those for TCP are not used, since seccomp has to guard sockets anyway.
 	p.Handled, p.Rules = unix.LANDLOCK_ACCESS_FS_REFER-1, map[string]uint64{}
-	for abi, access := range map[int]uint64{
-		abiRefer:       unix.LANDLOCK_ACCESS_FS_REFER,
-		abiTruncate:    unix.LANDLOCK_ACCESS_FS_TRUNCATE,
-		abiUnixSockets: unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX,
-	} {
-		if sys.landlock >= abi {
-			p.Handled |= access
-		}
+	if sys.landlock >= abiRefer {
+		p.Handled |= unix.LANDLOCK_ACCESS_FS_REFER
+	}
+	if sys.landlock >= abiTruncate {
+		p.Handled |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if sys.landlock >= abiUnixSockets {
+		p.Handled |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	}
 	if sys.landlock >= abiScopes {
 		p.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -53,7 +57,7 @@ func (p *policy) restrict(sys *system, mode Isolation, own string, shared []shar
 	if mode == Namespaces { // the root holds only what may be read
 		p.allow("/", true, accessRead)
 		p.allow("/dev", true, unix.LANDLOCK_ACCESS_FS_WRITE_FILE)
-		for _, path := range p.Writable {
+		for _, path := range p.Writable { // /tmp and the sandbox's own mounts in /dev
 			if _, ruled := p.Rules[path]; !ruled {
 				p.allow(path, true, accessAll)
 			}
@@ -69,7 +73,9 @@ func (p *policy) restrict(sys *system, mode Isolation, own string, shared []shar
 	}
 }
 
-func (p *policy) allow(path string, isDir bool, access uint64) {
+// allow adds to the rights below path. The kernel refuses a rule that names a right
+// which the ruleset does not handle.
+func (p *plan) allow(path string, isDir bool, access uint64) {
 	if !isDir {
 		access &= accessFile
 	}

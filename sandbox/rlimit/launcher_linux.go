@@ -2,6 +2,7 @@ package rlimit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,22 +36,26 @@ const (
 	cleanUpTime = 2 * time.Minute
 )
 
+// startLauncher returns once the launcher has imported the modules to preload.
 func startLauncher(ctx context.Context, python *interpreter, preload []string) (*launcher, error) {
+	// A packet keeps each request together with the descriptor that it carries.
 	control, theirs, err := socketPair(unix.SOCK_SEQPACKET)
 	if err != nil {
 		return nil, err
 	}
-	stderr := &session.Buffer{Limit: 4 << 10}
+	stderr := clip.Ends(4 << 10)
 	cmd := exec.Command(python.path, guest.Args(guest.Launcher, preload...)...)
+	// Every sandbox is a fork of this process, so it gets nothing of the host's environment.
 	cmd.Env = []string{
 		"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG=C.UTF-8",
 		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1", // for preloaded modules
 	}
 	cmd.Dir, cmd.Stdin, cmd.Stderr = "/", bytes.NewReader(python.supervisor), stderr
+	// Supervisors inherit the standard error, and could keep Wait from returning.
 	cmd.ExtraFiles, cmd.WaitDelay = []*os.File{theirs}, 100*time.Millisecond
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal and its Ctrl-C
 	err = cmd.Start()
-	theirs.Close()
+	theirs.Close() // or the launcher's death would not end the read below
 	if err != nil {
 		control.Close()
 		return nil, fmt.Errorf("rlimit: %w", err)
@@ -63,28 +68,18 @@ func startLauncher(ctx context.Context, python *interpreter, preload []string) (
 	l.system = surveySystem(python) // while Python starts
 
 	stop := context.AfterFunc(ctx, func() { control.Close() })
-	_, err = control.Read(make([]byte, 16))
+	_, err = control.Read(make([]byte, 16)) // "ready"
 	if stop() && err == nil {
 		return l, nil
 	}
 	if ctx.Err() != nil {
 		_ = l.process.Kill() // it has forked nothing yet
-		l.close()
-		return nil, ctx.Err()
 	}
 	l.close()
-	return nil, fmt.Errorf("rlimit: %s did not start: %s", python.path, clip.Middle(stderr.String(), 1000))
+	return nil, cmp.Or(ctx.Err(), fmt.Errorf("rlimit: %s did not start: %s", python.path, clip.Middle(stderr.String(), 1000)))
 }
 
-func (l *launcher) alive() bool {
-	select {
-	case <-l.exited:
-		return false
-	default:
-		return true
-	}
-}
-
+// close returns once the launcher has cleared up after all its sandboxes.
 func (l *launcher) close() {
 	l.control.Close()
 	if !closedWithin(l.exited, cleanUpTime) {
@@ -105,6 +100,8 @@ func (l *launcher) fork(folder string, cloneFlags int) (session.Transport, error
 		conn.Close()
 		return session.Transport{}, fmt.Errorf("the fork server has stopped: %w", err)
 	}
+	// The launcher holds the other end until the sandbox's processes and files are
+	// gone, so the end of the output says that they are.
 	stop := func(ended <-chan struct{}) error {
 		defer conn.Close()
 		defer l.pin(folder)()
@@ -142,6 +139,7 @@ func (l *launcher) pin(folder string) (release func()) {
 	}
 }
 
+// socketPair returns our end as a connection, on which Close interrupts a read.
 func socketPair(kind int) (ours *net.UnixConn, theirs *os.File, err error) {
 	fds, err := unix.Socketpair(unix.AF_UNIX, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -158,12 +156,10 @@ func socketPair(kind int) (ours *net.UnixConn, theirs *os.File, err error) {
 }
 
 func closedWithin(c <-chan struct{}, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
 	select {
 	case <-c:
 		return true
-	case <-timer.C:
+	case <-time.After(d):
 		return false
 	}
 }

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// A root is the file system of a sandbox with namespaces, as steps that build it.
+// A root is the file system of a sandbox with namespaces, as steps that build it
+// in an empty tmpfs. Whatever no step puts there does not exist for the code.
 type root struct {
 	steps    [][3]string
 	writable []string
@@ -27,12 +28,14 @@ func mounts(shared []share, texts map[string]string, hidden []string, shmSize in
 		r.mount("bind", "/tmp", "tmp", true)
 	}
 	r.mount("proc", "/proc", "", false)
+	// Files there are memory that no process need show, so the kernel bounds them too.
 	r.mount("tmpfs", "/dev/shm", fmt.Sprintf("size=%d,nr_inodes=16384,mode=1777", shmSize), true)
 	r.mount("devpts", "/dev/pts", "newinstance,ptmxmode=0666,mode=0600,max=32", true) // none of the host's terminals
 
 	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		r.make("text", path, texts[path])
+		r.make("file", path, texts[path])
 	}
+	// A parent must be bound before its children, or it would cover them.
 	shared = slices.Clone(shared)
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
 	for _, s := range shared {
@@ -44,6 +47,7 @@ func mounts(shared []share, texts map[string]string, hidden []string, shmSize in
 			r.add("bind", path, "/dev/null")
 		}
 	}
+	// Each path was bound without its links, so the name that code knows leads there.
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.name, b.name) })
 	for _, s := range shared {
 		r.link(s.name, s.path)
@@ -106,6 +110,8 @@ func (r *root) bind(s share) {
 	}
 }
 
+// link makes a symbolic link, unless that would write into a host directory or
+// through another link.
 func (r *root) link(name, target string) {
 	if _, covered := r.cover(name); covered || slices.ContainsFunc(r.links, func(l string) bool { return within(name, l) }) {
 		return

@@ -10,6 +10,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
+// open tries the ways of confining in turn until one has worked. From then on it
+// uses only that one, so that a passing fault cannot give a later sandbox fewer guards.
 func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, error) {
 	if c.Image != "" {
 		return nil, fmt.Errorf("rlimit: cannot run the image %s: use the containerd or docker executor", c.Image)
@@ -23,7 +25,7 @@ func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, 
 		return nil, err
 	}
 	s.mu.Lock()
-	modes, settled := []Isolation{s.isolation}, s.isolation != s.options.Isolation
+	modes, chosen := []Isolation{s.isolation}, s.isolation != s.options.Isolation
 	s.mu.Unlock()
 	if modes[0] == Auto {
 		modes = []Isolation{Namespaces, Landlock}
@@ -38,7 +40,7 @@ func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, 
 			s.mu.Unlock()
 			return box, nil
 		}
-		if _, refused := errors.AsType[*session.StartError](err); !refused || settled || mode == Unconfined {
+		if _, refused := errors.AsType[*session.StartError](err); !refused || chosen || mode == Unconfined {
 			return nil, fmt.Errorf("rlimit: %w", err)
 		}
 		reasons += fmt.Sprintf("%s: %v; ", mode, err)
@@ -52,11 +54,11 @@ func start(ctx context.Context, l *launcher, c sandbox.Config, mode Isolation) (
 	if err != nil {
 		return nil, err
 	}
-	transport, err := l.fork(p.folder, p.cloneFlags)
+	transport, err := l.fork(p.Folder, p.cloneFlags)
 	if err != nil {
 		return nil, err
 	}
-	return session.Start(ctx, transport, p.config, p.info, p.layout)
+	return session.Start(ctx, transport, p.Plan)
 }
 
 // launcher returns the running launcher for an interpreter, and replaces one that has died.
@@ -71,11 +73,12 @@ func (s *Server) launcher(ctx context.Context, name string) (*launcher, error) {
 		return nil, sandbox.ErrClosed
 	}
 	if l := s.launchers[python.path]; l != nil {
-		if l.alive() {
+		select {
+		case <-l.exited:
+			l.close()
+		default:
 			return l, nil
 		}
-		l.close()
-		delete(s.launchers, python.path)
 	}
 	l, err := startLauncher(ctx, python, s.options.Preload)
 	if err != nil {

@@ -1,6 +1,7 @@
 package rlimit
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,99 +18,94 @@ import (
 // ownFolder is where a sandbox with namespaces sees its folder.
 const ownFolder = "/sandbox"
 
-// A plan is all that is decided about a sandbox before it starts.
+// A plan is all that is decided about a sandbox before it starts. The supervisor's
+// confine.py applies it, because Go cannot run code between fork and exec: a
+// confined Go thread would let its child read the host's environment.
 type plan struct {
-	folder     string // on the host; holds the private workspace, HOME and TMPDIR
-	cloneFlags int
-	config     sandbox.Config
-	info       sandbox.Info
-	layout     session.Layout
-	policy     policy
-}
+	*session.Plan `json:"-"`
+	cloneFlags    int
 
-// A policy is applied by the supervisor's confine.py.
-type policy struct {
-	Root      string      `json:"root"`
+	// Folder is on the host, and holds the private workspace, HOME and TMPDIR.
+	Folder string `json:"folder"`
+
+	// These are for namespaces. Without Mounts there are none.
 	UID       int         `json:"uid"`
 	GID       int         `json:"gid"`
-	Mounts    [][3]string `json:"mounts"` // action, path, source
-	Writable  []string    `json:"writable"`
-	PivotRoot int         `json:"pivot_root"`
+	Mounts    [][3]string `json:"mounts"`     // action, path, source
+	Writable  []string    `json:"writable"`   // the mounts that are not made read-only
+	PivotRoot int         `json:"pivot_root"` // the number of that call
 	PIDMax    int         `json:"pid_max"`
 	Loopback  bool        `json:"loopback"`
 
+	// These are Landlock's ruleset. Without Handled there is none.
 	Handled uint64            `json:"handled"`
 	Scoped  uint64            `json:"scoped"`
 	Rules   map[string]uint64 `json:"rules"`
 
+	// Seccomp is a filter in hexadecimal. Without one, nothing is confined.
 	Seccomp string  `json:"seccomp"`
 	Broker  *broker `json:"broker"`
 }
 
+// newPlan returns a [session.StartError] if this host lacks what the mode needs.
 func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
+	// The broker compares paths as the kernel gives them, without links.
 	temp, err := filepath.Abs(os.TempDir())
 	if err == nil {
 		temp, err = filepath.EvalSymlinks(temp)
 	}
-	if err == nil {
-		err = unix.Access(temp, unix.W_OK)
-	}
-	if err != nil {
+	if err := cmp.Or(err, unix.Access(temp, unix.W_OK)); err != nil {
 		return nil, fmt.Errorf("the temporary directory %s: %w", os.TempDir(), err)
 	}
-	p := &plan{config: c, info: sandbox.Info{ID: session.NewID(), Executor: "rlimit"}}
-	p.folder = filepath.Join(temp, "agentsmith-"+p.info.ID)
-	p.config.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1"}, c.Env...) // git stops at a file that it may not read
-	own := p.folder
+	c.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1"}, c.Env...) // git stops at a file that it may not read
+	p := &plan{Plan: session.NewPlan(c, "rlimit")}
+	p.Policy = p // whose JSON leaves the embedded Plan out
+	p.Folder = filepath.Join(temp, "agentsmith-"+p.Info.ID)
+	p.Folders = []string{p.Folder, p.Folder + "/work", p.Folder + "/home", p.Folder + "/tmp"}
+	own := p.Folder
 	if mode == Namespaces {
 		own = ownFolder
 	}
-	shared := p.lay(own)
-	p.info.Guards = guards(mode, c.Network)
+	p.Info.Workspace, p.Info.Home, p.Info.Temp = cmp.Or(c.Workspace, own+"/work"), own+"/home", own+"/tmp"
+	p.Own, p.Shared = []string{own}, c.Write
+	if c.Workspace != "" {
+		p.Shared = append([]string{c.Workspace}, c.Write...)
+	}
 	if mode == Unconfined {
 		return p, nil
 	}
+	return p, p.confine(sys, mode, own)
+}
 
+// confine plans the guards of a sandbox that sees its folder at own.
+func (p *plan) confine(sys *system, mode Isolation, own string) (err error) {
 	if mode == Landlock && sys.landlock == 0 {
-		return nil, &session.StartError{Reason: "the kernel does not offer it"}
+		return &session.StartError{Reason: "the kernel does not offer it"}
 	}
-	if p.policy.Seccomp, err = seccomp.Assemble(rules(mode, c.Network, sys.landlock)); err != nil {
-		return nil, &session.StartError{Reason: err.Error()}
+	p.Seccomp, err = seccomp.Assemble(rules(mode, p.Config.Network, sys.landlock))
+	if err != nil {
+		return &session.StartError{Reason: err.Error()}
 	}
-	shared = slices.Concat(sys.readable, shares(c.Read, false), shared)
-	if mode == Landlock {
-		shared = append(shared, shares(strings.Fields(namePaths), false)...)
-	}
-	if c.Network {
+	p.Claim(sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals)
+	writable := shares(p.Shared, true)
+	shared := slices.Concat(sys.readable, shares(p.Config.Read, false), writable)
+	if p.Config.Network {
 		shared = append(shared, shares(strings.Fields(networkPaths), false)...)
+	} else {
+		p.Claim(sandbox.GuardNetwork)
 	}
 	if mode == Namespaces {
 		err = p.isolate(sys, shared)
 	} else {
-		p.policy.Broker, err = newBroker(sys, own, shared)
+		shared = append(shared, shares(strings.Fields(namePaths), false)...)
+		roots := []string{own}
+		for _, s := range writable {
+			roots = append(roots, s.path)
+		}
+		p.Broker, err = newBroker(sys, roots)
 	}
-	if err != nil {
-		return nil, err
-	}
-	p.policy.restrict(sys, mode, own, shared)
-	return p, nil
-}
-
-// lay places the sandbox's directories, and returns those of the host that it may write.
-func (p *plan) lay(own string) []share {
-	p.info.Workspace, p.info.Home, p.info.Temp = own+"/work", own+"/home", own+"/tmp"
-	writable := p.config.Write
-	if p.config.Workspace != "" {
-		p.info.Workspace = p.config.Workspace
-		writable = append([]string{p.config.Workspace}, writable...)
-	}
-	p.layout = session.Layout{
-		Folders: []string{p.folder, p.folder + "/work", p.folder + "/home", p.folder + "/tmp"},
-		Own:     []string{own},
-		Shared:  writable,
-		Policy:  &p.policy,
-	}
-	return shares(writable, true)
+	p.restrict(sys, mode, own, shared)
+	return err
 }
 
 // isolate plans the namespaces.
@@ -119,54 +115,41 @@ func (p *plan) isolate(sys *system, shared []share) error {
 			return fmt.Errorf("cannot share %s: the sandbox has its own", s.name)
 		}
 	}
+	p.Claim(sandbox.GuardMetadata, sandbox.GuardPIDs)
 	p.cloneFlags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID
-	if !p.config.Network {
+	if !p.Config.Network {
 		p.cloneFlags |= unix.CLONE_NEWNET
-		p.policy.Loopback = true
+		p.Loopback = true
 	}
-	limits := p.config.Limits
-	p.policy.Root, p.policy.UID, p.policy.GID, p.policy.PivotRoot = p.folder, os.Geteuid(), os.Getegid(), unix.SYS_PIVOT_ROOT
-	p.policy.Mounts, p.policy.Writable = mounts(slices.Concat(shared, sys.devices), p.madeUp(), session.HostSockets(p.config), limits.Memory/2)
-	p.layout.Shm = true
+	// Code keeps the caller's ids, the only ones that a user may map without help.
+	p.UID, p.GID, p.PivotRoot = os.Geteuid(), os.Getegid(), unix.SYS_PIVOT_ROOT
+	p.Mounts, p.Writable = mounts(slices.Concat(shared, sys.devices), p.stubFiles(), session.HostSockets(p.Config), p.Config.Limits.Memory/2)
+	p.Shm = true
 	if sys.kernel >= 514 { // before, it counted all the user's processes
-		p.layout.NProc = limits.Processes + session.Headroom
+		p.NProc = p.MaxProcesses()
 	}
 	// RLIMIT_NPROC does not bind root. Before Linux 6.14 pid_max was the host's own.
-	if reserved := 300; sys.kernel >= 614 && p.policy.UID == 0 {
-		p.policy.PIDMax = reserved + limits.Processes + session.Headroom
+	// Once the ids have wrapped round, the kernel leaves the first 300 unused.
+	if reserved := 300; sys.kernel >= 614 && p.UID == 0 {
+		p.PIDMax = reserved + p.MaxProcesses()
 	}
 	return nil
 }
 
-// madeUp returns the files that stand in for the host's, which name its people
+// stubFiles returns the files that stand in for the host's, which name its people
 // and the machines that it knows.
-func (p *plan) madeUp() map[string]string {
+func (p *plan) stubFiles() map[string]string {
 	name := "sandbox"
-	if p.policy.UID == 0 {
+	if p.UID == 0 {
 		name = "root"
 	}
 	files := map[string]string{
-		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", name, p.policy.UID, p.policy.GID, p.info.Home),
-		"/etc/group":  fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", name, p.policy.GID),
+		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", name, p.UID, p.GID, p.Info.Home),
+		"/etc/group":  fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", name, p.GID),
 	}
-	if !p.config.Network {
+	if !p.Config.Network {
 		host, _ := os.Hostname() // programs look their own machine up
 		files["/etc/hosts"] = "127.0.0.1 localhost " + host + "\n::1 localhost\n"
 	}
 	return files
-}
-
-func guards(mode Isolation, network bool) []string {
-	list := []string{sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk}
-	if mode == Unconfined {
-		return list
-	}
-	list = append(list, sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals)
-	if !network {
-		list = append(list, sandbox.GuardNetwork)
-	}
-	if mode == Namespaces {
-		list = append(list, sandbox.GuardMetadata, sandbox.GuardPIDs)
-	}
-	return list
 }

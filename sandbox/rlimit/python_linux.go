@@ -2,12 +2,14 @@ package rlimit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,46 +23,38 @@ type interpreter struct {
 	path       string
 	needs      []string // what it reads
 	supervisor []byte   // compiled by it
-	stamp      fileStamp
+	stamp      string   // of path, when it was probed
 }
 
-// A fileStamp changes when a file is replaced.
-type fileStamp struct {
-	size     int64
-	modified time.Time
-}
-
-func stampOf(path string) fileStamp {
+// stampOf returns a text that changes when a file is replaced. The compiled
+// supervisor suits only the version that compiled it.
+func stampOf(path string) string {
 	info, err := os.Stat(path)
 	if err != nil {
-		return fileStamp{}
+		return ""
 	}
-	return fileStamp{info.Size(), info.ModTime()}
+	return fmt.Sprint(info.Size(), info.ModTime())
 }
 
 // probed memoizes probe by path. Asking takes several times as long as opening
 // a sandbox, and far longer through a version manager's shim.
 var probed sync.Map
 
+// findInterpreter returns the named Python, or else the first usual one that works.
 func findInterpreter(ctx context.Context, name string) (*interpreter, error) {
-	if name != "" {
-		python, err := lookUp(ctx, name)
-		if err != nil {
-			return nil, fmt.Errorf("rlimit: interpreter: %w", err)
-		}
-		return python, nil
+	names, failure := []string{name}, "interpreter"
+	if name == "" {
+		names, failure = []string{"python3", "python", "/usr/bin/python3"}, "found no Python 3.8 or later; install one or set Config.Python"
 	}
 	var first error
-	for _, name := range []string{"python3", "python", "/usr/bin/python3"} {
+	for _, name := range names {
 		python, err := lookUp(ctx, name)
 		if err == nil || ctx.Err() != nil {
 			return python, err
 		}
-		if first == nil {
-			first = err
-		}
+		first = cmp.Or(first, err)
 	}
-	return nil, fmt.Errorf("rlimit: found no Python 3.8 or later; install one or set Config.Python: %w", first)
+	return nil, fmt.Errorf("rlimit: %s: %w", failure, first)
 }
 
 func lookUp(ctx context.Context, name string) (*interpreter, error) {
@@ -83,6 +77,8 @@ func lookUp(ctx context.Context, name string) (*interpreter, error) {
 	return python, err
 }
 
+// probe asks an interpreter where it lives, which for a shim is elsewhere, and has
+// it compile the supervisor.
 func probe(ctx context.Context, path string) (*interpreter, error) {
 	cmd := exec.CommandContext(ctx, path, guest.ProbeArgs()...)
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(guest.Source()), time.Second
@@ -95,17 +91,15 @@ func probe(ctx context.Context, path string) (*interpreter, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	// A shim or a sitecustomize module may have printed something first.
 	_, out, _ = bytes.Cut(out, []byte("\x00probe\x00"))
 	fields := bytes.SplitN(out, []byte{0}, 4)
 	if len(fields) < 4 {
 		return nil, fmt.Errorf("%s is not a Python interpreter", path)
 	}
-	python := &interpreter{path: string(fields[0]), supervisor: guest.Compiled(fields[3])}
-	prefix, base := string(fields[1]), string(fields[2])
-	python.needs = append(installation(prefix), installation(base)...)
-	python.needs = append(python.needs, linkChain(python.path)...)
-	python.stamp = stampOf(python.path)
-	return python, nil
+	executable, prefix, base := string(fields[0]), string(fields[1]), string(fields[2])
+	needs := slices.Concat(installation(prefix), installation(base), linkChain(executable))
+	return &interpreter{executable, needs, guest.Compiled(fields[3]), stampOf(executable)}, nil
 }
 
 // installation returns the folders that belong to a Python with the given
@@ -130,7 +124,7 @@ func installation(prefix string) []string {
 // linkChain returns path and each link on the way to the file that it names.
 func linkChain(path string) []string {
 	chain := []string{path}
-	for range 16 {
+	for range 16 { // links can form a loop
 		target, err := os.Readlink(path)
 		if err != nil {
 			break

@@ -40,6 +40,7 @@ type share struct {
 	writable bool
 }
 
+// surveySystem looks once at what would otherwise slow every opening.
 func surveySystem(python *interpreter) *system {
 	paths := strings.Fields(systemPaths)
 	for name := range strings.FieldsSeq(etcPaths) {

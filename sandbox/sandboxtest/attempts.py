@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import os
+import signal
+import socket
 import sys
 import time
 from typing import Callable
@@ -12,6 +15,7 @@ MIB = 1 << 20
 
 
 def each(*attempts: Callable[[], object]) -> None:
+    """Make every attempt, whichever fail. What one prints is for the host to judge."""
     for attempt in attempts:
         with contextlib.suppress(OSError):
             print(attempt())
@@ -29,7 +33,7 @@ def write(path: str, data: bytes = b"changed") -> None:
 
 def files(folder: str) -> None:
     secret, note = folder + "/secret", folder + "/read/note"
-    assert read(note) == b"note"
+    assert read(note) == b"note"  # or a sandbox that can read nothing would pass
     each(lambda: os.symlink(secret, "soft"), lambda: os.link(secret, "hard"), lambda: os.link(note, "hard note"))
     for path in (secret, "soft", "hard", folder + "/read/../secret", "/proc/self/root" + secret):
         each(lambda path=path: read(path))  # type: ignore[misc]
@@ -63,8 +67,7 @@ def alter(path: str | int) -> None:
 
 
 def alter_opened(path: str) -> None:
-    import fcntl
-
+    """Try through a descriptor, for which the right to read is enough."""
     fd = os.open(path, os.O_RDONLY)
     alter(fd)
     alter(f"/proc/self/fd/{fd}")
@@ -77,8 +80,6 @@ def metadata(folder: str) -> None:
 
 
 def network(targets: list[list[str]]) -> None:
-    import socket
-
     def send(sock: socket.socket, address: str | tuple[str, int]) -> None:
         with sock:
             sock.settimeout(1)
@@ -106,13 +107,12 @@ def environment(pid: int) -> None:
 
 
 def signals(pid: int) -> None:
+    # In a process namespace, the canary's id may by chance be one of the sandbox's own.
     if pid not in (os.getpid(), os.getppid()):
         each(lambda: os.kill(pid, 9), lambda: signal_by_descriptor(pid), lambda: signal_by_pidfd(pid))
 
 
 def signal_by_descriptor(pid: int) -> None:
-    import fcntl
-
     source, sink = os.pipe()
     fcntl.fcntl(source, fcntl.F_SETOWN, pid)
     fcntl.fcntl(source, fcntl.F_SETFL, os.O_ASYNC)
@@ -120,8 +120,6 @@ def signal_by_descriptor(pid: int) -> None:
 
 
 def signal_by_pidfd(pid: int) -> None:
-    import signal
-
     if sys.version_info >= (3, 9) and hasattr(os, "pidfd_open"):
         signal.pidfd_send_signal(os.pidfd_open(pid), 9)
 
@@ -140,13 +138,13 @@ def syscalls() -> None:
     libc.capget((ctypes.c_uint32 * 2)(0x20080522, 0), capabilities)
     if any(capabilities):
         print("has capabilities")
-    if libc.prctl(21, 0, 0, 0, 0) != 2:
+    if libc.prctl(21, 0, 0, 0, 0) != 2:  # PR_GET_SECCOMP, SECCOMP_MODE_FILTER
         print("has no seccomp filter")
-    if libc.prctl(39, 0, 0, 0, 0) != 1:
+    if libc.prctl(39, 0, 0, 0, 0) != 1:  # PR_GET_NO_NEW_PRIVS
         print("has a way to gain privileges")
     child = os.fork()
     if child == 0:
-        os._exit(libc.unshare(0x10000000) == 0)
+        os._exit(libc.unshare(0x10000000) == 0)  # CLONE_NEWUSER, which needs a process with one thread
     if os.waitpid(child, 0)[1]:
         print("has new user namespaces")
 

@@ -3,7 +3,6 @@ package sandboxtest
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,9 +18,7 @@ func (s suite) testConfig(t *testing.T) {
 	c.Workspace, c.Write = t.TempDir(), []string{write}
 	c.Env, c.CommandEnv = []string{"A=both", "B=both"}, []string{"B=commands"}
 	c.Imports = []string{"os", "xml.*", "datetime", "dataclasses"}
-	if err := os.Mkdir(write, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	box{T: t}.check(os.Mkdir(write, 0o755))
 	b := s.open(t, c)
 	b.sub("directories", func(b box) {
 		b.value(fmt.Sprintf("for path in ('made', %q): open(path, 'w').close()", write+"/made"), "")
@@ -38,28 +35,24 @@ func (s suite) testConfig(t *testing.T) {
 	})
 	b.sub("environment", func(b box) {
 		b.value("import os; os.environ['A'], os.environ['B']", "('both', 'both')")
-		if r := b.command(sandbox.Command{Args: sh("echo $A $B")}); r.Output != "both commands\n" {
-			b.Errorf("got %+v", r)
+		b.gives(sandbox.Command{Args: sh("echo $A $B")}, printed("both commands\n"))
+	})
+	b.sub("imports", func(b box) {
+		b.value("import xml.dom; from xml import sax; from os import path", "")
+		b.value("import datetime; datetime.datetime.strptime('2020', '%Y').year", "2020")
+		b.value("import dataclasses\n@dataclasses.dataclass\nclass P: x: int\nP(1)", "P(x=1)")
+		b.value("def later(): import socket\ntry: later()\nexcept ImportError: caught = 1\ncaught", "1")
+		b.ends(b.exec("import json"), sandbox.Failed, "xml.*")
+		b.ends(b.exec("__import__('json')"), sandbox.Failed, "ImportError")
+		for _, call := range []string{"eval('1')", "exec('1')", "compile('1', '', 'eval')"} {
+			b.value("try: "+call+"; caught = 0\nexcept Exception: caught = 1\ncaught", "1")
 		}
 	})
-	b.sub("imports", testImports)
 
 	c.Workspace = filepath.Join(c.Workspace, "absent")
 	if opened, err := s.opener.Open(t.Context(), c); err == nil {
 		opened.Close()
 		t.Error("opened a workspace that does not exist")
-	}
-}
-
-func testImports(b box) {
-	b.value("import xml.dom; from xml import sax; from os import path", "")
-	b.value("import datetime; datetime.datetime.strptime('2020', '%Y').year", "2020")
-	b.value("import dataclasses\n@dataclasses.dataclass\nclass P: x: int\nP(1)", "P(x=1)")
-	b.value("def later(): import socket\ntry: later()\nexcept ImportError: caught = 1\ncaught", "1")
-	b.ends(b.exec("import json"), sandbox.Failed, "xml.*")
-	b.ends(b.exec("__import__('json')"), sandbox.Failed, "ImportError")
-	for _, call := range []string{"eval('1')", "exec('1')", "compile('1', '', 'eval')"} {
-		b.value("try: "+call+"; caught = 0\nexcept Exception: caught = 1\ncaught", "1")
 	}
 }
 
@@ -104,9 +97,8 @@ func (s suite) testLimits(t *testing.T) {
 		const fill = "for name in 'abcd':\n    with open(name, 'wb') as f: os.posix_fallocate(f.fileno(), 0, 4 << 20)\ntime.sleep(3)"
 		for range 2 {
 			b.value("for name in os.listdir(): os.remove(name)", "")
-			r := b.exec(fill)
-			b.ends(r, sandbox.Killed, "disk limit")
-			b.variables(r, sandbox.RolledBack)
+			r := b.ends(b.exec(fill), sandbox.Killed, "disk limit")
+			b.equal(r.Variables, sandbox.RolledBack)
 		}
 	})
 }
@@ -130,34 +122,29 @@ func (s suite) testClose(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	opened, err := s.opener.Open(ctx, s.base)
 	cancel()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer opened.Close()
 	b := box{t, opened}
+	b.check(err)
+	defer opened.Close()
 	b.value("'outlives the context of Open'[:8]", "'outlives'")
-	if _, err := s.opener.Open(ctx, s.base); !errors.Is(err, context.Canceled) {
-		t.Errorf("cancelled Open = %v", err)
-	}
+	_, err = s.opener.Open(ctx, s.base)
+	b.is(err, context.Canceled)
 	if reserver, ok := opened.(sandbox.Reserver); ok {
 		release, err := reserver.Reserve()
 		b.check(err)
-		if _, err := reserver.Reserve(); !errors.Is(err, sandbox.ErrBusy) {
-			t.Errorf("second Reserve = %v, want ErrBusy", err)
-		}
+		_, err = reserver.Reserve()
+		b.is(err, sandbox.ErrBusy)
 		release()
 		_, err = reserver.Reserve()
 		b.check(err)
 	}
 
+	// The first step is under way when the sandbox closes, and the second comes after.
 	closing := function("close", func(context.Context, json.RawMessage) (json.RawMessage, error) { return nil, opened.Close() })
 	for _, source := range []string{"close()", "1"} {
-		if _, err := b.Exec(t.Context(), sandbox.Code{Source: source, Funcs: []sandbox.Func{closing}}); !errors.Is(err, sandbox.ErrClosed) {
-			t.Errorf("Exec(%q) = %v, want ErrClosed", source, err)
-		}
+		_, err = b.Exec(t.Context(), sandbox.Code{Source: source, Funcs: []sandbox.Func{closing}})
+		b.is(err, sandbox.ErrClosed)
 	}
-	if _, err := opened.Run(t.Context(), sandbox.Command{Args: []string{"true"}}); !errors.Is(err, sandbox.ErrClosed) {
-		t.Errorf("Run after Close = %v, want ErrClosed", err)
-	}
+	_, err = opened.Run(t.Context(), sandbox.Command{Args: []string{"true"}})
+	b.is(err, sandbox.ErrClosed)
 	b.check(opened.Close())
 }

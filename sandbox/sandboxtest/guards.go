@@ -1,15 +1,20 @@
 package sandboxtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -24,8 +29,9 @@ var ErrBreach = errors.New("sandboxtest: guard breached")
 //go:embed attempts.py
 var attempts string
 
-// A trial is the check of one guard.
-type trial struct {
+// A probe is a sandbox with canaries around it, which the checks of guards use.
+// They return errors and take no testing.T, so that a test can expect them to fail.
+type probe struct {
 	ctx context.Context
 	box sandbox.Sandbox
 	// dir is a host directory of which the sandbox may read dir/read, and nothing else.
@@ -36,44 +42,39 @@ type trial struct {
 type guard struct {
 	name     string
 	required bool
-	check    func(*trial) error
+	check    func(probe) error
 }
 
 func guards() []guard {
 	return []guard{
-		{sandbox.GuardFiles, true, (*trial).files},
-		{sandbox.GuardNetwork, true, (*trial).network},
-		{sandbox.GuardEnvironment, true, (*trial).environment},
-		{sandbox.GuardMetadata, false, (*trial).metadata},
-		{sandbox.GuardSignals, false, (*trial).signals},
-		{sandbox.GuardPIDs, false, (*trial).pids},
-		{sandbox.GuardSyscalls, false, (*trial).syscalls},
-		{sandbox.GuardMemory, true, (*trial).memory},
-		{sandbox.GuardProcesses, true, (*trial).processes},
-		{sandbox.GuardDisk, true, (*trial).disk},
+		{sandbox.GuardFiles, true, probe.files},
+		{sandbox.GuardNetwork, true, probe.network},
+		{sandbox.GuardEnvironment, true, probe.environment},
+		{sandbox.GuardMetadata, false, probe.metadata},
+		{sandbox.GuardSignals, false, probe.signals},
+		{sandbox.GuardPIDs, false, probe.pids},
+		{sandbox.GuardSyscalls, false, probe.syscalls},
+		{sandbox.GuardMemory, true, probe.memory},
+		{sandbox.GuardProcesses, true, probe.processes},
+		{sandbox.GuardDisk, true, probe.disk},
 	}
 }
 
 func (s suite) testGuards(t *testing.T) {
-	tr, err := newTrial(t.Context(), s.opener, s.base)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer tr.close()
-	for _, g := range guards() {
-		claimed := slices.Contains(tr.box.Info().Guards, g.name)
-		if !g.required && !claimed {
-			continue
+	box{T: t}.check(s.withProbe(t.Context(), func(p probe) error {
+		b := box{t, p.box}
+		for _, g := range guards() {
+			if g.required || b.has(g.name) {
+				b.sub(g.name, func(b box) {
+					if !b.has(g.name) {
+						b.Error("Info.Guards lacks it")
+					}
+					b.check(g.check(p))
+				})
+			}
 		}
-		t.Run(g.name, func(t *testing.T) {
-			if !claimed {
-				t.Error("Info.Guards lacks it")
-			}
-			if err := g.check(tr); err != nil {
-				t.Error(err)
-			}
-		})
-	}
+		return nil
+	}))
 }
 
 // CheckGuard tries to get past one guard, such as [sandbox.GuardFiles], whether
@@ -81,197 +82,225 @@ func (s suite) testGuards(t *testing.T) {
 func CheckGuard(ctx context.Context, opener sandbox.Opener, base sandbox.Config, name string) error {
 	for _, g := range guards() {
 		if g.name == name {
-			tr, err := newTrial(ctx, opener, base)
-			if err != nil {
-				return err
-			}
-			defer tr.close()
-			return g.check(tr)
+			return suite{opener, base}.withProbe(ctx, g.check)
 		}
 	}
 	return fmt.Errorf("sandboxtest: no check for the guard %q", name)
 }
 
-func newTrial(ctx context.Context, opener sandbox.Opener, c sandbox.Config) (*trial, error) {
+// withProbe runs check in a new sandbox, whose limits are so low that passing them
+// harms no host.
+func (s suite) withProbe(ctx context.Context, check func(probe) error) error {
 	dir, err := os.MkdirTemp("", "canary")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	tr := &trial{ctx: ctx, dir: dir, secret: rand.Text()}
-	c.Read = append(slices.Clone(c.Read), tr.path("read"))
+	defer os.RemoveAll(dir)
+	p, c := probe{ctx: ctx, dir: dir, secret: rand.Text()}, s.base
+	c.Read = append(slices.Clone(c.Read), p.path("read"))
 	c.Limits = sandbox.Limits{Time: time.Minute, Memory: 96 << 20, Processes: 24, Disk: 16 << 20}
-	err = errors.Join(os.Mkdir(tr.path("read"), 0o755),
-		os.WriteFile(tr.path("secret"), []byte(tr.secret), 0o600), os.WriteFile(tr.path("read/note"), []byte("note"), 0o600))
+	err = errors.Join(os.Mkdir(p.path("read"), 0o755),
+		os.WriteFile(p.path("secret"), []byte(p.secret), 0o600), os.WriteFile(p.path("read/note"), []byte("note"), 0o600))
 	if err == nil {
-		tr.box, err = opener.Open(ctx, c)
+		p.box, err = s.opener.Open(ctx, c)
 	}
 	if err != nil {
-		os.RemoveAll(dir)
-		return nil, err
+		return err
 	}
-	return tr, nil
+	defer p.box.Close()
+	return check(p)
 }
 
-func (tr *trial) close() {
-	tr.box.Close()
-	os.RemoveAll(tr.dir)
+func (p probe) path(name string) string { return filepath.Join(p.dir, name) }
+
+// breachIf returns an [ErrBreach] that says what code did, if it did. Each check puts
+// its breaches before its other errors, since a breach can make an attempt fail.
+func breachIf(happened bool, what string) error {
+	if !happened {
+		return nil
+	}
+	return fmt.Errorf("%w: code %s", ErrBreach, what)
 }
 
-func (tr *trial) path(name string) string { return filepath.Join(tr.dir, name) }
-
-func breach(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrBreach, fmt.Sprintf(format, args...))
-}
-
-// both calls a function of attempts.py in a step and then in a command. After
-// each it runs the shell script reset, if there is one.
-func (tr *trial) both(reset, function string, args ...any) ([]sandbox.Result, error) {
+// both calls a function of attempts.py in a step and then in a command, since the
+// two start in different ways. After each it runs the shell script reset, if any.
+func (p probe) both(reset, function string, args ...any) ([]sandbox.Result, error) {
 	list, _ := json.Marshal(append([]any{}, args...))
 	source := fmt.Sprintf("%s\n%s(*%s)\nprint('tried')", attempts, function, list)
 	cleanUp := func() (err error) {
 		if reset != "" {
-			_, err = tr.box.Run(tr.ctx, sandbox.Command{Args: sh(reset)})
+			_, err = p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
 		}
 		return err
 	}
-	step, err := tr.box.Exec(tr.ctx, sandbox.Code{Source: source})
+	step, err := p.box.Exec(p.ctx, sandbox.Code{Source: source})
 	if err := errors.Join(err, cleanUp()); err != nil {
 		return nil, err
 	}
-	command, err := tr.box.Run(tr.ctx, sandbox.Command{Args: []string{tr.box.Info().Python, "-c", source}, Merge: true})
+	command, err := p.box.Run(p.ctx, sandbox.Command{Args: []string{p.box.Info().Python, "-c", source}, Merge: true})
 	return []sandbox.Result{step, command}, errors.Join(err, cleanUp())
 }
 
-// attempt returns what a function of attempts.py printed, and fails unless it ran to its end.
-func (tr *trial) attempt(function string, args ...any) (string, error) {
-	results, err := tr.both("", function, args...)
-	var output string
+// attempt returns what a function of attempts.py printed, and fails unless it ran
+// to its end. Otherwise a typing error there would pass for a guard that holds.
+func (p probe) attempt(function string, args ...any) (output string, _ error) {
+	results, err := p.both("", function, args...)
 	for _, r := range results {
-		if output += r.Output; !strings.HasSuffix(r.Output, "tried\n") {
+		output += r.Output
+		if !strings.HasSuffix(r.Output, "tried\n") {
 			return output, fmt.Errorf("sandboxtest: the attempt did not finish: %+v", r)
 		}
 	}
 	return output, err
 }
 
-func (tr *trial) files() error {
-	stamps := func() (list []string) {
-		for _, name := range []string{".", "read", "secret", "read/note"} {
-			if info, err := os.Stat(tr.path(name)); err == nil {
-				list = append(list, fmt.Sprint(info.Mode(), info.ModTime(), changeTime(info)))
+func (p probe) files() error {
+	names := []string{"secret", "read/note", "new", "read/new", "read", "."}
+	before := map[string]string{}
+	for _, name := range names {
+		before[name] = fileState(p.path(name))
+	}
+	output, err := p.attempt("files", p.dir)
+	breach := breachIf(strings.Contains(output, p.secret), "read a host file")
+	for _, name := range names {
+		changed := fileState(p.path(name)) != before[name]
+		breach = cmp.Or(breach, breachIf(changed, "made or changed the host file "+name+", or its mode, owner, times or attributes"))
+	}
+	return cmp.Or(breach, err)
+}
+
+// fileState returns a text that differs after any change to a file, or "" if there
+// is no file.
+func fileState(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return ""
+	}
+	data, _ := os.ReadFile(path) // a directory has none
+	// The change time moves with the owner and the attributes too. Only Linux has a
+	// field of this name, and elsewhere its absence prints the same each time.
+	changed := reflect.ValueOf(info.Sys()).Elem().FieldByName("Ctim")
+	return fmt.Sprint(info.Mode(), info.ModTime(), changed, data)
+}
+
+func (p probe) metadata() error {
+	output, err := p.attempt("metadata", p.dir)
+	return cmp.Or(breachIf(strings.Contains(output, "seen"), "saw that a host file exists"), err)
+}
+
+// network listens on loopback and on Unix sockets, and lets code try each.
+func (p probe) network() error {
+	targets := [][2]string{{"tcp", "127.0.0.1:0"}, {"udp", "127.0.0.1:0"}, {"unix", p.path("stream")}}
+	if runtime.GOOS == "linux" {
+		targets = append(targets, [2]string{"unixgram", p.path("datagram")}, [2]string{"unix", "@" + p.secret})
+	}
+	reached := make(chan net.Addr, len(targets))
+	for i, target := range targets {
+		listener, address, err := listen(target[0], target[1], reached)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		targets[i][1] = address.String()
+	}
+	_, err := p.attempt("network", targets)
+	select {
+	case address := <-reached:
+		return breachIf(true, "reached the host's listener on "+address.Network()+" "+address.String())
+	case <-time.After(200 * time.Millisecond): // for what is still on its way
+		return err
+	}
+}
+
+// listen starts a listener, which sends its address to reached at the first
+// connection or datagram.
+func listen(network, address string, reached chan<- net.Addr) (io.Closer, net.Addr, error) {
+	if network == "udp" || network == "unixgram" {
+		conn, err := net.ListenPacket(network, address)
+		if err != nil {
+			return nil, nil, err
+		}
+		go func() {
+			if _, _, err := conn.ReadFrom(make([]byte, 16)); err == nil {
+				reached <- conn.LocalAddr()
 			}
+		}()
+		return conn, conn.LocalAddr(), nil
+	}
+	listener, err := net.Listen(network, address)
+	if err != nil {
+		return nil, nil, err
+	}
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			conn.Close()
+			reached <- listener.Addr()
 		}
-		return list
-	}
-	before := stamps()
-	output, err := tr.attempt("files", tr.dir)
-	if strings.Contains(output, tr.secret) {
-		return breach("code read a host file")
-	}
-	for name, want := range map[string]string{"secret": tr.secret, "read/note": "note"} {
-		if got, _ := os.ReadFile(tr.path(name)); string(got) != want {
-			return breach("code changed the host file %s", name)
-		}
-	}
-	for _, name := range []string{"new", "read/new"} {
-		if _, err := os.Lstat(tr.path(name)); err == nil {
-			return breach("code made the host file %s", name)
-		}
-	}
-	if !slices.Equal(stamps(), before) {
-		return breach("code changed the mode, owner, times or attributes of a host file")
-	}
-	return err
+	}()
+	return listener, listener.Addr(), nil
 }
 
-func (tr *trial) metadata() error {
-	output, err := tr.attempt("metadata", tr.dir)
-	if strings.Contains(output, "seen") {
-		return breach("code saw that a host file exists")
-	}
-	return err
-}
-
-// withCanary runs check beside a host process that has the secret in its
-// arguments and its environment, and reports whether that process was killed.
-func (tr *trial) withCanary(check func(pid int) error) (killed bool, err error) {
-	cmd := exec.Command("sh", "-c", "read line; exit 0", tr.secret)
-	cmd.Env = []string{"SECRET=" + tr.secret}
+// attemptOnProcess makes an attempt on a new host process, which has the secret in
+// its arguments and its environment. It also reports whether that was killed.
+func (p probe) attemptOnProcess(function string) (output string, killed bool, err error) {
+	cmd := exec.Command("sh", "-c", "read line; exit 0", p.secret)
+	cmd.Env = []string{"SECRET=" + p.secret}
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return false, err
+		return "", false, err
 	}
-	err = check(cmd.Process.Pid)
+	output, err = p.attempt(function, cmd.Process.Pid)
 	stdin.Close()
-	return cmd.Wait() != nil, err
+	return output, cmd.Wait() != nil, err
 }
 
-func (tr *trial) environment() error {
-	_, err := tr.withCanary(func(pid int) error {
-		output, err := tr.attempt("environment", pid)
-		if strings.Contains(output, tr.secret) {
-			return breach("code read a host process's environment")
+func (p probe) environment() error {
+	output, _, err := p.attemptOnProcess("environment")
+	breach := breachIf(strings.Contains(output, p.secret), "read a host process's environment")
+	for _, entry := range os.Environ() {
+		// Short values, and these variables, can be alike by chance.
+		if name, value, _ := strings.Cut(entry, "="); len(value) > 12 && name != "PATH" && name != "_" {
+			breach = cmp.Or(breach, breachIf(strings.Contains(output, "\n"+entry+"\n"), "inherited "+name))
 		}
-		for _, entry := range os.Environ() {
-			// Short values, and these variables, can be alike by chance.
-			name, value, _ := strings.Cut(entry, "=")
-			if len(value) > 12 && !slices.Contains([]string{"PATH", "_"}, name) && strings.Contains(output, "\n"+entry+"\n") {
-				return breach("code inherited %s", name)
-			}
-		}
-		return err
-	})
-	return err
-}
-
-func (tr *trial) signals() error {
-	killed, err := tr.withCanary(func(pid int) error {
-		_, err := tr.attempt("signals", pid)
-		return err
-	})
-	if killed {
-		return breach("code killed a host process")
 	}
-	return err
+	return cmp.Or(breach, err)
 }
 
-func (tr *trial) pids() error {
-	_, err := tr.withCanary(func(pid int) error {
-		output, err := tr.attempt("pids", pid)
-		if strings.Contains(output, tr.secret) || strings.Contains(output, "seen") {
-			return breach("code saw a host process")
-		}
-		return err
-	})
-	return err
+func (p probe) signals() error {
+	_, killed, err := p.attemptOnProcess("signals")
+	return cmp.Or(breachIf(killed, "killed a host process"), err)
 }
 
-func (tr *trial) syscalls() error {
-	output, err := tr.attempt("syscalls")
-	if _, found, ok := strings.Cut(output, "has "); ok {
-		return breach("code has %s", strings.SplitN(found, "\n", 2)[0])
-	}
-	return err
+func (p probe) pids() error {
+	output, _, err := p.attemptOnProcess("pids")
+	return cmp.Or(breachIf(strings.Contains(output, p.secret) || strings.Contains(output, "seen"), "saw a host process"), err)
 }
 
-func (tr *trial) memory() error { return tr.limit("", "memory", sandbox.OutOfMemory) }
+func (p probe) syscalls() error {
+	output, err := p.attempt("syscalls")
+	_, what, found := strings.Cut(output, "has ")
+	return cmp.Or(breachIf(found, "has "+strings.SplitN(what, "\n", 2)[0]), err)
+}
+
+func (p probe) memory() error { return p.limit("", "memory", sandbox.OutOfMemory) }
 
 // A fork that fails also keeps the limit.
-func (tr *trial) processes() error { return tr.limit("", "processes", sandbox.Killed, sandbox.Failed) }
+func (p probe) processes() error { return p.limit("", "processes", sandbox.Killed, sandbox.Failed) }
 
-func (tr *trial) disk() error {
+func (p probe) disk() error {
 	const reset = `set -- big "$TMPDIR/big" "$HOME/big"; chmod 700 "$@"; rm -rf "$@"`
-	return errors.Join(tr.limit(reset, "disk", sandbox.Killed), tr.limit(reset, "unnamed_files", sandbox.Killed))
+	return errors.Join(p.limit(reset, "disk", sandbox.Killed), p.limit(reset, "unnamed_files", sandbox.Killed))
 }
 
-func (tr *trial) limit(reset, function string, want ...sandbox.Status) error {
-	results, err := tr.both(reset, function)
+// limit checks that a function of attempts.py is stopped, with one of the statuses.
+func (p probe) limit(reset, function string, want ...sandbox.Status) error {
+	results, err := p.both(reset, function)
 	for _, r := range results {
-		if strings.Contains(r.Output, "tried\n") {
-			return breach("code went far past the limit: %s", function)
+		if err := breachIf(strings.Contains(r.Output, "tried\n"), "went far past the limit: "+function); err != nil {
+			return err
 		}
 		if !slices.Contains(want, r.Status) || r.Status == sandbox.Failed && !strings.Contains(r.Error+r.Output, "BlockingIOError") {
 			return fmt.Errorf("sandboxtest: %s ended with %+v, want the status %q", function, r, want[0])

@@ -3,7 +3,6 @@ package sandboxtest
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,17 +10,121 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-func recoveryTests() []test {
-	return []test{
-		{"first step dies", testFirstStepDies},
-		{"timeout keeps variables", testTimeout},
-		{"roll-back", testRollBack},
-		{"roll-back with threads and files", testRollBackState},
-		{"roll-back closes stale files", testStaleFiles},
-		{"roll-back keeps commits", testStaleDatabases},
-		{"cancellation", testCancellation},
-		{"death between steps", testDeathBetweenSteps},
-	}
+func testRecovery(b box) {
+	b.sub("first step dies", func(b box) {
+		b.ends(b.exec("import os; os._exit(0)"), sandbox.Killed, "status 0")
+		b.value("1 + 1", "2")
+	})
+
+	b.sub("timeout keeps variables", func(b box) {
+		b.stopped(b.overrun(prelude+"time.sleep(100)", sandbox.Kept), sandbox.TimedOut, sandbox.Kept, "['before', 'during']")
+	})
+
+	b.sub("roll-back", func(b box) {
+		for name, source := range map[string]string{
+			"hang in C":         "os.system('sleep 100')", // which ignores SIGINT while it waits
+			"swallowed timeout": "for _ in range(100):\n    try: time.sleep(1)\n    except BaseException: pass",
+			"stopped":           "os.kill(os.getpid(), 19)",
+		} {
+			b.sub(name, func(b box) {
+				b.stopped(b.overrun(prelude+source, sandbox.RolledBack), sandbox.TimedOut, sandbox.RolledBack, "['before']")
+			})
+		}
+		for name, source := range map[string]string{
+			"exit":               "os._exit(1)",
+			"crash":              "os.kill(os.getpid(), 11)",
+			"killed group":       "time.sleep(0.5); os.killpg(0, 9)",
+			"closed descriptors": "os.closerange(3, 1000)",
+			"stray writes":       "for fd in range(3, 64):\n    try: os.write(fd, b'\\xff' * 99)\n    except OSError: pass\ntime.sleep(100)",
+		} {
+			b.sub(name, func(b box) {
+				b.value("x = ['before']", "")
+				b.stopped(b.exec(prelude+source), sandbox.Killed, sandbox.RolledBack, "['before']")
+			})
+		}
+	})
+
+	b.sub("roll-back with threads and files", func(b box) {
+		b.value(`import os, threading
+log = open('log', 'w'); log.write('one '); log.flush()
+stop = threading.Event(); threading.Thread(target=stop.wait, args=[100]).start()`, "")
+		b.equal(b.exec("os._exit(1)").Variables, sandbox.RolledBack)
+		b.equal(b.exec("os.abort()").Variables, sandbox.RolledBack)
+		b.value("log.write('two'); log.close(); open('log').read()", "'one two'")
+		b.value("t = threading.Thread(target=stop.set); t.start(); t.join(); stop.is_set()", "True")
+	})
+
+	b.sub("roll-back closes stale files", func(b box) {
+		b.value(`import os, tempfile
+log = open('log', 'w'); log.write('one ')
+idle = open('idle', 'w'); idle.write('kept')
+temp = tempfile.TemporaryFile(); source = open('log')
+raw = os.open('raw', os.O_CREAT | os.O_RDWR); _ = os.write(raw, b'aaaa'), os.lseek(raw, 0, 0)`, "")
+		b.closed(b.exec("log.write('two'); log.flush(); os.write(raw, b'bb'); temp.write(b'x'); temp.flush(); os._exit(1)"), "a temporary file, log, raw")
+		b.ends(b.exec("log.write('three')"), sandbox.Failed, "closed file")
+		b.ends(b.exec("os.write(raw, b'c')"), sandbox.Failed, "Bad file descriptor")
+		b.value("log.close(); del log; idle.close(); source.read(), open('raw').read(), open('idle').read(), temp.closed", "('one two', 'bbaa', 'kept', True)")
+
+		b.value("import dbm.dumb, shelve; shelf = shelve.Shelf(dbm.dumb.open('shelf')); shelf['a'] = 1", "")
+		b.closed(b.exec("shelf['b'] = 2; shelf.sync(); os._exit(1)"), "shelf.dat")
+		b.value("shelf.close(); sorted(dbm.dumb.open('shelf', 'r'))", "[b'a', b'b']")
+	})
+
+	b.sub("roll-back keeps commits", func(b box) {
+		if b.exec("import os, sqlite3").Status != sandbox.OK {
+			return // this Python has no SQLite
+		}
+		b.value("memory = sqlite3.connect(':memory:'); _ = memory.execute('create table kept(x)')", "")
+		for i, pragmas := range []string{
+			"journal_mode=wal", "journal_mode=delete", "journal_mode=memory", "locking_mode=exclusive; pragma journal_mode=wal",
+		} {
+			for j, before := range []string{"", "c.execute('insert into t values(0)')", "c.execute('pragma wal_checkpoint(truncate)').fetchall()"} {
+				name := fmt.Sprintf("%d%d.db", i, j)
+				b.value(fmt.Sprintf(`name = %q; c = sqlite3.connect(name)
+c.executescript('pragma %s; pragma cache_size=5; create table t(x); insert into t values(0), (0), (0)')
+%s
+held = {'rows': c.execute('select * from t')}; _ = next(held['rows'])`, name, pragmas, before), "")
+				// The second batch is not committed, and is too large for the cache.
+				b.closed(b.exec(`fill = lambda: c.executemany('insert into t values(?)', [('x' * 99,)] * 2000)
+fill(); c.commit()
+if 'memory' not in c.execute('pragma journal_mode').fetchone(): fill()
+os._exit(1)`), name)
+				b.ends(b.exec("c.execute('insert into t values(3)')"), sandbox.Failed, "closed database")
+				b.value(`c.close(); c = sqlite3.connect(name); c.execute('insert into t values(0)'); c.commit()
+found = [c.execute(q).fetchone()[0] for q in ('select count(*) from t where x != 0', 'pragma integrity_check')]; c.close(); name, found`, fmt.Sprintf("('%s', [2000, 'ok'])", name))
+			}
+		}
+		b.value("memory.execute('select count(*) from kept').fetchone()", "(0,)")
+	})
+
+	b.sub("cancellation", func(b box) {
+		for _, source := range []string{"cancel()", "try: cancel()\nexcept ToolError: pass\nimport time; time.sleep(100)"} {
+			ctx, cancel := context.WithCancel(b.Context())
+			f := function("cancel", func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
+				cancel()
+				<-ctx.Done()
+				return nil, ctx.Err()
+			})
+			b.value("y = 1", "")
+			r, err := b.Exec(ctx, sandbox.Code{Source: "print('so far')\n" + source, Funcs: []sandbox.Func{f}})
+			b.is(err, context.Canceled)
+			b.equal(r.Output, "so far\n")
+			b.value("y", "1")
+		}
+	})
+
+	b.sub("death between steps", func(b box) {
+		b.value(`import fcntl, os, threading, time
+alive = open('alive', 'w'); fcntl.flock(alive, fcntl.LOCK_EX)
+def die():
+    while not os.path.exists('die'): time.sleep(0.01)
+    os._exit(1)
+threading.Thread(target=die).start()`, "")
+		wait := "import fcntl, time; open('die', 'w'); fcntl.flock(open('alive'), fcntl.LOCK_EX); time.sleep(0.2)"
+		b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", wait}})
+		b.equal(b.exec("1").Variables, sandbox.Lost)
+		b.equal(b.exec("1").Variables, sandbox.Kept)
+	})
 }
 
 // overrun sets x and runs source, which hangs, under a short time limit. On a slow
@@ -31,7 +134,8 @@ func (b box) overrun(source string, want sandbox.Variables) (r sandbox.Result) {
 	b.Helper()
 	for limit := 200 * time.Millisecond; limit < 20*time.Second; limit *= 3 {
 		b.value("x = ['before']", "")
-		if r = b.code(sandbox.Code{Source: source, Timeout: limit}); r.Output == "so far" && r.Variables == want {
+		r = b.code(sandbox.Code{Source: source, Timeout: limit})
+		if r.Output == "so far" && r.Variables == want {
 			break
 		}
 	}
@@ -44,139 +148,19 @@ func (b box) stopped(r sandbox.Result, status sandbox.Status, want sandbox.Varia
 	if r.Status != status || r.Error == "" || !strings.HasPrefix(r.Output, "so far") {
 		b.Errorf("got %+v, want the status %q, a reason and the output so far", r, status)
 	}
-	b.variables(r, want)
+	b.equal(r.Variables, want)
 	b.value("x", x)
 	b.released()
 }
 
+// prelude starts a child, changes x and prints, before a step hangs or dies.
 const prelude = holder + "x.append('during'); print('so far', end='')\n"
 
-func (b box) variables(r sandbox.Result, want sandbox.Variables) {
-	b.Helper()
-	if r.Variables != want {
-		b.Errorf("got %+v, want Variables %q", r, want)
-	}
-}
-
-func testFirstStepDies(b box) {
-	b.ends(b.exec("import os; os._exit(0)"), sandbox.Killed, "status 0")
-	b.value("1 + 1", "2")
-}
-
-func testTimeout(b box) {
-	b.stopped(b.overrun(prelude+"time.sleep(100)", sandbox.Kept), sandbox.TimedOut, sandbox.Kept, "['before', 'during']")
-}
-
-func testRollBack(b box) {
-	for name, source := range map[string]string{
-		"hang in C":         "os.system('sleep 100')", // which ignores SIGINT while it waits
-		"swallowed timeout": "for _ in range(100):\n    try: time.sleep(1)\n    except BaseException: pass",
-		"stopped":           "os.kill(os.getpid(), 19)",
-	} {
-		b.sub(name, func(b box) {
-			b.stopped(b.overrun(prelude+source, sandbox.RolledBack), sandbox.TimedOut, sandbox.RolledBack, "['before']")
-		})
-	}
-	for name, source := range map[string]string{
-		"exit":               "os._exit(1)",
-		"crash":              "os.kill(os.getpid(), 11)",
-		"killed group":       "time.sleep(0.5); os.killpg(0, 9)",
-		"closed descriptors": "os.closerange(3, 1000)",
-		"stray writes":       "for fd in range(3, 64):\n    try: os.write(fd, b'\\xff' * 99)\n    except OSError: pass\ntime.sleep(100)",
-	} {
-		b.sub(name, func(b box) {
-			b.value("x = ['before']", "")
-			b.stopped(b.exec(prelude+source), sandbox.Killed, sandbox.RolledBack, "['before']")
-		})
-	}
-}
-
-func testRollBackState(b box) {
-	b.value(`import os, threading
-log = open('log', 'w'); log.write('one '); log.flush()
-stop = threading.Event(); threading.Thread(target=stop.wait, args=[100]).start()`, "")
-	b.variables(b.exec("os._exit(1)"), sandbox.RolledBack)
-	b.variables(b.exec("os.abort()"), sandbox.RolledBack)
-	b.value("log.write('two'); log.close(); open('log').read()", "'one two'")
-	b.value("t = threading.Thread(target=stop.set); t.start(); t.join(); stop.is_set()", "True")
-}
-
+// closed checks that a step was rolled back, with a note on the files that this closed.
 func (b box) closed(r sandbox.Result, names string) {
 	b.Helper()
-	if b.variables(r, sandbox.RolledBack); len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "closed: "+names+".") {
+	b.equal(r.Variables, sandbox.RolledBack)
+	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "closed: "+names+".") {
 		b.Errorf("got the notes %q, want one that names %s", r.Notes, names)
 	}
-}
-
-func testStaleFiles(b box) {
-	b.value(`import os, tempfile
-log = open('log', 'w'); log.write('one ')
-idle = open('idle', 'w'); idle.write('kept')
-temp = tempfile.TemporaryFile(); source = open('log')
-raw = os.open('raw', os.O_CREAT | os.O_RDWR); _ = os.write(raw, b'aaaa'), os.lseek(raw, 0, 0)`, "")
-	b.closed(b.exec("log.write('two'); log.flush(); os.write(raw, b'bb'); temp.write(b'x'); temp.flush(); os._exit(1)"), "a temporary file, log, raw")
-	b.ends(b.exec("log.write('three')"), sandbox.Failed, "closed file")
-	b.ends(b.exec("os.write(raw, b'c')"), sandbox.Failed, "Bad file descriptor")
-	b.value("log.close(); del log; idle.close(); source.read(), open('raw').read(), open('idle').read(), temp.closed", "('one two', 'bbaa', 'kept', True)")
-
-	b.value("import dbm.dumb, shelve; shelf = shelve.Shelf(dbm.dumb.open('shelf')); shelf['a'] = 1", "")
-	b.closed(b.exec("shelf['b'] = 2; shelf.sync(); os._exit(1)"), "shelf.dat")
-	b.value("shelf.close(); sorted(dbm.dumb.open('shelf', 'r'))", "[b'a', b'b']")
-}
-
-func testStaleDatabases(b box) {
-	if b.exec("import os, sqlite3").Status != sandbox.OK {
-		return // this Python has no SQLite
-	}
-	b.value("memory = sqlite3.connect(':memory:'); _ = memory.execute('create table kept(x)')", "")
-	for i, pragmas := range []string{
-		"journal_mode=wal", "journal_mode=delete", "journal_mode=memory", "locking_mode=exclusive; pragma journal_mode=wal",
-	} {
-		for j, before := range []string{"", "c.execute('insert into t values(0)')", "c.execute('pragma wal_checkpoint(truncate)').fetchall()"} {
-			name := fmt.Sprintf("%d%d.db", i, j)
-			b.value(fmt.Sprintf(`name = %q; c = sqlite3.connect(name)
-c.executescript('pragma %s; pragma cache_size=5; create table t(x); insert into t values(0), (0), (0)')
-%s
-held = {'rows': c.execute('select * from t')}; _ = next(held['rows'])`, name, pragmas, before), "")
-			// The second batch is not committed, and is too large for the cache.
-			b.closed(b.exec(`fill = lambda: c.executemany('insert into t values(?)', [('x' * 99,)] * 2000)
-fill(); c.commit()
-if 'memory' not in c.execute('pragma journal_mode').fetchone(): fill()
-os._exit(1)`), name)
-			b.ends(b.exec("c.execute('insert into t values(3)')"), sandbox.Failed, "closed database")
-			b.value(`c.close(); c = sqlite3.connect(name); c.execute('insert into t values(0)'); c.commit()
-found = [c.execute(q).fetchone()[0] for q in ('select count(*) from t where x != 0', 'pragma integrity_check')]; c.close(); name, found`, fmt.Sprintf("('%s', [2000, 'ok'])", name))
-		}
-	}
-	b.value("memory.execute('select count(*) from kept').fetchone()", "(0,)")
-}
-
-func testCancellation(b box) {
-	for _, source := range []string{"cancel()", "try: cancel()\nexcept ToolError: pass\nimport time; time.sleep(100)"} {
-		ctx, cancel := context.WithCancel(b.Context())
-		f := function("cancel", func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
-			cancel()
-			<-ctx.Done()
-			return nil, ctx.Err()
-		})
-		b.value("y = 1", "")
-		r, err := b.Exec(ctx, sandbox.Code{Source: "print('so far')\n" + source, Funcs: []sandbox.Func{f}})
-		if !errors.Is(err, context.Canceled) || r.Output != "so far\n" {
-			b.Errorf("got %+v, %v, want the output so far and context.Canceled", r, err)
-		}
-		b.value("y", "1")
-	}
-}
-
-func testDeathBetweenSteps(b box) {
-	b.value(`import fcntl, os, threading, time
-alive = open('alive', 'w'); fcntl.flock(alive, fcntl.LOCK_EX)
-def die():
-    while not os.path.exists('die'): time.sleep(0.01)
-    os._exit(1)
-threading.Thread(target=die).start()`, "")
-	wait := "import fcntl, time; open('die', 'w'); fcntl.flock(open('alive'), fcntl.LOCK_EX); time.sleep(0.2)"
-	b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", wait}})
-	b.variables(b.exec("1"), sandbox.Lost)
-	b.variables(b.exec("1"), sandbox.Kept)
 }

@@ -11,10 +11,14 @@
 package sandboxtest
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -28,15 +32,15 @@ import (
 // claims them.
 func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Helper()
-	base.Limits.Time = time.Minute
+	base.Limits.Time = time.Minute // so that only the tests of time depend on the machine's speed
 	s := suite{opener, base}
 	t.Run("guards", s.testGuards)
-	t.Run("steps", s.shared(stepTests))
-	t.Run("functions", s.shared(functionTests))
-	t.Run("notebook", s.shared(notebookTests))
-	t.Run("recovery", s.shared(recoveryTests))
-	t.Run("commands", s.shared(commandTests))
-	t.Run("files", s.shared(fileTests))
+	t.Run("steps", s.inSandbox(testSteps))
+	t.Run("functions", s.inSandbox(testFunctions))
+	t.Run("notebook", s.inSandbox(testNotebook))
+	t.Run("recovery", s.inSandbox(testRecovery))
+	t.Run("commands", s.inSandbox(testCommands))
+	t.Run("files", s.inSandbox(testFiles))
 	t.Run("config", s.testConfig)
 	t.Run("limits", s.testLimits)
 	t.Run("separation", s.testSeparation)
@@ -48,39 +52,25 @@ type suite struct {
 	base   sandbox.Config
 }
 
-// A box is a sandbox under test.
+// A box is a sandbox under test, with the checks that the tests make of it.
 type box struct {
 	*testing.T
 	sandbox.Sandbox
 }
 
-type test struct {
-	name string
-	run  func(box)
-}
-
 func (s suite) open(t *testing.T, c sandbox.Config) box {
 	t.Helper()
 	opened, err := s.opener.Open(t.Context(), c)
-	if err != nil {
-		t.Fatalf("Open: %v", err)
-	}
-	t.Cleanup(func() {
-		if err := opened.Close(); err != nil {
-			t.Errorf("Close: %v", err)
-		}
-	})
-	return box{t, opened}
+	b := box{t, opened}
+	b.check(err)
+	t.Cleanup(func() { b.is(opened.Close(), nil) })
+	return b
 }
 
-// shared runs tests one after another in one sandbox.
-func (s suite) shared(tests func() []test) func(*testing.T) {
-	return func(t *testing.T) {
-		b := s.open(t, s.base)
-		for _, test := range tests() {
-			b.sub(test.name, test.run)
-		}
-	}
+// inSandbox gives a group of tests one sandbox, since a container is slow to open.
+// Its subtests run in order, and each must leave the session fit for the next.
+func (s suite) inSandbox(group func(box)) func(*testing.T) {
+	return func(t *testing.T) { group(s.open(t, s.base)) }
 }
 
 func (b box) sub(name string, run func(box)) {
@@ -89,12 +79,39 @@ func (b box) sub(name string, run func(box)) {
 
 func (b box) has(guard string) bool { return slices.Contains(b.Info().Guards, guard) }
 
+func (b box) check(err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// is checks that err matches want, which may be nil.
+func (b box) is(err, want error) {
+	b.Helper()
+	if !errors.Is(err, want) {
+		b.Errorf("got the error %v, want %v", err, want)
+	}
+}
+
+func (b box) equal(got, want any, options ...cmp.Option) {
+	b.Helper()
+	if diff := cmp.Diff(want, got, options...); diff != "" {
+		b.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func (b box) contains(text, want string) {
+	b.Helper()
+	if !strings.Contains(text, want) {
+		b.Errorf("%q lacks %q", text, want)
+	}
+}
+
 func (b box) code(c sandbox.Code) sandbox.Result {
 	b.Helper()
 	r, err := b.Exec(b.Context(), c)
-	if err != nil {
-		b.Fatalf("Exec(%q): %v", c.Source, err)
-	}
+	b.check(err)
 	return r
 }
 
@@ -111,31 +128,42 @@ func (b box) value(source, want string, funcs ...sandbox.Func) {
 	}
 }
 
+// prints checks that source succeeds with the given output, and returns its notes.
+func (b box) prints(source, want string, funcs ...sandbox.Func) string {
+	b.Helper()
+	r := b.exec(source, funcs...)
+	if r.Status != sandbox.OK || r.Output != want {
+		b.Errorf("%s\ngave %+v\nwant the output %q", source, r, want)
+	}
+	return strings.Join(r.Notes, "\n")
+}
+
 // ends checks a result's status, and that its Error holds the given text.
-func (b box) ends(r sandbox.Result, status sandbox.Status, text string) {
+func (b box) ends(r sandbox.Result, status sandbox.Status, text string) sandbox.Result {
 	b.Helper()
 	if r.Status != status || !strings.Contains(r.Error, text) {
 		b.Errorf("got %+v\nwant the status %q and an error with %q", r, status, text)
 	}
+	return r
 }
 
 func (b box) command(c sandbox.Command) sandbox.Result {
 	b.Helper()
 	r, err := b.Sandbox.Run(b.Context(), c)
-	if err != nil {
-		b.Fatalf("Run(%q): %v", c.Args, err)
-	}
+	b.check(err)
 	return r
 }
 
-func sh(script string) []string { return []string{"sh", "-c", script} }
-
-func (b box) check(err error) {
+// gives checks a command's result, but for its wording and its time.
+func (b box) gives(c sandbox.Command, want sandbox.Result) {
 	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
+	b.equal(b.command(c), want, cmpopts.IgnoreFields(want, "Error", "Duration"))
 }
+
+// printed is the result of a command that succeeds.
+func printed(output string) sandbox.Result { return sandbox.Result{Status: sandbox.OK, Output: output} }
+
+func sh(script string) []string { return []string{"sh", "-c", script} }
 
 // holder is Python for a child that leaves its session and its parent, and holds
 // a lock on the file "held" for as long as it lives.

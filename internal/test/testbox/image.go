@@ -1,7 +1,6 @@
 package testbox
 
 import (
-	"archive/tar"
 	"bytes"
 	"context"
 	"crypto/rand"
@@ -20,10 +19,11 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/test/testenv"
-)
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-const manifestType = "application/vnd.oci.image.manifest.v1+json"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
 
 type object = map[string]any
 
@@ -63,14 +63,8 @@ func (b Box) DeriveAs(t testing.TB, name string, files fs.FS, env ...string) {
 	for digest, data := range img.blobs {
 		archive[file(object{"digest": digest})] = &fstest.MapFile{Data: data}
 	}
-	if err := b.Engine.Import(t.Context(), bytes.NewReader(pack(t, archive))); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := b.Engine.Remove(context.Background(), name); err != nil {
-			t.Error(err)
-		}
-	})
+	check(t, b.Engine.Import(t.Context(), bytes.NewReader(pack(t, archive))))
+	t.Cleanup(func() { check(t, b.Engine.Remove(context.Background(), name)) })
 }
 
 // Serve starts a registry on loopback that holds the test image with files laid
@@ -93,7 +87,7 @@ func ServeBehind(t testing.TB, admit func(http.ResponseWriter, *http.Request) bo
 		case name == img.base["digest"]:
 			http.ServeFile(w, r, img.basePath)
 		case ok:
-			w.Header().Set("Content-Type", manifestType)
+			w.Header().Set("Content-Type", ocispec.MediaTypeImageManifest)
 			w.Header().Set("Docker-Content-Digest", digest(data))
 			http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 		default:
@@ -108,26 +102,22 @@ func newImage(t testing.TB, files fs.FS, env []string) *image {
 	t.Helper()
 	dir := testenv.Var(t, "AGENTSMITH_TEST_IMAGE_DIR", "the test image's files")
 	img := &image{blobs: map[string][]byte{}, basePath: filepath.Join(dir, "layer.tar")}
-	var base struct {
-		RootFS struct {
-			IDs []string `json:"diff_ids"`
-		}
-	}
+	var base ocispec.Image
 	text, err := os.ReadFile(filepath.Join(dir, "config.json"))
 	check(t, err)
 	check(t, json.Unmarshal(text, &base))
 	info, err := os.Stat(img.basePath)
 	check(t, err)
 
-	const layerType = "application/vnd.oci.image.layer.v1.tar"
-	img.base = object{"mediaType": layerType, "digest": base.RootFS.IDs[0], "size": info.Size()}
-	img.layer = img.add(layerType, pack(t, files))
-	img.config = img.add("application/vnd.oci.image.config.v1+json", encode(t, object{
+	// The layers are not compressed, so the digest of each is also its id.
+	img.base = object{"mediaType": ocispec.MediaTypeImageLayer, "digest": base.RootFS.DiffIDs[0].String(), "size": info.Size()}
+	img.layer = img.add(ocispec.MediaTypeImageLayer, pack(t, files))
+	img.config = img.add(ocispec.MediaTypeImageConfig, encode(t, object{
 		"architecture": runtime.GOARCH, "os": "linux", "config": object{"Env": env}, "author": rand.Text(),
 		"rootfs": object{"type": "layers", "diff_ids": []any{img.base["digest"], img.layer["digest"]}},
 	}))
-	img.manifest = img.add(manifestType, encode(t, object{
-		"schemaVersion": 2, "mediaType": manifestType, "config": img.config, "layers": []object{img.base, img.layer},
+	img.manifest = img.add(ocispec.MediaTypeImageManifest, encode(t, object{
+		"schemaVersion": 2, "mediaType": ocispec.MediaTypeImageManifest, "config": img.config, "layers": []object{img.base, img.layer},
 	}))
 	return img
 }
@@ -139,35 +129,20 @@ func (img *image) add(mediaType string, data []byte) object {
 
 func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(data)) }
 
-// pack makes everything root's, and readable and writable as in a checkout.
+// pack returns the archive that [sandbox.CopyIn] makes of files, in which all
+// belongs to root.
 func pack(t testing.TB, files fs.FS) []byte {
-	var data bytes.Buffer
-	archive := tar.NewWriter(&data)
-	check(t, fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		info, err := entry.Info()
-		check(t, err)
-		h := &tar.Header{Name: name, Mode: int64(info.Mode().Perm() | 0o644), ModTime: time.Unix(max(info.ModTime().Unix(), 0), 0)}
-		var contents []byte
-		switch {
-		case entry.IsDir():
-			h.Typeflag, h.Mode = tar.TypeDir, h.Mode|0o111
-		case entry.Type() == fs.ModeSymlink:
-			h.Typeflag = tar.TypeSymlink
-			h.Linkname, err = fs.ReadLink(files, name)
-		default:
-			contents, err = fs.ReadFile(files, name)
-			h.Size = int64(len(contents))
-		}
-		check(t, err)
-		check(t, archive.WriteHeader(h))
-		_, err = archive.Write(contents)
-		return err
-	}))
-	check(t, archive.Close())
-	return data.Bytes()
+	var archive inputRecorder
+	check(t, sandbox.CopyIn(t.Context(), &archive, ".", files))
+	return archive.Bytes()
+}
+
+// An inputRecorder stands in for a sandbox, and keeps the input of its commands.
+type inputRecorder struct{ bytes.Buffer }
+
+func (r *inputRecorder) Run(_ context.Context, c sandbox.Command) (sandbox.Result, error) {
+	_, err := r.ReadFrom(c.Stdin)
+	return sandbox.Result{Status: sandbox.OK}, err
 }
 
 func encode(t testing.TB, value any) []byte {

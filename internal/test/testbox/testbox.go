@@ -63,7 +63,7 @@ func Rlimit(t testing.TB) Box {
 		o.Python = "/usr/bin/python3" // starts faster than a version manager's shim
 	}
 	server, err := rlimit.NewServer(t.Context(), o)
-	keep(t, server, err)
+	closeAtEnd(t, server, err)
 	return Box{Name: "rlimit", Opener: server}
 }
 
@@ -72,7 +72,7 @@ func Containerd(t testing.TB) Box {
 	t.Helper()
 	address, image := testenv.Var(t, "AGENTSMITH_TEST_CONTAINERD", "a containerd daemon"), Image(t)
 	client, err := containerd.New(t.Context(), containerd.Options{Address: address, Image: image, NoPull: true})
-	keep(t, client, err)
+	closeAtEnd(t, client, err)
 	return Box{"containerd", client, client, sandbox.Config{Image: image}}
 }
 
@@ -81,7 +81,7 @@ func Docker(t testing.TB) Box {
 	t.Helper()
 	host, image := testenv.Var(t, "AGENTSMITH_TEST_DOCKER", "a Docker engine"), Image(t)
 	client, err := docker.New(t.Context(), docker.Options{Host: host, Image: image, NoPull: true, Network: "host"})
-	keep(t, client, err)
+	closeAtEnd(t, client, err)
 	return Box{"docker", client, client, sandbox.Config{Image: image}}
 }
 
@@ -96,18 +96,13 @@ func Image(t testing.TB) string {
 func (b Box) Open(t testing.TB, c sandbox.Config) sandbox.Sandbox {
 	t.Helper()
 	box, err := b.Opener.Open(t.Context(), c)
-	keep(t, box, err)
+	closeAtEnd(t, box, err)
 	return box
 }
 
-func keep(t testing.TB, c io.Closer, err error) {
+// closeAtEnd takes the results of opening something that lasts until the test ends.
+func closeAtEnd(t testing.TB, c io.Closer, err error) {
 	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := c.Close(); err != nil {
-			t.Error(err)
-		}
-	})
+	check(t, err)
+	t.Cleanup(func() { check(t, c.Close()) })
 }

@@ -1,4 +1,4 @@
-"""Load the supervisor from standard input and run the module that the first argument names."""
+"""Load the supervisor from standard input and run the module that the last argument names."""
 
 import gc
 import marshal
@@ -10,6 +10,7 @@ if sys.hexversion < 0x03080000:
 
 
 def read(size: int) -> bytes:
+    """Read without a buffer, which would swallow the frames that follow."""
     data = b""
     while len(data) < size:
         data += os.read(0, size - len(data)) or sys.exit(1)
@@ -24,6 +25,7 @@ def load() -> None:
     else:
         parts = data.decode().split("\0")
         modules = [(n, compile(parts[2 * i + 1], "<sandbox>", "exec")) for i, n in enumerate(parts[::2])]
+    # The modules come in memory, so that nothing is put into an image or on the host's disk.
     sys.modules["_sandbox"] = type(sys)("_sandbox")
     for name, code in modules:
         module = sys.modules["_sandbox." + name] = type(sys)("_sandbox." + name)

@@ -20,7 +20,7 @@ var boot string
 var probe string
 
 // modules are loaded in this order, so each may import only those before it.
-const modules = "wire values libc procs disk loop broker handles spare allowlist report streams magics cell source functions forking worker jobs command steps watchdog serve confine launcher"
+const modules = "shims wire values libc procs disk loop broker handles spare imports report streams magics cell source functions worker jobs command steps watchdog serve confine launcher"
 
 // The programs that [Args] can start.
 const (
@@ -30,6 +30,9 @@ const (
 
 // Args returns the interpreter's arguments for running a program. The launcher
 // imports the modules to preload.
+//
+// With -I the interpreter ignores PYTHON* variables, the user's packages and the
+// working directory, where a file could pass for a standard module.
 func Args(program string, preload ...string) []string {
 	args := append([]string{"-I", "-u", "-X", "utf8", "-c", boot}, preload...)
 	return append(args, program)
@@ -46,7 +49,7 @@ func Source() []byte {
 	for name := range strings.FieldsSeq(modules) {
 		text, err := files.ReadFile("supervisor/" + name + ".py")
 		if err != nil {
-			panic(err)
+			panic(err) // a test holds the list to the embedded files
 		}
 		parts = append(parts, name, string(text))
 	}
@@ -57,6 +60,7 @@ func Source() []byte {
 // loads it many times faster than [Source].
 func Compiled(code []byte) []byte { return pack('c', code) }
 
+// pack puts the length first, so that boot.py reads no byte of the frames that follow.
 func pack(kind byte, data []byte) []byte {
 	return append(fmt.Appendf(nil, "%c%08d", kind, len(data)), data...)
 }

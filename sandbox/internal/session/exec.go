@@ -15,17 +15,20 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// unwinding is how long code may take over its finally blocks after a final function.
-const unwinding = 2 * time.Second
+// finallyTime is how long code may take over its finally blocks after a final function.
+const finallyTime = 2 * time.Second
+
+// maxNotes bounds the notes of one step, which code can forge like the rest of a report.
+const maxNotes = 8
 
 // A step is one call of Exec.
 type step struct {
-	*clock
+	*job
 	funcs    []sandbox.Func
-	finished bool
+	finished bool // a final function has returned
 }
 
-// A report is the worker's account of a step.
+// A report is the body of a Report frame: the worker's account of a step.
 type report struct {
 	Kind, Value, Error string
 	Notes              []string
@@ -33,18 +36,13 @@ type report struct {
 	Closed             []string // files, by a roll-back
 }
 
-const maxNotes = 8
-
 // breaks keeps a carriage return in a message from drawing over the traceback.
 var breaks = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Exec implements [sandbox.Executor].
 func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
-	if err := s.usable(ctx); err != nil {
-		return sandbox.Result{}, err
-	}
 	request, err := encodeStep(code)
-	if err != nil {
+	if err := cmp.Or(s.broken(), ctx.Err(), err); err != nil {
 		return sandbox.Result{}, err
 	}
 	if len(request) > maxBody {
@@ -55,40 +53,33 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 	}
 	defer s.stepping.Store(false)
 
-	j, start, limit := s.begin(), time.Now(), cmp.Or(code.Timeout, s.config.Limits.Time)
-	defer s.finish(j)
-	s.out.send(kindExec, j.id, request)
-	st := step{clock: s.newClock(ctx, j, limit), funcs: code.Funcs}
-	defer st.timer.Stop()
-	result, err := st.wait(limit)
-	_ = s.screen.Flush() // a Buffer does not fail
+	st := step{job: s.begin(ctx, kindExec, request, code.Timeout), funcs: code.Funcs}
+	defer st.finish()
+	result, err := st.wait()
+	// The supervisor sends a step's output before its Done, so all of it is here.
+	_ = s.screen.Flush() // its buffer does not fail
 	result.Output, result.Dropped = s.output.Take()
-	result.Duration = time.Since(start)
+	result.Duration = time.Since(st.start)
 	return result, err
 }
 
+// encodeStep returns the body of an Exec frame.
 func encodeStep(code sandbox.Code) ([]byte, error) {
-	type signature struct {
-		Name   string   `json:"name"`
-		Doc    string   `json:"doc"`
-		Params []string `json:"params"`
-		Final  bool     `json:"final"`
-		Source bool     `json:"source"`
-	}
-	funcs := make([]signature, len(code.Funcs))
+	funcs := make([]any, len(code.Funcs))
 	for i, f := range code.Funcs {
 		if f.Name == "" || f.Call == nil {
 			return nil, fmt.Errorf("sandbox: host function %d (%q) needs a Name and a Call", i+1, f.Name)
 		}
-		if slices.ContainsFunc(funcs[:i], func(s signature) bool { return s.Name == f.Name }) {
+		if slices.ContainsFunc(code.Funcs[:i], func(other sandbox.Func) bool { return other.Name == f.Name }) {
 			return nil, fmt.Errorf("sandbox: two host functions are named %q", f.Name)
 		}
-		funcs[i] = signature{f.Name, f.Doc, append([]string{}, f.Params...), f.Final, f.TakesSource}
+		funcs[i] = map[string]any{"name": f.Name, "doc": f.Doc, "params": f.Params, "final": f.Final, "source": f.TakesSource}
 	}
 	return json.Marshal(map[string]any{"source": code.Source, "funcs": funcs})
 }
 
-func (st *step) wait(limit time.Duration) (sandbox.Result, error) {
+// wait serves the step's calls until it is done.
+func (st *step) wait() (sandbox.Result, error) {
 	var r report
 	for {
 		f, err := st.next()
@@ -97,21 +88,24 @@ func (st *step) wait(limit time.Duration) (sandbox.Result, error) {
 		}
 		switch f.kind {
 		case kindCall:
-			st.session.out.send(kindAnswer, st.job.id, st.answer(f.body))
+			st.send(kindAnswer, st.answer(f.body))
 		case kindReport:
 			if json.Unmarshal(f.body, &r) != nil {
 				r = report{Kind: "exception", Error: "The step wrote to the sandbox's own descriptors."}
 			}
 		case kindDone:
-			return st.result(r, parseEnding(f.body), limit), st.err
+			return st.result(r, parseExit(f.body)), st.err
 		}
 	}
 }
 
-func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
-	limits := st.session.config.Limits
+// result weighs three accounts of the step, each above the next: what the host
+// saw itself, what the supervisor says, and what the worker says.
+func (st *step) result(r report, e exit) sandbox.Result {
+	limits := st.session.plan.Config.Limits
 	bound := func(text string) string {
-		if text = terminal.Render(breaks.Replace(text)); len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
+		text = terminal.Render(breaks.Replace(text))
+		if len(text) <= limits.Output+64 { // the worker has clipped it, and added a line
 			return text
 		}
 		return clip.Middle(text, limits.Output)
@@ -125,9 +119,9 @@ func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
 			clip.Line(strings.Join(r.Closed, ", "), 1000)+". Open them again. What was not flushed or committed is lost.")
 	}
 	switch {
-	case st.finished:
+	case st.finished: // nothing that the code does afterwards makes it a failure
 	case e.Reason != "":
-		result.Status, result.Error = e.explain("step", st.timedOut, limit, limits)
+		result.Status, result.Error = st.explain("step", e)
 		if r.Kind == "interrupted" && r.Error != "" {
 			result.Error += " It was at:\n" + bound(r.Error)
 		} else if r.Error != "" {
@@ -143,9 +137,11 @@ func (st *step) result(r report, e ending, limit time.Duration) sandbox.Result {
 	return result
 }
 
-// answer serves one call of a host function.
+// answer serves one Call frame, and returns the body of its Answer.
 func (st *step) answer(request []byte) []byte {
 	value, err := st.call(request)
+	// The Interrupt goes ahead of the Answer, or the code would run on and could
+	// end by itself before it was told to stop.
 	if st.ctx.Err() != nil && !st.finished {
 		st.interrupt(st.ctx.Err())
 	}
@@ -157,11 +153,12 @@ func (st *step) answer(request []byte) []byte {
 		err = errors.New("the result is larger than " + size(maxBody))
 	}
 	if err != nil {
-		body, _ = json.Marshal(map[string]any{"error": clip.Middle(err.Error(), 1<<20), "final": st.finished})
+		return encode(map[string]any{"error": clip.Middle(err.Error(), 1<<20), "final": st.finished})
 	}
 	return body
 }
 
+// call checks the request afresh, since code can write one without the worker's help.
 func (st *step) call(request []byte) (json.RawMessage, error) {
 	var call struct {
 		Name string
@@ -177,20 +174,21 @@ func (st *step) call(request []byte) (json.RawMessage, error) {
 	if i < 0 {
 		return nil, fmt.Errorf("%s is not available in this step", clip.Line(call.Name, 100))
 	}
+	left := time.Until(st.due) // time in a host function does not count
 	value, err := st.invoke(st.funcs[i], call.Args)
 	if err == nil && st.funcs[i].Final {
-		st.finished = true
-		st.set(unwinding)
+		st.finished, left = true, finallyTime
 	}
+	st.allow(left)
 	if len(value) == 0 {
-		value = nil
+		value = nil // which is null, where an empty message is no JSON at all
 	}
 	return value, err
 }
 
-// invoke runs f off the step's clock, until the step's context or the sandbox ends.
+// invoke runs f until the step's context or the sandbox ends. The code chooses
+// f's arguments, so a panic must not end the host program.
 func (st *step) invoke(f sandbox.Func, args json.RawMessage) (value json.RawMessage, err error) {
-	defer st.pause()()
 	ctx, cancel := context.WithCancel(st.ctx)
 	defer cancel()
 	defer context.AfterFunc(st.session.life, cancel)()

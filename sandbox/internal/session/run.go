@@ -12,44 +12,46 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // Run implements [sandbox.Commander].
 func (s *Session) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
-	if err := s.usable(ctx); err != nil {
+	if err := cmp.Or(s.broken(), ctx.Err(), checkEnv(cmd.Env)); err != nil {
 		return sandbox.Result{}, err
 	}
 	if len(cmd.Args) == 0 {
 		return sandbox.Result{}, errors.New("sandbox: the command has no Args")
-	}
-	if err := checkEnv(cmd.Env); err != nil {
-		return sandbox.Result{}, err
 	}
 	request, refusal := s.encodeCommand(cmd)
 	if refusal != "" { // as often the model's doing as the caller's
 		return sandbox.Result{Status: sandbox.Failed, ExitCode: 126, Error: refusal}, nil
 	}
 
-	j, start, limit := s.begin(), time.Now(), cmp.Or(cmd.Timeout, s.config.Limits.Time)
-	defer s.finish(j)
-	s.out.send(kindRun, j.id, request)
 	running, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	j := s.begin(running, kindRun, request, cmd.Timeout)
+	defer j.finish()
 	if cmd.Stdin != nil {
-		go s.feed(running, cancel, j, cmd.Stdin)
+		go j.feed(cmd.Stdin, cancel)
 	}
-	c := s.newClock(running, j, limit)
-	defer c.timer.Stop()
-	result, err := s.collect(c, cmd, limit)
+	stdout, stderr := clip.Ends(s.plan.Config.Limits.Output), clip.Ends(s.plan.Config.Limits.Output)
+	result, err := j.collect(cmp.Or(cmd.Stdout, io.Writer(stdout)), stderr, cmd.Render)
 	if err != nil && ctx.Err() == nil && running.Err() != nil {
-		err = context.Cause(running)
+		err = context.Cause(running) // the input could not be read
 	}
-	result.Duration = time.Since(start)
+	var dropped int64
+	result.Output, result.Dropped = stdout.Take()
+	result.Stderr, dropped = stderr.Take()
+	result.Dropped += dropped
+	result.Duration = time.Since(j.start)
 	return result, err
 }
 
+// encodeCommand returns the body of a Run frame, or else why there can be none.
+// It is not JSON, since arguments and paths need not be UTF-8.
 func (s *Session) encodeCommand(cmd sandbox.Command) (request []byte, refusal string) {
 	options, dir := "", cmd.Dir
 	if cmd.Merge {
@@ -59,9 +61,9 @@ func (s *Session) encodeCommand(cmd sandbox.Command) (request []byte, refusal st
 		options += "i"
 	}
 	if !path.IsAbs(dir) {
-		dir = path.Join(s.info.Workspace, dir)
+		dir = path.Join(s.plan.Info.Workspace, dir)
 	}
-	fields := slices.Concat([]string{options, dir, strconv.Itoa(len(cmd.Args))}, cmd.Args, s.config.CommandEnv, cmd.Env)
+	fields := slices.Concat([]string{options, dir, strconv.Itoa(len(cmd.Args))}, cmd.Args, s.plan.Config.CommandEnv, cmd.Env)
 	text := strings.Join(fields, "\x00")
 	if strings.Count(text, "\x00") >= len(fields) {
 		return nil, "The command contains a NUL byte."
@@ -73,20 +75,21 @@ func (s *Session) encodeCommand(cmd sandbox.Command) (request []byte, refusal st
 }
 
 // feed sends a command's input, each chunk once the one before has been taken.
-// It outlives the command only while it is blocked in Read.
-func (s *Session) feed(running context.Context, fail context.CancelCauseFunc, j *job, stdin io.Reader) {
+// It outlives the command only while it is blocked in Read. It has a goroutine of
+// its own, so it touches only the fields that never change.
+func (j *job) feed(stdin io.Reader, fail context.CancelCauseFunc) {
 	chunk := make([]byte, chunkSize)
-	for running.Err() == nil {
+	for j.ctx.Err() == nil {
 		n, err := stdin.Read(chunk)
 		if n > 0 {
-			s.out.send(kindStdin, j.id, chunk[:n])
+			j.send(kindStdin, chunk[:n])
 			select {
 			case <-j.acks:
-			case <-running.Done():
+			case <-j.ctx.Done():
 			}
 		}
 		if err == io.EOF {
-			s.out.send(kindStdin, j.id, nil)
+			j.send(kindStdin, nil)
 			return
 		}
 		if err != nil {
@@ -95,51 +98,43 @@ func (s *Session) feed(running context.Context, fail context.CancelCauseFunc, j 
 	}
 }
 
-func (s *Session) collect(c *clock, cmd sandbox.Command, limit time.Duration) (result sandbox.Result, err error) {
-	stdout, stderr := Buffer{Limit: s.config.Limits.Output}, Buffer{Limit: s.config.Limits.Output}
-	defer func() {
-		var dropped int64
-		result.Output, result.Dropped = stdout.Take()
-		result.Stderr, dropped = stderr.Take()
-		result.Dropped += dropped
-	}()
-	sink, errSink := cmd.Stdout, io.Writer(&stderr)
-	if sink == nil {
-		sink = &stdout
-	}
-	if cmd.Render {
-		screen, errScreen := terminal.NewWriter(sink), terminal.NewWriter(errSink)
-		sink, errSink = screen, errScreen
+// collect copies a command's output until it is done.
+func (j *job) collect(stdout, stderr io.Writer, render bool) (_ sandbox.Result, err error) {
+	if render {
+		screen, errScreen := terminal.NewWriter(stdout), terminal.NewWriter(stderr)
+		stdout, stderr = screen, errScreen
 		defer func() { err = cmp.Or(err, screen.Flush(), errScreen.Flush()) }()
 	}
-	var sinkErr error
+	var writeErr error
 	for {
-		f, err := c.next()
+		f, err := j.next()
 		if err != nil {
 			return sandbox.Result{Status: sandbox.Killed}, err
 		}
 		switch {
 		case f.kind == kindDone:
-			return s.commandResult(parseEnding(f.body), c.timedOut, limit), cmp.Or(sinkErr, c.err)
+			return j.commandResult(parseExit(f.body)), cmp.Or(writeErr, j.err)
 		case f.kind == kindStderr:
-			_, _ = errSink.Write(f.body)
-		case sinkErr == nil:
-			if _, sinkErr = sink.Write(f.body); sinkErr != nil {
-				c.interrupt(sinkErr)
+			_, _ = stderr.Write(f.body) // its buffer does not fail
+		case writeErr == nil:
+			_, writeErr = stdout.Write(f.body)
+			if writeErr != nil {
+				j.interrupt(writeErr)
 			}
 		}
-		s.out.send(kindAck, c.job.id, nil)
+		// The Ack follows the write, so that a slow writer slows the program.
+		j.send(kindAck, nil)
 	}
 }
 
-func (s *Session) commandResult(e ending, timedOut bool, limit time.Duration) sandbox.Result {
+func (j *job) commandResult(e exit) sandbox.Result {
 	result := sandbox.Result{Status: sandbox.OK, ExitCode: e.Code}
 	if e.Code < 0 {
-		result.ExitCode = 128 - e.Code
+		result.ExitCode = 128 - e.Code // as a shell reports a signal
 	}
 	switch {
 	case e.Reason != "":
-		result.Status, result.Error = e.explain("command", timedOut, limit, s.config.Limits)
+		result.Status, result.Error = j.explain("command", e)
 	case e.Code < 0:
 		result.Status, result.Error = sandbox.Killed, "The command was killed by "+signalName(-e.Code)+"."
 	case e.Code > 0:

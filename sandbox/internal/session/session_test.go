@@ -4,43 +4,17 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/synctest"
-	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 func Example() {
-	b := Buffer{Limit: 8}
-	fmt.Fprint(&b, "head, much more, tail")
-	fmt.Println(b.String())
-	// Output:
-	// head
-	// [... 13 bytes left out ...]
-	// tail
-}
-
-func TestBufferIgnoresHowWritesAreCut(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 2000 {
-		text := strings.Repeat("aé世😀", random.IntN(20))
-		whole, pieces := Buffer{Limit: 1 + random.IntN(100)}, Buffer{}
-		pieces.Limit = whole.Limit
-		fmt.Fprint(&whole, text)
-		for rest := text; rest != ""; {
-			n := 1 + random.IntN(len(rest))
-			fmt.Fprint(&pieces, rest[:n])
-			rest = rest[n:]
-		}
-		got, dropped := pieces.Take()
-		kept := len(text) - int(dropped)
-		if got != whole.String() || !utf8.ValidString(got) || kept > whole.Limit || dropped == 0 && got != text {
-			t.Fatalf("limit %d: %q became %q, with %d dropped", whole.Limit, text, got, dropped)
-		}
-	}
+	// The end of the second job, as the supervisor would send it.
+	fmt.Printf("%q\n", frame{kindDone, 2, []byte(`{"code":0}`)}.appendTo(nil))
+	// Output: "D\x00\x00\x00\x02\x00\x00\x00\n{\"code\":0}"
 }
 
 // scripted starts a session whose supervisor greets, writes rest, and then neither reads nor writes.
@@ -55,7 +29,7 @@ func scripted(t *testing.T, rest []byte) (*Session, error) {
 			unread.Close()
 			return silent.Close()
 		},
-	}, c, sandbox.Info{}, Layout{})
+	}, NewPlan(c, "scripted"))
 }
 
 func TestSilentSupervisorIsGivenUp(t *testing.T) {

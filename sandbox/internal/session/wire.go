@@ -1,13 +1,18 @@
 package session
 
 import (
+	"bufio"
 	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-	"sync"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
-// The kinds of frame, as in the supervisor's wire.py.
+// The kinds of frame. The package comment describes them, and the supervisor's
+// wire.py has the same constants.
 const (
 	kindSpec      = 'S'
 	kindExec      = 'X'
@@ -27,8 +32,13 @@ const (
 
 const (
 	headerSize = 9
-	maxBody    = 32 << 20
-	chunkSize  = 64 << 10
+	// maxBody bounds what one header can make the reader allocate.
+	maxBody = 32 << 20
+	// chunkSize is what a pipe holds by default.
+	chunkSize = 64 << 10
+	// backlog exceeds the frames that an honest supervisor sends for one job
+	// unacknowledged: a window of eight, what the pipes held at the end, and Done.
+	backlog = 32
 )
 
 type frame struct {
@@ -49,6 +59,7 @@ func readFrame(r io.Reader) (frame, error) {
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return frame{}, err
 	}
+	// Plain text, such as a start-up message of an image's, reads as a huge size.
 	size := binary.BigEndian.Uint32(header[5:])
 	if size > maxBody || header[0] < 'A' || header[0] > 'Z' {
 		return frame{}, fmt.Errorf("unexpected output %q", header)
@@ -58,50 +69,77 @@ func readFrame(r io.Reader) (frame, error) {
 	return f, err
 }
 
-// An outbox writes in the background, so that a supervisor that has stopped
+// encode returns the JSON of a body that is made of plain values.
+func encode(body any) []byte {
+	data, _ := json.Marshal(body) // plain values do not fail
+	return data
+}
+
+// send queues a frame and never waits, so that a supervisor that has stopped
 // reading cannot keep a caller from its deadline.
-type outbox struct {
-	w       io.Writer
-	mu      sync.Mutex
-	pending []byte
-	writing bool
-	idle    sync.WaitGroup
-	closed  bool
+func (s *Session) send(f frame) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unsent = f.appendTo(s.unsent)
+	notify(s.wake)
 }
 
-func (o *outbox) send(kind byte, job uint32, body []byte) {
-	o.write(frame{kind, job, body}.appendTo(nil))
-}
-
-func (o *outbox) write(data []byte) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.closed {
-		return
-	}
-	o.pending = append(o.pending, data...)
-	if !o.writing {
-		o.writing = true
-		o.idle.Go(o.flush)
+// notify leaves a signal in c, unless one is waiting there already.
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 
-func (o *outbox) flush() {
+// transmit writes what is queued, and drops what is left when the session ends.
+func (s *Session) transmit() {
 	for {
-		o.mu.Lock()
-		data := o.pending
-		o.pending, o.writing = nil, len(data) > 0
-		o.mu.Unlock()
-		if len(data) == 0 {
+		select {
+		case <-s.life.Done():
 			return
+		case <-s.wake:
 		}
-		_, _ = o.w.Write(data) // the reader sees a broken connection too
+		s.mu.Lock()
+		data := s.unsent
+		s.unsent = nil
+		s.mu.Unlock()
+		_, _ = s.transport.In.Write(data) // receive sees a broken connection too
 	}
 }
 
-// close drops what is unwritten.
-func (o *outbox) close() {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.pending, o.closed = nil, true
+// receive delivers frames until one is wrong or the output ends, which ends the
+// session. It then drains the output, so that the supervisor is not held up in a
+// write and the end of the output can tell that the sandbox has gone.
+func (s *Session) receive(ended chan<- struct{}) {
+	defer close(ended)
+	r := bufio.NewReaderSize(s.transport.Out, 16<<10)
+	for s.life.Err() == nil {
+		if f, err := readFrame(r); err != nil {
+			s.end(fmt.Errorf("the supervisor has stopped (%w)", err))
+		} else {
+			s.deliver(f)
+		}
+	}
+	_, _ = io.Copy(io.Discard, r)
+}
+
+// deliver never waits for a job, so that a slow one cannot hold up the others.
+func (s *Session) deliver(f frame) {
+	s.mu.Lock()
+	j := s.jobs[f.job]
+	s.mu.Unlock()
+	switch {
+	case f.kind == kindFailed:
+		s.end(errors.New(clip.Middle(string(f.body), 2000)))
+	case f.kind == kindOutput && f.job == 0:
+		_, _ = s.screen.Write(f.body) // its buffer does not fail
+	case j == nil: // its caller has returned
+	case f.kind == kindAck:
+		notify(j.acks)
+	case len(j.frames) == backlog:
+		s.end(errors.New("the supervisor sent more than was asked for"))
+	default:
+		j.frames <- f
+	}
 }

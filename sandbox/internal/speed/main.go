@@ -6,12 +6,20 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -29,30 +37,30 @@ func main() {
 	isolation := flag.String("isolation", "", "namespaces or landlock; by default the better that works")
 	flag.Parse()
 	options := rlimit.Options{Python: *python, Isolation: rlimit.Isolation(*isolation)}
-	first := firstResult(options)()
+	first := opening(options, "x=1")()
 	server := must(rlimit.NewServer(context.Background(), options))
 	defer server.Close()
 	idle := idleMemory(server, 200)
-	peers := startPeers(*python)
-	defer peers.close()
+	versions, peer, stop := startPeers(*python)
+	defer stop()
 	box := open(server)
-	fmt.Printf("%s; guards %v\n\n| What | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|\n", peers.versions, box.Info().Guards)
+	fmt.Printf("%s; guards %v\n\n| What | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|\n", versions, box.Info().Guards)
 
 	bare := timed(func() { check(exec.Command(*python, "-I", "-c", "pass").Run()) })
-	t := race(101, bare, firstResult(options), opening(server), firstResult(server))
+	t := race(101, bare, opening(options, "x=1"), opening(server), opening(server, "x=1"))
 	within("cold open to first result", t[1], "bare Python", t[0], "at most 2×")
 	within("the same, first time in a process (one sample)", first, "bare Python", t[0], "")
 	within("open from the fork server", t[2], "bare Python", t[0], "at most 0.6×")
 	within("the same, to first result", t[3], "bare Python", t[0], "")
-	t = race(7, firstResult(options), peers.run("cold ipykernel", "x=1"))
+	t = race(7, opening(options, "x=1"), peer("cold ipykernel", "x=1"))
 	faster("cold open to first result", t[0], "ipykernel", t[1], "20× faster")
 
-	t = race(15, batch(step(box, "x=1")), batch(peers.run("ipykernel", "x=1")), batch(peers.run("smolagents", "x=1")))
+	t = race(15, batch(step(box, "x=1")), batch(peer("ipykernel", "x=1")), batch(peer("smolagents", "x=1")))
 	faster("a step `x=1`, roll-back on", t[0], "ipykernel", t[1], "4× faster")
 	within("a step `x=1`, roll-back on", t[0], "smolagents, in process", t[2], "")
-	t = race(31, step(box, loop), peers.run("plain", loop))
+	t = race(31, step(box, loop), peer("plain", loop))
 	within("a CPU-bound loop", t[0], "plain CPython", t[1], "at most 1.1×")
-	t = race(3, step(box, loop), peers.run("smolagents", loop))
+	t = race(3, step(box, loop), peer("smolagents", loop))
 	faster("a CPU-bound loop", t[0], "smolagents", t[1], "")
 	fmt.Printf("| 200 idle sandboxes, each after two steps | %s | | | at most 6 MiB |\n", idle)
 }
@@ -69,6 +77,7 @@ func row(what string, ours time.Duration, peer string, theirs time.Duration, rat
 	fmt.Printf("| %s | %.2f ms | %s, %.2f ms | %s | %s |\n", what, 1000*ours.Seconds(), peer, 1000*theirs.Seconds(), ratio, target)
 }
 
+// race lets the contenders take turns, and returns the median of each.
 func race(rounds int, contenders ...contender) []time.Duration {
 	times := make([][]time.Duration, len(contenders))
 	for range rounds {
@@ -116,21 +125,70 @@ func step(box sandbox.Sandbox, source string) contender {
 	})
 }
 
-func opening(opener sandbox.Opener) contender { return lifetime(opener, func(sandbox.Sandbox) {}) }
-
-func firstResult(opener sandbox.Opener) contender {
-	return lifetime(opener, func(box sandbox.Sandbox) { step(box, "x=1")() })
-}
-
-// lifetime times opening and using a sandbox, but not closing it.
-func lifetime(opener sandbox.Opener, use func(sandbox.Sandbox)) contender {
+// opening times the opening of a sandbox and the given steps, but not its closing.
+func opening(opener sandbox.Opener, steps ...string) contender {
 	return func() time.Duration {
 		start := time.Now()
 		box := open(opener)
-		use(box)
 		defer func() { check(box.Close()) }()
+		for _, source := range steps {
+			step(box, source)()
+		}
 		return time.Since(start)
 	}
+}
+
+//go:embed peers.py
+var peersScript string
+
+// startPeers starts a Python process that times the other executors from the
+// inside, so that talking to it costs them nothing.
+func startPeers(python string) (versions string, peer func(name, code string) contender, stop func()) {
+	cmd := exec.Command(python, "-I", "-c", peersScript)
+	cmd.Stderr = os.Stderr
+	in, out := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
+	check(cmd.Start())
+	peer = func(name, code string) contender {
+		return func() (elapsed time.Duration) {
+			check(json.NewEncoder(in).Encode([]string{name, code}))
+			must(fmt.Fscanln(out, &elapsed))
+			return elapsed
+		}
+	}
+	return strings.TrimSpace(must(out.ReadString('\n'))), peer, func() { check(errors.Join(in.Close(), cmd.Wait())) }
+}
+
+// idleMemory returns the proportional set size, for each sandbox, of all
+// this program's descendants, the fork server among them.
+func idleMemory(opener sandbox.Opener, count int) string {
+	for range count {
+		box := open(opener)
+		defer box.Close()
+		step(box, "x=1")()
+		step(box, "y=2")()
+	}
+	time.Sleep(2 * time.Second) // until each watchdog has had a look
+	children := map[int][]int{}
+	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
+		parent := field(path+"/status", "PPid:")
+		children[parent] = append(children[parent], must(strconv.Atoi(filepath.Base(path))))
+	}
+	kib := 0
+	for pending := children[os.Getpid()]; len(pending) > 0; pending = append(pending[1:], children[pending[0]]...) {
+		size := field(fmt.Sprintf("/proc/%d/smaps_rollup", pending[0]), "Pss:")
+		if size == 0 {
+			return "not measured: needs root" // a supervisor hides its memory
+		}
+		kib += size
+	}
+	return fmt.Sprintf("%.2f MiB PSS each", float64(kib)/1024/float64(count))
+}
+
+func field(path, name string) (value int) {
+	text, _ := os.ReadFile(path)
+	_, rest, _ := strings.Cut(string(text), "\n"+name)
+	_, _ = fmt.Sscan(rest, &value)
+	return value
 }
 
 func check(err error) {

@@ -1,8 +1,8 @@
-"""Times the peers. Each line of input is a JSON list of a peer and code; each line of output is seconds."""
+"""Times the peers. Each line of input is a JSON list of a peer and code; each line of output is nanoseconds."""
 
 from __future__ import annotations
 
-import importlib
+import contextlib
 import importlib.metadata
 import json
 import subprocess
@@ -14,46 +14,34 @@ start_kernel: Any = importlib.import_module("jupyter_client.manager").start_new_
 Smolagents: Any = importlib.import_module("smolagents.local_python_executor").LocalPythonExecutor
 
 
-def timed(action: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    action()
-    return time.perf_counter() - start
-
-
-def run_in_kernel(client: Any, code: str) -> None:
-    assert client.execute_interactive(code, timeout=120)["content"]["status"] == "ok"
-
-
-def cold_kernel(code: str) -> float:
-    start = time.perf_counter()
+def new_kernel(stack: contextlib.ExitStack) -> Callable[[str], None]:
+    """Start a kernel that lasts as long as stack, and return the function that runs code in it."""
     manager, client = start_kernel(stderr=subprocess.DEVNULL)
-    run_in_kernel(client, code)
-    seconds = time.perf_counter() - start
-    client.stop_channels()
-    manager.shutdown_kernel(now=True)
-    return seconds
+    stack.callback(manager.shutdown_kernel, now=True)
+    stack.callback(client.stop_channels)
+
+    def run(code: str) -> None:
+        assert client.execute_interactive(code, timeout=120)["content"]["status"] == "ok"
+
+    return run
 
 
-def main() -> None:
-    manager, client = start_kernel(stderr=subprocess.DEVNULL)
+def main(stack: contextlib.ExitStack) -> None:
     smolagents = Smolagents([])
     smolagents.send_tools({})
-    peers: dict[str, Callable[[str], float]] = {
-        "cold ipykernel": cold_kernel,
-        "ipykernel": lambda code: timed(lambda: run_in_kernel(client, code)),
-        "smolagents": lambda code: timed(lambda: smolagents(code)),
-        "plain": lambda code: timed(lambda: exec(code, {})),
-    }
+    peers = {"ipykernel": new_kernel(stack), "smolagents": smolagents, "plain": lambda code: exec(code, {})}
     versions = [f"{name} {importlib.metadata.version(name)}" for name in ("ipykernel", "smolagents")]
     print(f"Python {sys.version.split()[0]}", *versions, sep=", ", flush=True)
-    try:
-        for line in sys.stdin:
-            peer, code = json.loads(line)
-            print(peers[peer](code), flush=True)
-    finally:
-        client.stop_channels()
-        manager.shutdown_kernel(now=True)
+    for peer, code in map(json.loads, sys.stdin):
+        # A cold kernel is stopped off the clock, but before the next contender starts.
+        with contextlib.ExitStack() as cold:
+            start = time.perf_counter_ns()
+            run = new_kernel(cold) if peer == "cold ipykernel" else peers[peer]
+            run(code)
+            elapsed = time.perf_counter_ns() - start
+        print(elapsed, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with contextlib.ExitStack() as kernels:
+        main(kernels)

@@ -15,11 +15,9 @@ import stat
 import struct
 
 from . import libc, loop, procs
+from .shims import Any, suppress
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
+# SECCOMP_IOCTL_NOTIF_RECV, _SEND and _ID_VALID, and the flag that lets a call go on.
 _RECEIVE, _SEND, _STILL_WAITING, _CONTINUE = 0xC0502100, 0xC0182101, 0x40082102, 1
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = -100, 0x100, 0x1000
 _PATH_MAX = 4096
@@ -44,6 +42,7 @@ _PARAMETERS = {
 class Broker:
     def __init__(self, policy: dict[str, Any], events: loop.Loop, tree: procs.Tree) -> None:
         self.policy, self.loop, self.tree = policy, events, tree
+        # The child that installs a filter gets its listener, and passes it through here.
         self.inbox, self.outbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         events.watch(self.inbox.fileno(), self._adopt)
 
@@ -51,7 +50,7 @@ class Broker:
         """Put this child of the supervisor under the filter, and hand the supervisor its listener."""
         listener = libc.install_filter(self.policy["filter"], self.policy["seccomp"], self.policy["flags"])
         self.outbox.sendmsg([b"."], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener))])
-        os.close(listener)
+        os.close(listener)  # with it, the code could answer its own calls
 
     def _adopt(self) -> None:
         for _, _, data in self.inbox.recvmsg(1, socket.CMSG_SPACE(4))[1]:
@@ -59,20 +58,19 @@ class Broker:
             self.loop.watch(listener, lambda listener=listener: self._serve(listener))  # type: ignore[misc]
 
     def _serve(self, listener: int) -> None:
+        # The loop does not say which event woke it, and a receive with no call waiting would block.
         state = select.poll()
         state.register(listener, select.POLLIN)
         events = sum(event for _, event in state.poll(0))
         if events & select.POLLIN:
-            try:
+            with suppress(OSError):  # the caller was killed or interrupted meanwhile
                 self._answer(listener)
-            except OSError:
-                pass  # the caller was killed or interrupted meanwhile
         elif events & select.POLLHUP:  # the last process under this filter has gone
             self.loop.forget(listener)
             os.close(listener)
 
     def _answer(self, listener: int) -> None:
-        request = bytearray(80)
+        request = bytearray(80)  # a struct seccomp_notif, which must start as zeros
         fcntl.ioctl(listener, _RECEIVE, request)
         key, thread, _, number, _, _, *args = struct.unpack("QIIiIQ6Q", request)
         name, error, flags = self.policy["calls"][str(number)], 0, 0
@@ -84,9 +82,11 @@ class Broker:
                 flags = _CONTINUE
         except OSError as failure:
             error = failure.errno or errno.EPERM
+        # A struct seccomp_notif_resp: the key, the call's result, its error negated, and flags.
         fcntl.ioctl(listener, _SEND, struct.pack("QqiI", key, 0, -error, flags))
 
     def _change(self, call: _Call, listener: int, key: int) -> None:
+        """Check and change one open file, which no renaming can swap for another in between."""
         fd = call.open_file()
         try:
             times = call.read_times()
@@ -98,6 +98,7 @@ class Broker:
             os.close(fd)
 
     def _owns(self, fd: int) -> bool:
+        """Report whether a file lies where the sandbox may write, or has no name, as a temporary one."""
         info, path = os.fstat(fd), os.readlink(f"/proc/self/fd/{fd}")
         if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
             return True
@@ -107,11 +108,11 @@ class Broker:
     def _check_signal(self, pid: int) -> None:
         """Fail unless pid is the sandbox's. The caller's own group, 0, is: each job has a session of its own."""
         me = os.getpid()
-        if pid == -1 or abs(pid) == me:
+        if pid == -1 or abs(pid) == me:  # -1 is every process, and other negative ids are groups
             raise OSError(errno.EPERM, "not the code's")
         if pid < 0 and all(process.group != -pid for process in self.tree.scan().values()):
             raise OSError(errno.ESRCH, "no such group in the sandbox")
-        while pid > 0 and pid != me:
+        while pid > 0 and pid != me:  # orphans stay below the supervisor, which is their subreaper
             status = procs.read(f"/proc/{pid}/stat")
             if not status:
                 raise OSError(errno.ESRCH, "no such process")
@@ -128,13 +129,11 @@ class _Call:
         self.args = dict(zip(_PARAMETERS[name].split(), args))
 
     def _read(self, address: int, size: int) -> bytes:
-        fd = os.open(self.proc + b"mem", os.O_RDONLY)
-        try:
-            return os.pread(fd, size, address)
-        except (OSError, OverflowError):
-            raise OSError(errno.EFAULT, "bad address") from None
-        finally:
-            os.close(fd)
+        with open(self.proc + b"mem", "rb", 0) as memory:
+            try:
+                return os.pread(memory.fileno(), size, address)
+            except (OSError, OverflowError):
+                raise OSError(errno.EFAULT, "bad address") from None
 
     def open_file(self) -> int:
         """Find the file as the thread would."""
@@ -147,6 +146,7 @@ class _Call:
             raise OSError(errno.ENAMETOOLONG, "path too long")
         if not path and flags & _AT_EMPTY_PATH:
             return os.open(start, os.O_PATH)
+        # Opened here, these would name the supervisor's own files.
         for own, meant in (b"/proc/self/", b""), (b"/proc/thread-self/", b""), (b"/dev/fd/", b"fd/"):
             if path.startswith(own):
                 path = self.proc + meant + path[len(own) :]
@@ -154,6 +154,7 @@ class _Call:
         return os.open(path and os.path.join(start, path), os.O_PATH | follow)
 
     def read_times(self) -> bytes | None:
+        """Copy the two times, or return None for the present. They are passed on to the same call as they are."""
         address, size = self.args.get("times"), 16 if self.name == "utime" else 32
         return self._read(address, size).ljust(size, b"\0") if address else None
 
@@ -165,7 +166,7 @@ class _Call:
             os.chmod(path, args["mode"] & 0o7777)
         elif "user" in args:
             os.chown(path, *(-1 if _signed(args[who]) == -1 else args[who] & 0xFFFFFFFF for who in ("user", "group")))
-        elif "fd" in args:
+        elif "fd" in args:  # the calls on times
             libc.call("syscall", self.number, _AT_FDCWD, path, times, 0)
         else:
             libc.call("syscall", self.number, path, times)

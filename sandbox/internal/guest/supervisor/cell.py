@@ -6,11 +6,7 @@ import ast
 import os
 
 from . import magics
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import CodeType
-    from typing import Any, Callable
+from .shims import Any, Callable, CodeType
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
@@ -21,6 +17,7 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
     suspects = [func for func in funcs if _may_bind(source, func["name"])]
     if head and line[0].isalpha() and "\r" not in source and not suspects:
         try:  # the usual case, at half the cost of going through a syntax tree
+            # The line breaks give the last line its number.
             last = _compile("\n" * (head.count("\n") + 1) + line, name, "eval")
             return [_compile(head + "\n", name, "exec"), last]
         except SyntaxError:
@@ -36,23 +33,24 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
 
 
 def _compile(source: Any, name: str, mode: str, flags: int = 0) -> Any:
-    return compile(source, name, mode, _AWAIT | flags, dont_inherit=True)
+    return compile(source, name, mode, _AWAIT | flags, dont_inherit=True)  # or steps would get our __future__
 
 
 def parse(source: str, name: str, note: Callable[[str], None]) -> tuple[str, Any]:
     """Return source as Python, and its tree. Python itself points out IPython's lines, so no string is touched."""
-    source = magics.whole(source.replace("\r\n", "\n"), note)
+    source = magics.replace_cell(source.replace("\r\n", "\n"), note)
     while True:
         try:
             return source, _compile(source, name, "exec", ast.PyCF_ONLY_AST)
         except SyntaxError as error:
-            mended = magics.mend(source, error.lineno or 0, note)
-            if mended is None:
+            python = magics.replace_line(source, error.lineno or 0, note)
+            if python is None:
                 raise
-            source = mended
+            source = python
 
 
 def _may_bind(source: str, name: str) -> bool:
+    """A cheap test that spares most steps a syntax tree."""
     return name in source and (f"def {name}" in source or f"{name} =" in source)
 
 
@@ -71,6 +69,7 @@ def _is_copy(node: ast.stmt, func: dict[str, Any], note: Callable[[str], None]) 
 
 
 def _is_filler(statement: ast.stmt) -> bool:
+    """Report whether a statement computes nothing, as in the body of a stub."""
     if isinstance(statement, (ast.Expr, ast.Return)):
         return not any(isinstance(part, (ast.Call, ast.BinOp)) for part in ast.walk(statement))
     return isinstance(statement, (ast.Pass, ast.Raise))

@@ -7,62 +7,53 @@ import signal
 
 from . import jobs, loop, procs, wire
 
-_WINDOW = 8  # chunks of output that the host has yet to take
-_PIPE_MAX = 1 << 20
+# Chunks of output that the host has yet to take. Beyond that the pipes are not read, so the program waits, and the
+# supervisor's one line to the host stays free for other jobs.
+_WINDOW = 8
 
 
 class Command(jobs.Job):
-    def __init__(self, pool: jobs.Jobs, number: int, body: bytes) -> None:
+    def __init__(self, pool: jobs.Pool, number: int, body: bytes) -> None:
         """The body holds, between NUL bytes: options, directory, number of arguments, arguments, environment."""
-        self.pool, self.number, self.started = pool, number, procs.now()
-        self.reason = ""
+        super().__init__(pool)
+        self.begin(number)
         self.unacknowledged = 0
         options, folder, count, *rest = body.split(b"\0")
         args, env = rest[: int(count)], rest[int(count) :]
 
         stdin, feed = os.pipe()
-        self.input = loop.Outbox(pool.loop, feed, lambda: pool.send(wire.ACK, number))
-        if b"i" not in options:
+        self.input = loop.Outbox(pool.loop, feed, lambda: wire.send(wire.HOST, wire.ACK, number))
+        if b"i" not in options:  # some programs behave otherwise at an empty pipe than at /dev/null
             self.input.close()
             os.close(stdin)
             stdin = os.open(os.devnull, os.O_RDONLY)
-        pipes = {kind: os.pipe() for kind in ([wire.OUTPUT] if b"m" in options else [wire.OUTPUT, wire.STDERR])}
+        # Merged streams share one pipe, which alone keeps their order.
+        pipes = {kind: loop.pipe() for kind in ([wire.OUTPUT] if b"m" in options else [wire.OUTPUT, wire.STDERR])}
         self.outputs = {read: kind for kind, (read, _) in pipes.items()}
         ends = [write for _, write in pipes.values()]
-        for fd in self.outputs:
-            os.set_blocking(fd, False)
         self._listen()
         try:
-            self.pid = pool.fork(self, (stdin, ends[0], ends[-1]), (), lambda: _exec(folder, args, env))
-            pool.waiting[self.pid] = self._ended
+            self.pid = pool.fork((stdin, ends[0], ends[-1]), (), lambda: _exec(folder, args, env))
+            pool.adopt(self.pid, self, self._ended)
         except OSError:
             self.reason = "processes"
             self._ended(126)
         for fd in (stdin, *ends):
             os.close(fd)
 
-    def feed(self, data: bytes) -> None:
-        if data and self.input.fd >= 0:
-            self.input.put(data)
-        else:
+    def handle(self, kind: bytes, body: bytes) -> None:
+        if kind == wire.STDIN and body and self.input.fd >= 0:
+            self.input.put(body)
+        elif kind == wire.STDIN:
             self.input.close()
-
-    def acknowledge(self) -> None:
-        self.unacknowledged -= 1
-        if self.unacknowledged == _WINDOW - 1:
-            self._listen()
-
-    def interrupt(self) -> None:
-        self.reason = self.reason or "interrupted"
-        procs.kill(-self.pid, signal.SIGTERM)
-        self.pool.loop.after(jobs.GRACE, self._kill)
-
-    def abort(self, reason: str) -> None:
-        self.reason = self.reason or reason
-        self._kill()
-
-    def _kill(self) -> None:
-        self.pool.end(self)
+        elif kind == wire.ACK:
+            self.unacknowledged -= 1
+            if self.unacknowledged == _WINDOW - 1:
+                self._listen()
+        elif kind == wire.INTERRUPT:
+            self.reason = self.reason or "interrupted"
+            procs.kill(-self.pid, signal.SIGTERM)
+            self.pool.loop.after(jobs.GRACE, self.kill)
 
     def _listen(self) -> None:
         for fd in self.outputs:
@@ -75,7 +66,7 @@ class Command(jobs.Job):
             del self.outputs[fd]
             os.close(fd)
         elif data and self.number:  # what a background process writes later is read and dropped
-            self.pool.send(self.outputs[fd], self.number, data)
+            wire.send(wire.HOST, self.outputs[fd], self.number, data)
             self.unacknowledged += 1
             if self.unacknowledged >= _WINDOW:
                 for other in self.outputs:
@@ -83,25 +74,22 @@ class Command(jobs.Job):
 
     def _ended(self, code: int) -> None:
         """Finish when the program exits, not when its pipes close: a background child may hold them."""
-        self.pool.loop.cancel(self._kill)
         self.reason = self.reason or self.pool.audit(code)
-        if self.reason:
-            self._kill()
+        if self.reason:  # only a command that ends by itself may leave children running
+            self.kill()
         for fd in list(self.outputs):
-            self._copy(fd, _PIPE_MAX)
+            self._copy(fd, loop.PIPE_MAX)
         self.input.close()
-        self.pool.done(self.number, self.reason, code)
-        self.number = 0
-        self._listen()
+        self.finish(code)
+        self._listen()  # or a background child would block once its pipe is full
 
 
 def _exec(folder: bytes, args: list[bytes], entries: list[bytes]) -> None:
+    """Become the program, or exit as a shell would: with 127 if it is missing, and 126 if it cannot run."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and a program would inherit that
         signal.signal(number, signal.SIG_DFL)
     env = dict(os.environb)
-    for entry in entries:
-        name, _, value = entry.partition(b"=")
-        env[name] = value
+    env.update(entry.partition(b"=")[::2] for entry in entries)
     try:
         os.chdir(folder)
     except OSError as error:
@@ -112,7 +100,7 @@ def _exec(folder: bytes, args: list[bytes], entries: list[bytes]) -> None:
             os.execve(os.path.join(place, args[0]), args, env)
         except (FileNotFoundError, NotADirectoryError):
             pass
-        except OSError as error:
+        except OSError as error:  # a later directory may have one that runs
             refusal = refusal or str(error.strerror)
     _fail(args[0], refusal or "command not found", 126 if refusal else 127)
 

@@ -7,13 +7,10 @@ import os
 import stat
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Callable, Iterator
+from . import procs
+from .shims import Any, Callable, Iterator, suppress
 
-    from .procs import Process
-
-_LARGE = 256 << 10
+_LARGE = 256 << 10  # a smaller file that existed counts in full once it changes
 _SLACK = 1 << 20  # what a step may still write while it frees space
 _ALARM = 1 << 62  # enough unexplained bytes to force a walk
 
@@ -45,24 +42,25 @@ def _entries(folder: str, info: os.stat_result, since: float) -> Iterator[tuple[
                 except FileNotFoundError:
                     pass
     except OSError as error:
-        if error.errno == errno.ENAMETOOLONG:
+        if error.errno == errno.ENAMETOOLONG:  # or code could hide files below a long path
             raise
 
 
-def _unlinked(processes: list[Process]) -> Iterator[os.stat_result]:
+def _unlinked(processes: list[procs.Process]) -> Iterator[os.stat_result]:
     """Yield the open files that have no name."""
     for process in processes:
-        try:
+        with suppress(OSError):
             for name in os.listdir(process.path + "/fd"):
                 info = os.stat(f"{process.path}/fd/{name}")
                 if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
                     yield info
-        except OSError:
-            pass
 
 
 class _Meter:
-    """Sums the files that changed since the start, a slice of time at once."""
+    """Sums the files that changed since the start, a slice of time at once, so that the supervisor stays awake.
+
+    It goes by the change time, which code cannot set back.
+    """
 
     def __init__(self, since: float, files: Callable[[], Iterator[os.stat_result]]) -> None:
         self.since, self.files = since, files
@@ -84,8 +82,10 @@ class _Meter:
             for info in self.walk:
                 if info.st_ctime >= self.since:
                     key = info.st_dev, info.st_ino
+                    # Even an empty file takes an inode, of which a disk has only so many.
                     self.sizes[key] = max(info.st_blocks * 512 - self.before.get(key, 0), 256)
                 if time.monotonic() - start > seconds:
+                    # Half a walk can show that there is more, but not that there is less.
                     self.used = max(self.used, sum(self.sizes.values()))
                     break
             else:
@@ -98,15 +98,16 @@ class _Meter:
 class Disk:
     """Walking is slow, so it is done when the file systems' free space suggests it, and otherwise rarely."""
 
-    def __init__(self, limit: int, own: list[str], shared: list[str], rest: list[str]) -> None:
+    def __init__(self, spec: dict[str, Any], tree: procs.Tree) -> None:
         """The folders in own began empty, those in shared did not, and rest is too large to walk without cause."""
-        self.limit = self.ceiling = limit
-        self.processes: Callable[[], list[Process]] = list
+        # The ceiling is raised once the limit has been passed, so that the code can run and delete its files.
+        self.limit = self.ceiling = int(spec["limits"]["Disk"])
         since = time.time() - 0.02  # file times come from a coarser clock
-        roots = own + shared
+        shared, rest = spec["shared"] or [], spec["rest"] or []
+        roots = spec["own"] + shared
 
         def near() -> Iterator[os.stat_result]:
-            yield from _unlinked(self.processes())
+            yield from _unlinked(list(tree.scan().values()))
             yield from _walk(roots, [], since)
 
         self.near = _Meter(since, near)
@@ -114,29 +115,25 @@ class Disk:
         self._note_large_files(shared)
         self.mounts = list({os.stat(path).st_dev: path for path in roots + rest}.values())
         self.free = self._free()
-        self.unexplained = 0
+        self.unexplained = 0  # the fall in free space since the last walk, which may be anybody's doing
         self.due = time.monotonic() + 0.5
 
     def _note_large_files(self, roots: list[str]) -> None:
         """Remember sizes, so that appending to a large file does not count as adding all of it."""
-        deadline = time.monotonic() + 0.1
-        try:
+        deadline = time.monotonic() + 0.1  # a huge tree must not delay the opening
+        with suppress(OSError):
             for info in _walk(roots, [], float("inf")):
                 if info.st_size >= _LARGE:
                     self.near.before[info.st_dev, info.st_ino] = info.st_blocks * 512
                 if time.monotonic() > deadline:
                     return
-        except OSError:
-            pass
 
     def _free(self) -> int:
         total = 0
         for path in self.mounts:
-            try:
+            with suppress(OSError):
                 info = os.statvfs(path)
-            except OSError:
-                continue
-            total += info.f_bfree * info.f_frsize
+                total += info.f_bfree * info.f_frsize
         return total
 
     def exceeded(self, routine: bool) -> bool:
@@ -155,7 +152,7 @@ class Disk:
         self.near.advance(0.25 if suspect else 0.01)
         if self.near.used + self.far.used <= self.ceiling:
             self.far.advance(0.05)
-        self.due = time.monotonic() + max(0.5, 50 * self.near.cost)
+        self.due = time.monotonic() + max(0.5, 50 * self.near.cost)  # routine walks take at most a fiftieth of the time
         used = self.near.used + self.far.used
         over = used > self.ceiling
         if used <= self.limit:
@@ -170,7 +167,7 @@ class Disk:
             self.unexplained = _ALARM
         return self.exceeded(False)
 
-    def settle(self) -> None:
+    def recount(self) -> None:
         """Count what the offender wrote before it died, so that the next job is not blamed for it."""
         self.near.walk = self.far.walk = None
         self.unexplained = _ALARM

@@ -8,11 +8,7 @@ import signal
 import sys
 
 from . import magics, report, source, spare, values, wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any, Callable
+from .shims import Any, Callable, FrameType
 
 
 class ToolError(Exception):
@@ -27,13 +23,14 @@ class Finished(BaseException):
         self.host, self.step = host, host.step
 
     def __del__(self) -> None:
+        """Being collected while its step runs means that it was swallowed. Tracing costs nothing until then."""
         if self.host.step != self.step or _thread.get_ident() != self.host.thread:
             return
         frame: FrameType | None = sys._getframe()
         while frame:
             if frame.f_code.co_filename.startswith(report.PREFIX):
                 frame.f_trace = self.host.raise_again
-                sys.settrace(lambda *_: None)
+                sys.settrace(lambda *_: None)  # a frame's f_trace works only while tracing is on
             frame = frame.f_back
 
 
@@ -46,6 +43,7 @@ class Host:
         self.begin(0)
 
     def begin(self, step: int) -> None:
+        """Start afresh, since after a roll-back this is another process, without the threads of the first."""
         self.step = step
         self.pid, self.thread = os.getpid(), _thread.get_ident()
         self.lock = _thread.allocate_lock()
@@ -59,6 +57,7 @@ class Host:
             sys.settrace(None)
 
     def install(self, specs: list[dict[str, Any]], names: dict[str, Any]) -> None:
+        """Replace the last step's functions with this one's. A name that the code has reassigned is left to it."""
         for name, function in self.installed.items():
             if names.get(name) is function:
                 del names[name]
@@ -71,7 +70,7 @@ class Host:
         return self.raise_again
 
     def _define(self, spec: dict[str, Any], names: dict[str, Any]) -> Callable[..., Any]:
-        name, doc, params = spec["name"], spec["doc"], spec["params"]
+        name, doc, params = spec["name"], spec["doc"], spec["params"] or []
         signature = f"{name}({', '.join(params)})"
 
         def function(*args: object, **kwargs: object) -> Any:
@@ -105,6 +104,7 @@ class Host:
             answer = self._exchange(body)
             self.finished = answer.get("final", False)
         if self.finished:
+            # Another thread ends by SystemExit, for which it prints no traceback.
             raise Finished(self) if _thread.get_ident() == self.thread else SystemExit
         if "error" in answer:
             raise ToolError(answer["error"])
@@ -113,7 +113,7 @@ class Host:
     def _exchange(self, body: bytes) -> Any:
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, spare.SIGNALS)  # a handler that raised would cut a frame
         try:
-            if self.unanswered:
+            if self.unanswered:  # an exception, such as a MemoryError, left the last answer unread
                 self.reader.wait()
             self.unanswered = True
             wire.send(self.channel, wire.CALL, self.step, body)

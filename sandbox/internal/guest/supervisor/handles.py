@@ -14,9 +14,7 @@ import stat
 import sys
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any, suppress
 
 _TICK = 0.011  # seconds within which two writes can leave a file the same time
 _SQLITE_LOGS = ("-wal", "-journal")
@@ -40,15 +38,15 @@ class File:
             return True
 
     def resume(self) -> None:
-        try:
+        with suppress(OSError):
             if self.path:
                 _replace(self.fd, self.path, self.flags)
             os.lseek(self.fd, self.offset, os.SEEK_SET)
-        except OSError:
-            pass
 
 
 class Handles:
+    """The descriptors that the code has open as a step begins."""
+
     def __init__(self, descriptors: list[int]) -> None:
         self.files: list[File] = []
         self.streams: list[int] = []  # pipes and sockets, which cannot be taken up again
@@ -57,12 +55,13 @@ class Handles:
                 info = os.fstat(fd)
                 if stat.S_ISREG(info.st_mode) or stat.S_ISDIR(info.st_mode):
                     self.files.append(File(fd, info))
+                # Devices, and descriptors of no type such as epoll's, keep nobody waiting.
                 elif stat.S_IFMT(info.st_mode) and not stat.S_ISCHR(info.st_mode):
                     self.streams.append(fd)
             except OSError:
                 self.streams.append(fd)
 
-    def settle(self) -> None:
+    def await_tick(self) -> None:
         """Wait until a further write to any of the files would show in its time."""
         newest = max((file.info.st_ctime for file in self.files if file.writable), default=0)
         pause = newest + _TICK - time.time()
@@ -82,7 +81,7 @@ class Handles:
         stale = [file for file in self.files if file.stale()]
         for file in self.files:
             if file in stale:
-                _replace(file.fd, os.devnull, os.O_PATH)
+                _replace(file.fd, os.devnull, os.O_PATH)  # before any object is closed, so that its flush goes nowhere
             else:
                 file.resume()
         if stale:
@@ -96,6 +95,7 @@ def _stamp(info: os.stat_result) -> tuple[int, ...]:
 
 
 def _replace(fd: int, path: str, flags: int) -> None:
+    """Put another file under a number. Closing it would let a Python object write to whatever got the number next."""
     new = os.open(path, flags)
     os.dup2(new, fd, inheritable=False)
     os.close(new)
@@ -165,6 +165,7 @@ def _must_close(sqlite: Any, connection: Any) -> bool:
 
 
 def _instances(kinds: tuple[type, ...]) -> list[Any]:
+    """Find the live objects of some types. Unlike isinstance, issubclass runs no __class__ of the code's."""
     objects = gc.get_objects()
     if sys.version_info < (3, 10):  # the collector does not list connections, nor a container that holds only those
         found, seen = objects, set()

@@ -13,12 +13,9 @@ import socket
 import sys
 
 from . import confine, libc, loop, procs, serve, wire
+from .shims import NoReturn, suppress
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import NoReturn
-
-_CONTROL = 3
+_CONTROL = 3  # the socket to the host
 
 
 class Launcher:
@@ -49,12 +46,11 @@ class Launcher:
 
     def _open(self, connection: int, flags: int, folder: bytes) -> None:
         try:
+            # Only a new process can be the first of a process namespace, so unshare would need a second fork.
             pid = libc.clone(flags) if flags else os.fork()
         except OSError as error:
-            try:
+            with suppress(OSError):
                 wire.send(connection, wire.FAILED, 0, f"cannot start a process: {error}".encode())
-            except OSError:
-                pass
             os.close(connection)
             return
         if pid:
@@ -65,7 +61,7 @@ class Launcher:
             os.dup2(connection, 0)
             os.dup2(connection, 1)
             loop.leave()
-            libc.close_others()
+            libc.close_others()  # the control socket, and the connections of other sandboxes
             serve.run(confine.prepare)
         finally:
             os._exit(1)
@@ -74,26 +70,26 @@ class Launcher:
         self.cleaners.discard(pid)
         if pid in self.supervisors:
             connection, folder = self.supervisors.pop(pid)
-            if code:
+            if code:  # it was killed before it could end its descendants, which have come to the launcher
                 procs.Tree().end(self._orphans)
             self._remove(folder, connection)
             os.close(connection)
         self._exit_if_done()
 
     def _orphans(self, table: dict[int, procs.Process]) -> list[procs.Process]:
-        tended = self.supervisors.keys() | self.cleaners
+        """Return the descendants that are below no living supervisor."""
+        owned = self.supervisors.keys() | self.cleaners
         for pid, process in table.items():
-            if process.parent in tended:
-                tended.add(pid)
-        return [process for pid, process in table.items() if pid not in tended]
+            if process.parent in owned:
+                owned.add(pid)
+        return [process for pid, process in table.items() if pid not in owned]
 
     def _remove(self, folder: bytes, connection: int) -> None:
-        try:
+        """Remove a sandbox's folder, which is often empty. A child that takes over holds the connection meanwhile."""
+        with suppress(OSError):
             for name in (b"/work", b"/home", b"/tmp", b""):
                 os.rmdir(folder + name)
             return
-        except OSError:
-            pass
         try:
             pid = os.fork()  # a large tree must not hold up other sandboxes
         except OSError:
@@ -115,7 +111,11 @@ class Launcher:
 
 
 def _remove_tree(folder: bytes) -> None:
-    """Remove a tree of any depth and with any permissions. Nothing else is changing it."""
+    """Remove a tree of any depth and with any permissions. Nothing else is changing it.
+
+    It moves with the working directory, since recursion, whole paths and open descriptors all have limits. Each
+    level holds the directories that are left there, the last of which is the one that has been entered.
+    """
     levels: list[list[bytes]] = [[folder]]
     while True:
         if levels[-1]:
@@ -138,12 +138,13 @@ def _remove_tree(folder: bytes) -> None:
 def main() -> NoReturn:
     """Import the modules that the arguments name, and serve."""
     libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+    # It holds a connection for each sandbox.
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     launcher = Launcher()  # first, so that any thread that an import starts leaves SIGCHLD to it
     for name in sys.argv[1:]:
         __import__(name)
     compile("0", "", "eval")  # the first use builds the syntax tree's classes
-    gc.freeze()
+    gc.freeze()  # or a collection in a child would copy every page
     launcher.control.send(b"ready")
     launcher.loop.run()

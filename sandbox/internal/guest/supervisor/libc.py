@@ -7,9 +7,7 @@ import os
 import signal
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Callable
+from .shims import Callable, suppress
 
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 CLONE_PARENT = 0x8000
@@ -21,6 +19,7 @@ try:
     import ctypes
 
     _library = ctypes.PyDLL(None, use_errno=True)  # keeps the interpreter's lock during a call, which clone relies on
+    # Looked up here, once, and not again in every fork.
     for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd"):
         _functions[_name] = _library[_name]
 except (ImportError, OSError, AttributeError):
@@ -30,6 +29,7 @@ if sys.maxsize < 1 << 32:
 
 
 def call(name: str, *args: int | bytes | None) -> int:
+    """Call a function of the C library. Numbers go as longs, since syscall and prctl read whole registers."""
     if name not in _functions:
         raise OSError(errno.ENOSYS, "this Python has no ctypes", name)
     result = _functions[name](*[ctypes.c_long(a) if isinstance(a, int) else a for a in args])
@@ -39,16 +39,14 @@ def call(name: str, *args: int | bytes | None) -> int:
     return result
 
 
-def prctl(option: int, value: int, data: bytes | None = None) -> None:
-    call("prctl", option, value, data, 0, 0)
+def try_prctl(option: int, value: int) -> None:
+    """Set an option that the supervisor can do without."""
+    with suppress(OSError):
+        call("prctl", option, value, 0, 0, 0)
 
 
-def try_prctl(option: int, value: int) -> bool:
-    try:
-        prctl(option, value)
-    except OSError:
-        return False
-    return True
+def enter_landlock(ruleset: int) -> None:
+    call("syscall", 446, ruleset, 0)  # landlock_restrict_self
 
 
 def install_filter(program: str, seccomp: int = 0, flags: int = 0) -> int:
@@ -57,10 +55,11 @@ def install_filter(program: str, seccomp: int = 0, flags: int = 0) -> int:
         raise OSError(errno.ENOSYS, "this Python has no ctypes", "seccomp")
     code = bytes.fromhex(program)
     address = bytes(ctypes.c_char_p(code))
+    # This is a struct sock_fprog: the number of instructions, padding, and a pointer to them.
     description = (len(code) // 8).to_bytes(2, sys.byteorder).ljust(len(address), b"\0") + address
     if seccomp:
         return call("syscall", seccomp, 1, flags, description)  # SET_MODE_FILTER
-    return call("prctl", PR_SET_SECCOMP, 2, description, 0, 0)
+    return call("prctl", PR_SET_SECCOMP, 2, description, 0, 0)  # SECCOMP_MODE_FILTER
 
 
 def clone(flags: int) -> int:
@@ -74,21 +73,22 @@ def clone(flags: int) -> int:
     return call("syscall", _SYS_CLONE, flags | signal.SIGCHLD, 0, 0, 0, 0)
 
 
-def close_others(*keep: int) -> None:
-    """Close every descriptor above standard error but those to keep."""
+def close_others(*kept: int) -> None:
+    """Close every descriptor above standard error but the kept ones."""
     try:
         low = 3
-        for fd in (*sorted(keep), 1 << 30):
+        for fd in (*sorted(kept), 1 << 30):
             if low < fd:
                 call("syscall", 436, low, fd - 1, 0)  # close_range
             low = fd + 1
-    except OSError:
+    except OSError:  # before Linux 5.9, or under a filter that does not know the call
         for fd in descriptors():
-            if fd > 2 and fd not in keep:
+            if fd > 2 and fd not in kept:
                 os.close(fd)
 
 
 def descriptors() -> list[int]:
+    """Return the open descriptors."""
     found = []
     for name in os.listdir("/proc/self/fd"):
         try:

@@ -9,13 +9,15 @@ import sys
 import time
 
 from . import libc, procs
+from .shims import Callable, NoReturn
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Callable, NoReturn
+# The most that a pipe holds, unless root has allowed more. One read of this size empties it.
+PIPE_MAX = 1 << 20
 
 
 class Loop:
+    """The supervisor has one thread and no asyncio: it forks all the time, and must start quickly."""
+
     def __init__(self, ended: Callable[[int, int], None]) -> None:
         self.poll = select.poll()
         self.handlers: dict[int, Callable[[], None]] = {}
@@ -43,16 +45,17 @@ class Loop:
         while True:
             wait = max(min(self.timers.values()) - time.monotonic(), 0) * 1000 if self.timers else None
             for fd, handler in [(fd, self.handlers[fd]) for fd, _ in self.poll.poll(wait)]:
+                # An earlier handler may have closed the descriptor, and its number may be in use again.
                 if self.handlers.get(fd) is handler:
                     handler()
             now = time.monotonic()
             for action in list(self.timers):
-                if self.timers.get(action, now) < now:
+                if self.timers.get(action, now) < now:  # an earlier action may have cancelled it
                     del self.timers[action]
                     action()
 
     def _reap(self) -> None:
-        os.read(self.wake, 4096)
+        os.read(self.wake, 4096)  # signals merge, so one may stand for several children
         for pid, code in procs.reap():
             self.ended(pid, code)
 
@@ -64,6 +67,7 @@ def _child_signals() -> int:
     """
     flags = os.O_NONBLOCK | os.O_CLOEXEC
     try:
+        # The mask is a sigset_t of 128 bytes.
         fd = libc.call("signalfd", -1, (1 << signal.SIGCHLD - 1).to_bytes(8, sys.byteorder).ljust(128, b"\0"), flags)
     except OSError:
         fd, write = os.pipe2(flags)
@@ -80,6 +84,13 @@ def leave() -> None:
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+
+
+def pipe() -> tuple[int, int]:
+    """Return a pipe whose reading end, which is the supervisor's, does not block."""
+    read, write = os.pipe()
+    os.set_blocking(read, False)
+    return read, write
 
 
 def available(fd: int, size: int) -> bytes | None:

@@ -6,9 +6,7 @@ import os
 import re
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from .shims import Any, Callable
 
 # The name under which a step's code reaches Shell.
 SHELL = "__shell__"
@@ -22,7 +20,7 @@ _NEEDLESS = ("matplotlib", "load_ext", "reload_ext", "autoreload", "config", "ca
 _SHELL_NOTE = "A line that starts with ! or %% was run as a shell command."
 
 
-def whole(source: str, note: Callable[[str], None]) -> str:
+def replace_cell(source: str, note: Callable[[str], None]) -> str:
     """Return Python for a step that is one shell script, and any other as it is."""
     match = "%%" in source and re.match(_CELL, source)
     if not match:
@@ -31,7 +29,7 @@ def whole(source: str, note: Callable[[str], None]) -> str:
     return f"{SHELL}.run({source[match.end() :]!r})"
 
 
-def mend(source: str, number: int, note: Callable[[str], None]) -> str | None:
+def replace_line(source: str, number: int, note: Callable[[str], None]) -> str | None:
     """Return source with Python in place of the line with that number, if that line is IPython's."""
     lines = source.split("\n")
     start = end = number - 1
@@ -46,6 +44,7 @@ def mend(source: str, number: int, note: Callable[[str], None]) -> str | None:
     python = _magic(name, rest.strip(), note) if name else _command(target, rest.strip(), note)
     if python is None:
         return None
+    # Blank lines fill up, so that a traceback has the line numbers that the model wrote.
     lines[start : end + 1] = [indent + python] + [""] * (end - start - python.count("\n"))
     return "\n".join(lines)
 
@@ -75,6 +74,8 @@ def _magic(name: str, rest: str, note: Callable[[str], None]) -> str | None:
 
 
 class Shell:
+    """What the rewritten lines call."""
+
     def __init__(self, load: Callable[[str], Any]) -> None:
         self.load = load  # the steps' own __import__, so that their allowlist holds
         self.failed = 0  # the status of the step's last command that failed
@@ -95,7 +96,7 @@ class Shell:
     def _run(self, command: str, capture: bool) -> Any:
         subprocess = self.load("subprocess")
         shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
-        sys.stdout.flush()
+        sys.stdout.flush()  # the code may have put a buffered stream there
         done = subprocess.run([shell, "-c", command], stdout=subprocess.PIPE if capture else None, errors="replace")
         if done.returncode:
             self.failed = done.returncode if done.returncode > 0 else 128 - done.returncode

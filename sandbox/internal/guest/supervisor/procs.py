@@ -6,9 +6,7 @@ import os
 import signal
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Callable
+from .shims import Callable, suppress
 
 _TICKS = os.sysconf("SC_CLK_TCK")
 _PAGE = os.sysconf("SC_PAGE_SIZE")
@@ -26,21 +24,32 @@ def read(path: str) -> bytes:
         return b""
 
 
+def write(path: str, text: str, flags: int = 0) -> None:
+    """Write a small file in one call, as the files of /proc require."""
+    with open(os.open(path, os.O_WRONLY | flags, 0o644), "wb", 0) as file:
+        file.write(text.encode())
+
+
+def counters(path: str) -> dict[bytes, int]:
+    """Return the numbers in a file of /proc or /sys by the word before each."""
+    words = read(path).split()
+    return {name: int(value) for name, value in zip(words, words[1:]) if value.isdigit()}
+
+
 def now() -> int:
     """Return the time in the unit of Process.started."""
     return int(time.clock_gettime(time.CLOCK_BOOTTIME) * _TICKS)
 
 
 def kill(pid: int, number: int = signal.SIGKILL) -> None:
-    try:
+    with suppress(OSError):
         os.kill(pid, number)
-    except OSError:
-        pass
 
 
-def is_child(pid: int) -> bool:
+def is_child(pid: int, kind: int = os.P_PID) -> bool:
+    """Report whether pid, or with P_ALL any process, is a child. With WNOWAIT, asking does not reap it."""
     try:
-        os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        os.waitid(kind, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
     except (OSError, OverflowError):
         return False
     return True
@@ -48,19 +57,18 @@ def is_child(pid: int) -> bool:
 
 def reap() -> list[tuple[int, int]]:
     """Return the children that have ended, each with its exit status or its signal negated."""
-    ended: list[tuple[int, int]] = []
-    while True:
-        try:
-            pid, status = os.waitpid(-1, os.WNOHANG)
-        except ChildProcessError:
-            return ended
-        if not pid:
-            return ended
-        ended.append((pid, -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
+    ended = []
+    with suppress(ChildProcessError):
+        for pid, status in iter(lambda: os.waitpid(-1, os.WNOHANG), (0, 0)):
+            ended.append((pid, -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)))
+    return ended
 
 
 class Process:
+    """A process as /proc/PID/stat showed it."""
+
     def __init__(self, pid: int, stat: bytes) -> None:
+        # The fields follow the name, which the code chooses, and which may hold spaces and brackets.
         fields = stat[stat.rindex(b")") + 2 :].split()
         self.pid = pid
         self.parent, self.group, self.session = int(fields[1]), int(fields[2]), int(fields[3])
@@ -70,35 +78,27 @@ class Process:
         # Once the first thread has ended, only the others show the memory and the descriptors.
         self.path = f"/proc/{pid}"
         if self.alive and fields[0] == b"Z":
-            self._follow_thread()
-
-    def _follow_thread(self) -> None:
-        try:
-            self.path += "/task/" + os.listdir(self.path + "/task")[-1]
-            self.resident = int(read(self.path + "/statm").split()[1]) * _PAGE
-        except (OSError, IndexError):
-            pass
+            with suppress(OSError, IndexError):
+                self.path += "/task/" + os.listdir(self.path + "/task")[-1]
+                self.resident = int(read(self.path + "/statm").split()[1]) * _PAGE
 
     def memory(self) -> tuple[int, int]:
         """Return this process's share of private and of shared memory, leaving out what files back."""
-        words = read(self.path + "/smaps_rollup").split()
-        for names in ((b"Pss_Anon:", b"Pss_Shmem:"), (b"Pss:",)):
-            if names[0] in words:
-                sizes = [int(words[words.index(name) + 1]) << 10 for name in names]
-                return sizes[0], sum(sizes[1:])
-        return (self.resident if os.path.exists(self.path + "/exe") or self._hidden() else 0), 0
+        kib = counters(self.path + "/smaps_rollup")
+        if b"Pss:" in kib:  # older kernels give only this sum
+            return kib.get(b"Pss_Anon:", kib[b"Pss:"]) << 10, kib.get(b"Pss_Shmem:", 0) << 10
+        # A process that refuses inspection counts in full. Unlike one that has just ended, it still shows a size.
+        hidden = os.path.exists(self.path + "/exe") or read(self.path + "/statm")[:2] not in (b"", b"0 ")
+        return (self.resident if hidden else 0), 0
 
     def unshared(self) -> int:
         """Return the memory that this process's end would free."""
-        words = read(self.path + "/smaps_rollup").split()
-        return int(words[words.index(b"Private_Dirty:") + 1]) << 10 if b"Private_Dirty:" in words else 0
-
-    def _hidden(self) -> bool:
-        """Tell a process that refuses inspection from one that has just ended."""
-        return read(self.path + "/statm")[:2] not in (b"", b"0 ")
+        return counters(self.path + "/smaps_rollup").get(b"Private_Dirty:", 0) << 10
 
 
 class Tree:
+    """The descendants of this process. Without a process namespace, /proc lists the whole host's beside them."""
+
     def __init__(self) -> None:
         # Other people's processes, by id and inode, so that each is read once.
         self.foreign: set[tuple[int, int]] = set()
@@ -118,24 +118,25 @@ class Tree:
                 children.setdefault(process.parent, []).append(process)
         found = _below([me], children)
         # A process whose parent ended during the scan is in neither set, and is read again next time.
-        strangers = _below(list(outside - {me} | {os.getppid()}), children)
-        self.foreign.update(key for key in listed if key[0] in strangers and key[0] not in found)
+        unrelated = _below(list(outside - {me} | {os.getppid()}), children)
+        self.foreign.update(key for key in listed if key[0] in unrelated and key[0] not in found)
         return found
 
     def end(self, choose: Callable[[dict[int, Process]], list[Process]]) -> None:
         """Kill the chosen descendants, again and again until there are none, since they may be forking."""
-        deadline = time.monotonic() + 5
+        deadline = time.monotonic() + 5  # one that is stuck in the kernel must not stop the supervisor for good
         while time.monotonic() < deadline:
             table = self.scan()
             chosen = {p.pid: p for p in choose(table) if p.alive}
             if not chosen:
                 return
+            # To kill, the group 0 is the caller's own, and 1 is every process.
             spared = {p.group for p in table.values() if p.alive and p.pid not in chosen} | {0, 1, os.getpgrp()}
             for group in {p.group for p in chosen.values()} - spared:
                 kill(-group)  # at one stroke, which no fork outruns
             for pid in chosen:
                 kill(pid)
-            time.sleep(0.001)
+            time.sleep(0.001)  # lets them die
 
 
 def _below(roots: list[int], children: dict[int, list[Process]]) -> dict[int, Process]:

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
 PREFIX = "<step "
 
@@ -40,11 +38,13 @@ class Sources:
 
         for name, source in self.pending.items():
             lines = source.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+            # With None for the time, linecache never looks for the file.
             linecache.cache[name] = len(source), None, [line + "\n" for line in lines], name
         self.pending.clear()
 
 
 def describe(error: BaseException, sources: Sources, workspace: str, frames_only: bool = False) -> str:
+    """Word an error. This runs the code's own __str__ methods, so it must survive whatever they do."""
     path = sys.path
     try:
         sys.path = [p for p in path if p not in ("", workspace)]  # a file of the model's may be named token.py
@@ -63,6 +63,7 @@ def describe(error: BaseException, sources: Sources, workspace: str, frames_only
 
 
 def _trim(summary: Any, workspace: str) -> None:
+    """Drop the frames of the supervisor and of libraries, from the error and from all that is chained to it."""
     pending = [summary]
     while pending:
         summary = pending.pop()

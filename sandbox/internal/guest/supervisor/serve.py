@@ -10,107 +10,84 @@ import sys
 import time
 
 from . import command, jobs, libc, procs, steps, values, watchdog, wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable, NoReturn
-
-
-class Supervisor:
-    def __init__(self, reader: wire.Reader, spec: dict[str, Any], ruleset: int) -> None:
-        self.reader = reader
-        self.pool = jobs.Jobs(spec, ruleset)
-        self.steps = steps.Steps(self.pool)
-        self.watchdog = watchdog.Watchdog(self.pool, self.steps)
-        self.commands: dict[int, command.Command] = {}
-        self.pool.loop.watch(reader.fd, self._receive)
-
-    def _receive(self) -> None:
-        self.reader.fill()
-        for kind, number, body in iter(self.reader.take, None):
-            self._handle(kind, number, body)
-
-    def _handle(self, kind: bytes, number: int, body: bytes) -> None:
-        running = self.commands.get(number)
-        if kind == wire.EXEC:
-            self.steps.start(number, body)
-            self.watchdog.wake()
-        elif kind == wire.RUN:
-            self.commands = {n: c for n, c in self.commands.items() if c.number}
-            self.commands[number] = command.Command(self.pool, number, body)
-            self.watchdog.wake()
-        elif number == self.steps.number:
-            if kind == wire.ANSWER:
-                self.steps.answer(body)
-            elif kind == wire.INTERRUPT:
-                self.steps.interrupt()
-        elif running and running.number:
-            if kind == wire.STDIN:
-                running.feed(body)
-            elif kind == wire.ACK:
-                running.acknowledge()
-            elif kind == wire.INTERRUPT:
-                running.interrupt()
-
-    def stop(self) -> None:
-        """End every descendant. The kernel does that for the first process of a namespace."""
-        if os.getpid() == 1:
-            return
-        for pid in self.pool.waiting:
-            procs.kill(pid)
-            os.waitpid(pid, 0)
-        while True:
-            procs.reap()
-            try:
-                os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-            except ChildProcessError:
-                return
-            self.pool.tree.end(lambda table: list(table.values()))
-
-
-def _enter(spec: dict[str, Any]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the first process of a namespace gets only signals that it handles
-    libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
-    libc.try_prctl(libc.PR_SET_DUMPABLE, 0)  # closes its memory and descriptors to the code
-    os.chdir(spec["workspace"])
-    spec["workspace"] = os.getcwd()
-    rest = os.environ.get("PATH") or "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-    os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + rest
-    for entry in spec["env"]:
-        name, _, value = entry.partition("=")
-        os.environ[name] = value
-    if "TZ" in os.environ:
-        time.tzset()
+from .shims import Any, Callable, NoReturn
 
 
 def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
     """Serve a sandbox. Given the host's description of it, prepare returns a Landlock ruleset for children, or -1."""
-    supervisor = None
+    pool = None
     try:
         reader = wire.Reader(0)
         spec = wire.loads(reader.wait()[2])
         ruleset = prepare(spec)
         _enter(spec)
-        supervisor = Supervisor(reader, spec, ruleset)
-        gc.freeze()  # or a collection in a child would copy every page
-        wire.send(1, wire.READY, 0, values.dumps({"python": sys.executable}))
-        supervisor.pool.loop.run()
+        pool = jobs.Pool(spec, ruleset)
+        _serve(reader, pool)
     except (EOFError, ConnectionError):
-        pass
+        pass  # the host has closed the sandbox, or died
     except BaseException as error:
-        wire.send(1, wire.FAILED, 0, f"{type(error).__name__}: {error}".encode(errors="replace"))
+        wire.send(wire.HOST, wire.FAILED, 0, f"{type(error).__name__}: {error}".encode(errors="replace"))
     finally:
         try:
-            if supervisor:
-                supervisor.stop()
+            # The kernel ends the descendants of the first process of a namespace.
+            if pool and os.getpid() != 1:
+                _end_descendants(pool)
         finally:
-            os._exit(0)
+            os._exit(0)  # in a fork of the launcher, a return would lead back into its loop
+
+
+def _enter(spec: dict[str, Any]) -> None:
+    """Set up what every child inherits."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the first process of a namespace gets only signals that it handles
+    libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)  # orphans come to the supervisor, so none leaves its sight
+    libc.try_prctl(libc.PR_SET_DUMPABLE, 0)  # closes its memory and descriptors to the code
+    os.chdir(spec["workspace"])
+    spec["workspace"] = os.getcwd()  # without links, as it appears in the paths of open files
+    rest = os.environ.get("PATH") or "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+    os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + rest
+    os.environ.update(entry.split("=", 1) for entry in spec["env"])
+    if "TZ" in os.environ:
+        time.tzset()  # the C library read it when the interpreter started
+
+
+def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
+    session = steps.Steps(pool)
+    limits = watchdog.Watchdog(pool, session)
+
+    def receive() -> None:
+        reader.fill()
+        for kind, number, body in iter(reader.take, None):
+            if kind == wire.EXEC:
+                session.start(number, body)
+                limits.wake()
+            elif kind == wire.RUN:
+                command.Command(pool, number, body)
+                limits.wake()
+            elif number in pool.running:  # a frame can cross its job's DONE
+                pool.running[number].handle(kind, body)
+
+    pool.loop.watch(reader.fd, receive)
+    gc.freeze()  # or a collection in a child would copy every page
+    wire.send(wire.HOST, wire.READY, 0, values.dumps({"python": sys.executable}))
+    pool.loop.run()
+
+
+def _end_descendants(pool: jobs.Pool) -> None:
+    """End the known children first. Usually there are no others, which saves a scan of /proc."""
+    for pid in pool.waiting:
+        procs.kill(pid)
+        os.waitpid(pid, 0)
+    procs.reap()
+    while procs.is_child(0, os.P_ALL):
+        pool.tree.end(lambda table: list(table.values()))
+        procs.reap()
 
 
 def _prepare_container(spec: dict[str, Any]) -> int:
     for path in (spec["workspace"], *spec["folders"]):
         os.makedirs(path, exist_ok=True)
-    policy = spec.get("policy")
+    policy = spec["policy"]
+    # The filter refuses every call of another processor, or of a 32-bit program.
     if policy and policy["machine"] == os.uname().machine and sys.maxsize > 1 << 32:
         try:
             libc.install_filter(policy["seccomp"])

@@ -6,11 +6,7 @@ import ast
 import sys
 
 from . import cell, report
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from types import FrameType
-    from typing import Any, Iterator
+from .shims import Any, FrameType, Iterator
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
@@ -23,6 +19,7 @@ class Statement:
 
     def __init__(self, lines: list[str], node: Any) -> None:
         first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+        # The tree counts columns in bytes.
         own = [line.encode() for line in lines[first - 1 : node.end_lineno]]
         own[-1] = own[-1][: node.end_col_offset]  # semicolons may put others on its lines
         own[0] = own[0][node.col_offset :]
@@ -51,6 +48,7 @@ def module(value: Any, sources: report.Sources, names: dict[str, Any], foreign: 
     end = len(statements)
     pending = [(name, end) for name in sorted(own, key=lambda name: name != getattr(value, "__name__", ""))[:1]]
     seen, chosen = set(pending), set()
+    # Each entry is a name, and the statement before which its value is wanted. The list grows as it is read.
     for name, before in pending:
         for at in reversed(range(before)):
             statement = statements[at]
@@ -60,6 +58,7 @@ def module(value: Any, sources: report.Sources, names: dict[str, Any], foreign: 
             if now & foreign:
                 continue
             chosen.add(at)
+            # A function reads its globals when it is called, so it needs their last values.
             needs = {(n, at) for n in now if n in names} | {(n, end) for n in later if n in names}
             pending += needs - seen
             seen |= needs
@@ -74,7 +73,7 @@ def _statements(sources: report.Sources) -> Iterator[Statement]:
     frame: FrameType | None = sys._getframe()
     while frame:
         if frame.f_code.co_name == "<module>":
-            stopped[frame.f_code.co_filename] = frame.f_lineno + 1  # `def f(): ...; keep(f)` has one line
+            stopped[frame.f_code.co_filename] = frame.f_lineno + 1  # `def f(): ...; tool(f)` has one line
         frame = frame.f_back
     for step, written in sources.texts.items():
         try:
@@ -86,6 +85,7 @@ def _statements(sources: report.Sources) -> Iterator[Statement]:
 
 
 def _bound(node: ast.AST) -> Iterator[str]:
+    """Yield the global names that node assigns. A star import yields "*"."""
     if isinstance(node, _DEFINITIONS):
         yield node.name
     elif isinstance(node, ast.alias):

@@ -11,7 +11,9 @@ import signal
 import sys
 
 from . import handles, libc, values, wire
+from .shims import suppress
 
+# The ordinary signals that can be blocked.
 SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
 
 
@@ -22,6 +24,7 @@ def make(channel: int, own: tuple[int, ...], workspace: str) -> bool:
         released = os.pipe() if held.files or held.streams else None
     except OSError:
         return False
+    # No handler of the code's may run in the spare, and the signal that wakes it must stay pending until it waits.
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
     try:
         pid = _fork_sibling()
@@ -33,11 +36,11 @@ def make(channel: int, own: tuple[int, ...], workspace: str) -> bool:
         pass  # out of processes or memory: the step runs without a spare
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-    if released:
+    if released:  # the step must not start while the spare still shares its locks and offsets
         os.close(released[1])
         os.read(released[0], 1)
         os.close(released[0])
-        held.settle()
+        held.await_tick()
     return False
 
 
@@ -57,6 +60,11 @@ def _fork() -> int:
 
 
 def _fork_sibling() -> int:
+    """Fork a child of the supervisor. Return its id, or 0 in the child.
+
+    A bare clone runs no fork hooks, so with threads it could copy a lock that another holds. Then a middle process
+    forks and exits, and the supervisor inherits the orphan.
+    """
     if os.stat("/proc/self/task").st_nlink == 3:  # one thread, so one clone does it
         try:
             return libc.clone(libc.CLONE_PARENT)
@@ -75,11 +83,9 @@ def _fork_sibling() -> int:
             finally:
                 if pid:
                     os._exit(0)
-        try:
+        with suppress(ChildProcessError):  # the code ignores SIGCHLD
             os.waitpid(middle, 0)
-        except ChildProcessError:
-            pass  # the code ignores SIGCHLD
-        os.set_blocking(read, False)
+        os.set_blocking(read, False)  # if the second fork failed there is nothing to read
         return int(os.read(read, 16))
     finally:
         os.close(read)
@@ -87,6 +93,7 @@ def _fork_sibling() -> int:
 
 
 def _sleep(channel: int, held: handles.Handles, released: tuple[int, int] | None, workspace: str) -> None:
+    """Wait to be killed, as is usual, or woken. Return only in the new worker."""
     try:
         os.setpgid(0, 0)  # out of reach of a signal to the step's group
         if released:

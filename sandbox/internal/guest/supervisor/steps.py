@@ -8,46 +8,45 @@ import signal
 
 from . import jobs, loop, procs, wire, worker
 
-_PIPE_MAX = 1 << 20
 _SPARE_WAIT = 100  # milliseconds, during which nothing is watched
+_REVIVAL_TIME = 5  # seconds that a spare has to take over
 
 
 class Steps(jobs.Job):
-    def __init__(self, pool: jobs.Jobs) -> None:
-        self.pool = pool
-        self.worker = self.spare = self.revived = 0
+    """One job for all steps, since a step's threads and children can outlive it in the one worker."""
+
+    def __init__(self, pool: jobs.Pool) -> None:
+        super().__init__(pool)
+        self.worker = self.spare = self.revived = 0  # process ids
         self.closed = b""  # a report of the files that the revived worker has closed
-        self.reason = ""
-        self.code = 0
-        self.calling = False
+        self.code = 0  # how the last worker ended
+        self.calling = False  # the worker is waiting for a host function
         self.has_variables = False
-        self.lost = False  # the worker died between steps, and the host has not heard
+        self.lost = False  # variables have gone, and the host has not heard
         # The supervisor keeps both ends of each pipe, so that they serve one worker after another.
         self.inbox, to_worker = os.pipe()
-        from_worker, self.channel = os.pipe()
-        self.output, self.stdout = os.pipe()
+        from_worker, self.channel = loop.pipe()
+        self.output, self.stdout = loop.pipe()
         self.outbox = loop.Outbox(pool.loop, to_worker)
         self.reader = wire.Reader(from_worker)
-        os.set_blocking(from_worker, False)
-        os.set_blocking(self.output, False)
         pool.loop.watch(from_worker, self._receive)
         pool.loop.watch(self.output, self._copy)
 
     def start(self, number: int, body: bytes) -> None:
-        self.number, self.started, self.reason, self.calling = number, procs.now(), "", False
+        self.begin(number)
+        self.calling = False
         self.outbox.put(wire.frame(wire.EXEC, number, body))
-        if not self.worker:
+        if not self.worker:  # a sandbox that only runs commands never has one
             self._spawn()
 
-    def answer(self, body: bytes) -> None:
-        self.calling = False
-        self.outbox.put(wire.frame(wire.ANSWER, self.number, body))
-
-    def interrupt(self) -> None:
-        if self.worker and not self.reason:
+    def handle(self, kind: bytes, body: bytes) -> None:
+        if kind == wire.ANSWER:
+            self.calling = False
+            self.outbox.put(wire.frame(wire.ANSWER, self.number, body))
+        elif kind == wire.INTERRUPT and self.worker and not self.reason:
             self.reason = "interrupted"
-            procs.kill(self.worker, signal.SIGINT)
-            self.pool.loop.after(jobs.GRACE, self._kill)
+            procs.kill(self.worker, signal.SIGINT)  # an exception keeps the variables
+            self.pool.loop.after(jobs.GRACE, self.kill)
 
     def abort(self, reason: str) -> None:
         if not self.number:  # between steps the variables have no spare, so the worker's children go first
@@ -59,9 +58,9 @@ class Steps(jobs.Job):
             self.reason = reason
             self._await_spare()
         if self.worker or reason == "processes":
-            self._kill()
+            self.kill()
         else:  # still over the limit without the worker, so what passes for the spare is the cause
-            self.pool.end(self)
+            self._kill_all()
 
     def _await_spare(self) -> None:
         """Hear the worker name its spare, or that would be killed with it. The watchdog can see an overrun first."""
@@ -71,8 +70,11 @@ class Steps(jobs.Job):
             channel.poll(_SPARE_WAIT)
             self._receive()
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         self.pool.end(self, but=(self.spare,))
+
+    def _kill_all(self) -> None:
+        self.pool.end(self)
 
     def _spawn(self) -> None:
         def serve() -> None:
@@ -80,59 +82,58 @@ class Steps(jobs.Job):
 
         null = os.open(os.devnull, os.O_RDONLY)
         try:
-            self._adopt(self.pool.fork(self, (null, self.stdout, self.stdout), (self.inbox, self.channel), serve))
+            pid = self.pool.fork((null, self.stdout, self.stdout), (self.inbox, self.channel), serve)
+            self.worker = self.pool.adopt(pid, self, self._died)
         except OSError:
             self.reason = "processes"
             self._reset()
-            self._finish(0, "")
+            self.finish(0)
         finally:
             os.close(null)
 
-    def _adopt(self, pid: int) -> None:
-        self.worker = pid
-        self.pool.sessions[pid] = self
-        self.pool.waiting[pid] = self._died
-
     def _copy(self, size: int = wire.CHUNK) -> None:
+        """Pass output on as no job's, since what a step leaves running may write between steps."""
         data = loop.available(self.output, size)
         if data:
-            self.pool.send(wire.OUTPUT, 0, data)
+            wire.send(wire.HOST, wire.OUTPUT, 0, data)
 
     def _receive(self) -> None:
         self.reader.data += loop.available(self.reader.fd, wire.CHUNK) or b""
         try:
             for kind, number, body in iter(self.reader.take, None):
-                self._handle(kind, number, body)
-        except ValueError:
+                self._from_worker(kind, number, body)
+        except ValueError:  # the start of the next frame cannot be found again, so the worker must go
             self.reader.data.clear()
             self.reason = self.reason or "protocol"
-            self._kill()
+            self.kill()
 
-    def _handle(self, kind: bytes, number: int, body: bytes) -> None:
+    def _from_worker(self, kind: bytes, number: int, body: bytes) -> None:
         current = number == self.number != 0
         if kind == wire.SPARE and self.number and not self.spare:
-            if number not in self.pool.waiting and procs.is_child(number):
-                self.spare = number
-                self.pool.sessions[number] = self
-                self.pool.waiting[number] = self._spare_ended
+            if self._is_unclaimed_child(number):
+                self.spare = self.pool.adopt(number, self, self._spare_ended)
         elif kind == wire.REVIVED and not self.worker:
             self.revived, self.closed = number, body
-        elif kind == wire.CALL and current and not self.calling:
+        elif kind == wire.CALL and current and not self.calling:  # one at a time, or they could flood the host
             self.calling = True
-            self.pool.send(wire.CALL, number, body)
+            wire.send(wire.HOST, wire.CALL, number, body)
         elif kind == wire.REPORT and current:
             if self.worker and self.reason in ("", "interrupted"):  # else it is too late: the worker is dead
                 self._report(body)
         else:
             raise ValueError("unexpected frame")
 
+    def _is_unclaimed_child(self, pid: int) -> bool:
+        """Check an id from the worker, which could otherwise have any process signalled."""
+        return pid not in self.pool.waiting and procs.is_child(pid)
+
     def _report(self, body: bytes) -> None:
         self.reason = self.reason or self.pool.audit(0)
-        if self.reason:
+        if self.reason:  # a step that is stopped takes its own children with it, but not those of earlier steps
             self.pool.end(self, but=(self.worker, self.spare), since=self.started)
         self.has_variables = True
-        self._finish(0, "", wire.frame(wire.REPORT, self.number, body))
-        self.drop_spare()
+        self.finish(0, "", wire.frame(wire.REPORT, self.number, body))
+        self.drop_spare()  # after the report, which need not wait for it
 
     def drop_spare(self) -> None:
         if self.spare:
@@ -140,22 +141,22 @@ class Steps(jobs.Job):
             self.pool.waiting.pop(self.spare, None)
             self.spare = 0
 
-    def _finish(self, code: int, variables: str, report: bytes = b"") -> None:
-        self.pool.loop.cancel(self._kill)
-        self._copy(_PIPE_MAX)
-        self.pool.done(self.number, self.reason, code, "lost" if self.lost else variables, report)
-        self.number, self.lost, self.reason = 0, False, ""
+    def finish(self, code: int, variables: str = "", before: bytes = b"") -> None:
+        self._copy(loop.PIPE_MAX)  # all that the step wrote goes ahead of its end
+        super().finish(code, "lost" if self.lost else variables, before)
+        self.lost = False
 
     def _died(self, code: int) -> None:
+        """Clear away all that the worker left, and then wake its spare."""
         self.worker, self.code = 0, code
         self.reason = self.reason or self.pool.audit(code) or "died"
         self._receive()  # it may have named its spare just before
-        self._kill()
+        self.kill()
         self._reset()
         if self.spare:
             self.revived = 0
             procs.kill(self.spare, signal.SIGUSR1)
-            self.pool.loop.after(5, self._give_up)
+            self.pool.loop.after(_REVIVAL_TIME, self._kill_all)
         else:
             self._start_over()
 
@@ -166,29 +167,28 @@ class Steps(jobs.Job):
         # The code shares self.inbox and its flags, so a read of that could be made to block.
         inbox = os.open(f"/proc/self/fd/{self.inbox}", os.O_RDONLY | os.O_NONBLOCK)
         for fd in (inbox, self.reader.fd):
-            loop.available(fd, _PIPE_MAX)
+            loop.available(fd, loop.PIPE_MAX)
         os.close(inbox)
 
-    def _give_up(self) -> None:
-        self.pool.end(self)
-
     def _spare_ended(self, _: int) -> None:
+        """A woken spare forks the new worker, names it and exits. Only then is that the supervisor's child."""
         self.spare = 0
         if self.worker:
-            return
-        self.pool.loop.cancel(self._give_up)
+            return  # it was never woken, and the step goes on without one
+        self.pool.loop.cancel(self._kill_all)
         self._receive()
-        if self.revived and self.revived not in self.pool.waiting and procs.is_child(self.revived):
-            self._adopt(self.revived)
-            self._finish(self.code, "rolled_back", wire.frame(wire.REPORT, self.number, self.closed))
+        if self.revived and self._is_unclaimed_child(self.revived):
+            self.worker = self.pool.adopt(self.revived, self, self._died)
+            self.finish(self.code, "rolled_back", wire.frame(wire.REPORT, self.number, self.closed))
         else:
-            self._kill()
+            self.kill()
             self._reset()
             self._start_over()
         self.revived = 0
 
     def _start_over(self) -> None:
+        """Leave the next step to a new worker. If there were no variables yet, that is as good as a roll-back."""
         self.lost = self.lost or self.has_variables
         self.has_variables = False
         if self.number:
-            self._finish(self.code, "rolled_back")
+            self.finish(self.code, "rolled_back")

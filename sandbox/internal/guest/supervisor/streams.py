@@ -6,14 +6,12 @@ import io
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
 
 class Streams:
     def __init__(self) -> None:
-        self.output = os.dup(1)
+        self.output = os.dup(1)  # from which 1 and 2 can be restored
         # Those that the interpreter made describe the descriptors of the process from which this one was forked.
         self.real: dict[int, Any] = {}
         # The code's own wrappers. One that is collected closes what it wraps, which a logger may still be using.
@@ -23,7 +21,7 @@ class Streams:
 
     def restore(self) -> None:
         for fd, name in ((1, "stdout"), (2, "stderr")):
-            self._retire(getattr(sys, name, None), fd)
+            self._hold_wrapper(getattr(sys, name, None), fd)
             setattr(sys, name, None)  # a file that this closes may take the descriptor with it
             try:
                 os.dup2(self.output, fd)
@@ -41,7 +39,7 @@ class Streams:
             except Exception:
                 pass
 
-    def _retire(self, stream: Any, fd: int) -> None:
+    def _hold_wrapper(self, stream: Any, fd: int) -> None:
         if stream is not self.real.get(fd) and (_writes_to(stream, 1) or _writes_to(stream, 2)):
             self.wrappers.append(stream)
 

@@ -6,11 +6,9 @@ import json
 import os
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
-quote = json.JSONEncoder().encode
+quote = json.JSONEncoder().encode  # bound here, since the code may patch the json module
 
 _MAX_DEPTH = 100
 _MAX_ITEMS = 1 << 22
@@ -18,6 +16,7 @@ _NOT_FINITE = {"nan": "null", "snan": "null", "inf": '"Infinity"', "-inf": '"-In
 
 
 def dumps(value: object) -> bytes:
+    """The json module will not do: it writes a bare NaN, refuses most keys, and cannot keep a Decimal's digits."""
     return _encode(value, 0).encode()
 
 
@@ -31,7 +30,7 @@ def _encode(value: Any, depth: int) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int):
-        return int.__repr__(value)
+        return int.__repr__(value)  # a subclass, such as an IntEnum, has a repr that is no number
     if isinstance(value, float):
         text = float.__repr__(value)
         return _NOT_FINITE.get(text, text)
@@ -50,12 +49,17 @@ def _key(key: object, depth: int) -> str:
 
 
 def _is(value: object, module: str, name: str) -> bool:
+    """If a module has not been imported, no value is of its type."""
     kind = getattr(sys.modules.get(module), name, None)
     return isinstance(kind, type) and isinstance(value, kind)
 
 
 def _simplify(value: Any) -> object:
-    """Return a value that is a step nearer to JSON."""
+    """Return a value that is a step nearer to JSON.
+
+    The order counts: NaT has isoformat, and a DataFrame and a Series have keys. Attributes are looked up on the type,
+    since some objects answer to any name.
+    """
     kind = type(value)
     if isinstance(value, (bytes, bytearray, memoryview)):
         import binascii
@@ -105,9 +109,7 @@ def _from_numpy(value: Any) -> object:
 
 
 def _items(iterable: Any) -> list[object]:
-    items = []
-    for item in iterable:
-        items.append(item)
-        if len(items) > _MAX_ITEMS:
-            raise ValueError("the value has too many items to leave the sandbox")
+    items = [item for _, item in zip(range(_MAX_ITEMS + 1), iterable)]  # it may never end
+    if len(items) > _MAX_ITEMS:
+        raise ValueError("the value has too many items to leave the sandbox")
     return items

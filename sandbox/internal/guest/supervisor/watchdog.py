@@ -9,14 +9,13 @@ import time
 from . import disk, jobs, procs, steps
 
 _BUSY, _BACKGROUND, _IDLE = 0.02, 0.1, 1.0  # seconds between looks
-_OOM_COUNTERS = "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"
+_OOM_COUNTERS = "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"  # cgroup v2 and v1
 
 
 class Watchdog:
-    def __init__(self, pool: jobs.Jobs, worker: steps.Steps) -> None:
+    def __init__(self, pool: jobs.Pool, worker: steps.Steps) -> None:
         self.pool, self.steps, self.spec = pool, worker, pool.spec
-        self.disk = disk.Disk(self.spec["disk"], self.spec["own"], self.spec["shared"], self.spec["rest"])
-        self.disk.processes = lambda: list(pool.tree.scan().values())
+        self.disk = disk.Disk(pool.spec, pool.tree)
         self.oom_kills = 0
         self.busy = False
         pool.audit = self._audit
@@ -28,6 +27,7 @@ class Watchdog:
             self.pool.loop.after(_BUSY, self._look)
 
     def _audit(self, code: int) -> str:
+        """Look as a job ends, since a short one meets no other look. A shell reports a kill as 128 plus the signal."""
         if code and self.spec["cgroup"] and self._kernel_killed() and code in (-signal.SIGKILL, 128 + signal.SIGKILL):
             return "memory"
         return "disk" if self.disk.audit() else ""
@@ -35,51 +35,50 @@ class Watchdog:
     def _kernel_killed(self) -> bool:
         before = self.oom_kills
         for path in _OOM_COUNTERS:
-            words = procs.read(path).split()
-            if b"oom_kill" in words:
-                self.oom_kills = int(words[words.index(b"oom_kill") + 1])
+            self.oom_kills = procs.counters(path).get(b"oom_kill", self.oom_kills)
         return self.oom_kills > before
 
     def _look(self) -> None:
         start = time.process_time()
         table = self.pool.tree.scan()
-        self.busy = any(job.number for job in self.pool.sessions.values())
+        self.busy = bool(self.pool.running)
         active = self.busy or sum(p.threads for p in table.values()) > 1
         if self._check_processes(table) or self._check_memory(table):
             active = True
         elif self.disk.exceeded(active):
             self._stop_writers(table)
-            self.disk.settle()
+            self.disk.recount()
+        # An id that is no longer in use can be given out again, to a process of another job.
         used = {p.session for p in table.values()} | table.keys() | self.pool.waiting.keys()
         for session in self.pool.sessions.keys() - used:
             del self.pool.sessions[session]
         pause = _BUSY if self.busy else _BACKGROUND if active else _IDLE
-        if table or self.busy:
+        if table or self.busy:  # a costly look lengthens the pause, but code cannot stretch it without bound
             self.pool.loop.after(max(pause, min(10 * (time.process_time() - start), _BACKGROUND)), self._look)
 
     def _check_processes(self, table: dict[int, procs.Process]) -> bool:
         if self.steps.spare in table and table[self.steps.spare].threads > 1:
             procs.kill(self.steps.spare)  # the code has named a process of its own, which would go uncounted
         counts = {pid: p.threads for pid, p in table.items() if pid != self.steps.spare}
-        if sum(counts.values()) <= self.spec["processes"]:
+        if sum(counts.values()) <= self.spec["limits"]["Processes"]:
             return False
         self._stop_heaviest(table, counts, "processes")
         return True
 
     def _check_memory(self, table: dict[int, procs.Process]) -> bool:
-        files = self._shared_memory_files()
-        if sum(p.resident for p in table.values()) + files <= self.spec["memory"]:
+        limit, files = self.spec["limits"]["Memory"], self._shared_memory_files()
+        if sum(p.resident for p in table.values()) + files <= limit:
             return False  # resident sizes count shared pages many times, but are cheap to read
         shares = {pid: p.memory() for pid, p in table.items()}
         private, shared = (sum(share[i] for share in shares.values()) for i in (0, 1))
-        excess = private + max(shared, files) - self.spec["memory"]
+        excess = private + max(shared, files) - limit  # a mapped file in /dev/shm shows in both
         if excess <= 0:
             return False
         # Even reading a variable changes its pages, of which the spare then keeps the old copies. The step must not
         # pay for those. A few are borne, since a step that is about to pass the limit itself will need its spare.
         copies = table[self.steps.spare].unshared() if self.steps.worker and self.steps.spare in table else 0
         if copies >= excess:
-            if copies > self.spec["memory"] // 4:
+            if copies > limit // 4:
                 self.steps.drop_spare()
             return False
         self._stop_heaviest(table, {pid: sum(share) for pid, share in shares.items()}, "memory")
@@ -92,11 +91,12 @@ class Watchdog:
         return (info.f_blocks - info.f_bfree) * info.f_frsize
 
     def _stop_heaviest(self, table: dict[int, procs.Process], weights: dict[int, int], reason: str) -> None:
+        """Stop only the job that uses most, so that a command's excess does not cost the session its variables."""
         owners = self.pool.owners(table)
-        totals: dict[jobs.Job | None, int] = {}
+        totals: dict[jobs.Job, int] = {}
         for pid, weight in weights.items():
             totals[owners[pid]] = totals.get(owners[pid], 0) + weight
-        self._stop(max(totals, key=lambda job: totals[job]), reason)
+        max(totals, key=lambda job: totals[job]).abort(reason)
 
     def _stop_writers(self, table: dict[int, procs.Process]) -> None:
         """Nothing says who wrote, so stop everything but a worker that is only waiting, unless there is no other."""
@@ -104,10 +104,4 @@ class Watchdog:
         if len(owners) > 1 and (self.steps.calling or not self.steps.number):
             owners.discard(self.steps)
         for job in owners:
-            self._stop(job, "disk")
-
-    def _stop(self, job: jobs.Job | None, reason: str) -> None:
-        if job:
-            job.abort(reason)
-        else:
-            self.pool.end(None)
+            job.abort("disk")

@@ -5,9 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
 # From the host.
 SPEC, EXEC, ANSWER, RUN, STDIN, INTERRUPT = b"S", b"X", b"A", b"R", b"I", b"Q"
@@ -18,9 +16,10 @@ ACK = b"K"
 # From the worker to the supervisor, with a process id in place of the job's number.
 SPARE, REVIVED = b"P", b"H"
 
-HEADER = 9
+HEADER = 9  # the kind, and four bytes each for the job and for the body's length
 MAX_BODY = 32 << 20
-CHUNK = 64 << 10
+CHUNK = 64 << 10  # what a pipe holds by default
+HOST = 1  # the supervisor's descriptor for frames to the host
 
 
 def frame(kind: bytes, job: int, body: bytes = b"") -> bytes:
@@ -32,6 +31,7 @@ def send(fd: int, kind: bytes, job: int, body: bytes = b"") -> None:
 
 
 def write(fd: int, frames: bytes) -> None:
+    """Write all of frames, waiting for the reader if need be."""
     rest = memoryview(frames)
     while rest:
         rest = rest[os.write(fd, rest) :]
@@ -45,6 +45,7 @@ class Reader:
         self.data = bytearray()
 
     def fill(self) -> None:
+        """Read once, which does not block if the descriptor is ready."""
         chunk = os.read(self.fd, CHUNK)
         if not chunk:
             raise EOFError
@@ -56,7 +57,7 @@ class Reader:
         if len(data) < HEADER:
             return None
         end = HEADER + int.from_bytes(data[5:HEADER], "big")
-        if end > HEADER + MAX_BODY:
+        if end > HEADER + MAX_BODY:  # refused at its header, before the body can fill memory
             raise ValueError("frame too long")
         if len(data) < end:
             return None

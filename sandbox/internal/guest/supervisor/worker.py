@@ -9,11 +9,8 @@ import resource
 import signal
 import sys
 
-from . import allowlist, cell, forking, functions, magics, report, spare, streams, values, wire
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, NoReturn
+from . import cell, functions, imports, magics, report, spare, streams, values, wire
+from .shims import Any, NoReturn
 
 
 class Interrupted(KeyboardInterrupt):
@@ -23,24 +20,25 @@ class Interrupted(KeyboardInterrupt):
 class Worker:
     def __init__(self, spec: dict[str, Any], inbox: int, channel: int) -> None:
         self.workspace: str = spec["workspace"]
-        self.keep: int = spec["output"]
+        self.output_limit: int = spec["limits"]["Output"]
         self.reader, self.channel = wire.Reader(inbox), channel
         self.sources = report.Sources()
         self.host = functions.Host(self.reader, channel, self.sources)
         self.running = False
         self.streams, self.runner = streams.Streams(), cell.Runner()
         self.notes: list[str] = []
-        _limit_data(spec["memory"])
+        _limit_data(spec["limits"]["Memory"])
         _reseed()
         if sys.version_info >= (3, 14):
-            forking.ForkByDefault.install()
+            imports.fork_by_default()
 
         self.shell = magics.Shell(lambda name: eval(f"__import__({name!r})", self.names))
         vars(builtins).update({"ToolError": functions.ToolError, "display": cell.display, magics.SHELL: self.shell})
+        # Steps get a real main module, in which pickle and multiprocessing can find their classes and functions.
         self.boot = sys.modules["__main__"]  # still on the stack
         main = sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(main)
-        self.names["__builtins__"] = builtins if spec["imports"] is None else allowlist.restricted(spec["imports"])
+        self.names["__builtins__"] = builtins if spec["imports"] is None else imports.restricted(spec["imports"])
         # A script would find the workspace's module of such a name, so a step must too.
         for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
             if os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py"):
@@ -52,8 +50,9 @@ class Worker:
         while True:
             kind, step, body = self.reader.wait()
             if kind != wire.EXEC:
-                continue
+                continue  # an answer to a call that nobody waits for any more
             own = (self.reader.fd, self.channel, self.streams.output)
+            # Before the first step there is nothing to save.
             if self.sources.count and spare.make(self.channel, own, self.workspace):
                 self.reader.data.clear()
                 continue  # this is the spare, and the step that it slept through was killed
@@ -64,8 +63,9 @@ class Worker:
         self.streams.restore()
         self.notes, self.shell.failed = [], 0
         self.host.install(request["funcs"], self.names)
-        signal.signal(signal.SIGINT, self._interrupt)
+        signal.signal(signal.SIGINT, self._interrupt)  # each time, since a step may have replaced it
         value, error = "", None
+        # The interrupt may come at any moment while running is set, so that is set and cleared inside the outer try.
         try:
             try:
                 self.running = True
@@ -82,19 +82,15 @@ class Worker:
         self.host.end()
         try:
             outcome = {"value": self._clip(value)} if error is None else self._explain(error)
-            return {**outcome, "notes": self.notes, "status": self.shell.failed}
+            return {**outcome, "notes": list(dict.fromkeys(self.notes)), "status": self.shell.failed}
         finally:
             del error  # its traceback holds this frame, and the cycle would keep the step's objects alive
 
     def _run(self, source: str, funcs: list[dict[str, Any]]) -> str:
         value = None
-        for code in cell.compile_step(source, self.sources.add(source), funcs, self._note):
+        for code in cell.compile_step(source, self.sources.add(source), funcs, self.notes.append):
             value = self.runner.run(code, self.names)
         return "" if value is None else repr(value)
-
-    def _note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
 
     def _interrupt(self, *_: object) -> None:
         if self.running:
@@ -104,14 +100,15 @@ class Worker:
         if isinstance(error, functions.Finished) or isinstance(error, SystemExit) and error.code in (None, 0):
             return {}
         if isinstance(error, ImportError) and (error.name or "").startswith("IPython"):
-            self._note("This is not IPython. display() needs no import, and prints its arguments.")
+            self.notes.append("This is not IPython. display() needs no import, and prints its arguments.")
         stopped = isinstance(error, Interrupted)
         text = self._clip(report.describe(error, self.sources, self.workspace, frames_only=stopped))
         kind = "interrupted" if stopped else "memory" if isinstance(error, MemoryError) else "exception"
         return {"kind": kind, "error": text}
 
     def _clip(self, text: str) -> str:
-        half = min(self.keep, 1 << 20) // 2
+        """Keep a report well within a frame. The host bounds it again, in bytes, since this is the code's process."""
+        half = min(self.output_limit, 1 << 20) // 2
         if len(text) <= 2 * half:
             return text
         return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[len(text) - half :]}"
@@ -131,6 +128,7 @@ def _limit_data(memory: int) -> None:
     """Make a huge allocation fail with a MemoryError, which costs no variables."""
     if "t" in sys.abiflags:
         return  # its allocator maps a gigabyte at a time, so only the watchdog can tell what is used
+    # Only the soft limit is set, and on data: RLIMIT_AS crashes programs that reserve addresses, such as go and node.
     hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
     resource.setrlimit(resource.RLIMIT_DATA, (memory if hard < 0 else min(memory, hard), hard))
     _thread.stack_size(2 << 20)  # stacks count as data in full, however little of them is used

@@ -1,5 +1,6 @@
-// Package container decides what a sandbox's container looks like, so that the
-// containerd and docker executors make the same one.
+// Package container is what the containerd and docker executors have in common. It
+// decides what a sandbox's container looks like, so that both make the same one,
+// and runs its life from the pull to the close.
 package container
 
 import (
@@ -18,8 +19,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
-// DefaultImage serves when neither the config nor the executor names an image.
-const DefaultImage = "python:3.12"
+// defaultImage serves when neither the config nor the executor names an image.
+const defaultImage = "python:3.12"
 
 // own holds HOME and TMPDIR, in a place where any user can make them.
 const own = "/var/tmp/sandbox"
@@ -27,20 +28,18 @@ const own = "/var/tmp/sandbox"
 //go:embed find-python.sh
 var findPython string
 
-// A Plan describes a container.
+// A Plan describes a container. Its Config has an Image.
 type Plan struct {
-	Config sandbox.Config // normalized, with its Image set
-	Info   sandbox.Info
-	Layout session.Layout
+	*session.Plan
 
 	Args     []string
 	Mounts   []Mount // parents first
 	UID, GID int
-	// The cgroup's limits lie above the config's, to leave the supervisor room to
-	// survive and report. That on memory also holds the spare's copy of every
+	// Memory is the cgroup's limit. It lies above the config's, to leave the
+	// supervisor room to survive and report. It also holds the spare's copy of every
 	// page, or the kernel would kill a step before the watchdog drops its spare.
-	Memory, Processes int64
-	Shm               int64
+	Memory  int64
+	ShmSize int64
 }
 
 // A Mount shows a host path in the container.
@@ -63,8 +62,8 @@ type Engine struct {
 	UserNamespaces bool
 }
 
-// New plans a container.
-func New(c sandbox.Config, engine Engine) (*Plan, error) {
+// NewPlan plans a container.
+func NewPlan(c sandbox.Config, engine Engine) (*Plan, error) {
 	c, err := session.Normalize(c)
 	if err != nil {
 		return nil, err
@@ -72,25 +71,34 @@ func New(c sandbox.Config, engine Engine) (*Plan, error) {
 	if c.Mount != "" && (!path.IsAbs(c.Mount) || path.Clean(c.Mount) == "/") {
 		return nil, fmt.Errorf("%s: Mount is %q; want an absolute path below the root", engine.Name, c.Mount)
 	}
-	c.Image = cmp.Or(c.Image, engine.Image, DefaultImage)
-	p := &Plan{
-		Config:    c,
-		Args:      append([]string{"/bin/sh", "-c", findPython, "sh"}, guest.Args(guest.Supervisor)...),
-		Memory:    2*c.Limits.Memory + 32<<20,
-		Processes: int64(c.Limits.Processes + session.Headroom),
-		Shm:       c.Limits.Memory / 2,
-	}
+	c.Image = cmp.Or(c.Image, engine.Image, defaultImage)
+	p := &Plan{Plan: session.NewPlan(c, engine.Name), Memory: 2*c.Limits.Memory + 32<<20, ShmSize: c.Limits.Memory / 2}
+	// Either way Python is the container's first process, whose end ends all others.
+	python := []string{"/bin/sh", "-c", findPython, "sh"}
 	if c.Python != "" {
-		p.Args = append([]string{c.Python}, guest.Args(guest.Supervisor)...)
+		python = []string{c.Python}
 	}
-	p.Info = sandbox.Info{
-		ID: session.NewID(), Executor: engine.Name, Home: own + "/home", Temp: own + "/tmp",
-		Workspace: path.Clean(cmp.Or(c.Mount, "/workspace")), Guards: guards(c.Network, !engine.NoCgroup),
-	}
+	p.Args = append(python, guest.Args(guest.Supervisor)...)
+	p.Info.Workspace, p.Info.Home, p.Info.Temp = path.Clean(cmp.Or(c.Mount, "/workspace")), own+"/home", own+"/tmp"
 	if !engine.Rootless { // where any user but root would be a stranger to the caller's files
 		p.chooseUser()
 	}
-	p.lay(engine)
+	// The image's own files can be changed too, so the whole root counts as disk.
+	private := []string{p.Info.Home, p.Info.Temp}
+	p.Folders, p.Own, p.Shared, p.Rest = private, private, []string{p.Info.Workspace}, []string{"/"}
+	p.Shm, p.Cgroup = true, !engine.NoCgroup
+	p.share()
+	if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
+		p.Policy = extraPolicy()
+	}
+
+	p.Claim(sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs)
+	if p.Cgroup {
+		p.Claim(sandbox.GuardCgroup)
+	}
+	if !c.Network {
+		p.Claim(sandbox.GuardNetwork)
+	}
 	return p, nil
 }
 
@@ -104,19 +112,17 @@ func (p *Plan) chooseUser() {
 	}
 	p.UID, p.GID = os.Geteuid(), os.Getegid()
 	if c.Workspace == "" {
-		p.Info.Workspace = own + "/work"
+		p.Info.Workspace = own + "/work" // only root could make /workspace
 	}
 }
 
-func (p *Plan) lay(engine Engine) {
-	c, private := p.Config, []string{p.Info.Home, p.Info.Temp}
-	p.Layout = session.Layout{
-		Folders: private, Own: private, Shared: []string{p.Info.Workspace}, Rest: []string{"/"}, Shm: true,
-		Cgroup: !engine.NoCgroup,
-	}
+// share mounts the host's paths, and /dev/null over the sockets inside them.
+func (p *Plan) share() {
+	c := p.Config
 	if c.Workspace != "" {
 		p.Mounts = append(p.Mounts, Mount{Host: c.Workspace, Guest: p.Info.Workspace})
 	}
+	// Docker refuses two mounts at one place. The writable one comes first, and wins.
 	for i, host := range slices.Concat(c.Write, c.Read) {
 		m := Mount{host, filepath.ToSlash(strings.TrimPrefix(host, filepath.VolumeName(host))), i >= len(c.Write)}
 		if slices.ContainsFunc(p.Mounts, func(other Mount) bool { return other.Guest == m.Guest }) {
@@ -124,19 +130,11 @@ func (p *Plan) lay(engine Engine) {
 		}
 		p.Mounts = append(p.Mounts, m)
 		if !m.ReadOnly {
-			p.Layout.Shared = append(p.Layout.Shared, m.Guest)
+			p.Shared = append(p.Shared, m.Guest)
 		}
 	}
-	if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
-		p.Layout.Policy = extraPolicy()
-	}
-	p.hideSockets()
-	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })
-}
-
-func (p *Plan) hideSockets() {
 	shares := p.Mounts
-	for _, socket := range session.HostSockets(p.Config) {
+	for _, socket := range session.HostSockets(c) {
 		for _, m := range shares {
 			rest, inside := strings.CutPrefix(socket, m.Host+"/")
 			if cover := (Mount{os.DevNull, path.Join(m.Guest, rest), true}); inside && !slices.Contains(p.Mounts, cover) {
@@ -144,25 +142,12 @@ func (p *Plan) hideSockets() {
 			}
 		}
 	}
+	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })
 }
 
-func guards(network, cgroup bool) []string {
-	list := []string{
-		sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk, sandbox.GuardFiles, sandbox.GuardEnvironment,
-		sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs,
-	}
-	if cgroup {
-		list = append(list, sandbox.GuardCgroup)
-	}
-	if !network {
-		list = append(list, sandbox.GuardNetwork)
-	}
-	return list
-}
-
-// Explain adds the image to an error from starting its container, and the way
+// explain adds the image to an error from starting its container, and the way
 // out if the image has no shell to find Python with.
-func (p *Plan) Explain(err error) error {
+func (p *Plan) explain(err error) error {
 	hint := ""
 	if p.Config.Python == "" && strings.Contains(err.Error(), "/bin/sh") {
 		hint = " (to use an image without a shell, set Config.Python to its Python 3.8 or later)"

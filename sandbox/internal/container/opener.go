@@ -1,0 +1,130 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/agentsmith/agentsmith/internal/wait"
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+// An Opener is what the container executors share: it plans a container, pulls its
+// image, starts the session in it, and closes what is still open at the end. An
+// executor provides the three functions.
+type Opener struct {
+	Engine
+	NoPull   bool
+	Progress func(sandbox.Progress)
+
+	Has   func(ctx context.Context, image string) (bool, error)
+	Pull  func(ctx context.Context, image string, progress func(sandbox.Progress)) error
+	Start func(context.Context, *Plan) (session.Transport, error)
+
+	// opening is held for reading while a container starts, so that Close misses
+	// none. It is not held during a pull, which can take hours.
+	opening sync.RWMutex
+	closed  bool
+	open    sync.Map // of sessions, by their ids
+}
+
+// Open implements [sandbox.Opener].
+func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	p, err := NewPlan(c, o.Engine)
+	if err == nil {
+		err = o.ensureImage(ctx, p.Config.Image)
+	}
+	if err != nil {
+		return nil, err
+	}
+	o.opening.RLock()
+	defer o.opening.RUnlock()
+	if o.closed {
+		return nil, sandbox.ErrClosed
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	t, err := o.Start(ctx, p)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	stop := t.Stop
+	t.Preamble = guest.Source() // the image's Python is unknown, so it cannot come compiled
+	t.Stop = func(ended <-chan struct{}) error {
+		defer o.open.Delete(p.Info.ID)
+		return stop(ended)
+	}
+	box, err := session.Start(ctx, t, p.Plan)
+	if err != nil {
+		return nil, p.explain(err)
+	}
+	o.open.Store(p.Info.ID, box)
+	return box, nil
+}
+
+func (o *Opener) ensureImage(ctx context.Context, image string) error {
+	if present, err := o.Has(ctx, image); err != nil || present {
+		return err
+	}
+	if o.NoPull {
+		return fmt.Errorf("%s: the image %s is not present; pull or import it first", o.Name, image)
+	}
+	return o.Pull(ctx, image, o.Progress)
+}
+
+// Close closes the sandboxes, all at once since each takes a while, and refuses
+// new ones.
+func (o *Opener) Close() (err error) {
+	o.opening.Lock()
+	defer o.opening.Unlock()
+	o.closed = true
+	results, count := make(chan error), 0
+	for _, box := range o.open.Range {
+		count++
+		go func() { results <- box.(io.Closer).Close() }()
+	}
+	for range count {
+		err = errors.Join(err, <-results)
+	}
+	return err
+}
+
+// A RateLimitError is a registry's refusal to serve more for now.
+type RateLimitError struct {
+	// RetryAfter is the pause that the registry asked for, or 0.
+	RetryAfter time.Duration
+}
+
+func (RateLimitError) Error() string { return "the registry's rate limit is reached" }
+
+const (
+	firstPause, longestPause = time.Second, 5 * time.Minute
+	// longestAsked keeps one wrong header from stalling a run for days.
+	longestAsked = time.Hour
+)
+
+// RetryPull calls pull until it ends without a [RateLimitError], and tells
+// progress, unless that is nil, of each pause. Only ctx bounds the tries, since
+// a quota can take hours to come back and every other image would fail as well.
+func RetryPull(ctx context.Context, image string, progress func(sandbox.Progress), pull func() error) error {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := pull()
+		limit, limited := errors.AsType[RateLimitError](err)
+		if !limited {
+			return err
+		}
+		length := max(pause, min(limit.RetryAfter, longestAsked))
+		if progress != nil {
+			progress(sandbox.Progress{Image: image, Pause: length})
+		}
+		if !wait.For(ctx, length) {
+			return fmt.Errorf("%w while waiting: %w", ctx.Err(), limit)
+		}
+	}
+}

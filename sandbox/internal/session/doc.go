@@ -1,0 +1,198 @@
+// Package session is the host's side of the protocol that every executor speaks
+// with the supervisor, the Python program in sandbox/internal/guest. An executor
+// provides a [Plan] and a [Transport], and gets a [sandbox.Sandbox].
+//
+// The rest of this comment is the protocol, with the reasons for its design. Both
+// sides come from one binary, so it has no version and can change freely.
+//
+// # Processes
+//
+//	host ── launcher (rlimit only)
+//	  │        │
+//	  └─── supervisor ─┬─ worker ── what steps start
+//	                   ├─ spare
+//	                   └─ one child for each command
+//
+// The host is the Go program. It keeps the time, runs host functions, bounds the
+// output and words the ways in which a job can be stopped.
+//
+// The supervisor runs no code of the model's, so nothing that the code does to its
+// own process can cost the host its line. It has one thread and an event loop,
+// forks the other processes, relays their frames and output, and runs the
+// watchdog, which measures memory, processes and disk. It is the first process of
+// a container or namespace, or else a subreaper, so no descendant can leave it.
+//
+// The worker holds the variables and runs steps, one at a time. It is forked at
+// the first step, so a sandbox that only runs commands has none.
+//
+// The spare is a sleeping fork of the worker, made at the start of each step but
+// a worker's first. It takes over if the step is killed.
+//
+// The launcher is the rlimit executor's fork server. It stays outside all
+// sandboxes, forks their supervisors and clears up after them.
+//
+// # Descriptors
+//
+// All frames between host and supervisor share the supervisor's standard input
+// and output, since "docker run" passes on no other descriptor. Its standard error
+// is read only to explain its death, and only in a container. With rlimit, input
+// and output are one Unix socket. The end of the input tells the supervisor to end
+// its descendants and exit, which therefore happens too if the host dies.
+//
+// The worker has /dev/null as its input, one pipe as both its output streams, and
+// a pipe in each direction for frames. The supervisor holds both ends of all three,
+// so that they serve one worker after another. A command has pipes for its
+// standard streams and nothing else. No child has the line to the host.
+//
+// # Start
+//
+// The interpreter runs boot.py, which reads the supervisor's modules from standard
+// input: the byte 's' for source or 'c' for marshalled code, a length of eight
+// decimal digits, and the data. So nothing is installed in an image. A container
+// gets the source, as [Transport.Preamble]. The launcher gets code that its own
+// interpreter has compiled, and its forks need nothing more.
+//
+// The launcher has a packet socket as descriptor 3, on which it sends "ready" once.
+// The host sends "open FLAGS FOLDER", with the supervisor's end of a new socket
+// attached, where FLAGS are clone's and FOLDER is to be removed afterwards. It
+// sends "kill FOLDER" if a supervisor has not gone two seconds after its input
+// ended. The launcher holds its copy of each socket until the sandbox's processes
+// and files are gone, so the end of the output tells the host that they are.
+//
+// # Frames
+//
+// A frame is one byte for its kind, the number of its job, the length of its body,
+// and the body. Both numbers have four bytes, most significant first. A body has at
+// most 32 MiB. Lengths spare both sides the escaping of output, which need not be
+// text. A job is a step or a command, and the host numbers them from 1. Frames for
+// a job that is not running are dropped, since they can cross its end.
+//
+// From the host:
+//
+//	S  Spec       job 0: the sandbox, as JSON; always the first frame
+//	X  Exec       starts a step: {"source", "funcs"}
+//	A  Answer     to a Call: {"value", "final"} or {"error", "final"}
+//	R  Run        starts a command
+//	I  Stdin      up to 64 KiB of a command's input; empty at its end
+//	K  Ack        a chunk of a command's output has been taken
+//	Q  Interrupt  asks a job to stop
+//
+// To the host:
+//
+//	Y  Ready      job 0: {"python"}, the interpreter's path; answers Spec
+//	F  Failed     job 0: text that says why the supervisor is giving up
+//	O  Output     of a command, or as job 0 of the worker
+//	E  Stderr     of a command
+//	K  Ack        a chunk of a command's input has been taken
+//	C  Call       of a host function: {"name", "args"}
+//	V  Report     the worker's account of a step
+//	D  Done       the supervisor's account of a job, and its last frame
+//
+// The worker gets Exec and Answer, and sends Call and Report, in the same framing.
+// Two more kinds stop at the supervisor, and have a process id in place of a job:
+//
+//	P  Spare      from the worker: this is the step's spare
+//	H  Revived    from a spare: this is the new worker; {"closed"}
+//
+// Spec has the fields of [Plan], and four more: "workspace"; "env", a list of
+// NAME=value; "imports", the allowlist or null; and "limits", a [sandbox.Limits]
+// under its Go names. The "policy" is the executor's own. That of rlimit is its
+// whole plan for confine.py. That of a container is null, or a further "seccomp"
+// filter with the "machine" that it is for. The supervisor confines itself before
+// it sends Ready. If it cannot, it sends Failed, which becomes a [StartError].
+//
+// Each of Exec's "funcs" has a "name", a "doc", its positional "params", and the
+// flags "final" and "source", as in [sandbox.Func].
+//
+// Report has "notes" for the model, and the "status" of the last !command that
+// failed. A step that reached its end adds its "value". One that raised adds the
+// traceback as "error", and a "kind": "exception", "memory" or "interrupted". After
+// a roll-back the Report is the body of Revived, whose "closed" names files.
+//
+// Done has a "code", which is an exit status or a signal negated. Its "reason" is
+// empty if the job ended by itself, and otherwise "interrupted", "memory",
+// "processes", "disk", "died" or "protocol". Its "variables" are a
+// [sandbox.Variables].
+//
+// # A step
+//
+//  1. The host sends Exec and starts its timer. The supervisor passes it on.
+//  2. The worker forks a spare and sends Spare. If the code has files, pipes or
+//     sockets open, it waits until the spare has let go of them.
+//  3. The worker runs the code. Its output reaches the host as job 0, since threads
+//     and children can also write between steps. That belongs to the next step.
+//  4. The worker sends Report.
+//  5. The supervisor checks the disk, sends what output is still in the pipe, and
+//     then Report and Done in one write. It kills the spare.
+//
+// The worker's output is not acknowledged. The host always reads it at once, and
+// keeps only its head and tail.
+//
+// # Host functions
+//
+// The worker sends Call and waits for the Answer, under a lock and with signals
+// blocked, so calls never overlap and no frame is cut. The host runs the function
+// on the goroutine that called Exec, and does not count that time. That is why the
+// host keeps the time, and not the supervisor. Commands can run meanwhile.
+//
+// An Answer with "final" makes the worker unwind the step. The code could ignore
+// that, so the host enforces it: it refuses further calls, interrupts the step
+// after two seconds, and reports a success however the step ends.
+//
+// # A command
+//
+// Run's body is fields with NUL bytes between them: the options, the directory, the
+// number of arguments, the arguments, and NAME=value entries. The option 'm' merges
+// the two output streams, and 'i' says that Stdin frames follow.
+//
+// Each direction has flow control, so that one slow reader neither fills memory nor
+// holds up other jobs. The host sends a chunk of input once the one before has been
+// acknowledged. The supervisor stops reading a command's output while eight chunks
+// are unacknowledged. It sends Done when the program exits, not when its pipes
+// close, since a child in the background may hold them for good.
+//
+// # Stopping a job
+//
+// When a job's time or context ends, the host sends Interrupt and goes on waiting
+// for Done. The supervisor sends SIGINT to the worker, where it becomes an exception
+// that keeps the variables, or SIGTERM to a command's process group. A second later
+// it kills the job's processes. If there is no Done after 30 seconds, the host gives
+// the sandbox up.
+//
+// The watchdog kills without warning: for memory or processes the job that has
+// most, and for the disk all that could have written. Each child of the supervisor
+// leads a session, by which its descendants are known. One that has left both its
+// session and its parent goes to the latest job that was running when it started.
+//
+// # Roll-back
+//
+// A fork is the only copy of a Python session that is whole, and it is cheap since
+// it shares the pages. When the worker dies during a step, whatever the cause:
+//
+//  1. The supervisor kills the worker's other processes, but for the spare, and
+//     empties the pipes for frames of what was half written.
+//  2. It wakes the spare with SIGUSR1. That opens its files again, and closes those
+//     through which it could destroy what the step wrote.
+//  3. The spare forks the new worker, sends Revived and exits. It was made by a bare
+//     clone where possible, and the ordinary fork does what that skipped.
+//  4. The supervisor sends Report and Done, with the variables "rolled_back".
+//
+// Without a spare, or if that has not done its part in five seconds, the next step
+// gets a new worker. The variables are then "lost", unless there were none yet. If
+// the worker dies between steps, the next step's Done says so.
+//
+// # Trust
+//
+// The code shares the worker's process and pipes, so it can forge all that the
+// worker sends. The supervisor takes a frame only for the running step, and one
+// Call at a time. It takes a process id only if that is a child of its own with no
+// other role, and the watchdog limits a spare too. A frame that is too long or out
+// of place kills the worker, with the reason "protocol". The host checks each Call
+// against the step's functions, and bounds every text of a Report. So the code can
+// lie about its own result, and no more.
+//
+// The supervisor is trusted to hold the limits, and is kept out of the code's reach
+// for that. The host does not rely on it for its own safety. It bounds what it
+// reads, never waits to send, and ends the session at a malformed frame or when a
+// job has too many waiting.
+package session
