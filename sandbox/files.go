@@ -16,13 +16,6 @@ import (
 // ErrTooLarge reports a file or tree that is larger than the caller's limit.
 var ErrTooLarge = errors.New("larger than the limit")
 
-// The exit statuses by which a script says what is wrong with its path.
-const (
-	exitNotExist = 66 + iota
-	exitNotRegular
-	exitPermission
-)
-
 // ReadFile returns the contents of a regular file in a sandbox, byte for byte.
 // The path is a guest path, absolute or relative to the workspace. The error
 // matches [ErrTooLarge] for a file of more than limit bytes, and
@@ -57,16 +50,14 @@ func shell(ctx context.Context, c Commander, op, path, script string, cmd Comman
 	// The standard directories follow a PATH of the caller's that lacks them.
 	cmd.Args = []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script, "sh", arg}
 	result, err := c.Run(ctx, cmd)
+	// By these exit statuses a script says what is wrong with its path.
+	problem := map[int]error{66: fs.ErrNotExist, 67: errors.New("not a regular file"), 68: fs.ErrPermission}[result.ExitCode]
 	switch {
 	case err != nil:
 	case result.Status == OK:
 		return nil
-	case result.ExitCode == exitNotExist:
-		err = fs.ErrNotExist
-	case result.ExitCode == exitNotRegular:
-		err = errors.New("not a regular file")
-	case result.ExitCode == exitPermission:
-		err = fs.ErrPermission
+	case problem != nil:
+		err = problem
 	case result.Status == Failed:
 		err = errors.New(clip.Line(cmp.Or(result.Stderr, result.Error), 500))
 	default:

@@ -21,7 +21,6 @@ import (
 	"github.com/sirupsen/logrus"
 
 	"github.com/agentsmith/agentsmith/sandbox"
-	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
 // scope puts ctx in the client's namespace, and keeps containerd's packages
@@ -58,10 +57,7 @@ func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.P
 		defer cancel()
 		_ = release(ctx) // it expires in a day otherwise
 	}()
-	if err := container.RetryPull(ctx, image, progress, func() error { return c.pull(leased, image, name, progress) }); err != nil {
-		return fmt.Errorf("containerd: pull %s: %w", image, err)
-	}
-	return nil
+	return c.opener.RetryPull(ctx, image, progress, func() error { return c.pull(leased, image, name, progress) })
 }
 
 // pull is one try at the image whose full name is name.
@@ -159,10 +155,7 @@ func (c *Client) Remove(ctx context.Context, image string) error {
 
 // unpacked returns an image that is ready to run. An imported one is not unpacked yet.
 func (c *Client) unpacked(ctx context.Context, image string) (client.Image, error) {
-	name, err := fullName(image)
-	if err != nil {
-		return nil, err
-	}
+	name, _ := fullName(image) // Has has accepted it
 	img, err := c.daemon.GetImage(ctx, name)
 	if err != nil {
 		return nil, err

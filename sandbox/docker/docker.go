@@ -147,10 +147,16 @@ func (c *Client) run(ctx context.Context, stdin io.Reader, stdout io.Writer, arg
 	return cmp.Or(ctx.Err(), err)
 }
 
-// missing reports whether err is the engine's word for an absent image or container.
-// The command's exit status is the same for any failure, so only its words tell.
-func missing(err error) bool {
+// runIfPresent runs a command on an image or a container, whose absence is no error.
+// The exit status is the same for any failure, so only the engine's words tell. Any
+// other error starts with what.
+func (c *Client) runIfPresent(ctx context.Context, what string, args ...string) (present bool, _ error) {
+	err := c.run(ctx, nil, nil, args...)
 	said := strings.ToLower(fmt.Sprint(err))
-	return strings.Contains(said, "image not known") || // Podman
+	missing := strings.Contains(said, "image not known") || // Podman
 		strings.Contains(said, "no such ") && !strings.Contains(said, "no such file") && !strings.Contains(said, "no such host")
+	if err != nil && !missing {
+		return false, fmt.Errorf("docker: %s: %w", what, err)
+	}
+	return err == nil, nil
 }

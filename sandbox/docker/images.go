@@ -16,10 +16,7 @@ import (
 // progress, unless that is nil, for each layer. At a registry's rate limit it
 // pauses and goes on, for as long as ctx lasts.
 func (c *Client) Pull(ctx context.Context, image string, progress func(sandbox.Progress)) error {
-	if err := container.RetryPull(ctx, image, progress, func() error { return c.pull(ctx, image, progress) }); err != nil {
-		return fmt.Errorf("docker: pull %s: %w", image, err)
-	}
-	return nil
+	return c.opener.RetryPull(ctx, image, progress, func() error { return c.pull(ctx, image, progress) })
 }
 
 // rateLimited matches the engines' words for status 429, and not an image's name.
@@ -65,17 +62,11 @@ func (c *Client) Import(ctx context.Context, archive io.Reader) error {
 
 // Has reports whether an image is present.
 func (c *Client) Has(ctx context.Context, image string) (bool, error) {
-	err := c.run(ctx, nil, nil, "image", "inspect", "--format", "{{.Id}}", "--", image)
-	if err != nil && !missing(err) {
-		return false, fmt.Errorf("docker: %s: %w", image, err)
-	}
-	return err == nil, nil
+	return c.runIfPresent(ctx, image, "image", "inspect", "--format", "{{.Id}}", "--", image)
 }
 
 // Remove deletes an image. One that is not present is no error.
 func (c *Client) Remove(ctx context.Context, image string) error {
-	if err := c.run(ctx, nil, nil, "image", "rm", "--", image); err != nil && !missing(err) {
-		return fmt.Errorf("docker: remove %s: %w", image, err)
-	}
-	return nil
+	_, err := c.runIfPresent(ctx, "remove "+image, "image", "rm", "--", image)
+	return err
 }

@@ -62,11 +62,11 @@ func (c *Client) start(_ context.Context, p *container.Plan) (session.Transport,
 func (c *Client) removeContainer(name string) error {
 	ctx, cancel := context.WithTimeout(context.Background(), removeTime)
 	defer cancel()
-	err := c.run(ctx, nil, nil, "rm", "--force", "--volumes", name)
-	if err == nil || missing(err) || strings.Contains(err.Error(), "already in progress") {
+	_, err := c.runIfPresent(ctx, "remove the container "+name, "rm", "--force", "--volumes", name)
+	if strings.Contains(fmt.Sprint(err), "already in progress") { // by --rm
 		return nil
 	}
-	return fmt.Errorf("docker: remove the container %s: %w", name, err)
+	return err
 }
 
 func (c *Client) runArgs(p *container.Plan, name string) []string {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -88,33 +89,38 @@ func (l *launcher) close() {
 	}
 }
 
-// fork starts a supervisor, whose folder the launcher removes after it.
-func (l *launcher) fork(folder string, cloneFlags int) (session.Transport, error) {
+// open has the launcher fork a supervisor, and starts the session with that.
+func (l *launcher) open(ctx context.Context, c sandbox.Config, mode Isolation) (*session.Session, error) {
+	p, err := newPlan(c, l.system, mode)
+	if err != nil {
+		return nil, err
+	}
 	conn, theirs, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
-		return session.Transport{}, err
+		return nil, err
 	}
-	defer theirs.Close()
-	request := fmt.Appendf(nil, "open %d %s", cloneFlags, folder)
-	if _, _, err := l.control.WriteMsgUnix(request, unix.UnixRights(int(theirs.Fd())), nil); err != nil {
+	request := fmt.Appendf(nil, "open %d %s", p.cloneFlags, p.Folder)
+	_, _, err = l.control.WriteMsgUnix(request, unix.UnixRights(int(theirs.Fd())), nil)
+	theirs.Close() // or the output would never end
+	if err != nil {
 		conn.Close()
-		return session.Transport{}, fmt.Errorf("the fork server has stopped: %w", err)
+		return nil, fmt.Errorf("the fork server has stopped: %w", err)
 	}
 	// The launcher holds the other end until the sandbox's processes and files are
 	// gone, so the end of the output says that they are.
 	stop := func(ended <-chan struct{}) error {
 		defer conn.Close()
-		defer l.pin(folder)()
+		defer l.pin(p.Folder)()
 		_ = conn.CloseWrite() // fails only if the other side has gone
 		if !closedWithin(ended, stopGrace) {
-			_, _ = l.control.Write([]byte("kill " + folder))
+			_, _ = l.control.Write([]byte("kill " + p.Folder))
 			if !closedWithin(ended, cleanUpTime) {
 				return errors.New("rlimit: the sandbox's processes have not ended")
 			}
 		}
-		return os.RemoveAll(folder) // already gone, unless the launcher has died
+		return os.RemoveAll(p.Folder) // already gone, unless the launcher has died
 	}
-	return session.Transport{In: conn, Out: conn, Stop: stop}, nil
+	return session.Start(ctx, session.Transport{In: conn, Out: conn, Stop: stop}, p.Plan)
 }
 
 // pin holds a sandbox's directories open, so that removing them takes away their

@@ -73,6 +73,7 @@ func (r *root) make(action, path, source string) {
 	}
 }
 
+// mount adds a mount, on a new directory unless path exists.
 func (r *root) mount(action, path, source string, writable bool) {
 	r.make("dir", path, "")
 	r.add(action, path, source)
@@ -91,23 +92,19 @@ func (r *root) cover(path string) (share, bool) {
 	return share{}, false
 }
 
-// bind never makes a mount point in a host directory, where it exists already.
+// bind mounts a host path, unless it shows already with the same rights.
 func (r *root) bind(s share) {
-	parent, covered := r.cover(s.path)
-	switch {
-	case covered && parent.writable == s.writable:
-		return
-	case covered:
-	case s.isDir:
-		r.make("dir", s.path, "")
-	default:
+	if parent, covered := r.cover(s.path); covered {
+		if parent.writable == s.writable {
+			return
+		}
+		r.exists[s.path] = true // in a host directory, where no mount point must be made
+	}
+	if !s.isDir {
 		r.make("file", s.path, "")
 	}
-	r.add("bind", s.path, s.path)
+	r.mount("bind", s.path, s.path, s.writable)
 	r.bound = append(r.bound, s)
-	if s.writable {
-		r.writable = append(r.writable, s.path)
-	}
 }
 
 // link makes a symbolic link, unless that would write into a host directory or

@@ -5,14 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
-// open tries the ways of confining in turn until one has worked. From then on it
-// uses only that one, so that a passing fault cannot give a later sandbox fewer guards.
-func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, error) {
+// Open implements [sandbox.Opener]. With [Auto] it tries the ways of confining in
+// turn until one has worked. From then on it uses only that one, so that a passing
+// fault cannot give a later sandbox fewer guards.
+func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	if mode := s.options.Isolation; !slices.Contains([]Isolation{Auto, Namespaces, Landlock, Unconfined}, mode) {
+		return nil, fmt.Errorf("rlimit: unknown isolation %q: use %q, %q or %q", mode, Namespaces, Landlock, Unconfined)
+	}
 	if c.Image != "" {
 		return nil, fmt.Errorf("rlimit: cannot run the image %s: use the containerd or docker executor", c.Image)
 	}
@@ -33,7 +38,7 @@ func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, 
 
 	var reasons string
 	for _, mode := range modes {
-		box, err := start(ctx, l, c, mode)
+		box, err := l.open(ctx, c, mode)
 		if err == nil {
 			s.mu.Lock()
 			s.isolation = cmp.Or(s.isolation, mode)
@@ -47,18 +52,6 @@ func (s *Server) open(ctx context.Context, c sandbox.Config) (*session.Session, 
 	}
 	return nil, fmt.Errorf("%w: %sallow user namespaces or enable Landlock, use the containerd or docker executor, "+
 		"or, if this host is a sandbox itself, choose rlimit.Unconfined", ErrUnconfined, reasons)
-}
-
-func start(ctx context.Context, l *launcher, c sandbox.Config, mode Isolation) (*session.Session, error) {
-	p, err := newPlan(c, l.system, mode)
-	if err != nil {
-		return nil, err
-	}
-	transport, err := l.fork(p.Folder, p.cloneFlags)
-	if err != nil {
-		return nil, err
-	}
-	return session.Start(ctx, transport, p.Plan)
 }
 
 // launcher returns the running launcher for an interpreter, and replaces one that has died.
@@ -81,9 +74,8 @@ func (s *Server) launcher(ctx context.Context, name string) (*launcher, error) {
 		}
 	}
 	l, err := startLauncher(ctx, python, s.options.Preload)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		s.launchers[python.path] = l
 	}
-	s.launchers[python.path] = l
-	return l, nil
+	return l, err
 }

@@ -8,13 +8,13 @@ import (
 	"runtime"
 
 	"github.com/agentsmith/agentsmith/sandbox"
-	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 type launcher struct{}
 
 func (*launcher) close() {}
 
-func (*Server) open(context.Context, sandbox.Config) (*session.Session, error) {
+// Open implements [sandbox.Opener]. On this system it always fails.
+func (*Server) Open(context.Context, sandbox.Config) (sandbox.Sandbox, error) {
 	return nil, fmt.Errorf("%w: it needs Linux; on %s use the docker executor", ErrUnconfined, runtime.GOOS)
 }

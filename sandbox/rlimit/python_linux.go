@@ -80,7 +80,7 @@ func lookUp(ctx context.Context, name string) (*interpreter, error) {
 // probe asks an interpreter where it lives, which for a shim is elsewhere, and has
 // it compile the supervisor.
 func probe(ctx context.Context, path string) (*interpreter, error) {
-	cmd := exec.CommandContext(ctx, path, guest.ProbeArgs()...)
+	cmd := exec.CommandContext(ctx, path, guest.Args(guest.Probe)...)
 	cmd.Stdin, cmd.WaitDelay = bytes.NewReader(guest.Source()), time.Second
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
@@ -106,19 +106,16 @@ func probe(ctx context.Context, path string) (*interpreter, error) {
 // prefix, which may be one that holds much else.
 func installation(prefix string) []string {
 	home, _ := os.UserHomeDir()
-	_, err := os.Stat(filepath.Join(prefix, "pyvenv.cfg"))
-	if isVenv := err == nil; !isVenv && prefix != "/" && prefix != home && !strings.HasSuffix(prefix, "/.local") {
+	names := []string{"bin", "lib", "lib64", "include", "pyvenv.cfg"}
+	if _, err := os.Stat(filepath.Join(prefix, "pyvenv.cfg")); err == nil {
+		names = append(names, "share") // a virtualenv, which may have been made at the top of a project
+	} else if prefix != "/" && prefix != home && !strings.HasSuffix(prefix, "/.local") {
 		return []string{prefix}
 	}
-	// A virtualenv may have been made at the top of a project.
-	var paths []string
-	for _, name := range []string{"bin", "lib", "lib64", "include", "pyvenv.cfg"} {
-		paths = append(paths, filepath.Join(prefix, name))
+	for i, name := range names {
+		names[i] = filepath.Join(prefix, name)
 	}
-	if err == nil {
-		paths = append(paths, filepath.Join(prefix, "share"))
-	}
-	return paths
+	return names
 }
 
 // linkChain returns path and each link on the way to the file that it names.

@@ -16,7 +16,6 @@ package rlimit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -66,15 +65,13 @@ func Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
 
 // Open starts a sandbox in a new interpreter. It makes Options a [sandbox.Opener].
 func (o Options) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
-	s, err := newServer(o)
-	if err != nil {
-		return nil, err
-	}
-	box, err := s.open(ctx, c)
+	s := newServer(o)
+	box, err := s.Open(ctx, c)
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	return standalone{box, s}, nil
+	box.(*session.Session).AfterClose = s.Close // it has the server to itself
+	return box, nil
 }
 
 // A Server opens sandboxes by forking an interpreter that has already started.
@@ -97,10 +94,7 @@ func NewServer(ctx context.Context, o Options) (*Server, error) {
 	if o.Preload == nil {
 		o.Preload = []string{"ast", "collections", "heapq", "math", "re", "traceback", "typing"}
 	}
-	s, err := newServer(o)
-	if err != nil {
-		return nil, err
-	}
+	s := newServer(o)
 	// A trial finds out now whether, and how, this host can confine.
 	box, err := s.Open(ctx, sandbox.Config{})
 	if err == nil {
@@ -112,21 +106,8 @@ func NewServer(ctx context.Context, o Options) (*Server, error) {
 	return s, nil
 }
 
-func newServer(o Options) (*Server, error) {
-	switch o.Isolation {
-	case Auto, Namespaces, Landlock, Unconfined:
-		return &Server{options: o, isolation: o.Isolation, launchers: map[string]*launcher{}}, nil
-	}
-	return nil, fmt.Errorf("rlimit: unknown isolation %q: use %q, %q or %q", o.Isolation, Namespaces, Landlock, Unconfined)
-}
-
-// Open implements [sandbox.Opener].
-func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
-	box, err := s.open(ctx, c)
-	if err != nil {
-		return nil, err // and not an interface that holds a nil pointer
-	}
-	return box, nil
+func newServer(o Options) *Server {
+	return &Server{options: o, isolation: o.Isolation, launchers: map[string]*launcher{}}
 }
 
 // Close stops the server and ends the sandboxes that are still open.
@@ -140,12 +121,3 @@ func (s *Server) Close() error {
 	clear(s.launchers)
 	return nil
 }
-
-// A standalone sandbox has a server to itself, and closes it. It embeds the
-// session and not the interface, so that it is a [sandbox.Reserver] too.
-type standalone struct {
-	*session.Session
-	server *Server
-}
-
-func (s standalone) Close() error { return errors.Join(s.Session.Close(), s.server.Close()) }

@@ -123,22 +123,18 @@ func breachIf(happened bool, what string) error {
 }
 
 // both calls a function of attempts.py in a step and then in a command, since the
-// two start in different ways. After each it runs the shell script reset, if any.
+// two start in different ways. After each it runs the shell script reset.
 func (p probe) both(reset, function string, args ...any) ([]sandbox.Result, error) {
 	list, _ := json.Marshal(append([]any{}, args...))
 	source := fmt.Sprintf("%s\n%s(*%s)\nprint('tried')", attempts, function, list)
-	cleanUp := func() (err error) {
-		if reset != "" {
-			_, err = p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
-		}
-		return err
-	}
 	step, err := p.box.Exec(p.ctx, sandbox.Code{Source: source})
-	if err := errors.Join(err, cleanUp()); err != nil {
+	_, resetErr := p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
+	if err := errors.Join(err, resetErr); err != nil {
 		return nil, err
 	}
 	command, err := p.box.Run(p.ctx, sandbox.Command{Args: []string{p.box.Info().Python, "-c", source}, Merge: true})
-	return []sandbox.Result{step, command}, errors.Join(err, cleanUp())
+	_, resetErr = p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
+	return []sandbox.Result{step, command}, errors.Join(err, resetErr)
 }
 
 // attempt returns what a function of attempts.py printed, and fails unless it ran

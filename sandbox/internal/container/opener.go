@@ -30,7 +30,7 @@ type Opener struct {
 	// none. It is not held during a pull, which can take hours.
 	opening sync.RWMutex
 	closed  bool
-	open    sync.Map // of sessions, by their ids
+	open    sync.Map // the sessions are its keys
 }
 
 // Open implements [sandbox.Opener].
@@ -54,17 +54,16 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	if err != nil {
 		return nil, p.explain(err)
 	}
-	stop := t.Stop
 	t.Preamble = guest.Source() // the image's Python is unknown, so it cannot come compiled
-	t.Stop = func(ended <-chan struct{}) error {
-		defer o.open.Delete(p.Info.ID)
-		return stop(ended)
-	}
 	box, err := session.Start(ctx, t, p.Plan)
 	if err != nil {
 		return nil, p.explain(err)
 	}
-	o.open.Store(p.Info.ID, box)
+	box.AfterClose = func() error {
+		o.open.Delete(box)
+		return nil
+	}
+	o.open.Store(box, nil)
 	return box, nil
 }
 
@@ -85,7 +84,7 @@ func (o *Opener) Close() (err error) {
 	defer o.opening.Unlock()
 	o.closed = true
 	results, count := make(chan error), 0
-	for _, box := range o.open.Range {
+	for box := range o.open.Range {
 		count++
 		go func() { results <- box.(io.Closer).Close() }()
 	}
@@ -112,19 +111,22 @@ const (
 // RetryPull calls pull until it ends without a [RateLimitError], and tells
 // progress, unless that is nil, of each pause. Only ctx bounds the tries, since
 // a quota can take hours to come back and every other image would fail as well.
-func RetryPull(ctx context.Context, image string, progress func(sandbox.Progress), pull func() error) error {
+func (o *Opener) RetryPull(ctx context.Context, image string, progress func(sandbox.Progress), pull func() error) error {
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		err := pull()
+		if err == nil {
+			return nil
+		}
 		limit, limited := errors.AsType[RateLimitError](err)
 		if !limited {
-			return err
+			return fmt.Errorf("%s: pull %s: %w", o.Name, image, err)
 		}
 		length := max(pause, min(limit.RetryAfter, longestAsked))
 		if progress != nil {
 			progress(sandbox.Progress{Image: image, Pause: length})
 		}
 		if !wait.For(ctx, length) {
-			return fmt.Errorf("%w while waiting: %w", ctx.Err(), limit)
+			return fmt.Errorf("%s: pull %s: %w while waiting: %w", o.Name, image, ctx.Err(), limit)
 		}
 	}
 }

@@ -17,14 +17,20 @@ def read(size: int) -> bytes:
     return data
 
 
-def load() -> None:
+def load(program: str) -> None:
     head = read(9)
     data = read(int(head[1:]))
     if head[:1] == b"c":
         modules = marshal.loads(data)
     else:
         parts = data.decode().split("\0")
-        modules = [(n, compile(parts[2 * i + 1], "<sandbox>", "exec")) for i, n in enumerate(parts[::2])]
+        level = 2 if program == "probe" else -1  # what is to be loaded many times leaves out its docstrings
+        modules = [(n, compile(text, "<sandbox>", "exec", optimize=level)) for n, text in zip(parts[::2], parts[1::2])]
+    if program == "probe":
+        fields = [b"", b"probe", *map(os.fsencode, (sys.executable, sys.prefix, sys.base_prefix))]
+        with open(1, "wb") as output:  # with -u, a write to sys.stdout may be cut short
+            output.write(b"\0".join([*fields, marshal.dumps(modules)]))
+        sys.exit()
     # The modules come in memory, so that nothing is put into an image or on the host's disk.
     sys.modules["_sandbox"] = type(sys)("_sandbox")
     for name, code in modules:
@@ -35,7 +41,7 @@ def load() -> None:
 
 
 gc.disable()  # nothing that is loaded is garbage
-load()
+load(sys.argv[-1])
 gc.freeze()
 gc.enable()
 sys.modules["_sandbox." + sys.argv.pop()].main()

@@ -16,9 +16,6 @@ var files embed.FS
 //go:embed boot.py
 var boot string
 
-//go:embed probe.py
-var probe string
-
 // modules are loaded in this order, so each may import only those before it.
 const modules = "shims wire values libc procs disk loop broker handles spare imports report streams magics cell source functions worker jobs command steps watchdog serve confine launcher"
 
@@ -26,6 +23,10 @@ const modules = "shims wire values libc procs disk loop broker handles spare imp
 const (
 	Supervisor = "serve"    // serves one sandbox on standard input and output
 	Launcher   = "launcher" // forks a confined supervisor for each request
+	// Probe reads [Source] and prints, each followed by a NUL byte: an empty field,
+	// "probe", and the interpreter's executable, prefix and base prefix. The rest
+	// is the input for [Compiled].
+	Probe = "probe"
 )
 
 // Args returns the interpreter's arguments for running a program. The launcher
@@ -37,11 +38,6 @@ func Args(program string, preload ...string) []string {
 	args := append([]string{"-I", "-u", "-X", "utf8", "-c", boot}, preload...)
 	return append(args, program)
 }
-
-// ProbeArgs returns the arguments for a program that reads [Source] and prints,
-// each followed by a NUL byte: an empty field, "probe", and the interpreter's
-// executable, prefix and base prefix. The rest is the input for [Compiled].
-func ProbeArgs() []string { return []string{"-I", "-c", probe} }
 
 // Source returns the supervisor in a form that any interpreter can load.
 func Source() []byte {

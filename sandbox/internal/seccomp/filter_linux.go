@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/elastic/go-seccomp-bpf/arch"
+	"golang.org/x/net/bpf"
 	"golang.org/x/sys/unix"
 )
 
@@ -41,17 +42,17 @@ func Ask(calls string) Rule { return Rule{calls: calls, action: unix.SECCOMP_RET
 type Test struct {
 	arg         uint32
 	mask, value uint32
-	equal       bool
+	passes      bpf.JumpTest
 }
 
 // Is tests that an argument has a value.
-func Is(arg, value uint32) Test { return Test{arg, ^uint32(0), value, true} }
+func Is(arg, value uint32) Test { return Test{arg, ^uint32(0), value, bpf.JumpEqual} }
 
 // IsNot tests that an argument has any other value.
-func IsNot(arg, value uint32) Test { return Test{arg, ^uint32(0), value, false} }
+func IsNot(arg, value uint32) Test { return Test{arg, ^uint32(0), value, bpf.JumpNotEqual} }
 
 // Has tests that an argument has any of the bits.
-func Has(arg, bits uint32) Test { return Test{arg, bits, 0, false} }
+func Has(arg, bits uint32) Test { return Test{arg, bits, 0, bpf.JumpNotEqual} }
 
 // In limits t to the bits of mask.
 func (t Test) In(mask uint32) Test {
@@ -82,50 +83,36 @@ func Assemble(rules []Rule) (string, error) {
 	if err != nil || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		return "", fmt.Errorf("there is no seccomp filter for %s", runtime.GOARCH)
 	}
-	const numberOffset, archOffset = 0, 4 // in struct seccomp_data
-	unknown := answer(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
-	program := []unix.SockFilter{
-		load(archOffset), jump(unix.BPF_JEQ, uint32(info.ID), 1, 0), unknown,
-		load(numberOffset), jump(unix.BPF_JGT, newestCall, 0, 1), unknown, // x32 too
+	// The offsets are those of struct seccomp_data.
+	loadNumber, loadArch := bpf.LoadAbsolute{Off: 0, Size: 4}, bpf.LoadAbsolute{Off: 4, Size: 4}
+	unknown := bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS)}
+	program := []bpf.Instruction{
+		loadArch, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(info.ID), SkipTrue: 1}, unknown,
+		loadNumber, bpf.JumpIf{Cond: bpf.JumpGreaterThan, Val: newestCall, SkipFalse: 1}, unknown, // x32 too
 	}
 	for _, r := range rules {
 		body := r.assemble()
 		if len(r.tests) > 0 { // they have replaced the call's number in the accumulator
-			body = append(body, load(numberOffset))
+			body = append(body, loadNumber)
 		}
 		for _, number := range slices.Sorted(maps.Keys(Numbers(r.calls))) {
-			program = append(append(program, jump(unix.BPF_JEQ, uint32(number), 0, len(body))), body...)
+			program = append(append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(number), SkipFalse: uint8(len(body))}), body...)
 		}
 	}
-	code, err := binary.Append(nil, binary.LittleEndian, append(program, answer(unix.SECCOMP_RET_ALLOW)))
+	raw, err := bpf.Assemble(append(program, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}))
+	code, _ := binary.Append(nil, binary.LittleEndian, raw) // its fields have fixed sizes, as in struct sock_filter
 	return hex.EncodeToString(code), err
 }
 
 // assemble returns code that stops the call, or leaves by its end if a test fails.
-func (r Rule) assemble() []unix.SockFilter {
+func (r Rule) assemble() (code []bpf.Instruction) {
 	const argsOffset = 16 // each has 8 bytes, with the low half first on both processors
-	var code []unix.SockFilter
 	for i, t := range r.tests {
 		rest := 3*(len(r.tests)-i-1) + 1 // the later tests, and the answer
-		branch := jump(unix.BPF_JEQ, t.value, rest, 0)
-		if t.equal {
-			branch = jump(unix.BPF_JEQ, t.value, 0, rest)
-		}
-		code = append(code, load(argsOffset+8*t.arg), unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: t.mask}, branch)
+		code = append(code, bpf.LoadAbsolute{Off: argsOffset + 8*t.arg, Size: 4}, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: t.mask},
+			bpf.JumpIf{Cond: t.passes, Val: t.value, SkipFalse: uint8(rest)})
 	}
-	return append(code, answer(r.action))
-}
-
-func load(offset uint32) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
-}
-
-func jump(comparison uint16, value uint32, skipIfTrue, skipIfFalse int) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_JMP | comparison | unix.BPF_K, K: value, Jt: uint8(skipIfTrue), Jf: uint8(skipIfFalse)}
-}
-
-func answer(action uint32) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: action}
+	return append(code, bpf.RetConstant{Val: r.action})
 }
 
 // NoSetuid keeps code from leaving a program behind that runs as the host's user.

@@ -18,9 +18,6 @@ import (
 // finallyTime is how long code may take over its finally blocks after a final function.
 const finallyTime = 2 * time.Second
 
-// maxNotes bounds the notes of one step, which code can forge like the rest of a report.
-const maxNotes = 8
-
 // A step is one call of Exec.
 type step struct {
 	*job
@@ -111,7 +108,7 @@ func (st *step) result(r report, e exit) sandbox.Result {
 		return clip.Middle(text, limits.Output)
 	}
 	result := sandbox.Result{Status: sandbox.OK, Variables: e.Variables, ExitCode: r.Status}
-	for _, note := range r.Notes[:min(len(r.Notes), maxNotes)] {
+	for _, note := range clip.Notes(nil, r.Notes...) {
 		result.Notes = append(result.Notes, clip.Line(note, 300))
 	}
 	if len(r.Closed) > 0 {

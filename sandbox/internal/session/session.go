@@ -33,6 +33,10 @@ type Transport struct {
 // A Session is an open sandbox. It runs two goroutines, [Session.receive] and
 // [Session.transmit]. All else happens on the goroutines of its callers.
 type Session struct {
+	// AfterClose is called at the end of each Close. An executor may replace it
+	// before it hands the session out.
+	AfterClose func() error
+
 	plan      *Plan
 	transport Transport
 	output    *clip.Buffer     // of steps, and of what they left running
@@ -61,6 +65,7 @@ func (e *StartError) Error() string { return e.Reason }
 // stops the transport if it fails. The session takes over the plan.
 func Start(ctx context.Context, t Transport, p *Plan) (*Session, error) {
 	s := &Session{plan: p, transport: t, unsent: slices.Clip(t.Preamble), wake: make(chan struct{}, 1), jobs: map[uint32]*job{}}
+	s.AfterClose = func() error { return nil }
 	s.output = clip.Ends(p.Config.Limits.Output)
 	s.screen = terminal.NewWriter(s.output)
 	s.life, s.end = context.WithCancelCause(context.Background())
@@ -119,7 +124,7 @@ func (s *Session) Reserve() (release func(), err error) {
 // commands in progress return [sandbox.ErrClosed].
 func (s *Session) Close() error {
 	s.end(sandbox.ErrClosed)
-	return s.stop()
+	return errors.Join(s.stop(), s.AfterClose())
 }
 
 // broken returns the error for a session that has ended, or else nil.

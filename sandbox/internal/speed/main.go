@@ -65,17 +65,18 @@ func main() {
 	fmt.Printf("| 200 idle sandboxes, each after two steps | %s | | | at most 6 MiB |\n", idle)
 }
 
+// within prints a row in which ours is a multiple of theirs.
 func within(what string, ours time.Duration, peer string, theirs time.Duration, target string) {
-	row(what, ours, peer, theirs, fmt.Sprintf("%.2f×", ours.Seconds()/theirs.Seconds()), target)
+	fmt.Printf(row+"%.2f× | %s |\n", what, 1000*ours.Seconds(), peer, 1000*theirs.Seconds(), ours.Seconds()/theirs.Seconds(), target)
 }
 
+// faster prints a row in which theirs is a multiple of ours.
 func faster(what string, ours time.Duration, peer string, theirs time.Duration, target string) {
-	row(what, ours, peer, theirs, fmt.Sprintf("%.1f× faster", theirs.Seconds()/ours.Seconds()), target)
+	fmt.Printf(row+"%.1f× faster | %s |\n", what, 1000*ours.Seconds(), peer, 1000*theirs.Seconds(), theirs.Seconds()/ours.Seconds(), target)
 }
 
-func row(what string, ours time.Duration, peer string, theirs time.Duration, ratio, target string) {
-	fmt.Printf("| %s | %.2f ms | %s, %.2f ms | %s | %s |\n", what, 1000*ours.Seconds(), peer, 1000*theirs.Seconds(), ratio, target)
-}
+// row is the start of a row: what is measured, our time, and the peer with its time.
+const row = "| %s | %.2f ms | %s, %.2f ms | "
 
 // race lets the contenders take turns, and returns the median of each.
 func race(rounds int, contenders ...contender) []time.Duration {

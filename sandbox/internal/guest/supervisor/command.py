@@ -25,8 +25,7 @@ class Command(jobs.Job):
         self.input = loop.Outbox(pool.loop, feed, lambda: wire.send(wire.HOST, wire.ACK, number))
         if b"i" not in options:  # some programs behave otherwise at an empty pipe than at /dev/null
             self.input.close()
-            os.close(stdin)
-            stdin = os.open(os.devnull, os.O_RDONLY)
+            os.dup2(pool.null, stdin)
         # Merged streams share one pipe, which alone keeps their order.
         pipes = {kind: loop.pipe() for kind in ([wire.OUTPUT] if b"m" in options else [wire.OUTPUT, wire.STDERR])}
         self.outputs = {read: kind for kind, (read, _) in pipes.items()}

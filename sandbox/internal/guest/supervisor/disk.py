@@ -106,12 +106,12 @@ class Disk:
         shared, rest = spec["shared"] or [], spec["rest"] or []
         roots = spec["own"] + shared
 
-        def near() -> Iterator[os.stat_result]:
+        def in_folders() -> Iterator[os.stat_result]:
             yield from _unlinked(list(tree.scan().values()))
             yield from _walk(roots, [], since)
 
-        self.near = _Meter(since, near)
-        self.far = _Meter(since, lambda: _walk(rest, roots, since))
+        self.folders = _Meter(since, in_folders)
+        self.rest = _Meter(since, lambda: _walk(rest, roots, since))
         self._note_large_files(shared)
         self.mounts = list({os.stat(path).st_dev: path for path in roots + rest}.values())
         self.free = self._free()
@@ -124,7 +124,7 @@ class Disk:
         with suppress(OSError):
             for info in _walk(roots, [], float("inf")):
                 if info.st_size >= _LARGE:
-                    self.near.before[info.st_dev, info.st_ino] = info.st_blocks * 512
+                    self.folders.before[info.st_dev, info.st_ino] = info.st_blocks * 512
                 if time.monotonic() > deadline:
                     return
 
@@ -141,19 +141,20 @@ class Disk:
         free = self._free()
         self.unexplained += max(self.free - free, 0)
         self.free = free
-        suspect = self.near.used + self.far.used + self.unexplained > self.ceiling
-        if suspect and self.near.walk is None:  # a walk under way may have passed the new files
+        suspect = self.folders.used + self.rest.used + self.unexplained > self.ceiling
+        if suspect and self.folders.walk is None:  # a walk under way may have passed the new files
             self.unexplained = 0
-            self.far.begin()
+            self.rest.begin()
         if suspect or routine and time.monotonic() > self.due:
-            self.near.begin()
-        if self.near.walk is None and self.far.walk is None:
+            self.folders.begin()
+        if self.folders.walk is None and self.rest.walk is None:
             return False
-        self.near.advance(0.25 if suspect else 0.01)
-        if self.near.used + self.far.used <= self.ceiling:
-            self.far.advance(0.05)
-        self.due = time.monotonic() + max(0.5, 50 * self.near.cost)  # routine walks take at most a fiftieth of the time
-        used = self.near.used + self.far.used
+        self.folders.advance(0.25 if suspect else 0.01)
+        if self.folders.used + self.rest.used <= self.ceiling:
+            self.rest.advance(0.05)
+        # Routine walks take at most a fiftieth of the time.
+        self.due = time.monotonic() + max(0.5, 50 * self.folders.cost)
+        used = self.folders.used + self.rest.used
         over = used > self.ceiling
         if used <= self.limit:
             self.ceiling = self.limit
@@ -169,6 +170,6 @@ class Disk:
 
     def recount(self) -> None:
         """Count what the offender wrote before it died, so that the next job is not blamed for it."""
-        self.near.walk = self.far.walk = None
+        self.folders.walk = self.rest.walk = None
         self.unexplained = _ALARM
         self.exceeded(False)

@@ -53,6 +53,7 @@ class Pool:
         self.spec, self.ruleset = spec, ruleset
         self.loop = loop.Loop(self._ended)
         self.tree = procs.Tree()
+        self.null = os.open(os.devnull, os.O_RDONLY)  # the input of a child that gets none
         policy = (spec["policy"] or {}).get("broker")
         self.broker = broker.Broker(policy, self.loop, self.tree) if policy else None
         self.strays = Job(self)  # owns the processes that no real job does

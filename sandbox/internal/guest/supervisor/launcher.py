@@ -90,19 +90,17 @@ class Launcher:
             for name in (b"/work", b"/home", b"/tmp", b""):
                 os.rmdir(folder + name)
             return
-        try:
+        with suppress(OSError):  # the host tries too
             pid = os.fork()  # a large tree must not hold up other sandboxes
-        except OSError:
-            return  # the host tries too
-        if pid:
-            self.cleaners.add(pid)
-            return
-        try:
-            loop.leave()
-            libc.close_others(connection)
-            _remove_tree(folder)
-        finally:
-            os._exit(0)
+            if pid:
+                self.cleaners.add(pid)
+                return
+            try:
+                loop.leave()
+                libc.close_others(connection)
+                _remove_tree(folder)
+            finally:
+                os._exit(0)
 
     def _exit_if_done(self) -> None:
         if self.closing and not self.supervisors and not self.cleaners:
@@ -117,7 +115,7 @@ def _remove_tree(folder: bytes) -> None:
     level holds the directories that are left there, the last of which is the one that has been entered.
     """
     levels: list[list[bytes]] = [[folder]]
-    while True:
+    while levels != [[]]:
         if levels[-1]:
             os.chmod(levels[-1][-1], 0o700)
             os.chdir(levels[-1][-1])
@@ -127,8 +125,6 @@ def _remove_tree(folder: bytes) -> None:
                     levels[-1].append(entry.name)
                 else:
                     os.unlink(entry.name)
-        elif len(levels) == 1:
-            return
         else:
             levels.pop()
             os.chdir("..")

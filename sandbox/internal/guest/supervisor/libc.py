@@ -94,6 +94,6 @@ def descriptors() -> list[int]:
         try:
             os.get_inheritable(int(name))
         except OSError:
-            continue  # the listing's own
+            continue  # the listing's own, which is closed by now
         found.append(int(name))
     return found

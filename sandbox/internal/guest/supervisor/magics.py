@@ -84,16 +84,14 @@ class Shell:
         """Fill in {name} and $name where Python has such a variable, as IPython does."""
         return re.sub(_VARIABLE, lambda m: str(names.get(m[1] or m[2], m[0])), command)
 
-    def run(self, command: str) -> None:
-        self._run(command, capture=False)
-
     def lines(self, command: str) -> list[str]:
-        return str(self._run(command, capture=True)).splitlines()
+        return str(self.run(command, capture=True)).splitlines()
 
     def enter(self, folder: str) -> None:
         self.load("os").chdir(os.path.expanduser(folder.strip("'\"")))
 
-    def _run(self, command: str, capture: bool) -> Any:
+    def run(self, command: str, capture: bool = False) -> Any:
+        """Return the output if it is captured, and otherwise None, which gives a step no value."""
         subprocess = self.load("subprocess")
         shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
         sys.stdout.flush()  # the code may have put a buffered stream there

@@ -48,11 +48,10 @@ def kill(pid: int, number: int = signal.SIGKILL) -> None:
 
 def is_child(pid: int, kind: int = os.P_PID) -> bool:
     """Report whether pid, or with P_ALL any process, is a child. With WNOWAIT, asking does not reap it."""
-    try:
+    with suppress(OSError, OverflowError):
         os.waitid(kind, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
-    except (OSError, OverflowError):
-        return False
-    return True
+        return True
+    return False
 
 
 def reap() -> list[tuple[int, int]]:

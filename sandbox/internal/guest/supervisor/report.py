@@ -13,14 +13,12 @@ class Sources:
     """The text of each step, handed to linecache only once that slow module is wanted."""
 
     def __init__(self) -> None:
-        self.count = 0
         self.texts: dict[str, str] = {}
         self.stopped: dict[str, int] = {}  # the line at which a step was cut short
         self.pending: dict[str, str] = {}
 
     def add(self, source: str) -> str:
-        self.count += 1
-        name = f"{PREFIX}{self.count}>"
+        name = f"{PREFIX}{len(self.texts) + 1}>"
         self.texts[name] = self.pending[name] = source
         if "linecache" in sys.modules or "inspect" in source or "traceback" in source:
             self.publish()
@@ -28,7 +26,7 @@ class Sources:
 
     def stop(self, error: BaseException) -> None:
         """Record where error ended the latest step."""
-        name, trace = f"{PREFIX}{self.count}>", error.__traceback__
+        name, trace = f"{PREFIX}{len(self.texts)}>", error.__traceback__
         while trace and trace.tb_frame.f_code.co_filename != name:
             trace = trace.tb_next
         self.stopped[name] = trace.tb_lineno if trace else 0

@@ -51,18 +51,18 @@ def _enter(spec: dict[str, Any]) -> None:
 
 
 def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
-    session = steps.Steps(pool)
-    limits = watchdog.Watchdog(pool, session)
+    worker = steps.Steps(pool)
+    monitor = watchdog.Watchdog(pool, worker)
 
     def receive() -> None:
         reader.fill()
         for kind, number, body in iter(reader.take, None):
             if kind == wire.EXEC:
-                session.start(number, body)
-                limits.wake()
+                worker.start(number, body)
+                monitor.wake()
             elif kind == wire.RUN:
                 command.Command(pool, number, body)
-                limits.wake()
+                monitor.wake()
             elif number in pool.running:  # a frame can cross its job's DONE
                 pool.running[number].handle(kind, body)
 

@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 
-from . import handles, libc, values, wire
+from . import handles, libc, loop, values, wire
 from .shims import suppress
 
 # The ordinary signals that can be blocked.
@@ -70,7 +70,7 @@ def _fork_sibling() -> int:
             return libc.clone(libc.CLONE_PARENT)
         except OSError:
             pass
-    read, write = os.pipe()
+    read, write = loop.pipe()  # if the second fork fails there is nothing to read
     try:
         middle = _fork()
         if middle == 0:
@@ -85,7 +85,6 @@ def _fork_sibling() -> int:
                     os._exit(0)
         with suppress(ChildProcessError):  # the code ignores SIGCHLD
             os.waitpid(middle, 0)
-        os.set_blocking(read, False)  # if the second fork failed there is nothing to read
         return int(os.read(read, 16))
     finally:
         os.close(read)

@@ -8,7 +8,7 @@ import signal
 
 from . import jobs, loop, procs, wire, worker
 
-_SPARE_WAIT = 100  # milliseconds, during which nothing is watched
+_SPARE_WAIT = 0.1  # seconds, during which nothing is watched
 _REVIVAL_TIME = 5  # seconds that a spare has to take over
 
 
@@ -65,9 +65,7 @@ class Steps(jobs.Job):
     def _await_spare(self) -> None:
         """Hear the worker name its spare, or that would be killed with it. The watchdog can see an overrun first."""
         if self.number and self.worker and self.has_variables and not self.spare:
-            channel = select.poll()
-            channel.register(self.reader.fd, select.POLLIN)
-            channel.poll(_SPARE_WAIT)
+            select.select([self.reader.fd], [], [], _SPARE_WAIT)
             self._receive()
 
     def kill(self) -> None:
@@ -80,16 +78,13 @@ class Steps(jobs.Job):
         def serve() -> None:
             worker.Worker(self.pool.spec, self.inbox, self.channel).serve()
 
-        null = os.open(os.devnull, os.O_RDONLY)
         try:
-            pid = self.pool.fork((null, self.stdout, self.stdout), (self.inbox, self.channel), serve)
+            pid = self.pool.fork((self.pool.null, self.stdout, self.stdout), (self.inbox, self.channel), serve)
             self.worker = self.pool.adopt(pid, self, self._died)
         except OSError:
             self.reason = "processes"
             self._reset()
             self.finish(0)
-        finally:
-            os.close(null)
 
     def _copy(self, size: int = wire.CHUNK) -> None:
         """Pass output on as no job's, since what a step leaves running may write between steps."""

@@ -53,7 +53,7 @@ class Worker:
                 continue  # an answer to a call that nobody waits for any more
             own = (self.reader.fd, self.channel, self.streams.output)
             # Before the first step there is nothing to save.
-            if self.sources.count and spare.make(self.channel, own, self.workspace):
+            if self.sources.texts and spare.make(self.channel, own, self.workspace):
                 self.reader.data.clear()
                 continue  # this is the spare, and the step that it slept through was killed
             wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
