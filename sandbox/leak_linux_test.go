@@ -125,6 +125,8 @@ func TestNoLeaks(t *testing.T) {
 				started = true
 				if *opens > 0 {
 					count = *opens
+				} else if testing.Short() {
+					count = min(count, 12)
 				}
 				own := len(s.remains(e.name))
 				churn(t, opener, s.config(), count)

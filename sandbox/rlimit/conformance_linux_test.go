@@ -56,6 +56,7 @@ func TestConformance(t *testing.T) {
 }
 
 func TestOtherPythons(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for _, path := range filepath.SplitList(testenv.Var(t, "AGENTSMITH_TEST_PYTHONS", "a list of other interpreters")) {
 		version, err := exec.Command(path, "-c", "import sys; print('%d.%d' % sys.version_info[:2] + sys.abiflags, end='')").Output()
@@ -89,6 +90,7 @@ func rerun(t *testing.T, pattern, role string, attributes *syscall.SysProcAttr) 
 }
 
 func TestConformanceAsOrdinaryUser(t *testing.T) {
+	testenv.Long(t)
 	if os.Geteuid() != 0 {
 		t.Skip("TestConformance has run as one")
 	}

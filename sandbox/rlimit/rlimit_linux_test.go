@@ -150,7 +150,8 @@ func TestServer(t *testing.T) {
 	draws := map[string]bool{}
 	for range 2 {
 		r, err := open(t, s, sandbox.Config{}).Exec(t.Context(), sandbox.Code{Source: "import sys; sys.modules['random'].random()"})
-		if draws[r.Value] = true; err != nil || r.Status != sandbox.OK {
+		draws[r.Value] = true
+		if err != nil || r.Status != sandbox.OK {
 			t.Fatalf("%+v, %v", r, err)
 		}
 	}

@@ -124,11 +124,12 @@ threading.Thread(target=time.sleep, args=[100]).start()
 func TestLimitPassedBeforeTheSpareIsNamed(t *testing.T) {
 	eachMode(t, func(t *testing.T, s *Server) {
 		var r sandbox.Result
-		for range 20 { // the supervisor's patience is short, and a busy machine may outlast it
+		for range 20 { // the supervisor's wait is short, and a busy machine may outlast it
 			box := open(t, s, sandbox.Config{Limits: sandbox.Limits{Disk: 8 << 20}})
 			expect(t, box, slowSpare, "")
 			var err error
-			if r, err = box.Exec(t.Context(), sandbox.Code{Source: "time.sleep(5)"}); err != nil {
+			r, err = box.Exec(t.Context(), sandbox.Code{Source: "time.sleep(5)"})
+			if err != nil {
 				t.Fatal(err)
 			}
 			if r.Status == sandbox.Killed && r.Variables == sandbox.RolledBack {
