@@ -13,14 +13,14 @@ const maxProseLines = 8
 // first. The code must run to the end of the reply or to an observation.
 // After prose it counts only below a "Code:" label, or if it prints or uses a tool.
 func (r *reply) findBare() {
+	// The code must lie in the first stretch of text that reasoning and tokens leave.
 	start, end := 0, len(r.text)
 	for _, e := range r.edits {
-		if isBlank(r.text[start:e.start]) {
-			start = e.end
-		} else if e.start < end {
+		if !isBlank(r.text[start:e.start]) {
 			end = e.start
 			break
 		}
+		start = e.end
 	}
 	next := slices.IndexFunc(r.parts, func(p part) bool { return p.observed == certain && p.start > start && p.start < end })
 	if next >= 0 {
@@ -71,7 +71,7 @@ var (
 func (r *reply) glued(start, end int) (part, bool) {
 	text := trimEndMarker(r.text[start:end], "")
 	for _, m := range gluedCall.FindAllStringSubmatchIndex(text, maxProseLines) {
-		sentence, code := text[strings.LastIndexByte(text[:m[4]], '\n')+1:m[4]], strings.TrimSpace(text[m[4]:])
+		sentence, code := lastLine(text[:m[4]]), strings.TrimSpace(text[m[4]:])
 		isProse := strings.Contains(sentence, " ") && indentOf(sentence) == 0 && !isKeyword(word(sentence)) && !strings.ContainsAny(sentence, "=#")
 		announced := text[m[2]:m[3]] == ":" || intent.MatchString(sentence) && !hedge.MatchString(sentence)
 		if !isProse || !announced || !r.tools.usedIn(text[m[4]:m[1]]) || !r.tools.calledIn(code) || !looksLikePython(code) {

@@ -35,8 +35,8 @@ func Shell(tool, param string) Extractor {
 func (r *reply) command(tool, param string, notes ...string) Action {
 	a := r.block([]string{"bash"}, true)
 	if a.Code != "" {
-		args := arguments{{param, quote(withoutPrompts(a.Code))}}
-		a.Code, a.Calls = "", []provider.Call{{Name: tool, Args: args.object()}}
+		args := objectOf(member(param, quote(withoutPrompts(a.Code))))
+		a.Code, a.Calls = "", []provider.Call{{Name: tool, Args: args}}
 		a.Notes = append(a.Notes, notes...)
 	}
 	return a

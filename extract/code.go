@@ -142,17 +142,3 @@ func (s *scanner) fenceInTag(tag, fence int) int {
 	}
 	return end
 }
-
-// stripPrompts turns an interactive session into its statements.
-func (p *part) stripPrompts() {
-	if !strings.HasPrefix(p.body, ">>> ") {
-		return
-	}
-	var code strings.Builder
-	for line := range strings.Lines(p.body) {
-		if prompt := prefix(line, ">>> ", "... "); prompt != "" {
-			code.WriteString(line[len(prompt):])
-		}
-	}
-	p.body, p.rank, p.notes = strings.TrimSpace(code.String()), guessed, append(p.notes, notePrompts)
-}

@@ -115,7 +115,7 @@ func (s *scanner) closeElement(p *part) bool {
 // readParameters adds the call whose arguments are the elements that follow its opener.
 func (s *scanner) readParameters(p *part, call tag) {
 	t := s.tools.find(call.name)
-	var args arguments
+	var args []string
 	seen := map[string]bool{}
 	for param := s.tagAt(p.end); param.kind == paramOpener && !call.empty; param = s.tagAt(p.end) {
 		seen[param.name] = true
@@ -128,7 +128,7 @@ func (s *scanner) readParameters(p *part, call tag) {
 		if valueEnd == end && !param.empty {
 			p.notes = append(p.notes, noteTags)
 		}
-		args = append(args, argument{param.name, t.typed(param.name, trimValue(s.text[param.end:valueEnd]))})
+		args = append(args, member(param.name, t.typed(param.name, trimValue(s.text[param.end:valueEnd]))))
 	}
 	if !call.empty && !s.closeElement(p) {
 		rest := s.rest(p.end)
@@ -138,7 +138,7 @@ func (s *scanner) readParameters(p *part, call tag) {
 			return
 		}
 	}
-	p.err = s.tools.addCall(p, call.name, args.object())
+	p.err = s.tools.addCall(p, call.name, objectOf(args...))
 }
 
 // valueEnd returns where a parameter's value ends and where its closer does, or

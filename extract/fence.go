@@ -46,31 +46,28 @@ func Fences(text string) (fences []Fence) {
 	return fences
 }
 
+// aliases holds the tags that are other names for a language.
+var aliases = map[string]string{
+	"py": "python", "py3": "python", "python2": "python", "python3": "python",
+	"ipython": "python", "ipython3": "python", "tool_code": "python", "code": "python",
+	"sh": "bash", "shell": "bash", "zsh": "bash", "console": "bash", "shell-session": "bash",
+	"patch": "diff", "udiff": "diff",
+	"jsonc": "json", "json5": "json", "jsonl": "json",
+	"yml":    "yaml",
+	"md":     "markdown",
+	"golang": "go",
+}
+
 // canonicalLanguage maps a fence's tag to one name for each language.
 func canonicalLanguage(tag string) string {
-	tag = strings.ToLower(tag)
-	switch tag {
-	case "py", "py3", "python2", "python3", "ipython", "ipython3", "tool_code", "code":
-		return "python"
-	case "sh", "shell", "zsh", "console", "shell-session":
-		return "bash"
-	case "patch", "udiff":
-		return "diff"
-	case "jsonc", "json5", "jsonl":
-		return "json"
-	case "yml":
-		return "yaml"
-	case "md":
-		return "markdown"
-	case "golang":
-		return "go"
-	}
-	return tag
+	return cmp.Or(aliases[strings.ToLower(tag)], strings.ToLower(tag))
 }
 
 var (
 	// fenceTag matches the language after a fence, or nothing if there is none.
 	fenceTag = regexp.MustCompile(`^(?:[ \t]*\{?\.?([A-Za-z][\w+#-]*)(?:\.\d+)?\}?)?`)
+	// sessionLine matches any line of an interactive session. Its group is the statement after a prompt.
+	sessionLine = regexp.MustCompile(`(?:>>>|\.\.\.) (.*\n?)|.*\n?`)
 	// fenceAttributes matches what may follow the tag without being code.
 	fenceAttributes = regexp.MustCompile(`^(?::\S*|\s*\{[\w\s,.=#-]*\}|\s+\(?[\w/-]+\.\w{1,4}\)?|(?:\s+(?:title|file(?:name)?|name|linenums|hl_lines|id)=(?:"[^"]*"|\S+))+|\s+(?:copy|showLineNumbers))?\s*$`)
 )
@@ -101,8 +98,8 @@ func (s *scanner) readOpener(at int) (o opener, ok bool) {
 	info := head(s.text[after:], 400)
 	info = info[:lineEnd(info, 0)]
 	before := s.text[max(at-80, 0):at]
-	o.indent = len(before) - strings.LastIndexByte(before, '\n') - 1
-	if lead := strings.TrimSpace(before[len(before)-o.indent:]); strings.HasPrefix(lead, ">") && strings.Trim(lead, "> ") == "" {
+	o.indent = len(lastLine(before))
+	if lead := strings.TrimSpace(lastLine(before)); strings.HasPrefix(lead, ">") && strings.Trim(lead, "> ") == "" {
 		return o, false // inside a quotation
 	}
 	m := fenceTag.FindStringSubmatch(info)
@@ -149,15 +146,17 @@ func (s *scanner) readFence(at int) int {
 	if s.callsInFence(&p) {
 		return s.add(p)
 	}
-	if o.lang == "diff" {
+	if o.lang == "diff" { // its white space is part of it
 		p.body = unindent(p.body, min(o.indent, indentOf(p.body)))
 	} else {
 		p.body = tidyCode(p.body, o.indent)
 	}
 	switch {
+	case o.lang == "python" && strings.HasPrefix(p.body, ">>> "):
+		p.form, p.rank, p.notes = formFence, guessed, append(p.notes, notePrompts)
+		p.body = strings.TrimSpace(sessionLine.ReplaceAllString(p.body, "$1"))
 	case o.lang == "python":
 		p.form = formFence
-		p.stripPrompts()
 	case o.lang == "" && looksLikePython(p.body):
 		p.form, p.rank = formFence, guessed
 		p.notes = append(p.notes, fmt.Sprintf(noteUntagged, "Python"))

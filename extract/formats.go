@@ -123,9 +123,8 @@ var addressesUser = regexp.MustCompile(`(?i)\byour?\b`)
 // meansToRun reports whether the shell block p is the reply's action: it is whole
 // and comes last, and is neither a transcript nor advice for the user.
 func (r *reply) meansToRun(p part, end int) bool {
-	thought := r.thought(p.start)
 	return !p.open && isBlank(trimEndMarker(r.text[p.end:max(end, p.end)], "")) && !strings.HasPrefix(p.body, "$ ") &&
-		!addressesUser.MatchString(thought[strings.LastIndexByte(thought, '\n')+1:])
+		!addressesUser.MatchString(lastLine(r.thought(p.start)))
 }
 
 // choose makes the action of all the code or all the calls of the best rank. If

@@ -139,17 +139,17 @@ func (b toolbox) addObject(p *part, object map[string]json.RawMessage, sure bool
 	case args != nil || t == nil && !sure:
 		return errNoCall
 	}
-	var flat arguments // the arguments stand beside the name
+	var flat []string // the arguments stand beside the name
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		if !sure && !t.takes(key) {
 			return errNoCall
 		}
-		flat = append(flat, argument{key, object[key]})
+		flat = append(flat, member(key, object[key]))
 	}
 	if len(flat) > 0 {
 		p.notes = append(p.notes, fmt.Sprintf(noteShape, head(name, 80)))
 	}
-	return b.addCall(p, written, flat.object())
+	return b.addCall(p, written, objectOf(flat...))
 }
 
 // readValues adds the calls in the JSON values that follow at, which commas or

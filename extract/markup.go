@@ -152,7 +152,7 @@ func (s *scanner) readPythonCall(p *part, at int) bool {
 		return false
 	}
 	var values []json.RawMessage
-	var named arguments
+	var named []string
 	for at += len(m[0]); !s.skip(&at, ")"); {
 		key := s.match(keyword, at, 128)
 		v := parseJSON(s.text, at+len(key[0]))
@@ -162,7 +162,7 @@ func (s *scanner) readPythonCall(p *part, at int) bool {
 			return false
 		}
 		if key[1] != "" {
-			named = append(named, argument{key[1], v.raw})
+			named = append(named, member(key[1], v.raw))
 		} else {
 			values = append(values, v.raw)
 		}
@@ -173,5 +173,5 @@ func (s *scanner) readPythonCall(p *part, at int) bool {
 		return false
 	}
 	p.end = at
-	return s.tools.addCall(p, name, append(args, named...).object()) == nil
+	return s.tools.addCall(p, name, objectOf(append(args, named...)...)) == nil
 }

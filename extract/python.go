@@ -45,8 +45,10 @@ func endsInString(code string) bool {
 // a label, and data by holding no call, assignment, import or definition.
 func looksLikePython(text string) bool {
 	var depth int
-	var acts, operand, compound bool // operand: the last token ended one
-	first := true                    // no token of the statement has been seen
+	// acts: the text does something. operand: the last token ended one. compound: a
+	// keyword has been seen in this statement, so a colon may end it.
+	var acts, operand, compound bool
+	first := true // no token of the statement has been seen
 	for at := 0; at < len(text); {
 		c, end := text[at], at+1
 		wasOperand, wasFirst := operand, first
@@ -56,10 +58,9 @@ func looksLikePython(text string) bool {
 			operand, first = wasOperand, wasFirst
 		case c == '\n' && depth > 0:
 			operand = wasOperand
+		case c == '\n' && !wasFirst && endsSentence(strings.TrimRight(text[:at], "\r")):
+			return false
 		case c == '\n' || c == ';':
-			if last := strings.TrimRight(text[:at], "\r"); c == '\n' && endsSentence(last) && !wasFirst {
-				return false
-			}
 			first, compound = true, false
 		case c == '\\' && starts(text[end:], "\n", "\r\n"):
 			end, operand = lineEnd(text, at)+1, wasOperand
@@ -77,35 +78,25 @@ func looksLikePython(text string) bool {
 			case isKeyword(w) || soft:
 				compound = true
 				acts = acts || wasFirst && (w == "import" || w == "from" || w == "def" || w == "class" || w == "assert")
-			case wasOperand:
-				return false
-			case starts(text[end:], `"`, "'"):
-				if len(w) > 2 || strings.Trim(w, "rbfuRBFU") != "" {
-					return false
-				}
-			default:
+			case !wasOperand && !starts(text[end:], `"`, "'"):
 				operand = true
+			case wasOperand || len(w) > 2 || strings.Trim(w, "rbfuRBFU") != "": // only a string's prefix may touch it
+				return false
 			}
 		case c == '(' || c == '[' || c == '{':
 			depth++
 			acts = acts || c == '(' && wasOperand && text[at-1] != ' '
-		case c == ')' || c == ']' || c == '}':
+		case (c == ')' || c == ']' || c == '}') && depth > 0:
 			depth, operand = depth-1, true
-			if depth < 0 {
-				return false
-			}
+		case c == '=' && starts(text[end:], "="):
+			end++
 		case c == '=':
-			if starts(text[end:], "=") {
-				end++
-			} else if depth == 0 && at > 0 && !strings.Contains("<>!", text[at-1:at]) {
-				acts = true
-			}
+			acts = acts || depth == 0 && at > 0 && !strings.Contains("<>!", text[at-1:at])
 		case c == ':' && depth == 0 && !compound:
-			line := text[max(at-80, 0):min(at+80, len(text))]
-			if !annotation.MatchString(strings.TrimLeft(line[strings.LastIndexByte(line[:min(at, 80)], '\n')+1:], " \t")) && !indented(text, at) {
+			if !annotates(text, at) {
 				return false
 			}
-		case c == '!' && !starts(text[end:], "="), c == '$', c == '?', c == '`', c == '\\',
+		case c == ')', c == ']', c == '}', c == '!' && !starts(text[end:], "="), c == '$', c == '?', c == '`', c == '\\',
 			wasFirst && c != '@' && c != '.' && c != '*', c == '*' && wasFirst && starts(text[end:], " ", "*"):
 			return false
 		}
@@ -114,12 +105,12 @@ func looksLikePython(text string) bool {
 	return acts && depth == 0 && (first || !endsSentence(strings.TrimRight(text, " \t\r")))
 }
 
-// indented reports whether the short line that holds at is indented, as the
-// field of a class is.
-func indented(text string, at int) bool {
-	before := text[max(at-80, 0):at]
-	i := strings.LastIndexByte(before, '\n')
-	return i >= 0 && indentOf(before[i+1:]) > 0
+// annotates reports whether the colon at at can be that of a type, and not of a
+// label: an assignment follows, or its short line is indented like a class's field.
+func annotates(text string, at int) bool {
+	start := at - len(lastLine(text[max(at-80, 0):at]))
+	line := text[start:min(at+80, len(text))]
+	return annotation.MatchString(strings.TrimLeft(line, " \t")) || start > max(at-80, 0) && indentOf(line) > 0
 }
 
 // endsSentence reports whether text ends in a full stop that no number or

@@ -99,7 +99,7 @@ func (s *scanner) readFinalAnswer(start, at int) {
 		if params := s.tools[finalAnswer].params(); len(params) > 0 {
 			param = params[0]
 		}
-		p.err = s.tools.addCall(&p, finalAnswer, arguments{{param, quote(text)}}.object())
+		p.err = s.tools.addCall(&p, finalAnswer, objectOf(member(param, quote(text))))
 		s.add(p)
 	}
 }

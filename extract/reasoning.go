@@ -98,7 +98,7 @@ func (s *scanner) mentioned(at int, tag string) bool {
 // quoted reports whether the tag at at stands between quotation marks.
 func (s *scanner) quoted(at int, tag string) bool {
 	before, after := s.text[max(at-80, 0):at], head(s.text[at+len(tag):], 80)
-	before, after = before[strings.LastIndexByte(before, '\n')+1:], after[:lineEnd(after, 0)]
+	before, after = lastLine(before), after[:lineEnd(after, 0)]
 	for _, quote := range []string{`"`, "'", "`"} {
 		tight := strings.HasSuffix(before, quote) && strings.HasPrefix(after, quote) && !strings.HasPrefix(after, "```")
 		if strings.Count(before, quote)%2 == 1 && (tight || quote == `"` && strings.Count(after, quote)%2 == 1) || tight && quote == "'" {

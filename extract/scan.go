@@ -218,6 +218,9 @@ func lineEnd(text string, at int) int {
 	return len(text)
 }
 
+// lastLine returns what follows the last line break of text.
+func lastLine(text string) string { return text[strings.LastIndexByte(text, '\n')+1:] }
+
 // runLength counts how often the byte at at repeats from there.
 func runLength(text string, at int) int {
 	return len(text) - at - len(strings.TrimLeft(text[at:], text[at:at+1]))

@@ -15,9 +15,9 @@ type dialect struct {
 	// Without a group, what follows is whole calls, as JSON or as Python.
 	call *regexp.Regexp
 	// param, if set, matches all that precedes a value, which is text up to the
-	// tag that closer returns. Its group is the parameter's name.
+	// tag that closer expands to. Its first group is the parameter's name.
 	param  *regexp.Regexp
-	closer func(opener, name string) string
+	closer string
 	end    *regexp.Regexp
 	// bareKeys reports that its objects are not meant to be valid JSON.
 	bareKeys bool
@@ -39,7 +39,7 @@ var dialects = []dialect{
 	{ // Kimi K3
 		call:   anchored(`(?:<\|open\|>tools<\|sep\|>\s*)?<\|open\|>call tool="NAME"[^<]*<\|sep\|>(?:<\|open\|>json[^<]*<\|sep\|>)?`),
 		param:  anchored(`\s*<\|open\|>argument key="NAME"[^<]*<\|sep\|>`),
-		closer: func(string, string) string { return "<|close|>argument<|sep|>" },
+		closer: "<|close|>argument<|sep|>",
 		end:    anchored(`\s*(?:<\|close\|>json<\|sep\|>)?<\|close\|>call<\|sep\|>`),
 	},
 	{ // DeepSeek V3, R1 and V3.1
@@ -52,17 +52,15 @@ var dialects = []dialect{
 		bareKeys: true,
 	},
 	{ // GLM, and with a mark in each tag Hunyuan 3 and K2 Horizon
-		call:  anchored(`<(?:ifm\|)?tool_call(?::\w+)?>\s*NAME\s*(?:<tool_sep(?::\w+)?>)?`),
-		param: anchored(`\s*<(?:ifm\|)?arg_key(?::\w+)?>\s*NAME\s*</[^<>]+>\s*(?:<ifm\|arg_type>[^<]*</[^<>]+>\s*)?<(?:ifm\|)?arg_value(?::\w+)?>`),
-		closer: func(opener, _ string) string {
-			return "</" + opener[strings.LastIndexByte(opener, '<')+1:]
-		},
-		end: anchored(`\s*</(?:ifm\|)?tool_call(?::\w+)?>`),
+		call:   anchored(`<(?:ifm\|)?tool_call(?::\w+)?>\s*NAME\s*(?:<tool_sep(?::\w+)?>)?`),
+		param:  anchored(`\s*<(?:ifm\|)?arg_key(?::\w+)?>\s*NAME\s*</[^<>]+>\s*(?:<ifm\|arg_type>[^<]*</[^<>]+>\s*)?<((?:ifm\|)?arg_value(?::\w+)?)>`),
+		closer: "</$2>",
+		end:    anchored(`\s*</(?:ifm\|)?tool_call(?::\w+)?>`),
 	},
 	{ // MiniMax-M3
 		call:   anchored(`(?:MM<tool_call>\s*)?MM<invoke name="NAME">`),
 		param:  miniMaxParam,
-		closer: func(_, name string) string { return miniMax + "</" + name + ">" },
+		closer: miniMax + "</$1>",
 		end:    anchored(`\s*MM</invoke>`),
 	},
 	{ // Solar Open
@@ -132,9 +130,9 @@ func (s *scanner) inProse(p part) bool {
 
 // readPairs adds a call whose arguments are names and texts between tags.
 func (s *scanner) readPairs(p *part, d dialect, written string) {
-	var args arguments
+	var args []string
 	for m := s.match(d.param, p.end, 300); m != nil; m = s.match(d.param, p.end, 300) {
-		closer := d.closer(m[0], m[1])
+		closer := d.param.ReplaceAllString(m[0], d.closer)
 		text, _, closed := strings.Cut(s.text[p.end+len(m[0]):], closer)
 		if !closed {
 			p.err, p.open = errCut, true
@@ -145,7 +143,7 @@ func (s *scanner) readPairs(p *part, d dialect, written string) {
 		if miniMaxParam.MatchString(head(text, 300)) {
 			value, _ = miniMaxValue(text, 0)
 		}
-		args = append(args, argument{m[1], value})
+		args = append(args, member(m[1], value))
 	}
 	if s.match(d.end, p.end, 300) == nil {
 		p.open = s.atEnd(p.end)
@@ -154,18 +152,18 @@ func (s *scanner) readPairs(p *part, d dialect, written string) {
 			return
 		}
 	}
-	p.err = s.tools.addCall(p, written, args.object())
+	p.err = s.tools.addCall(p, written, objectOf(args...))
 }
 
 // miniMaxValue reads a list or an object that is written as nested tags, or else
 // text up to the next tag. It returns what follows.
 func miniMaxValue(text string, depth int) (value json.RawMessage, rest string) {
-	var fields arguments
+	var fields []string
 	var items []json.RawMessage
 	for m := miniMaxParam.FindStringSubmatch(head(text, 300)); m != nil && depth < maxDepth; m = miniMaxParam.FindStringSubmatch(head(text, 300)) {
 		value, text = miniMaxValue(text[len(m[0]):], depth+1)
 		text = strings.TrimPrefix(strings.TrimLeft(text, " \n"), miniMax+"</"+m[1]+">")
-		fields = append(fields, argument{m[1], value})
+		fields = append(fields, member(m[1], value))
 		if m[1] == "item" {
 			items = append(items, value)
 		}
@@ -178,7 +176,7 @@ func miniMaxValue(text string, depth int) (value json.RawMessage, rest string) {
 		value, _ = json.Marshal(items) // all of it is JSON already
 		return value, text
 	}
-	return fields.object(), text
+	return objectOf(fields...), text
 }
 
 var (

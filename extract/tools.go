@@ -193,11 +193,11 @@ func (b toolbox) named(p *part, name string, args json.RawMessage) (json.RawMess
 	if len(values) > 0 && name != finalAnswer {
 		p.notes = append(p.notes, fmt.Sprintf(noteByOrder, head(name, 80)))
 	}
-	return ordered.object(), err
+	return objectOf(ordered...), err
 }
 
 // byOrder names values after the tool's parameters.
-func (b toolbox) byOrder(name string, values []json.RawMessage) (args arguments, err error) {
+func (b toolbox) byOrder(name string, values []json.RawMessage) (args []string, err error) {
 	params := b[name].params()
 	if b[name] == nil && pythonTool.MatchString(name) {
 		params = []string{"code"}
@@ -206,28 +206,19 @@ func (b toolbox) byOrder(name string, values []json.RawMessage) (args arguments,
 		return nil, fmt.Errorf("the arguments of %s must be an object of named values", head(name, 80))
 	}
 	for i, v := range values {
-		args = append(args, argument{params[i], v})
+		args = append(args, member(params[i], v))
 	}
 	return args, nil
 }
 
-type argument struct {
-	name  string
-	value json.RawMessage
+// member returns a name and its value as they stand in a JSON object.
+func member(name string, value json.RawMessage) string {
+	return string(quote(name)) + ":" + string(value)
 }
 
-// arguments keep the order in which the model wrote them.
-type arguments []argument
-
-func (args arguments) object() json.RawMessage {
-	out := []byte{'{'}
-	for i, a := range args {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(append(out, quote(a.name)...), ':'), a.value...)
-	}
-	return append(out, '}')
+// objectOf joins members. Unlike a map, it keeps the order in which the model wrote them.
+func objectOf(members ...string) json.RawMessage {
+	return json.RawMessage("{" + strings.Join(members, ",") + "}")
 }
 
 // Models that were trained with a Python tool call it even where there is none.

@@ -8,7 +8,7 @@ import (
 
 // An example is one task: the signals of its candidates, and the right answers.
 type example struct {
-	rows [][rank.NumSignals]float32
+	rows [][]float32
 	// stands says for how many nodes each row stands.
 	stands []float64
 	// Each answer is a set of rows, of which any will do: those of one changed
@@ -28,13 +28,7 @@ const stiffness = 5.0
 
 // fit returns the weights under which the right answers are likeliest.
 func fit(formula rank.Formula, examples []example) []float64 {
-	beliefs := make([]float64, rank.NumSignals)
-	var used []int
-	for i := range beliefs {
-		if belief, ok := formula.Belief(i); ok {
-			beliefs[i], used = belief, append(used, i)
-		}
-	}
+	beliefs, used := formula.Beliefs()
 	// The weights of the other signals start at zero and get no gradient.
 	return descend(beliefs, func(weights []float64) (sum float64, gradient []float64) {
 		gradient = make([]float64, len(weights))

@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"regexp"
+	"strconv"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
@@ -12,10 +13,13 @@ import (
 
 func TestFitRecoversKnownOdds(t *testing.T) {
 	// The row with signal 0 is right nine times in ten.
+	beliefs, _ := rank.Text.Beliefs()
+	with, without := make([]float32, len(beliefs)), make([]float32, len(beliefs))
+	with[0] = 1
 	var examples []example
 	for i := range 2000 {
 		examples = append(examples, example{
-			rows: [][rank.NumSignals]float32{{1}, {}}, stands: []float64{1, 1},
+			rows: [][]float32{with, without}, stands: []float64{1, 1},
 			answers: []answer{{rows: []int{i % 10 / 9}, weight: 1}},
 		})
 	}
@@ -32,18 +36,16 @@ func TestEachSignalGetsItsOwnWeights(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	numbers := make([]float64, rank.NumSignals)
-	for i := range numbers {
-		numbers[i] = float64(i)
+	// Written as weights, the beliefs must come to stand beside themselves.
+	beliefs, _ := rank.Hybrid.Beliefs()
+	table = withWeights(table, beliefs, beliefs, beliefs)
+	rows := regexp.MustCompile(`([-\d.]+), weights\{([-\d.]+),`).FindAllStringSubmatch(string(table), -1)
+	if len(rows) != len(beliefs) || !originLine.Match(table) {
+		t.Fatalf("found %d signals in\n%s", len(rows), table)
 	}
-	table = withWeights(table, numbers, numbers, numbers)
-	constants := regexp.MustCompile(`(?m)^\t([a-z]\w+)(?: signal = iota)?$`).FindAllSubmatch(table, -1)
-	if len(constants) != rank.NumSignals || !originLine.Match(table) {
-		t.Fatalf("found %d signals in\n%s", len(constants), table)
-	}
-	for i, c := range constants {
-		if !regexp.MustCompile(fmt.Sprintf(`\t%s: .*weights\{%d\.00,`, c[1], i)).Match(table) {
-			t.Errorf("the row of %s is out of order", c[1])
+	for _, row := range rows {
+		if belief, _ := strconv.ParseFloat(row[1], 64); fmt.Sprintf("%.2f", belief) != row[2] {
+			t.Errorf("a signal got another's weights: %s", row[0])
 		}
 	}
 }

@@ -128,7 +128,7 @@ func newExample(g *graph.Graph, issue string, gold *records.Record) (e example) 
 		default:
 			continue
 		}
-		var row [rank.NumSignals]float32
+		row := make([]float32, len(signals))
 		for i := range row {
 			row[i] = signals[i][n]
 		}

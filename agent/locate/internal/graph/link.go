@@ -121,10 +121,8 @@ func (l *linker) imported(f *File, imp *parse.Import, depth int) int {
 			return node
 		}
 	}
-	if strings.HasSuffix(imp.Module, ".") {
-		return l.modules.find(f, imp.Module+imp.Member)
-	}
-	return l.modules.find(f, imp.Module+"."+imp.Member)
+	// The member may be a module itself, as in "from . import util".
+	return l.modules.find(f, strings.TrimSuffix(imp.Module, ".")+"."+imp.Member)
 }
 
 // lookup returns what name means at the top level of f, following imports.

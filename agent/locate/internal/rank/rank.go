@@ -27,12 +27,12 @@ type Ranker struct {
 	ownBodies, ownCode, ownNames []search.Bag
 	files, paths                 []search.Bag     // by file
 	byBase                       map[string][]int // the files of each base name
-	prior                        [NumSignals][]float32
+	prior                        [][]float32      // the signals that no issue changes
 }
 
 // New returns a Ranker for g.
 func New(g *graph.Graph) *Ranker {
-	r := &Ranker{g: g, byBase: map[string][]int{}}
+	r := &Ranker{g: g, byBase: map[string][]int{}, prior: make([][]float32, len(signals))}
 	for i, f := range g.Files {
 		r.files, r.paths = append(r.files, f.Words), append(r.paths, f.PathWords)
 		r.byBase[path.Base(f.Path)] = append(r.byBase[path.Base(f.Path)], i)
@@ -56,7 +56,7 @@ func (r *Ranker) notProduct(n int) bool { return r.g.FileOf(n).Role != graph.Pro
 // measurePriors describes each symbol apart from any issue. Faults gather in
 // long functions with many branches, and seldom in those that much else uses.
 func (r *Ranker) measurePriors() {
-	for s := int(length); s < NumSignals; s++ {
+	for s := int(length); s < len(signals); s++ {
 		r.prior[s] = make([]float32, len(r.g.Nodes))
 	}
 	scale := func(x int) float32 { return float32(math.Log1p(float64(x)) / 4) }

@@ -29,7 +29,7 @@ var roleWeights = [...]float64{graph.Aside: -3, graph.Prose: -1.5, graph.Test: -
 type Ranking struct {
 	Nodes, Files []float64
 	// Signals holds each signal of each node.
-	Signals [NumSignals][]float32
+	Signals [][]float32
 
 	*Ranker
 	formula   Formula
@@ -46,7 +46,7 @@ type Ranking struct {
 // Rank scores the graph for an issue. Suggested lists the nodes that a model
 // named, the likeliest first.
 func (r *Ranker) Rank(f Formula, issue string, suggested []int) *Ranking {
-	k := &Ranking{Signals: r.prior, Ranker: r, formula: f, issue: readIssue(issue), suggested: map[int]float64{}, titled: map[int]bool{}}
+	k := &Ranking{Signals: slices.Clone(r.prior), Ranker: r, formula: f, issue: readIssue(issue), suggested: map[int]float64{}, titled: map[int]bool{}}
 	k.terms = k.issue.terms()
 	for i, n := range suggested {
 		k.suggested[n] = max(k.suggested[n], 1/math.Sqrt(1+float64(i)/2))
