@@ -95,37 +95,32 @@ func (s *scanner) endsWithCloser(comment string, end int, marker string) bool {
 // fence in a string that the limit cut is part of it.
 func (s *scanner) holdsCloser(start, end int, marker string) bool {
 	_, after, found := strings.Cut(s.text[start:end], marker)
-	if end == len(s.text) {
-		return marker != "" && found && !s.cut() && s.spend(end-start)
-	}
-	return marker != "" && found && isBlank(after) && s.spend(end-start)
+	last := end == len(s.text)
+	return marker != "" && found && (last && !s.cut() || !last && isBlank(after)) && s.spend(end-start)
 }
 
 // readCodeTag reads Python between <code> and </code>, or their kin.
 func (s *scanner) readCodeTag(at int) int {
+	if !starts(s.text[at:], "<code", "<python", "<execute") { // spares most tags the pattern
+		return 0
+	}
 	m := s.match(codeTag, at, 64)
 	if m == nil || s.budget <= 0 {
 		return 0
 	}
-	o := opener{marker: "</" + m[1] + ">", body: at + len(m[0])}
+	o := opener{marker: "</" + m[1] + ">", lang: "python", body: at + len(m[0])}
 	if s.follows(o.body, "```") {
 		return s.fenceInTag(at, s.skipSpace(o.body))
 	}
 	b := s.codeEnd(o)
-	p := part{start: at, end: b.end, form: formCodeTag, body: s.text[o.body:b.bodyEnd], open: b.closer == "" && s.atEnd(b.end)}
-	if b.closer == "" {
-		p.body = trimEndMarker(p.body, "python")
-	}
+	p := s.blockPart(at, o, b)
 	ownLine := isBlank(p.body[:lineEnd(p.body, 0)])
-	p.body = tidyCode(p.body, 0)
+	p.form, p.body = formCodeTag, tidyCode(p.body, 0)
 	rest := head(s.text[b.end:], 80)
 	alone := isBlank(rest[:lineEnd(rest, 0)]) || rest[0] == '<'
 	if meant := ownLine || alone && (s.startsLine(at) || looksLikePython(p.body)); !meant {
 		s.spend(b.end - at)
 		return 0 // HTML's inline code, or a mention of the tag
-	}
-	if b.closer != o.marker {
-		p.notes = append(p.notes, noteUnclosed)
 	}
 	return s.add(p)
 }

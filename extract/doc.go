@@ -6,6 +6,8 @@
 //
 //	extract.First(extract.Guard(mine), extract.Default())
 //
+// [Fences] finds the Markdown blocks of a text for such a format.
+//
 // Every extractor here reads the reply once from left to right, so a marker
 // inside a string or a quoted block is only text, and time is linear in the
 // reply's length. None returns a draft from the model's reasoning, an action that

@@ -12,7 +12,7 @@ import (
 )
 
 // An Extractor finds the action in a reply. A reply without one is an empty
-// [Action], whose notes may say why; an error means that the extractor broke.
+// [Action], whose notes may say why; an error means that the extractor failed.
 type Extractor interface {
 	Extract(context.Context, Input) (Action, error)
 }

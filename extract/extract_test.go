@@ -25,7 +25,8 @@ func variations(t testing.TB) (samples []sample) {
 		s.ID, entry, _ = strings.Cut(entry, "\n")
 		s.Reply, entry, _ = strings.Cut(entry, "\n--- ")
 		kind, want, _ := strings.Cut(entry, "\n")
-		if kind, s.Note = strings.CutSuffix(kind, " note"); kind == "code" {
+		kind, s.Note = strings.CutSuffix(kind, " note")
+		if kind == "code" {
 			s.Code, want = want, ""
 		}
 		for line := range strings.Lines(want) {

@@ -22,6 +22,7 @@ type Fence struct {
 	Closed bool
 }
 
+// openingLine matches a line that opens a fence. Its groups are the indentation, the marker and the info.
 var openingLine = regexp.MustCompile("^([ \t]*)(```+|~~~+)([^`]*)$")
 
 // Fences returns the fenced blocks of text, for a format of your own. A block's
@@ -130,14 +131,9 @@ func (s *scanner) readFence(at int) int {
 		o.lang = "diff"
 	}
 	b := s.fenceEnd(o)
-	p := part{start: at, end: b.end, fenced: true, lang: o.lang, body: s.text[o.body:b.bodyEnd]}
-	p.open = b.closer == "" && s.atEnd(b.end)
-	if b.closer == "" {
-		p.body = trimEndMarker(p.body, o.lang)
-	}
-	if !strings.HasPrefix(b.closer, o.marker) {
-		p.notes = append(p.notes, noteUnclosed)
-	} else if o.sameLine || !s.startsLine(b.end-len(b.closer)) {
+	p := s.blockPart(at, o, b)
+	p.fenced, p.lang = true, o.lang
+	if p.notes == nil && (o.sameLine || !s.startsLine(b.end-len(b.closer))) {
 		p.notes = append(p.notes, noteSameLine)
 	}
 	if slices.Contains([]string{"output", "tool_output", "tool_outputs", "observation"}, o.lang) {
@@ -162,6 +158,18 @@ func (s *scanner) readFence(at int) int {
 		p.notes = append(p.notes, fmt.Sprintf(noteUntagged, "Python"))
 	}
 	return s.add(p)
+}
+
+// blockPart returns the part for the block that opens at at, with a note if its own closer is missing.
+func (s *scanner) blockPart(at int, o opener, b block) part {
+	p := part{start: at, end: b.end, body: s.text[o.body:b.bodyEnd]}
+	if b.closer == "" {
+		p.body, p.open = trimEndMarker(p.body, o.lang), s.atEnd(b.end)
+	}
+	if !strings.HasPrefix(b.closer, o.marker) {
+		p.notes = []string{noteUnclosed}
+	}
+	return p
 }
 
 // fenceEnd finds the closer by the rules of the block's language.

@@ -57,13 +57,17 @@ func (v *value) repair(n int, as string) {
 
 // next skips white space and comments, and returns the one of markers that follows, or "".
 func (v *value) next(markers ...string) string {
-	for {
-		v.rest = strings.TrimLeft(v.rest, whiteSpace)
-		if !starts(v.rest, "#", "//") {
+	for v.rest != "" {
+		switch c := v.rest[0]; {
+		case c == ' ' || c == '\n' || c == '\t' || c == '\r':
+			v.rest = v.rest[1:]
+		case c == '#' || strings.HasPrefix(v.rest, "//"):
+			v.repair(lineEnd(v.rest, 0), "")
+		default:
 			return prefix(v.rest, markers...)
 		}
-		v.repair(lineEnd(v.rest, 0), "")
 	}
+	return ""
 }
 
 // unexpected returns the error for reading that cannot go on.

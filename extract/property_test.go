@@ -99,6 +99,13 @@ func TestNoCutActionIsEverRun(t *testing.T) {
 }
 
 func checkAnyReply(t *testing.T, text string) {
+	size := 0
+	for _, f := range extract.Fences(text) {
+		size += len(f.Before) + len(f.Info) + len(f.Body)
+	}
+	if size > len(text) {
+		t.Errorf("%q has fences that overlap: %+v", text, extract.Fences(text))
+	}
 	for _, e := range []extract.Extractor{extract.Default(), extract.Block("python", "diff", "json"), extract.Shell("sh", "c"), extract.Guard(lines)} {
 		for _, finish := range []provider.Finish{provider.FinishStop, provider.FinishLength} {
 			action := run(t, e, input(text, finish))

@@ -100,7 +100,7 @@ func (r *reply) before(wanted func(part) bool, strict bool) (parts []part, end i
 }
 
 // action joins parts, which are all code or all calls. The reply counts up to end.
-// If the blocks are to be run, those before one that broke off are kept.
+// If the blocks are to be run, those before an unfinished one are kept.
 func (r *reply) action(parts []part, end int, run bool) Action {
 	a := Action{Thought: r.thought(parts[0].start), Text: r.rewritten(end)}
 	var blocks []string

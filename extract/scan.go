@@ -163,11 +163,8 @@ func (s *scanner) startsLine(at int) bool {
 	return afterEdit || before == "" || before[len(before)-1] == '\n'
 }
 
-// whiteSpace is what JSON and markup allow between their pieces.
-const whiteSpace = " \t\r\n"
-
 // rest returns the text from at, without the white space at its start.
-func (s *scanner) rest(at int) string { return strings.TrimLeft(s.text[at:], whiteSpace) }
+func (s *scanner) rest(at int) string { return strings.TrimLeft(s.text[at:], " \t\r\n") }
 
 // skipSpace returns the first place from at that holds no white space.
 func (s *scanner) skipSpace(at int) int { return len(s.text) - len(s.rest(at)) }
@@ -197,7 +194,8 @@ func (s *scanner) atEnd(at int) bool { return s.rest(at) == "" }
 // prefix returns the first of markers with which text starts, or "".
 func prefix(text string, markers ...string) string {
 	for _, m := range markers {
-		if strings.HasPrefix(text, m) {
+		// Comparing the first bytes spares most markers a call.
+		if text != "" && m != "" && text[0] == m[0] && strings.HasPrefix(text, m) {
 			return m
 		}
 	}

@@ -86,7 +86,8 @@ func TestNoFamilysDraftIsRun(t *testing.T) {
 		for _, draft := range drafts {
 			for _, s := range []sample{{Reply: opener + draft}, {Reply: opener + draft + closer + "```python\nreal()\n```", Code: "real()"}} {
 				action := run(t, extract.Default(), input(s.Reply, provider.FinishStop))
-				if s.check(t, action); strings.Contains(action.Text, "draft") || action.Thought != "" {
+				s.check(t, action)
+				if strings.Contains(action.Text, "draft") || action.Thought != "" {
 					t.Errorf("%q is seen again as %q", s.Reply, action.Text)
 				}
 			}
@@ -100,7 +101,8 @@ func TestBlocks(t *testing.T) {
 	if got := fmt.Sprintf("%q", action.Blocks()); got != `["a = 1\n\nb = 2" "print(a)"]` || !action.Unfinished {
 		t.Errorf("got %s of %+v", got, action)
 	}
-	if action.Code = "changed()"; len(action.Blocks()) != 1 || action.Blocks()[0] != action.Code {
+	action.Code = "changed()"
+	if len(action.Blocks()) != 1 || action.Blocks()[0] != action.Code {
 		t.Errorf("changed code has the blocks %q", action.Blocks())
 	}
 	if got := run(t, extract.Block("python"), input(two+"\n```python\nprint(b)", provider.FinishLength)); !got.Empty() {

@@ -41,7 +41,7 @@ func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
 
 // A Cache keeps parsed files by their content, so that another commit of a
 // repository is quick to index. Its zero value is empty and keeps up to 64 MiB
-// of source. It is safe for concurrent use.
+// of source. It is safe for concurrent use, and must not be copied.
 type Cache graph.Cache
 
 // NewCache returns a cache that keeps up to limit bytes of source, which take

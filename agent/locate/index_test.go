@@ -40,7 +40,8 @@ func TestEdges(t *testing.T) {
 		for _, e := range edges {
 			got = append(got, fmt.Sprint(e.From.Name, " ", e.Kind, " ", e.To.Name, map[bool]string{true: "?"}[e.Guess]))
 		}
-		if slices.Sort(got); err != nil || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		if err != nil || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 			t.Errorf("%s = %q, %v; want %q", query, got, err, want)
 		}
 	}

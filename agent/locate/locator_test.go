@@ -135,7 +135,8 @@ func TestAResultReadsItsOwnJSON(t *testing.T) {
 	want := find(t, locate.Locator{}, build(t, shop), "Cart.add fails on a price")
 	data, err := json.Marshal(want)
 	var got locate.Result
-	if err = errors.Join(err, json.Unmarshal(data, &got)); err != nil || len(got.Files) == 0 || !cmp.Equal(got, want) {
+	err = errors.Join(err, json.Unmarshal(data, &got))
+	if err != nil || len(got.Files) == 0 || !cmp.Equal(got, want) {
 		t.Errorf("%v: %s", err, cmp.Diff(want, got))
 	}
 	if err := json.Unmarshal([]byte(`{"files": ["a.py"]}`), &got); err != nil || !cmp.Equal(got, locate.Result{Files: []locate.File{{Path: "a.py"}}}) {

@@ -45,6 +45,7 @@ type candidate struct {
 	Code   string
 }
 
+// A candidatePrompt is the data of the templates that show candidates.
 type candidatePrompt struct {
 	Issue      string
 	Candidates []candidate
@@ -112,7 +113,8 @@ func (q *query) rerankPrompt(nodes []int) candidatePrompt {
 	return prompt
 }
 
-// ask returns the text of the model's reply, or none if the reply was cut.
+// ask returns the text of the model's reply, or none if the reply was cut. If a
+// limit refuses the request, the error matches [agent.ErrNoAnswer].
 func (q *query) ask(ctx context.Context, prompt string) (string, error) {
 	if q.Limits.Steps > 0 && len(q.result.Replies) >= q.Limits.Steps {
 		return "", agent.ErrNoAnswer
@@ -140,7 +142,8 @@ func excerpt(code string, limit int) string {
 	margin := indentOf(code)
 	var b strings.Builder
 	for line := range strings.Lines(code) {
-		if line = strings.TrimPrefix(line, margin); b.Len()+len(line) > limit {
+		line = strings.TrimPrefix(line, margin)
+		if b.Len()+len(line) > limit {
 			return cmp.Or(b.String(), clip.Line(line, limit))
 		}
 		if strings.TrimSpace(line) != "" {

@@ -2,6 +2,7 @@ package locate
 
 import (
 	"archive/tar"
+	"archive/zip"
 	"bytes"
 	"cmp"
 	"context"
@@ -13,8 +14,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"archive/zip"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/internal/clip"

@@ -54,7 +54,8 @@ func BenchmarkDjango(b *testing.B) {
 	for b.Loop() {
 		out, err := exec.Command(testenv.Python(b), "-c", parseAll, here).Output()
 		seconds, _ := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-		if peer += seconds; err != nil {
+		peer += seconds
+		if err != nil {
 			b.Fatal(err)
 		}
 		var index *locate.Index

@@ -74,6 +74,7 @@ type Matches struct {
 	norms []float64 // for each document, BM25's correction for its length
 }
 
+// A hit is how often a document holds a term, by its place in the query.
 type hit struct {
 	doc, term int32
 	n         float32

@@ -68,7 +68,8 @@ func TestTopAgreesWithSorting(t *testing.T) {
 		scores := make([]float64, rng.IntN(100))
 		var want []int
 		for i := range scores {
-			if scores[i] = float64(rng.IntN(9) - 1); scores[i] > 0 {
+			scores[i] = float64(rng.IntN(9) - 1)
+			if scores[i] > 0 {
 				want = append(want, i)
 			}
 		}

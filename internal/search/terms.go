@@ -135,10 +135,10 @@ func stem(w []byte) []byte {
 	return w
 }
 
-// endsIn reports whether w is suffix after at least keep other bytes.
-func endsIn(w []byte, suffix string, keep int) bool {
+// endsIn reports whether w is suffix after a stem of at least minStem bytes.
+func endsIn(w []byte, suffix string, minStem int) bool {
 	n := len(w) - len(suffix)
-	return n >= keep && w[len(w)-1] == suffix[len(suffix)-1] && string(w[n:]) == suffix
+	return n >= minStem && w[len(w)-1] == suffix[len(suffix)-1] && string(w[n:]) == suffix
 }
 
 // undouble turns the "mapp" of "mapping" into "map".

@@ -19,10 +19,10 @@ type linker struct {
 	modules   *modules
 	members   map[slot]int // what files, packages and classes define
 	imports   map[slot]*parse.Import
-	resolved  map[slot]int
-	stars     map[int][]int // the modules of which a file imports everything
-	methods   map[search.Term][]int
-	ancestors map[int][]int
+	resolved  map[slot]int          // what imports have been found to bind
+	stars     map[int][]int         // the modules of which a file imports everything
+	methods   map[search.Term][]int // by name, but for those of tests
+	ancestors map[int][]int         // remembers [Graph.Ancestors]
 }
 
 // A slot is a name in the scope of a node.
@@ -265,14 +265,13 @@ func merge(edges []Edge) []Edge {
 // modules finds the node of the module that an import names. A Go package is
 // known by the node of its first file.
 type modules struct {
-	g        *Graph
 	byPath   map[string]int // Python, by path without .py or /__init__.py
 	absolute map[string]int // Python, by the end of that path which imports it
 	packages map[string]int // Go, by directory
 }
 
 func newModules(g *Graph) *modules {
-	m := &modules{g: g, byPath: map[string]int{}, absolute: map[string]int{}, packages: map[string]int{}}
+	m := &modules{byPath: map[string]int{}, absolute: map[string]int{}, packages: map[string]int{}}
 	for _, f := range g.Files {
 		switch f.Language {
 		case parse.Python:
@@ -321,7 +320,14 @@ func (m *modules) scope(f *File) int {
 // find returns the module that f imports under the given spelling, or [None].
 func (m *modules) find(f *File, module string) int {
 	if f.Language == parse.Go {
-		return m.goPackage(module)
+		// The longest end of the import path that is a directory counts. A path of one
+		// element belongs to the standard library.
+		for _, rest, more := strings.Cut(module, "/"); more; _, rest, more = strings.Cut(rest, "/") {
+			if node, ok := m.packages[rest]; ok {
+				return node
+			}
+		}
+		return None
 	}
 	name := strings.TrimLeft(module, ".")
 	dots := len(module) - len(name)
@@ -332,17 +338,7 @@ func (m *modules) find(f *File, module string) int {
 	return at(m.absolute, name)
 }
 
-// goPackage finds the directory that the longest end of an import path names.
-// A path of one element belongs to the standard library.
-func (m *modules) goPackage(module string) int {
-	for _, rest, more := strings.Cut(module, "/"); more; _, rest, more = strings.Cut(rest, "/") {
-		if node, ok := m.packages[rest]; ok {
-			return node
-		}
-	}
-	return None
-}
-
+// at returns the node under k, or [None]. A map's own zero would be the first node.
 func at[K comparable](nodes map[K]int, k K) int {
 	if node, ok := nodes[k]; ok {
 		return node

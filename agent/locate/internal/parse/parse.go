@@ -225,7 +225,8 @@ func (c *content) fill(s *Symbol) {
 // when it is quoted.
 func Lines(terms []search.Term, code string) []search.Term {
 	for line := range strings.Lines(code) {
-		if line = strings.TrimSpace(line); len(line) >= 16 {
+		line = strings.TrimSpace(line)
+		if len(line) >= 16 {
 			terms = append(terms, search.Hash(line))
 		}
 	}

@@ -110,6 +110,7 @@ func (k *Ranking) weight(s signal) float64 {
 	return signals[s].fitted[k.formula]
 }
 
+// roleWeight holds back files that are not the product, unless the title names them.
 func (k *Ranking) roleWeight(file int) float64 {
 	switch role := k.g.Files[file].Role; {
 	case !k.titled[file]:
@@ -210,9 +211,7 @@ func relative(scores []float64, inProduct func(i int) bool) []float64 {
 			top = score
 		}
 	}
-	if top == 0 {
-		top = topOfAll
-	}
+	top = cmp.Or(top, topOfAll)
 	for i, score := range scores {
 		if score > top {
 			scores[i] = 2 - top/score
@@ -263,6 +262,7 @@ func (k *Ranking) WhyFile(file int) []string {
 	return append([]string{"defines " + f.Symbols[best].Name}, k.Why(f.Node+best)...)
 }
 
+// detail makes a reason specific to node n, where that is possible.
 func (k *Ranking) detail(reason string, n int) string {
 	switch reason {
 	case sharesWords:

@@ -102,6 +102,7 @@ const (
 	Words                 // BM25 alone
 )
 
+// uses reports whether f weighs s. Text leaves out users, since that signal counts edges.
 func (f Formula) uses(s signal) bool {
 	switch f {
 	case Graph:
