@@ -183,7 +183,14 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	config := c.request.Config
 	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, testbed)
 	config.Limits = buildLimits(config.Limits)
-	info, path, err := probe(ctx, c.opener, config)
+	// Only an open sandbox can tell whether it is a container, and what its PATH is.
+	probe, err := c.opener.Open(ctx, config)
+	if err != nil {
+		return config, err
+	}
+	info := probe.Info()
+	path, err := probe.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", `printf %s "$PATH"`}})
+	probe.Close()
 	if err != nil {
 		return config, err
 	}
@@ -195,20 +202,8 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	setup, err := toolchain.Prepare(ctx, project)
 	c.Notes = append(c.Notes, setup.Notes...)
 	config.Read, config.Write = slices.Concat(config.Read, setup.Read), slices.Concat(config.Write, setup.Write)
-	config.Env = slices.Concat(setup.Env, []string{"PATH=" + strings.Join(append(setup.Path, path), ":")}, config.Env)
+	config.Env = slices.Concat(setup.Env, []string{"PATH=" + strings.Join(append(setup.Path, path.Output), ":")}, config.Env)
 	return config, err
-}
-
-// probe opens a sandbox for a moment, to learn whether it is a container and
-// what its PATH is.
-func probe(ctx context.Context, opener sandbox.Opener, config sandbox.Config) (info sandbox.Info, path string, err error) {
-	box, err := opener.Open(ctx, config)
-	if err != nil {
-		return info, "", err
-	}
-	defer box.Close()
-	result, err := box.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", `printf %s "$PATH"`}})
-	return box.Info(), result.Output, err
 }
 
 // buildLimits fills in the limits that are zero. The sandbox's own defaults suit

@@ -212,7 +212,7 @@ func (p *repair) record(c changes) {
 func (p *repair) partlyMended() bool {
 	after := p.fix.After
 	return after != nil && len(after.Failures) > 0 && len(after.Failures) < len(p.fix.Before.Failures) &&
-		!slices.ContainsFunc(after.Failures, func(name string) bool { return !slices.Contains(p.fix.Before.Failures, name) })
+		len(filter(after.Failures, p.fix.Before.failed)) == len(after.Failures)
 }
 
 // testPatch finds out how the tests fare with the recorded patch.

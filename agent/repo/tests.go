@@ -130,12 +130,14 @@ func lastLines(text string, limit int) string {
 	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
+func (t *TestResult) failed(test string) bool { return slices.Contains(t.Failures, test) }
+
 // distrust fails a result whose exit status its log belies: a test still fails, or
 // fewer ran than before the patch. Code can skip a test, or end the runner, with
 // no change to any test.
 func (t *TestResult) distrust(before *TestResult) bool {
 	log := terminal.Render(t.Log)
-	still := slices.DeleteFunc(failuresIn(log), func(name string) bool { return !slices.Contains(before.Failures, name) })
+	still := filter(failuresIn(log), before.failed)
 	was, now := testsRun(terminal.Render(before.Log)), testsRun(log)
 	switch {
 	case !t.Passed:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import os
 import re
+import warnings
 from typing import Iterator, NamedTuple
 
 import git
-import pysymbols
 from source import Source, cut, existing_file, lines
 from workspace import ROOT, Refusal, fitting, short, some
 
 MAX_HITS = 100
+PYTHON = (".py", ".pyi")
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 PROSE = tuple(".md .rst .txt .po .pot .html .json .csv .svg .lock .map .min.js".split())
 KEYWORDS = (
     "def|class|func|function|fn|fun|sub|struct|enum|union|interface|trait|type|module|mod|namespace|object|record"
@@ -48,12 +51,12 @@ def definitions(name: str) -> str:
     owned: list[Hit] = []
     assigned: list[Hit] = []
     for path, text in sources(last):
-        if path.endswith(pysymbols.SUFFIXES) and not likely.search(text):  # parsing is the slow part
+        if path.endswith(PYTHON) and not likely.search(text):  # parsing is the slow part
             continue
-        tree, text_lines = pysymbols.parse(path, text), lines(text)
+        tree, text_lines = parse(path, text), lines(text)
         if tree:
             module = os.path.basename(re.sub(r"(/__init__)?\.pyi?$", "", path))
-            for line, owner, is_assignment in pysymbols.definitions(tree, last):
+            for line, owner, is_assignment in defined_in(tree, last):
                 hit = Hit(path, line, text_lines[line - 1])
                 (assigned if is_assignment else hits).append(hit)
                 if owners and owners[-1] == (owner or module):
@@ -71,16 +74,16 @@ def references(name: str, filepath: str = "", line: int = 0) -> str:
     """Lists the uses in the definition's own file first, and those in tests last."""
     last = parts(name)[-1]
     home = short(existing_file(filepath)) if filepath else ""
-    if line and home.endswith(pysymbols.SUFFIXES):
+    if line and home.endswith(PYTHON):
         text = Source(home).text
-        tree = pysymbols.parse(home, text)
-        scope = tree and pysymbols.local_scope(tree, last, line)
+        tree = parse(home, text)
+        scope = tree and local_scope(tree, last, line)
         if scope:
-            return describe(at_lines(home, text, pysymbols.references(scope, last, local=True)), "Read it")
+            return describe(at_lines(home, text, used_in(scope, last, local=True)), "Read it")
     hits = []
     for path, text in sources(last):
-        tree = pysymbols.parse(path, text)
-        hits += at_lines(path, text, pysymbols.references(tree, last)) if tree else matching(path, lines(text), last)
+        tree = parse(path, text)
+        hits += at_lines(path, text, used_in(tree, last)) if tree else matching(path, lines(text), last)
     hits = [hit for hit in hits if (hit.path, hit.line) != (home, line)]
     hits.sort(key=lambda hit: (hit.path != home, in_test(hit)))
     return describe(hits, "Search those files for the name") if hits else f"No references to {last} were found."
@@ -132,3 +135,74 @@ def describe(hits: list[Hit], advice: str) -> str:
     if rest:
         shown.append(f"[{len(shown)} of {len(hits)} shown. The rest are in {some(rest, 8)}. {advice}.]")
     return "\n".join(shown)
+
+
+def parse(path: str, text: str) -> ast.Module | None:
+    """Returns nothing for a file that this interpreter cannot parse, or whose lines it counts unlike git."""
+    if not path.endswith(PYTHON) or re.search("\r(?!\n)", text):
+        return None
+    warnings.simplefilter("ignore")
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return None
+
+
+def defined_in(node: ast.AST, name: str, owner: str = "", in_function: bool = False) -> Iterator[tuple[int, str, bool]]:
+    """Yields each definition's line, the class or function around it, and whether it is an assignment."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            if child.name == name:
+                yield child.lineno, owner, False
+            yield from defined_in(child, name, child.name, isinstance(child, FUNCTIONS))
+        elif isinstance(child, ast.Name):
+            if child.id == name and isinstance(child.ctx, ast.Store) and not in_function:
+                yield child.lineno, owner, True
+        elif not isinstance(child, ast.expr):
+            yield from defined_in(child, name, owner, in_function)
+
+
+def used_in(tree: ast.AST, name: str, local: bool = False) -> list[int]:
+    """Returns the lines that use name, also under an alias, but not where a local variable hides it."""
+    aliases = {node.asname for node in ast.walk(tree) if isinstance(node, ast.alias) and node.name == name}
+    found: set[int] = set()
+    stack: list[tuple[ast.AST, bool]] = [(tree, False)]
+    while stack:
+        node, hidden = stack.pop()
+        if isinstance(node, ast.Name) and (node.id in aliases or node.id == name and not hidden):
+            found.add(node.lineno)
+        elif isinstance(node, ast.arg) and local and node.arg == name and not hidden:
+            found.add(node.lineno)
+        elif isinstance(node, ast.Attribute) and node.attr == name and not local:
+            found.add(node.end_lineno or node.lineno)
+        elif isinstance(node, (ast.Import, ast.ImportFrom)):
+            found.update(getattr(a, "lineno", node.lineno) for a in node.names if name in a.name.split("."))
+        # Decorators and default values belong to the scope outside a function.
+        inner = {id(s) for s in node.body} if isinstance(node, FUNCTIONS) and node is not tree else set()
+        hides = bool(inner) and binds(node, name)
+        stack += [(child, hidden or hides and id(child) in inner) for child in ast.iter_child_nodes(node)]
+    return sorted(found)
+
+
+def binds(function: ast.AST, name: str) -> bool:
+    """Reports whether name is a parameter or a variable of the function itself."""
+    bound, stack = False, list(ast.iter_child_nodes(function))
+    while stack:
+        node = stack.pop()
+        if isinstance(node, (ast.Global, ast.Nonlocal)) and name in node.names:
+            return False
+        if isinstance(node, ast.Name):
+            bound = bound or node.id == name and isinstance(node.ctx, ast.Store)
+        elif isinstance(node, ast.arg):
+            bound = bound or node.arg == name
+        elif not isinstance(node, (*FUNCTIONS, ast.ClassDef, ast.Lambda, ast.comprehension)):
+            stack += ast.iter_child_nodes(node)
+    return bound
+
+
+def local_scope(tree: ast.AST, name: str, line: int) -> ast.AST | None:
+    """Returns the innermost function around a line in which name is a local variable."""
+    around = [n for n in ast.walk(tree) if isinstance(n, FUNCTIONS) and n.lineno <= line <= (n.end_lineno or 0)]
+    if any(node.name == name and node.lineno == line for node in around):
+        return None
+    return next((node for node in reversed(around) if binds(node, name)), None)
