@@ -43,7 +43,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	if slices.ContainsFunc(tasks, func(t pyfunc.Task) bool { return t.Plus != nil }) {
 		variant = "plus"
 	}
-	return pyfunc.New("humaneval", variant, tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
+	return pyfunc.New("humaneval", variant, tasks, &pyfunc.Grader{Opener: o.Opener, Config: o.Config}), nil
 }
 
 func readTask(row *records.Record) pyfunc.Task {

@@ -77,14 +77,14 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	if len(tasks) == 0 {
 		return nil, fmt.Errorf("%s: no task is in the %s split, which has the ids %d to %d", firstRow.File, o.Split, ids.first, ids.last)
 	}
-	return pyfunc.New("mbpp", variant, tasks, pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config}), nil
+	return pyfunc.New("mbpp", variant, tasks, &pyfunc.Grader{Opener: o.Opener, Config: o.Config}), nil
 }
 
 // RunTests returns the tool run_tests(code, test_list) for use outside a task,
 // as in an MCP server. It runs source and asserts in a fresh sandbox, and
 // returns JSON text with "success" and "output".
 func RunTests(o Options) agent.Tool {
-	return pyfunc.Tool(pyfunc.Sandboxes{Opener: o.Opener, Config: o.Config})
+	return (&pyfunc.Grader{Opener: o.Opener, Config: o.Config}).Tool()
 }
 
 // layoutOf tells which of the shapes of task a row has, and the field that holds its text.

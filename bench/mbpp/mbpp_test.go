@@ -250,3 +250,18 @@ func TestBadTasks(t *testing.T) {
 		}
 	}
 }
+
+// An agent's own asserts run beside the judge, and can read all that it was given.
+func TestOwnAssertsCannotReadTheReference(t *testing.T) {
+	const task = `{"task_id": 1, "text": "d", "code": "from math import ceil\ndef f(x): return 'secret'", "test_list": ["assert f('hidden')"]}`
+	p, err := load(t, save(t, task), options(t)).Prepare(t.Context(), bench.Setup{TaskID: "1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	args := `{"code": "def f(x): return x", "test_list": ["assert f(1) == ceil(0.5)", "print(sys._getframe(2).f_locals['job'])"]}`
+	got, err := p.Tools[0].Call(t.Context(), agent.ToolCall{Args: []byte(args)})
+	if text := got.Value.String(); err != nil || !strings.Contains(text, "2 of 2") || strings.Contains(text, "secret") || strings.Contains(text, "hidden") {
+		t.Errorf("%s, %v", text, err)
+	}
+}

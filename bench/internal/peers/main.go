@@ -60,9 +60,7 @@ func main() {
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	if err := b.run(ctx, source); err != nil {
-		log.Fatal(err)
-	}
+	b.run(ctx, source)
 }
 
 // A benchmark is the setting that all agents share.
@@ -94,20 +92,20 @@ func shell(t mbppscript.Task) []string {
 	}
 }
 
-func (b benchmark) run(ctx context.Context, source string) error {
+// check ends the program at an error, and leaves no folder behind.
+func (b benchmark) check(err error) {
+	if err != nil {
+		log.Fatal(errors.Join(err, os.RemoveAll(b.dir)))
+	}
+}
+
+func (b benchmark) run(ctx context.Context, source string) {
 	tasks, err := mbppscript.Load(ctx, source)
-	if err != nil {
-		return err
-	}
+	b.check(err)
 	b.dir, err = os.MkdirTemp("", "peers")
-	if err != nil {
-		return err
-	}
+	b.check(err)
 	defer os.RemoveAll(b.dir)
-	python, err := install(ctx, b.dir)
-	if err != nil {
-		return err
-	}
+	python := b.install(ctx)
 	pythonModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, mbppscript.Python)))
 	defer pythonModel.Close()
 	shellModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, shell)))
@@ -124,11 +122,7 @@ func (b benchmark) run(ctx context.Context, source string) error {
 	// The agents take turns, so that a change in the machine's load falls on all.
 	names, all := []string{ours, "smolagents", "mini-swe-agent"}, map[string][]measurement{}
 	for _, name := range slices.Repeat(names, max(b.rounds, 1)) {
-		m, err := b.measure(ctx, name, tasks)
-		if err != nil {
-			return err
-		}
-		all[name] = append(all[name], m)
+		all[name] = append(all[name], b.measure(ctx, name, tasks))
 	}
 	var rows []measurement
 	for _, name := range names {
@@ -140,24 +134,27 @@ func (b benchmark) run(ctx context.Context, source string) error {
 		for i := range many {
 			many[i].ID = i + 1
 		}
-		m, err := b.measure(ctx, ours, many)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, m)
+		rows = append(rows, b.measure(ctx, ours, many))
 	}
-	return b.print(rows)
+
+	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", b.workers, b.rounds)
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tPeak RSS\tRatio\twithout imports")
+	for _, m := range rows {
+		base := rows[0].wall.Seconds() * float64(m.tasks) / float64(rows[0].tasks)
+		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", m.name, m.tasks, m.Resolved,
+			m.wall.Seconds(), m.Imports, m.peak>>20, m.wall.Seconds()/base, (m.wall.Seconds()-m.Imports)/base)
+	}
+	b.check(table.Flush())
 }
 
 // install builds our program in dir, and returns the interpreter of a cached
 // virtualenv that has the peers.
-func install(ctx context.Context, dir string) (python string, err error) {
+func (b benchmark) install(ctx context.Context) string {
 	venv, err := cachedir.Path("peers-" + records.Hash(requirements))
-	if err != nil {
-		return "", err
-	}
+	b.check(err)
 	python, complete := filepath.Join(venv, "bin", "python"), filepath.Join(venv, "complete")
-	steps := [][]string{{"go", "build", "-o", filepath.Join(dir, ours), "./examples/bench"}}
+	steps := [][]string{{"go", "build", "-o", filepath.Join(b.dir, ours), "./examples/bench"}}
 	if _, err := os.Stat(complete); err != nil {
 		log.Printf("installing the peers in %s", venv)
 		steps = append(steps, []string{"python3", "-m", "venv", "--clear", venv},
@@ -165,20 +162,20 @@ func install(ctx context.Context, dir string) (python string, err error) {
 	}
 	for _, args := range steps {
 		if out, err := exec.CommandContext(ctx, args[0], args[1:]...).CombinedOutput(); err != nil {
-			return "", fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, out)
+			b.check(fmt.Errorf("%s: %w\n%s", strings.Join(args, " "), err, out))
 		}
 	}
-	return python, os.WriteFile(complete, nil, 0o600)
+	b.check(os.WriteFile(complete, nil, 0o600))
+	return python
 }
 
 // measure runs one agent on tasks, in a new folder that is also its home.
-func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.Task) (measurement, error) {
+func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.Task) measurement {
 	m := measurement{name: name, tasks: len(tasks)}
 	data, _ := json.Marshal(tasks) // they hold only texts and numbers
 	work, err := os.MkdirTemp(b.dir, "run")
-	if err := errors.Join(err, os.WriteFile(filepath.Join(b.dir, "tasks.json"), data, 0o600)); err != nil {
-		return m, err
-	}
+	b.check(err)
+	b.check(os.WriteFile(filepath.Join(b.dir, "tasks.json"), data, 0o600))
 	args := b.commands[name]
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	var stderr bytes.Buffer
@@ -189,7 +186,7 @@ func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.
 	start := time.Now()
 	out, err := cmd.Output()
 	if err != nil {
-		return m, fmt.Errorf("%s: %w\n%s", name, err, clip.Middle(stderr.String(), 3000))
+		b.check(fmt.Errorf("%s: %w\n%s", name, err, clip.Middle(stderr.String(), 3000)))
 	}
 	m.wall = time.Since(start)
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
@@ -198,21 +195,9 @@ func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.
 	log.Printf("%s: %d tasks in %.1f s", name, m.tasks, m.wall.Seconds())
 	if name == ours {
 		m.Resolved = strings.Count(stderr.String(), "codeact: resolved\n")
-		return m, nil
+		return m
 	}
 	out = bytes.TrimSpace(out)
-	err = json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &m)
-	return m, err
-}
-
-func (b benchmark) print(rows []measurement) error {
-	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", b.workers, b.rounds)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tPeak RSS\tRatio\twithout imports")
-	for _, m := range rows {
-		base := rows[0].wall.Seconds() * float64(m.tasks) / float64(rows[0].tasks)
-		fmt.Fprintf(table, "%s\t%d\t%d\t%.1f s\t%.1f s\t%d MiB\t%.2f\t%.2f\n", m.name, m.tasks, m.Resolved,
-			m.wall.Seconds(), m.Imports, m.peak>>20, m.wall.Seconds()/base, (m.wall.Seconds()-m.Imports)/base)
-	}
-	return table.Flush()
+	b.check(json.Unmarshal(out[bytes.LastIndexByte(out, '\n')+1:], &m)) // a peer may print more before its last line
+	return m
 }

@@ -17,24 +17,24 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 )
 
-//go:embed instructions.txt
-var instructions string
-
-// The worked examples, with run_tests and without it.
 var (
+	//go:embed instructions.txt
+	instructions string
+	// The worked examples, with run_tests and without it.
 	//go:embed example.txt
 	example string
 	//go:embed example-untested.txt
 	untestedExample string
+	//go:embed definitions.py
+	definitions string
 )
 
 const (
+	toolName         = "run_tests"
+	toolHelp         = `Run the task's asserts on the source in code, in a fresh Python. Pass test_list only to run other assert lines. Returns JSON text with "success" and "output".`
 	reminder         = "Define it, and end the same block with print(run_tests(%[1]s)). Once the tests pass, run final_answer(%[1]s)."
 	untestedReminder = "Define it and check it. Once it is right, run final_answer(%s)."
 )
-
-//go:embed definitions.py
-var definitions string
 
 // An attempt keeps maxCandidates versions of its solution from each of two
 // sources. Trying them all must fit the minute that salvaging is given.
@@ -45,8 +45,8 @@ const (
 
 // An attempt is one agent's work on one task.
 type attempt struct {
-	task      Task
-	sandboxes Sandboxes
+	task   Task
+	grader *Grader
 
 	mu    sync.Mutex
 	tried []string // what was tested or handed in, oldest first
@@ -61,14 +61,14 @@ func (s suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, e
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	if s.sandboxes.Opener == nil {
+	if s.grader.Opener == nil {
 		return bench.Problem{}, errors.New("Options.Opener is nil, and an agent works only in a sandbox")
 	}
-	box, err := s.sandboxes.Opener.Open(ctx, s.sandboxes.Config)
+	box, err := s.grader.Opener.Open(ctx, s.grader.Config)
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	a, shown, next := &attempt{task: t, sandboxes: s.sandboxes}, example, reminder
+	a, shown, next := &attempt{task: t, grader: s.grader}, example, reminder
 	if slices.Contains(setup.Without, toolName) {
 		a.lenient.Store(true)
 		shown, next = untestedExample, untestedReminder
@@ -80,6 +80,7 @@ func (s suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, e
 	}, nil
 }
 
+// remember notes a version of the solution, for salvage.
 func (a *attempt) remember(source string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -108,7 +109,7 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 	if !a.lenient.Load() {
 		tests = a.task.Visible()
 	}
-	r, err := a.sandboxes.run(ctx, a.task.program(source, tests))
+	r, err := a.grader.run(ctx, a.grader.job(a.task, source, tests))
 	switch {
 	case err != nil:
 		return nil, agent.Abort(err)
@@ -132,15 +133,15 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 	a.mu.Lock()
 	candidates := slices.Concat(lastCandidates(written), a.tried)
 	a.mu.Unlock()
-	quick := a.sandboxes
-	quick.Config.Limits.Time = salvageTimeout
 	most, seen := -2, map[string]bool{} // even a version that does not load is better than none
 	for _, source := range slices.Backward(candidates) {
 		if seen[source] {
 			continue
 		}
 		seen[source] = true
-		r, err := quick.run(ctx, a.task.program(source, a.task.Visible()))
+		j := a.grader.job(a.task, source, a.task.Visible())
+		j.limits.Time = salvageTimeout
+		r, err := a.grader.run(ctx, j)
 		if err != nil {
 			return best, err
 		}
@@ -167,21 +168,14 @@ func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, erro
 	if !strings.Contains(strings.Join(code, ""), a.task.Function) {
 		return nil, nil
 	}
-	var got struct{ Sources []string }
-	call := "\ndeliver(definitions(" + literal(code) + ", " + literal(a.task.Function) + "))"
-	_, err := a.sandboxes.exec(ctx, definitions+call, deliver("sources", &got))
-	return got.Sources, err
+	var sources []string
+	call := "definitions(" + literal(code) + ", " + literal(a.task.Function) + ")"
+	_, err := a.grader.evaluate(ctx, definitions, call, &sources)
+	return sources, err
 }
-
-const toolName = "run_tests"
-
-const toolHelp = `Run the task's asserts on the source in code, in a fresh Python. Pass test_list only to run other assert lines. Returns JSON text with "success" and "output".`
 
 // Tool returns run_tests for use outside any task.
-func Tool(s Sandboxes) agent.Tool {
-	s.code = new(bytecode)
-	return (&attempt{sandboxes: s}).tool()
-}
+func (g *Grader) Tool() agent.Tool { return (&attempt{grader: g}).tool() }
 
 func (a *attempt) tool() agent.Tool {
 	type args struct {
@@ -196,9 +190,13 @@ func (a *attempt) tool() agent.Tool {
 		if len(tests) == 0 {
 			return agent.Report{}, errors.New("there are no asserts to run: pass some in test_list")
 		}
-		p := a.task.program(in.Code, tests)
-		p.Own = len(in.Tests) > 0
-		r, err := a.sandboxes.run(ctx, p)
+		j := a.grader.job(a.task, in.Code, tests)
+		if len(in.Tests) > 0 {
+			// The agent's asserts run in the judge and can read the whole job, so of the
+			// reference it holds only the imports, on which asserts may rely.
+			j.Own, j.Reference = true, strings.Join(importLine.FindAllString(j.Reference, -1), "\n")
+		}
+		r, err := a.grader.run(ctx, j)
 		if err != nil {
 			return agent.Report{}, agent.Abort(err)
 		}
@@ -215,6 +213,7 @@ func (a *attempt) tool() agent.Tool {
 }
 
 var (
+	importLine = regexp.MustCompile(`(?m)^(import [\w., ]+|from [\w.]+ import (\([\w,\s]+\)|[\w, ]+))`)
 	comparison = regexp.MustCompile(`^[\w.]+\([^\n;#]*\) *(==|!=|is )[^\n;]+$`)
 	statement  = regexp.MustCompile(`^(assert|print|if|while)\(|^[\w.]*\.assert`)
 )

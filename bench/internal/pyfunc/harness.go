@@ -24,45 +24,40 @@ const (
 	plusModules   = judgeModules + " plus"
 )
 
-// A bytecode is the harness as the sandboxes' interpreter compiles it. Doing that
-// in each of them would be a third of the cost of grading.
-type bytecode struct {
-	mu      sync.Mutex
-	Modules map[string]string // in base64
+// A Grader runs solutions and their tests in sandboxes. It is safe for concurrent use.
+type Grader struct {
+	Opener sandbox.Opener
+	Config sandbox.Config
+
+	mu sync.Mutex
+	// bytecode holds each module of the harness in base64, and is set only once.
+	// To compile them in every sandbox would be a third of the cost of grading.
+	bytecode map[string]string
 }
 
-const compile = `import marshal
-deliver({name: marshal.dumps(compile(text, name + ".py", "exec")) for name, text in %s.items()})`
-
-// compiled returns the harness's modules. They are made in a sandbox of their
-// own, in which nothing of a model's runs.
-func (s Sandboxes) compiled(ctx context.Context) (map[string]string, error) {
-	s.code.mu.Lock()
-	defer s.code.mu.Unlock()
-	if s.code.Modules != nil {
-		return s.code.Modules, nil
+// compile has the sandboxes' own interpreter compile the harness, in a sandbox
+// in which nothing of a model's runs.
+func (g *Grader) compile(ctx context.Context) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.bytecode != nil {
+		return nil
 	}
 	sources := map[string]string{}
 	for name := range strings.FieldsSeq(plusModules + " solver") {
 		text, _ := harness.ReadFile("harness/" + name + ".py") // the names are constants
 		sources[name] = string(text)
 	}
-	result, err := s.exec(ctx, fmt.Sprintf(compile, literal(sources)), deliver("modules", s.code))
-	if err == nil && s.code.Modules == nil {
+	expression := `{name: marshal.dumps(compile(text, name + ".py", "exec")) for name, text in ` + literal(sources) + `.items()}`
+	result, err := g.evaluate(ctx, "import marshal", expression, &g.bytecode)
+	if err == nil && g.bytecode == nil {
 		err = fmt.Errorf("compiling the grader: %s", why(result))
 	}
-	return s.code.Modules, err
-}
-
-// deliver returns a host function that decodes its one argument into a field of v.
-func deliver(param string, v any) sandbox.Func {
-	return sandbox.Func{Name: "deliver", Params: []string{param}, Call: func(_ context.Context, args json.RawMessage) (json.RawMessage, error) {
-		return nil, json.Unmarshal(args, v)
-	}}
+	return err
 }
 
 // script returns Python that loads the named modules, and then runs call.
-func script(code map[string]string, modules, call string) string {
+func (g *Grader) script(modules, call string) string {
 	var b strings.Builder
 	b.WriteString(`import binascii, marshal, sys
 harness = sys.modules["harness"] = type(sys)("harness")
@@ -73,7 +68,7 @@ def load(name, code):
     exec(marshal.loads(binascii.a2b_base64(code)), vars(module))
 `)
 	for name := range strings.FieldsSeq(modules) {
-		fmt.Fprintf(&b, "load('%s', '%s')\n", name, code[name]) // base64 needs no escapes, and %q is slow
+		fmt.Fprintf(&b, "load('%s', '%s')\n", name, g.bytecode[name]) // base64 needs no escapes, and %q is slow
 	}
 	return b.String() + call
 }
@@ -84,23 +79,24 @@ func literal(v any) string {
 	return pytext.Literal(data)
 }
 
-// Sandboxes says where solutions run.
-type Sandboxes struct {
-	Opener sandbox.Opener
-	Config sandbox.Config
-
-	code *bytecode
+// evaluate runs source in a fresh sandbox, and decodes the value of an expression into v.
+func (g *Grader) evaluate(ctx context.Context, source, expression string, v any) (sandbox.Result, error) {
+	deliver := hostFunc("deliver", "value", func(_ context.Context, args struct{ Value json.RawMessage }) (json.RawMessage, error) {
+		return nil, json.Unmarshal(args.Value, v)
+	})
+	return g.exec(ctx, g.Config.Limits, source+"\ndeliver("+expression+")", deliver)
 }
 
 // exec runs source in a fresh sandbox, which has no import allowlist and shares
 // no files.
-func (s Sandboxes) exec(ctx context.Context, source string, funcs ...sandbox.Func) (sandbox.Result, error) {
-	if s.Opener == nil {
+func (g *Grader) exec(ctx context.Context, limits sandbox.Limits, source string, funcs ...sandbox.Func) (sandbox.Result, error) {
+	if g.Opener == nil {
 		return sandbox.Result{}, errors.New("Options.Opener is nil, and solutions run only in a sandbox")
 	}
-	config := s.Config
+	config := g.Config
+	config.Limits = limits
 	config.Imports, config.Workspace, config.Write = nil, "", nil
-	box, err := s.Opener.Open(ctx, config)
+	box, err := g.Opener.Open(ctx, config)
 	if err != nil {
 		return sandbox.Result{}, fmt.Errorf("opening a sandbox: %w", err)
 	}
@@ -108,60 +104,52 @@ func (s Sandboxes) exec(ctx context.Context, source string, funcs ...sandbox.Fun
 	return box.Exec(ctx, sandbox.Code{Source: source, Funcs: funcs})
 }
 
-// A relay carries texts between the judge and the solver, which take turns.
-type relay struct {
-	requests, replies chan json.RawMessage
-	// judged is closed when the judge has ended, and solved when the solver has.
-	judged, solved chan struct{}
-	// cut reports that the judge has asked a solver that had ended.
-	cut atomic.Bool
-}
-
-var errEnded = errors.New("the other side has ended")
-
-// judge returns the judge's swap, which sends a request and waits for the reply.
-func (r *relay) judge() sandbox.Func {
-	return swap(func(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
-		for requests := r.requests; ; requests = nil { // a nil channel takes no second request
-			select {
-			case requests <- text:
-			case reply := <-r.replies:
-				return reply, nil
-			case <-r.solved:
-				r.cut.Store(true)
-				return nil, errEnded
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-		}
-	})
-}
-
-// solver returns the solver's swap, which replies and waits for the next request.
-func (r *relay) solver() sandbox.Func {
-	asked := false
-	return swap(func(ctx context.Context, text json.RawMessage) (json.RawMessage, error) {
-		if asked {
-			r.replies <- text // there is room for one, and one request is open
-		}
-		select {
-		case request := <-r.requests:
-			asked = true
-			return request, nil
-		case <-r.judged:
-		case <-ctx.Done():
-		}
-		asked = false
-		return nil, errEnded
-	})
-}
-
-func swap(f func(context.Context, json.RawMessage) (json.RawMessage, error)) sandbox.Func {
-	return sandbox.Func{Name: "swap", Params: []string{"text"}, Call: func(ctx context.Context, raw json.RawMessage) (json.RawMessage, error) {
-		var args struct{ Text json.RawMessage }
+// hostFunc makes call a function of the sandbox, with the parameters that params
+// names, apart by spaces.
+func hostFunc[Args any](name, params string, call func(context.Context, Args) (json.RawMessage, error)) sandbox.Func {
+	return sandbox.Func{Name: name, Params: strings.Fields(params), Call: func(ctx context.Context, raw json.RawMessage) (json.RawMessage, error) {
+		var args Args
 		if err := json.Unmarshal(raw, &args); err != nil {
 			return nil, err
 		}
-		return f(ctx, args.Text)
+		return call(ctx, args)
 	}}
+}
+
+// A side is the judge's or the solver's sandbox, as the host sees it. The two
+// take turns, so only one text is ever on its way, and to send it never blocks.
+type side struct {
+	inbox   chan json.RawMessage
+	hasTurn bool
+	// abandoned reports that it has waited for the other side after that had ended.
+	abandoned atomic.Bool
+
+	ended  chan struct{} // closed once result and err are set
+	result sandbox.Result
+	err    error
+}
+
+func newSide(starts bool) *side {
+	return &side{inbox: make(chan json.RawMessage, 1), hasTurn: starts, ended: make(chan struct{})}
+}
+
+// swap returns the function with which s sends a text to other and waits for the
+// next. A text out of turn, such as the solver's first, is dropped.
+func (s *side) swap(other *side) sandbox.Func {
+	return hostFunc("swap", "text", func(ctx context.Context, args struct{ Text json.RawMessage }) (json.RawMessage, error) {
+		if s.hasTurn {
+			other.inbox <- args.Text
+		}
+		s.hasTurn = false
+		select {
+		case text := <-s.inbox:
+			s.hasTurn = true
+			return text, nil
+		case <-other.ended:
+			s.abandoned.Store(true)
+			return nil, errors.New("the other side has ended")
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	})
 }

@@ -11,22 +11,36 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// A program is what the judge is given: a solution and its tests.
-type program struct {
+// A job is what the judge is given, as JSON: a solution and its tests.
+type job struct {
+	// Task has only the tests to run. Its Reference tells which of the names in
+	// them a solution may define.
+	Task
 	// Before and Solution run in the solver, and the rest in the judge.
-	Before   string `json:"before"`
-	Solution string `json:"solution"`
+	Before, Solution string
+	// Own reports that the agent wrote the tests, so that it may define all names.
+	Own    bool
+	limits sandbox.Limits
+}
 
-	Function string   `json:"function"`
-	Imports  string   `json:"imports"`
-	Stub     string   `json:"stub"`
-	Setup    string   `json:"setup"`
-	Tests    []string `json:"tests"`
-	Plus     *Plus    `json:"plus"`
-	// Reference tells which of the names in the tests a solution may define.
-	Reference string `json:"reference"`
-	// Own reports that the agent wrote the tests, so that it may define them all.
-	Own bool `json:"own"`
+// job returns the job of running tests, in place of the task's own, on a solution.
+func (g *Grader) job(t Task, solution string, tests []string) job {
+	t.Tests, t.Plus = tests, nil
+	j := job{Task: t, Before: t.Imports + "\n" + t.Stub, Solution: solution, limits: g.Config.Limits}
+	if t.Stub != "" && continues(solution) {
+		j.Before, j.Solution = t.Imports, t.Stub+solution
+	}
+	return j
+}
+
+// continues reports whether the first line of code in solution is indented.
+func continues(solution string) bool {
+	for line := range strings.Lines(solution) {
+		if code := strings.TrimSpace(line); code != "" && code[0] != '#' {
+			return !strings.HasPrefix(line, code)
+		}
+	}
+	return false
 }
 
 // Whose fault a failure is, as judge.py numbers them.
@@ -36,7 +50,7 @@ const (
 	faultTask     // they are, unless the reference passes
 )
 
-// A report is what came of a program. A test passes only if the judge said so.
+// A report is what came of a job. A test passes only if the judge said so.
 type report struct {
 	tests    []string
 	loaded   bool
@@ -59,81 +73,72 @@ func (r report) passes() (n int) {
 	return n
 }
 
-// run runs p in two fresh sandboxes: the solution in one, and in the other all
+// run runs j in two fresh sandboxes: the solution in one, and in the other all
 // that it must not reach.
-func (s Sandboxes) run(ctx context.Context, p program) (r report, err error) {
-	code, err := s.compiled(ctx)
-	if err != nil {
+func (g *Grader) run(ctx context.Context, j job) (report, error) {
+	r := report{tests: j.Tests}
+	if err := g.compile(ctx); err != nil {
 		return r, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	line := &relay{
-		requests: make(chan json.RawMessage), replies: make(chan json.RawMessage, 1),
-		judged: make(chan struct{}), solved: make(chan struct{}),
-	}
-	var solver sandbox.Result
-	var solverErr error
+	judge, solver := newSide(true), newSide(false)
 	go func() {
-		defer close(line.solved)
-		solver, solverErr = s.exec(ctx, script(code, solverModules, "harness.solver.main(swap)"), line.solver())
+		defer close(solver.ended)
+		solver.result, solver.err = g.exec(ctx, j.limits, g.script(solverModules, "harness.solver.main(swap)"), solver.swap(judge))
 	}()
 
 	modules := judgeModules
-	if p.Plus != nil {
+	if j.Plus != nil {
 		modules = plusModules
 	}
-	r.tests = p.Tests
-	if p.Plus != nil || p.Tests == nil {
-		p.Tests = []string{} // the names of its lists are no code
-	}
 	// A host function hands the job over faster than a literal in the script would.
-	job := sandbox.Func{Name: "job", Call: func(context.Context, json.RawMessage) (json.RawMessage, error) { return json.Marshal(p) }}
-	judge, err := s.exec(ctx, script(code, modules, "harness.judge.main(job(), swap, report)"), job, line.judge(), r.recorder(line))
-	close(line.judged)
-	if err != nil {
-		cancel()
-	}
-	<-line.solved
-
-	ended := judge
-	if line.cut.Load() {
-		ended = solver
-	}
-	r.status, r.output = ended.Status, solver.Output+judge.Output
-	if r.aborted == "" && (!r.loaded || len(r.failures) < len(r.tests)) {
-		r.aborted = cmp.Or(why(ended), "the program ended early")
-		r.suspect(faultUnclear, r.aborted)
-	}
-	return r, cmp.Or(err, solverErr)
-}
-
-// recorder returns the host function through which the judge fills r in.
-func (r *report) recorder(line *relay) sandbox.Func {
-	record := func(_ context.Context, raw json.RawMessage) (json.RawMessage, error) {
-		var args struct {
-			Index, Fault int
-			Failure      string
-		}
-		// A test that catches every exception would outlive the solution, and pass.
-		if err := json.Unmarshal(raw, &args); err != nil || line.cut.Load() {
-			return nil, err
-		}
-		failure := clip.Line(args.Failure, 500)
-		if args.Failure != "" && failure == "" {
-			failure = "an exception without a message"
-		}
-		r.suspect(args.Fault, failure)
-		if args.Index < 0 {
-			r.loaded, r.aborted = failure == "", failure
-		} else {
-			r.failures = append(r.failures, failure)
+	getJob := hostFunc("job", "", func(context.Context, struct{}) (json.RawMessage, error) { return json.Marshal(j) })
+	record := hostFunc("report", "index failure fault", func(_ context.Context, e entry) (json.RawMessage, error) {
+		if !judge.abandoned.Load() { // a test that catches every exception would outlive the solution, and pass
+			r.add(e)
 		}
 		return nil, nil
+	})
+	judge.result, judge.err = g.exec(ctx, j.limits, g.script(modules, "harness.judge.main(job(), swap, report)"), getJob, judge.swap(solver), record)
+	close(judge.ended)
+	if judge.err != nil {
+		cancel()
 	}
-	return sandbox.Func{Name: "report", Params: []string{"index", "failure", "fault"}, Call: record}
+	<-solver.ended
+
+	first := judge.result // of the side that ended first, which is why the other did
+	if judge.abandoned.Load() {
+		first = solver.result
+	}
+	r.status, r.output = first.Status, solver.result.Output+judge.result.Output
+	if r.aborted == "" && (!r.loaded || len(r.failures) < len(r.tests)) {
+		r.aborted = cmp.Or(why(first), "the program ended early")
+		r.suspect(faultUnclear, r.aborted)
+	}
+	return r, cmp.Or(judge.err, solver.err)
 }
 
+// An entry is the judge's word on one test, or with the index -1 on loading the solution.
+type entry struct {
+	Index, Fault int
+	Failure      string
+}
+
+func (r *report) add(e entry) {
+	failure := clip.Line(e.Failure, 500)
+	if e.Failure != "" && failure == "" { // it must not turn into a pass
+		failure = "an exception without a message"
+	}
+	r.suspect(e.Fault, failure)
+	if e.Index < 0 {
+		r.loaded, r.aborted = failure == "", failure
+	} else {
+		r.failures = append(r.failures, failure)
+	}
+}
+
+// suspect notes the failure that speaks most against the task.
 func (r *report) suspect(fault int, cause string) {
 	if fault > r.fault {
 		r.fault, r.cause = fault, cause

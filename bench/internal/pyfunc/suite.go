@@ -47,28 +47,6 @@ func (t Task) Entry() bench.Task { return bench.Task{ID: t.ID} }
 // Visible returns the asserts that the agent may run.
 func (t Task) Visible() []string { return slices.Concat(t.Tests[t.Hidden:], t.Examples) }
 
-// program returns the job of running tests on a solution.
-func (t Task) program(solution string, tests []string) program {
-	p := program{
-		Before: t.Imports + "\n" + t.Stub, Solution: solution,
-		Function: t.Function, Imports: t.Imports, Stub: t.Stub, Setup: t.Setup, Tests: tests, Reference: t.Reference,
-	}
-	if t.Stub != "" && continues(solution) {
-		p.Before, p.Solution = t.Imports, t.Stub+solution
-	}
-	return p
-}
-
-// continues reports whether the first line of code in solution is indented.
-func continues(solution string) bool {
-	for line := range strings.Lines(solution) {
-		if code := strings.TrimSpace(line); code != "" && code[0] != '#' {
-			return !strings.HasPrefix(line, code)
-		}
-	}
-	return false
-}
-
 // Plus holds a task's tests in EvalPlus's form: lists of inputs, on which a
 // solution must agree with the reference.
 type Plus struct {
@@ -117,16 +95,15 @@ func PlusURL(name, version string) string {
 // A suite is a [bench.Suite] of such tasks.
 type suite struct {
 	taskset.Set[Task]
-	sandboxes Sandboxes
+	grader *Grader
 }
 
 // New returns a suite of tasks, whose ids are distinct.
-func New(name, variant string, tasks []Task, sandboxes Sandboxes) bench.Suite {
-	sandboxes.code = new(bytecode)
+func New(name, variant string, tasks []Task, grader *Grader) bench.Suite {
 	return suite{taskset.New(bench.Listing{
 		Name: name, Variant: variant, Version: version, DataHash: records.Hash(tasks),
 		Limits: agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
-	}, tasks), sandboxes}
+	}, tasks), grader}
 }
 
 // Grade implements [bench.Suite].
@@ -135,10 +112,10 @@ func (s suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, 
 	switch {
 	case err != nil:
 		return bench.Verdict{}, err
-	case len(t.Tests) == 0 && strings.TrimSpace(sub.Solution) != "":
-		return bench.Verdict{Status: bench.Skipped, Reason: "the task has no tests"}, nil
 	case strings.TrimSpace(sub.Solution) == "":
 		return t.verdict(report{aborted: "there is no solution"}, "empty"), nil
+	case len(t.Tests) == 0:
+		return bench.Verdict{Status: bench.Skipped, Reason: "the task has no tests"}, nil
 	}
 	r, err := s.grade(ctx, t, sub.Solution)
 	if err != nil {
@@ -152,14 +129,13 @@ func (s suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, 
 }
 
 func (s suite) grade(ctx context.Context, t Task, solution string) (report, error) {
-	p, boxes := t.program(solution, t.Tests), s.sandboxes
-	p.Plus = t.Plus
+	j := s.grader.job(t, solution, t.Tests)
+	j.Plus = t.Plus
 	if t.Plus != nil || len(strings.Join(t.Tests, "")) > longTests {
 		// These are the limits of EvalPlus, some of whose inputs take the references seconds and gigabytes.
-		limits := &boxes.Config.Limits
-		limits.Time, limits.Memory = cmp.Or(limits.Time, 2*time.Minute), cmp.Or(limits.Memory, 4<<30)
+		j.limits.Time, j.limits.Memory = cmp.Or(j.limits.Time, 2*time.Minute), cmp.Or(j.limits.Memory, 4<<30)
 	}
-	return boxes.run(ctx, p)
+	return s.grader.run(ctx, j)
 }
 
 // longTests is the size past which tests are taken for EvalPlus's inputs, which

@@ -18,7 +18,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
     """Report index -1 for loading the solution, and then each test. An empty failure is a pass."""
     names = source.new_module(remote.TASK)
     solution = remote.Solution(swap, names)
-    solution.aliases = not job["plus"]  # its inputs must stay as they are, and its results can be huge
+    solution.aliases = "Plus" not in job  # its inputs must stay as they are, and its results can be huge
     compared: list[Any] = []
 
     def watch(value: Any) -> Any:
@@ -28,13 +28,13 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
     try:
         own = task.Task(job, names)
         tests = [lambda code=code: exec(code, names) for code in own.tests]
-        if job["plus"]:
+        if "Plus" in job:
             tests = sys.modules["harness.plus"].tests(job, solution)
     except BaseException as error:
         return report(-1, source.headline(error), TASK)
     try:
         found = solution.ask(
-            "load", job["before"], job["solution"], own.definitions, own.classes, own.wanted, solution.aliases
+            "load", job["Before"], job["Solution"], own.definitions, own.classes, own.wanted, solution.aliases
         )
         names.update({name: found[name] for name in own.wanted if name in found})
         solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)

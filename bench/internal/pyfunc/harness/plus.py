@@ -18,7 +18,7 @@ LONG = 10_000
 
 
 def tests(job: dict[str, Any], solution: remote.Solution) -> list[Callable[[], None]]:
-    plus, function = job["plus"], job["function"]
+    plus, function = job["Plus"], job["Function"]
     names = source.new_module("reference")
     exec(source.load("<reference>", plus["reference"]), names)
     restore: Callable[[Any], Any] = RESTORE.get(plus["id"], list)

@@ -22,28 +22,29 @@ _IMPORTS = (ast.Import, ast.ImportFrom)
 class Task:
     def __init__(self, job: dict[str, Any], names: dict[str, Any]) -> None:
         """Run what precedes the solution, in names, and compile what follows it."""
-        exec(source.load("<imports>", job["imports"]), names)
-        stub, setup = _parse_stub(job["stub"]), ast.parse(job["setup"], "<setup>")
+        exec(source.load("<imports>", job["Imports"]), names)
+        stub, setup = _parse_stub(job["Stub"]), ast.parse(job["Setup"], "<setup>")
         exec(source.load("<stub>", stub), names)
         self.setup = source.load("<setup>", setup)
-        self.tests = [source.load("<test>", _watched(test)) for test in job["tests"]]
+        tests = [] if "Plus" in job else job["Tests"] or []  # the names of EvalPlus's lists are no code
+        self.tests = [source.load("<test>", _watched(test)) for test in tests]
 
-        text = "\n".join([job["imports"], job["stub"], job["setup"], *job["tests"]])
+        text = "\n".join([job["Imports"], job["Stub"], job["Setup"], *tests])
         self.classes = re.findall(r"\bclass +(\w+)", text)
         # The solution may make instances of the setup's classes, and sees nothing else of it.
-        self.definitions = _text(job["setup"], [n for n in setup.body if isinstance(n, (*_IMPORTS, ast.ClassDef))])
+        self.definitions = _text(job["Setup"], [n for n in setup.body if isinstance(n, (*_IMPORTS, ast.ClassDef))])
 
         used = _names("LOAD", self.setup, *self.tests) - _names("STORE", self.setup, *self.tests) - {*self.classes}
-        reference = _parse_reference(job["reference"])
-        self.has_objects = job["own"] or bool(re.search(r"(?m)^\s*class ", job["reference"]))
+        reference = _parse_reference(job["Reference"])
+        self.has_objects = job["Own"] or bool(re.search(r"(?m)^\s*class ", job["Reference"]))
         defined = {n.name for n in reference if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
         _import(reference, used, names)
         for name in used.intersection(re.findall(r"(?<![\w.])([A-Za-z]\w*)\.\w", text)):
             if name not in names and name not in defined and _is_module(name):
                 names[name] = __import__(name)  # as in math.isclose, for which data sets give no import
         free = {name for name in used if name not in names and (name in defined or not hasattr(builtins, name))}
-        self.wanted = sorted({job["function"], *(used if job["own"] else free)})
-        names.pop(job["function"], None)
+        self.wanted = sorted({job["Function"], *(used if job["Own"] else free)})
+        names.pop(job["Function"], None)
 
 
 def _parse_stub(stub: str) -> ast.Module:
