@@ -47,6 +47,7 @@ func scaffold(l locate.Locator, version string) bench.Scaffold {
 	}
 }
 
+// solve ranks with l. The model's replies become steps, so that a report can show them.
 func solve(ctx context.Context, l locate.Locator, a bench.Attempt) (out bench.Outcome, err error) {
 	p, ok := a.Problem.Data.(problem)
 	if !ok {

@@ -101,6 +101,9 @@ var objects = map[string][4]string{
 func TestObjectsCross(t *testing.T) {
 	o := options(t)
 	for name, c := range objects {
+		if testing.Short() && name == "values" { // it sends megabytes
+			continue
+		}
 		for i, want := range []bench.Status{bench.Resolved, bench.Failed} {
 			if v := judge(t, o, row{"test_imports": []string{c[0]}, "test_list": []string{c[1]}}, c[2+i]); v.Status != want {
 				t.Errorf("%s: want %s, got %s: %s", name, want, v.Status, v.Log)

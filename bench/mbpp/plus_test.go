@@ -34,6 +34,9 @@ func TestPlusInputs(t *testing.T) {
 		"changes it":  {1, "f", "x", "[[[1]]]", 0, "x", "x.clear() or x"},
 		"slow":        {1, "f", "x", "[[1]]", 0, "x", "any(n < 0 for n in range(10**9)) or x"},
 	} {
+		if testing.Short() && name == "slow" { // it spins for four seconds
+			continue
+		}
 		suite := load(t, save(t, plusRow(c.id, c.function, c.body, c.inputs, c.atol)), o)
 		for body, want := range map[string]bench.Status{c.right: bench.Resolved, c.wrong: bench.Failed} {
 			v, err := suite.Grade(t.Context(), bench.Submission{TaskID: fmt.Sprint(c.id), Solution: "def " + c.function + "(x): return " + body})

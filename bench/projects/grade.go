@@ -56,6 +56,7 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	return v, nil
 }
 
+// verdict words both runs. Only the hidden one decides the status.
 func verdict(hidden, own project.Report) bench.Verdict {
 	v := bench.Verdict{
 		Status: bench.Resolved,
@@ -86,6 +87,7 @@ func verdict(hidden, own project.Report) bench.Verdict {
 	return v
 }
 
+// excerpt returns the output of a run that failed.
 func excerpt(r project.Report) string {
 	if r.Failure == "" {
 		return ""

@@ -58,6 +58,9 @@ func TestReferencesPassAndBrokenCopiesFail(t *testing.T) {
 		id := entry.ID
 		task, _ := s.Find(id)
 		tiers[task.Tier]++
+		if testing.Short() && tiers[task.Tier] > 1 {
+			continue
+		}
 		t.Run(id, func(t *testing.T) {
 			t.Parallel()
 			v, err := s.Grade(t.Context(), bench.Submission{TaskID: id, Solution: task.Reference.JSON()})

@@ -28,6 +28,7 @@ func Documents() fs.FS {
 	return folder
 }
 
+// scaffold solves with a [project.Generator], whose version covers its prompts and the library.
 func scaffold(name string, library *project.Library, heal bool) bench.Scaffold {
 	return bench.Scaffold{Name: name, Version: project.Generator{Library: library}.Version(),
 		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {

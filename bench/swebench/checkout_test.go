@@ -32,6 +32,14 @@ func TestCheckout(t *testing.T) {
 	}
 }
 
+func TestCheckoutFromABareClone(t *testing.T) {
+	s, clones := newStock(t), t.TempDir()
+	git(t, clones, "clone", "-q", "--bare", s.dir, "django__django")
+	options := local(t, s)
+	options.Repos = clones
+	expect(t, grade(t, load(t, options, s.classic()), stockID, s.fix), "resolved")
+}
+
 func newFile(name, line string) string {
 	return "diff --git a/" + name + " b/" + name + "\nnew file mode 100644\n--- /dev/null\n+++ b/" + name + "\n@@ -0,0 +1 @@\n+" + line + "\n"
 }
@@ -43,7 +51,7 @@ func TestGrade(t *testing.T) {
 		"FAIL_TO_PASS": []string{"tests/test_hidden.py::HiddenTests::test_one_unit"},
 		"PASS_TO_PASS": []string{"tests/test_orders.py::OrderTests::test_total"},
 	})
-	for _, c := range []struct {
+	for i, c := range []struct {
 		name        string
 		row         row
 		patch, want string
@@ -73,6 +81,9 @@ func TestGrade(t *testing.T) {
 		{name: "task file, no marks", patch: s.fix, want: "resolved saw_tests",
 			row: s.task().with(row{"base_commit": s.base, "eval_script": "cd /testbed\npython -c 'from stock.orders import *; assert boxes_needed(1, 2)'"})},
 	} {
+		if testing.Short() && i%4 != 0 {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			options := local(t, s)

@@ -43,7 +43,7 @@ func TestWhoseFailureItIs(t *testing.T) {
 		return s.task().with(row{"eval_script": strings.Replace(s.evalScript(), ": '>>>>> Start", before+"\n: '>>>>> Start", 1)})
 	}
 	const builds = "python -c 'import stock.orders' || exit"
-	for _, c := range []struct {
+	for i, c := range []struct {
 		name                string
 		row                 row
 		patch, want, reason string
@@ -88,6 +88,9 @@ func TestWhoseFailureItIs(t *testing.T) {
 		{"patch spoils the test patch", s.classic().with(row{"test_patch": s.tests + newFile("tests/data/a.txt", "a")}),
 			newFile("tests/data", "a file"), "failed no_tests_ran", "keeps the tests"},
 	} {
+		if testing.Short() && i%6 != 0 {
+			continue
+		}
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			v := grade(t, load(t, local(t, s), c.row), stockID, c.patch)

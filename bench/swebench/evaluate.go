@@ -56,6 +56,8 @@ func (t *instance) evaluate(ctx context.Context, diff string) (outcome, error) {
 	return run, nil
 }
 
+// testPatch applies a patch and the hidden tests, and runs those. Of a run without
+// a patch it notes more, since that is what failures are compared with.
 func (w *workspace) testPatch(ctx context.Context, diff string) (run outcome, err error) {
 	var flags []string
 	if !blank(diff) {
@@ -103,7 +105,7 @@ func (w *workspace) placeTests(ctx context.Context) error {
 	}
 	command := "git apply -"
 	switch {
-	case w.Script != nil:
+	case w.Script != nil: // which would go on without the tests if they did not apply
 		command = "git apply --check -"
 	case w.Shape == liveRow: // whose harness goes on without a binary file that the patch only names
 		command = "git apply --reject - || true"

@@ -52,6 +52,7 @@ type instance struct {
 }
 
 var (
+	// An id is owner__name-number, which tells the repository of a task that names none.
 	idForm     = regexp.MustCompile(`^(.+?)__(.+)-\d+$`)
 	nameForm   = regexp.MustCompile(`^\w[\w.-]*(/[\w.-]*\w)?$`)
 	commitForm = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
@@ -199,13 +200,14 @@ func (t *instance) findRecipe() error {
 func (t *instance) script() harness.Script {
 	switch t.Shape {
 	case classicRow:
-		return t.recipe.Script(true, t.recipe.Command(harness.TestFiles(t.TestPatch)))
+		return t.recipe.Script(harness.TestFiles(t.TestPatch), true)
 	case liveRow:
 		return harness.Live(t.Rebuild, t.Commands, t.Print)
 	}
 	return t.Script
 }
 
+// parser returns the parser of the task's logs.
 func (t *instance) parser() testlog.Parser {
 	if !t.listed() { // there are no lists whose accidents must be matched
 		return testlog.Parser{Form: testlog.Exact}

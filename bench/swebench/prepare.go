@@ -43,6 +43,7 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	return problem, nil
 }
 
+// problem opens the workspace for an agent.
 func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
 	if err := w.open(ctx); err != nil {
 		return bench.Problem{}, err
@@ -54,12 +55,11 @@ func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	advice, err := w.advice()
 	return bench.Problem{
-		Statement: w.Statement, Instructions: r.Instructions() + "\n\n" + advice, Language: "diff",
+		Statement: w.Statement, Instructions: r.Instructions() + "\n\n" + w.advice(), Language: "diff",
 		Sandbox: w.box, Tools: r.Tools(), Check: r.Check, Reference: w.Gold, Data: r, Close: w.close,
 		Salvage: func(ctx context.Context, _ agent.Result) (string, error) { return w.salvage(ctx, r) },
-	}, err
+	}, nil
 }
 
 // salvage returns the patch so far. Where the sandbox works and the patch cannot be
@@ -73,7 +73,7 @@ func (w *workspace) salvage(ctx context.Context, r *repo.Repo) (string, error) {
 }
 
 // advice tells the model what the repository's own files do not.
-func (w *workspace) advice() (string, error) {
+func (w *workspace) advice() string {
 	command := harness.Script{w.recipe.Command([]string{"tests/some_folder/test_something.py"})}
 	if w.Launch { // it need not be tested with pytest
 		command[0] = ""
@@ -81,10 +81,11 @@ func (w *workspace) advice() (string, error) {
 		command = command.Local(w.box.Info().Workspace)
 	}
 	var b strings.Builder
-	err := template.Must(template.New("").Parse(instructions)).Execute(&b, map[string]any{
+	// The template is a constant, and a Builder does not fail.
+	_ = template.Must(template.New("").Parse(instructions)).Execute(&b, map[string]any{
 		"Repo": w.Repo, "Offline": !w.config.Network, "Hidden": w.Shape != taskFile, "Command": command[0],
 	})
-	return strings.TrimSpace(b.String()), err
+	return strings.TrimSpace(b.String())
 }
 
 // runTests is the agent's run_tests. What the agent has broken is its to read;
@@ -136,7 +137,5 @@ func (w *workspace) agentScript(ctx context.Context) (script harness.Script, not
 		return nil, "No tests ran. This runs the tests nearest to the changed Python files, and there are none. " +
 			"To run others, use the repository's test command in a shell.", err
 	}
-	recipe := w.recipe
-	recipe.Setup = nil // the image is installed already
-	return recipe.Script(false, recipe.Command(files)), "[These are the tests nearest to your changes: " + strings.Join(files, ", ") + "]", err
+	return w.recipe.Script(files, false), "[These are the tests nearest to your changes: " + strings.Join(files, ", ") + "]", err
 }

@@ -148,6 +148,7 @@ func (t *instance) judgeByLists(log testlog.Log) bench.Verdict {
 	}
 	check(failToPass, t.FailToPass)
 	check(passToPass, t.PassToPass)
+	// The tests exited with an error that the log does not show, as when a patch prints passes of its own.
 	contradicted := log.Exit != nil && *log.Exit != 0 && len(log.Tests) > 0 && !log.Tests.Any(testlog.Status.Bad)
 	switch {
 	case len(log.Tests) == 0 || len(failing) > 0 && !ran:

@@ -47,6 +47,7 @@ def test_named_anew(mark):
 
 // A task file lists no tests, so nothing but a test may be taken for one.
 func TestTaskFileTellsTestsFromOtherLines(t *testing.T) {
+	testenv.Long(t)
 	s := newStock(t)
 	check := func(name, python, source, command string) {
 		t.Run(name, func(t *testing.T) {

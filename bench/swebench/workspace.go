@@ -77,6 +77,7 @@ func (w *workspace) openBox(ctx context.Context) error {
 	return err
 }
 
+// openImage opens the task's image, with the environment that its scripts expect.
 func (w *workspace) openImage(ctx context.Context) error {
 	config := &w.config
 	config.Image, config.Mount, config.Workspace = w.image(), "/testbed", ""

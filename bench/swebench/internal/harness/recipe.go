@@ -79,6 +79,7 @@ func Lookup(repo, version string) (Recipe, bool) {
 	return r, true
 }
 
+// django returns a recipe for Django, whose older versions need a locale to be set.
 func django(version, major string) Recipe {
 	r := Recipe{Setup: []string{install}, Test: "./tests/runtests.py --verbosity 2", Form: testlog.Django, modules: true}
 	if version != "1.9" {

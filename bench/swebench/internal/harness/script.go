@@ -13,6 +13,12 @@ import (
 // opens a here-document includes it, so that a patch is never taken for code.
 type Script []string
 
+// These commands do nothing, and bash's trace of them marks the tests in the log.
+const (
+	startTests = ": '" + testlog.StartMark + "'"
+	endTests   = ": '" + testlog.EndMark + "'"
+)
+
 var (
 	hereDocument = regexp.MustCompile(`(?:^|[^<])<<\s*['"]?([A-Za-z_]\w*)['"]?`)
 	checkout     = regexp.MustCompile(`^git checkout ([0-9a-f]{40})\b`)
@@ -38,17 +44,18 @@ func ParseScript(text string) Script {
 	return script
 }
 
-// Script returns the script that sets r up and runs commands as its tests. It
-// expects the test patch to be in place.
-func (r Recipe) Script(conda bool, commands ...string) Script {
-	script := Script{"set -o pipefail"}
-	if conda {
-		script = append(script, "source /opt/miniconda3/bin/activate", "conda activate testbed")
+// Script returns the script that runs the tests in files. With setUp it first
+// activates the image's environment and reinstalls the repository, as the harness
+// does. It expects the test patch to be in place.
+func (r Recipe) Script(files []string, setUp bool) Script {
+	var activate, export, install Script
+	if setUp {
+		activate, install = Script{"source /opt/miniconda3/bin/activate", "conda activate testbed"}, r.Setup
 	}
 	for _, entry := range r.Env {
-		script = append(script, "export "+entry)
+		export = append(export, "export "+entry)
 	}
-	return slices.Concat(script, r.Setup, Script{": '" + testlog.StartMark + "'"}, commands, Script{": '" + testlog.EndMark + "'"})
+	return slices.Concat(Script{"set -o pipefail"}, activate, export, install, Script{startTests, r.Command(files), endTests})
 }
 
 // Live returns the script of a SWE-bench-Live row. It expects the test patch to
@@ -57,9 +64,9 @@ func (r Recipe) Script(conda bool, commands ...string) Script {
 // The commands share one shell, in which none stops the next by failing. They
 // start at /testbed, even where the repository is a folder in it.
 func Live(rebuild, test, report []string) Script {
-	script := slices.Concat(Script{"set -o pipefail", "cd /testbed"}, rebuild, Script{": '" + testlog.StartMark + "'"})
+	script := slices.Concat(Script{"set -o pipefail", "cd /testbed"}, rebuild, Script{startTests})
 	if len(report) == 0 { // a shell of their own, which they may exit
-		return slices.Concat(script, Script{"("}, test, Script{")", ": '" + testlog.EndMark + "'"})
+		return slices.Concat(script, Script{"("}, test, Script{")", endTests})
 	}
 	// The results may be JSON or XML, which no trace must get into.
 	return slices.Concat(script, test,

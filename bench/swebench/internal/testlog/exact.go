@@ -78,6 +78,7 @@ type unittestRun struct {
 	reporting bool // among the tracebacks, which may quote anything
 }
 
+// exactUnittest takes a heading only under a rule of "=", as the runner prints it.
 func exactUnittest(results Results, lines []string) {
 	u := unittestRun{results: results, open: map[string]bool{}}
 	for i, line := range lines {
@@ -96,6 +97,7 @@ func exactUnittest(results Results, lines []string) {
 	u.end(Errored) // the runner died in them
 }
 
+// line starts the tests whose ids it holds, and ends the current one if it holds a status.
 func (u *unittestRun) line(line string, dotsFollow bool) {
 	for _, match := range unittestStart.FindAllStringSubmatchIndex(line, -1) {
 		before, id := line[:match[0]], line[match[2]:match[3]]

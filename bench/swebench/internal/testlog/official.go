@@ -50,6 +50,7 @@ func hasStatus(line string, at func(line, word string) bool) bool {
 	return slices.ContainsFunc(statuses, func(s Status) bool { return at(line, string(s)) })
 }
 
+// pytestLine reads one line in any of the forms of pytest but seaborn's.
 func (p Parser) pytestLine(results Results, line string) {
 	switch p.Form {
 	case PytestV2:
