@@ -87,7 +87,10 @@ func CodeAct() bench.Scaffold {
 	plain, cache := bench.CodeAct(), new(locate.Cache)
 	return bench.Scaffold{Name: "locate-codeact", Version: revision + "+" + plain.Version, Tools: []string{"locate", "callers", "callees"},
 		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {
-			index, found, err := survey(ctx, a.Problem, cache)
+			if a.Problem.Sandbox == nil {
+				return bench.Outcome{}, errors.New("this scaffold needs a problem with a sandbox, such as swebench's")
+			}
+			index, found, err := locate.Survey(ctx, a.Problem.Sandbox, a.Problem.Statement, locate.Options{Cache: cache})
 			if err != nil {
 				return bench.Outcome{}, err
 			}
@@ -107,10 +110,10 @@ func Rewrite() bench.Scaffold {
 	return bench.Scaffold{Name: "locate-rewrite", Version: revision,
 		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) {
 			r, ok := a.Problem.Data.(*repo.Repo)
-			if !ok {
+			if !ok || a.Problem.Sandbox == nil {
 				return bench.Outcome{}, errors.New("scaffold locate-rewrite works only on a suite of repositories, such as swebench")
 			}
-			_, found, err := survey(ctx, a.Problem, cache)
+			_, found, err := locate.Survey(ctx, a.Problem.Sandbox, a.Problem.Statement, locate.Options{Cache: cache})
 			if err != nil {
 				return bench.Outcome{}, err
 			}
@@ -135,21 +138,4 @@ func tested(r *repo.Repo) func(context.Context, agent.Value) (agent.Value, error
 		}
 		return r.Check(ctx, answer)
 	}
-}
-
-// survey indexes a problem's workspace and ranks it for the statement.
-func survey(ctx context.Context, p bench.Problem, cache *locate.Cache) (*locate.Index, locate.Result, error) {
-	if p.Sandbox == nil {
-		return nil, locate.Result{}, errors.New("this scaffold needs a problem with a sandbox, such as swebench's")
-	}
-	files, err := locate.Snapshot(ctx, p.Sandbox)
-	if err != nil {
-		return nil, locate.Result{}, err
-	}
-	index, err := locate.Build(ctx, files, locate.Options{Cache: cache})
-	if err != nil {
-		return nil, locate.Result{}, err
-	}
-	found, err := locate.Locator{}.Locate(ctx, index, p.Statement)
-	return index, found, err
 }

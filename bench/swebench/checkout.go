@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/gitfs"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/shell"
 )
@@ -91,7 +91,7 @@ func (w *workspace) usePython(ctx context.Context) error {
 	// The checkout comes ahead of any installed copy of its package.
 	imports := config.Workspace
 	for _, name := range []string{"src", "lib"} {
-		if w.hasPath(name) {
+		if hostfs.Exists(config.Workspace, name) {
 			imports += ":" + filepath.Join(config.Workspace, name)
 		}
 	}
@@ -109,15 +109,10 @@ func (w *workspace) usePython(ctx context.Context) error {
 	return err
 }
 
-func (w *workspace) hasPath(name string) bool {
-	_, err := os.Stat(filepath.Join(w.config.Workspace, name))
-	return err == nil
-}
-
 // writeVersionFile writes the ignored file that installing pytest would, and
 // without which it does not start.
 func (w *workspace) writeVersionFile() error {
-	if !w.hasPath("src/_pytest") {
+	if !hostfs.Exists(w.config.Workspace, "src", "_pytest") {
 		return nil
 	}
 	root, err := os.OpenRoot(w.config.Workspace) // a link in the repository must not lead the write out of it
@@ -127,18 +122,4 @@ func (w *workspace) writeVersionFile() error {
 	defer root.Close()
 	text := fmt.Sprintf("version = %q\nversion_tuple = tuple(int(n) for n in version.split(\".\") if n.isdigit())\n", cmp.Or(w.Version, "9.0")+".0")
 	return root.WriteFile("src/_pytest/_version.py", []byte(text), 0o644)
-}
-
-// removeTree removes dir, even if tests have left parts of it read-only.
-func removeTree(dir string) error {
-	if dir == "" || os.RemoveAll(dir) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what is left
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

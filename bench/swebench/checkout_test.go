@@ -102,7 +102,7 @@ func TestPatchIsSalvagedAtALimit(t *testing.T) {
 	s := newStock(t)
 	result := play(t, load(t, local(t, s), s.classic()), stockID,
 		turn{`final_answer("Done.")`, []string{"no file is changed"}},
-		turn{mend + "\nrun_command('rm -rf .git')\nprint(run_tests())", []string{"could not be started"}},
+		turn{applyFix + "\nrun_command('rm -rf .git')\nprint(run_tests())", []string{"could not be started"}},
 	)
 	if expect(t, result.Verdict, "resolved"); result.Claimed {
 		t.Error("a run without an answer claims success")

@@ -1,5 +1,5 @@
 // Package swebench is the SWE-bench suite: real issues in real repositories,
-// mended with a patch and graded by hidden tests.
+// fixed with a patch and graded by hidden tests.
 //
 // [Load] reads task files, and the rows of the classic, version 5 and Live data
 // sets. Each task runs in a container of its official image, or, with

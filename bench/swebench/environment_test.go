@@ -101,7 +101,7 @@ func TestWhoseFailureItIs(t *testing.T) {
 	}
 }
 
-func TestGraderNetworkMendsWhatNeedsOne(t *testing.T) {
+func TestGraderNetworkFixesWhatNeedsOne(t *testing.T) {
 	s := newStock(t).testing(listener(t))
 	options := local(t, s)
 	options.GraderNetwork = true

@@ -47,7 +47,7 @@ func TestImage(t *testing.T) {
 
 		// Django 2 is installed as a copy, and the agent must import its own edits.
 		play(t, load(t, options, s.classic().with(row{"version": "2.2"})), stockID,
-			turn{mend + "\nprint(run_command(\"cd / && python -c 'import stock; print(stock.__file__)'\"))", []string{"/testbed/stock/__init__.py"}})
+			turn{applyFix + "\nprint(run_command(\"cd / && python -c 'import stock; print(stock.__file__)'\"))", []string{"/testbed/stock/__init__.py"}})
 
 		_, err := load(t, options, s.classic().with(row{"base_commit": s.future})).Prepare(t.Context(), bench.Setup{TaskID: stockID})
 		if err == nil || !strings.Contains(err.Error(), "not at the task's base commit") {

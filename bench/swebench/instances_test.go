@@ -93,5 +93,5 @@ func turnsFor(patch string) (turns []turn) {
 				turn{code: fmt.Sprintf("print(edit_file(%s, %s, %s))", literal(name), literal(before), literal(after))})
 		}
 	}
-	return append(turns, turn{"print(run_tests())", []string{"nearest to your changes"}}, turn{code: `final_answer("Mended.")`})
+	return append(turns, turn{"print(run_tests())", []string{"nearest to your changes"}}, turn{code: `final_answer("Fixed.")`})
 }

@@ -62,7 +62,7 @@ func TestLiveImage(t *testing.T) {
 			turn{`print(run_command("pwd; which report; git cat-file -e ` + s.future + ` || echo no future"))`,
 				[]string{"/testbed/stock\n/root/.local/bin/report\n", "no future"}},
 			turn{`print(read_file("/testbed/stock/stock/orders.py"))`, []string{"return units // per_box"}},
-			turn{mend + "\nprint(run_tests())", []string{"The tests passed"}},
+			turn{applyFix + "\nprint(run_tests())", []string{"The tests passed"}},
 			turn{`final_answer("Round up.")`, nil},
 		)
 		if expect(t, result.Verdict, "resolved"); !strings.HasPrefix(result.Solution, "diff --git a/stock/orders.py ") || result.Verdict.Rules != "live" {

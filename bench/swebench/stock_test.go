@@ -19,7 +19,7 @@ import (
 const stockID = "acme__stock-1"
 
 // A stock is a clone of the small repository in testdata. It also holds the
-// commit that mends its bug, on a branch, under a tag and in the reflog.
+// commit that fixes its bug, on a branch, under a tag and in the reflog.
 type stock struct {
 	dir, base, future string
 	fix, tests        string
@@ -156,7 +156,7 @@ func play(t *testing.T, suite *swebench.Suite, id string, turns ...turn) bench.R
 	return result
 }
 
-const mend = `print(edit_file("stock/orders.py", "units // per_box", "(units + per_box - 1) // per_box"))`
+const applyFix = `print(edit_file("stock/orders.py", "units // per_box", "(units + per_box - 1) // per_box"))`
 
 // checkStock puts the small repository through all that a suite does, wherever
 // options make it run.
@@ -174,7 +174,7 @@ func checkStock(t *testing.T, s stock, options swebench.Options) {
 			turn{`print(run_command("git cat-file -e ` + s.future + ` || echo no future; echo fixes: $(git log --all --reflog --oneline | grep -c Round); ` +
 				`grep -rqs 'One unit [t]akes' . $TMPDIR $HOME || echo no tests"))`, []string{"no future", "fixes: 0", "no tests"}},
 			turn{`print(run_tests())`, []string{"No tests ran"}},
-			turn{mend + "\nprint(run_tests())", []string{"The tests passed", "Ran 2 tests", "tests/test_orders.py"}},
+			turn{applyFix + "\nprint(run_tests())", []string{"The tests passed", "Ran 2 tests", "tests/test_orders.py"}},
 			turn{`final_answer("Round up.")`, nil},
 		)
 		expect(t, result.Verdict, "resolved")
@@ -188,7 +188,7 @@ func checkStock(t *testing.T, s stock, options swebench.Options) {
 	t.Run("task file", func(t *testing.T) {
 		result := play(t, load(t, options, s.task()), stockID,
 			turn{`print(run_tests())`, []string{"The tests failed", "FAILED test_part_box", "FAILED test_one_unit"}},
-			turn{mend + "\nprint(run_tests())", []string{"The tests passed", "Ran 4 tests"}},
+			turn{applyFix + "\nprint(run_tests())", []string{"The tests passed", "Ran 4 tests"}},
 			turn{`final_answer("Round up.")`, nil},
 		)
 		expect(t, result.Verdict, "resolved saw_tests")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -120,7 +121,7 @@ func (w *workspace) close() (err error) {
 	if w.box != nil {
 		err = w.box.Close()
 	}
-	return errors.Join(err, removeTree(w.root))
+	return errors.Join(err, hostfs.RemoveAll(w.root))
 }
 
 // shell runs a script of the suite's own.

@@ -222,7 +222,7 @@ var (
 // pass without it whatever f returns.
 func asAsserts(tests []string) []string {
 	for i, test := range tests {
-		if test = strings.TrimSpace(test); comparison.MatchString(test) && !statement.MatchString(test) {
+		if test := strings.TrimSpace(test); comparison.MatchString(test) && !statement.MatchString(test) {
 			tests[i] = "assert " + test
 		}
 	}

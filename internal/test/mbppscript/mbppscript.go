@@ -30,10 +30,12 @@ func Load(ctx context.Context, source string) (tasks []Task, err error) {
 	rows, err := records.Load(ctx, source, nil)
 	for _, row := range rows {
 		t := Task{Prompt: row.String("prompt"), Code: row.String("code"), Imports: row.Strings("test_imports"), Tests: row.Strings("test_list")}
-		if row.Require("prompt", "code", "test_list"); row.Err() != nil {
+		row.Require("prompt", "code", "test_list")
+		if row.Err() != nil {
 			return nil, row.Err()
 		}
-		if t.ID, _ = strconv.Atoi(row.ID("task_id")); 11 <= t.ID && t.ID <= 510 && len(t.Tests) > 0 {
+		t.ID, _ = strconv.Atoi(row.ID("task_id")) // an id that is no number is in no split
+		if 11 <= t.ID && t.ID <= 510 && len(t.Tests) > 0 {
 			tasks = append(tasks, t)
 		}
 	}
