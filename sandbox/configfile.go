@@ -152,7 +152,7 @@ func ParseConfig(data []byte) (Config, error) {
 // and gives no line for an unknown one. All wrong values are reported together.
 func decodeFields(data []byte, fields []field) (wrong error) {
 	decoder, seen := json.NewDecoder(bytes.NewReader(data)), map[int]bool{}
-	if token, _ := decoder.Token(); token != json.Delim('{') || !json.Valid(data) { // which refuses deep nesting
+	if token, _ := decoder.Token(); token != json.Delim('{') {
 		return errors.New("line 1: want a JSON object")
 	}
 	for decoder.More() {
@@ -169,7 +169,9 @@ func decodeFields(data []byte, fields []field) (wrong error) {
 		seen[i] = true
 
 		var value json.RawMessage
-		_ = decoder.Decode(&value) // it is valid
+		if err := decoder.Decode(&value); err != nil { // it is nested too deeply
+			return fmt.Errorf("line %d: not JSON: %w", line, err)
+		}
 		err := fields[i].store(value)
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			line = textfile.Line(data, int(decoder.InputOffset()+mismatch.Offset)-len(value))

@@ -96,3 +96,10 @@ func FuzzParseConfig(f *testing.F) {
 		}
 	})
 }
+
+func TestDeepNestingIsRefused(t *testing.T) {
+	_, err := ParseConfig([]byte("{\n\"env\": " + strings.Repeat("[", 20000) + strings.Repeat("]", 20000) + "}"))
+	if !strings.HasPrefix(fmt.Sprint(err), "line 2: not JSON") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -25,8 +25,8 @@
 // The worker holds the variables and runs steps, one at a time. It is forked at
 // the first step, so a sandbox that only runs commands has none.
 //
-// The spare is a sleeping fork of the worker, made at the start of each step but
-// a worker's first. It takes over if the step is killed.
+// The spare is a sleeping fork of the worker, made at the start of each step
+// unless there are no variables yet. It takes over if the step is killed.
 //
 // The launcher is the rlimit executor's fork server. It stays outside all
 // sandboxes, forks their supervisors and clears up after them.
