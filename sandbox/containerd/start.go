@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"github.com/opencontainers/runtime-spec/specs-go"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -143,7 +143,7 @@ func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecO
 	}
 	// This counts memory and swap together, so there is no swap. runc fails at it on
 	// cgroup v1 without swap accounting.
-	if exists("/sys/fs/cgroup/cgroup.controllers") || exists("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes") {
+	if hostfs.Exists("/sys/fs/cgroup/cgroup.controllers") || hostfs.Exists("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes") {
 		options = append(options, oci.WithMemorySwap(p.Memory))
 	}
 	if p.Config.Network {
@@ -152,17 +152,12 @@ func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecO
 	return append(options, oci.WithHostname("localhost"))
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func mounts(p *container.Plan, hosts string) []specs.Mount {
-	if p.Config.Network && exists("/etc/hosts") {
+	if p.Config.Network && hostfs.Exists("/etc/hosts") {
 		hosts = "/etc/hosts"
 	}
 	binds := []container.Mount{{Host: hosts, Guest: "/etc/hosts", ReadOnly: true}} // an image has none, and localhost must resolve
-	if p.Config.Network && exists("/etc/resolv.conf") {
+	if p.Config.Network && hostfs.Exists("/etc/resolv.conf") {
 		binds = append(binds, container.Mount{Host: "/etc/resolv.conf", Guest: "/etc/resolv.conf", ReadOnly: true})
 	}
 	// The supervisor reads there whether the kernel killed a process for its memory.
