@@ -28,6 +28,7 @@ type tab struct {
 }
 
 func newTab(t testing.TB) tab {
+	testenv.Long(t) // a browser takes seconds to start
 	options := []chromedp.ExecAllocatorOption{chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WSURLReadTimeout(2 * time.Minute)}
 	for name := range strings.FieldsSeq("headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync hide-scrollbars") {
 		options = append(options, chromedp.Flag(name, true))
