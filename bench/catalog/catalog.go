@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -96,7 +97,7 @@ func Open(ctx context.Context, name string, o Options) (_ *Suite, err error) {
 	if name == "swebench" {
 		o.Sandbox.TaskImages, o.Sandbox.ProjectPython = o.Repos == "", o.Repos != ""
 	}
-	s := &Suite{options: o, executor: &auto.Executor{Config: o.Sandbox.Config}}
+	s := &Suite{options: o, executor: &auto.Executor{Config: o.Sandbox.Config, Closer: io.NopCloser(nil)}}
 	if !o.NoExecutor && name != "locbench" { // which runs no code
 		s.executor, err = auto.Start(ctx, o.Sandbox)
 		if err != nil {
@@ -112,12 +113,7 @@ func Open(ctx context.Context, name string, o Options) (_ *Suite, err error) {
 }
 
 // Close ends the executor.
-func (s *Suite) Close() error {
-	if s.executor.Closer == nil {
-		return nil
-	}
-	return s.executor.Close()
-}
+func (s *Suite) Close() error { return s.executor.Close() }
 
 // List adds the labels and the limits of the options to the suite's listing.
 func (s *Suite) List(ctx context.Context, q bench.Query) (bench.Listing, error) {

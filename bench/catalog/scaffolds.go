@@ -17,6 +17,7 @@ import (
 // ErrNoScaffold is matched by the error for a name that stands for no scaffold.
 var ErrNoScaffold = errors.New("there is no scaffold")
 
+// scaffolds returns those with a plain name. Dense is among them only to be listed.
 func scaffolds() []bench.Scaffold {
 	library, _ := project.NewLibrary(context.Background(), projects.Documents(), project.LibraryOptions{}) // they are part of the program
 	return append([]bench.Scaffold{

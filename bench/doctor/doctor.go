@@ -1,14 +1,20 @@
 // Package doctor tries the parts that an experiment needs, and says how to mend
-// those that fail.
+// those that fail. Where a setting is at fault, the advice calls it by its flag in
+// the program bench.
 package doctor
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/output"
+	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -20,7 +26,7 @@ const modelTime = 90 * time.Second
 
 // A Finding is what came of trying one part.
 type Finding struct {
-	// Detail says what worked.
+	// Detail says what worked. It counts only if Err is nil.
 	Detail string
 	// Err says what did not, and Advice how to mend it.
 	Err    error
@@ -89,4 +95,26 @@ func computed(r sandbox.Result, err error) error {
 		err = fmt.Errorf("want 42, got %q", clip.Line(r.Output+r.Error, 300))
 	}
 	return err
+}
+
+// Database opens the database at path and reads from it. For one that does not
+// exist yet it tries a scratch one, and leaves no file behind.
+func Database(ctx context.Context, path string) Finding {
+	detail, advice := "opened", "Check the file's permissions, or name another with --db."
+	if strings.Contains(path, "://") {
+		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
+	} else if store.Missing(path) {
+		scratch, err := os.MkdirTemp(output.ExistingParent(filepath.Dir(path)), ".doctor") // bench run makes the directories too
+		if err != nil {
+			return Finding{Err: err, Advice: "Name a file in a directory that you can write to with --db."}
+		}
+		defer os.RemoveAll(scratch)
+		detail, path = path+" does not exist yet, and can be made", filepath.Join(scratch, "trial.db")
+	}
+	db, err := store.Open(ctx, path)
+	if err == nil {
+		defer db.Close()
+		_, err = db.Load(ctx, bench.Job{})
+	}
+	return Finding{Detail: detail, Err: err, Advice: advice}
 }

@@ -80,6 +80,7 @@ func (f *File) AddResult(format bench.Format, r bench.Result) error {
 // WriteAll is Add and Close, for work that ends at once.
 func (f *File) WriteAll(data []byte) error { return errors.Join(f.Add(data), f.Close()) }
 
+// write appends data, and at its first call chooses where.
 func (f *File) write(data []byte) (err error) {
 	switch {
 	case isStdout(f.Path) && f.Stdout == nil:
@@ -139,6 +140,7 @@ func (f *File) copyTo(path string) error {
 // Close puts the work under its name, unless the earlier file holds more.
 func (f *File) Close() error {
 	defer f.own.Close()
+	// The cases that do not return leave a numbered file that is no longer needed.
 	switch {
 	case f.device != nil:
 		return f.device.Close()
@@ -287,3 +289,12 @@ func count(path string, partial bool) (c counts) {
 
 // Passed reports whether a solution with that status was graded and failed no test.
 func Passed(s bench.Status) bool { return s == bench.Resolved || s == bench.Skipped }
+
+// ExistingParent returns path, or else the nearest directory above it that exists.
+// That is where one must be able to write in order to make path.
+func ExistingParent(path string) string {
+	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
+		return path
+	}
+	return ExistingParent(filepath.Dir(path))
+}

@@ -33,8 +33,8 @@ type Display struct {
 	// Limit, if set, words the limit that ended a run, or returns "".
 	Limit func(agent.Result) string
 
-	bar     *progressbar.ProgressBar
-	stopped map[string]int // counts results by what Limit said
+	bar    *progressbar.ProgressBar
+	limits []string // what Limit has said, once for each result
 }
 
 // Run runs e and shows its progress. It takes e.OnStart for itself.
@@ -76,12 +76,11 @@ func (d *Display) Add(r bench.Result, s bench.Summary) {
 	if d.JobNames {
 		name = Name(r.Job)
 	}
-	if d.Limit != nil && d.Limit(r.Trajectory) != "" {
-		if d.stopped == nil {
-			d.stopped = map[string]int{}
+	if d.Limit != nil {
+		if limit := d.Limit(r.Trajectory); limit != "" {
+			d.limits = append(d.limits, limit)
+			verdict += ", stopped by " + limit
 		}
-		d.stopped[d.Limit(r.Trajectory)]++
-		verdict += ", stopped by " + d.Limit(r.Trajectory)
 	}
 	if !d.hasBar(s) || r.Verdict.Status == bench.Error || r.Verdict.Status == bench.Resolved && len(r.Verdict.Flags) > 0 {
 		d.Clear()
@@ -135,8 +134,12 @@ func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 		console.Row(w, "Not run", "%d", s.Jobs-s.Done)
 	}
 	console.Row(w, "Spent", "%d requests, %s", s.Requests, console.Spent(s.Usage, took))
-	for _, limit := range slices.Sorted(maps.Keys(d.stopped)) {
-		console.Row(w, "Stopped", "%d by %s", d.stopped[limit], limit)
+	stopped := map[string]int{}
+	for _, limit := range d.limits {
+		stopped[limit]++
+	}
+	for _, limit := range slices.Sorted(maps.Keys(stopped)) {
+		console.Row(w, "Stopped", "%d by %s", stopped[limit], limit)
 	}
 }
 
@@ -191,4 +194,29 @@ func resolved(s bench.Summary) string {
 		return fmt.Sprint(s.Resolved)
 	}
 	return fmt.Sprintf("%d (%d in doubt)", s.Resolved, s.Flagged)
+}
+
+// Replayed writes to w how a replay went and the steps in which it differs from the
+// stored result. It reports whether any does, or the verdict.
+func Replayed(w io.Writer, stored bench.Result, again bench.Replayed) (differs bool) {
+	indented := func(prefix, text string) {
+		for line := range strings.Lines(text) {
+			console.Line(w, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	before, now := stored.Verdict, again.Result.Verdict
+	before.Reason, now.Reason = "", "" // the steps say more
+	console.Line(w, "%s: %d of %d steps differ; %s before, %s now",
+		Name(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), Verdict(before), Verdict(now))
+	indented("  warning: ", strings.Join(again.Warnings, "\n"))
+	for _, d := range again.Differences {
+		if d.Unreached {
+			d.Replayed = "(the replay ended before this step)"
+		}
+		console.Line(w, "  step %d", d.Step)
+		indented("  │ ", d.Source)
+		indented("  - ", d.Stored)
+		indented("  + ", d.Replayed)
+	}
+	return len(again.Differences) > 0 || before.Status != now.Status
 }

@@ -3,13 +3,14 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/agentsmith/agentsmith/bench"
 )
 
 // mostTasks bounds the tasks that an [Unknown] lists, since a suite has hundreds.
@@ -40,53 +41,53 @@ func (u Unknown) String() string {
 // right names [DB.Results] passes them over, which would leave a report or an export
 // short without a word. Names that exist are no mistake, even if no job has them all.
 func (f Filter) Unknown(ctx context.Context, dbs ...*DB) (all []Unknown, err error) {
-	// each calls visit with the jobs that a filter picks, until it returns false.
-	each := func(f Filter, visit func(bench.Job) bool) {
-		f.Planned, f.NoTrajectories = true, true
-		for _, db := range dbs {
-			for r, failure := range db.Results(ctx, f) {
-				err = cmp.Or(err, failure)
-				if err != nil || !visit(r.Job) {
-					return
-				}
-			}
-		}
-	}
 	for _, field := range []struct {
-		kind  string
-		names []string
-		alone Filter
-		of    func(bench.Job) string
+		kind, column string
+		names        []string
 	}{
-		{"suite", f.Suites, Filter{Suites: f.Suites}, func(j bench.Job) string { return j.Suite }},
-		{"model", f.Models, Filter{Models: f.Models}, func(j bench.Job) string { return j.Model }},
-		{"scaffold", f.Scaffolds, Filter{Scaffolds: f.Scaffolds}, func(j bench.Job) string { return j.Scaffold }},
-		{"run", f.Runs, Filter{Runs: f.Runs}, bench.Job.RunID},
-		{"task", f.TaskIDs, Filter{TaskIDs: f.TaskIDs}, func(j bench.Job) string { return j.TaskID }},
-		{"repeat", strings.Fields(strings.Trim(fmt.Sprint(f.Repeats), "[]")), Filter{Repeats: f.Repeats}, func(j bench.Job) string { return strconv.Itoa(j.Repeat) }},
+		{"suite", "u.suite", f.Suites},
+		{"model", "u.model", f.Models},
+		{"scaffold", "u.scaffold", f.Scaffolds},
+		{"run", "r.run", f.Runs},
+		{"task", "r.task_id", f.TaskIDs},
+		{"repeat", "r.repeat", strings.Fields(strings.Trim(fmt.Sprint(f.Repeats), "[]"))},
 	} {
-		missing := slices.Clone(field.names)
-		if len(missing) > 0 {
-			each(field.alone, func(job bench.Job) bool {
-				found := field.of(job)
-				missing = slices.DeleteFunc(missing, func(name string) bool { return name == found })
-				return len(missing) > 0
-			})
-		}
-		if len(missing) == 0 {
+		if len(field.names) == 0 {
 			continue
 		}
-		stored := map[string]bool{}
-		each(Filter{}, func(job bench.Job) bool {
-			name := field.of(job)
-			if field.kind == "run" { // an id does not say what the run is
-				name += " (" + strings.Join(strings.Fields(job.Suite+" "+job.Model+" "+job.Scaffold), " ") + ")"
+		stored := map[string]string{}
+		for _, db := range dbs {
+			if err := db.read(ctx, func(t *tx) { t.names(field.column, stored) }); err != nil {
+				return nil, err
 			}
-			stored[name] = true
-			return true
+		}
+		missing := slices.DeleteFunc(slices.Clone(field.names), func(name string) bool {
+			_, ok := stored[name]
+			return ok
 		})
 		delete(stored, "") // a control has no model
-		all = append(all, Unknown{field.kind, missing, slices.Sorted(maps.Keys(stored))})
+		if len(missing) > 0 {
+			all = append(all, Unknown{field.kind, missing, slices.Sorted(maps.Values(stored))})
+		}
 	}
-	return all, err
+	return all, nil
+}
+
+// names adds each value of a column to found, with the words that show it to a user.
+func (t *tx) names(column string, found map[string]string) {
+	var name, run string
+	query := "SELECT DISTINCT " + column + ", u.suite || ' ' || u.model || ' ' || u.scaffold FROM results r JOIN runs u ON u.id = r.run"
+	for range t.rows(query, nil, &name, &run) {
+		found[name] = name
+		if column == "r.run" { // an id does not say what the run is
+			found[name] += " (" + strings.Join(strings.Fields(run), " ") + ")"
+		}
+	}
+}
+
+// Missing reports whether source names a file that does not exist, and which [Open]
+// would therefore make.
+func Missing(source string) bool {
+	_, err := os.Stat(source)
+	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(source, "://")
 }

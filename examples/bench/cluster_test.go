@@ -67,9 +67,9 @@ func finishing(t *testing.T, args []string) (wait func()) {
 
 func TestAClusterOutlivesAWorkerItsServerAndItsStarter(t *testing.T) {
 	tasks, run := mbppTest(t)
-	db, local, model := testdb.Postgres(t), testdb.SQLite(t), newTill(tasks)
+	db, local, model := testdb.Postgres(t), testdb.SQLite(t), newCountingModel(tasks)
 	address, restart := ownTemporal(t)
-	here := finishing(t, slices.Concat(run, maintest.Model(t, newTill(tasks)), []string{"--db", local, "--workers", "3"}))
+	here := finishing(t, slices.Concat(run, maintest.Model(t, newCountingModel(tasks)), []string{"--db", local, "--workers", "3"}))
 
 	cluster := []string{"--temporal", address, "--db", db}
 	var kills []func()

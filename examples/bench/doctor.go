@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"go.temporal.io/api/enums/v1"
 
 	"github.com/agentsmith/agentsmith/agent/console"
-	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/doctor"
-	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
 
@@ -24,6 +20,7 @@ const doctorUsage = `Try what an experiment needs, and say how to mend what fail
 Each model generates a few tokens, each executor runs code, and the database is opened.
 With --executor auto, one working executor is enough.`
 
+// diagnose tries every part, so that one run shows all that is wrong.
 func diagnose(ctx context.Context, p *cli.Program) error {
 	db := dbFlag(p)
 	models := p.ModelFlags()
@@ -71,40 +68,19 @@ func diagnose(ctx context.Context, p *cli.Program) error {
 		}
 	}
 
-	tell("database", checkDB(ctx, *db))
+	tell("database", doctor.Database(ctx, *db))
 	if remote.given() {
 		tell("temporal", checkTemporal(ctx, remote))
 	}
 	return failure
 }
 
-// checkDB leaves no new file behind.
-func checkDB(ctx context.Context, path string) doctor.Finding {
-	detail, advice := "opened", "Check the file's permissions, or name another with --db."
-	if strings.Contains(path, "://") {
-		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
-	} else if missingDB(path) {
-		scratch, err := os.MkdirTemp(cli.ExistingParent(filepath.Dir(path)), ".doctor") // bench run makes the directories too
-		if err != nil {
-			return doctor.Finding{Err: err, Advice: "Name a file in a directory that you can write to with --db."}
-		}
-		defer os.RemoveAll(scratch)
-		detail, path = path+" does not exist yet, and can be made", filepath.Join(scratch, "trial.db")
-	}
-	db, err := store.Open(ctx, path)
-	if err == nil {
-		defer db.Close()
-		_, err = db.Load(ctx, bench.Job{})
-	}
-	return doctor.Finding{Detail: detail, Err: err, Advice: advice}
-}
-
-func checkTemporal(ctx context.Context, flags *clusterFlags) doctor.Finding {
-	cluster, err := flags.dial(ctx, nil)
+func checkTemporal(ctx context.Context, remote *clusterFlags) doctor.Finding {
+	cluster, err := remote.dial(ctx, nil)
 	if err != nil {
 		return doctor.Finding{Err: err, Advice: "Start a server, as with temporal server start-dev, and check the address."}
 	}
 	defer cluster.Client.Close()
-	queue, err := cluster.Client.DescribeTaskQueue(ctx, flags.queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
+	queue, err := cluster.Client.DescribeTaskQueue(ctx, remote.queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	return doctor.Finding{Detail: fmt.Sprintf("%d workers have lately asked for tasks", len(queue.GetPollers())), Err: err, Advice: "Check --namespace."}
 }

@@ -19,9 +19,9 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// A till is a scripted model that counts its requests. It answers every fifth
+// A countingModel is a scripted model that counts its requests. It answers every fifth
 // task wrongly.
-type till struct {
+type countingModel struct {
 	tasks []mbppscript.Task
 	// seen receives a value for each request.
 	seen chan struct{}
@@ -30,11 +30,11 @@ type till struct {
 	requests map[string]int
 }
 
-func newTill(tasks []mbppscript.Task) *till {
-	return &till{tasks: tasks, seen: make(chan struct{}, 10000), requests: map[string]int{}}
+func newCountingModel(tasks []mbppscript.Task) *countingModel {
+	return &countingModel{tasks: tasks, seen: make(chan struct{}, 10000), requests: map[string]int{}}
 }
 
-func (m *till) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
+func (m *countingModel) Complete(ctx context.Context, req provider.Request) (provider.Reply, error) {
 	task, _, err := mbppscript.Find(m.tasks, req)
 	if err != nil {
 		return provider.Reply{}, err
@@ -49,14 +49,14 @@ func (m *till) Complete(ctx context.Context, req provider.Request) (provider.Rep
 	return mbppscript.Model([]mbppscript.Task{task}, mbppscript.Python).Complete(ctx, req)
 }
 
-func (m *till) count(task string) int {
+func (m *countingModel) count(task string) int {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.requests[task]
 }
 
 // await waits for n requests.
-func (m *till) await(t *testing.T, n int) {
+func (m *countingModel) await(t *testing.T, n int) {
 	t.Helper()
 	for range n {
 		select {
@@ -106,7 +106,7 @@ func results(t *testing.T, source string) (all []bench.Result) {
 func TestTwentyKillsLoseNothingAndPayNothingTwice(t *testing.T) {
 	const kills, workers, limit = 20, 3, 65
 	tasks, run := mbppTest(t)
-	model, db := newTill(tasks), testdb.SQLite(t)
+	model, db := newCountingModel(tasks), testdb.SQLite(t)
 	run = slices.Concat(run, maintest.Model(t, model), []string{"--db", db, "--workers", strconv.Itoa(workers), "--limit", strconv.Itoa(limit)})
 	random := rand.New(rand.NewPCG(1, 2))
 	paid := map[string]int{} // the requests of each task when its solution was first found stored
@@ -117,7 +117,7 @@ func TestTwentyKillsLoseNothingAndPayNothingTwice(t *testing.T) {
 		}
 		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		kill()
-		if missingDB(db) {
+		if store.Missing(db) {
 			continue
 		}
 		for _, r := range results(t, db) {

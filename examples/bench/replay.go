@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
@@ -36,7 +35,7 @@ func replay(ctx context.Context, p *cli.Program) error {
 			return err
 		case len(r.Trajectory.Steps) == 0:
 			continue
-		case suite == nil:
+		case suite == nil: // the first result says which suite to open
 			tasks.name = r.Job.Suite
 			suite, err = tasks.open(ctx, true)
 			if err != nil {
@@ -76,25 +75,5 @@ func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (dif
 	if err != nil {
 		return false, err
 	}
-	before, now := stored.Verdict, again.Result.Verdict
-	before.Reason, now.Reason = "", "" // the steps say more
-	console.Line(os.Stdout, "%s: %d of %d steps differ; %s before, %s now",
-		progress.Name(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), progress.Verdict(before), progress.Verdict(now))
-	printIndented("  warning: ", strings.Join(again.Warnings, "\n"))
-	for _, d := range again.Differences {
-		if d.Unreached {
-			d.Replayed = "(the replay ended before this step)"
-		}
-		fmt.Printf("  step %d\n", d.Step)
-		printIndented("  │ ", d.Source)
-		printIndented("  - ", d.Stored)
-		printIndented("  + ", d.Replayed)
-	}
-	return len(again.Differences) > 0 || before.Status != now.Status, nil
-}
-
-func printIndented(prefix, text string) {
-	for line := range strings.Lines(text) {
-		console.Line(os.Stdout, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
-	}
+	return progress.Replayed(os.Stdout, stored, again), nil
 }

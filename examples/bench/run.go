@@ -122,7 +122,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 // preview prints a plan and how much of it is stored. It makes no database.
 func preview(ctx context.Context, path string, plan bench.Plan) error {
 	jobs := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
-	if !missingDB(path) {
+	if !store.Missing(path) {
 		db, err := store.Open(ctx, path)
 		if err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
@@ -26,12 +25,6 @@ import (
 
 func dbFlag(p *cli.Program) *string {
 	return p.String("db", "experiments.db", "the results: an SQLite file or a postgres:// URL, as `DB`")
-}
-
-// missingDB reports whether db names a file that does not exist.
-func missingDB(db string) bool {
-	_, err := os.Stat(db)
-	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(db, "://")
 }
 
 // storedFlags pick results from a database.
@@ -63,7 +56,7 @@ func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.
 		return nil, err
 	}
 	for _, path := range append([]string{*f.db}, others...) {
-		if missingDB(path) {
+		if store.Missing(path) {
 			return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path)
 		}
 		db, err := store.Open(ctx, path)

@@ -46,9 +46,6 @@ func run(ctx context.Context, p *cli.Program) error {
 	where := p.SandboxFlags()
 	p.Parse(len(p.CommandLine))
 	p.Require(p.NArg() >= 2 && strings.TrimSpace(p.Arg(0)) != "", "give a task, then -- and a command")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	box, err := p.Open(ctx, where)
 	if err != nil {
 		return err

@@ -42,9 +42,6 @@ func run(ctx context.Context, p *cli.Program) error {
 	agents := p.AgentFlags()
 	where := p.SandboxFlags()
 	p.Parse(0)
-	if err := p.Check(); err != nil {
-		return err
-	}
 	runner, err := agents.Runner()
 	if err != nil {
 		return err

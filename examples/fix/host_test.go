@@ -35,6 +35,7 @@ func TestDotenvSetsUpProvidersAndNothingElse(t *testing.T) {
 }
 
 func TestTheIncludeThatIsNamedMendsTheTests(t *testing.T) {
+	testenv.Long(t)
 	dir := testrepo.New(t, files{"greeting": "Helo\n", "app.py": "", ".gitignore": "local_*\ntoken.json\n"})
 	files{"local_settings.py": "KEY = 'secret'", "local_[a]": "", "token.json": ""}.Write(t, dir)
 	args := []string{"A typo", "--test", "python3 -c 'import local_settings' && grep Hello greeting", "--max-iterations", "1"}

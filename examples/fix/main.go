@@ -56,9 +56,6 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(*seconds > 0, "--test-timeout must be more than 0")
 	p.Require(!p.Changed("test") || strings.TrimSpace(options.Test) != "", "--test is empty")
 	p.Require(!p.Changed("branch") || *branch != "", "--branch is empty")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	runner, err := agents.Runner()
 	if err != nil {
 		return err

@@ -31,6 +31,7 @@ func pythonProject(t *testing.T, dir, venv, install string) string {
 }
 
 func TestPythonProject(t *testing.T) {
+	testenv.Long(t)
 	const throughVenv = `python -m unittest discover -s tests && test "$(price)" = 7`
 	const editable = `PYTHONPATH=$($python -c 'import site; print(site.getsitepackages()[0])') $venv/bin/python -m pip \
 		--disable-pip-version-check install -q --no-index --no-build-isolation -e .`
@@ -54,7 +55,7 @@ func TestPythonProject(t *testing.T) {
 			patch, log := succeed(t, cmd, dir)
 			contains(t, log, "30 != 7", "accepted: the tests failed before, and pass with the patch", "secret: .env", "!hunter2")
 			if strings.Count(patch, "diff --git") != 1 {
-				t.Errorf("the patch has litter:\n%s", patch)
+				t.Errorf("the patch has stray files:\n%s", patch)
 			}
 			testrepo.Pipe(t, dir, patch, "git apply")
 			contains(t, testrepo.Read(t, dir)[c.dir+"/__init__.py"], "- discount")
@@ -64,6 +65,7 @@ func TestPythonProject(t *testing.T) {
 
 // The module depends on one in the host's cache: a dependency of this test's own.
 func TestGoModule(t *testing.T) {
+	testenv.Long(t)
 	const dependency = "github.com/google/go-cmp"
 	testenv.Program(t, "go")
 	sums, err := os.ReadFile("../../go.sum")
@@ -89,6 +91,7 @@ func TestGoModule(t *testing.T) {
 
 // Each project adds where it should subtract, and gets its toolchain with no flag.
 func TestOtherLanguages(t *testing.T) {
+	testenv.Long(t)
 	for name, c := range map[string]struct {
 		program, source, test string
 		files                 files
@@ -118,7 +121,7 @@ func TestOtherLanguages(t *testing.T) {
 			patch, log := succeed(t, cmd, dir)
 			contains(t, log, "accepted: the tests failed before, and pass with the patch")
 			if strings.Count(patch, "diff --git") != 1 {
-				t.Errorf("the patch has litter:\n%s", patch)
+				t.Errorf("the patch has stray files:\n%s", patch)
 			}
 		})
 	}

@@ -2,10 +2,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -61,8 +59,8 @@ func showMissing(t *repo.TestResult) {
 var globChar = regexp.MustCompile(`[*?[]`)
 
 func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
-	fmt.Fprintln(os.Stderr)
-	row("Result", "%s", verdict(fix, failure))
+	cli.Logf("")
+	row("Result", "%s", fix.Verdict(failure, cli.Limit(fix.Run)))
 	if fix.Explanation != "" && (failure == nil || errors.Is(failure, repo.ErrTestsChanged)) {
 		row("Model", "%s", clip.Line(fix.Explanation, 500))
 	}
@@ -77,40 +75,4 @@ func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	list("Submodule", work.InSubmodules(fix.Files))
 	row("Steps", "%d", len(fix.Run.Steps))
 	row("Spent", "%s", console.Spent(fix.Run.Usage, took))
-}
-
-// verdict keeps what the tests show apart from what the model claims.
-func verdict(fix repo.Fix, failure error) string {
-	var tests string
-	switch {
-	case fix.Patch == "":
-		tests = "nothing was changed"
-	case fix.After == nil:
-		tests = "the patch is untested"
-	case !fix.After.Passed && len(fix.ChangedTests) > 0:
-		tests = "the tests, as they were or as the patch changes them, fail"
-	case !fix.After.Passed:
-		tests = "the tests fail with the patch"
-	case fix.Before.Passed:
-		tests = "the tests pass with the patch, as they did without it"
-	default:
-		tests = "the tests failed before, and pass with the patch"
-	}
-	switch {
-	case failure == nil:
-		return "accepted: " + tests
-	case errors.Is(failure, repo.ErrTestsChanged):
-		names := clip.Line(strings.Join(slices.Concat(fix.After.Failures, fix.ChangedTests), ", "), 500)
-		if len(fix.ChangedTests) == 0 {
-			why, _, _ := strings.Cut(fix.After.Summary, "\n")
-			return strings.TrimSpace("NOT accepted: the patch changes which tests count. " + why + " " + names)
-		}
-		return "NOT accepted: the tests pass only because the patch changes them: " + names
-	case errors.Is(failure, repo.ErrTestsFail):
-		return "NOT accepted: " + tests + ", though only ones that failed before"
-	}
-	if limit := cli.Limit(fix.Run); limit != "" {
-		return "NOT accepted, the run was stopped by " + limit + ": " + tests
-	}
-	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", fix.Run.Stop, tests)
 }

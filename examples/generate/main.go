@@ -13,6 +13,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/project"
+	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -48,9 +49,6 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	p.Require(g.Repairs >= 0 && g.Repairs <= 1000, "--repairs must be from 0 to 1000")
 	p.Require(*seconds > 0, "--test-timeout must be more than 0")
 	p.Require((*embedURL == "" || *embedModel != "") && (*embedModel == "" || *docs != ""), "--embed-url needs --embed-model, which needs --docs")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	g.Runner, err = agents.Runner()
 	if err != nil {
 		return err
@@ -94,7 +92,7 @@ func checkFolder(dir string) error {
 	if err := project.CheckEmpty(dir); err != nil {
 		return err
 	}
-	parent := cli.ExistingParent(dir)
+	parent := output.ExistingParent(dir)
 	probe, err := os.MkdirTemp(parent, ".generate")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", parent, errors.Unwrap(err))

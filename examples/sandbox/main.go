@@ -17,6 +17,7 @@ import (
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
 	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -115,7 +116,7 @@ func (s session) exec(ctx context.Context, source string) (sandbox.Result, error
 
 // program runs all of standard input as one step.
 func (s session) program(ctx context.Context) error {
-	source, err := untilDone(ctx, func() ([]byte, error) { return textfile.ReadText(os.Stdin, "the program", maxProgram) })
+	source, err := wait.Call(ctx, func() ([]byte, error) { return textfile.ReadText(os.Stdin, "the program", maxProgram) })
 	if err != nil {
 		return err
 	}
@@ -124,21 +125,4 @@ func (s session) program(ctx context.Context) error {
 		err = errors.New("the program ended: " + strings.ReplaceAll(string(result.Status), "_", " "))
 	}
 	return err
-}
-
-// untilDone waits for read, which cannot be interrupted, or for ctx.
-func untilDone[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var data, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }

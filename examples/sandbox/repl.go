@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -12,26 +11,29 @@ import (
 	"syscall"
 
 	"github.com/agentsmith/agentsmith/agent/console"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/readline"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // repl ends on exit, EOF or SIGTERM. Ctrl-C drops the input or stops the step.
 func (s session) repl(ctx context.Context) error {
+	// The program's context ends at the first Ctrl-C, which a REPL must outlive.
 	ctx, stop := signal.NotifyContext(context.WithoutCancel(ctx), syscall.SIGTERM)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // also between two turns
 	info := s.box.Info()
-	fmt.Fprintf(os.Stderr, "%s under %s; guards: %s.\nLeave with exit or Ctrl-D.\n", info.Python, info.Executor, strings.Join(info.Guards, ", "))
+	cli.Logf("%s under %s; guards: %s.\nLeave with exit or Ctrl-D.", info.Python, info.Executor, strings.Join(info.Guards, ", "))
 
-	lines := newLineReader(ctx)
+	lines := readline.New(ctx, os.Stdin, os.Stderr, maxProgram)
 	for more := true; more && ctx.Err() == nil; {
 		turn, stop := signal.NotifyContext(ctx, os.Interrupt)
 		var err error
 		more, err = s.turn(turn, lines)
-		interrupted := turn.Err() != nil || errors.Is(err, errInterrupted)
+		interrupted := turn.Err() != nil || errors.Is(err, readline.ErrInterrupted)
 		stop()
 		if interrupted {
-			fmt.Fprintln(os.Stderr, "\nKeyboardInterrupt")
+			cli.Logf("\nKeyboardInterrupt")
 		} else if err != nil {
 			return err
 		}
@@ -40,7 +42,7 @@ func (s session) repl(ctx context.Context) error {
 }
 
 // turn reads one statement and runs it.
-func (s session) turn(ctx context.Context, lines lineReader) (more bool, err error) {
+func (s session) turn(ctx context.Context, lines readline.Reader) (more bool, err error) {
 	source, more, err := s.read(ctx, lines)
 	if slices.Contains([]string{"exit", "exit()", "quit", "quit()"}, strings.TrimSpace(source)) {
 		return false, nil
@@ -54,20 +56,21 @@ func (s session) turn(ctx context.Context, lines lineReader) (more bool, err err
 	}
 	switch result.Variables {
 	case sandbox.RolledBack:
-		fmt.Fprintln(os.Stderr, "Variables are back as they were before this statement.")
+		cli.Logf("Variables are back as they were before this statement.")
 	case sandbox.Lost:
-		fmt.Fprintln(os.Stderr, "The variables have been lost.")
+		cli.Logf("The variables have been lost.")
 	}
 	return more, err
 }
 
 // read gathers lines until the sandbox's own Python finds them complete, or wrong.
-func (s session) read(ctx context.Context, lines lineReader) (source string, more bool, err error) {
+func (s session) read(ctx context.Context, lines readline.Reader) (source string, more bool, err error) {
+	// Any other exit status means that the source should run, and show its own error.
 	const incomplete = "import codeop, sys; sys.exit(9 * (codeop.compile_command(sys.stdin.read()) is None))"
 	for prompt := ">>> "; ; prompt, source = "... ", source+"\n" {
 		line, err := lines(ctx, prompt)
 		if errors.Is(err, io.EOF) {
-			fmt.Fprintln(os.Stderr)
+			cli.Logf("")
 			return source, false, nil
 		} else if err != nil {
 			return "", true, err

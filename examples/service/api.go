@@ -104,6 +104,7 @@ func decode(w http.ResponseWriter, r *http.Request, into any) error {
 	return json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSON)).Decode(into)
 }
 
+// failWith replies with err, under the status that fits it.
 func failWith(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
 	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {

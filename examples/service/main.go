@@ -41,9 +41,6 @@ func run(ctx context.Context, p *cli.Program) error {
 	servers := mcpflags.Add(p)
 	p.Parse(0)
 	p.Require(*most >= 1 && *idle > 0, "--max-conversations and --idle must be more than 0")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	runner, err := agents.Runner()
 	if err != nil {
 		return err

@@ -100,6 +100,7 @@ func (c *conversation) approve(ctx context.Context, call agent.ToolCall, send fu
 	}
 }
 
+// decide hands a person's decision to the call that waits in approve.
 func decide(w http.ResponseWriter, r *http.Request, c *conversation) {
 	var in struct{ Allow *bool }
 	if decode(w, r, &in) != nil || in.Allow == nil {

@@ -43,6 +43,8 @@ type registry struct {
 	byID map[string]*conversation
 }
 
+// create opens a conversation, or returns errFull. The lock is not held while its
+// sandbox opens, which can take an image's pull.
 func (r *registry) create(ctx context.Context) (*conversation, error) {
 	if !r.slots.TryAcquire(1) {
 		return nil, errFull
@@ -80,6 +82,7 @@ func (r *registry) use(id string) (c *conversation, done func()) {
 	}
 }
 
+// close ends a conversation, if it is open. Its run is stopped before its sandbox goes.
 func (r *registry) close(id string) {
 	r.mu.Lock()
 	c := r.byID[id]

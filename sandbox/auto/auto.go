@@ -63,7 +63,8 @@ func (e *Executor) Open(ctx context.Context) (sandbox.Sandbox, error) {
 func Start(ctx context.Context, o Options) (*Executor, error) {
 	var failures []error
 	for _, name := range o.Choices() {
-		if name == "rlimit" && o.Name != name && (o.TaskImages || o.Config.Image != "") {
+		// If rlimit is named all the same, each task with an image says that it cannot run.
+		if name == "rlimit" && (o.Config.Image != "" || o.TaskImages && o.Name != name) {
 			continue
 		}
 		e, err := o.start(ctx, name)

@@ -8,10 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -44,7 +42,8 @@ func Main(name, usage string, run func(context.Context, *Program) error) {
 // A Program is a command line, its flags, and what is left to do at its end.
 //
 // A program adds its flags, calls Parse, states its rules with Require, and then
-// takes the first thing that was wrong from Check.
+// takes the first thing that was wrong from Check. The methods that open a model or
+// an executor call Check themselves.
 type Program struct {
 	*pflag.FlagSet
 	// CommandLine holds the arguments as they were given, flags included.
@@ -150,13 +149,4 @@ func ReadDocument(ctx context.Context, kind, path string, limit int64) (string, 
 		err = fmt.Errorf("the %s is empty", kind)
 	}
 	return text, err
-}
-
-// ExistingParent returns path, or else the nearest directory above it that exists.
-// That is where a program must be able to write in order to make path.
-func ExistingParent(path string) string {
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return path
-	}
-	return ExistingParent(filepath.Dir(path))
 }

@@ -23,11 +23,7 @@ func TestAgentFlagsThatMakeNoSense(t *testing.T) {
 		p := New("", strings.Fields("--model ollama:m "+args))
 		agents := p.AgentFlags()
 		p.Parse(0)
-		err := p.Check()
-		if err == nil {
-			_, err = agents.Runner()
-		}
-		if !errors.As(err, new(usageError)) {
+		if _, err := agents.Runner(); !errors.As(err, new(usageError)) {
 			t.Errorf("%s: %v", args, err)
 		}
 	}

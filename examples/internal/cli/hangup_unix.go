@@ -37,6 +37,7 @@ func untilHangup(ctx context.Context) context.Context {
 	return ctx
 }
 
+// readerGone reports whether standard output or standard error is a pipe that nobody reads.
 func readerGone() bool {
 	fds := []unix.PollFd{{Fd: 1, Events: unix.POLLOUT}, {Fd: 2, Events: unix.POLLOUT}}
 	_, _ = unix.Poll(fds, 0) // after a failure the next write asks again

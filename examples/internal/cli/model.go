@@ -52,9 +52,7 @@ func (f *ModelFlags) Given() bool {
 
 // Model returns the one model that the flags name.
 func (f *ModelFlags) Model() (bench.Model, error) {
-	if len(f.specs)+len(f.names) > 1 {
-		return bench.Model{}, Usagef("name one model; to compare several, use the bench program")
-	}
+	f.program.Require(len(f.specs)+len(f.names) <= 1, "name one model; to compare several, use the bench program")
 	all, err := f.Models(true)
 	if err != nil {
 		return bench.Model{}, err
@@ -65,17 +63,20 @@ func (f *ModelFlags) Model() (bench.Model, error) {
 // Models returns the models that the flags name, of which there is at least one.
 // Unless they are to be called here, they get no providers, and so need no keys.
 func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
-	switch {
-	case f.replay != "" && (len(f.specs)+len(f.names)+len(f.fallbacks) > 0 || f.record != ""):
-		return nil, Usagef("--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
-	case f.replay != "":
+	p, replays := f.program, f.replay != ""
+	p.Require(!replays || len(f.specs)+len(f.names)+len(f.fallbacks) == 0 && f.record == "",
+		"--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
+	p.Require(replays || f.Given() && (f.url == "") == (len(f.names) == 0),
+		"name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
+	if replays {
 		recording, err := provider.LoadRecording(f.replay)
 		if err != nil {
 			return nil, err
 		}
 		return []bench.Model{{Name: "replay:" + filepath.Base(f.replay), Provider: recording.InOrder()}}, nil
-	case !f.Given() || (f.url == "") != (len(f.names) == 0):
-		return nil, Usagef("name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
 	}
 	source := Source()
 	source.Fallbacks = f.fallbacks
@@ -85,7 +86,7 @@ func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
 			return nil, err
 		}
 	}
-	url := ""
+	url := "" // until the names at --provider-url begin
 	for i, name := range slices.Concat(f.specs, f.names) {
 		if i == len(f.specs) {
 			url = f.url
@@ -108,7 +109,7 @@ func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	f.program.finish = append(f.program.finish, recording.Flush)
+	p.finish = append(p.finish, recording.Flush)
 	for i, model := range all {
 		all[i].Provider = recording.Record(model.Name, model.Provider)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
 
+// keyName matches the variables that hold providers' keys.
 var keyName = regexp.MustCompile(`_API_KEY(S|_\d+)?$`)
 
 // SandboxFlags adds the flags that choose where code runs. The options that they
@@ -49,6 +50,9 @@ func (p *Program) SandboxFlags() *auto.Options {
 
 // Start starts an executor, which lasts until the program's end.
 func (p *Program) Start(ctx context.Context, o *auto.Options) (*auto.Executor, error) {
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
 	executor, err := auto.Start(ctx, *o)
 	if err == nil {
 		p.Defer(executor)

@@ -1,4 +1,5 @@
-package main
+// Package readline reads lines after a prompt, with a cursor and a history on a terminal.
+package readline
 
 import (
 	"bufio"
@@ -11,20 +12,25 @@ import (
 	"os"
 
 	"golang.org/x/term"
+
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
-// A lineReader shows a prompt and returns a line, errInterrupted or io.EOF.
-type lineReader func(ctx context.Context, prompt string) (string, error)
+// A Reader shows a prompt and returns a line, [ErrInterrupted] or [io.EOF].
+type Reader func(ctx context.Context, prompt string) (string, error)
 
-var errInterrupted = errors.New("interrupted")
+// ErrInterrupted reports that Ctrl-C has dropped a line.
+var ErrInterrupted = errors.New("interrupted")
 
-// newLineReader reads standard input until ctx ends, with editing on a terminal.
-func newLineReader(ctx context.Context) lineReader {
-	in, out := int(os.Stdin.Fd()), int(os.Stderr.Fd())
+// New returns a reader of keys that lasts until ctx ends, and shows its prompts on
+// screen. Unless both are a terminal there is no editing, and a line may have up to
+// limit bytes.
+func New(ctx context.Context, keys, screen *os.File, limit int) Reader {
+	in, out := int(keys.Fd()), int(screen.Fd())
 	if !term.IsTerminal(in) || !term.IsTerminal(out) {
-		return plainLines()
+		return plainLines(keys, screen, limit)
 	}
-	e := newEditor(os.Stdin, os.Stderr)
+	e := newEditor(keys, screen)
 	return func(_ context.Context, prompt string) (string, error) { // here Ctrl-C is a key, not a signal
 		state, err := term.MakeRaw(in)
 		if err != nil {
@@ -34,23 +40,24 @@ func newLineReader(ctx context.Context) lineReader {
 		if width, height, _ := term.GetSize(out); width > 0 {
 			_ = e.terminal.SetSize(width, height)
 		}
-		return untilDone(ctx, func() (string, error) { return e.line(prompt) })
+		return wait.Call(ctx, func() (string, error) { return e.line(prompt) })
 	}
 }
 
-func plainLines() lineReader {
-	lines, input := make(chan string), bufio.NewScanner(os.Stdin)
+// plainLines reads in one goroutine throughout, so that an interruption loses no line.
+func plainLines(keys io.Reader, screen io.Writer, limit int) Reader {
+	lines, input := make(chan string), bufio.NewScanner(keys)
 	go func() {
 		defer close(lines)
-		for input.Buffer(nil, maxProgram); input.Scan(); {
+		for input.Buffer(nil, limit); input.Scan(); {
 			lines <- input.Text()
 		}
 	}()
 	return func(ctx context.Context, prompt string) (string, error) {
-		fmt.Fprint(os.Stderr, prompt)
+		fmt.Fprint(screen, prompt)
 		select {
 		case <-ctx.Done():
-			return "", errInterrupted
+			return "", ErrInterrupted
 		case line, ok := <-lines:
 			if !ok {
 				return "", cmp.Or(input.Err(), io.EOF)
@@ -91,7 +98,7 @@ func (e *editor) line(prompt string) (string, error) {
 	line, err := e.terminal.ReadLine()
 	if e.interrupted {
 		e.interrupted = false
-		return "", errInterrupted
+		return "", ErrInterrupted
 	}
 	return line, err
 }

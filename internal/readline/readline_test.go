@@ -1,8 +1,11 @@
-package main
+package readline
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -14,9 +17,18 @@ func TestEditor(t *testing.T) {
 	for _, want := range []struct {
 		line string
 		err  error
-	}{{"13", nil}, {"123", nil}, {"    é", nil}, {"", errInterrupted}, {"x", nil}, {"", io.EOF}} {
+	}{{"13", nil}, {"123", nil}, {"    é", nil}, {"", ErrInterrupted}, {"x", nil}, {"", io.EOF}} {
 		if line, err := e.line(">>> "); line != want.line || !errors.Is(err, want.err) {
 			t.Errorf("line = %q, %v, want %q, %v", line, err, want.line, want.err)
 		}
 	}
+}
+
+func ExampleNew() {
+	keys, typist, _ := os.Pipe()
+	fmt.Fprintln(typist, "6 * 7")
+	typist.Close()
+	read := New(context.Background(), keys, os.Stdout, 100)
+	fmt.Println(read(context.Background(), ">>> "))
+	// Output: >>> 6 * 7 <nil>
 }

@@ -1,0 +1,128 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/progress"
+	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/bench/temporal"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/provider"
+)
+
+const workerUsage = `Work on the experiments that bench run --temporal starts, with this machine's keys and executor.
+
+  bench worker --temporal HOST:PORT --db postgres://... [--workers N]
+
+The tasks, the models and their prices are those of bench run, unless flags here say where this machine has them.
+Ctrl-C hands the tasks under way to other workers.`
+
+// workerFlags are those of bench worker.
+type workerFlags struct {
+	*cli.Program
+	remote *clusterFlags
+	db     *string
+	slots  int
+	tasks  suiteFlags
+	models *cli.ModelFlags
+}
+
+// parseWorker adds the flags to p and parses them. It leaves the check to its
+// caller, who may set further flags first.
+func parseWorker(p *cli.Program) *workerFlags {
+	f := &workerFlags{Program: p, remote: addClusterFlags(p), db: dbFlag(p)}
+	p.IntVar(&f.slots, "workers", 1, "work on `N` tasks at once")
+	p.StringVar(&f.tasks.name, "suite", "", "serve only the suite of this `NAME`")
+	f.tasks.add(p)
+	f.models = p.ModelFlags()
+	p.Parse(0)
+	p.Require(f.remote.given() && p.Changed("db") && f.slots >= 1, "give --temporal and --db, and at least 1 for --workers")
+	return f
+}
+
+func work(ctx context.Context, p *cli.Program) error {
+	f := parseWorker(p)
+	if err := p.Check(); err != nil {
+		return err
+	}
+	db, err := store.Open(ctx, *f.db)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	cluster, err := f.remote.dial(ctx, db)
+	if err != nil {
+		return err
+	}
+	defer cluster.Client.Close()
+	cli.Logf("Waiting for tasks on the queue %s.", f.remote.queue)
+	return cluster.Work(ctx, temporal.Worker{
+		Slots: f.slots,
+		// Each experiment gets flags of its own, since its hints change them.
+		Open: func(ctx context.Context, order temporal.Order) (bench.Experiment, error) {
+			return parseWorker(p.Sub(workerUsage, p.CommandLine)).open(ctx, order)
+		},
+		OnResult: func(r bench.Result) { cli.Logf("%s: %s", progress.Name(r.Job), progress.Verdict(r.Verdict)) },
+	})
+}
+
+// open opens what an order needs, by the worker's flags and the order's hints.
+func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.Experiment, err error) {
+	if err := f.adopt(order); err != nil {
+		return e, err
+	}
+	e.Scaffolds, err = findScaffolds(ctx, order.Scaffolds...)
+	if err == nil && len(order.Models) > 0 {
+		e.Models, err = f.models.Models(true)
+	}
+	if err != nil {
+		return e, err
+	}
+	if text := order.Hints["prices"]; text != "" {
+		var prices provider.Prices
+		if err := json.Unmarshal([]byte(text), &prices); err != nil {
+			return e, fmt.Errorf("the experiment's prices: %w", err)
+		}
+		for i, m := range e.Models { // the worker's own prices are inside, and win
+			e.Models[i].Provider = provider.WithPrices(m.Provider, prices)
+		}
+	}
+	e.Suite, err = f.tasks.open(ctx, true)
+	return e, err
+}
+
+// adopt takes the hints for the flags that are not given, and checks that the
+// results will be what their labels say.
+func (f *workerFlags) adopt(order temporal.Order) (err error) {
+	if f.tasks.name != "" && f.tasks.name != order.Suite {
+		return fmt.Errorf("the experiment's suite is %s, not %s", order.Suite, f.tasks.name)
+	}
+	f.tasks.name = order.Suite
+	for _, name := range hinted {
+		value, ok := order.Hints[name]
+		if !ok || f.Changed(name) {
+			continue
+		}
+		if list, ok := f.Lookup(name).Value.(pflag.SliceValue); ok {
+			err = errors.Join(err, list.Replace(strings.Split(value, "\n")))
+		} else {
+			err = errors.Join(err, f.Set(name, value))
+		}
+	}
+	f.tasks.options.Sandbox = *f.tasks.where
+	own := f.tasks.options.Labels()
+	// The interpreter's path may differ between machines, and so may an executor that the experiment leaves open.
+	for _, name := range []string{"executor", "image", "network", "grader_network", "workspace", "setup"} {
+		if want := order.Settings.Labels[name]; want != own[name] && (name != "executor" || want != "") {
+			return fmt.Errorf("the experiment has the setting %s=%q and this worker %q: give both the same flags", name, want, own[name])
+		}
+	}
+	return err
+}
