@@ -62,8 +62,9 @@ func (d *Display) Run(ctx context.Context, e bench.Experiment) (bench.Summary, e
 // hasBar starts the bar if one is due, which the first totals tell.
 func (d *Display) hasBar(s bench.Summary) bool {
 	if d.bar == nil && !d.NoBar && s.Jobs > 1 && console.IsTerminal(d.Out) {
+		// An empty bar, drawn first, would have the throttle hold back totals that are known.
 		d.bar = progressbar.NewOptions(s.Jobs, progressbar.OptionSetWriter(d.Out), progressbar.OptionShowCount(),
-			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true),
+			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(s.Done == 0),
 			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 	return d.bar != nil
