@@ -62,12 +62,16 @@ func (d *Display) Run(ctx context.Context, e bench.Experiment) (bench.Summary, e
 // hasBar starts the bar if one is due, which the first totals tell.
 func (d *Display) hasBar(s bench.Summary) bool {
 	if d.bar == nil && !d.NoBar && s.Jobs > 1 && console.IsTerminal(d.Out) {
-		// An empty bar, drawn first, would have the throttle hold back totals that are known.
-		d.bar = progressbar.NewOptions(s.Jobs, progressbar.OptionSetWriter(d.Out), progressbar.OptionShowCount(),
-			progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(s.Done == 0),
-			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		d.bar = newBar(d.Out, s.Jobs)
 	}
 	return d.bar != nil
+}
+
+// newBar sets no throttle. The text and the count are drawn one after the other, so
+// a throttle would always drop the second and leave it a result behind.
+func newBar(w io.Writer, jobs int) *progressbar.ProgressBar {
+	return progressbar.NewOptions(jobs, progressbar.OptionSetWriter(w), progressbar.OptionShowCount(),
+		progressbar.OptionSetWidth(24), progressbar.OptionSetRenderBlankState(true), progressbar.OptionClearOnFinish())
 }
 
 // Add shows a result and the totals with it. Beside a bar, only an error or a
