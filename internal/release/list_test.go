@@ -17,7 +17,7 @@ const module = "github.com/agentsmith/agentsmith"
 // A pkg is a package as go list describes it.
 type pkg struct {
 	ImportPath, Name, Dir, Doc string
-	Imports, Deps, CgoFiles    []string
+	Imports, GoFiles, CgoFiles []string
 	TestGoFiles, XTestGoFiles  []string
 	Standard                   bool
 }
