@@ -1,5 +1,6 @@
 .PHONY: run demo venv test test-all data lint bench
 
+GOTEST = go tool -modfile internal/tools/tools.mod gotestsum --format-hide-empty-pkg
 PYTHON ?= python3
 VENV ?= $(CURDIR)/.venv
 export AGENTSMITH_DATA ?= $(CURDIR)/.data
@@ -28,11 +29,11 @@ venv:
 
 # The tests that need no service and no data.
 test: venv
-	go run ./internal/tools/testreport -short ./...
+	$(GOTEST) --hide-summary skipped -- -short ./...
 
 # Every test, with the race detector. It lists those that lack a service or data.
 test-all: venv
-	go run ./internal/tools/testreport -race -timeout 30m ./...
+	$(GOTEST) -- -race -timeout 30m ./...
 
 # Download the public test data from its publishers.
 data:

@@ -75,7 +75,7 @@ func TestEveryPackageHasACommentAndAnExample(t *testing.T) {
 			source, _ := os.ReadFile(filepath.Join(p.Dir, file))
 			return runnable.Match(source)
 		})
-		if p.public() && !hasExample {
+		if p.Name != "main" && !hasExample && !slices.Equal(p.GoFiles, []string{"doc.go"}) {
 			t.Errorf("%s has no runnable example", p.ImportPath)
 		}
 	}

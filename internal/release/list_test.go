@@ -25,11 +25,6 @@ type pkg struct {
 // short returns an import path within the module, and whether it is one.
 func short(path string) (string, bool) { return strings.CutPrefix(path, module+"/") }
 
-func (p pkg) public() bool {
-	name, ours := short(p.ImportPath)
-	return ours && p.Name != "main" && !strings.Contains("/"+name+"/", "/internal/")
-}
-
 // race returns the flag with which a build can use what was compiled for this test.
 func race() string {
 	info, ok := debug.ReadBuildInfo()
