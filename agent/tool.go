@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -92,7 +93,7 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 	if report, ok := any(out).(Report); ok {
 		return ToolResult{Value: Text(report.Text), Failed: report.Failed}, nil
 	}
-	result.Value, err = encode(out)
+	result.Value, err = textfile.Marshal(out)
 	if err != nil {
 		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)
 	}

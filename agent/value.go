@@ -3,7 +3,8 @@ package agent
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // A Value is a JSON value: an answer, or what a tool returned.
@@ -12,7 +13,7 @@ type Value []byte
 
 // Text returns s as a Value. Bytes that are not UTF-8 are replaced.
 func Text(s string) Value {
-	v, _ := encode(s) // a string always encodes
+	v, _ := textfile.Marshal(s) // a string always encodes
 	return v
 }
 
@@ -32,24 +33,12 @@ func (v Value) Decode(into any) error { return json.Unmarshal(v.raw(), into) }
 func (v Value) MarshalJSON() ([]byte, error) { return v.raw(), nil }
 
 // UnmarshalJSON sets v to a copy of data.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	*v = slices.Clone(data)
-	return nil
-}
+func (v *Value) UnmarshalJSON(data []byte) error { return (*json.RawMessage)(v).UnmarshalJSON(data) }
 
+// raw returns v as JSON, which has no empty value.
 func (v Value) raw() json.RawMessage {
 	if len(v) == 0 {
 		return json.RawMessage("null")
 	}
 	return json.RawMessage(v)
-}
-
-// encode is json.Marshal without the escapes for HTML, which a model would
-// have to read.
-func encode(v any) (Value, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	err := enc.Encode(v)
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }

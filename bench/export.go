@@ -55,7 +55,7 @@ func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int
 			return n, err
 		}
 		// Only the formats that can mark a result as outdated have such results.
-		if format == FormatChat && !teaches(r) || r.Outdated && format != FormatJSONLines && format != FormatCSV {
+		if format == FormatChat && !isTrainingExample(r) || r.Outdated && format != FormatJSONLines && format != FormatCSV {
 			continue
 		}
 		if err := write(r); err != nil {

@@ -75,8 +75,8 @@ func newSolutionFile(r Result) solutionFile {
 	return file
 }
 
-// teaches reports whether r is a conversation that ends in a verified answer.
-func teaches(r Result) bool {
+// isTrainingExample reports whether r is a conversation that ends in a verified answer.
+func isTrainingExample(r Result) bool {
 	return r.Verdict.Status == Resolved && r.Claimed && len(r.Trajectory.Steps) > 0
 }
 

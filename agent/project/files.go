@@ -2,7 +2,6 @@ package project
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -33,11 +32,8 @@ type Files map[string]string
 
 // JSON returns f in the form {"files": {path: content}}, which [Parse] reads.
 func (f Files) JSON() string {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(map[string]Files{"files": f}) // strings always encode
-	return strings.TrimSpace(out.String())
+	data, _ := textfile.Marshal(map[string]Files{"files": f}) // strings always encode
+	return string(data)
 }
 
 // Paths returns the paths of f in order.
