@@ -71,6 +71,7 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 		{"latin", "caf\xe9 \x81\n", "caf\ufffd", "th\ufffd", "th\xe9 \x81\n"},
 		{"latin on both sides", "\xe9 a\r\n\xe8\r\n", "\ufffd a\n\ufffd", "\ufffd b\nc\n\ufffd", "\xe9 b\r\nc\r\n\xe8\r\n"},
 		{"latin removed", "a \xe9 b \xe8\n", "a \ufffd b", "c", "c \xe8\n"},
+		{"like lines", "\xe9 1\n\xe8 2\n\xe0 3\n", "\ufffd 3\n", "", "\xe9 1\n\xe8 2\n"},
 		{"stray", "é \xff a\n", "a", "ü", "é \xff ü\n"},
 		{"koi.py", "# coding: koi8-r\n'\xc4\xc1'\n", "да", "нет", "# coding: koi8-r\n'\xce\xc5\xd4'\n"},
 		{"utf16", utf16LE("a\r\nb\r\n"), "a\nb", "a\nü", utf16LE("a\r\nü\r\n")},
@@ -88,6 +89,10 @@ func TestEditKeepsEveryOtherByte(t *testing.T) {
 	contains(t, w.refusal("edit_file", "koi.py", "нет", "茶"), "koi8-r", "escape")
 	contains(t, w.refusal("edit_file", "latin", "th\ufffd ", "a\ufffdb"), "nothing was written", "latin:1 is not utf-8")
 	contains(t, w.refusal("write_file", "latin", "a\ufffdb"), "nothing was written", "latin:1 is not utf-8")
+	// The byte that stays could be either line's.
+	contains(t, w.refusal("edit_file", "like lines", "\ufffd 1\n\ufffd 2", "\ufffd 2"), "nothing was written")
+	contains(t, w.call("write_file", "like lines", "\ufffd 1\n\ufffd 2\n"), "Replaced")
+	equal(t, w.file("like lines"), "\xe9 1\n\xe8 2\n")
 	patch, fresh := w.patch(), testrepo.New(t, start)
 	contains(t, patch, "!old mode", "GIT binary patch", "+\tcc b.c", "!\ufffd")
 	testrepo.Pipe(t, fresh, patch, "git apply")

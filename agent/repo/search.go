@@ -79,7 +79,8 @@ func (r *Repo) pathspecs(glob string) []string {
 			break
 		}
 	}
-	if glob = strings.Trim(glob, "/"); glob == "" {
+	glob = strings.Trim(glob, "/")
+	if glob == "" {
 		return nil
 	}
 	var specs []string

@@ -56,16 +56,19 @@ def splice(source: Source, start: int, end: int, new: str) -> str:
     """Returns a file's exact text with new in place of a passage.
 
     A model can only copy a byte that is not text as U+FFFD. Where new begins or ends as the passage did, the byte
-    is known. Anywhere else it is not, and writing U+FFFD would lose it.
+    is known. Anywhere else it is not, and writing U+FFFD would lose it. Nor is it known where new could be either
+    the beginning or the end, as when one of two like lines is deleted.
     """
-    if source.text[start:end] != source.exact[start:end]:
-        head = len(os.path.commonprefix([source.text[start:end], new]))
-        tail = len(os.path.commonprefix([source.text[start + head : end][::-1], new[head:][::-1]]))
-        start, end, new = start + head, end - tail, new[head : len(new) - tail]
-        if "\ufffd" in new:
-            note = "".join(source.encoding_note(source.text.count("\n", 0, start) + 1) or source.encoding_note())
-            raise Refusal(f"nothing was written: edit the text on each side of a \ufffd separately. {note}")
-    return source.exact[:start] + new + source.exact[end:]
+    old = source.text[start:end]
+    if old == source.exact[start:end]:
+        return source.exact[:start] + new + source.exact[end:]
+    head = len(os.path.commonprefix([old, new]))
+    longest_tail = len(os.path.commonprefix([old[::-1], new[::-1]]))
+    tail = min(longest_tail, len(old) - head, len(new) - head)
+    if old != new and "\ufffd" in new[min(head, len(new) - longest_tail) : len(new) - tail]:
+        note = "".join(source.encoding_note(source.text.count("\n", 0, start + head) + 1) or source.encoding_note())
+        raise Refusal(f"nothing was written: edit the text on each side of a \ufffd separately. {note}")
+    return source.exact[: start + head] + new[head : len(new) - tail] + source.exact[end - tail :]
 
 
 def unix(text: str) -> str:

@@ -92,6 +92,9 @@ func TestGlobs(t *testing.T) {
 		{"data/small x/**/*.key", "data *.log", "data/small x/y/t.key"},
 		{"", "da*/ x/**", "a.log"},
 		{"", "{a,b}.log data x", "a.log"},
+		{"", "x[!y]a.log x[^y]data data[!-a]big data[!]]small *.key", "a.log data/big data/small x/a.log x/data/big"},
+		{"", "[!b].log [^a]ata [!-a].key", ""},
+		{"x/y/[!z].key", "*", "x/y/t.key"},
 		{"*.key .git", "/data x", "a.log t.key"},
 	} {
 		_, dest := copyOf(t, root, strings.Fields(c.include), strings.Fields(c.exclude))
@@ -137,8 +140,12 @@ func Example() {
 }
 
 func TestSecretsAreFoundInAnyEncoding(t *testing.T) {
-	root := testrepo.New(t, testrepo.Files{".gitignore": "dist", "package.json": ""})
-	testrepo.Files{".env": "# caf\xe9\nAPI_KEY=0123456789ab\n", "dist/bundle.js": "f('0123456789ab')", "dist/app.js": ""}.Write(t, root)
-	_, dest := copyOf(t, root, nil, nil)
-	testrepo.Contains(t, names(testrepo.Read(t, dest)), "dist/app.js", "!bundle.js")
+	const line = "API_KEY=0123456789ab\n"
+	utf16 := strings.Join(strings.Split(line, ""), "\x00") + "\x00"
+	for _, env := range []string{"# caf\xe9\n" + line, "\xff\xfe" + utf16, utf16} {
+		root := testrepo.New(t, testrepo.Files{".gitignore": "dist", "package.json": ""})
+		testrepo.Files{".env": env, "dist/bundle.js": "f('0123456789ab')", "dist/app.js": ""}.Write(t, root)
+		_, dest := copyOf(t, root, nil, nil)
+		testrepo.Contains(t, names(testrepo.Read(t, dest)), "dist/app.js", "!bundle.js")
+	}
 }

@@ -92,9 +92,15 @@ func matchesAny(base, patterns string) bool {
 // globs holds the user's patterns in the syntax of package doublestar.
 type globs []string
 
-// plainBraces keeps braces literal, as they are in .gitignore and in a folder
-// such as {{cookiecutter.name}}. One that is escaped already stays so.
-var plainBraces = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`)
+// asInGit makes doublestar read a pattern as git does.
+var asInGit = strings.NewReplacer(
+	// What is escaped already stays so.
+	`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, `\[`, `\[`,
+	// Braces are literal, as in a folder such as {{cookiecutter.name}}.
+	"{", `\{`, "}", `\}`,
+	// A negated class matches no slash. A bracket or a dash is literal only if it stays first.
+	"[!]", "[!]/", "[!-", "[!-/", "[!", "[!/", "[^", "[^/",
+)
 
 // compile translates patterns as in .gitignore.
 func compile(patterns []string) (g globs, err error) {
@@ -110,7 +116,7 @@ func compile(patterns []string) (g globs, err error) {
 		if strings.HasSuffix(text, "/**") { // for git that is what a directory holds, without the directory
 			text = strings.TrimSuffix(text, "*")
 		}
-		g = append(g, plainBraces.Replace(text))
+		g = append(g, asInGit.Replace(text))
 	}
 	return g, nil
 }
@@ -124,7 +130,7 @@ func (g globs) match(name string) bool {
 
 // reachesInto reports whether a pattern spells out a path below dir.
 func (g globs) reachesInto(dir string) bool {
-	return slices.ContainsFunc(g, func(pattern string) bool { return strings.HasPrefix(pattern, plainBraces.Replace(dir)+"/") })
+	return slices.ContainsFunc(g, func(pattern string) bool { return strings.HasPrefix(pattern, asInGit.Replace(dir)+"/") })
 }
 
 // mayMatchBelow reports whether a pattern could match a path below dir.
@@ -278,11 +284,12 @@ func (p *Plan) envSecrets() (values [][]byte) {
 			continue
 		}
 		text := start(filepath.Join(p.root, name), 1<<20)
-		// A secret must be found in UTF-16, and beside a comment in an encoding that Decode refuses.
 		if decoded, err := textfile.Decode(name, text); err == nil {
 			text = decoded
 		}
-		for _, match := range envSecret.FindAllSubmatch(text, -1) {
+		// A secret must be found in what Decode refuses too: beside a comment in Latin-1,
+		// or in UTF-16 without a mark, where NULs lie between the letters.
+		for _, match := range envSecret.FindAllSubmatch(bytes.ReplaceAll(text, []byte{0}, nil), -1) {
 			values = append(values, match[1])
 		}
 	}
