@@ -59,12 +59,12 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	return c, nil
 }
 
+// start opens a session in the first version that the server takes, and lists its tools.
 func (c *Client) start(ctx context.Context) error {
 	// The handshake comes first because older servers crash or fall silent when
 	// they are asked for anything else.
 	err := c.dial(ctx, sessionVersion)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok &&
-		(refusal.Code == sdk.CodeUnsupportedProtocolVersion || refusal.Code == jsonrpc.CodeMethodNotFound) {
+	if refused(err, sdk.CodeUnsupportedProtocolVersion) || refused(err, jsonrpc.CodeMethodNotFound) {
 		err = c.dial(ctx, statelessVersion)
 	}
 	if err != nil {
@@ -100,10 +100,13 @@ func (c *Client) dial(ctx context.Context, version string) error {
 	return err
 }
 
+// transport returns the way to the server, which it starts if that is a command.
 func (c *Client) transport(version func() string) (_ sdk.Transport, err error) {
 	config := c.config
 	if config.URL != "" {
 		via := wire.HTTP{Next: config.Transport, Headers: config.Headers, Limit: config.MaxBytes, Version: version}
+		// A retry only resumes a broken stream, and sends no call again. The SDK's own
+		// limit on events is off, since passing it ends the session.
 		return &sdk.StreamableClientTransport{
 			Endpoint: config.URL, HTTPClient: &http.Client{Transport: via}, MaxRetries: 2, MaxEventSize: -1, DisableStandaloneSSE: true,
 		}, nil
@@ -139,7 +142,9 @@ func (c *Client) Close() error {
 	return nil
 }
 
-// within runs f with a deadline, and explains its failure.
+// within runs f with a deadline, and explains its failure. The SDK's error is often
+// only a symptom, so it gives way to what caused it: Close, the server's death, or
+// the end of the context.
 func (c *Client) within(parent context.Context, limit time.Duration, doing string, f func(context.Context) error) error {
 	ctx, fail := wire.WithFailure(parent)
 	defer fail(nil)
@@ -176,6 +181,9 @@ func (c *Client) within(parent context.Context, limit time.Duration, doing strin
 	return &callError{c.clean(text), err}
 }
 
+// refused reports whether err is the server's answer with that code.
+func refused(err error, code int64) bool { return errors.Is(err, &jsonrpc.Error{Code: code}) }
+
 // brokenOff reports whether an HTTP reply ended early. For a stream, the SDK
 // says so only in words.
 func brokenOff(err error) bool {
@@ -186,6 +194,7 @@ func brokenOff(err error) bool {
 // clean makes a server's words fit for an error.
 func (c *Client) clean(text string) string { return clip.Middle(c.redact.Replace(text), 16<<10) }
 
+// A callError has a text without secrets, and still matches its cause.
 type callError struct {
 	text  string
 	cause error

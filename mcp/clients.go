@@ -9,7 +9,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/mcp/internal/pyname"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 // Clients are connections to several servers.
@@ -36,24 +35,24 @@ func ConnectAll(ctx context.Context, configs []Config) (Clients, error) {
 // belongs to an earlier server, is called SERVER_TOOL instead.
 func (cs Clients) Tools(taken ...string) []agent.Tool {
 	var tools []agent.Tool
-	var wanted []string
-	names, seen := pyname.ForTools(), map[string]bool{}
+	reserved, seen := pyname.ForTools(), map[string]bool{}
 	for _, name := range taken {
-		names[name], seen[name] = true, true
+		reserved[name], seen[name] = true, true
 	}
 	for _, c := range cs {
 		for _, tool := range c.tools {
-			name := tool.Spec().Name
-			if seen[name] {
-				name = c.config.Name + "_" + name
+			if name := tool.Spec().Name; seen[name] {
+				tool = renamed{tool, c.config.Name + "_" + name}
 			}
-			tools, wanted, seen[name] = append(tools, tool), append(wanted, name), true
+			seen[tool.Spec().Name] = true
+			tools = append(tools, tool)
 		}
 	}
-	return rename(tools, names.Take(wanted))
+	rename(tools, reserved) // a server's name may be any text
+	return tools
 }
 
-// Close closes all the clients.
+// Close closes all the clients, at once, since each may take seconds to end its server.
 func (cs Clients) Close() error {
 	var wg sync.WaitGroup
 	for _, c := range cs {
@@ -61,24 +60,4 @@ func (cs Clients) Close() error {
 	}
 	wg.Wait()
 	return nil
-}
-
-func rename(tools []agent.Tool, names []string) []agent.Tool {
-	for i, tool := range tools {
-		if tool.Spec().Name != names[i] {
-			tools[i] = renamed{tool, names[i]}
-		}
-	}
-	return tools
-}
-
-type renamed struct {
-	agent.Tool
-	name string
-}
-
-func (r renamed) Spec() provider.ToolSpec {
-	spec := r.Tool.Spec()
-	spec.Name = r.name
-	return spec
 }

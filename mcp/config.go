@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,6 +56,8 @@ type Config struct {
 	Logger *slog.Logger
 }
 
+// withDefaults checks c, and fills in what it leaves unset. Its errors do not repeat
+// the URL, which may hold a key.
 func (c Config) withDefaults() (Config, error) {
 	switch u, err := url.Parse(c.URL); {
 	case (c.Command == "") == (c.URL == ""):
@@ -76,9 +79,26 @@ func (c Config) withDefaults() (Config, error) {
 	return c, nil
 }
 
+// offers reports whether c lets a model have the server's tool of that name.
+func (c Config) offers(name string) bool {
+	matches := func(pattern string) bool { return c.matches(pattern, name) }
+	return (c.Include == nil || slices.ContainsFunc(c.Include, matches)) && !slices.ContainsFunc(c.Exclude, matches)
+}
+
+// matches also tries a tool's name behind its server's, as some hosts write it.
+func (c Config) matches(pattern, tool string) bool {
+	flat := func(s string) string { return strings.ReplaceAll(s, "/", "\x00") } // a slash is no separator here
+	return pattern == tool || slices.ContainsFunc([]string{"", c.Name + "_", c.Name + "__", "mcp__" + c.Name + "__"}, func(prefix string) bool {
+		glob, prefixed := strings.CutPrefix(pattern, prefix)
+		matched, _ := path.Match(flat(glob), flat(tool))
+		return prefixed && matched
+	})
+}
+
 var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential|cookie`)
 
-// redactor hides the secrets that the server was given, should it repeat them.
+// redactor hides the secrets that the server was given, should it repeat them. A
+// short value is left alone, since hiding it would garble other words.
 func (c Config) redactor() *strings.Replacer {
 	given := url.Values{}
 	if u, err := url.Parse(c.URL); err == nil {

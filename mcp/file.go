@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -34,31 +35,28 @@ func LoadConfig(path string) ([]Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}
-	configs, offset, err := parseConfig(data, os.LookupEnv)
+	configs, offset, err := parseConfig(data)
 	if err != nil {
-		return nil, fmt.Errorf("mcp: %s:%d: %w", path, textfile.Line(data, offset), err)
+		return nil, fmt.Errorf("mcp: %w", textfile.At(path, textfile.Line(data, offset), err))
 	}
 	return configs, nil
 }
 
 // parseConfig returns an error with its place in data.
-func parseConfig(data []byte, lookup func(string) (string, bool)) (configs []Config, offset int, err error) {
-	var file object
-	if err := json.Unmarshal(data, &file); err != nil {
-		return nil, 0, err
-	}
-	list := file.values["mcpServers"]
+func parseConfig(data []byte) (configs []Config, offset int, err error) {
+	file := asObject(data)
+	list := file.Value("mcpServers")
 	if list == nil {
-		list = file.values["servers"] // VS Code's name
+		list = file.Value("servers") // VS Code's name
 	}
-	var servers object
-	if json.Unmarshal(list, &servers) != nil {
+	servers, err := parseObject(list)
+	if err != nil || list == nil {
 		return nil, 0, errors.New(`want an object "mcpServers" that holds the servers by name`)
 	}
-	for _, name := range servers.keys {
-		config, disabled, err := parseEntry(servers.values[name], lookup)
+	for name, raw := range servers.FromOldest() {
+		config, disabled, err := parseEntry(raw)
 		if err != nil {
-			return nil, max(bytes.Index(data, servers.values[name]), 0), fmt.Errorf("server %q: %w", name, err)
+			return nil, max(bytes.Index(data, raw), 0), fmt.Errorf("server %q: %w", name, err)
 		}
 		config.Name = name
 		if !disabled {
@@ -94,11 +92,13 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Config, disabled bool, err error) {
+// parseEntry reads one server. A disabled one is not checked further, so its variables
+// need not be set.
+func parseEntry(raw json.RawMessage) (c Config, disabled bool, err error) {
 	var e entry
-	err = json.Unmarshal(raw, &e)
-	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); {
-	case ok && mismatch.Field != "":
+	fields, err := parseObject(raw)
+	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(raw, &e)); {
+	case ok && err == nil:
 		return c, false, fmt.Errorf("field %q: unexpected %s", mismatch.Field, mismatch.Value)
 	case err != nil:
 		return c, false, errors.New("want an object with a command or a URL")
@@ -107,7 +107,7 @@ func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Conf
 	case e.Type == "sse" || e.Type == "ws":
 		return c, false, fmt.Errorf(`field "type": %q is not supported: use the server's streamable HTTP endpoint`, e.Type)
 	}
-	x := expander{lookup: lookup}
+	var x expander
 	c = Config{
 		Command: x.text("command", e.Command), Env: x.all("env", e.Env), Dir: x.text("cwd", e.Cwd),
 		URL: x.text("url", cmp.Or(e.URL, e.ServerURL, e.HTTPURL)), Headers: x.all("headers", e.Headers),
@@ -115,23 +115,22 @@ func parseEntry(raw json.RawMessage, lookup func(string) (string, bool)) (c Conf
 	for _, arg := range e.Args {
 		c.Args = append(c.Args, x.text("args", string(arg)))
 	}
-	filterErr := c.readFilters(asObject(raw))
+	filterErr := c.readFilters(fields)
 	_, err = c.withDefaults()
 	return c, false, cmp.Or(x.err, filterErr, err)
 }
 
+// variable also matches VS Code's ${input:NAME}, which asks the user. That is then an
+// unset variable, and is not sent as it stands.
 var variable = regexp.MustCompile(`\$\{(?:env:)?(input:[^}]+|\w+)(:-[^}]*)?\}`)
 
 // An expander fills in variables, and remembers the first that is missing.
-type expander struct {
-	lookup func(string) (string, bool)
-	err    error
-}
+type expander struct{ err error }
 
 func (x *expander) text(field, s string) string {
 	return variable.ReplaceAllStringFunc(s, func(match string) string {
 		m := variable.FindStringSubmatch(match)
-		value, set := x.lookup(m[1])
+		value, set := os.LookupEnv(m[1])
 		if value == "" && m[2] != "" {
 			return m[2][len(":-"):]
 		}
@@ -151,4 +150,42 @@ func (x *expander) all(field string, values map[string]scalar) map[string]string
 		out[name] = x.text(field, string(value))
 	}
 	return out
+}
+
+// What hosts call the two filters, in lower case and without separators.
+var (
+	includeField = regexp.MustCompile(`^(?:included?|allow|allowed|enabled)?tools$`)
+	excludeField = regexp.MustCompile(`^(?:excluded?|disabled|disallowed|denied|deny|blocked)tools$`)
+)
+
+// readFilters adds the tool filters among fields to c. It refuses what looks like
+// one that it does not know, which must not be dropped.
+func (c *Config) readFilters(fields object) error {
+	var includedBy string
+	for field, raw := range fields.FromOldest() {
+		plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(field))
+		if !includeField.MatchString(plain) && !excludeField.MatchString(plain) {
+			if strings.Contains(plain, "tool") && bytes.ContainsAny(raw[:1], "[{") {
+				return fmt.Errorf(`field %q is not supported: filter tools with "includeTools" or "excludeTools"`, field)
+			}
+			continue
+		}
+		var names []string
+		if json.Unmarshal(raw, &names) != nil {
+			return fmt.Errorf("field %q: want a list of tools' names", field)
+		}
+		for i, name := range names {
+			name, _, _ = strings.Cut(name, "(") // some hosts allow a signature
+			names[i] = strings.TrimSpace(name)
+		}
+		switch {
+		case excludeField.MatchString(plain):
+			c.Exclude = append(c.Exclude, names...)
+		case includedBy != "":
+			return fmt.Errorf("fields %q and %q both list the tools to offer: keep one", includedBy, field)
+		default:
+			c.Include, includedBy = names, field
+		}
+	}
+	return nil
 }

@@ -53,6 +53,7 @@ func TestLoadConfigErrors(t *testing.T) {
 		entry(`{"command": "x", "hiddenTools": ["a"]}`):            `"hiddenTools" is not supported`,
 		entry(`{"command": "x", "tools": {"a": false}}`):           `field "tools": want a list`,
 		entry(`{"command": "x", "tools": [], "allowedTools": []}`): "keep one",
+		entry(`{"command": "x", "\ud800": 1, "tools": []}`):        "want an object with a command",
 		entry(`"run"`):                          "want an object with a command",
 		entry(`{"command": "x", "args": "-v"}`): `field "args": unexpected string`,
 		entry(`{"url": "${MCP_TEST_UNSET}"}`):   `field "url": the environment variable MCP_TEST_UNSET is not set`,
@@ -86,12 +87,13 @@ func TestToolFilters(t *testing.T) {
 }
 
 func FuzzParseConfig(f *testing.F) {
+	f.Setenv("MCP_TEST_KEY", "v")
 	for i := range len(sampleFile) / 8 {
 		f.Add([]byte(sampleFile[:8*i] + sampleFile[9*i%len(sampleFile):]))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		data, _ = textfile.PlainJSON("", data)
-		configs, offset, _ := parseConfig(data, func(string) (string, bool) { return "v", true })
+		configs, offset, _ := parseConfig(data)
 		if offset < 0 || offset > len(data) {
 			t.Errorf("the offset %d is outside the file", offset)
 		}

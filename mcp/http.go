@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -23,13 +22,12 @@ func (s Server) Listen(addr string) (net.Listener, error) {
 	if !strings.Contains(addr, ":") {
 		addr = ":" + addr
 	}
-	host, port, err := net.SplitHostPort(addr)
+	resolved, err := net.ResolveTCPAddr("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}
-	resolved, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if err != nil {
-		return nil, fmt.Errorf("mcp: %w", err)
+	if resolved.IP == nil { // which would mean every address
+		resolved.IP = net.IPv4(127, 0, 0, 1)
 	}
 	if err := s.mayServe(resolved); err != nil {
 		return nil, err
@@ -37,6 +35,7 @@ func (s Server) Listen(addr string) (net.Listener, error) {
 	return net.Listen("tcp", resolved.String())
 }
 
+// mayServe refuses to run tools for other machines that show no token.
 func (s Server) mayServe(addr net.Addr) error {
 	if tcp, ok := addr.(*net.TCPAddr); s.Token != "" || ok && tcp.IP.IsLoopback() || addr.Network() == "unix" {
 		return nil
@@ -58,7 +57,7 @@ func (s Server) Serve(ctx context.Context, l net.Listener) error {
 	}
 	defer host.stop()
 	mux := http.NewServeMux()
-	handler := host.authorize(http.NewCrossOriginProtection().Handler(host.handler()))
+	handler := host.handler()
 	mux.Handle("/mcp", handler)
 	mux.Handle("/mcp/{$}", handler)
 	server := &http.Server{
@@ -73,39 +72,38 @@ func (s Server) Serve(ctx context.Context, l net.Listener) error {
 	return nil
 }
 
-// handler speaks both kinds of protocol, for which the SDK has a handler each.
+// handler checks who asks, and speaks both kinds of protocol, for which the SDK has a
+// handler each.
 func (h *host) handler() http.Handler {
 	options := sdk.StreamableHTTPOptions{
 		SessionTimeout: h.IdleTimeout, MaxRequestBodyBytes: maxBytes, PropagateRequestCancellation: true,
 		// A page that rebinds its name to loopback has no token, and a proxy passes on its own name.
 		DisableLocalhostProtection: h.Token != "",
 	}
-	newSession := func(*http.Request) *sdk.Server { return h.newSession() }
-	stateful := sdk.NewStreamableHTTPHandler(newSession, &options)
+	newServer := func(*http.Request) *sdk.Server { return h.newServer() }
+	stateful := sdk.NewStreamableHTTPHandler(newServer, &options)
 	options.Stateless = true
-	stateless := sdk.NewStreamableHTTPHandler(newSession, &options)
+	stateless := sdk.NewStreamableHTTPHandler(newServer, &options)
+	origins := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if h.OpenSession == nil && r.Header.Get(wire.VersionHeader) >= statelessVersion {
+		switch err := origins.Check(r); {
+		case !h.authorized(r):
+			w.Header().Set("WWW-Authenticate", "Bearer")
+			http.Error(w, "the bearer token is missing or wrong", http.StatusUnauthorized)
+		case err != nil:
+			http.Error(w, err.Error(), http.StatusForbidden)
+		case h.OpenSession == nil && r.Header.Get(wire.VersionHeader) >= statelessVersion: // versions are dates
 			stateless.ServeHTTP(w, r)
-		} else {
+		default:
 			stateful.ServeHTTP(w, r)
 		}
 	})
 }
 
-func (h *host) authorize(next http.Handler) http.Handler {
-	if h.Token == "" {
-		return next
-	}
+// authorized reports whether r carries the token, if there is one.
+func (h *host) authorized(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	// Hashes have one length, so the time of the comparison does not give away the token's.
-	want := sha256.Sum256([]byte(h.Token))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if got := sha256.Sum256([]byte(token)); !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(got[:], want[:]) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "the bearer token is missing or wrong", http.StatusUnauthorized)
-			return
-		}
-		next.ServeHTTP(w, r)
-	})
+	got, want := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(h.Token))
+	return h.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }

@@ -1,60 +1,34 @@
 package mcp
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
+
+	orderedmap "github.com/pb33f/ordered-map/v2"
 )
 
-// An object is a JSON object that keeps the order of its keys.
-type object struct {
-	keys   []string
-	values map[string]json.RawMessage
-}
+// An object is a JSON object that keeps the order of its keys. For a schema's
+// properties, that is the order of a Python function's parameters.
+type object = *orderedmap.OrderedMap[string, json.RawMessage]
 
-func (o *object) set(key string, value json.RawMessage) {
-	if o.values == nil {
-		o.values = map[string]json.RawMessage{}
+// parseObject takes null and no data for an empty object. Its object is never nil.
+func parseObject(data json.RawMessage) (object, error) {
+	o := orderedmap.New[string, json.RawMessage](orderedmap.WithDisableHTMLEscape[string, json.RawMessage]())
+	// The map's own parser is lax and has no limit on depth, so it is reached only
+	// through json.Unmarshal, which checks the data first.
+	if len(data) > 0 && string(data) != "null" && json.Unmarshal(data, o) != nil {
+		return o, errors.New("want a JSON object")
 	}
-	if o.values[key] == nil {
-		o.keys = append(o.keys, key)
-	}
-	o.values[key] = value
+	return o, nil
 }
 
 // asObject returns an empty object for any other value.
-func asObject(data json.RawMessage) (o object) {
-	_ = json.Unmarshal(data, &o)
+func asObject(data json.RawMessage) object {
+	o, _ := parseObject(data)
 	return o
 }
 
-func (o *object) UnmarshalJSON(data []byte) error {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := dec.Token(); open == nil {
-		return nil
-	} else if open != json.Delim('{') {
-		return errors.New("want a JSON object")
-	}
-	for dec.More() {
-		key, _ := dec.Token() // data is known to be valid
-		var value json.RawMessage
-		if err := dec.Decode(&value); err != nil {
-			return err
-		}
-		o.set(fmt.Sprint(key), value)
-	}
-	return nil
-}
-
-func (o object) raw() json.RawMessage {
-	out := []byte("{")
-	for i, key := range o.keys {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		name, _ := json.Marshal(key) // a string always encodes
-		out = fmt.Appendf(out, "%s:%s", name, o.values[key])
-	}
-	return append(out, '}')
+func encode(o object) json.RawMessage {
+	data, _ := o.MarshalJSON() // each value is JSON already
+	return data
 }

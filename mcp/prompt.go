@@ -31,13 +31,7 @@ func (c *Client) Prompts(ctx context.Context) (all []Prompt, err error) {
 		return nil, nil
 	}
 	err = c.within(ctx, c.config.CallTimeout, "listing prompts", func(ctx context.Context) error {
-		listed, err := pages(func(cursor string) ([]*sdk.Prompt, string, error) {
-			page, err := c.session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
-			if err != nil {
-				return nil, "", err
-			}
-			return page.Prompts, page.NextCursor, nil
-		}, func(p *sdk.Prompt) string { return p.Name })
+		listed, err := pages(ctx, c.session.ListPrompts, "prompts", func(p sdk.Prompt) string { return p.Name })
 		for _, p := range listed {
 			all = append(all, c.newPrompt(p))
 		}
@@ -46,7 +40,8 @@ func (c *Client) Prompts(ctx context.Context) (all []Prompt, err error) {
 	return all, err
 }
 
-func (c *Client) newPrompt(listed *sdk.Prompt) Prompt {
+// newPrompt gives the prompt a Get that asks c, so that a [Server] can offer it in turn.
+func (c *Client) newPrompt(listed sdk.Prompt) Prompt {
 	p := Prompt{Name: listed.Name, Description: listed.Description}
 	for _, arg := range present(listed.Arguments) {
 		p.Args = append(p.Args, PromptArg{arg.Name, arg.Description, arg.Required})
@@ -80,6 +75,7 @@ func userOrAssistant(role provider.Role) provider.Role {
 	return provider.RoleUser
 }
 
+// textOf returns the text of content, or else a note of what it is.
 func textOf(content sdk.Content) string {
 	switch c := content.(type) {
 	case *sdk.TextContent:
@@ -96,6 +92,7 @@ func textOf(content sdk.Content) string {
 	return "[binary content left out]"
 }
 
+// addTo offers p on server.
 func (p Prompt) addTo(server *sdk.Server) {
 	listed := &sdk.Prompt{Name: p.Name, Description: p.Description}
 	for _, arg := range p.Args {

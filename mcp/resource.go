@@ -27,34 +27,24 @@ type Content struct {
 	Blob     []byte `json:"blob,omitempty"`
 }
 
+// A listedResource is a resource or a template as its server wrote it.
+type listedResource struct{ URI, URITemplate, Name, Description, MIMEType string }
+
+func (r listedResource) uri() string { return cmp.Or(r.URI, r.URITemplate) }
+
 // Resources lists the server's resources, and then its templates.
 func (c *Client) Resources(ctx context.Context) (all []Resource, err error) {
 	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Resources == nil {
 		return nil, nil
 	}
 	err = c.within(ctx, c.config.CallTimeout, "listing resources", func(ctx context.Context) error {
-		plain, err := pages(func(cursor string) ([]*sdk.Resource, string, error) {
-			page, err := c.session.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
-			if err != nil {
-				return nil, "", err
-			}
-			return page.Resources, page.NextCursor, nil
-		}, func(r *sdk.Resource) string { return r.URI })
+		plain, err := pages(ctx, c.session.ListResources, "resources", listedResource.uri)
 		if err != nil {
 			return err
 		}
-		for _, r := range plain {
-			all = append(all, Resource{r.URI, r.Name, r.Description, r.MIMEType, c.ReadResource})
-		}
-		templates, err := pages(func(cursor string) ([]*sdk.ResourceTemplate, string, error) {
-			page, err := c.session.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
-			if err != nil {
-				return nil, "", err
-			}
-			return page.ResourceTemplates, page.NextCursor, nil
-		}, func(r *sdk.ResourceTemplate) string { return r.URITemplate })
-		for _, r := range templates {
-			all = append(all, Resource{r.URITemplate, r.Name, r.Description, r.MIMEType, c.ReadResource})
+		templates, err := pages(ctx, c.session.ListResourceTemplates, "resourceTemplates", listedResource.uri)
+		for _, r := range append(plain, templates...) {
+			all = append(all, Resource{r.uri(), r.Name, r.Description, r.MIMEType, c.ReadResource})
 		}
 		return err
 	})
@@ -76,13 +66,14 @@ func (c *Client) ReadResource(ctx context.Context, uri string) (contents []Conte
 	return contents, err
 }
 
+// addTo offers r on server. The SDK panics if the URI is malformed.
 func (r Resource) addTo(server *sdk.Server) {
 	read := func(ctx context.Context, req *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 		contents, err := r.Read(ctx, req.Params.URI)
 		if err != nil {
 			return nil, err
 		}
-		result := &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{}}
+		result := &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{}} // an empty list, and not null
 		for _, part := range contents {
 			result.Contents = append(result.Contents, &sdk.ResourceContents{URI: part.URI, MIMEType: part.MIMEType, Text: part.Text, Blob: part.Blob})
 		}

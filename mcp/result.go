@@ -28,7 +28,7 @@ type ToolError struct {
 	// Value is the structured content that came with it, if any.
 	Value agent.Value
 
-	text string
+	text string // of both, without secrets
 }
 
 // Error returns Text and Value, shortened if they are long.
@@ -44,8 +44,21 @@ type toolResult struct {
 	Meta              map[string]json.RawMessage `json:"_meta"`
 }
 
-// text joins the parts that are text, and reports whether they all are.
-func (r toolResult) text() (text string, all bool) {
+// value returns what Python is to see of r, or else a [*ToolError], whose text has
+// been through clean.
+func (r toolResult) value(wrapped bool, clean func(string) string) (agent.Value, error) {
+	structured := r.StructuredContent
+	if string(structured) == "null" {
+		structured = nil
+	}
+	if structured != nil && !r.IsError {
+		if wrapped || r.Meta[metaWrapped] != nil {
+			if inner, ok := asObject(structured).Get("result"); ok {
+				structured = inner
+			}
+		}
+		return agent.Value(structured), nil
+	}
 	var texts []string
 	for _, raw := range r.Content {
 		var part struct{ Type, Text string }
@@ -53,40 +66,16 @@ func (r toolResult) text() (text string, all bool) {
 			texts = append(texts, part.Text)
 		}
 	}
-	return strings.Join(texts, "\n"), len(texts) == len(r.Content)
-}
-
-func (r toolResult) structured() agent.Value {
-	if string(r.StructuredContent) == "null" {
-		return nil
-	}
-	return agent.Value(r.StructuredContent)
-}
-
-func (r toolResult) value(wrapped bool) agent.Value {
-	if value := r.structured(); value != nil {
-		if wrapped || r.Meta[metaWrapped] != nil {
-			if inner := asObject(r.StructuredContent).values["result"]; inner != nil {
-				return agent.Value(inner)
-			}
-		}
-		return value
-	}
-	switch text, all := r.text(); {
+	switch text := strings.Join(texts, "\n"); {
+	case r.IsError:
+		both := strings.TrimSpace(text + "\n" + string(structured))
+		return nil, &ToolError{Text: clean(text), Value: agent.Value(structured), text: clean(both)}
 	case len(r.Content) == 0:
-		return agent.Value("null")
-	case all:
-		return agent.Text(text)
+		return agent.Value("null"), nil
+	case len(texts) == len(r.Content):
+		return agent.Text(text), nil
 	}
-	parts, _ := json.Marshal(r.Content) // each is JSON already
-	return parts
-}
-
-func (r toolResult) failure(clean func(string) string) error {
-	text, _ := r.text()
-	e := &ToolError{Text: clean(text), Value: r.structured()}
-	e.text = clean(strings.TrimSpace(text + "\n" + string(e.Value)))
-	return e
+	return json.Marshal(r.Content)
 }
 
 // returnsOf returns the schema of a tool's value, and whether the value comes
@@ -96,15 +85,16 @@ func returnsOf(tool listedTool) (returns json.RawMessage, wrapped bool) {
 		return own, false
 	}
 	schema := asObject(tool.OutputSchema)
-	properties := asObject(schema.values["properties"])
-	if len(properties.keys) != 1 || properties.keys[0] != "result" {
+	properties := asObject(schema.Value("properties"))
+	result, ok := properties.Get("result")
+	if !ok || properties.Len() > 1 {
 		return tool.OutputSchema, false
 	}
-	inner := asObject(properties.values["result"])
-	if defs := schema.values["$defs"]; defs != nil {
-		inner.set("$defs", defs)
+	inner := asObject(result)
+	if defs, ok := schema.Get("$defs"); ok { // to which it may refer
+		inner.Set("$defs", defs)
 	}
-	return inner.raw(), true
+	return encode(inner), true
 }
 
 // resultOf is the server's side: it spells what a tool returned.

@@ -26,38 +26,49 @@ type listedTool struct {
 // loadTools lists the tools, filters them by the server's own names, and only then
 // renames them, since a filter is written against what the server calls them.
 func (c *Client) loadTools(ctx context.Context) error {
-	listed, err := pages(func(cursor string) ([]*listedTool, string, error) {
-		var page struct {
-			Tools      []*listedTool
-			NextCursor string
-		}
-		err := wire.Result(ctx, "tools/list", &page, func(ctx context.Context) error {
-			_, err := c.session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
-			return err
-		})
-		return page.Tools, page.NextCursor, err
-	}, func(t *listedTool) string { return t.Name })
+	listed, err := pages(ctx, c.session.ListTools, "tools", func(t listedTool) string { return t.Name })
 	if err != nil {
 		return err
 	}
 	for _, tool := range listed {
-		c.tools = append(c.tools, newRemoteTool(c, *tool))
+		c.tools = append(c.tools, newRemoteTool(c, tool))
 	}
 	if c.config.Browse {
 		c.tools = append(c.tools, c.browseTools(ctx)...)
 	}
+	// A misspelt name would leave on offer the very tool that it was to keep out.
 	for _, pattern := range c.config.Exclude {
 		if !slices.ContainsFunc(c.tools, func(t agent.Tool) bool { return c.config.matches(pattern, t.Spec().Name) }) {
 			c.config.Logger.Warn("mcp: the server has no such tool to leave out", "tool", pattern)
 		}
 	}
 	c.tools = slices.DeleteFunc(c.tools, func(t agent.Tool) bool { return !c.config.offers(t.Spec().Name) })
-	var names []string
-	for _, tool := range c.tools {
-		names = append(names, tool.Spec().Name)
-	}
-	rename(c.tools, pyname.ForTools().Take(names))
+	rename(c.tools, pyname.ForTools())
 	return nil
+}
+
+// rename gives each of tools a Python name of its own, which is not among taken.
+func rename(tools []agent.Tool, taken pyname.Set) {
+	var wanted []string
+	for _, tool := range tools {
+		wanted = append(wanted, tool.Spec().Name)
+	}
+	for i, name := range taken.Take(wanted) {
+		tools[i] = renamed{tools[i], name}
+	}
+}
+
+// renamed is a tool under another name. The tool beneath still calls its server by
+// the original.
+type renamed struct {
+	agent.Tool
+	name string
+}
+
+func (r renamed) Spec() provider.ToolSpec {
+	spec := r.Tool.Spec()
+	spec.Name = r.name
+	return spec
 }
 
 // A remoteTool is a server's tool, with Python names for its parameters.
@@ -81,72 +92,58 @@ func newRemoteTool(c *Client, listed listedTool) *remoteTool {
 	t.spec.Returns, t.wrapped = returnsOf(listed)
 
 	schema := asObject(listed.InputSchema)
-	properties := asObject(schema.values["properties"])
-	var required []string
-	_ = json.Unmarshal(schema.values["required"], &required) // a malformed list requires nothing
-	isRequired := map[string]bool{}
-	for _, name := range required {
-		isRequired[name] = true
-	}
-
-	var aliased object
-	aliases := map[string]string{}
-	t.spec.Params = pyname.Set{}.Take(properties.keys)
-	for i, name := range properties.keys {
-		alias, property := t.spec.Params[i], properties.values[name]
+	properties := asObject(schema.Value("properties"))
+	names := slices.Collect(properties.KeysFromOldest())
+	t.spec.Params = pyname.Set{}.Take(names)
+	aliased, aliases := asObject(nil), map[string]string{}
+	for i, name := range names {
+		alias, property := t.spec.Params[i], properties.Value(name)
 		aliases[name] = alias
-		aliased.set(alias, property)
-		t.params[alias] = param{name, !isRequired[name] && !bytes.Contains(property, []byte(`"null"`))}
+		aliased.Set(alias, property)
+		t.params[alias] = param{name: name, omitNull: !bytes.Contains(property, []byte(`"null"`))}
 	}
-	schema.set("type", json.RawMessage(`"object"`))
-	schema.set("properties", aliased.raw())
-	if len(required) > 0 {
-		for i, name := range required {
-			required[i] = cmp.Or(aliases[name], name)
+	schema.Set("type", json.RawMessage(`"object"`))
+	schema.Set("properties", encode(aliased))
+
+	var required []string
+	_ = json.Unmarshal(schema.Value("required"), &required) // a malformed list requires nothing
+	for i, name := range required {
+		if alias, ok := aliases[name]; ok {
+			required[i] = alias
+			t.params[alias] = param{name: name} // which cannot be left out
 		}
-		list, _ := json.Marshal(required) // strings always encode
-		schema.set("required", list)
 	}
-	t.spec.Schema = schema.raw()
+	if len(required) > 0 {
+		list, _ := json.Marshal(required) // strings always encode
+		schema.Set("required", list)
+	}
+	t.spec.Schema = encode(schema)
 	return t
 }
 
 func (t *remoteTool) Spec() provider.ToolSpec { return t.spec }
 
+// Call sends the arguments under the server's own names. One that the schema does not
+// list is passed on as it is, for the server to judge.
 func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult, error) {
-	args, err := t.arguments(call.Args)
+	given, err := parseObject(call.Args)
 	if err != nil {
 		return agent.ToolResult{}, fmt.Errorf("bad arguments for %s: %w", t.spec.Name, err)
+	}
+	args := asObject(nil)
+	for name, value := range given.FromOldest() {
+		if p := t.params[name]; !p.omitNull || string(value) != "null" {
+			args.Set(cmp.Or(p.name, name), value)
+		}
 	}
 	var result toolResult
 	c := t.client
 	err = c.within(ctx, c.config.CallTimeout, "calling "+t.spec.Name, func(ctx context.Context) error {
-		return wire.Result(ctx, "tools/call", &result, func(ctx context.Context) error {
-			_, err := c.session.CallTool(ctx, &sdk.CallToolParams{Name: t.spec.Name, Arguments: args})
-			return err
-		})
+		return wire.Result(ctx, c.session.CallTool, &sdk.CallToolParams{Name: t.spec.Name, Arguments: encode(args)}, &result)
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return agent.ToolResult{}, err
-	case result.IsError:
-		return agent.ToolResult{}, result.failure(c.clean)
 	}
-	return agent.ToolResult{Value: result.value(t.wrapped)}, nil
-}
-
-// arguments returns args under the server's own names.
-func (t *remoteTool) arguments(args json.RawMessage) (json.RawMessage, error) {
-	var given, sent object
-	if len(args) > 0 {
-		if err := json.Unmarshal(args, &given); err != nil {
-			return nil, err
-		}
-	}
-	for _, key := range given.keys {
-		if p, value := t.params[key], given.values[key]; !p.omitNull || string(value) != "null" {
-			sent.set(cmp.Or(p.name, key), value)
-		}
-	}
-	return sent.raw(), nil
+	value, err := result.value(t.wrapped, c.clean)
+	return agent.ToolResult{Value: value}, err
 }

@@ -5,6 +5,7 @@ package child
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -20,11 +21,12 @@ const grace = 2 * time.Second
 
 // A Process is a running server. Read and Write use its standard streams.
 type Process struct {
-	cmd           *exec.Cmd
-	stdin, stdout *os.File
-	stderr        clip.Buffer
-	exited        chan struct{}
-	stop          sync.Once
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *os.File
+	stderr clip.Buffer
+	exited chan struct{}
+	stop   sync.Once
 }
 
 // Start runs a program with env and the basics of this process's environment.
@@ -32,25 +34,17 @@ func Start(name string, args []string, env map[string]string, dir string) (*Proc
 	cmd := exec.Command(lookIn(env["PATH"], name), args...)
 	p := &Process{cmd: cmd, stderr: clip.Buffer{Tail: 2 << 10}, exited: make(chan struct{})}
 	cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = environ(env), dir, &p.stderr, grace/2, ownGroup()
-	// These are not the pipes of exec.Cmd, since Wait closes those while the last
-	// reply may be unread.
-	in, stdin, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer in.Close()
+	// This is not StdoutPipe, since Wait closes that while the last reply may be unread.
 	stdout, out, err := os.Pipe()
 	if err != nil {
-		stdin.Close()
 		return nil, err
 	}
 	defer out.Close()
-	cmd.Stdin, cmd.Stdout, p.stdin, p.stdout = in, out, stdin, stdout
+	cmd.Stdout, p.stdout = out, stdout
 
 	started := make(chan error)
 	go p.run(started)
 	if err := <-started; err != nil {
-		stdin.Close()
 		stdout.Close()
 		return nil, err
 	}
@@ -61,7 +55,11 @@ func Start(name string, args []string, env map[string]string, dir string) (*Proc
 func (p *Process) run(started chan<- error) {
 	runtime.LockOSThread() // Linux ends the child when the thread that started it ends
 	defer runtime.UnlockOSThread()
-	err := p.cmd.Start()
+	var err error
+	p.stdin, err = p.cmd.StdinPipe()
+	if err == nil {
+		err = p.cmd.Start()
+	}
 	started <- err
 	if err != nil {
 		return
@@ -94,7 +92,8 @@ type EndedError struct{ how string }
 
 func (e *EndedError) Error() string { return "the server " + e.how }
 
-// gone explains why a stream has failed.
+// gone explains why a stream has failed. A dying process closes its streams a moment
+// before its exit status is known, hence the wait.
 func (p *Process) gone(stream string) error {
 	if p.exitsWithin(2 * grace) {
 		return &EndedError{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}

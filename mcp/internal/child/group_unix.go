@@ -7,12 +7,6 @@ import (
 	"syscall"
 )
 
-func ownGroup() *syscall.SysProcAttr {
-	attr := &syscall.SysProcAttr{Setsid: true}
-	endWithParent(attr)
-	return attr
-}
-
 // The only error of these is that no process is left.
 
 func interruptGroup(p *os.Process) { _ = syscall.Kill(-p.Pid, syscall.SIGTERM) }

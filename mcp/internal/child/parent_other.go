@@ -4,5 +4,6 @@ package child
 
 import "syscall"
 
-// endWithParent can do nothing here: the child only sees its input close.
-func endWithParent(*syscall.SysProcAttr) {}
+// ownGroup puts the child in a group that can be signalled as a whole. If this process
+// dies, the child only sees its input close.
+func ownGroup() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -14,8 +14,8 @@ const maxLen = 58
 
 var invalid = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
-// Valid returns name if it is a Python name, and otherwise one like it.
-func Valid(name string) string {
+// valid returns name if it is a Python name, and otherwise one like it.
+func valid(name string) string {
 	name = invalid.ReplaceAllString(name, "_")
 	if name == "" || '0' <= name[0] && name[0] <= '9' {
 		name = "_" + name
@@ -46,7 +46,7 @@ func ForTools() Set {
 func (s Set) Take(names []string) []string {
 	out := make([]string, len(names))
 	for i, name := range names {
-		if name == Valid(name) && !s[name] {
+		if name == valid(name) && !s[name] {
 			out[i], s[name] = name, true
 		}
 	}
@@ -55,7 +55,7 @@ func (s Set) Take(names []string) []string {
 		if out[i] != "" {
 			continue
 		}
-		stem := Valid(name)
+		stem := valid(name)
 		for out[i] = stem; s[out[i]]; {
 			out[i] = stem + "_"
 			tried[stem]++

@@ -55,6 +55,7 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 		resp.Body = &events{ReadCloser: resp.Body, limit: h.Limit, fail: fail}
 		return resp, nil
 	}
+	// Any other reply is read here, since an error of the round trip fails only its call.
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(h.Limit)+1))
 	if err == nil {

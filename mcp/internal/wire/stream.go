@@ -13,20 +13,19 @@ import (
 	"io"
 	"regexp"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// ErrTooLarge reports a message past the limit.
-var ErrTooLarge = errors.New("the message is too large")
-
 func tooLarge(limit int) error {
-	return fmt.Errorf("%w: the limit is %d bytes", ErrTooLarge, limit)
+	return fmt.Errorf("the message is too large: the limit is %d bytes", limit)
 }
 
 // A Stream is a transport with one message on each line. A line that is too
-// long, or is no message, costs at most the call that it belongs to.
+// long, or is no message, costs at most the call that it belongs to. The SDK's own
+// transports end the session at either, and their writes ignore a deadline.
 type Stream struct {
 	In  io.Reader
 	Out io.Writer
@@ -37,58 +36,78 @@ type Stream struct {
 	Serving bool
 	// OnSkip is told of each bad line.
 	OnSkip func(cause error, line string)
-	// OnClose, if set, is called once, and should unblock In and Out.
+	// OnClose, if set, is called at each Close, and should unblock In and Out.
 	OnClose func()
 }
 
 // Connect starts reading.
 func (s Stream) Connect(context.Context) (sdk.Connection, error) {
-	c := &streamConn{
-		Stream: s, incoming: make(chan jsonrpc.Message), closed: make(chan struct{}),
-		writing: make(chan struct{}, 1), answered: make(chan struct{}, 1),
-	}
+	// Close must unblock Read. A pipe allows that, and standard input does not.
+	pipe, feed := io.Pipe()
 	go func() {
-		c.readErr = c.readAll()
-		c.drain()
-		close(c.incoming)
+		_, err := io.Copy(feed, s.In)
+		feed.CloseWithError(err)
 	}()
+	c := &streamConn{Stream: s, lines: bufio.NewReaderSize(pipe, 64<<10), writing: make(chan struct{}, 1)}
+	c.open, c.cancel = context.WithCancel(context.Background())
+	context.AfterFunc(c.open, func() { pipe.Close() })
 	return c, nil
 }
 
 type streamConn struct {
 	Stream
-	incoming chan jsonrpc.Message
-	readErr  error         // set before incoming is closed
-	writing  chan struct{} // held during a write
-	closed   chan struct{}
-	once     sync.Once
-	pending  sync.Map      // when serving, the ids of the calls not yet answered
-	answered chan struct{} // signals a removal from pending
+	lines   *bufio.Reader
+	writing chan struct{}   // held during a write
+	pending sync.Map        // when serving, for each call's id a channel that its answer closes
+	open    context.Context // ends with Close
+	cancel  context.CancelFunc
 }
 
 func (c *streamConn) SessionID() string { return "" }
 
 func (c *streamConn) Close() error {
-	c.once.Do(func() {
-		close(c.closed)
-		if c.OnClose != nil {
-			c.OnClose()
-		}
-	})
+	c.cancel()
+	if c.OnClose != nil {
+		c.OnClose()
+	}
 	return nil
 }
 
-func (c *streamConn) Read(ctx context.Context) (jsonrpc.Message, error) {
-	select {
-	case msg, ok := <-c.incoming:
-		if !ok {
-			return nil, c.readErr
+// Read needs no context, since the SDK ends its one reader by Close.
+func (c *streamConn) Read(context.Context) (jsonrpc.Message, error) {
+	for {
+		line, long, err := readLine(c.lines, c.Limit)
+		if c.open.Err() != nil {
+			return nil, io.EOF
 		}
-		return msg, nil
-	case <-c.closed:
-		return nil, io.EOF
-	case <-ctx.Done():
-		return nil, ctx.Err()
+		msg := c.decode(bytes.TrimSpace(line), long)
+		// A subscription has no end to wait for.
+		if call, ok := msg.(*jsonrpc.Request); ok && c.Serving && call.IsCall() && call.Method != "subscriptions/listen" {
+			c.pending.Store(call.ID, make(chan struct{}))
+		}
+		if msg != nil {
+			return msg, nil // the pipe gives err again at the next read
+		}
+		if err != nil {
+			c.drain()
+			return nil, err
+		}
+	}
+}
+
+// drainTime bounds the wait for answers once a server's input has ended.
+const drainTime = 10 * time.Second
+
+// drain holds back the end of the input, at which the SDK drops the calls in
+// progress, so that requests piped in from a file get their answers.
+func (c *streamConn) drain() {
+	ctx, cancel := context.WithTimeout(c.open, drainTime)
+	defer cancel()
+	for _, answered := range c.pending.Range {
+		select {
+		case <-answered.(chan struct{}):
+		case <-ctx.Done():
+		}
 	}
 }
 
@@ -97,8 +116,13 @@ func (c *streamConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	defer c.noteAnswer(msg)
-	return c.writeLine(ctx, data)
+	err = c.writeLine(ctx, data)
+	if answer, ok := msg.(*jsonrpc.Response); ok {
+		if answered, ok := c.pending.LoadAndDelete(answer.ID); ok {
+			close(answered.(chan struct{}))
+		}
+	}
+	return err
 }
 
 // writeLine returns when ctx ends even if the peer has stopped reading. A line
@@ -116,28 +140,10 @@ func (c *streamConn) writeLine(ctx context.Context, data []byte) error {
 			}()
 		case err := <-done:
 			return err
-		case <-c.closed:
+		case <-c.open.Done():
 			return io.ErrClosedPipe
 		case <-ctx.Done():
 			return ctx.Err()
-		}
-	}
-}
-
-func (c *streamConn) readAll() error {
-	in := bufio.NewReaderSize(c.In, 64<<10)
-	for {
-		line, long, err := readLine(in, c.Limit)
-		if msg := c.decode(bytes.TrimSpace(line), long); msg != nil {
-			c.noteCall(msg)
-			select {
-			case c.incoming <- msg:
-			case <-c.closed:
-				return io.EOF
-			}
-		}
-		if err != nil {
-			return err
 		}
 	}
 }
@@ -163,7 +169,8 @@ func readLine(in *bufio.Reader, limit int) (line []byte, long bool, err error) {
 var messageID = regexp.MustCompile(`^\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(\d+|"[\w-]*")|` +
 	`"id"\s*:\s*(\d+|"[\w-]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}$`)
 
-// decode returns the message that a line stands for, or nil.
+// decode returns the message that a line stands for, or nil. For a client, a reply that
+// is too long stands for a failure of its call, which would otherwise wait for its deadline.
 func (c *streamConn) decode(line []byte, long bool) jsonrpc.Message {
 	if len(line) == 0 {
 		return nil

@@ -10,23 +10,22 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// A capture receives the result of one method. The connection's reader fills it.
-type capture struct {
-	method string
-	result atomic.Value // of json.RawMessage
-}
-
+// captureKey finds the *atomic.Value in which the connection's reader leaves a result.
 type captureKey struct{}
 
-// Result runs call, which is to call method through a [Tap], and decodes the
+// Result calls send, a method of a session that is behind a [Tap], and decodes the
 // result into v as the peer wrote it. The SDK decodes objects into maps, which
-// forget the order of their keys.
-func Result(ctx context.Context, method string, v any, call func(context.Context) error) error {
-	c := &capture{method: method}
-	if err := call(context.WithValue(ctx, captureKey{}, c)); err != nil {
+// forget the order of their keys. If send makes several calls, the last one counts.
+func Result[P, R any](ctx context.Context, send func(context.Context, P) (R, error), params P, v any) error {
+	var capture atomic.Value
+	result, err := send(context.WithValue(ctx, captureKey{}, &capture), params)
+	if err != nil {
 		return err
 	}
-	raw, _ := c.result.Load().(json.RawMessage)
+	raw, ok := capture.Load().(json.RawMessage)
+	if !ok { // the SDK had the result in its cache
+		raw, _ = json.Marshal(result)
+	}
 	return json.Unmarshal(raw, v)
 }
 
@@ -44,14 +43,14 @@ func (t Tap) Connect(ctx context.Context) (sdk.Connection, error) {
 
 type tapConn struct {
 	sdk.Connection
-	waiting sync.Map // jsonrpc.ID to *capture
+	waiting sync.Map // the capture for each call, by its id
 }
 
 func (c *tapConn) Write(ctx context.Context, msg jsonrpc.Message) error {
-	capture, _ := ctx.Value(captureKey{}).(*capture)
-	if req, ok := msg.(*jsonrpc.Request); ok && capture != nil && req.Method == capture.method {
+	capture := ctx.Value(captureKey{})
+	if req, ok := msg.(*jsonrpc.Request); ok && capture != nil && req.IsCall() {
 		c.waiting.Store(req.ID, capture)
-		context.AfterFunc(ctx, func() { c.waiting.Delete(req.ID) })
+		context.AfterFunc(ctx, func() { c.waiting.Delete(req.ID) }) // the answer may never come
 	}
 	return c.Connection.Write(ctx, msg)
 }
@@ -59,8 +58,8 @@ func (c *tapConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 func (c *tapConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	msg, err := c.Connection.Read(ctx)
 	if resp, ok := msg.(*jsonrpc.Response); ok {
-		if waiting, ok := c.waiting.LoadAndDelete(resp.ID); ok {
-			waiting.(*capture).result.Store(resp.Result)
+		if capture, ok := c.waiting.LoadAndDelete(resp.ID); ok {
+			capture.(*atomic.Value).Store(resp.Result)
 		}
 	}
 	return msg, err
