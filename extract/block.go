@@ -172,7 +172,7 @@ func jsonIn(text string) (prose, value string) {
 		at += i
 		v := parseJSON(text, at)
 		if v.err == nil && !v.open && isBlank(strings.TrimPrefix(text[v.end:lineEnd(text, v.end)], ".")) {
-			if json.Valid([]byte(text[at:v.end])) {
+			if json.Valid([]byte(text[at:v.end])) { // it keeps its layout
 				return strings.TrimSpace(text[:at]), text[at:v.end]
 			}
 			return strings.TrimSpace(text[:at]), string(v.raw)
@@ -193,6 +193,7 @@ type shellState struct {
 
 func (s *shellState) quoted() bool { return s.quote != 0 || len(s.heredocs) > 0 }
 
+// read takes the script's next line, without its line break.
 func (s *shellState) read(line string) {
 	if s.quote == 0 && len(s.heredocs) > 0 {
 		if strings.TrimSpace(line) == s.heredocs[0] {
@@ -213,7 +214,7 @@ func (s *shellState) read(line string) {
 		case c == '#' && (i == 0 || line[i-1] == ' ' || line[i-1] == '\t'):
 			return
 		case strings.HasPrefix(line[i:], "<<<"):
-			i += 2
+			i += 2 // a here-string, which opens nothing
 		case strings.HasPrefix(line[i:], "<<"):
 			if m := heredoc.FindStringSubmatch(head(line[i:], 80)); m != nil {
 				s.heredocs = append(s.heredocs, m[1])

@@ -250,11 +250,11 @@ func (s *scanner) callsInFence(p *part) bool {
 	}
 	first := inner.parts[0]
 	if len(inner.parts) == 1 && first.form != 0 && !first.isCalls() && first.start == 0 && p.lang == "json" { // a call of a Python tool
-		p.form, p.rank, p.body, p.notes = formJSON, plain, first.body, append(p.notes, first.notes...)
-		p.lang = "python"
+		p.form, p.rank, p.lang = formJSON, plain, "python"
+		p.body, p.notes = first.body, append(p.notes, first.notes...)
 		return true
 	}
-	if !first.isCalls() || first.start > 0 && body[0] != 'T' {
+	if !first.isCalls() || first.start > 0 && body[0] != 'T' { // only a "Thought:" may precede the call
 		return false
 	}
 	parts, _ := inner.before(part.isCalls, true)

@@ -45,7 +45,7 @@ func (s *scanner) readReActCall(start, at int) int {
 	label, t := s.match(reactInput, p.end, 64), s.tools.find(name)
 	switch {
 	case name == "" || len(name) > 128 || t == nil && (label == nil || strings.Contains(name, " ")):
-		return 0
+		return 0 // a sentence, not a tool's name
 	case label == nil && len(t.params()) > 0:
 		return 0
 	case label == nil:

@@ -40,6 +40,7 @@ func scan(in Input) *reply {
 		return r.refuse(fmt.Sprintf(noteTooLong, maxReply>>20))
 	}
 	s, start := newScanner(r), 0
+	// JSON and some markup read as Python too, and must be left to their readers.
 	if code := text[:s.codeEnd(opener{}).bodyEnd]; !starts(strings.TrimSpace(code), "[", "{", "◁", "to=self<|", "to=user<|") && looksLikePython(code) {
 		start = len(code) // any marker before this is inside a string
 	}
@@ -115,6 +116,7 @@ func (s *scanner) read(at int) int {
 	return 0
 }
 
+// firstOf returns the end that the first of readers to recognise something gives, or 0.
 func firstOf(at int, readers ...func(int) int) int {
 	for _, read := range readers {
 		if end := read(at); end > 0 {

@@ -126,6 +126,7 @@ type query struct {
 	result Result
 }
 
+// check refuses a query that cannot be served, before any request is paid for.
 func (q *query) check() error {
 	_, err := ParseMode(string(q.Mode))
 	switch {

@@ -88,13 +88,12 @@ type rewriter struct {
 func (r *rewriter) choose(ctx context.Context) error {
 	room := maxShownBytes
 	for _, hit := range r.Suspects {
-		if len(r.shown) == maxShown {
-			break
-		}
-		if slices.ContainsFunc(r.shown, func(c candidate) bool {
+		// A class and its method cannot both be replaced.
+		overlaps := func(c candidate) bool {
 			return c.Symbol.Path == hit.Path && c.Symbol.StartLine <= hit.EndLine && hit.StartLine <= c.Symbol.EndLine
-		}) {
-			continue // a class and its method cannot both be replaced
+		}
+		if len(r.shown) == maxShown || slices.ContainsFunc(r.shown, overlaps) {
+			continue
 		}
 		if _, ok := r.original[hit.Path]; !ok {
 			data, err := sandbox.ReadFile(ctx, r.Workspace, hit.Path, 2*parse.MaxSource)
@@ -155,6 +154,7 @@ func (r *rewriter) apply(ctx context.Context, reply string) (map[string]string, 
 	return files, nil
 }
 
+// definition matches the start of a definition in Python or Go. Its group is the name.
 var definition = regexp.MustCompile(`(?m)^[ \t]*(?:async def|def|class|type|func(?: ?\([^)]*\))?) +([\pL\d_]+)`)
 
 // meant returns the candidate for which code is meant: of those whose name it

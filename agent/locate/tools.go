@@ -47,6 +47,7 @@ func (ix *Index) Tools() []agent.Tool {
 	}
 }
 
+// listEdges words a tool's answer, a line for each edge.
 func listEdges(edges []Edge, describe func(Edge) string) string {
 	var b strings.Builder
 	for _, e := range edges[:min(len(edges), maxListed)] {
@@ -123,6 +124,7 @@ func (ix *Index) edges(name string, into bool) ([]Edge, error) {
 	return slices.Concat(append(sure[:], guessed[:]...)...), nil
 }
 
+// useKinds names an edge by whether it is a call.
 var useKinds = map[bool]string{true: "calls", false: "uses"}
 
 // find returns the nodes that name stands for: definitions, or else files.

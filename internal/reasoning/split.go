@@ -14,6 +14,7 @@ type Splitter struct {
 	blank []byte // white space that may precede the opening tag
 }
 
+// A state says how far a reply has come. It only moves forward.
 type state int
 
 const (
@@ -35,11 +36,9 @@ func (s *Splitter) Write(piece string) (thought, text string) {
 	}
 	if s.state == resuming {
 		s.held = strings.TrimLeft(s.held, "\r\n")
-		if s.held != "" {
-			s.state = writing
-		}
 	}
-	if s.state == writing {
+	if s.state >= resuming && s.held != "" {
+		s.state = writing
 		text, s.held = s.held, ""
 	}
 	return thought, text
@@ -55,6 +54,7 @@ func (s *Splitter) Flush() (thought, text string) {
 	return "", held
 }
 
+// open decides whether the reply starts with reasoning, once enough of it has come.
 func (s *Splitter) open() {
 	rest := strings.TrimLeftFunc(s.held, unicode.IsSpace)
 	// The white space is set aside, so that a stream of it is not read again for each piece.
@@ -69,6 +69,7 @@ func (s *Splitter) open() {
 	}
 }
 
+// think returns the reasoning that is held, but for an end that may start the closing tag.
 func (s *Splitter) think() string {
 	thought, rest, closed := strings.Cut(s.held, thinkClose)
 	if closed {

@@ -69,17 +69,14 @@ func (b Bag) Plus(other Bag, weight float32) Bag {
 
 // Count returns how often t is in b.
 func (b Bag) Count(t Term) float32 {
-	if i, ok := b.find(t); ok {
+	if i, ok := slices.BinarySearchFunc(b, t, func(c Count, t Term) int { return cmp.Compare(c.Term, t) }); ok {
 		return b[i].N
 	}
 	return 0
 }
 
-func (b Bag) find(t Term) (int, bool) {
-	return slices.BinarySearchFunc(b, t, func(c Count, t Term) int { return cmp.Compare(c.Term, t) })
-}
-
-// Sum returns a bag that holds all of bags. It may be one of them.
+// Sum returns a bag that holds all of bags. It may be one of them. Merging by
+// halves keeps the time near linear for a file of many symbols.
 func Sum(bags ...Bag) Bag {
 	switch len(bags) {
 	case 0:

@@ -68,10 +68,10 @@ func BM25(query Bag, docs []Bag) []float64 { return Match(query, docs).BM25(quer
 // Matches records where the terms of a query occur, so that several
 // weightings of those terms can be scored from one pass over the documents.
 type Matches struct {
-	terms Bag
-	found []int     // for each term, the number of documents that hold it
-	hits  []hit     // in order of document
-	norms []float64 // for each document, BM25's correction for its length
+	index map[Term]int32 // each term's place in the query
+	found []int          // for each term, the number of documents that hold it
+	hits  []hit          // in order of document
+	norms []float64      // for each document, BM25's correction for its length
 }
 
 // A hit is how often a document holds a term, by its place in the query.
@@ -82,12 +82,12 @@ type hit struct {
 
 // Match finds the terms of query in docs.
 func Match(query Bag, docs []Bag) *Matches {
-	m := &Matches{terms: query, found: make([]int, len(query)), norms: make([]float64, len(docs))}
 	var maybe [1 << 16]bool // spares nearly all of the map's lookups
 	index := make(map[Term]int32, len(query))
 	for i, c := range query {
 		maybe[uint16(c.Term)], index[c.Term] = true, int32(i)
 	}
+	m := &Matches{index: index, found: make([]int, len(query)), norms: make([]float64, len(docs))}
 	total := 0.0
 	for d, doc := range docs {
 		var length float32
@@ -113,10 +113,10 @@ func Match(query Bag, docs []Bag) *Matches {
 
 // BM25 scores each document for query, whose terms must be among those matched.
 func (m *Matches) BM25(query Bag) []float64 {
-	weights := make([]float64, len(m.terms))
-	for i, c := range m.terms {
-		n := float64(query.Count(c.Term))
-		weights[i] = m.rarity(i) * n * (querySaturation + 1) / (n + querySaturation)
+	weights := make([]float64, len(m.found))
+	for term, i := range m.index {
+		n := float64(query.Count(term))
+		weights[i] = m.Rarity(term) * n * (querySaturation + 1) / (n + querySaturation)
 	}
 	scores := make([]float64, len(m.norms))
 	for _, h := range m.hits {
@@ -129,13 +129,10 @@ func (m *Matches) BM25(query Bag) []float64 {
 // Rarity returns the inverse document frequency of a matched term, and zero for
 // any other.
 func (m *Matches) Rarity(t Term) float64 {
-	if i, ok := m.terms.find(t); ok {
-		return m.rarity(i)
+	i, ok := m.index[t]
+	if !ok {
+		return 0
 	}
-	return 0
-}
-
-func (m *Matches) rarity(i int) float64 {
 	found := float64(m.found[i])
 	return math.Log(1 + (float64(len(m.norms))-found+0.5)/(found+0.5))
 }
@@ -144,9 +141,9 @@ func (m *Matches) rarity(i int) float64 {
 // hold it, and returns each document's sum. It suits terms that are evidence
 // only when they are nearly unique, such as quoted phrases.
 func (m *Matches) Shares(query Bag) []float64 {
-	shares := make([]float64, len(m.terms))
-	for i, c := range m.terms {
-		if query.Count(c.Term) > 0 {
+	shares := make([]float64, len(m.found))
+	for _, c := range query {
+		if i, ok := m.index[c.Term]; ok {
 			shares[i] = 1 / float64(max(m.found[i], 1))
 		}
 	}

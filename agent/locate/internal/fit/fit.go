@@ -9,8 +9,8 @@ import (
 // An example is one task: the signals of its candidates, and the right answers.
 type example struct {
 	rows [][]float32
-	// stands says for how many nodes each row stands.
-	stands []float64
+	// counts says how many nodes each row represents, since most are only sampled.
+	counts []float64
 	// Each answer is a set of rows, of which any will do: those of one changed
 	// function, or those of the changed files.
 	answers []answer
@@ -21,10 +21,10 @@ type answer struct {
 	weight float64
 }
 
-// stiffness is how hard each weight is held to what it is believed to deserve.
+// regularization is how hard each weight is held to what it is believed to deserve.
 // Two repositories are a narrow sample, and weights fitted to one carried over
 // to the other best when they were held this hard.
-const stiffness = 5.0
+const regularization = 5.0
 
 // fit returns the weights under which the right answers are likeliest.
 func fit(formula rank.Formula, examples []example) []float64 {
@@ -33,8 +33,8 @@ func fit(formula rank.Formula, examples []example) []float64 {
 	return descend(beliefs, func(weights []float64) (sum float64, gradient []float64) {
 		gradient = make([]float64, len(weights))
 		for _, i := range used {
-			sum += stiffness * (weights[i] - beliefs[i]) * (weights[i] - beliefs[i]) / 2
-			gradient[i] = stiffness * (weights[i] - beliefs[i])
+			sum += regularization * (weights[i] - beliefs[i]) * (weights[i] - beliefs[i]) / 2
+			gradient[i] = regularization * (weights[i] - beliefs[i])
 		}
 		for _, e := range examples {
 			sum += e.loss(gradient, weights, used)
@@ -81,7 +81,7 @@ func (e example) loss(gradient, weights []float64, used []int) (sum float64) {
 		for _, i := range used {
 			score += weights[i] * float64(e.rows[r][i])
 		}
-		odds[r] = e.stands[r] * math.Exp(score)
+		odds[r] = e.counts[r] * math.Exp(score)
 		total += odds[r]
 	}
 	for _, a := range e.answers {

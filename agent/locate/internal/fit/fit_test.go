@@ -19,7 +19,7 @@ func TestFitRecoversKnownOdds(t *testing.T) {
 	var examples []example
 	for i := range 2000 {
 		examples = append(examples, example{
-			rows: [][]float32{with, without}, stands: []float64{1, 1},
+			rows: [][]float32{with, without}, counts: []float64{1, 1},
 			answers: []answer{{rows: []int{i % 10 / 9}, weight: 1}},
 		})
 	}

@@ -114,7 +114,7 @@ func newExample(g *graph.Graph, issue string, gold *records.Record) (e example) 
 	best, files, functions := search.Top(evidence, 800), gold.Strings("gold_files"), gold.Strings("gold_entities")
 	inFiles, inFunction := answer{weight: 1}, map[string][]int{}
 	for n, node := range g.Nodes {
-		path, stands := g.FileOf(n).Path, 1.0
+		path, count := g.FileOf(n).Path, 1.0
 		switch {
 		case evidence[n] == 0:
 			continue
@@ -124,7 +124,7 @@ func newExample(g *graph.Graph, issue string, gold *records.Record) (e example) 
 			inFunction[name] = append(inFunction[name], len(e.rows))
 		case slices.Contains(best, n):
 		case n%20 == 0:
-			stands = 20
+			count = 20
 		default:
 			continue
 		}
@@ -132,7 +132,7 @@ func newExample(g *graph.Graph, issue string, gold *records.Record) (e example) 
 		for i := range row {
 			row[i] = signals[i][n]
 		}
-		e.rows, e.stands = append(e.rows, row), append(e.stands, stands)
+		e.rows, e.counts = append(e.rows, row), append(e.counts, count)
 	}
 	e.answers = []answer{inFiles}
 	for _, name := range functions {

@@ -65,6 +65,7 @@ func Wanted(name string) bool {
 	return parse.LanguageOf(name) != parse.Ignored && !slices.ContainsFunc(strings.Split(name, "/"), skipped)
 }
 
+// skipped reports whether a file or directory of this name is left out, with all below it.
 func skipped(base string) bool {
 	return strings.HasPrefix(base, ".") && base != ".github" || base == "node_modules" || base == "__pycache__" || base == "site-packages"
 }

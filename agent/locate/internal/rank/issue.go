@@ -53,6 +53,8 @@ func readIssue(text string) *issue {
 	fenced := false
 	for line := range strings.Lines(is.text) {
 		switch {
+		// This is looser than a reader of Markdown, which takes no fence that text precedes.
+		// Only the kind of each line matters here, and the weights were fitted to this rule.
 		case strings.Count(line, "```") == 1:
 			fenced = !fenced
 		case is.title == "":
@@ -83,6 +85,7 @@ func isSentence(line string) bool {
 	return words >= 3 && 2*words >= len(fields)
 }
 
+// findMentions adds the names in a line, which lies at the given place.
 func (is *issue) findMentions(line string, where place) {
 	for _, span := range dottedName.FindAllStringIndex(line, -1) {
 		name, before, after := line[span[0]:span[1]], line[:span[0]], line[span[1]:]
@@ -113,6 +116,7 @@ var frameLine = regexp.MustCompile(`File "(?P<path>[^"]+)", line (?P<line>\d+)(?
 	`|(?P<path>\S+\.py)(?::(?P<line>\d+)[,:])? in (?P<name>[\w.]+)` +
 	`|^\s+(?P<path>\S+\.go):(?P<line>\d+)(?: \+0x|\s*$)`)
 
+// isFrame reports whether line is a frame. The extensions spare most lines the pattern.
 func isFrame(line string) bool {
 	return (strings.Contains(line, ".py") || strings.Contains(line, ".go")) && frameLine.MatchString(line)
 }

@@ -24,8 +24,8 @@ func (k *Ranking) names() {
 		place           place
 		code            bool
 	}
-	seen := map[use]bool{}
-	said := map[string]float64{}
+	seen := map[use]bool{}       // a repeat would raise nothing
+	said := map[string]float64{} // how surely the issue means each name that the code defines
 	for _, m := range k.issue.mentions {
 		u := use{place: m.place, code: m.code}
 		for _, name := range m.parts {
@@ -62,9 +62,6 @@ func (k *Ranking) mentioned(n int) float64 {
 // reports whether there are any.
 func (k *Ranking) name(qualifier, name string, m mention) bool {
 	nodes := k.g.Named(name)
-	if len(nodes) == 0 {
-		return false
-	}
 	if product := slices.DeleteFunc(slices.Clone(nodes), k.notProduct); len(product) > 0 {
 		nodes = product
 	}
@@ -86,7 +83,7 @@ func (k *Ranking) name(qualifier, name string, m mention) bool {
 			k.raise(qualified, n, 1)
 		}
 	}
-	return true
+	return len(nodes) > 0
 }
 
 // module scores the files that a dotted name such as db.models.query leads to.

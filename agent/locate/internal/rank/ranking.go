@@ -46,7 +46,8 @@ type Ranking struct {
 // Rank scores the graph for an issue. Suggested lists the nodes that a model
 // named, the likeliest first.
 func (r *Ranker) Rank(f Formula, issue string, suggested []int) *Ranking {
-	k := &Ranking{Signals: slices.Clone(r.prior), Ranker: r, formula: f, issue: readIssue(issue), suggested: map[int]float64{}, titled: map[int]bool{}}
+	k := &Ranking{Ranker: r, formula: f, issue: readIssue(issue), suggested: map[int]float64{}, titled: map[int]bool{}}
+	k.Signals = slices.Clone(r.prior) // all rankings share the priors' columns, and none writes to them
 	k.terms = k.issue.terms()
 	for i, n := range suggested {
 		k.suggested[n] = max(k.suggested[n], 1/math.Sqrt(1+float64(i)/2))
@@ -103,6 +104,7 @@ func (k *Ranking) AddMeaning(nodes []int, similarity []float64) {
 	k.score()
 }
 
+// weight returns what s counts for. Words has no fitted weights, since it measures one signal.
 func (k *Ranking) weight(s signal) float64 {
 	if k.formula == Words {
 		return 1
@@ -155,10 +157,8 @@ func (k *Ranking) score() {
 		}
 	}
 	for n := range k.Nodes {
-		if evidence[n] {
-			k.Nodes[n] /= total
-			k.Files[k.g.Nodes[n].File] += k.Nodes[n]
-		}
+		k.Nodes[n] /= cmp.Or(total, 1) // without any evidence, all are zero
+		k.Files[k.g.Nodes[n].File] += k.Nodes[n]
 	}
 }
 

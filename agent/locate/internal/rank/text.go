@@ -68,6 +68,7 @@ func (k *Ranking) symbolWords() {
 	set(nameTitle, m.BM25(k.terms.title))
 	set(nameProse, m.BM25(k.terms.prose))
 
+	// A class gets the best score of its members, and hands it to them all.
 	for _, n := range k.own {
 		k.raise(classBest, k.classOf(n), float64(k.Signals[bodyProse][n]))
 	}
@@ -101,6 +102,7 @@ func (k *Ranking) fileWords() {
 	k.setFiles(pathTitle, m.BM25(k.terms.title))
 }
 
+// setFiles gives the nodes of each file its score, relative to the best file of the product.
 func (k *Ranking) setFiles(s signal, scores []float64) {
 	for file, score := range relative(scores, func(i int) bool { return k.g.Files[i].Role == graph.Product }) {
 		k.raiseFile(s, file, score)
