@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -24,6 +25,7 @@ import (
 // beside those in flight waits for them, so that together they keep the limits.
 type Budget struct {
 	// Limits' steps, context and observations concern a single run, and are not used.
+	// A negative limit forbids every request.
 	Limits Limits
 	// ExcludeWaits stops the clock during waits on rate limits, and lets
 	// [Budget.Extend] move the deadline, which the context then cannot report.
@@ -37,9 +39,13 @@ type Budget struct {
 	reserved provider.Usage // the most that the requests in flight may use
 	timer    *time.Timer    // nil unless the deadline can move
 	deadline time.Time
+	ended    chan struct{} // closed when the timer has fired, or the work is done
 }
 
 type budgetKey struct{}
+
+// inRequestKey marks the context of a hook that a request in flight waits for.
+type inRequestKey struct{}
 
 // Start starts the clock, and returns a context that carries b and ends when the
 // time is up. Call it once, and call cancel when the work is done.
@@ -52,20 +58,30 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 	}
 	ctx = context.WithValue(ctx, budgetKey{}, b)
 	limit := b.Limits.Time
-	// Beside an outer clock that is as tight, a second one would run on while that one stands.
-	tighterClock := func(outer *Budget) bool { return outer.timer != nil && outer.Limits.Time <= limit }
-	if limit <= 0 || slices.ContainsFunc(b.chain, tighterClock) {
+	if limit <= 0 {
 		return ctx, func() {}
 	}
-	if !b.ExcludeWaits {
+	outer := slices.IndexFunc(b.chain, func(o *Budget) bool { return o.timer != nil && o.Limits.Time <= limit })
+	if outer < 0 && !b.ExcludeWaits {
 		return context.WithTimeout(ctx, limit)
 	}
-	ctx, end := context.WithCancelCause(ctx)
+	ctx, cancelCause := context.WithCancelCause(ctx)
+	b.ended = make(chan struct{})
+	closeEnded := sync.OnceFunc(func() { close(b.ended) })
 	b.deadline = time.Now().Add(limit)
-	b.timer = time.AfterFunc(limit, func() { end(context.DeadlineExceeded) })
+	b.timer = time.AfterFunc(limit, func() {
+		// This clock must not run out while an outer one that is as tight stands. It is
+		// still needed, since context.WithoutCancel may have cut ctx loose from that one.
+		if outer >= 0 {
+			<-b.chain[outer].ended
+		}
+		cancelCause(context.DeadlineExceeded)
+		closeEnded()
+	})
 	return ctx, func() {
 		b.timer.Stop()
-		end(nil)
+		cancelCause(nil)
+		closeEnded()
 	}
 }
 
@@ -104,7 +120,8 @@ func (b *Budget) status() (Limits, provider.Reply) {
 		l.ReplyTokens = cmp.Or(l.ReplyTokens, outer.Limits.ReplyTokens)
 		elsewhere := *cmp.Or(all.Dollars, new(0.0)) - *cmp.Or(own.Dollars, new(0.0))
 		if dollars := tighter(l.Dollars, outer.Limits.Dollars, elsewhere); dollars != l.Dollars {
-			l.Dollars, l.WaiveUnpriced = dollars, outer.Limits.WaiveUnpriced
+			l.Dollars = math.Round(dollars*1e12) / 1e12 // the model is not to read a subtraction's rounding error
+			l.WaiveUnpriced = outer.Limits.WaiveUnpriced
 		}
 	}
 	return l, b.spent
@@ -165,6 +182,9 @@ func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage
 	for {
 		fits := true
 		for _, each := range b.chain {
+			if err := each.Limits.validate(); err != nil {
+				return provider.Usage{}, &stopError{StopInvalid, err}
+			}
 			affordable, err := each.Limits.afford(each.spent.Usage, input, output)
 			if err != nil {
 				return provider.Usage{}, err
@@ -173,7 +193,7 @@ func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage
 			beside, err := each.Limits.afford(each.committed(), input, output)
 			fits = fits && err == nil && beside == output
 		}
-		if fits {
+		if fits || ctx.Value(inRequestKey{}) != nil { // a hook would wait for the request that waits for it
 			break
 		}
 		if ctx.Err() != nil {

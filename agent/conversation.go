@@ -24,24 +24,25 @@ type conversation struct {
 	tools        map[string]Tool
 	specs        []provider.ToolSpec // of the tools and final_answer
 	funcs        []sandbox.Func      // the same for the executor, without Call
-	answerSchema *schema.Validator
+	answerSchema *schema.Schema
 	sandbox      sandbox.Info
 	window       window
-	warned       []Stop // the limits that the model has been warned of
-	heldAnswer   Value  // the latest answer that was held back
-	heldStep     int    // the number of its step
+	worked       time.Duration // the sum of the steps' own times
+	warned       []Stop        // the limits that the model has been warned of
+	heldAnswer   Value         // the latest answer that was held back
+	heldStep     int           // the number of its step
 }
 
 // prepare checks the runner and the task, and reserves the executor.
 func (c *conversation) prepare() (release func(), err error) {
-	switch l := c.Limits; {
+	switch {
 	case c.Provider == nil:
 		return nil, errors.New("Runner.Provider is nil")
 	case strings.TrimSpace(c.task.Prompt) == "" && len(c.task.History) == 0:
 		return nil, errors.New("the task has no prompt")
-	case min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes) < 0,
-		l.Time < 0, !(l.Dollars >= 0): // NaN too
-		return nil, fmt.Errorf("a limit is negative: %+v", l)
+	}
+	if err := c.Limits.validate(); err != nil {
+		return nil, err
 	}
 	c.Limits = c.Limits.Or(Limits{Steps: 20, ReplyTokens: safeReplyTokens, ObservationBytes: 12000})
 	c.window.tokens = c.Limits.ContextTokens

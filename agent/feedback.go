@@ -12,14 +12,11 @@ import (
 
 // describe words the result of running code, whose unit is a step or a block.
 func describe(unit string, r sandbox.Result) string {
-	var variables string
-	switch r.Variables {
-	case sandbox.RolledBack:
-		variables = "Variables are back as they were before this " + unit + ". Files keep their changes; threads and child processes have ended."
-	case sandbox.Lost:
-		variables = "Python was restarted: all variables, functions and imports are gone."
+	variables := map[sandbox.Variables]string{
+		sandbox.RolledBack: "Variables are back as they were before this " + unit + ". Files keep their changes; threads and child processes have ended.",
+		sandbox.Lost:       "Python was restarted: all variables, functions and imports are gone.",
 	}
-	return joinLines(r.Output, r.Value, r.Error, variables)
+	return joinLines(r.Output, r.Value, r.Error, variables[r.Variables])
 }
 
 var definition = regexp.MustCompile(`(?m)^def (\w+)`)
@@ -100,6 +97,9 @@ const lowShare = 0.2
 // is told in notes, and not in the system prompt, so that no request changes an
 // earlier one.
 func (c *conversation) watchBudget(step *Step) {
+	// Unlike the clock, the steps' own times are much the same when the run is
+	// replayed, whose requests must be those recorded.
+	c.worked += step.Reply.Latency + step.Duration
 	taken := len(c.result.Steps) + 1
 	steps := c.Limits.Steps - taken
 	if steps == 1 {
@@ -112,19 +112,13 @@ func (c *conversation) watchBudget(step *Step) {
 			c.warned, low = append(c.warned, limit), append(low, text)
 		}
 	}
-	// Unlike the clock, the steps' own times are much the same when the run is
-	// replayed, whose requests must be those recorded.
-	worked := step.Reply.Latency + step.Duration
-	for _, earlier := range c.result.Steps {
-		worked += earlier.Reply.Latency + earlier.Duration
-	}
 	l, spent := c.budget.status()
 	used, last := spent.Usage, step.Reply.Usage
 	check(StopSteps, float64(c.Limits.Steps), float64(taken), 0, count(steps, "step"))
 	check(StopInputTokens, float64(l.InputTokens), float64(used.Input), float64(last.Input),
 		fmt.Sprintf("%s, of which a step takes over %d", count(l.InputTokens-used.Input, "input token"), last.Input))
 	check(StopOutputTokens, float64(l.OutputTokens), float64(used.Output), 0, count(l.OutputTokens-used.Output, "output token"))
-	check(StopTime, float64(l.Time), float64(worked), 0, "under a fifth of the time")
+	check(StopTime, float64(l.Time), float64(c.worked), 0, "under a fifth of the time")
 	if used.Dollars != nil {
 		check(StopCost, l.Dollars, *used.Dollars, 0, fmt.Sprintf("$%.2f", max(l.Dollars-*used.Dollars, 0)))
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/agentsmith/agentsmith/provider"
@@ -51,6 +52,15 @@ func (l Limits) Or(defaults Limits) Limits {
 	l.ReplyTokens = cmp.Or(l.ReplyTokens, defaults.ReplyTokens)
 	l.ObservationBytes = cmp.Or(l.ObservationBytes, defaults.ObservationBytes)
 	return l
+}
+
+// validate refuses negative limits, which would otherwise count as none.
+func (l Limits) validate() error {
+	counts := min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes)
+	if counts < 0 || l.Time < 0 || !(l.Dollars >= 0) { // NaN too
+		return fmt.Errorf("a limit is negative: %+v", l)
+	}
+	return nil
 }
 
 // safeReplyTokens is a bound on a reply that every server accepts. Some count the

@@ -61,7 +61,7 @@ func (c *conversation) budgetSentence() string {
 		parts = append(parts, count(int(math.Ceil(l.Time.Seconds())), "second"))
 	}
 	if l.Dollars > 0 && !l.WaiveUnpriced {
-		parts = append(parts, fmt.Sprintf("$%.12g", l.Dollars)) // what is left of an outer limit has rounding errors
+		parts = append(parts, fmt.Sprintf("$%g", l.Dollars))
 	}
 	return "Your budget for the task: " + strings.Join(parts, ", ") + "."
 }

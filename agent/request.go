@@ -61,6 +61,7 @@ func (c *conversation) newRequest(ctx context.Context) provider.Request {
 	} else if !slices.ContainsFunc(c.result.History(), stopMayCut) {
 		req.Stop = []string{"\n" + observationLabel}
 	}
+	ctx = context.WithValue(ctx, inRequestKey{}, true)
 	if c.Hooks.OnDelta != nil {
 		req.OnDelta = func(d provider.Delta) { c.Hooks.OnDelta(ctx, d) }
 	}

@@ -199,3 +199,60 @@ func TestNestedRunsShareTheClock(t *testing.T) {
 		})
 	}
 }
+
+func TestARunCutLooseFromTheOuterClockKeepsItsOwn(t *testing.T) {
+	hanging := provider.Func(func(ctx context.Context, _ provider.Request) (provider.Reply, error) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Hour):
+		}
+		return provider.Reply{}, errors.New("no reply")
+	})
+	// The outer work ends before the inner run's time is up, or runs out of time itself.
+	for _, outerWork := range []time.Duration{0, time.Second, time.Hour} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := (&agent.Budget{Limits: agent.Limits{Time: time.Minute}, ExcludeWaits: true}).Start(t.Context())
+			defer time.AfterFunc(outerWork, cancel).Stop()
+			inner := agent.Runner{Provider: hanging, Limits: agent.Limits{Time: 2 * time.Minute}}
+			if result, err := inner.Run(context.WithoutCancel(ctx), task); result.Stop != agent.StopTime || result.Duration != 2*time.Minute {
+				t.Errorf("beside work of %v: %s after %v: %v", outerWork, result.Stop, result.Duration, err)
+			}
+		})
+	}
+}
+
+func TestAHookMayAskAModelDuringARequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// Under a limit on dollars the first request goes alone.
+		r := agent.Runner{Limits: agent.Limits{Dollars: 1, Time: time.Hour}}
+		r.Provider = provider.Func(func(ctx context.Context, req provider.Request) (provider.Reply, error) {
+			req.OnDelta(provider.Delta{Text: "Hm."})
+			return paid(call("final_answer", `{"answer": 1}`)).Complete(ctx, req)
+		})
+		r.Hooks.OnDelta = func(ctx context.Context, _ provider.Delta) {
+			if _, err := agent.Complete(ctx, paid("It is harmless."), provider.Request{}); err != nil {
+				t.Error(err)
+			}
+		}
+		if result := run(t, r, task, agent.StopAnswer); result.Requests != 2 || result.Duration != 0 {
+			t.Errorf("%d requests in %v", result.Requests, result.Duration)
+		}
+	})
+}
+
+func TestANegativeBudgetIsNotUnlimited(t *testing.T) {
+	for _, limits := range []agent.Limits{{Dollars: -0.01}, {InputTokens: -1}, {OutputTokens: -1}, {Time: -1}} {
+		b := &agent.Budget{Limits: limits}
+		ctx := start(t, t.Context(), b)
+		_, err := agent.Complete(ctx, paid(""), provider.Request{})
+		result, _ := agent.Runner{Provider: paid("")}.Run(ctx, task)
+		if err == nil || result.Stop != agent.StopInvalid || b.Usage().Input != 0 {
+			t.Errorf("%+v: %v, and a run stops as %s; used %+v", limits, err, result.Stop, b.Usage())
+		}
+	}
+}
+
+func TestAnOwnLimitIsToldUnrounded(t *testing.T) {
+	r := agent.Runner{Provider: paid(call("final_answer", `{"answer": 1}`)), Limits: agent.Limits{Dollars: 1.0 / 3}}
+	contains(t, run(t, r, task, agent.StopAnswer).System, "$0.3333333333333333.")
+}

@@ -74,7 +74,7 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 // A funcTool is the [Tool] that [NewTool] makes.
 type funcTool[In, Out any] struct {
 	spec   provider.ToolSpec
-	params *schema.Params
+	params *schema.Schema
 	fn     func(context.Context, In) (Out, error)
 }
 

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -88,10 +89,7 @@ func (n Node) python(root Node, depth int) string {
 			parts = append(parts, n.named(name, root, depth-1))
 		}
 	}
-	if parts == nil {
-		return "Any"
-	}
-	return strings.Join(parts, " | ")
+	return cmp.Or(strings.Join(parts, " | "), "Any")
 }
 
 // scalars holds the Python names of JSON Schema's simple types.

@@ -10,17 +10,19 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
-// A Validator checks values against one schema.
-type Validator struct{ schema *jsonschema.Schema }
+// A Schema is a JSON Schema that is ready to check values.
+type Schema struct {
+	JSON json.RawMessage
+	Node
+	compiled *jsonschema.Schema
+}
 
-// Compile returns a validator. It follows no reference out of the schema.
-func Compile(raw json.RawMessage) (*Validator, error) {
+// Compile checks a schema. It follows no reference out of the schema.
+func Compile(raw json.RawMessage) (*Schema, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(raw))
 	if err != nil {
 		return nil, err
@@ -31,22 +33,19 @@ func Compile(raw json.RawMessage) (*Validator, error) {
 	if err := c.AddResource(address, doc); err != nil {
 		return nil, err
 	}
-	s, err := c.Compile(address)
-	if err != nil {
-		return nil, err
-	}
-	return &Validator{s}, nil
+	compiled, err := c.Compile(address)
+	return &Schema{raw, Parse(raw), compiled}, err
 }
 
 // Validate returns an error that lists the first few faults of value.
-func (v *Validator) Validate(value json.RawMessage) error {
+func (s *Schema) Validate(value json.RawMessage) error {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
 	if err != nil {
 		return err
 	}
-	err = v.schema.Validate(doc)
+	err = s.compiled.Validate(doc)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
-		list := faults(invalid, message.NewPrinter(language.English))
+		list := faults(invalid)
 		slices.Sort(list)
 		return errors.New(strings.Join(list[:min(len(list), 5)], "; "))
 	}
@@ -54,29 +53,22 @@ func (v *Validator) Validate(value json.RawMessage) error {
 }
 
 // faults words the innermost causes of e, each with its place in the value.
-func faults(e *jsonschema.ValidationError, p *message.Printer) (list []string) {
+func faults(e *jsonschema.ValidationError) (list []string) {
 	for _, cause := range e.Causes {
-		list = append(list, faults(cause, p)...)
+		list = append(list, faults(cause)...)
 	}
 	if list != nil {
 		return list
 	}
-	text := e.ErrorKind.LocalizedString(p)
+	text := e.BasicOutput().Error.String()
 	if len(e.InstanceLocation) > 0 {
 		text = strings.Join(e.InstanceLocation, ".") + ": " + text
 	}
 	return []string{clip.Line(text, 200)}
 }
 
-// Params describes the parameters of a function that takes one struct.
-type Params struct {
-	JSON json.RawMessage
-	Node
-	validator *Validator
-}
-
-// ForParams returns the parameters that the fields of the struct t stand for.
-func ForParams(t reflect.Type) (*Params, error) {
+// ForParams returns the schema of the parameters that the fields of the struct t stand for.
+func ForParams(t reflect.Type) (*Schema, error) {
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("the input type is %v; wrap it in a struct whose fields name the parameters", t)
 	}
@@ -84,13 +76,12 @@ func ForParams(t reflect.Type) (*Params, error) {
 	if err != nil {
 		return nil, err
 	}
-	validator, err := Compile(raw)
-	return &Params{raw, Parse(raw), validator}, err
+	return Compile(raw)
 }
 
-// Decode validates args and stores them in into. An optional argument that is
+// Decode validates a call's args and stores them in into. An optional argument that is
 // absent or null takes its default.
-func (p *Params) Decode(args json.RawMessage, into any) error {
+func (s *Schema) Decode(args json.RawMessage, into any) error {
 	var fields map[string]json.RawMessage
 	if len(args) > 0 && json.Unmarshal(args, &fields) != nil {
 		return fmt.Errorf("want a JSON object, got %s", clip.Line(string(args), 200))
@@ -98,8 +89,8 @@ func (p *Params) Decode(args json.RawMessage, into any) error {
 	if fields == nil {
 		fields = map[string]json.RawMessage{}
 	}
-	for name, param := range p.Properties.Nodes {
-		if string(fields[name]) == "null" && !slices.Contains(p.Required, name) {
+	for name, param := range s.Properties.Nodes {
+		if string(fields[name]) == "null" && !slices.Contains(s.Required, name) {
 			delete(fields, name)
 		}
 		if whole, ok := bytes.CutSuffix(fields[name], []byte(".0")); ok && string(param.Type) == `"integer"` {
@@ -113,7 +104,7 @@ func (p *Params) Decode(args json.RawMessage, into any) error {
 	if err != nil {
 		return err
 	}
-	if err := p.validator.Validate(args); err != nil {
+	if err := s.Validate(args); err != nil {
 		return err
 	}
 	return json.Unmarshal(args, into)
