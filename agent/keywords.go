@@ -16,11 +16,9 @@ import (
 // renameArguments gives an argument the name of the one parameter that means the
 // same, as filepath does for path, and says so. A name that is merely close is
 // left for the tool to refuse, since amount is not amount_cents.
-func renameArguments(spec provider.ToolSpec, raw json.RawMessage) (renamed json.RawMessage, notes []string) {
+func renameArguments(spec provider.ToolSpec, raw json.RawMessage) (_ json.RawMessage, notes []string) {
 	var args map[string]json.RawMessage
-	if json.Unmarshal(raw, &args) != nil {
-		return raw, nil
-	}
+	_ = json.Unmarshal(raw, &args) // what is no object has no names, and is for the tool to refuse
 	params := paramOrder(spec)
 	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(args)), func(name string) bool { return slices.Contains(params, name) })
 	if len(unknown) == 0 || !isClosed(spec.Schema) {
@@ -30,14 +28,11 @@ func renameArguments(spec provider.ToolSpec, raw json.RawMessage) (renamed json.
 		if name := synonym(written, params); name != "" && args[name] == nil {
 			args[name] = args[written]
 			delete(args, written)
+			raw, _ = json.Marshal(args) // all of it is JSON already
 			notes = append(notes, fmt.Sprintf("%s has no parameter %s; it was taken as %s.", spec.Name, clip.Line(written, 80), name))
 		}
 	}
-	if notes == nil {
-		return raw, nil
-	}
-	renamed, _ = json.Marshal(args) // all of it is JSON already
-	return renamed, notes
+	return raw, notes
 }
 
 // isClosed reports whether schema gives no meaning to names beyond its properties.
@@ -48,19 +43,16 @@ func isClosed(schema json.RawMessage) bool {
 
 // synonym returns the only one of params that means what written does, or "".
 func synonym(written string, params []string) string {
-	words := []string{written}
-	if written == "path" {
-		words = append(words, "directory")
-	}
-	for _, word := range words {
-		wanted, itsFiller := sense(word)
-		same := slices.DeleteFunc(slices.Clone(params), func(param string) bool {
-			core, filler := sense(param)
-			return core != wanted || filler != "" && itsFiller != "" && filler != itsFiller // a name is no number
-		})
-		if len(same) == 1 {
-			return same[0]
-		}
+	wanted, itsFiller := sense(written)
+	same := slices.DeleteFunc(slices.Clone(params), func(param string) bool {
+		core, filler := sense(param)
+		return core != wanted || filler != "" && itsFiller != "" && filler != itsFiller // a name is no number
+	})
+	switch {
+	case len(same) == 1:
+		return same[0]
+	case written == "path": // it names a file first, and else a folder
+		return synonym("directory", params)
 	}
 	return ""
 }
@@ -83,10 +75,8 @@ var (
 func sense(name string) (core, dropped string) {
 	words := nameWord.FindAllString(name, 16)
 	for i, word := range words {
-		words[i] = strings.ToLower(word)
-		if same, ok := sameWords[words[i]]; ok {
-			words[i] = same
-		}
+		word = strings.ToLower(word)
+		words[i] = cmp.Or(sameWords[word], word)
 	}
 	words = slices.Compact(slices.Sorted(slices.Values(words)))
 	for _, filler := range fillers {

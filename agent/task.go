@@ -65,11 +65,9 @@ const finalAnswer = "final_answer"
 
 // answerSpec describes final_answer for an answer that follows want, if set.
 func answerSpec(want json.RawMessage, native bool) provider.ToolSpec {
-	var answer map[string]json.RawMessage
-	if json.Unmarshal(want, &answer) != nil || answer == nil {
-		answer = map[string]json.RawMessage{}
-	}
-	if len(answer) == 0 && native { // some providers refuse a parameter without a type
+	answer := map[string]json.RawMessage{}
+	_ = json.Unmarshal(want, &answer) // it has compiled, so if it is no object it is absent or a boolean
+	if len(answer) == 0 && native {   // some providers refuse a parameter without a type
 		answer["type"] = json.RawMessage(`"string"`)
 	}
 	root := map[string]any{"type": "object", "properties": map[string]any{"answer": answer}, "required": []string{"answer"}}

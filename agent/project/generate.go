@@ -57,6 +57,16 @@ type Result struct {
 	Trajectory agent.Result
 }
 
+// compare is positive if r is a better project than s.
+func (r Result) compare(s Result) int {
+	order := []Failure{NoTests, ImportError, Crash, Timeout, Logic, ""}
+	rank := func(r Result) []float64 {
+		passed, all := r.Report.Passed, r.Report.Passed+r.Report.Failed+len(r.Dropped)
+		return []float64{float64(passed) / float64(max(all, 1)), float64(slices.Index(order, r.Report.Failure)), float64(passed)}
+	}
+	return slices.Compare(rank(r), rank(s))
+}
+
 // Generate writes the project that spec describes. Unless its tests come to
 // pass there is an error, which matches [agent.ErrNoAnswer] if nothing broke.
 // The Result holds the best version so far on every path.
@@ -151,8 +161,9 @@ func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, err
 	g.history.add(report)
 	// A test may be wrong, so the model that has been told of its loss has the last word.
 	accepted := err == nil && report.Failure == "" && (dropped == nil || slices.Equal(dropped, g.warned))
-	if g.best.Files == nil || accepted || err == nil && report.withFailed(dropped).compare(g.best.Report.withFailed(g.best.Dropped)) >= 0 {
-		g.best.Files, g.best.Report, g.best.Dropped, g.best.Rewritten = files, report, dropped, rewritten
+	version := Result{Files: files, Report: report, Dropped: dropped, Rewritten: rewritten, Passages: g.best.Passages}
+	if g.best.Files == nil || accepted || err == nil && version.compare(g.best) >= 0 {
+		g.best = version
 	}
 	g.current, g.warned = files, dropped
 	if err != nil {

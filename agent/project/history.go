@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,9 +22,7 @@ func (h history) add(r Report) {
 	for name, source := range r.sources {
 		file, _, _ := strings.Cut(name, "::")
 		past, ran := h[name], r.cases(name)
-		if past.source == "" {
-			past.source = source
-		}
+		past.source = cmp.Or(past.source, source)
 		for parameters, passed := range ran {
 			if !passed {
 				past.failed = append(past.failed, parameters)

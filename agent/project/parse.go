@@ -132,17 +132,19 @@ func (c change) add(name string, content any) error {
 		return Files{name: ""}.Validate()
 	}
 	object, isObject := content.(map[string]any)
-	_, isString := content.(string)
-	text, isText := joinLines(content)
+	text, isString := content.(string)
+	lines, isLines := joinLines(content)
 	switch inner := field(object, "content", "contents", "code"); {
 	case content == nil:
 		c[name] = nil
 	case strings.HasSuffix(name, "/") && content == "": // an empty folder
-	case path.Ext(name) == ".json" && !isString:
+	case isString:
+		c[name] = &text
+	case path.Ext(name) == ".json":
 		data, _ := json.MarshalIndent(content, "", "  ") // it came from JSON
 		c[name] = new(string(data) + "\n")
-	case isText:
-		c[name] = &text
+	case isLines:
+		c[name] = &lines
 	case inner != nil && path.Ext(name) != "":
 		return c.add(name, inner)
 	case isObject && path.Ext(name) == "":
@@ -153,13 +155,9 @@ func (c change) add(name string, content any) error {
 	return nil
 }
 
-// joinLines returns the text of a string or of a list of lines.
+// joinLines returns the text of content, if it is a list of lines.
 func joinLines(content any) (string, bool) {
-	lines, ok := content.([]any)
-	if !ok {
-		text, ok := content.(string)
-		return text, ok
-	}
+	lines, isList := content.([]any)
 	var text strings.Builder
 	for _, item := range lines {
 		line, ok := item.(string)
@@ -168,7 +166,7 @@ func joinLines(content any) (string, bool) {
 		}
 		text.WriteString(strings.TrimSuffix(line, "\n") + "\n")
 	}
-	return text.String(), true
+	return text.String(), isList
 }
 
 // field returns the first of the named fields that object has.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -62,19 +61,6 @@ func (r Report) String() string {
 		text += fmt.Sprintf(" (%s: %s)", r.Failure, r.Reason)
 	}
 	return text
-}
-
-// withFailed returns r as if the tests that its project has dropped had failed.
-func (r Report) withFailed(dropped []string) Report {
-	r.Failed += len(dropped)
-	return r
-}
-
-// compare is positive if r shows a better project than s does.
-func (r Report) compare(s Report) int {
-	share := func(r Report) float64 { return float64(r.Passed) / float64(max(r.Passed+r.Failed, 1)) }
-	order := []Failure{NoTests, ImportError, Crash, Timeout, Logic, ""}
-	return cmp.Or(cmp.Compare(share(r), share(s)), slices.Index(order, r.Failure)-slices.Index(order, s.Failure), r.Passed-s.Passed)
 }
 
 // An event is one line from the harness.

@@ -51,11 +51,15 @@ func Call(name string, args []byte) string {
 	return name + "(" + strings.Join(parts, ", ") + ")"
 }
 
+// decoder keeps numbers as they are written.
 func decoder(data []byte) *json.Decoder {
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	return dec
 }
+
+// constants holds Python's names for JSON's true, false and null.
+var constants = map[json.Token]string{true: "True", false: "False", nil: "None"}
 
 // next spells the next value of a decoder whose input is known to be valid.
 func next(dec *json.Decoder) string {
@@ -65,11 +69,6 @@ func next(dec *json.Decoder) string {
 		return strconv.Quote(v) // Go's escapes are all Python's too
 	case json.Number:
 		return v.String()
-	case bool:
-		if v {
-			return "True"
-		}
-		return "False"
 	case json.Delim:
 		var parts []string
 		for dec.More() {
@@ -82,5 +81,5 @@ func next(dec *json.Decoder) string {
 		end, _ := dec.Token()
 		return fmt.Sprint(v) + strings.Join(parts, ", ") + fmt.Sprint(end)
 	}
-	return "None"
+	return constants[token]
 }

@@ -17,14 +17,15 @@ func Estimate(text string) int {
 	for _, r := range text {
 		k := kindOf(r)
 		if k != last {
-			total += cost(last, run)
+			total += cost(last, run, weights[last].usual)
 			run, last = 0, k
 		}
 		run++
 	}
-	return total + cost(last, run)
+	return total + cost(last, run, weights[last].usual)
 }
 
+// A kind is a class of characters. A token rarely spans two kinds.
 type kind int
 
 const (
@@ -52,18 +53,25 @@ func kindOf(r rune) kind {
 	return other
 }
 
-// cost is the number of tokens in a run of n characters of one kind.
-func cost(k kind, n int) int {
-	switch k {
-	case letter:
-		return (n + 7) / 8
-	case space:
-		return (n + 14) / 16 // a single space joins the next word
-	case newline, other, digit:
-		return (n + 1) / 2
-	default:
-		return n
+// whole is the weight of one token. It is divisible by all that divide it below.
+const whole = 48
+
+// weights says how much of a token a character takes, usually and at the high end.
+var weights = [...]struct{ usual, high int }{
+	other:   {whole / 2, whole * 2 / 3},
+	letter:  {whole / 8, whole / 6},
+	digit:   {whole / 2, whole},
+	space:   {whole / 16, whole / 8},
+	newline: {whole / 2, whole},
+	wide:    {whole, whole * 3 / 2},
+}
+
+// cost is the number of tokens in a run of n characters of one kind and weight.
+func cost(k kind, n, weight int) int {
+	if k == space {
+		n-- // a single space joins the next word
 	}
+	return (n*weight + whole - 1) / whole
 }
 
 // High guesses like [Estimate], but errs on the high side, for a limit that must
@@ -79,7 +87,7 @@ func High(text string) int {
 			k = digit // it too may take a token of its own
 		}
 		if k != last || k == letter && unicode.IsUpper(r) && (unicode.IsLower(before) || run >= 2) {
-			total += highCost(last, run)
+			total += cost(last, run, weights[last].high)
 			if last == space && (k == digit || k == newline) {
 				total++ // these take no space with them
 			}
@@ -87,23 +95,7 @@ func High(text string) int {
 		}
 		run, before = run+1, r
 	}
-	return total + highCost(last, run)
-}
-
-// highCost is cost for [High].
-func highCost(k kind, n int) int {
-	switch k {
-	case letter:
-		return (n + 5) / 6
-	case space:
-		return (n + 6) / 8
-	case other:
-		return (2*n + 2) / 3
-	case wide:
-		return (3*n + 1) / 2
-	default:
-		return n
-	}
+	return total + cost(last, run, weights[last].high)
 }
 
 // Input estimates the size of a request.
