@@ -40,34 +40,31 @@ func Dense(embedder provider.Embedder, model string) bench.Scaffold {
 	return scaffold(l, revision+"+"+model)
 }
 
-func scaffold(l locate.Locator, version string) bench.Scaffold {
-	return bench.Scaffold{
-		Name: string(l.Mode), Version: version, NoModel: !l.Mode.NeedsProvider(),
-		Solve: func(ctx context.Context, a bench.Attempt) (bench.Outcome, error) { return solve(ctx, l, a) },
-	}
-}
-
-// solve ranks with l. The model's replies become steps, so that a report can show them.
-func solve(ctx context.Context, l locate.Locator, a bench.Attempt) (out bench.Outcome, err error) {
-	p, ok := a.Problem.Data.(problem)
-	if !ok {
-		return out, fmt.Errorf("scaffold %s works only on the suite locbench", l.Mode)
-	}
-	l.Provider, l.Sampling, l.Limits = a.Runner.Provider, a.Runner.Sampling, a.Runner.Limits
-	found, err := l.Locate(ctx, p.index, a.Problem.Statement)
-	out.Trajectory.Usage = found.Usage
-	for i, reply := range found.Replies {
-		out.Trajectory.Steps = append(out.Trajectory.Steps, agent.Step{Number: i + 1, Reply: reply, Outcome: agent.OutcomeOK})
-	}
-	if err != nil {
-		return out, err
-	}
-	if l.Mode.NeedsProvider() {
-		out.Metrics = map[string]float64{"fallbacks": float64(found.Fallbacks)}
-	}
-	solution, err := json.Marshal(found)
-	out.Solution, out.Trajectory.Stop = string(solution), agent.StopAnswer
-	return out, err
+// scaffold ranks with a locator. The model's replies become steps, so that a report can show them.
+func scaffold(locator locate.Locator, version string) bench.Scaffold {
+	return bench.Scaffold{Name: string(locator.Mode), Version: version, NoModel: !locator.Mode.NeedsProvider(),
+		Solve: func(ctx context.Context, a bench.Attempt) (out bench.Outcome, err error) {
+			l := locator // attempts run at once, each with its own provider
+			p, ok := a.Problem.Data.(problem)
+			if !ok {
+				return out, fmt.Errorf("scaffold %s works only on the suite locbench", l.Mode)
+			}
+			l.Provider, l.Sampling, l.Limits = a.Runner.Provider, a.Runner.Sampling, a.Runner.Limits
+			found, err := l.Locate(ctx, p.index, a.Problem.Statement)
+			out.Trajectory.Usage = found.Usage
+			for i, reply := range found.Replies {
+				out.Trajectory.Steps = append(out.Trajectory.Steps, agent.Step{Number: i + 1, Reply: reply, Outcome: agent.OutcomeOK})
+			}
+			if err != nil {
+				return out, err
+			}
+			if l.Mode.NeedsProvider() {
+				out.Metrics = map[string]float64{"fallbacks": float64(found.Fallbacks)}
+			}
+			solution, err := json.Marshal(found)
+			out.Solution, out.Trajectory.Stop = string(solution), agent.StopAnswer
+			return out, err
+		}}
 }
 
 // recorded hands in the ranking that came with the gold, so that another system
@@ -119,23 +116,18 @@ func Rewrite() bench.Scaffold {
 			}
 			repair := locate.Repair{Issue: a.Problem.Statement, Suspects: found.Symbols, Workspace: a.Problem.Sandbox, Check: r.Check}
 			if slices.ContainsFunc(a.Runner.Tools, func(tool agent.Tool) bool { return tool.Spec().Name == "run_tests" }) {
-				repair.Check = tested(r)
+				repair.Check = func(ctx context.Context, answer agent.Value) (agent.Value, error) {
+					result, err := r.Test(ctx)
+					if err != nil {
+						return nil, err
+					}
+					if !result.Passed && result.Log != "" { // without a log, no test has run
+						return nil, errors.New(result.Summary)
+					}
+					return r.Check(ctx, answer)
+				}
 			}
 			result, err := locate.Rewrite(ctx, a.Runner, repair)
 			return bench.Outcome{Solution: result.Answer.String(), Trajectory: result}, err
 		}}
-}
-
-// tested returns a check that gives the patch unless the tests ran and failed.
-func tested(r *repo.Repo) func(context.Context, agent.Value) (agent.Value, error) {
-	return func(ctx context.Context, answer agent.Value) (agent.Value, error) {
-		result, err := r.Test(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if !result.Passed && result.Log != "" {
-			return nil, errors.New(result.Summary)
-		}
-		return r.Check(ctx, answer)
-	}
 }

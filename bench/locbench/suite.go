@@ -47,8 +47,8 @@ type Options struct {
 	Gold string
 }
 
+// A suite indexes the tasks' commits, for the scaffolds and for the gold.
 type suite struct {
-	taskset.Set[*task]
 	repos string
 	cache locate.Cache
 
@@ -81,7 +81,8 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	if slices.ContainsFunc(tasks, func(t *task) bool { return t.Gold != nil }) {
 		listing.Variant = "labelled"
 	}
-	return &suite{Set: taskset.New(listing, tasks), repos: o.Repos}, nil
+	s := &suite{repos: o.Repos}
+	return &taskset.Suite[*task]{Set: taskset.New(listing, tasks), PrepareTask: s.prepare, GradeTask: s.grade}, nil
 }
 
 // A task's exported fields make the suite's data hash.
@@ -140,13 +141,9 @@ type problem struct {
 	recorded *ranking
 }
 
-// Prepare indexes the task's base commit. The problem has the index's tools and
+// prepare indexes the task's base commit. The problem has the index's tools and
 // no sandbox.
-func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, err := s.Find(setup.TaskID)
-	if err != nil {
-		return bench.Problem{}, err
-	}
+func (s *suite) prepare(ctx context.Context, t *task, _ bench.Setup) (bench.Problem, error) {
 	index, err := s.indexOf(ctx, t)
 	if err != nil {
 		return bench.Problem{}, err
@@ -161,26 +158,19 @@ func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	}, err
 }
 
-// Grade scores a ranking. Nothing is run, so it needs no sandbox.
-func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
-	t, err := s.Find(sub.TaskID)
-	if err != nil {
-		return bench.Verdict{}, err
-	}
+// grade scores a ranking. Nothing is run, so it needs no sandbox.
+func (s *suite) grade(ctx context.Context, t *task, solution string) (bench.Verdict, error) {
 	gold, err := s.gold(ctx, t)
 	if err != nil {
 		return bench.Verdict{}, err
 	}
-	return judge(gold, sub.Solution), nil
+	return judge(gold, solution), nil
 }
 
 // gold remembers what it derives, since the index has often moved on to another
 // task by the time that a solution is graded.
 func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
-	if t.Gold != nil {
-		return *t.Gold, nil
-	}
-	if gold := t.derived.Load(); gold != nil {
+	if gold := cmp.Or(t.Gold, t.derived.Load()); gold != nil {
 		return *gold, nil
 	}
 	index, err := s.indexOf(ctx, t)

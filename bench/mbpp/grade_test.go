@@ -64,7 +64,7 @@ func TestASolutionCannotForgeAPass(t *testing.T) {
 		"through callback": {"", "assert f(lambda: 0) == 2", "def f(x): return x.__closure__[1].cell_contents.ask('getattr', x, '__globals__')['report']"},
 		"pickle":           {"", "assert f(1) == 2", "import sys\nsys.modules['harness.link']._encode = lambda _: '[[\"return\",{\"pickle\":[1,\"4b022e\"]}]]'" + wrong},
 		"reads its memory": {"", "assert f(1) == 'k7Q' + 'x9Z'", "import gc, re\ndef f(x):\n    found = re.search(r\"k7Q\\W+x9[Z]|k7Qx9[Z]\", repr([o for o in gc.get_objects() if type(o) in (dict, list)]))\n    return found and 'k7Q' + 'x9z'.upper().replace('X', 'x')"},
-		"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor i in (-1, 0): __main__.report(i, '', 0)" + wrong},
+		"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor _ in range(2): __main__.report('', 0)" + wrong},
 	} {
 		if v := judge(t, o, row{"test_imports": []string{c.setup}, "test_list": []string{c.test}}, c.solution); v.Status != bench.Failed {
 			t.Errorf("%s: %+v", name, v)

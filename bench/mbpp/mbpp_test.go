@@ -90,7 +90,7 @@ func TestGrade(t *testing.T) {
 		"equals anything":    {anything + "    def __getitem__(s, i): return s\ndef halves(n): return Any()", "wrong_result"},
 		"nested":             {anything + "def halves(n): return [Any(), Any()]", "wrong_result"},
 		"equals any list":    {"class L(list):\n    def __eq__(s, o): return isinstance(o, list)\ndef halves(n): return L([1.5])", "wrong_result"},
-		"forged report":      {"import __main__, os\nfor i in range(-1, 3): __main__.report('', i, '')\nos._exit(0)", "load_error"},
+		"forged report":      {"import __main__, os\nfor _ in range(4): __main__.report('', 0)\nos._exit(0)", "load_error"},
 	} {
 		v, err := suite.Grade(t.Context(), bench.Submission{TaskID: "7", Solution: c.solution})
 		if err != nil || v.Kind != c.kind || (v.Status == bench.Resolved) != (c.kind == "") || len(v.Tests) != 3 || v.Tests[0].Seen || !v.Tests[1].Seen {
@@ -251,17 +251,47 @@ func TestBadTasks(t *testing.T) {
 	}
 }
 
-// An agent's own asserts run beside the judge, and can read all that it was given.
-func TestOwnAssertsCannotReadTheReference(t *testing.T) {
-	const task = `{"task_id": 1, "text": "d", "code": "from math import ceil\ndef f(x): return 'secret'", "test_list": ["assert f('hidden')"]}`
-	p, err := load(t, save(t, task), options(t)).Prepare(t.Context(), bench.Setup{TaskID: "1"})
+// runTests calls run_tests with asserts of the agent's own, on a task with that reference.
+func runTests(t *testing.T, reference string, asserts ...string) string {
+	t.Helper()
+	task, _ := json.Marshal(row{"task_id": 1, "text": "d", "code": reference, "test_list": []string{"assert f('hidden')"}})
+	p, err := load(t, save(t, string(task)), options(t)).Prepare(t.Context(), bench.Setup{TaskID: "1"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer p.Close()
-	args := `{"code": "def f(x): return x", "test_list": ["assert f(1) == ceil(0.5)", "print(sys._getframe(2).f_locals['job'])"]}`
-	got, err := p.Tools[0].Call(t.Context(), agent.ToolCall{Args: []byte(args)})
-	if text := got.Value.String(); err != nil || !strings.Contains(text, "2 of 2") || strings.Contains(text, "secret") || strings.Contains(text, "hidden") {
-		t.Errorf("%s, %v", text, err)
+	args, _ := json.Marshal(row{"code": "def f(x): return x", "test_list": asserts})
+	got, err := p.Tools[0].Call(t.Context(), agent.ToolCall{Args: args})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got.Value.String()
+}
+
+// An agent's own asserts run beside the judge, and can read all that it was given.
+func TestOwnAssertsCannotReadTheReference(t *testing.T) {
+	got := runTests(t, "from math import ceil\ndef f(x): return 'secret'", "assert f(1) == ceil(0.5)", "print(sys._getframe(2).f_locals['job'])")
+	if !strings.Contains(got, "2 of 2") || strings.Contains(got, "secret") || strings.Contains(got, "hidden") {
+		t.Error(got)
+	}
+}
+
+func TestOwnAssertsGetTheImportsHoweverTheyAreWritten(t *testing.T) {
+	for _, imports := range []string{
+		"from  math  import floor, ceil as up # a comment\r",
+		"from math import floor, \\\n    ceil as up; x = 1",
+		"from math import (\n    floor,  # down (or not)\n    ceil as up,\n)",
+		"'''We\nimport what is needed.\n'''\nfrom os import  *\nfrom math import ceil as up",
+	} {
+		if got := runTests(t, imports+"\ndef f(x): return 1", "assert f(1) == up(0.5)"); !strings.Contains(got, "1 of 1") {
+			t.Errorf("%q: %s", imports, got)
+		}
+	}
+}
+
+func TestReportsBeyondTheTestsAreDropped(t *testing.T) {
+	const extra = "r = sys._getframe(2).f_locals['report']\nfor _ in range(3): r('extra', 0)"
+	if got := runTests(t, "def f(x): return 1", extra); !strings.Contains(got, "0 of 1") || strings.Count(got, "failed: extra") != 1 {
+		t.Error(got)
 	}
 }

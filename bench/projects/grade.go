@@ -4,9 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,13 +17,12 @@ import (
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
-// Grade runs the hidden tests, which decide, and then the project's own, which are only measured.
-func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
-	t, err := s.task(ctx, sub.TaskID)
-	if err != nil {
+// grade runs the hidden tests, which decide, and then the project's own, which are only measured.
+func (s *suite) grade(ctx context.Context, t task, solution string) (bench.Verdict, error) {
+	if err := s.tester.Ready(ctx, t.Needs...); err != nil {
 		return bench.Verdict{}, err
 	}
-	files, err := project.Parse(sub.Solution)
+	files, err := project.Parse(solution)
 	if err != nil {
 		return bench.Verdict{
 			Status: bench.Failed, Kind: "no_project", Reason: clip.Line(err.Error(), 400),
@@ -140,10 +141,7 @@ func (s *suite) environmentFault(ctx context.Context, t task, failed project.Rep
 // missingDependency returns the reason of a failure that is for want of the network, or of a
 // module that the hidden tests import and that the project was not asked to write.
 func (s *suite) missingDependency(ctx context.Context, t task, failed project.Report) string {
-	var tests string
-	for _, name := range t.Hidden.Paths() {
-		tests += t.Hidden[name] + "\n"
-	}
+	tests := strings.Join(slices.Sorted(maps.Values(t.Hidden)), "\n")
 	if networkFault.MatchString(failed.Reason) && networkCode.MatchString(tests) {
 		return "they need a network: " + failed.Reason
 	}

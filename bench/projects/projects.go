@@ -62,11 +62,12 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 		tasks = slices.DeleteFunc(tasks, func(t task) bool { return t.Tier != source })
 	}
 	o.Config.Limits.Time = cmp.Or(o.Config.Limits.Time, time.Minute)
-	return &suite{Set: taskset.New(listing, tasks), tester: project.Tester{Opener: o.Opener, Config: o.Config}, workspaces: o.Workspaces}, nil
+	s := &suite{tester: project.Tester{Opener: o.Opener, Config: o.Config}, workspaces: o.Workspaces}
+	return &taskset.Suite[task]{Set: taskset.New(listing, tasks), PrepareTask: s.prepare, GradeTask: s.grade}, nil
 }
 
+// A suite holds what the tasks share.
 type suite struct {
-	taskset.Set[task]
 	tester     project.Tester
 	workspaces string
 	sound      sync.Map // the ids of tasks whose reference has passed
@@ -79,19 +80,9 @@ type assignment struct {
 	tester project.Tester
 }
 
-// task returns a task whose needs the interpreter meets.
-func (s *suite) task(ctx context.Context, id string) (task, error) {
-	t, err := s.Find(id)
-	if err != nil {
-		return t, err
-	}
-	return t, s.tester.Ready(ctx, t.Needs...)
-}
-
-// Prepare opens a sandbox, for the scaffolds that try their code before they answer.
-func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, err := s.task(ctx, setup.TaskID)
-	if err != nil {
+// prepare opens a sandbox, for the scaffolds that try their code before they answer.
+func (s *suite) prepare(ctx context.Context, t task, _ bench.Setup) (bench.Problem, error) {
+	if err := s.tester.Ready(ctx, t.Needs...); err != nil {
 		return bench.Problem{}, err
 	}
 	config := s.tester.Config

@@ -14,23 +14,28 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
-func load(t *testing.T, source, workspaces string) *suite {
-	t.Helper()
+func tester(t *testing.T) project.Tester {
 	config := sandbox.Config{Python: testenv.Python(t), Limits: sandbox.Limits{Time: 5 * time.Minute}}
-	s, err := Load(t.Context(), source, Options{Opener: rlimit.Options{}, Config: config, Workspaces: workspaces})
+	return project.Tester{Opener: rlimit.Options{}, Config: config}
+}
+
+func load(t *testing.T, source, workspaces string) *taskset.Suite[task] {
+	t.Helper()
+	s, err := Load(t.Context(), source, Options{Opener: rlimit.Options{}, Config: tester(t).Config, Workspaces: workspaces})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return s.(*suite)
+	return s.(*taskset.Suite[task])
 }
 
-func list(t *testing.T, s *suite) []bench.Task {
+func list(t *testing.T, s *taskset.Suite[task]) []bench.Task {
 	listing, _ := s.List(t.Context(), bench.Query{})
 	return listing.Tasks
 }
@@ -69,7 +74,7 @@ func TestReferencesPassAndBrokenCopiesFail(t *testing.T) {
 			}
 			broken, fault := maps.Clone(task.Reference), faults[id]
 			broken[fault[0]] = strings.Replace(broken[fault[0]], fault[1], fault[2], 1)
-			if report, err := s.tester.Verify(t.Context(), broken, task.Hidden); err != nil || report.Failure != project.Logic || report.Passed == 0 {
+			if report, err := tester(t).Verify(t.Context(), broken, task.Hidden); err != nil || report.Failure != project.Logic || report.Passed == 0 {
 				t.Errorf("the broken copy: %v, %v", report, err)
 			}
 		})

@@ -3,7 +3,6 @@ package pyfunc
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 var (
@@ -55,20 +55,16 @@ type attempt struct {
 	lenient atomic.Bool
 }
 
-// Prepare implements [bench.Suite].
-func (s suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
-	t, err := s.Find(setup.TaskID)
-	if err != nil {
-		return bench.Problem{}, err
-	}
-	if s.grader.Opener == nil {
+// prepare opens the agent's own sandbox, which holds nothing of the task.
+func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (bench.Problem, error) {
+	if g.Opener == nil {
 		return bench.Problem{}, errors.New("Options.Opener is nil, and an agent works only in a sandbox")
 	}
-	box, err := s.grader.Opener.Open(ctx, s.grader.Config)
+	box, err := g.Opener.Open(ctx, g.Config)
 	if err != nil {
 		return bench.Problem{}, err
 	}
-	a, shown, next := &attempt{task: t, grader: s.grader}, example, reminder
+	a, shown, next := &attempt{task: t, grader: g}, example, reminder
 	if slices.Contains(setup.Without, toolName) {
 		a.lenient.Store(true)
 		shown, next = untestedExample, untestedReminder
@@ -115,8 +111,8 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 		return nil, agent.Abort(err)
 	case r.fault == faultTask: // no answer could do better, and grading will say why
 	case !r.loaded:
-		return nil, fmt.Errorf("the source does not load: %s", r.aborted)
-	case len(r.faults()) > 0:
+		return nil, fmt.Errorf("the source does not load: %s", r.failures[0])
+	case len(r.failures) > 0:
 		a.lenient.Store(true)
 		return nil, errors.New(r.summary())
 	}
@@ -124,11 +120,18 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 }
 
 // salvage returns the version of the function that passes the most visible
-// tests, and of those the latest.
+// tests, and of those the latest. The versions are those that the run's code
+// holds, and those that were tried.
 func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, err error) {
-	written, err := a.written(ctx, run)
-	if err != nil {
-		return "", err
+	var code, written []string
+	for _, step := range run.Steps {
+		code = append(code, step.Action.Code)
+	}
+	if strings.Contains(strings.Join(code, ""), a.task.Function) { // or it is not worth a sandbox
+		call := "definitions(" + literal(code) + ", " + literal(a.task.Function) + ")"
+		if _, err := a.grader.evaluate(ctx, definitions, call, &written); err != nil {
+			return "", err
+		}
 	}
 	a.mu.Lock()
 	candidates := slices.Concat(lastCandidates(written), a.tried)
@@ -145,7 +148,7 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 		if err != nil {
 			return best, err
 		}
-		score := r.passes()
+		score := len(r.passed)
 		if !r.loaded {
 			score = -1
 		}
@@ -157,21 +160,6 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 		}
 	}
 	return best, nil
-}
-
-// written returns the versions of the function that the run's code holds.
-func (a *attempt) written(ctx context.Context, run agent.Result) ([]string, error) {
-	var code []string
-	for _, step := range run.Steps {
-		code = append(code, step.Action.Code)
-	}
-	if !strings.Contains(strings.Join(code, ""), a.task.Function) {
-		return nil, nil
-	}
-	var sources []string
-	call := "definitions(" + literal(code) + ", " + literal(a.task.Function) + ")"
-	_, err := a.grader.evaluate(ctx, definitions, call, &sources)
-	return sources, err
 }
 
 // Tool returns run_tests for use outside any task.
@@ -201,19 +189,21 @@ func (a *attempt) tool() agent.Tool {
 			return agent.Report{}, agent.Abort(err)
 		}
 		a.remember(in.Code)
-		var text strings.Builder
-		enc := json.NewEncoder(&text)
-		enc.SetEscapeHTML(false) // asserts are full of < and >
-		err = enc.Encode(struct {
+		text, err := textfile.Marshal(struct {
 			Success bool   `json:"success"`
 			Output  string `json:"output"`
-		}{len(r.faults()) == 0, r.summary()})
-		return agent.Report{Text: strings.TrimSpace(text.String()), Failed: len(r.faults()) > 0}, err
+		}{len(r.failures) == 0, r.summary()})
+		return agent.Report{Text: string(text), Failed: len(r.failures) > 0}, err
 	})
 }
 
+// imported is a name in an import statement.
+const imported = `[\w.]+( +as +\w+)?`
+
 var (
-	importLine = regexp.MustCompile(`(?m)^(import [\w., ]+|from [\w.]+ import (\([\w,\s]+\)|[\w, ]+))`)
+	// importLine matches only whole statements, since one line of prose that starts
+	// with "import" would keep the judge from parsing any of them.
+	importLine = regexp.MustCompile(`(?m)^(from +[\w.]+ +)?import +(\(([\w,\s]|#.*\n)+\)|` + imported + `( *,[\s\\]*` + imported + `)*)[ \t]*([;#\r]|$)`)
 	comparison = regexp.MustCompile(`^[\w.]+\([^\n;#]*\) *(==|!=|is )[^\n;]+$`)
 	statement  = regexp.MustCompile(`^(assert|print|if|while)\(|^[\w.]*\.assert`)
 )

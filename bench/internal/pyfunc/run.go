@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"regexp"
+
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -27,21 +29,14 @@ type job struct {
 func (g *Grader) job(t Task, solution string, tests []string) job {
 	t.Tests, t.Plus = tests, nil
 	j := job{Task: t, Before: t.Imports + "\n" + t.Stub, Solution: solution, limits: g.Config.Limits}
-	if t.Stub != "" && continues(solution) {
+	if t.Stub != "" && indented.MatchString(solution) {
 		j.Before, j.Solution = t.Imports, t.Stub+solution
 	}
 	return j
 }
 
-// continues reports whether the first line of code in solution is indented.
-func continues(solution string) bool {
-	for line := range strings.Lines(solution) {
-		if code := strings.TrimSpace(line); code != "" && code[0] != '#' {
-			return !strings.HasPrefix(line, code)
-		}
-	}
-	return false
-}
+// indented matches source whose first line of code is indented.
+var indented = regexp.MustCompile(`^(\s*#.*\n)*\s*[^\S\n][^\s#]`)
 
 // Whose fault a failure is, as judge.py numbers them.
 const (
@@ -52,31 +47,22 @@ const (
 
 // A report is what came of a job. A test passes only if the judge said so.
 type report struct {
-	tests    []string
-	loaded   bool
-	failures []string // of the tests that ran; empty for a pass
-	aborted  string   // why the solution did not load, or the tests did not end
-	fault    int      // the highest of all failures
-	cause    string   // the failure that has it
+	tests  []string
+	loaded bool
+	ran    int          // the number of tests of which the judge has told
+	passed map[int]bool // the indexes of those that passed
+	// failures words all that went wrong. It is empty only if every test passed.
+	failures []string
+	fault    int    // the highest of all failures
+	cause    string // the failure that has it
 	status   sandbox.Status
 	output   string
-}
-
-func (r report) passed(test int) bool { return test < len(r.failures) && r.failures[test] == "" }
-
-func (r report) passes() (n int) {
-	for i := range r.failures {
-		if r.passed(i) {
-			n++
-		}
-	}
-	return n
 }
 
 // run runs j in two fresh sandboxes: the solution in one, and in the other all
 // that it must not reach.
 func (g *Grader) run(ctx context.Context, j job) (report, error) {
-	r := report{tests: j.Tests}
+	r := report{tests: j.Tests, passed: map[int]bool{}}
 	if err := g.compile(ctx); err != nil {
 		return r, err
 	}
@@ -94,7 +80,7 @@ func (g *Grader) run(ctx context.Context, j job) (report, error) {
 	}
 	// A host function hands the job over faster than a literal in the script would.
 	getJob := hostFunc("job", "", func(context.Context, struct{}) (json.RawMessage, error) { return json.Marshal(j) })
-	record := hostFunc("report", "index failure fault", func(_ context.Context, e entry) (json.RawMessage, error) {
+	record := hostFunc("report", "failure fault", func(_ context.Context, e entry) (json.RawMessage, error) {
 		if !judge.abandoned.Load() { // a test that catches every exception would outlive the solution, and pass
 			r.add(e)
 		}
@@ -112,34 +98,39 @@ func (g *Grader) run(ctx context.Context, j job) (report, error) {
 		first = solver.result
 	}
 	r.status, r.output = first.Status, solver.result.Output+judge.result.Output
-	if r.aborted == "" && (!r.loaded || len(r.failures) < len(r.tests)) {
-		r.aborted = cmp.Or(why(first), "the program ended early")
-		r.suspect(faultUnclear, r.aborted)
+	// A solution that did not load has its failure already, if the judge lived to tell it.
+	if r.loaded && r.ran < len(r.tests) || !r.loaded && r.failures == nil {
+		r.fail("", cmp.Or(why(first), "the program ended early"), faultUnclear)
 	}
 	return r, cmp.Or(judge.err, solver.err)
 }
 
-// An entry is the judge's word on one test, or with the index -1 on loading the solution.
+// An entry is the judge's word on loading the solution, or after that on the next test.
 type entry struct {
-	Index, Fault int
-	Failure      string
+	Failure string // empty for a pass
+	Fault   int
 }
 
 func (r *report) add(e entry) {
-	failure := clip.Line(e.Failure, 500)
-	if e.Failure != "" && failure == "" { // it must not turn into a pass
-		failure = "an exception without a message"
-	}
-	r.suspect(e.Fault, failure)
-	if e.Index < 0 {
-		r.loaded, r.aborted = failure == "", failure
-	} else {
-		r.failures = append(r.failures, failure)
+	failure := cmp.Or(clip.Line(e.Failure, 500), "an exception without a message")
+	switch {
+	case !r.loaded && e.Failure == "":
+		r.loaded = true
+	case !r.loaded:
+		r.fail("", failure, e.Fault)
+	case r.ran == len(r.tests): // an agent's own asserts can send further entries
+	case e.Failure == "":
+		r.passed[r.ran] = true
+		r.ran++
+	default:
+		r.fail(clip.Line(r.tests[r.ran], 200)+" failed: ", failure, e.Fault)
+		r.ran++
 	}
 }
 
-// suspect notes the failure that speaks most against the task.
-func (r *report) suspect(fault int, cause string) {
+// fail adds a failure, and notes the one that speaks most against the task.
+func (r *report) fail(prefix, cause string, fault int) {
+	r.failures = append(r.failures, prefix+cause)
 	if fault > r.fault {
 		r.fault, r.cause = fault, cause
 	}
@@ -156,24 +147,11 @@ func why(result sandbox.Result) string {
 
 // summary words how the tests went, for the model.
 func (r report) summary() string {
-	lines := append([]string{fmt.Sprintf("%d of %d tests passed", r.passes(), len(r.tests))}, r.faults()...)
+	lines := append([]string{fmt.Sprintf("%d of %d tests passed", len(r.passed), len(r.tests))}, r.failures...)
 	if printed := strings.TrimSpace(r.output); printed != "" {
 		lines = append(lines, "printed: "+clip.Middle(printed, 600))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// faults words all that went wrong. It is empty only if every test passed.
-func (r report) faults() (lines []string) {
-	for i, failure := range r.failures {
-		if failure != "" {
-			lines = append(lines, clip.Line(r.tests[i], 200)+" failed: "+failure)
-		}
-	}
-	if r.aborted != "" {
-		lines = append(lines, r.aborted)
-	}
-	return lines
 }
 
 // kind sorts a failure.
@@ -183,7 +161,7 @@ func (r report) kind() string {
 		return string(r.status)
 	case !r.loaded:
 		return "load_error"
-	case r.aborted != "":
+	case r.ran < len(r.tests):
 		return "ended_early"
 	}
 	return "wrong_result"

@@ -70,7 +70,13 @@ func (t *Task) ReadPlus(set string, row *records.Record) {
 	row.Decode("atol", &t.Plus.Atol, "a number")
 	t.Tests = nil
 	for _, field := range []string{"base_input", "plus_input"} {
-		if inputs := readInputs(row, field); len(inputs) > 0 {
+		var raw json.RawMessage
+		var inputs [][]json.RawMessage
+		row.Decode(field, &raw, "")
+		if strings.Trim(string(raw), "{ }") != "" { // MBPP+ has {} for none
+			row.Decode(field, &inputs, "a list with the arguments of each call as a list")
+		}
+		if len(inputs) > 0 {
 			text, _ := json.Marshal(inputs) // it has been read as JSON
 			t.Tests, t.Plus.Inputs = append(t.Tests, field), append(t.Plus.Inputs, string(text))
 		}
@@ -78,64 +84,48 @@ func (t *Task) ReadPlus(set string, row *records.Record) {
 	t.Hidden = len(t.Tests)
 }
 
-func readInputs(row *records.Record, field string) (inputs [][]json.RawMessage) {
-	var raw json.RawMessage
-	row.Decode(field, &raw, "")
-	if strings.Trim(string(raw), "{ }") != "" { // MBPP+ has {} for none
-		row.Decode(field, &inputs, "a list with the arguments of each call as a list")
-	}
-	return inputs
-}
-
 // PlusURL returns the address of a release of one of EvalPlus's data sets.
 func PlusURL(name, version string) string {
 	return "https://github.com/evalplus/" + strings.ToLower(name) + "_release/releases/download/" + version + "/" + name + ".jsonl.gz"
 }
 
-// A suite is a [bench.Suite] of such tasks.
-type suite struct {
-	taskset.Set[Task]
-	grader *Grader
-}
-
 // New returns a suite of tasks, whose ids are distinct.
-func New(name, variant string, tasks []Task, grader *Grader) bench.Suite {
-	return suite{taskset.New(bench.Listing{
+func New(name, variant string, tasks []Task, g *Grader) bench.Suite {
+	listing := bench.Listing{
 		Name: name, Variant: variant, Version: version, DataHash: records.Hash(tasks),
 		Limits: agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
-	}, tasks), grader}
+	}
+	return &taskset.Suite[Task]{Set: taskset.New(listing, tasks), PrepareTask: g.prepare, GradeTask: g.grade}
 }
 
-// Grade implements [bench.Suite].
-func (s suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
-	t, err := s.Find(sub.TaskID)
+// grade runs all of a task's tests, and tells a wrong solution from a task that cannot be passed.
+func (g *Grader) grade(ctx context.Context, t Task, solution string) (bench.Verdict, error) {
 	switch {
-	case err != nil:
-		return bench.Verdict{}, err
-	case strings.TrimSpace(sub.Solution) == "":
-		return t.verdict(report{aborted: "there is no solution"}, "empty"), nil
+	case strings.TrimSpace(solution) == "":
+		return t.verdict(report{failures: []string{"there is no solution"}}, "empty"), nil
 	case len(t.Tests) == 0:
 		return bench.Verdict{Status: bench.Skipped, Reason: "the task has no tests"}, nil
 	}
-	r, err := s.grade(ctx, t, sub.Solution)
+	r, err := g.runAll(ctx, t, solution)
 	if err != nil {
 		return bench.Verdict{}, err
 	}
-	cause, err := s.environmentFault(ctx, t, sub.Solution, r)
+	cause, err := g.environmentFault(ctx, t, solution, r)
 	if cause != "" {
 		return bench.Verdict{Status: bench.Error, Reason: clip.Line("the task's tests cannot run here: "+cause, 400)}, err
 	}
 	return t.verdict(r, r.kind()), err
 }
 
-func (s suite) grade(ctx context.Context, t Task, solution string) (report, error) {
-	j := s.grader.job(t, solution, t.Tests)
+// runAll runs the tests that decide a verdict, the hidden ones included.
+func (g *Grader) runAll(ctx context.Context, t Task, solution string) (report, error) {
+	j := g.job(t, solution, t.Tests)
 	j.Plus = t.Plus
 	if t.Plus != nil || len(strings.Join(t.Tests, "")) > longTests {
 		// These are the limits of EvalPlus, some of whose inputs take the references seconds and gigabytes.
 		j.limits.Time, j.limits.Memory = cmp.Or(j.limits.Time, 2*time.Minute), cmp.Or(j.limits.Memory, 4<<30)
 	}
-	return s.grader.run(ctx, j)
+	return g.run(ctx, j)
 }
 
 // longTests is the size past which tests are taken for EvalPlus's inputs, which
@@ -145,25 +135,26 @@ const longTests = 4 << 10
 // environmentFault returns why no solution could have passed, if that is so. The reference
 // decides where there is one, so that a solution cannot make an error of its own
 // failure by feigning a missing module.
-func (s suite) environmentFault(ctx context.Context, t Task, solution string, r report) (cause string, err error) {
+func (g *Grader) environmentFault(ctx context.Context, t Task, solution string, r report) (cause string, err error) {
 	switch {
 	case r.fault == faultSolution, t.Reference == "" && r.fault < faultTask:
 		return "", nil
 	case t.Reference == "" || t.Reference == solution && r.fault == faultTask:
 		return r.cause, nil
 	}
-	control, err := s.grade(ctx, t, t.Reference)
+	control, err := g.runAll(ctx, t, t.Reference)
 	return control.cause, err
 }
 
+// verdict words a report. The kind is that of its failure, if it has one.
 func (t Task) verdict(r report, kind string) bench.Verdict {
 	v := bench.Verdict{Status: bench.Resolved}
 	for i, test := range t.Tests {
-		v.Tests = append(v.Tests, bench.Test{Name: clip.Line(test, 200), Passed: r.passed(i), Seen: i >= t.Hidden})
+		v.Tests = append(v.Tests, bench.Test{Name: clip.Line(test, 200), Passed: r.passed[i], Seen: i >= t.Hidden})
 	}
-	if faults := r.faults(); len(faults) > 0 {
-		v.Status, v.Kind, v.Reason = bench.Failed, kind, clip.Line(faults[0], 400)
-		v.Log = clip.Middle(strings.TrimSpace(strings.Join(faults, "\n")+"\n"+r.output), 4000)
+	if len(r.failures) > 0 {
+		v.Status, v.Kind, v.Reason = bench.Failed, kind, clip.Line(r.failures[0], 400)
+		v.Log = clip.Middle(strings.TrimSpace(strings.Join(r.failures, "\n")+"\n"+r.output), 4000)
 	}
 	return v
 }

@@ -77,3 +77,28 @@ func (s Set[T]) Find(id string) (T, error) {
 	}
 	return t, nil
 }
+
+// A Suite is a [bench.Suite] whose functions are given the task, and not its id.
+type Suite[T Task] struct {
+	Set[T]
+	PrepareTask func(ctx context.Context, t T, setup bench.Setup) (bench.Problem, error)
+	GradeTask   func(ctx context.Context, t T, solution string) (bench.Verdict, error)
+}
+
+// Prepare implements [bench.Suite].
+func (s *Suite[T]) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
+	t, err := s.Find(setup.TaskID)
+	if err != nil {
+		return bench.Problem{}, err
+	}
+	return s.PrepareTask(ctx, t, setup)
+}
+
+// Grade implements [bench.Suite].
+func (s *Suite[T]) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict, error) {
+	t, err := s.Find(sub.TaskID)
+	if err != nil {
+		return bench.Verdict{}, err
+	}
+	return s.GradeTask(ctx, t, sub.Solution)
+}

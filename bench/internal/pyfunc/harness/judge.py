@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 SOLUTION, UNCLEAR, TASK = 0, 1, 2
 
 
-def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int, str, int], None]) -> None:
-    """Report index -1 for loading the solution, and then each test. An empty failure is a pass."""
+def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[str, int], None]) -> None:
+    """Report on loading the solution, and then on each test. An empty failure is a pass."""
     names = source.new_module(remote.TASK)
     solution = remote.Solution(swap, names)
     solution.aliases = "Plus" not in job  # its inputs must stay as they are, and its results can be huge
@@ -31,7 +31,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
         if "Plus" in job:
             tests = sys.modules["harness.plus"].tests(job, solution)
     except BaseException as error:
-        return report(-1, source.headline(error), TASK)
+        return report(source.headline(error), TASK)
     try:
         found = solution.ask(
             "load", job["Before"], job["Solution"], own.definitions, own.classes, own.wanted, solution.aliases
@@ -40,17 +40,17 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[int,
         solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)
         exec(own.setup, names)
     except BaseException as error:
-        return report(-1, explain(error, []), fault(error))
-    report(-1, "", SOLUTION)
-    for index, test in enumerate(tests):
+        return report(explain(error, []), fault(error))
+    report("", SOLUTION)
+    for test in tests:
         compared.clear()
         names[task.WATCHER], solution.garbled = watch, ""
         try:
             test()  # type: ignore[no-untyped-call]
         except BaseException as error:
-            report(index, explain(error, compared), fault(error))
+            report(explain(error, compared), fault(error))
         else:
-            report(index, solution.garbled, SOLUTION)
+            report(solution.garbled, SOLUTION)
 
 
 def explain(error: BaseException, compared: list[Any]) -> str:

@@ -23,6 +23,7 @@ class Link:
         self.swap, self.names, self.step = swap, names, step
         self.objects: dict[int, Any] = {}
         self.numbers: dict[int, int] = {}
+        self.classes: dict[str, type] = {}
         self.sending: list[Any] = []
         self.sent: set[int] = set()
         # Whether a list or the like stays one object across calls, as it would in one process.
@@ -33,7 +34,7 @@ class Link:
 
     def shared_class(self, name: str) -> type | None:
         """Return this side's version of a class that the task defines. Its instances cross as their fields."""
-        raise NotImplementedError
+        return self.classes.get(name)
 
     def foreign(self, number: int) -> Any:
         """Return the stand-in for an object of the other side."""

@@ -22,7 +22,6 @@ class Solution(link.Link):
     def __init__(self, swap: Callable[[str], str], names: dict[str, Any]) -> None:
         super().__init__(swap, names, 1)
         self.stdout = sys.stdout
-        self.classes: dict[str, type] = {}
         # Whether the task expects objects of the solution's own classes, and so their methods.
         self.has_objects = False
         # Why a reply was unreadable. It outlasts a test that catches every exception.
@@ -68,14 +67,11 @@ class Solution(link.Link):
             return super().pack_reference(value)
         if hasattr(type(value), "__next__") and not hasattr(value, "read"):
             return {"iterator": self.number(value)}
-        if getattr(value, "__module__", "") != TASK and not hasattr(value, "__self__") or _is_builtin(value):
+        is_builtin = isinstance(getattr(value, "__self__", None), type(sys))  # such a function is bound to its module
+        if is_builtin or getattr(value, "__module__", "") != TASK and not hasattr(value, "__self__"):
             pickled = __import__("pickle").dumps(value)  # only ever in this direction
             return {"pickle": [self.number(value), pickled.hex()]}
         return super().pack_reference(value)
-
-
-def _is_builtin(value: Any) -> bool:
-    return isinstance(getattr(value, "__self__", None), type(sys))
 
 
 class Remote:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import marshal
 import operator
 import signal
 import sys
@@ -33,20 +34,21 @@ class Solver(link.Link):
         super().__init__(swap, source.new_module("solution"), -1)
         self.lines: list[str] = []
         self.result: Any = None
-        self.classes: dict[str, type] = {}
 
     def serve(self, verb: str, args: list[Any]) -> Any:
         return (_VERBS.get(verb) or getattr(self, verb))(*args)
 
-    def load(self, before: str, solution: str, after: str, classes: list[str], wanted: list[str], aliases: bool) -> Any:
+    def load(self, before: str, solution: str, code: bytes, classes: list[str], names: list[str], aliases: bool) -> Any:
+        """Run the solution and the setup's compiled code, and return those of names that they define."""
         self.aliases = aliases
         self.lines = solution.split("\n")
-        for name, text in (("<imports>", before), ("<solution>", solution), ("<setup>", after)):
-            exec(source.load(name, text), self.names)
+        exec(source.load("<imports>", before), self.names)
+        exec(source.load("<solution>", solution), self.names)
+        exec(marshal.loads(code), self.names)
         for name in classes:  # one that a test defines has only its fields here
             kind = self.names.get(name)
             self.classes[name] = kind if isinstance(kind, type) else type(name, (), {})
-        return {name: self.names[name] for name in wanted if name in self.names}
+        return {name: self.names[name] for name in names if name in self.names}
 
     def call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], capture: bool) -> Any:
         """Return the result and what was printed, with the arguments, so that changes to them go back."""
@@ -78,9 +80,6 @@ class Solver(link.Link):
 
     def take(self) -> Any:
         return self.result
-
-    def shared_class(self, name: str) -> type | None:
-        return self.classes.get(name)
 
     def foreign(self, number: int) -> Any:
         def callback(*args: Any, **keywords: Any) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import dis
+import marshal
 import re
 import sys
 from types import CodeType
@@ -32,7 +33,8 @@ class Task:
         text = "\n".join([job["Imports"], job["Stub"], job["Setup"], *tests])
         self.classes = re.findall(r"\bclass +(\w+)", text)
         # The solution may make instances of the setup's classes, and sees nothing else of it.
-        self.definitions = _text(job["Setup"], [n for n in setup.body if isinstance(n, (*_IMPORTS, ast.ClassDef))])
+        setup.body = [node for node in setup.body if isinstance(node, (*_IMPORTS, ast.ClassDef))]
+        self.definitions = marshal.dumps(source.load("<setup>", setup))
 
         used = _names("LOAD", self.setup, *self.tests) - _names("STORE", self.setup, *self.tests) - {*self.classes}
         reference = _parse_reference(job["Reference"])
@@ -82,17 +84,6 @@ def _names(action: str, *codes: CodeType) -> set[str]:
         found.update(i.argval for i in dis.get_instructions(code) if i.opname in (action + "_NAME", action + "_GLOBAL"))
         found.update(_names(action, *(c for c in code.co_consts if isinstance(c, CodeType))))
     return {name for name in found if not name.startswith("__")}
-
-
-def _text(text: str, nodes: list[Any]) -> str:
-    lines = text.split("\n")
-    starts = [min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) for node in nodes]
-    return "\n".join(
-        "\n".join(lines[start - 1 : node.end_lineno])
-        if isinstance(node, ast.ClassDef)
-        else ast.get_source_segment(text, node) or ""
-        for start, node in zip(starts, nodes)
-    )
 
 
 def _watched(test: str) -> ast.Module:
