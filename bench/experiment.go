@@ -83,8 +83,9 @@ func (e Experiment) Run(ctx context.Context) (Summary, error) {
 }
 
 // RunJobs is [Experiment.Run] for a share of a plan that was made elsewhere, as
-// on a worker of package bench/temporal. The share has the whole plan's ID, so
-// that one cap holds for all, and only some of its jobs and tasks.
+// on a worker of package bench/temporal. The share has only some of the plan's
+// jobs and tasks. It has the whole plan's ID, so that with a store of package
+// bench/store one cap holds for all shares. With any other it holds for each alone.
 //
 // The jobs bring their own settings, and e needs the scaffolds and models that
 // they name. A job that the store holds finished gives that result.
@@ -121,20 +122,18 @@ func (s Selection) pick(all []Task) ([]Task, error) {
 	if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return known[id] }); len(unknown) > 0 {
 		return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
 	}
-	named := slices.Sorted(slices.Values(s.IDs))
-	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool {
-		_, found := slices.BinarySearch(named, t.ID)
-		return len(named) > 0 && !found
-	})
+	for _, id := range s.IDs {
+		delete(known, id) // which leaves the tasks that are not named
+	}
+	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool { return len(s.IDs) > 0 && known[t.ID] })
 	if s.Sample > 0 && s.Sample < len(tasks) {
 		// A task's lot depends on nothing but the seed, which is what nests the samples.
-		lot := func(t Task) string { return digest([]any{s.Seed, t.ID}, 16) }
-		var lots []string
+		lots := map[string]string{}
 		for _, t := range tasks {
-			lots = append(lots, lot(t))
+			lots[t.ID] = digest([]any{s.Seed, t.ID}, 16)
 		}
-		slices.Sort(lots)
-		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return lot(t) > lots[s.Sample-1] })
+		last := slices.Sorted(maps.Values(lots))[s.Sample-1]
+		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return lots[t.ID] > last })
 	}
 	if s.Limit > 0 {
 		tasks = tasks[:min(s.Limit, len(tasks))]

@@ -125,6 +125,21 @@ func TestAShareOfAPlanRunsAloneAndNamesItsPausedModels(t *testing.T) {
 	}
 }
 
+// Nothing validates a worker's experiment, and it checks the first scaffold of a name.
+func TestAShareRunsTheFirstScaffoldOfAName(t *testing.T) {
+	e := toy.Experiment(toy.Suite{Tasks: 1}, new(toy.Model))
+	share, err := e.Plan(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := bench.Empty()
+	other.Name = e.Scaffolds[0].Name
+	e.Scaffolds = append(e.Scaffolds, other)
+	if s, err := e.RunJobs(t.Context(), share); err != nil || s.Resolved != 1 {
+		t.Errorf("%+v, %v", s, err)
+	}
+}
+
 func TestAnInterruptedGradingReleasesTheTasksThatItBegan(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	var released []string

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -115,20 +116,15 @@ func csvRow(r Result) []string {
 	return row
 }
 
-// inert returns a cell that a spreadsheet shows as text. One that is set to
-// split at semicolons sees a new cell after each.
+var (
+	controlCharacter = regexp.MustCompile(`[\x00-\x1f]`)
+	// formula matches the start of a cell that a spreadsheet would compute. One that is
+	// set to split at semicolons sees a new cell after each.
+	formula = regexp.MustCompile(`((?:^|;)[ "]*)([-=+@＝＋－＠])`)
+)
+
+// inert returns a cell that a spreadsheet shows as text, on one line.
 func inert(cell string) string {
-	var b strings.Builder
-	start := true
-	for _, r := range strings.ToValidUTF8(cell, "\uFFFD") {
-		if r < ' ' {
-			r = ' '
-		}
-		if start && strings.ContainsRune("=+-@＝＋－＠", r) {
-			b.WriteByte('\'')
-		}
-		b.WriteRune(r)
-		start = r == ';' || start && (r == ' ' || r == '"')
-	}
-	return b.String()
+	cell = controlCharacter.ReplaceAllString(strings.ToValidUTF8(cell, "\uFFFD"), " ")
+	return formula.ReplaceAllString(cell, "$1'$2")
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -67,11 +68,8 @@ func (g Grading) Logs(ctx context.Context, dir string) ([]Graded, error) {
 	var submissions []Submission
 	for _, entry := range entries {
 		// The official harness leaves only its own log where a patch failed.
-		for _, name := range []string{"test_output.txt", "run_instance.log"} {
-			if _, err := os.Stat(filepath.Join(dir, entry.Name(), name)); err == nil {
-				submissions = append(submissions, Submission{TaskID: entry.Name()})
-				break
-			}
+		if id := entry.Name(); hostfs.Exists(dir, id, "test_output.txt") || hostfs.Exists(dir, id, "run_instance.log") {
+			submissions = append(submissions, Submission{TaskID: id})
 		}
 	}
 	if len(submissions) == 0 {

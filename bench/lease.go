@@ -54,11 +54,12 @@ func (t trial) run(ctx context.Context, job Job) (Result, error) {
 // try is [trial.finish] under the job's lease. It returns errLeased if it cannot
 // have the lease, or loses it.
 func (t trial) try(ctx context.Context, job Job) (Result, error) {
-	if t.leaser == nil {
+	leaser, shared := t.Store.(Leaser)
+	if !shared {
 		return t.finish(ctx, job)
 	}
 	lease := Lease{Job: job, Holder: rand.Text(), For: leaseTime}
-	if granted, err := useStore(ctx, t.leaser.Lease, lease); err != nil || !granted {
+	if granted, err := useStore(ctx, leaser.Lease, lease); err != nil || !granted {
 		return Result{Job: job}, cmp.Or(err, errLeased)
 	}
 	held, lose := context.WithCancelCause(ctx)
@@ -69,7 +70,7 @@ func (t trial) try(ctx context.Context, job Job) (Result, error) {
 	renewer.Go(func() {
 		for wait.For(renewing, renewalTime) {
 			// An error is no loss: a store that is away gives no one else the job.
-			if granted, err := t.leaser.Lease(renewing, lease); err == nil && !granted {
+			if granted, err := leaser.Lease(renewing, lease); err == nil && !granted {
 				lose(errLeased) // this process was suspended, or cut off from the store
 				return
 			}
@@ -82,7 +83,7 @@ func (t trial) try(ctx context.Context, job Job) (Result, error) {
 		return Result{Job: job}, errLeased
 	}
 	if !errors.Is(err, ErrStore) {
-		_, _ = useStore(ctx, t.leaser.Lease, Lease{Job: job, Holder: lease.Holder}) // or it ends by itself
+		_, _ = useStore(ctx, leaser.Lease, Lease{Job: job, Holder: lease.Holder}) // or it ends by itself
 	}
 	return r, err
 }

@@ -102,12 +102,11 @@ func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Cont
 
 // trial looks up the names in job.
 func (s *scheduler) trial(job Job) trial {
-	t := trial{Suite: s.Suite, Hooks: s.Hooks, MaxDollars: s.MaxDollars, plan: s.plan.ID, store: s.store}
-	t.leaser, _ = s.Store.(Leaser)
+	t := trial{Experiment: s.Experiment, plan: s.plan.ID, store: s.store}
 	var tools []string // of all scaffolds, since an ablation may concern only one of them
 	for _, scaffold := range s.scaffolds() {
 		tools = append(tools, scaffold.Tools...)
-		if scaffold.Name == job.Scaffold {
+		if scaffold.Name == job.Scaffold && t.Scaffold.Solve == nil { // the first, which is the one that a worker has checked
 			t.Scaffold = scaffold
 		}
 	}

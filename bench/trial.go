@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
@@ -18,22 +17,20 @@ import (
 // A trial holds what the names in a [Job] stand for. It is the one place where
 // a task is run and graded, on one machine or on many.
 type trial struct {
-	Suite    Suite
+	Experiment
+	// Scaffold and Provider are those of the experiment that the job names.
 	Scaffold Scaffold
 	Provider provider.Provider
-	Hooks    agent.Hooks
-	// MaxDollars, if set, caps the cost of the plan whose ID is plan.
-	MaxDollars float64
-	plan       string
-	// store receives each model call as it ends, the solution before it is graded,
-	// and the result.
-	store  costStore
-	leaser Leaser // nil if the store is not shared
+	// plan is the ID of the plan whose cost MaxDollars caps.
+	plan string
+	// store stands in for Store. It receives each model call as it ends, the solution
+	// before it is graded, and the result.
+	store costStore
 }
 
 // newTrial returns a trial that stores nothing.
 func newTrial(suite Suite, scaffold Scaffold, model provider.Provider) trial {
-	return trial{Suite: suite, Scaffold: scaffold, Provider: model, store: withCosts(nil)}
+	return trial{Experiment: Experiment{Suite: suite}, Scaffold: scaffold, Provider: model, store: withCosts(nil)}
 }
 
 // finish prepares, solves and grades job, less what the store holds already.
@@ -50,8 +47,7 @@ func (t trial) finish(ctx context.Context, job Job) (Result, error) {
 	if err != nil || r.Verdict.Status.Finished() {
 		return r, err
 	}
-	err = t.grade(ctx, &r)
-	return t.save(ctx, r, err)
+	return t.grade(ctx, r)
 }
 
 // afford returns an error if the trial's plan may spend no more.
@@ -95,9 +91,9 @@ func (t trial) solution(ctx context.Context, job Job, earlier []Call) (Result, e
 	return t.save(ctx, r, err)
 }
 
-// grade gives r its verdict. After an error r stays ungraded.
-func (t trial) grade(ctx context.Context, r *Result) error {
-	own := r.Verdict.Metrics
+// grade gives r its verdict and stores it. After an error r stays ungraded.
+func (t trial) grade(ctx context.Context, r Result) (Result, error) {
+	own := r.Verdict.Metrics // the scaffold's
 	verdict, err := judge(ctx, t.Suite.Grade, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
 	if err != nil {
 		verdict.Kind, verdict.Metrics = KindUngraded, own
@@ -107,7 +103,7 @@ func (t trial) grade(ctx context.Context, r *Result) error {
 		verdict.Metrics = own
 	}
 	r.Verdict = verdict
-	return err
+	return t.save(ctx, r, err)
 }
 
 // finite returns metrics without NaN and infinities, which JSON cannot hold.

@@ -41,10 +41,7 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 		return err
 	}
 	traces.flush()
-	tmpl, err := template.New("page").Funcs(template.FuncMap{"percent": percent}).Parse(pageSource)
-	if err != nil {
-		return err
-	}
+	tmpl := template.Must(template.New("page").Funcs(template.FuncMap{"percent": percent}).Parse(pageSource))
 	// The page's policy lets only the script with this hash run, so no text from a
 	// result can, even if it were to get past the escaping.
 	script := strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n") // as a browser hashes it

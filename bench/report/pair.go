@@ -84,8 +84,9 @@ func (p *pair) why(a, b string) string {
 // others for their number.
 func adjust(pairs []*pair) []*pair {
 	pairs = filter(pairs, func(p *pair) bool { return p.Tasks > 0 })
-	for i, adjusted := range stats.Holm(mapped(pairs, func(p *pair) float64 { return p.P })) {
-		pairs[i].Adjusted = adjusted
+	adjusted := stats.Holm(mapped(pairs, func(p *pair) float64 { return p.P }))
+	for _, p := range pairs {
+		p.Adjusted = adjusted[p.P]
 	}
 	return pairs
 }

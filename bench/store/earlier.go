@@ -28,15 +28,13 @@ func earlier(job bench.Job) (forms []bench.Job) {
 	for _, version := range versions {
 		form := job
 		form.SuiteVersion = version
-		if version != job.SuiteVersion {
-			forms = append(forms, form)
-		}
+		forms = append(forms, form)
 		if job.Endpoint != "" || job.TaskHash != "" {
 			form.Endpoint, form.TaskHash = "", ""
 			forms = append(forms, form)
 		}
 	}
-	return forms
+	return forms[1:] // the first is job itself
 }
 
 // findEarlier returns the row and the earlier form under which job is stored, or 0

@@ -6,7 +6,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -81,21 +80,18 @@ func readOnly(err error) bool {
 // version returns the version of the schema, or 0 for a database without our
 // tables. It fails the transaction for one past newest.
 func (db *DB) version(t *tx, newest int) (version int) {
-	query := "SELECT name FROM sqlite_master WHERE type = 'table'"
+	tables := "SELECT name FROM sqlite_master WHERE type = 'table'"
 	if db.postgres {
-		query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+		tables = "SELECT tablename AS name FROM pg_tables WHERE schemaname = current_schema()"
 	}
-	var name string
-	var tables []string
-	for range t.rows(query, nil, &name) {
-		tables = append(tables, name)
-	}
+	var all, ours int
+	t.row("SELECT COUNT(*), COUNT(*) FILTER (WHERE name = 'schema_version') FROM ("+tables+") t", nil, &all, &ours)
 	switch {
-	case slices.Contains(tables, "schema_version"):
+	case ours > 0:
 		if !t.row("SELECT version FROM schema_version", nil, &version) {
 			t.check(sql.ErrNoRows)
 		}
-	case len(tables) > 0 && !db.postgres:
+	case all > 0 && !db.postgres: // a server's database may hold other programs' tables too
 		t.check(errors.New("the database is not one of experiments"))
 	}
 	if version > newest {

@@ -47,7 +47,7 @@ func (t *tx) addToPlan(plan string, first int, jobs []bench.Job) {
 	a := args{plan}
 	var rows []string
 	for i, key := range t.addJobs(jobs...) {
-		rows = append(rows, fmt.Sprintf("($1, %d, (SELECT id FROM results WHERE job = %s))", first+i, a.add(key)))
+		rows = append(rows, fmt.Sprintf("($1, %d, (SELECT id FROM results WHERE job = %s))", first+i, bind(&a, key)))
 	}
 	t.exec("INSERT INTO plans (plan, position, result) VALUES "+strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING", a...)
 }
@@ -65,7 +65,7 @@ func (t *tx) addJobs(jobs ...bench.Job) (keys []string) {
 		}
 		t.moveEarlier(job)
 		keys = append(keys, key)
-		rows = append(rows, "("+a.add(key, run, job.TaskID, job.Group, job.Repeat, job.TaskHash, rowHash(job))+")")
+		rows = append(rows, "("+bind[any](&a, key, run, job.TaskID, job.Group, job.Repeat, job.TaskHash, rowHash(job))+")")
 	}
 	t.exec("INSERT INTO results (job, run, task_id, task_group, repeat, task_hash, data_hash) VALUES "+
 		strings.Join(rows, ", ")+" ON CONFLICT DO NOTHING", a...)

@@ -36,16 +36,16 @@ type Filter struct {
 func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, error] {
 	return func(yield func(bench.Result, error) bool) {
 		for after, more := int64(0), true; more; {
-			var page []*row
+			var page map[int64]*bench.Result
 			if err := db.read(ctx, func(t *tx) { page = t.page(f, after, db.unmigrated) }); err != nil {
 				yield(bench.Result{}, err)
 				return
 			}
-			for _, row := range page {
-				if !yield(row.Result, nil) {
+			for _, id := range slices.Sorted(maps.Keys(page)) {
+				if !yield(*page[id], nil) {
 					return
 				}
-				after = row.id
+				after = id
 			}
 			more = len(page) == batch
 		}
@@ -72,30 +72,24 @@ func (db *DB) Load(ctx context.Context, job bench.Job) (bench.Result, error) {
 	return r, err
 }
 
-// A row is a result with the keys that lead to its steps and calls.
-type row struct {
-	id, attempt int64
-	bench.Result
-}
-
-// page returns the next few results that f picks, by ascending id.
-func (t *tx) page(f Filter, after int64, unmigrated bool) (page []*row) {
+// page returns the next few results that f picks, by the ids of their rows.
+func (t *tx) page(f Filter, after int64, unmigrated bool) map[int64]*bench.Result {
 	a := args{after}
 	added := "r.task_hash, r.data_hash, r.outdated"
 	if unmigrated {
 		added = "'', '', FALSE"
 	}
-	query := `SELECT r.id, r.attempt, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution, ` + added + `
+	query := `SELECT r.id, r.task_id, r.task_group, r.repeat, u.data, r.data, r.solution, ` + added + `
 		FROM results r JOIN runs u ON u.id = r.run WHERE r.id > $1` + f.where(&a) + fmt.Sprintf(" ORDER BY r.id LIMIT %d", batch)
-	var id, attempt int64
+	var id int64
 	var task bench.Job
 	var run, data, solution []byte
 	var outdated bool
-	byID := map[int64]*row{}
-	for range t.rows(query, a, &id, &attempt, &task.TaskID, &task.Group, &task.Repeat, &run, &data, &solution, &task.TaskHash, &task.DataHash, &outdated) {
-		r := &row{id: id, attempt: attempt}
+	page := map[int64]*bench.Result{}
+	for range t.rows(query, a, &id, &task.TaskID, &task.Group, &task.Repeat, &run, &data, &solution, &task.TaskHash, &task.DataHash, &outdated) {
+		r := new(bench.Result)
 		if len(data) > 0 {
-			t.decode(data, &r.Result, "the result of task "+task.TaskID)
+			t.decode(data, r, "the result of task "+task.TaskID)
 		}
 		r.Job = t.inRun(task, run)
 		r.Solution, r.Outdated = string(solution), outdated
@@ -103,26 +97,26 @@ func (t *tx) page(f Filter, after int64, unmigrated bool) (page []*row) {
 		if f.NoTrajectories {
 			r.Trajectory.System, r.Trajectory.Earlier = "", nil
 		}
-		page = append(page, r)
-		byID[id] = r
+		page[id] = r
 	}
 	if len(page) > 0 {
-		t.readChildren(byID, !f.NoTrajectories)
+		t.readChildren(page, !f.NoTrajectories)
 	}
 	return page
 }
 
 // readChildren gives results their calls and, if wanted, their steps.
-func (t *tx) readChildren(results map[int64]*row, steps bool) {
+func (t *tx) readChildren(results map[int64]*bench.Result, steps bool) {
 	var a args
 	where := " WHERE TRUE" + in(&a, "result", slices.Collect(maps.Keys(results)))
-	var id, attempt int64
+	var id int64
+	var discarded bool
 	var data []byte
-	for range t.rows("SELECT result, attempt, data FROM calls"+where+" ORDER BY result, attempt, number", a, &id, &attempt, &data) {
-		r := results[id]
-		call := bench.Call{Discarded: attempt != r.attempt}
+	const calls = "SELECT result, c.attempt <> r.attempt, c.data FROM calls c JOIN results r ON r.id = c.result"
+	for range t.rows(calls+where+" ORDER BY result, c.attempt, number", a, &id, &discarded, &data) {
+		call := bench.Call{Discarded: discarded}
 		t.decode(data, &call, "a call")
-		r.Calls = append(r.Calls, call)
+		results[id].Calls = append(results[id].Calls, call)
 	}
 	for _, r := range results {
 		// The sums that were saved lack the calls of attempts that were killed.
@@ -155,7 +149,7 @@ func (f Filter) where(a *args) string {
 		in(a, "r.task_id", f.TaskIDs) + in(a, "r.run", f.Runs) + in(a, "r.job", f.Keys) + in(a, "r.status", f.Statuses)
 	text += in(a, "r.repeat", f.Repeats)
 	if f.Plan != "" {
-		text += " AND EXISTS (SELECT 1 FROM plans WHERE result = r.id AND plan = " + a.add(f.Plan) + ")"
+		text += " AND EXISTS (SELECT 1 FROM plans WHERE result = r.id AND plan = " + bind(a, f.Plan) + ")"
 	}
 	if !f.Planned {
 		text += " AND r.status <> ''"
@@ -168,9 +162,5 @@ func in[T any](a *args, column string, values []T) string {
 	if len(values) == 0 {
 		return ""
 	}
-	list := make([]any, len(values))
-	for i, v := range values {
-		list[i] = v
-	}
-	return " AND " + column + " IN (" + a.add(list...) + ")"
+	return " AND " + column + " IN (" + bind(a, values...) + ")"
 }

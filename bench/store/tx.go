@@ -139,8 +139,8 @@ func (t *tx) decode(data []byte, v any, what string) {
 // args collects the arguments of a query as its text is put together.
 type args []any
 
-// add appends values and returns their placeholders, between commas.
-func (a *args) add(values ...any) string {
+// bind appends values to a and returns their placeholders, between commas.
+func bind[T any](a *args, values ...T) string {
 	marks := make([]string, len(values))
 	for i, v := range values {
 		*a = append(*a, v)

@@ -79,12 +79,18 @@ func (w *activeWorker) task(ctx context.Context, a assignment, config planConfig
 	return out, nil
 }
 
-// asActivity surrounds f with what both activities need: heartbeats, the plan's
-// configuration, and an error that makes Temporal give the task out again.
+// asActivity surrounds f with what both activities need: a context that ends with the
+// worker, heartbeats, the plan's configuration, and an error that makes Temporal give
+// the task out again.
 func asActivity[Out any](w *activeWorker, f func(context.Context, assignment, planConfig) (Out, error)) any {
 	return func(ctx context.Context, a assignment) (out Out, err error) {
-		ctx, stop := w.heartbeat(ctx)
-		defer stop()
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		defer context.AfterFunc(w.ctx, func() { cancel(nil) })()
+		if w.ctx.Err() != nil { // AfterFunc would cancel only after the activity had begun
+			cancel(nil)
+		}
+		go w.heartbeat(ctx, cancel)
 		var config planConfig // read each time, since the cap can change
 		found, err := w.Store.Config(ctx, a.Plan, &config)
 		if err == nil && !found {
@@ -111,23 +117,15 @@ func (w *activeWorker) refuse(cause error) error {
 	return errors.New("a worker could not serve the experiment, and has said why as it ended")
 }
 
-// heartbeat sends heartbeats until stop. Its context ends with the worker, or when
-// the server cancels or disowns the activity. The SDK's own heartbeats would also
-// end it while the server restarts, and waste the model calls made so far.
-func (w *activeWorker) heartbeat(ctx context.Context) (_ context.Context, stop func()) {
+// heartbeat sends heartbeats until ctx ends, and ends it when the server cancels or
+// disowns the activity. The SDK's own heartbeats would also end it while the server
+// restarts, and waste the model calls made so far.
+func (w *activeWorker) heartbeat(ctx context.Context, cancel context.CancelCauseFunc) {
 	info := activity.GetInfo(ctx)
-	ctx, cancel := context.WithCancelCause(ctx)
-	unhook := context.AfterFunc(w.ctx, func() { cancel(nil) })
-	if w.ctx.Err() != nil { // AfterFunc would cancel only after the activity had begun
-		cancel(nil)
-	}
-	go func() {
-		for wait.For(ctx, min(info.HeartbeatTimeout/4, 5*time.Second)) {
-			err := w.Client.RecordActivityHeartbeat(ctx, info.TaskToken)
-			if _, disowned := errors.AsType[*serviceerror.NotFound](err); disowned || sdk.IsCanceledError(err) {
-				cancel(err)
-			}
+	for wait.For(ctx, min(info.HeartbeatTimeout/4, 5*time.Second)) {
+		err := w.Client.RecordActivityHeartbeat(ctx, info.TaskToken)
+		if _, disowned := errors.AsType[*serviceerror.NotFound](err); disowned || sdk.IsCanceledError(err) {
+			cancel(err)
 		}
-	}()
-	return ctx, func() { unhook(); cancel(nil) }
+	}
 }

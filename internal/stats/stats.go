@@ -5,7 +5,6 @@
 package stats
 
 import (
-	"cmp"
 	"math"
 	"slices"
 )
@@ -65,17 +64,13 @@ func Quantile(q float64, values []float64) float64 {
 }
 
 // Holm adjusts p-values for the number of tests, so that the chance of any
-// false finding among them stays below the threshold.
-func Holm(ps []float64) []float64 {
-	order := make([]int, len(ps))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(ps[i], ps[j]) })
-	adjusted, floor := make([]float64, len(ps)), 0.0
-	for rank, i := range order {
-		floor = max(floor, min(ps[i]*float64(len(ps)-rank), 1))
-		adjusted[i] = floor
+// false finding among them stays below the threshold. It maps each to its adjusted
+// value, which is the same for equal ones.
+func Holm(ps []float64) map[float64]float64 {
+	adjusted, floor := map[float64]float64{}, 0.0
+	for rank, p := range slices.Sorted(slices.Values(ps)) {
+		floor = max(floor, min(p*float64(len(ps)-rank), 1))
+		adjusted[p] = floor
 	}
 	return adjusted
 }
@@ -140,20 +135,8 @@ const finest = 240
 // denominator returns the least number that makes every gain whole.
 func denominator(pairs []Pair) int {
 	d := 1
-	for _, p := range pairs {
-		for _, n := range []int{p.A.Tried, p.B.Tried} {
-			d *= n / gcd(d, n)
-			if d > finest {
-				return finest
-			}
-		}
+	for d < finest && slices.ContainsFunc(pairs, func(p Pair) bool { return d%p.A.Tried != 0 || d%p.B.Tried != 0 }) {
+		d++
 	}
 	return d
-}
-
-func gcd(a, b int) int {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }

@@ -132,8 +132,12 @@ func TestFalseFindingsWithRepeats(t *testing.T) {
 }
 
 func TestHolm(t *testing.T) {
-	if got := fmt.Sprintf("%.2f", Holm([]float64{0.01, 0.04, 0.03, 0.005, 0.6, 0.9})); got != "[0.05 0.12 0.12 0.03 1.00 1.00]" {
+	const want = "map[0.005:0.030 0.010:0.050 0.030:0.120 0.040:0.120 0.600:1.000 0.900:1.000]"
+	if got := fmt.Sprintf("%.3f", Holm([]float64{0.01, 0.04, 0.03, 0.005, 0.6, 0.9})); got != want {
 		t.Error(got)
+	}
+	if got := Holm([]float64{0.125, 0.5, 0.125})[0.125]; got != 0.375 {
+		t.Errorf("equal p-values became %v", got)
 	}
 }
 
