@@ -11,6 +11,9 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -76,7 +79,13 @@ func (g Grading) Logs(ctx context.Context, dir string) ([]Graded, error) {
 		return nil, fmt.Errorf("%s holds no <task id>/test_output.txt", dir)
 	}
 	return g.run(ctx, submissions, func(ctx context.Context, s Submission) (Verdict, error) {
-		log, err := textfile.Read(filepath.Join(dir, s.TaskID, "test_output.txt"), maxLog)
+		f, err := os.Open(filepath.Join(dir, s.TaskID, "test_output.txt"))
+		if err != nil {
+			return Verdict{}, err
+		}
+		defer f.Close()
+		// Tests print any bytes, so one that is not UTF-8 is replaced and not refused.
+		log, err := textfile.ReadText(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), f.Name(), maxLog)
 		if err != nil {
 			return Verdict{}, err
 		}
