@@ -5,14 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
@@ -35,51 +31,34 @@ func SWEBench() map[string]string {
 	}
 }
 
-// resolve returns the local file for source, and its name in errors. A file
-// takes precedence over a data set of the same name.
-func resolve(ctx context.Context, source string, public map[string]string) (path, name string, err error) {
-	info, err := os.Stat(source)
-	if err == nil && !info.IsDir() {
-		return source, source, nil
-	}
-	if address, ok := public[strings.ToLower(source)]; ok {
-		return download(ctx, address)
-	}
-	if strings.HasPrefix(source, "http://") || strings.HasPrefix(source, "https://") {
-		return download(ctx, source)
-	}
-	if errors.Is(err, fs.ErrNotExist) && len(public) > 0 {
-		err = fmt.Errorf("%s: %w, nor is it a known data set (%s)",
-			source, fs.ErrNotExist, strings.Join(slices.Sorted(maps.Keys(public)), ", "))
-	}
-	return source, source, err
-}
-
-func download(ctx context.Context, address string) (path, name string, err error) {
+// download returns the rows at address, from the cache folder if it has them.
+func download(ctx context.Context, address string) ([]*Record, error) {
 	u, err := url.Parse(address)
 	if err != nil {
-		return "", "", fmt.Errorf("bad data set URL: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("bad data set URL: %w", errors.Unwrap(err))
 	}
-	name = u.Scheme + "://" + u.Host + u.Path // a query or user part may hold a token
+	name := u.Scheme + "://" + u.Host + u.Path // a query or user part may hold a token
 	dir, err := cachedir.Path("data")
 	if err != nil {
-		return "", "", err
+		return nil, err
 	}
-	path = filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(address)))[:32])
+	path := filepath.Join(dir, fmt.Sprintf("%x", sha256.Sum256([]byte(address)))[:32])
 	if _, err := os.Stat(path); err == nil {
-		return path, name, nil
+		return loadFile(path, name)
 	}
 	data, err := Get(ctx, address, name)
 	if err != nil {
-		return "", "", fmt.Errorf("downloading %w", err)
+		return nil, fmt.Errorf("downloading %w", err)
 	}
-	if _, err := Parse(name, data); err != nil { // never cache a login page
-		return "", "", err
+	rows, err := Parse(name, data)
+	if err != nil { // never cache a login page
+		return nil, err
 	}
-	return path, name, textfile.Write(path, data)
+	return rows, textfile.Write(path, data)
 }
 
 // Get returns what is at address, which errors call name, within [MaxSize].
+// The errors of net/http are unwrapped, since they repeat the address.
 func Get(ctx context.Context, address, name string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, downloadTime)
 	defer cancel()

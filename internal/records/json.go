@@ -35,7 +35,7 @@ func parseJSON(name string, data []byte) ([]*Record, error) {
 	// Joining files leaves their byte order marks at the starts of lines.
 	s := newScanner(name, finite(bytes.ReplaceAll(data, []byte("\n\uFEFF"), []byte("\n"))), 1)
 	var rows []*Record
-	for depth := 0; ; {
+	for depth := 0; ; { // 1 inside a list
 		switch next := s.peek(); {
 		case next == "" && depth == 0:
 			return rows, nil
@@ -85,6 +85,7 @@ func (s *scanner) peek() string {
 	return string(rest[:min(len(rest), 1)])
 }
 
+// record reads the next value, which must be an object or a list of texts.
 func (s *scanner) record() (*Record, error) {
 	row := &Record{File: s.name, Line: s.line}
 	if err := s.dec.Decode(&row.raw); err != nil {

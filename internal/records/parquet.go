@@ -63,6 +63,7 @@ func parseParquet(name string, data []byte, limit int64) (rows []*Record, err er
 	}
 }
 
+// parquetFields leaves out the columns of nested objects.
 func parquetFields(schema *parquet.Schema, row parquet.Row) map[string]any {
 	fields, columns := map[string]any{}, schema.Columns()
 	row.Range(func(column int, values []parquet.Value) bool {
@@ -83,6 +84,7 @@ func parquetFields(schema *parquet.Schema, row parquet.Row) map[string]any {
 	return fields
 }
 
+// parquetScalar returns nil for a number that JSON cannot hold.
 func parquetScalar(v parquet.Value) any {
 	if v.IsNull() {
 		return nil

@@ -9,9 +9,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -24,9 +28,6 @@ const (
 	maxRows               = 500_000
 )
 
-// expansion returns the size to which so many compressed bytes may grow.
-func expansion(size int) int64 { return min(max(minExpanded, maxRatio*int64(size)), MaxSize) }
-
 func errExpands(limit int64) error {
 	return fmt.Errorf("it expands past the limit of %d MiB for a compressed file of its size", limit>>20)
 }
@@ -37,16 +38,25 @@ var errRows = fmt.Errorf("it has more than the limit of %d rows", maxRows)
 // maps the names of data sets to their URLs. A download is kept in the cache
 // folder and made once.
 func Load(ctx context.Context, source string, public map[string]string) ([]*Record, error) {
-	path, name, err := resolve(ctx, source, public)
-	if err != nil {
+	info, err := os.Stat(source)
+	switch address, known := public[strings.ToLower(source)]; {
+	case err == nil && !info.IsDir(): // a file wins over a data set of the same name
+	case known:
+		return download(ctx, address)
+	case strings.HasPrefix(source, "http://"), strings.HasPrefix(source, "https://"):
+		return download(ctx, source)
+	case errors.Is(err, os.ErrNotExist) && len(public) > 0:
+		names := slices.Sorted(maps.Keys(public))
+		return nil, fmt.Errorf("%s: %w, nor is it a known data set (%s)", source, os.ErrNotExist, strings.Join(names, ", "))
+	case err != nil:
 		return nil, err
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := textfile.ReadAll(f, name, MaxSize)
+	return loadFile(source, source)
+}
+
+// loadFile reads the file at path, which errors call name.
+func loadFile(path, name string) ([]*Record, error) {
+	data, err := textfile.ReadBytes(path, name, MaxSize)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +66,7 @@ func Load(ctx context.Context, source string, public map[string]string) ([]*Reco
 // Parse returns the rows in data, of which there is at least one. Errors call
 // the input name.
 func Parse(name string, data []byte) (rows []*Record, err error) {
-	limit := expansion(len(data))
+	limit := min(max(minExpanded, maxRatio*int64(len(data))), MaxSize)
 	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
 		data, err = gunzip(data, limit)
 		if err != nil {
@@ -87,9 +97,7 @@ func gunzip(data []byte, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, errExpands(limit)
 	}
-	if err := z.Reset(bytes.NewReader(data)); err != nil {
-		return nil, err
-	}
+	_ = z.Reset(bytes.NewReader(data)) // the header has been read once
 	plain := make([]byte, size)
 	_, err = io.ReadFull(z, plain)
 	return plain, err

@@ -4,6 +4,7 @@ package textfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,17 +14,46 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // Read returns the file at path as by [Decode]. It refuses a file of more than
 // limit bytes.
 func Read(path string, limit int64) ([]byte, error) {
+	data, err := ReadBytes(path, path, limit)
+	if err != nil {
+		return nil, err
+	}
+	return Decode(path, data)
+}
+
+// ReadDocument returns an issue or a specification as by [Read], or from stdin
+// if path is "-". It refuses what is not text, such as a PDF or a Word file, and
+// stops waiting for stdin when ctx ends.
+func ReadDocument(ctx context.Context, path string, stdin io.Reader, limit int64) (string, error) {
+	var data []byte
+	var err error
+	if path == "-" {
+		path = "standard input"
+		data, err = wait.Call(ctx, func() ([]byte, error) { return ReadText(stdin, path, limit) })
+	} else {
+		data, err = Read(path, limit)
+	}
+	if bytes.HasPrefix(data, []byte("%PDF-")) { // which may be valid UTF-8
+		return "", fmt.Errorf("%s is not text: save it as plain text or Markdown", path)
+	}
+	return string(data), err
+}
+
+// ReadBytes is [ReadAll] for the file at path.
+func ReadBytes(path, name string, limit int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return ReadText(f, path, limit)
+	return ReadAll(f, name, limit)
 }
 
 // ReadText is [ReadAll] followed by [Decode].
@@ -39,7 +69,7 @@ func ReadText(r io.Reader, name string, limit int64) ([]byte, error) {
 // limit bytes.
 func ReadAll(r io.Reader, name string, limit int64) ([]byte, error) {
 	tooLarge := fmt.Errorf("%s: larger than the limit of %d KiB", name, limit>>10)
-	if f, ok := r.(*os.File); ok {
+	if f, ok := r.(*os.File); ok { // refused without being read
 		if info, err := f.Stat(); err == nil && info.IsDir() {
 			return nil, fmt.Errorf("%s: is a directory, not a file", name)
 		} else if err == nil && info.Size() > limit {
