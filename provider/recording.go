@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -72,17 +71,16 @@ func (r *Recording) record(name string, p Provider, cache bool) Provider {
 // [ErrNotRecorded] otherwise. A request that was recorded several times gets its
 // replies in order, and after that the last.
 func (r *Recording) Replay(name string) Provider {
-	var mu sync.Mutex
-	asked := map[string]int{}
+	asked := map[string]int{} // guarded by r.mu
 	return Func(func(ctx context.Context, req Request) (Reply, error) {
 		key, err := requestKey(name, req)
 		if err != nil {
 			return Reply{}, err
 		}
-		mu.Lock()
+		r.mu.Lock()
 		n := asked[key]
 		asked[key]++
-		mu.Unlock()
+		r.mu.Unlock()
 		found := r.find(key)
 		if len(found) == 0 {
 			return Reply{Origin: OriginReplay}, fmt.Errorf("%s: %w from %q to this request of %d messages", r.path, ErrNotRecorded, name, len(req.Messages))
@@ -168,12 +166,7 @@ func OpenRecording(path string) (*Recording, error) {
 // LoadRecording reads the recording at path, which must exist. A last line that a
 // crash cut short is ignored. A file of a newer version is refused.
 func LoadRecording(path string) (*Recording, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	raw, err := textfile.ReadAll(file, path, maxRecordingSize)
+	raw, err := textfile.ReadBytes(path, path, maxRecordingSize)
 	if err != nil {
 		return nil, err
 	}

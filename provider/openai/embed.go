@@ -25,7 +25,14 @@ func (c *Client) Embed(ctx context.Context, req provider.EmbedRequest) (provider
 	out := provider.Embeddings{Model: c.Model()}
 	for texts, size := req.Texts, embedBatch; len(texts) > 0; {
 		batch := texts[:min(size, len(texts))]
-		err := c.embed(ctx, batch, &out)
+		var input []string
+		for _, text := range batch {
+			input = append(input, cmp.Or(text, " ")) // an empty text is refused
+		}
+		body := map[string]any{"model": c.Model(), "input": input}
+		_, err := c.endpoint.Call(ctx, nil, func(ctx context.Context, call *endpoint.Call) (provider.Reply, error) {
+			return provider.Reply{}, post(ctx, call, "embeddings", body, func(r io.Reader) error { return readVectors(r, batch, &out) })
+		})
 		if errors.Is(err, provider.ErrOverflow) && len(batch) > 1 {
 			size = len(batch) / 2
 			continue
@@ -37,19 +44,6 @@ func (c *Client) Embed(ctx context.Context, req provider.EmbedRequest) (provider
 		texts = texts[len(batch):]
 	}
 	return out, nil
-}
-
-// embed adds to out the vectors for one batch, and the usage of each attempt.
-func (c *Client) embed(ctx context.Context, texts []string, out *provider.Embeddings) error {
-	input := make([]string, len(texts))
-	for i, text := range texts {
-		input[i] = cmp.Or(text, " ") // an empty text is refused
-	}
-	body := map[string]any{"model": c.Model(), "input": input}
-	_, err := c.endpoint.Call(ctx, nil, func(ctx context.Context, call *endpoint.Call) (provider.Reply, error) {
-		return provider.Reply{}, post(ctx, call, "embeddings", body, func(r io.Reader) error { return readVectors(r, texts, out) })
-	})
-	return err
 }
 
 // readVectors adds the response's usage to out, and its vectors if all are sound.

@@ -14,7 +14,7 @@ func TestRecordingHoldsNoKey(t *testing.T) {
 	const key = "sk-0123456789abcdef0123"
 	s := serve(t, refuse(400, "I dislike "+key), answer(`{"content":"a `+key+`\nEND `+key+`","reasoning":"`+key+`",
 		"reasoning_details":[{"text":"`+key+`"}],
-		"tool_calls":[{"id":"a","function":{"name":"f","arguments":"{\"k\":\"`+key+`\"}"}}]}`, "stop"))
+		"tool_calls":[{"id":"`+key+`","function":{"name":"`+key+`","arguments":"{\"k\":\"`+key+`\"}"}}]}`, "stop"))
 	client := s.configured(t, openai.Config{URL: s.URL + "/" + key + "/v1?api_key=" + key, Keys: []string{key}})
 	path, req := filepath.Join(t.TempDir(), "replies.jsonl"), hello()
 	req.Stop = []string{"\nEND"}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -220,10 +221,7 @@ func (c *Call) pause(ctx context.Context, d time.Duration, cause *provider.Error
 		c.onWait(provider.Wait{Duration: d, Cause: cause})
 	}
 	start := time.Now()
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
+	wait.For(ctx, d) // run notices if ctx has ended
 	c.paused += time.Since(start)
 	if errors.Is(cause, provider.ErrRateLimit) {
 		c.waited += time.Since(start)

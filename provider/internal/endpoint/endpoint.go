@@ -187,7 +187,7 @@ func (e *Endpoint) maskReply(reply *provider.Reply) {
 		*text = mask(e, *text, minRealKey)
 	}
 	for i, call := range m.Calls {
-		m.Calls[i].Args = mask(e, call.Args, minRealKey)
+		m.Calls[i] = provider.Call{ID: mask(e, call.ID, minRealKey), Name: mask(e, call.Name, minRealKey), Args: mask(e, call.Args, minRealKey)}
 	}
 	m.State = mask(e, m.State, minRealKey)
 }
