@@ -100,10 +100,8 @@ var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential|
 // redactor hides the secrets that the server was given, should it repeat them. A
 // short value is left alone, since hiding it would garble other words.
 func (c Config) redactor() *strings.Replacer {
-	given := url.Values{}
-	if u, err := url.Parse(c.URL); err == nil {
-		given = u.Query()
-	}
+	u, _ := url.Parse(c.URL) // withDefaults has checked it
+	given := u.Query()
 	for _, settings := range []map[string]string{c.Env, c.Headers} {
 		for name, value := range settings {
 			given.Add(name, strings.TrimPrefix(value, "Bearer "))

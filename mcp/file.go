@@ -28,10 +28,9 @@ import (
 // file names programs to run, so read only one that you trust.
 func LoadConfig(path string) ([]Config, error) {
 	data, err := textfile.Read(path, 4<<20)
-	if err != nil {
-		return nil, fmt.Errorf("mcp: %w", err)
+	if err == nil {
+		data, err = textfile.PlainJSON(path, data)
 	}
-	data, err = textfile.PlainJSON(path, data)
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}

@@ -41,6 +41,18 @@ func TestToolLists(t *testing.T) {
 	}
 }
 
+// In the stateless protocol the SDK answers the second listing from its cache.
+func TestListThatIsCached(t *testing.T) {
+	t.Parallel()
+	client := connect(t, rogue(t, "modern"))
+	for range 2 {
+		prompts, err := client.Prompts(t.Context())
+		if err != nil || len(prompts) != 2 || prompts[0].Name != "first" || prompts[1].Name != "second" {
+			t.Errorf("Prompts = %v, %v", prompts, err)
+		}
+	}
+}
+
 func TestOriginalNamesAreSent(t *testing.T) {
 	t.Parallel()
 	client := connect(t, rogue(t, "names"))

@@ -249,3 +249,23 @@ func TestBadServer(t *testing.T) {
 		wantError(t, bad.ServeStdio(t.Context(), strings.NewReader(""), io.Discard), want)
 	}
 }
+
+func TestSessionThatCannotBeUsedFreesItsPlace(t *testing.T) {
+	var opened, closed atomic.Int64
+	s := sample()
+	s.MaxSessions = 1
+	s.OpenSession = func(context.Context, mcp.SessionRequest) (mcp.Session, error) {
+		if opened.Add(1) == 1 {
+			panic("no room")
+		}
+		return mcp.Session{Tools: sample().Tools, Close: func() error { closed.Add(1); return nil }}, nil
+	}
+	url, _ := serve(t, s)
+	for _, want := range []string{"panic: no room", "used twice", "used twice"} {
+		_, err := mcp.Connect(t.Context(), mcp.Config{URL: url})
+		wantError(t, err, want)
+	}
+	if closed.Load() != 2 {
+		t.Errorf("%d sessions were closed, want 2", closed.Load())
+	}
+}

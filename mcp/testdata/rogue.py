@@ -34,7 +34,10 @@ def answer(method, params):
     if method == "initialize" and fault != "modern":
         return {"protocolVersion": "2024-11-05", "capabilities": {"tools": {}}, "serverInfo": {"name": "rogue"}}
     if method == "server/discover" and fault == "modern":
-        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}
+        return {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}, "prompts": {}}}
+    if method == "prompts/list":
+        name = params.get("cursor", "first")
+        return {"prompts": [None, {"name": name, "arguments": [None]}], "nextCursor": "second", "ttlMs": 60_000}
     if method == "tools/list":
         return tools(params.get("cursor"))
     if method == "tools/call":

@@ -4,6 +4,7 @@ package child
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/wait"
 )
 
 // grace is how long a process gets at each stage of ending.
@@ -21,18 +23,18 @@ const grace = 2 * time.Second
 
 // A Process is a running server. Read and Write use its standard streams.
 type Process struct {
-	cmd    *exec.Cmd
-	stdin  io.WriteCloser
-	stdout *os.File
-	stderr clip.Buffer
-	exited chan struct{}
-	stop   sync.Once
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	stdout  *os.File
+	stderr  clip.Buffer
+	running context.Context // ends when the process has, and its group is killed
+	stop    sync.Once
 }
 
 // Start runs a program with env and the basics of this process's environment.
 func Start(name string, args []string, env map[string]string, dir string) (*Process, error) {
 	cmd := exec.Command(lookIn(env["PATH"], name), args...)
-	p := &Process{cmd: cmd, stderr: clip.Buffer{Tail: 2 << 10}, exited: make(chan struct{})}
+	p := &Process{cmd: cmd, stderr: clip.Buffer{Tail: 2 << 10}}
 	cmd.Env, cmd.Dir, cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = environ(env), dir, &p.stderr, grace/2, ownGroup()
 	// This is not StdoutPipe, since Wait closes that while the last reply may be unread.
 	stdout, out, err := os.Pipe()
@@ -55,6 +57,9 @@ func Start(name string, args []string, env map[string]string, dir string) (*Proc
 func (p *Process) run(started chan<- error) {
 	runtime.LockOSThread() // Linux ends the child when the thread that started it ends
 	defer runtime.UnlockOSThread()
+	var exited context.CancelFunc
+	p.running, exited = context.WithCancel(context.Background())
+	defer exited()
 	var err error
 	p.stdin, err = p.cmd.StdinPipe()
 	if err == nil {
@@ -66,7 +71,6 @@ func (p *Process) run(started chan<- error) {
 	}
 	_ = p.cmd.Wait() // the state is read in gone
 	killGroup(p.cmd.Process)
-	close(p.exited)
 	// A process that has left the group may hold the pipe open for ever.
 	_ = p.stdout.SetReadDeadline(time.Now().Add(grace))
 }
@@ -95,19 +99,10 @@ func (e *EndedError) Error() string { return "the server " + e.how }
 // gone explains why a stream has failed. A dying process closes its streams a moment
 // before its exit status is known, hence the wait.
 func (p *Process) gone(stream string) error {
-	if p.exitsWithin(2 * grace) {
-		return &EndedError{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}
+	if wait.For(p.running, 2*grace) {
+		return &EndedError{"closed its " + stream}
 	}
-	return &EndedError{"closed its " + stream}
-}
-
-func (p *Process) exitsWithin(d time.Duration) bool {
-	select {
-	case <-p.exited:
-		return true
-	case <-time.After(d):
-		return false
-	}
+	return &EndedError{fmt.Sprintf("ended (%v)", p.cmd.ProcessState)}
 }
 
 // Stop closes the process's input, then asks it to end, then kills it. It
@@ -115,13 +110,13 @@ func (p *Process) exitsWithin(d time.Duration) bool {
 func (p *Process) Stop() {
 	p.stop.Do(func() {
 		p.stdin.Close()
-		if !p.exitsWithin(grace) {
+		if wait.For(p.running, grace) {
 			interruptGroup(p.cmd.Process)
-			if !p.exitsWithin(grace) {
-				killGroup(p.cmd.Process)
-			}
 		}
-		<-p.exited
+		if wait.For(p.running, grace) {
+			killGroup(p.cmd.Process)
+		}
+		<-p.running.Done()
 		p.stdout.Close()
 	})
 }

@@ -58,31 +58,22 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 	// Any other reply is read here, since an error of the round trip fails only its call.
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(h.Limit)+1))
-	if err == nil {
-		err = h.check(req, resp, body)
-	}
-	if err != nil {
+	switch status := resp.StatusCode; {
+	case err != nil:
 		return nil, err
+	case len(body) > h.Limit:
+		return nil, tooLarge(h.Limit)
+	case status == http.StatusNotFound && req.Header.Get("Mcp-Session-Id") != "":
+		return nil, errors.New("the server has ended the session: connect again")
+	case status >= http.StatusBadRequest, status < http.StatusOK, status == http.StatusOK && len(body) > 0:
+		// A redirect, or the receipt for a notification, needs no message.
+		if _, err := jsonrpc.DecodeMessage(body); err != nil {
+			return nil, fmt.Errorf("HTTP %s, and no MCP message: %s", resp.Status, clip.Line(string(body), 200))
+		}
 	}
 	whole := *resp
 	whole.Body = io.NopCloser(bytes.NewReader(body))
 	return &whole, nil
-}
-
-// check returns what is wrong with a reply that is not a stream.
-func (h HTTP) check(req *http.Request, resp *http.Response, body []byte) error {
-	switch status := resp.StatusCode; {
-	case len(body) > h.Limit:
-		return tooLarge(h.Limit)
-	case status == http.StatusNotFound && req.Header.Get("Mcp-Session-Id") != "":
-		return errors.New("the server has ended the session: connect again")
-	case status > http.StatusOK && status < http.StatusBadRequest, status == http.StatusOK && len(body) == 0:
-		return nil
-	}
-	if _, err := jsonrpc.DecodeMessage(body); err != nil {
-		return fmt.Errorf("HTTP %s, and no MCP message: %s", resp.Status, clip.Line(string(body), 200))
-	}
-	return nil
 }
 
 // events is a stream of server-sent events that ends at the limit.
