@@ -119,10 +119,9 @@ func answerForm(language string) string {
 
 // answerBlock returns an extractor that hands in the reply's block.
 func answerBlock(language string) extract.Extractor {
-	block := extract.Block(language)
 	return extract.Func(func(ctx context.Context, in extract.Input) (action extract.Action, err error) {
 		if language != "" {
-			action, err = block.Extract(ctx, in)
+			action, err = extract.Block(language).Extract(ctx, in)
 		} else if in.Reply.Finish != provider.FinishLength {
 			action.Code = strings.TrimSpace(in.Reply.Message.Text)
 		}

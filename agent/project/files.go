@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -80,6 +79,7 @@ func (f Files) Validate() error {
 // whose hooks and settings would run on the host.
 var reserved = regexp.MustCompile(`(?i)^(\.git|git~\d+|(con|prn|aux|nul|com\d|lpt\d) *(\..*)?)$`)
 
+// pathFault words why name is no safe path on some system, or returns "".
 func pathFault(name string) string {
 	parts := strings.Split(name, "/")
 	switch {
@@ -197,21 +197,17 @@ func (f Files) Write(dir string) error {
 	}
 	defer root.Close()
 	for _, name := range f.Paths() {
-		if err := create(root, name, f[name]); err != nil {
+		if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
+			return err
+		}
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(f[name])
+		if err := errors.Join(err, file.Close()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func create(root *os.Root, name, text string) error {
-	if err := root.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.WriteString(file, text)
-	return errors.Join(err, file.Close())
 }

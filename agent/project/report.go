@@ -145,10 +145,7 @@ func (l runLog) report(hidden bool) Report {
 		}
 	}
 	r.Output = strings.ToValidUTF8(r.Output, "\uFFFD")
-	r.Failure, r.Reason = l.diagnose(reasons)
-	if r.Failure == "" && r.Passed == 0 {
-		r.Failure, r.Reason = NoTests, "no test ran: pytest looks for test_* functions in test_*.py files"
-	}
+	r.Failure, r.Reason = l.diagnose(reasons, r.Passed)
 	return r
 }
 
@@ -164,7 +161,7 @@ func (e event) failure() Failure {
 }
 
 // diagnose picks the failure that explains the others, from the first reason of each kind.
-func (l runLog) diagnose(reasons map[Failure]string) (Failure, string) {
+func (l runLog) diagnose(reasons map[Failure]string, passed int) (Failure, string) {
 	const noneCollected = 5 // pytest's exit status
 	switch {
 	case l.result.Status == sandbox.TimedOut:
@@ -183,6 +180,8 @@ func (l runLog) diagnose(reasons map[Failure]string) (Failure, string) {
 		return Crash, "pytest did not finish"
 	case l.forged:
 		return Crash, "a test that must fail did not, so the project interferes with the tests"
+	case passed == 0:
+		return NoTests, "no test ran: pytest looks for test_* functions in test_*.py files"
 	}
 	return "", ""
 }

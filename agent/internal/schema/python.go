@@ -1,12 +1,13 @@
 package schema
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	orderedmap "github.com/pb33f/ordered-map/v2"
 
 	"github.com/agentsmith/agentsmith/internal/pytext"
 )
@@ -39,17 +40,12 @@ type Properties struct {
 
 // UnmarshalJSON reads what it can of data and never fails.
 func (p *Properties) UnmarshalJSON(data []byte) error {
+	var written orderedmap.OrderedMap[string, json.RawMessage]
+	_ = json.Unmarshal(data, &written) // what is no object has no properties
 	p.Nodes = map[string]Node{}
-	dec := json.NewDecoder(bytes.NewReader(data))
-	if open, _ := dec.Token(); open != json.Delim('{') {
-		return nil
-	}
-	for dec.More() {
-		key, _ := dec.Token()
-		var node Node
-		_ = dec.Decode(&node) // data is valid JSON; only a type can mismatch
-		name := fmt.Sprint(key)
-		p.Names, p.Nodes[name] = append(p.Names, name), node
+	for name, raw := range written.FromOldest() {
+		p.Names = append(p.Names, name)
+		p.Nodes[name] = Parse(raw)
 	}
 	return nil
 }
@@ -63,6 +59,7 @@ func Parse(raw json.RawMessage) (n Node) {
 // Python spells n as a Python type. References are looked up in root.
 func (n Node) Python(root Node) string { return n.python(root, maxDepth) }
 
+// python spells n down to depth levels.
 func (n Node) python(root Node, depth int) string {
 	if depth == 0 {
 		return "Any"
