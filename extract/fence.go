@@ -28,6 +28,8 @@ var openingLine = regexp.MustCompile("^([ \t]*)(```+|~~~+)([^`]*)$")
 // Fences returns the fenced blocks of text, for a format of your own. A block's
 // opening fence has a line to itself. Its end is found as by the extractors: a
 // fence in a Python string, in a here-document or of a nested block does not end it.
+// Since a block may be a whole file, a closing fence with a line to itself is
+// preferred to any sloppier one.
 func Fences(text string) (fences []Fence) {
 	s := newScanner(&reply{text: text})
 	for at, prose := 0, 0; at < len(text); {
@@ -37,7 +39,7 @@ func Fences(text string) (fences []Fence) {
 			at = next
 			continue
 		}
-		o := opener{marker: m[2], lang: canonicalLanguage(fenceTag.FindStringSubmatch(m[3])[1]), indent: len(m[1]), body: next}
+		o := opener{marker: m[2], lang: canonicalLanguage(fenceTag.FindStringSubmatch(m[3])[1]), indent: len(m[1]), body: next, strict: true}
 		b := s.fenceEnd(o)
 		body := strings.TrimRight(text[o.body:b.bodyEnd], " \t") // the indentation of the closer
 		body = unindent(body, min(o.indent, indentOf(strings.TrimLeft(body, "\r\n"))))
@@ -86,6 +88,7 @@ type opener struct {
 	body         int  // where the content starts
 	tagOnly      bool // nothing but attributes follows the tag
 	sameLine     bool // it starts on the opener's line
+	strict       bool // Markdown's rules come before guesses at what a model forgot
 }
 
 // readOpener reads the fence at at. In the middle of a line it opens a block only
@@ -180,7 +183,7 @@ func (s *scanner) fenceEnd(o opener) block {
 	if o.lang == "" && s.budget > 0 {
 		b := s.codeEnd(o)
 		body := s.text[o.body:b.bodyEnd]
-		if o.sameLine || looksLikePython(body) || starts(strings.TrimSpace(body), "{", "[") {
+		if o.sameLine || looksLikePython(body) || !o.strict && starts(strings.TrimSpace(body), "{", "[") {
 			return b
 		}
 		s.spend(len(body))
@@ -201,10 +204,11 @@ func (s *scanner) textEnd(o opener) block {
 		if fallback.end > 0 {
 			s.spend(len(line) + 1)
 		}
-		// In a diff, an indented fence is a line of context.
-		fenced := strings.HasPrefix(line[indent:], o.marker) && (indent <= o.indent || indent <= o.indent+3 && o.lang != "diff")
+		// In a diff, an indented fence is a line of context. To Markdown, a tab is four spaces.
+		mayIndent := o.lang != "diff" && (!o.strict || !strings.Contains(line[:indent], "\t"))
+		fenced := strings.HasPrefix(line[indent:], o.marker) && (indent <= o.indent || indent <= o.indent+3 && mayIndent)
 		rest := strings.TrimLeft(line[indent:], o.marker[:1])
-		closes, closer := fenced && word(rest) == "", block{at + indent, end - len(rest), o.marker}
+		closes, closer := fenced && (rest == "" || !o.strict && word(rest) == ""), block{at + indent, end - len(rest), o.marker}
 		var guess block
 		switch {
 		case shell.quoted() && closes:
@@ -223,10 +227,13 @@ func (s *scanner) textEnd(o opener) block {
 			guess = block{at, at, ""}
 		}
 		if o.lang == "bash" && (shell.quoted() || !fenced) {
-			if !fenced && guess.end > 0 {
+			if !fenced && guess.end > 0 && !o.strict {
 				return guess // outside quotes, neither can be part of a script
 			}
 			shell.read(line)
+		}
+		if o.strict {
+			shell.quote = 0 // an apostrophe in a command's output must not swallow the next block
 		}
 		fallback = cmp.Or(fallback, guess)
 	}

@@ -39,3 +39,20 @@ func TestFences(t *testing.T) {
 		}
 	}
 }
+
+func TestFencesKeepAFileWhole(t *testing.T) {
+	for name, c := range map[string]struct{ tag, body string }{
+		"inner tag after a space":  {"md", "´ sh\nls\n´\nmore\n"},
+		"inner tag in braces":      {"md", "´{r}\nls\n´\nmore\n"},
+		"starts like JSON":         {"", "[![CI](x)](y)\n\n´sh\nls\n´\n"},
+		"fence at a comment's end": {"bash", "echo hi # ´\nls\n"},
+		"apostrophe in the output": {"console", "$ ls x\nls: can't open x\n"},
+		"fence after a tab":        {"go", "/*\n\t´\n\tf()\n\t´\n*/\n"},
+	} {
+		ticks := strings.NewReplacer("´", "```").Replace
+		got := extract.Fences(ticks("´" + c.tag + "\n" + c.body + "´\nIt's this:\n´py\nz = 1\n´\n"))
+		if len(got) != 2 || got[0].Body != ticks(c.body) || got[1].Body != "z = 1\n" {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}

@@ -1,12 +1,12 @@
 package extract
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 const (
@@ -199,9 +199,6 @@ func (v *value) readString() error {
 
 // quote returns text as a JSON string, with <, > and & as they are.
 func quote(text string) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(strings.ToValidUTF8(text, string(utf8.RuneError))) // a string always encodes
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n"))
+	raw, _ := textfile.Marshal(strings.ToValidUTF8(text, "\uFFFD")) // a string always encodes
+	return raw
 }
