@@ -253,13 +253,11 @@ func (r *Recording) index(e entry) {
 func (r *Recording) add(key string, reply Reply) error {
 	// <, > and & are left as they are, so that a call's arguments come back byte for
 	// byte and the file stays readable.
-	var raw bytes.Buffer
-	encoder := json.NewEncoder(&raw)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(reply); err != nil {
+	raw, err := textfile.Marshal(reply)
+	if err != nil {
 		return err
 	}
-	e := entry{recordingVersion, key, bytes.TrimSpace(raw.Bytes())}
+	e := entry{recordingVersion, key, raw}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.index(e)
