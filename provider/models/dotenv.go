@@ -1,6 +1,7 @@
 package models
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,7 @@ func ReadDotenv(ctx context.Context, dir string) (vars, notes []string) {
 	case tracked:
 		return nil, []string{".env is not read, since git tracks it."}
 	}
-	data, err := textfile.Read(path, 1<<20)
+	data, err := readLeniently(path)
 	if err != nil {
 		return nil, []string{fmt.Sprintf(".env is not read: %v", err)}
 	}
@@ -46,7 +47,7 @@ func ReadDotenv(ctx context.Context, dir string) (vars, notes []string) {
 	for i, line := range strings.Split(string(data), "\n") {
 		line = onlyComment.ReplaceAllString(line, "$1")
 		own, ok := parseEnv(line)
-		if m := setting.FindStringSubmatch(line); m != nil && (!ok || refersElsewhere(line, defined)) {
+		if m := setting.FindStringSubmatch(line); m != nil && (!ok || refersElsewhere(line, defined) || strings.Contains(own[m[1]], "\uFFFD")) {
 			// Were it only skipped, a request could go to a provider's usual URL.
 			// This is no key and no URL, so whatever needs the variable fails.
 			line, ok = m[1]+"=\uFFFD", true
@@ -64,6 +65,25 @@ func ReadDotenv(ctx context.Context, dir string) (vars, notes []string) {
 		vars = append(vars, name+"="+value)
 	}
 	return vars, notes
+}
+
+// readLeniently is [textfile.Read], but puts U+FFFD in place of bytes that are not
+// UTF-8. One accent in a comment or in another program's value must not hide the
+// setting that moves a provider from its usual URL.
+func readLeniently(path string) ([]byte, error) {
+	file, err := os.Open(path) // once only, since it may be a password manager's pipe
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := textfile.ReadAll(file, path, 1<<20)
+	if err != nil {
+		return nil, err
+	}
+	if text, err := textfile.Decode(path, data); err == nil {
+		return text, nil
+	}
+	return textfile.Decode(path, bytes.ToValidUTF8(data, []byte("\uFFFD")))
 }
 
 var (

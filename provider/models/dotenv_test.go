@@ -48,6 +48,20 @@ func TestABrokenSettingStopsOnlyWhatNeedsIt(t *testing.T) {
 	}
 }
 
+func TestBytesThatAreNotUTF8HideNoSetting(t *testing.T) {
+	vars, notes := readText(t, "# cl\xe9\nNAME=Ren\xe9\nGROQ_BASE_URL=http://127.0.0.1:1/v1 # priv\xe9\nMISTRAL_BASE_URL=http://127.0.0.1:1/\xe9\n")
+	if !slices.Contains(vars, "GROQ_BASE_URL=http://127.0.0.1:1/v1") || !slices.Contains(vars, "MISTRAL_BASE_URL=\uFFFD") || len(notes) != 1 {
+		t.Errorf("%q, %q", vars, notes)
+	}
+	testrepo.Contains(t, fmt.Sprint(notes), ".env:4: MISTRAL_BASE_URL is unusable")
+
+	vars, notes = readText(t, "A\x00=\x00v\x00") // UTF-16 without its mark
+	if vars != nil {
+		t.Error(vars)
+	}
+	testrepo.Contains(t, fmt.Sprint(notes), ".env is not read", ".env:1: this is not UTF-8")
+}
+
 func TestATrackedDotenvIsNotRead(t *testing.T) {
 	dir := testrepo.New(t, testrepo.Files{"app/.env": "A_API_KEY=v"})
 	testrepo.Files{".env": "A_API_KEY=v"}.Write(t, dir)
