@@ -12,13 +12,10 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
-	"unicode"
-
-	"golang.org/x/term"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -36,7 +33,7 @@ const (
 // Hooks returns hooks that show the steps of one run at a time on w. A terminal
 // gets colours, unless NO_COLOR is set.
 func Hooks(w io.Writer) agent.Hooks {
-	v := view{w: w, color: IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
+	v := view{w: w, color: show.IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
 	return agent.Hooks{BeforeStep: v.beforeStep, OnWait: v.onWait, BeforeAction: v.beforeAction, AfterStep: v.afterStep}
 }
 
@@ -75,7 +72,7 @@ func (v view) afterStep(_ context.Context, step agent.Step) error {
 	if step.Outcome == agent.OutcomeAnswered {
 		v.print(green, "  ", "Answer given.")
 	}
-	v.print(faint, "  ", Spent(step.Reply.Usage, step.Reply.Latency+step.Reply.Waited+step.Duration))
+	v.print(faint, "  ", show.Spent(step.Reply.Usage, step.Reply.Latency+step.Reply.Waited+step.Duration))
 	return nil
 }
 
@@ -102,7 +99,7 @@ func Pulls(w io.Writer) func(sandbox.Progress) {
 		mu.Lock()
 		defer mu.Unlock()
 		if p.Pause > 0 {
-			Line(w, "Pulling %s: the registry's rate limit is reached; trying again in %v (docker login may raise the limit)", p.Image, p.Pause)
+			show.Line(w, "Pulling %s: the registry's rate limit is reached; trying again in %v (docker login may raise the limit)", p.Image, p.Pause)
 			return
 		}
 		if layers, seen := shown[p.Image]; seen && layers == p.Layers {
@@ -113,63 +110,10 @@ func Pulls(w io.Writer) func(sandbox.Progress) {
 		if p.TotalBytes > 0 {
 			size = fmt.Sprintf(", %d of %d MiB", p.Bytes>>20, p.TotalBytes>>20)
 		}
-		Line(w, "Pulling %s: %d of %d layers%s", p.Image, p.Layers, p.TotalLayers, size)
+		show.Line(w, "Pulling %s: %d of %d layers%s", p.Image, p.Layers, p.TotalLayers, size)
 	}
 }
 
 // Plain returns text without the control characters that could drive a terminal
-// or reorder what it shows.
-func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r':
-			return -1
-		case r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)):
-			return '\uFFFD'
-		}
-		return r
-	}, text)
-}
-
-// Line prints a formatted message on w as [Plain] text, and ends the line.
-func Line(w io.Writer, format string, args ...any) {
-	fmt.Fprintln(w, Plain(fmt.Sprintf(format, args...)))
-}
-
-// Row is [Line] after a name, which is padded so that rows form two columns.
-func Row(w io.Writer, name, format string, args ...any) {
-	Line(w, "%-9s %s", name, fmt.Sprintf(format, args...))
-}
-
-// Write gives a terminal text as [Plain], and anything else every byte of it, as
-// a patch in a pipe needs.
-func Write(w io.Writer, text string) error {
-	if IsTerminal(w) {
-		text = Plain(text)
-	}
-	_, err := io.WriteString(w, text)
-	return err
-}
-
-// IsTerminal reports whether stream is an [os.File] that is a terminal.
-func IsTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
-}
-
-// Spent words the tokens, time and cost of a step or a run.
-func Spent(u provider.Usage, took time.Duration) string {
-	about := ""
-	if u.Estimated {
-		about = "about "
-	}
-	return fmt.Sprintf("%s%d tokens in, %d out, %.1f s, %s", about, u.Input, u.Output, took.Seconds(), Cost(u))
-}
-
-// Cost words the dollars of u. An unknown cost is never shown as zero.
-func Cost(u provider.Usage) string {
-	if u.Dollars == nil {
-		return "cost unknown"
-	}
-	return fmt.Sprintf("$%.4f", *u.Dollars)
-}
+// or reorder what it shows. Use it on an answer before you print it.
+func Plain(text string) string { return show.Plain(text) }

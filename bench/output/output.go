@@ -14,9 +14,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/cachedir"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -86,7 +86,7 @@ func (f *File) write(data []byte) (err error) {
 	case isStdout(f.Path) && f.Stdout == nil:
 		return errors.New("the output has no path")
 	case isStdout(f.Path):
-		return console.Write(f.Stdout, string(data))
+		return show.Write(f.Stdout, string(data))
 	case f.name != "" || f.device != nil:
 		err = f.reclaim()
 	case isDevice(f.Path):
@@ -167,10 +167,10 @@ func (f *File) kept(reason string) {
 
 // rescue puts text in the first place that takes it, and says where.
 func (f *File) rescue(text string) string {
-	if f.Stdout != nil && !isStdout(f.Path) && console.Write(f.Stdout, text) == nil {
+	if f.Stdout != nil && !isStdout(f.Path) && show.Write(f.Stdout, text) == nil {
 		return "it is printed on standard output instead"
 	}
-	if f.Stderr != nil && console.Write(f.Stderr, text) == nil {
+	if f.Stderr != nil && show.Write(f.Stderr, text) == nil {
 		return "it is printed above instead"
 	}
 	// Nobody may be left to read this, but the docs name the folder.
@@ -181,24 +181,17 @@ func (f *File) rescue(text string) string {
 	return "it is in " + path + " instead"
 }
 
-// Check reports, before any token is spent, that a [File] will not be able to
-// write to path.
-func Check(path string) error {
-	if isStdout(path) || isDevice(path) {
+// Check reports, before any token is spent, that f will not be able to write to its
+// path.
+func (f *File) Check() error {
+	if isStdout(f.Path) || isDevice(f.Path) {
 		return nil
 	}
 	dryRun := errors.New("dry run")
-	if err := textfile.Replace(path, func(io.Writer) error { return dryRun }); !errors.Is(err, dryRun) {
+	if err := textfile.Replace(f.Path, func(io.Writer) error { return dryRun }); !errors.Is(err, dryRun) {
 		return err
 	}
 	return nil
-}
-
-// Destroys reports whether writing to path would destroy the file input.
-func Destroys(path, input string) bool {
-	a, errA := os.Stat(path)
-	b, errB := os.Stat(input)
-	return errA == nil && errB == nil && a.Mode().IsRegular() && os.SameFile(a, b)
 }
 
 func isStdout(path string) bool { return path == "" || path == "-" }
@@ -274,7 +267,7 @@ func count(path string, partial bool) (c counts) {
 				c.finished++
 			}
 		}
-		if row.Solution != "" && Passed(row.Verdict.Status) {
+		if row.Solution != "" && (row.Verdict.Status == bench.Resolved || row.Verdict.Status == bench.Skipped) {
 			c.passed++
 		}
 	}
@@ -285,16 +278,4 @@ func count(path string, partial bool) (c counts) {
 		c.finished = 0
 	}
 	return c
-}
-
-// Passed reports whether a solution with that status was graded and failed no test.
-func Passed(s bench.Status) bool { return s == bench.Resolved || s == bench.Skipped }
-
-// ExistingParent returns path, or else the nearest directory above it that exists.
-// That is where one must be able to write in order to make path.
-func ExistingParent(path string) string {
-	if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || filepath.Dir(path) == path {
-		return path
-	}
-	return ExistingParent(filepath.Dir(path))
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -42,7 +42,7 @@ func (d *Display) Run(ctx context.Context, e bench.Experiment) (bench.Summary, e
 	defer d.Clear()
 	e.OnStart = func(s bench.Summary) {
 		if s.Reused > 0 {
-			console.Line(d.Out, "%d of %d are finished already.", s.Reused, s.Jobs)
+			show.Line(d.Out, "%d of %d are finished already.", s.Reused, s.Jobs)
 		}
 		if d.hasBar(s) || s.Reused > 0 {
 			d.Totals(s)
@@ -61,7 +61,7 @@ func (d *Display) Run(ctx context.Context, e bench.Experiment) (bench.Summary, e
 
 // hasBar starts the bar if one is due, which the first totals tell.
 func (d *Display) hasBar(s bench.Summary) bool {
-	if d.bar == nil && !d.NoBar && s.Jobs > 1 && console.IsTerminal(d.Out) {
+	if d.bar == nil && !d.NoBar && s.Jobs > 1 && show.IsTerminal(d.Out) {
 		d.bar = newBar(d.Out, s.Jobs)
 	}
 	return d.bar != nil
@@ -89,7 +89,7 @@ func (d *Display) Add(r bench.Result, s bench.Summary) {
 	}
 	if !d.hasBar(s) || r.Verdict.Status == bench.Error || r.Verdict.Status == bench.Resolved && len(r.Verdict.Flags) > 0 {
 		d.Clear()
-		console.Line(d.Out, "[%d/%d] %s: %s", s.Done, s.Jobs, name, verdict)
+		show.Line(d.Out, "[%d/%d] %s: %s", s.Done, s.Jobs, name, verdict)
 	}
 	if d.bar != nil {
 		d.Totals(s)
@@ -98,9 +98,9 @@ func (d *Display) Add(r bench.Result, s bench.Summary) {
 
 // Totals shows the running score and cost.
 func (d *Display) Totals(s bench.Summary) {
-	text := fmt.Sprintf("%s resolved, %d errors, %s", resolved(s), s.Errors, console.Cost(s.Usage))
+	text := fmt.Sprintf("%s resolved, %d errors, %s", resolved(s), s.Errors, show.Cost(s.Usage))
 	if !d.hasBar(s) {
-		console.Line(d.Out, "[%d/%d] %s", s.Done, s.Jobs, text)
+		show.Line(d.Out, "[%d/%d] %s", s.Done, s.Jobs, text)
 		return
 	}
 	d.bar.Describe(text)
@@ -118,33 +118,33 @@ func (d *Display) Clear() {
 // successes apart, and how many of the results shown each limit has ended.
 func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 	share := func(name string, n, of int) {
-		console.Row(w, name, "%d of %d (%.1f%%)", n, of, 100*float64(n)/float64(max(of, 1)))
+		show.Row(w, name, "%d of %d (%.1f%%)", n, of, 100*float64(n)/float64(max(of, 1)))
 	}
 	if s.Origin == provider.OriginReplay {
-		console.Row(w, "Note", "REPLAY: replies came from a recording, not from a live model")
+		show.Row(w, "Note", "REPLAY: replies came from a recording, not from a live model")
 	} else if s.Origin != "" {
-		console.Row(w, "Note", "this includes %s results, which are no model's score", s.Origin)
+		show.Row(w, "Note", "this includes %s results, which are no model's score", s.Origin)
 	}
 	share("Verified", s.Resolved, s.Done-s.Errors) // an error counts against no model
 	if s.Flagged > 0 {
-		console.Row(w, "In doubt", "%d of those: see the flags of their verdicts", s.Flagged)
+		show.Row(w, "In doubt", "%d of those: see the flags of their verdicts", s.Flagged)
 	}
 	share("Claimed", s.Claimed, s.Done)
-	console.Row(w, "Failed", "%d", s.Failed)
-	console.Row(w, "Errors", "%d", s.Errors)
+	show.Row(w, "Failed", "%d", s.Failed)
+	show.Row(w, "Errors", "%d", s.Errors)
 	if s.Skipped > 0 {
-		console.Row(w, "Skipped", "%d, for want of tests", s.Skipped)
+		show.Row(w, "Skipped", "%d, for want of tests", s.Skipped)
 	}
 	if s.Done < s.Jobs {
-		console.Row(w, "Not run", "%d", s.Jobs-s.Done)
+		show.Row(w, "Not run", "%d", s.Jobs-s.Done)
 	}
-	console.Row(w, "Spent", "%d requests, %s", s.Requests, console.Spent(s.Usage, took))
+	show.Row(w, "Spent", "%d requests, %s", s.Requests, show.Spent(s.Usage, took))
 	stopped := map[string]int{}
 	for _, limit := range d.limits {
 		stopped[limit]++
 	}
 	for _, limit := range slices.Sorted(maps.Keys(stopped)) {
-		console.Row(w, "Stopped", "%d by %s", stopped[limit], limit)
+		show.Row(w, "Stopped", "%d by %s", stopped[limit], limit)
 	}
 }
 
@@ -161,7 +161,7 @@ func Runs(w io.Writer, plan bench.Plan, jobs []bench.Summary) error {
 		runs[id] = runs[id].Add(s)
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Line(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
+	show.Line(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
 	for _, job := range firsts {
 		s := runs[job.RunID()]
 		model, cost := cmp.Or(job.Model, "none"), "-"
@@ -169,9 +169,9 @@ func Runs(w io.Writer, plan bench.Plan, jobs []bench.Summary) error {
 			model += " (" + string(s.Origin) + ")"
 		}
 		if s.Requests > 0 {
-			cost = console.Cost(s.Usage)
+			cost = show.Cost(s.Usage)
 		}
-		console.Line(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s", job.RunID(), model, job.Scaffold, s.Jobs, resolved(s), s.Errors, s.Jobs-s.Done, cost)
+		show.Line(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s", job.RunID(), model, job.Scaffold, s.Jobs, resolved(s), s.Errors, s.Jobs-s.Done, cost)
 	}
 	return table.Flush()
 }
@@ -190,7 +190,7 @@ func Verdict(v bench.Verdict) string {
 	if len(v.Flags) > 0 {
 		line += ", in doubt: " + clip.Line(strings.Join(v.Flags, "; "), 300)
 	}
-	return console.Plain(line)
+	return show.Plain(line)
 }
 
 // resolved words how many are resolved, and how many of those are in doubt.
@@ -206,19 +206,19 @@ func resolved(s bench.Summary) string {
 func Replayed(w io.Writer, stored bench.Result, again bench.Replayed) (differs bool) {
 	indented := func(prefix, text string) {
 		for line := range strings.Lines(text) {
-			console.Line(w, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
+			show.Line(w, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
 		}
 	}
 	before, now := stored.Verdict, again.Result.Verdict
 	before.Reason, now.Reason = "", "" // the steps say more
-	console.Line(w, "%s: %d of %d steps differ; %s before, %s now",
+	show.Line(w, "%s: %d of %d steps differ; %s before, %s now",
 		Name(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), Verdict(before), Verdict(now))
 	indented("  warning: ", strings.Join(again.Warnings, "\n"))
 	for _, d := range again.Differences {
 		if d.Unreached {
 			d.Replayed = "(the replay ended before this step)"
 		}
-		console.Line(w, "  step %d", d.Step)
+		show.Line(w, "  step %d", d.Step)
 		indented("  │ ", d.Source)
 		indented("  - ", d.Stored)
 		indented("  + ", d.Replayed)

@@ -3,11 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,11 +80,4 @@ func (t *tx) names(column string, found map[string]string) {
 			found[name] += " (" + strings.Join(strings.Fields(run), " ") + ")"
 		}
 	}
-}
-
-// Missing reports whether source names a file that does not exist, and which [Open]
-// would therefore make.
-func Missing(source string) bool {
-	_, err := os.Stat(source)
-	return errors.Is(err, fs.ErrNotExist) && !strings.Contains(source, "://")
 }

@@ -5,12 +5,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 
-	"github.com/agentsmith/agentsmith/agent/console"
-	"github.com/agentsmith/agentsmith/bench/doctor"
+	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/show"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
 
 const doctorUsage = `Try what an experiment needs, and say how to mend what fails.
@@ -27,60 +36,163 @@ func diagnose(ctx context.Context, p *cli.Program) error {
 	where := p.SandboxFlags()
 	remote := addClusterFlags(p)
 	p.Parse(0)
+	if models.Given() {
+		models.Models(false) // whose errors are those of the flags, and not of the keys
+	}
 	if err := p.Check(); err != nil {
 		return err
 	}
 	var failure error
-	tell := func(part string, f doctor.Finding) {
-		if f.Err == nil {
-			console.Line(os.Stdout, "ok    %s: %s", part, f.Detail)
+	tell := func(part string, f finding) {
+		if f.err == nil {
+			show.Line(os.Stdout, "ok    %s: %s", part, f.detail)
 			return
 		}
-		console.Line(os.Stdout, "FAIL  %s: %v\n      %s", part, f.Err, f.Advice)
+		show.Line(os.Stdout, "FAIL  %s: %v\n      %s", part, f.err, f.advice)
 		failure = errors.New("something needs mending")
 	}
 
-	if !models.Given() {
-		fmt.Println("-     model: not tried; name one with --model")
-	} else if _, err := models.Models(false); err != nil { // the flags are at fault, and not the keys
-		return err
+	if models.Given() {
+		for _, m := range models.Models(true) {
+			tell("model "+m.Name, checkModel(ctx, m.Provider))
+		}
 	} else {
-		all, err := models.Models(true)
-		if err != nil {
-			tell("model", doctor.Finding{Err: err, Advice: "Keys come from the environment or from .env."})
-		}
-		for _, m := range all {
-			tell("model "+m.Name, doctor.Model(ctx, m.Provider))
-		}
+		fmt.Println("-     model: not tried; name one with --model")
+	}
+	if err := p.Check(); err != nil {
+		tell("model", finding{err: err, advice: "Keys come from the environment or from .env."})
 	}
 
+	names := []string{where.Name}
+	if where.Name == "auto" {
+		names = auto.Names()
+	}
 	beforeExecutors, oneWorks := failure, false
-	for _, name := range where.Choices() {
+	for _, name := range names {
 		where.Name = name
-		f := doctor.Executor(ctx, *where)
-		if oneWorks && f.Err != nil {
-			console.Line(os.Stdout, "-     executor %s: not available: %v\n      %s", name, f.Err, f.Advice)
+		f := checkExecutor(ctx, *where)
+		if oneWorks && f.err != nil {
+			show.Line(os.Stdout, "-     executor %s: not available: %v\n      %s", name, f.err, f.advice)
 			continue
 		}
 		tell("executor "+name, f)
-		if f.Err == nil { // which makes up for those that failed
+		if f.err == nil { // which makes up for those that failed
 			failure, oneWorks = beforeExecutors, true
 		}
 	}
 
-	tell("database", doctor.Database(ctx, *db))
+	tell("database", checkDB(ctx, *db))
 	if remote.given() {
 		tell("temporal", checkTemporal(ctx, remote))
 	}
 	return failure
 }
 
-func checkTemporal(ctx context.Context, remote *clusterFlags) doctor.Finding {
+// modelTime bounds the check of one model, which may have to load first.
+const modelTime = 90 * time.Second
+
+// A finding is what came of trying one part.
+type finding struct {
+	// detail says what worked. It counts only if err is nil.
+	detail string
+	// err says what did not, and advice how to mend it.
+	err    error
+	advice string
+}
+
+// checkModel has a model generate a few tokens.
+func checkModel(ctx context.Context, p provider.Provider) finding {
+	ctx, cancel := context.WithTimeout(ctx, modelTime)
+	defer cancel()
+	start := time.Now()
+	reply, err := p.Complete(ctx, provider.Request{
+		Messages: []provider.Message{{Role: provider.RoleUser, Text: "Say OK."}}, MaxTokens: 16,
+	})
+	text := strings.TrimSpace(reply.Message.Text + reply.Message.Reasoning)
+	switch {
+	case errors.Is(err, provider.ErrAuth):
+		return finding{err: err, advice: "Set the provider's key, such as GROQ_API_KEY, or LLM_API_KEY for a URL of your own."}
+	case errors.Is(err, provider.ErrQuota):
+		return finding{err: err, advice: "Wait for the quota to renew, add credit, or add another key."}
+	case errors.Is(err, provider.ErrRateLimit):
+		return finding{err: err, advice: "Wait a minute, or add another key."}
+	case errors.Is(err, provider.ErrBadRequest):
+		return finding{err: err, advice: "Check the model's name and the provider's URL."}
+	case err != nil:
+		return finding{err: err, advice: "Check that the provider's URL is right and that its server is running."}
+	case text == "" && reply.Usage.Reasoning == 0 && reply.Finish != provider.FinishLength: // hidden reasoning can take so few tokens
+		return finding{err: errors.New("the reply is empty"), advice: "Check that the model is one for chat, and its server's chat template."}
+	}
+	cost := "its cost is unknown, so a cap on dollars needs prices"
+	if reply.Usage.Dollars != nil {
+		cost = "its cost is known"
+	}
+	return finding{detail: fmt.Sprintf("said %q in %.1f s; %s", clip.Line(text, 30), time.Since(start).Seconds(), cost)}
+}
+
+var startAdvice = map[string]string{
+	"rlimit":     "It needs Linux with user namespaces or Landlock, and Python 3.8 or later (--python).",
+	"containerd": "Start containerd, and run as a user who may use its socket.",
+	"docker":     "Install Docker, and check that docker info works for this user.",
+}
+
+// checkExecutor starts an executor, opens a sandbox, and runs Python and a shell command in it.
+func checkExecutor(ctx context.Context, o auto.Options) finding {
+	executor, err := auto.Start(ctx, o)
+	if err != nil {
+		return finding{err: err, advice: startAdvice[o.Name]}
+	}
+	defer executor.Close()
+	box, err := executor.Open(ctx)
+	if err != nil {
+		return finding{err: err, advice: "Check that Python 3.8 or later is there, or choose another executor."}
+	}
+	defer box.Close()
+	if err := computed(box.Exec(ctx, sandbox.Code{Source: "print(6 * 7)"})); err != nil {
+		return finding{err: fmt.Errorf("running Python: %w", err), advice: "Choose another interpreter or image."}
+	}
+	if err := computed(box.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", "echo $((6 * 7))"}, Merge: true})); err != nil {
+		return finding{err: fmt.Errorf("running bash: %w", err), advice: "Install bash, or choose an image that has it."}
+	}
+	return finding{detail: fmt.Sprintf("ran %s and bash under %s", box.Info().Python, strings.Join(box.Info().Guards, ", "))}
+}
+
+func computed(r sandbox.Result, err error) error {
+	if err == nil && strings.TrimSpace(r.Output) != "42" {
+		err = fmt.Errorf("want 42, got %q", clip.Line(r.Output+r.Error, 300))
+	}
+	return err
+}
+
+// checkDB opens the database at path and reads from it. For one that does not
+// exist yet it tries a scratch one, and leaves no file behind.
+func checkDB(ctx context.Context, path string) finding {
+	detail, advice := "opened", "Check the file's permissions, or name another with --db."
+	if strings.Contains(path, "://") {
+		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
+	} else if missingDB(path) {
+		scratch, err := os.MkdirTemp(hostfs.ExistingParent(filepath.Dir(path)), ".doctor") // bench run makes the directories too
+		if err != nil {
+			return finding{err: err, advice: "Name a file in a directory that you can write to with --db."}
+		}
+		defer os.RemoveAll(scratch)
+		detail, path = path+" does not exist yet, and can be made", filepath.Join(scratch, "trial.db")
+	}
+	db, err := store.Open(ctx, path)
+	if err == nil {
+		defer db.Close()
+		_, err = db.Load(ctx, bench.Job{})
+	}
+	return finding{detail: detail, err: err, advice: advice}
+}
+
+// checkTemporal asks the server who works on the queue.
+func checkTemporal(ctx context.Context, remote *clusterFlags) finding {
 	cluster, err := remote.dial(ctx, nil)
 	if err != nil {
-		return doctor.Finding{Err: err, Advice: "Start a server, as with temporal server start-dev, and check the address."}
+		return finding{err: err, advice: "Start a server, as with temporal server start-dev, and check the address."}
 	}
 	defer cluster.Client.Close()
 	queue, err := cluster.Client.DescribeTaskQueue(ctx, remote.queue, enums.TASK_QUEUE_TYPE_ACTIVITY)
-	return doctor.Finding{Detail: fmt.Sprintf("%d workers have lately asked for tasks", len(queue.GetPollers())), Err: err, Advice: "Check --namespace."}
+	return finding{detail: fmt.Sprintf("%d workers have lately asked for tasks", len(queue.GetPollers())), err: err, advice: "Check --namespace."}
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 )
@@ -30,12 +29,12 @@ func grade(ctx context.Context, p *cli.Program) error {
 	tasks.add(p)
 	p.Parse(0)
 	p.Require((*predictions == "") != (*logs == "") && *workers >= 1, "give either --predictions or --logs, and at least 1 for --workers")
-	p.Require(!output.Destroys(*path, *predictions) && !output.Destroys(*path, tasks.options.Tasks), "--output would replace an input")
-	suite, err := tasks.open(ctx, *logs == "")
-	if err != nil {
-		return err
-	}
-	if err := output.Check(*path); err != nil {
+	p.Protect(*predictions, "an input", *path)
+	p.Protect(tasks.options.Tasks, "an input", *path)
+	file := p.Output(*path)
+	suite, _ := tasks.open(ctx, *logs == "")
+	p.Do(file.Check)
+	if err := p.Check(); err != nil {
 		return err
 	}
 	var total bench.Summary
@@ -60,7 +59,7 @@ func grade(ctx context.Context, p *cli.Program) error {
 	if err := bench.WriteVerdicts(&lines, verdicts); err != nil {
 		return err
 	}
-	return errors.Join(err, p.Output(*path).WriteAll(lines.Bytes()))
+	return errors.Join(err, file.WriteAll(lines.Bytes()))
 }
 
 func gradeAll(ctx context.Context, grading bench.Grading, predictions, logs string) ([]bench.Graded, error) {

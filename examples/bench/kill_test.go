@@ -117,7 +117,7 @@ func TestTwentyKillsLoseNothingAndPayNothingTwice(t *testing.T) {
 		}
 		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		kill()
-		if store.Missing(db) {
+		if missingDB(db) {
 			continue
 		}
 		for _, r := range results(t, db) {

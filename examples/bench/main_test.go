@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
@@ -80,7 +79,7 @@ func TestRunThenExportGradeAndReplay(t *testing.T) {
 	run = slices.Concat(run, maintest.Model(t, mbppscript.Model(tasks, mbppscript.Python)), []string{"--db", db, "--ids", "11", "12", "14"})
 
 	out, _ := program(t, 0, append(run, "--dry-run")...)
-	if contains(t, out, "3 would run"); !store.Missing(db) {
+	if contains(t, out, "3 would run"); !missingDB(db) {
 		t.Error("a dry run made the database")
 	}
 	run = append(run, "--prices", prices)

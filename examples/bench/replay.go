@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 const replayUsage = `Run stored replies through the sandbox again, with no model, and show where the observations differ.
@@ -49,7 +49,7 @@ func replay(ctx context.Context, p *cli.Program) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
-			console.Line(os.Stdout, "%s: cannot replay: %v", progress.Name(r.Job), err)
+			show.Line(os.Stdout, "%s: cannot replay: %v", progress.Name(r.Job), err)
 			broken++
 		case differs:
 			differing++

@@ -10,13 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/catalog"
 	"github.com/agentsmith/agentsmith/bench/progress"
-	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 const runUsage = `Run every scaffold with every model on a suite's tasks, and store each result as it ends.
@@ -66,20 +65,14 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 		flag := strings.NewReplacer("_", "-", "workspace", "repos").Replace(name)
 		p.Require(!taken, "--label %s: that name records --%s, so choose another", name, flag)
 	}
-	if err := p.Check(); err != nil {
-		return err
-	}
 
 	here := !*dryRun && !remote.given()
+	e.Scaffolds = cli.Get(p, func() ([]bench.Scaffold, error) { return findScaffolds(ctx, *scaffolds...) })
+	if slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
+		e.Models = agents.Models(here)
+	}
 	e.Settings = agents.Settings
 	e.Settings.Without, e.Settings.Labels = *without, *labels
-	e.Scaffolds, err = findScaffolds(ctx, *scaffolds...)
-	if err == nil && slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
-		e.Models, err = agents.Models(here)
-	}
-	if err != nil {
-		return err
-	}
 	e.Suite, err = tasks.open(ctx, here)
 	if err != nil {
 		return err
@@ -89,13 +82,12 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 		return err
 	}
 	if *dryRun {
-		return preview(ctx, *path, plan)
+		return preview(ctx, p, *path, plan)
 	}
-	db, err := store.Open(ctx, *path)
+	db, err := openDB(ctx, p, *path)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
 	e.Store = db
 
 	var summary bench.Summary
@@ -120,14 +112,13 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 }
 
 // preview prints a plan and how much of it is stored. It makes no database.
-func preview(ctx context.Context, path string, plan bench.Plan) error {
+func preview(ctx context.Context, p *cli.Program, path string, plan bench.Plan) error {
 	jobs := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
-	if !store.Missing(path) {
-		db, err := store.Open(ctx, path)
+	if !missingDB(path) {
+		db, err := openDB(ctx, p, path)
 		if err != nil {
 			return err
 		}
-		defer db.Close()
 		for i, job := range plan.Jobs {
 			r, err := db.Load(ctx, job)
 			if err != nil {
@@ -137,7 +128,7 @@ func preview(ctx context.Context, path string, plan bench.Plan) error {
 		}
 	}
 	first, s := plan.Jobs[0], bench.Summary{}.Add(jobs...)
-	console.Line(os.Stdout, "%s %s: %d jobs, of which %d are finished and %d would run.\n", first.Suite, first.Variant, s.Jobs, s.Done-s.Errors, s.Unfinished())
+	show.Line(os.Stdout, "%s %s: %d jobs, of which %d are finished and %d would run.\n", first.Suite, first.Variant, s.Jobs, s.Done-s.Errors, s.Unfinished())
 	return progress.Runs(os.Stdout, plan, jobs)
 }
 

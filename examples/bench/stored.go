@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/bench/report"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -25,6 +24,18 @@ import (
 
 func dbFlag(p *cli.Program) *string {
 	return p.String("db", "experiments.db", "the results: an SQLite file or a postgres:// URL, as `DB`")
+}
+
+// openDB opens a database, which lasts until the program's end.
+func openDB(ctx context.Context, p *cli.Program, path string) (*store.DB, error) {
+	return cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, path) })
+}
+
+// missingDB reports whether path names a file that does not exist, and which openDB
+// would therefore make.
+func missingDB(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, os.ErrNotExist) && !strings.Contains(path, "://")
 }
 
 // storedFlags pick results from a database.
@@ -52,18 +63,14 @@ func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.
 		// An empty list, as from a variable that is not set, would pick everything.
 		p.Require(!p.Changed(name) || len(p.Lookup(name).Value.(pflag.SliceValue).GetSlice()) > 0, "--%s cannot be empty", name)
 	}
-	if err := p.Check(); err != nil {
-		return nil, err
-	}
 	for _, path := range append([]string{*f.db}, others...) {
-		if store.Missing(path) {
-			return nil, fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path)
+		if missingDB(path) {
+			p.Fail(fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path))
 		}
-		db, err := store.Open(ctx, path)
+		db, err := openDB(ctx, p, path)
 		if err != nil {
 			return nil, err
 		}
-		p.Defer(db)
 		dbs = append(dbs, db)
 	}
 	unknown, err := f.filter.Unknown(ctx, dbs...)
@@ -76,7 +83,7 @@ func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.
 // write has render write the results that the flags pick to the file at path, or
 // to standard output. If that fails, an earlier file stays as it was.
 func (f *storedFlags) write(ctx context.Context, path string, render func(io.Writer, iter.Seq2[bench.Result, error]) error) error {
-	f.program.Require(!output.Destroys(path, *f.db), "--output would replace the database")
+	f.program.Protect(*f.db, "the database", path)
 	dbs, err := f.open(ctx)
 	if err != nil {
 		return err

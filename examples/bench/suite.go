@@ -52,14 +52,7 @@ func (f *suiteFlags) open(ctx context.Context, run bool) (*catalog.Suite, error)
 	}
 	p.Require(slices.Contains(catalog.SuiteNames(), f.name), "--suite %q: want one of %s", f.name, suiteNames)
 	p.Require(o.Split == "" || f.name == "mbpp", "--split is for the suite mbpp")
-	if err := p.Check(); err != nil {
-		return nil, err
-	}
-	suite, err := catalog.Open(ctx, f.name, o)
-	if err == nil {
-		p.Defer(suite)
-	}
-	return suite, err
+	return cli.Open(p, func() (*catalog.Suite, error) { return catalog.Open(ctx, f.name, o) })
 }
 
 // findScaffolds returns the scaffolds with those names, each once.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -11,7 +10,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/progress"
-	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/provider"
@@ -49,14 +47,10 @@ func parseWorker(p *cli.Program) *workerFlags {
 
 func work(ctx context.Context, p *cli.Program) error {
 	f := parseWorker(p)
-	if err := p.Check(); err != nil {
-		return err
-	}
-	db, err := store.Open(ctx, *f.db)
+	db, err := openDB(ctx, p, *f.db)
 	if err != nil {
 		return err
 	}
-	defer db.Close()
 	cluster, err := f.remote.dial(ctx, db)
 	if err != nil {
 		return err
@@ -75,15 +69,10 @@ func work(ctx context.Context, p *cli.Program) error {
 
 // open opens what an order needs, by the worker's flags and the order's hints.
 func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.Experiment, err error) {
-	if err := f.adopt(order); err != nil {
-		return e, err
-	}
-	e.Scaffolds, err = findScaffolds(ctx, order.Scaffolds...)
-	if err == nil && len(order.Models) > 0 {
-		e.Models, err = f.models.Models(true)
-	}
-	if err != nil {
-		return e, err
+	f.adopt(order)
+	e.Scaffolds = cli.Get(f.Program, func() ([]bench.Scaffold, error) { return findScaffolds(ctx, order.Scaffolds...) })
+	if len(order.Models) > 0 {
+		e.Models = f.models.Models(true)
 	}
 	if text := order.Hints["prices"]; text != "" {
 		var prices provider.Prices
@@ -100,9 +89,9 @@ func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.E
 
 // adopt takes the hints for the flags that are not given, and checks that the
 // results will be what their labels say.
-func (f *workerFlags) adopt(order temporal.Order) (err error) {
+func (f *workerFlags) adopt(order temporal.Order) {
 	if f.tasks.name != "" && f.tasks.name != order.Suite {
-		return fmt.Errorf("the experiment's suite is %s, not %s", order.Suite, f.tasks.name)
+		f.Fail(fmt.Errorf("the experiment's suite is %s, not %s", order.Suite, f.tasks.name))
 	}
 	f.tasks.name = order.Suite
 	for _, name := range hinted {
@@ -111,9 +100,9 @@ func (f *workerFlags) adopt(order temporal.Order) (err error) {
 			continue
 		}
 		if list, ok := f.Lookup(name).Value.(pflag.SliceValue); ok {
-			err = errors.Join(err, list.Replace(strings.Split(value, "\n")))
+			f.Fail(list.Replace(strings.Split(value, "\n")))
 		} else {
-			err = errors.Join(err, f.Set(name, value))
+			f.Fail(f.Set(name, value))
 		}
 	}
 	f.tasks.options.Sandbox = *f.tasks.where
@@ -121,8 +110,7 @@ func (f *workerFlags) adopt(order temporal.Order) (err error) {
 	// The interpreter's path may differ between machines, and so may an executor that the experiment leaves open.
 	for _, name := range []string{"executor", "image", "network", "grader_network", "workspace", "setup"} {
 		if want := order.Settings.Labels[name]; want != own[name] && (name != "executor" || want != "") {
-			return fmt.Errorf("the experiment has the setting %s=%q and this worker %q: give both the same flags", name, want, own[name])
+			f.Fail(fmt.Errorf("the experiment has the setting %s=%q and this worker %q: give both the same flags", name, want, own[name]))
 		}
 	}
-	return err
 }

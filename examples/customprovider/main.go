@@ -53,7 +53,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	runner := agent.Runner{Provider: program(p.Args()[1:]), Executor: box, Hooks: console.Hooks(os.Stderr)}
 	result, err := runner.Run(ctx, agent.Task{Prompt: p.Arg(0)})
 	if err == nil {
-		console.Line(os.Stdout, "%s", result.Answer.String())
+		fmt.Println(console.Plain(result.Answer.String()))
 	}
 	return err
 }

@@ -42,14 +42,12 @@ func run(ctx context.Context, p *cli.Program) error {
 	agents := p.AgentFlags()
 	where := p.SandboxFlags()
 	p.Parse(0)
-	runner, err := agents.Runner()
+	runner := agents.Runner()
+	box, err := p.Open(ctx, where)
 	if err != nil {
 		return err
 	}
-	runner.Executor, err = p.Open(ctx, where)
-	if err != nil {
-		return err
-	}
+	runner.Executor = box
 	runner.Hooks = console.Hooks(os.Stderr)
 	runner.Tools = []agent.Tool{agent.NewTool("stock", "Units on hand and daily sales of a product.", stock)}
 	first, result, err := agent.Ask[forecast](ctx, runner, agent.Task{Prompt: "Which of A1, B2 and C3 runs out first?"})

@@ -18,6 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -56,23 +57,11 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(*seconds > 0, "--test-timeout must be more than 0")
 	p.Require(!p.Changed("test") || strings.TrimSpace(options.Test) != "", "--test is empty")
 	p.Require(!p.Changed("branch") || *branch != "", "--branch is empty")
-	runner, err := agents.Runner()
-	if err != nil {
-		return err
-	}
+	runner := agents.Runner()
 	runner.Hooks = console.Hooks(os.Stderr)
-	issue := repo.Issue{OnTest: showTests}
-	issue.Text, err = readIssue(ctx, *issueFile, p.Arg(0))
-	if err != nil {
-		return err
-	}
-	if err := output.Check(patch.Path); err != nil {
-		return err
-	}
-	runner.Tools, err = servers.Connect(ctx, mcpflags.RepoTools)
-	if err != nil {
-		return err
-	}
+	issue := repo.Issue{Text: readIssue(ctx, p, *issueFile), OnTest: showTests}
+	p.Do(patch.Check)
+	runner.Tools = servers.Connect(ctx, mcpflags.RepoTools)
 
 	start := time.Now()
 	executor, err := p.Start(ctx, where)
@@ -108,24 +97,21 @@ func run(ctx context.Context, p *cli.Program) error {
 
 // readIssue reads the issue from wherever it was given: with --issue, as the
 // argument or in a pipe. Either of the first two may be a file or the text.
-func readIssue(ctx context.Context, flag, arg string) (text string, err error) {
-	given := flag + arg
-	info, statErr := os.Stat(given)
-	isFile := statErr == nil && !info.IsDir()
+func readIssue(ctx context.Context, p *cli.Program, flag string) string {
+	given := flag + p.Arg(0)
+	if given == "" && !show.IsTerminal(os.Stdin) {
+		given = "-"
+	}
+	info, err := os.Stat(given)
+	isFile := given == "-" || err == nil && !info.IsDir()
 	// After --issue, what is no sentence is the name of a file that is missing.
 	isSentence := strings.ContainsAny(flag, " \n") && !slices.Contains([]string{".md", ".txt"}, filepath.Ext(flag))
-	switch {
-	case given == "-" || given == "" && !console.IsTerminal(os.Stdin):
-		text, err = textfile.ReadDocument(ctx, "-", os.Stdin, maxIssue)
-	case !isFile && (flag == "" || isSentence):
-		text = given
-	default:
-		text, err = textfile.ReadDocument(ctx, given, os.Stdin, maxIssue)
+	text := given
+	if isFile || flag != "" && !isSentence {
+		text = cli.Get(p, func() (string, error) { return textfile.ReadDocument(ctx, given, os.Stdin, maxIssue) })
 	}
-	if err == nil && strings.TrimSpace(text) == "" {
-		err = cli.Usagef("the issue is empty: give --issue FILE, its text as an argument, or pipe it in")
-	}
-	return text, err
+	p.Require(strings.TrimSpace(text) != "", "the issue is empty: give --issue FILE, its text as an argument, or pipe it in")
+	return text
 }
 
 // addSuspects gives the issue its suspects, and the runner the tools of the

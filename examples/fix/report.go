@@ -7,15 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/shell"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 // row prints on standard error, since standard output may have the patch.
-func row(name, format string, args ...any) { console.Row(os.Stderr, name, format, args...) }
+func row(name, format string, args ...any) { show.Row(os.Stderr, name, format, args...) }
 
 func list(name string, items []string) {
 	if len(items) > 0 {
@@ -74,5 +74,5 @@ func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	list("Left out", fix.Omitted)
 	list("Submodule", work.InSubmodules(fix.Files))
 	row("Steps", "%d", len(fix.Run.Steps))
-	row("Spent", "%s", console.Spent(fix.Run.Usage, took))
+	row("Spent", "%s", show.Spent(fix.Run.Usage, took))
 }

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/project"
-	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 const usage = `Write a Python project from a specification, run its tests in a sandbox, and repair it.
@@ -29,7 +29,7 @@ const maxSpecBytes = 256 << 10
 
 func main() { cli.Main("generate", usage, run) }
 
-func run(ctx context.Context, p *cli.Program) (err error) {
+func run(ctx context.Context, p *cli.Program) error {
 	var g project.Generator
 	specFile := p.String("spec", "", "`FILE` with the specification, or - for standard input")
 	dir := p.String("output", "", "new or empty `DIR` for the project")
@@ -49,21 +49,12 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	p.Require(g.Repairs >= 0 && g.Repairs <= 1000, "--repairs must be from 0 to 1000")
 	p.Require(*seconds > 0, "--test-timeout must be more than 0")
 	p.Require((*embedURL == "" || *embedModel != "") && (*embedModel == "" || *docs != ""), "--embed-url needs --embed-model, which needs --docs")
-	g.Runner, err = agents.Runner()
-	if err != nil {
-		return err
-	}
+	g.Runner = agents.Runner()
 	g.Runner.Hooks.AfterStep = showStep
-	spec, err := cli.ReadDocument(ctx, "specification", *specFile, maxSpecBytes)
-	if err != nil {
-		return err
-	}
-	if err := checkFolder(*dir); err != nil {
-		return err
-	}
-	g.Library, err = library(ctx, *docs, *embedModel, *embedURL)
-	if err != nil {
-		return err
+	spec := p.ReadDocument(ctx, "specification", *specFile, maxSpecBytes)
+	p.Do(func() error { return checkFolder(*dir) })
+	if *docs != "" {
+		g.Library = cli.Get(p, func() (*project.Library, error) { return library(ctx, *docs, *embedModel, *embedURL) })
 	}
 	where.Config.Limits.Time = cli.Seconds(*seconds)
 	executor, err := p.Start(ctx, where)
@@ -92,7 +83,7 @@ func checkFolder(dir string) error {
 	if err := project.CheckEmpty(dir); err != nil {
 		return err
 	}
-	parent := output.ExistingParent(dir)
+	parent := hostfs.ExistingParent(dir)
 	probe, err := os.MkdirTemp(parent, ".generate")
 	if err != nil {
 		return fmt.Errorf("cannot write in %s: %w", parent, errors.Unwrap(err))
@@ -100,11 +91,8 @@ func checkFolder(dir string) error {
 	return os.Remove(probe)
 }
 
-// library returns nil without a dir.
+// library reads the documents in dir.
 func library(ctx context.Context, dir, embedModel, embedURL string) (_ *project.Library, err error) {
-	if dir == "" {
-		return nil, nil
-	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("--docs: %s is not a folder", dir)
 	}
@@ -148,7 +136,7 @@ func deliver(p *cli.Program, r project.Result, dir string, took time.Duration) e
 		}
 		return fmt.Errorf("%w; the project is in %s instead", err, spare)
 	}
-	row := func(name, value string) { console.Row(os.Stdout, name, "%s", value) }
+	row := func(name, value string) { show.Row(os.Stdout, name, "%s", value) }
 	row("Project", dir)
 	row("Files", strings.Join(r.Files.Paths(), ", "))
 	if r.Report.Failure == "" && r.Report.Passed == 0 {
@@ -168,6 +156,6 @@ func deliver(p *cli.Program, r project.Result, dir string, took time.Duration) e
 	if origin := r.Trajectory.Steps[0].Reply.Origin; origin != "" {
 		row("Note", "the replies were "+string(origin))
 	}
-	row("Spent", console.Spent(r.Trajectory.Usage, took))
+	row("Spent", show.Spent(r.Trajectory.Usage, took))
 	return nil
 }

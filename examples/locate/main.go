@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 const usage = `Usage: locate --repo DIR --issue FILE [--mode M] [--top N] [--json]
@@ -45,24 +44,17 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(locator.Top >= 1, "--top must be at least 1")
 	p.Require(p.Lookup("prompt").Value.String() == "", "--prompt is for agents, and locate runs none")
 	p.Require(mode == locate.Dense || mode.NeedsProvider() || !agents.Given(), "mode %s uses no model: choose one that does with --mode", mode)
+	if mode == locate.Dense {
+		locator.Embedder = agents.Embedder()
+	} else if mode.NeedsProvider() {
+		runner := agents.Runner()
+		locator.Provider, locator.Sampling = runner.Provider, runner.Sampling
+	}
+	issue := p.ReadDocument(ctx, "issue", *issueFile, maxIssue)
 	if err := p.Check(); err != nil {
 		return err
 	}
 	locator.Mode, locator.Limits = mode, agents.Settings.Limits
-	if mode == locate.Dense {
-		locator.Embedder, err = agents.Embedder()
-	} else if mode.NeedsProvider() {
-		var runner agent.Runner
-		runner, err = agents.Runner()
-		locator.Provider, locator.Sampling = runner.Provider, runner.Sampling
-	}
-	if err != nil {
-		return err
-	}
-	issue, err := cli.ReadDocument(ctx, "issue", *issueFile, maxIssue)
-	if err != nil {
-		return err
-	}
 	index, err := build(ctx, *dir, *cacheFile)
 	if err != nil {
 		return err
@@ -120,15 +112,15 @@ func list(found locate.Result) error {
 	w := bufio.NewWriter(os.Stdout)
 	for i, f := range found.Files {
 		if i == 0 {
-			console.Line(w, "Files")
+			show.Line(w, "Files")
 		}
-		console.Line(w, "%3d  %.3f  %s", i+1, f.Score, f.Path)
+		show.Line(w, "%3d  %.3f  %s", i+1, f.Score, f.Path)
 	}
 	for i, hit := range found.Symbols {
 		if i == 0 {
-			console.Line(w, "\nSymbols")
+			show.Line(w, "\nSymbols")
 		}
-		console.Line(w, "%3d  %.3f  %s\n%12s%s", i+1, hit.Score, hit.Symbol, "", strings.Join(hit.Why, "; "))
+		show.Line(w, "%3d  %.3f  %s\n%12s%s", i+1, hit.Score, hit.Symbol, "", strings.Join(hit.Why, "; "))
 	}
 	return w.Flush()
 }

@@ -27,28 +27,19 @@ var taskFileLimits = agent.Limits{Steps: 10, InputTokens: 6000, OutputTokens: 15
 
 func main() { cli.Main("mbpp", usage, run) }
 
-func run(ctx context.Context, p *cli.Program) (err error) {
+func run(ctx context.Context, p *cli.Program) error {
 	b := batch.Add(p)
 	p.SplitFlag(&b.Options.Split)
 	agents := p.AgentFlags()
 	where := p.SandboxFlags()
 	servers := mcpflags.Add(p)
 	b.Parse(taskFileLimits)
-	if err := p.Check(); err != nil {
-		return err
-	}
 	if b.Options.Tasks == "" && slices.ContainsFunc(b.Select.IDs, outsideTestSplit) {
 		b.Options.Tasks = "mbpp-sanitized" // all of it
 	}
-	b.Options.Tools, err = servers.Connect(ctx, "run_tests")
-	if err != nil {
-		return err
-	}
-	model, err := agents.Model()
-	if err != nil {
-		return err
-	}
-	b.Models, b.Settings = []bench.Model{model}, agents.Settings
+	b.Options.Tools = servers.Connect(ctx, "run_tests")
+	b.Models = []bench.Model{agents.Model()}
+	b.Settings = agents.Settings
 	b.Options.Sandbox = *where
 	return b.Run(ctx, "mbpp")
 }

@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/examples/internal/mcpflags"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -35,22 +35,18 @@ func main() { cli.Main("sandbox", usage, run) }
 func run(ctx context.Context, p *cli.Program) error {
 	where := p.SandboxFlags()
 	servers := mcpflags.Add(p)
-	interactive := p.BoolP("interactive", "i", console.IsTerminal(os.Stdin), "be a REPL even if the input is no terminal")
+	interactive := p.BoolP("interactive", "i", show.IsTerminal(os.Stdin), "be a REPL even if the input is no terminal")
 	p.Parse(1)
 	file, err := sandbox.ParseConfig([]byte("{}")) // which, unlike the zero Config, has an allowlist
 	if p.NArg() > 0 {
 		file, err = sandbox.LoadConfig(p.Arg(0))
 	}
-	// The file's image has a say in the choice of executor, so Check must see it.
+	p.Fail(err)
+	// The file's image has a say in the choice of executor, so the flags' check must see
+	// it. The rest comes after that check, which would copy variables for the file too.
 	where.Config.Image = cmp.Or(where.Config.Image, file.Image)
-	if err := cmp.Or(p.Check(), err); err != nil {
-		return err
-	}
+	tools := servers.Connect(ctx, "")
 	where.Config = merge(file, where.Config)
-	tools, err := servers.Connect(ctx, "")
-	if err != nil {
-		return err
-	}
 	box, err := p.Open(ctx, where)
 	if err != nil {
 		return err
@@ -104,12 +100,12 @@ type session struct {
 // program's context ends.
 func (s session) exec(ctx context.Context, source string) (sandbox.Result, error) {
 	result, err := s.box.Exec(ctx, sandbox.Code{Source: source, Funcs: s.funcs})
-	_ = console.Write(os.Stdout, result.Output)
+	_ = show.Write(os.Stdout, result.Output)
 	for _, note := range result.Notes {
-		_ = console.Write(os.Stderr, "Note: "+note+"\n")
+		_ = show.Write(os.Stderr, "Note: "+note+"\n")
 	}
 	if result.Error != "" {
-		_ = console.Write(os.Stderr, result.Error+"\n")
+		_ = show.Write(os.Stderr, result.Error+"\n")
 	}
 	return result, err
 }

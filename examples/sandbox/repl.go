@@ -10,9 +10,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/readline"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -52,7 +52,7 @@ func (s session) turn(ctx context.Context, lines readline.Reader) (more bool, er
 	}
 	result, err := s.exec(ctx, source)
 	if result.Value != "" {
-		_ = console.Write(os.Stdout, result.Value+"\n")
+		_ = show.Write(os.Stdout, result.Value+"\n")
 	}
 	switch result.Variables {
 	case sandbox.RolledBack:

@@ -41,15 +41,8 @@ func run(ctx context.Context, p *cli.Program) error {
 	servers := mcpflags.Add(p)
 	p.Parse(0)
 	p.Require(*most >= 1 && *idle > 0, "--max-conversations and --idle must be more than 0")
-	runner, err := agents.Runner()
-	if err != nil {
-		return err
-	}
-	tools, err := servers.Connect(ctx, reportTool)
-	if err != nil {
-		return err
-	}
-	runner.Tools = append(tools, postReport(os.Stdout))
+	runner := agents.Runner()
+	runner.Tools = append(servers.Connect(ctx, reportTool), postReport(os.Stdout))
 	executor, err := p.Start(ctx, where)
 	if err != nil {
 		return err

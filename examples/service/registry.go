@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -97,9 +96,9 @@ func (r *registry) close(id string) {
 
 func (r *registry) closeAll() {
 	r.mu.Lock()
-	ids := slices.Collect(maps.Keys(r.byID))
+	open := maps.Clone(r.byID)
 	r.mu.Unlock()
-	for _, id := range ids {
+	for id := range open {
 		r.close(id)
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
-	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/bench/swebench"
 	"github.com/agentsmith/agentsmith/examples/internal/batch"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -39,7 +38,7 @@ var controls = map[string]bench.Scaffold{"gold": bench.Reference(), "empty": ben
 
 func main() { cli.Main("swebench", usage, run) }
 
-func run(ctx context.Context, p *cli.Program) (err error) {
+func run(ctx context.Context, p *cli.Program) error {
 	b := batch.Add(p)
 	o := &b.Options
 	patch := p.String("patch", "", "`FILE` for the patch; for many tasks its name must hold {id}")
@@ -68,9 +67,6 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	p.Require(*seconds > 0 && *seconds <= 1e9, "--test-timeout must be from 1 to a billion")
 	p.Require(o.Repos != "" || where.Name != "rlimit", "--executor rlimit runs no images: give it --repos and --python")
 	p.Require(o.Repos == "" || (where.Name == "auto" || where.Name == "rlimit") && !p.Changed("image"), "--repos uses the rlimit executor and no image")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	if o.Repos != "" && p.Changed("executor") {
 		where.Name = "rlimit" // for "auto" too, as the labels of stored results have it
 	} else if o.Repos != "" {
@@ -79,35 +75,25 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	o.Sandbox = *where
 	o.TestTimeout = time.Duration(*seconds) * time.Second
 	o.KeepImages = o.KeepImages || !p.Changed("tasks")
-	o.Tools, err = servers.Connect(ctx, mcpflags.RepoTools)
-	if err != nil {
-		return err
-	}
+	o.Tools = servers.Connect(ctx, mcpflags.RepoTools)
 
 	b.Settings = agents.Settings
 	if *control != "" {
 		b.Scaffolds = []bench.Scaffold{controls[*control]}
 	} else {
-		model, err := agents.Model()
-		if err != nil {
-			return err
-		}
-		b.Models = []bench.Model{model}
+		b.Models = []bench.Model{agents.Model()}
 		if !*noLocate {
 			b.Scaffolds = []bench.Scaffold{locbench.CodeAct()}
 		}
 	}
-	if err := errors.Join(output.Check(*patch), output.Check(predictions.Path)); err != nil {
-		return err
-	}
+	p.Do(p.Output(*patch).Check)
+	p.Do(predictions.Check)
 	// A bad file is worth hearing of before a missing daemon.
-	if _, err := swebench.Load(ctx, o.Tasks, swebench.Options{}); err != nil {
-		return err
-	}
+	cli.Get(p, func() (*swebench.Suite, error) { return swebench.Load(ctx, o.Tasks, swebench.Options{}) })
 	b.OnResult = func(r bench.Result, _ bench.Summary) (err error) {
 		if *patch != "" {
 			file := p.Output(strings.ReplaceAll(*patch, "{id}", r.Job.TaskID))
-			file.Partial = !output.Passed(r.Verdict.Status)
+			file.Partial = r.Verdict.Status != bench.Resolved && r.Verdict.Status != bench.Skipped
 			err = file.WriteAll([]byte(r.Solution))
 		}
 		if predictions.Path != "" {

@@ -18,9 +18,12 @@ import (
 
 // A Source makes providers. Its methods take a model as PROVIDER:MODEL with an
 // empty url, or as the plain name of a model at a base URL.
+//
+// The zero value takes its keys from the process's environment. A Source must not be
+// copied, since its providers share what they learn of those keys.
 type Source struct {
-	// Env has the keys and the aliases. It is required.
-	Env *openai.Env
+	// Env has the keys and the aliases. For those of a .env, see [ReadDotenv].
+	Env openai.Env
 	// Fallbacks, each a PROVIDER:MODEL, are asked in turn when a model fails.
 	Fallbacks []string
 	// Prices are for providers that report no cost.
@@ -29,7 +32,7 @@ type Source struct {
 
 // Client returns the model's own client, without prices or fallbacks. That is also
 // a [provider.Embedder].
-func (s Source) Client(model, url string) (*openai.Client, error) {
+func (s *Source) Client(model, url string) (*openai.Client, error) {
 	if url == "" {
 		return s.Env.FromSpec(model)
 	}
@@ -37,7 +40,7 @@ func (s Source) Client(model, url string) (*openai.Client, error) {
 }
 
 // Provider returns the model with its prices and its fallbacks.
-func (s Source) Provider(model, url string) (provider.Provider, error) {
+func (s *Source) Provider(model, url string) (provider.Provider, error) {
 	var chain []provider.Provider
 	for _, name := range s.chain(model) {
 		client, err := s.Client(name, url)
@@ -53,15 +56,15 @@ func (s Source) Provider(model, url string) (provider.Provider, error) {
 	return provider.Fallback(chain[0], chain[1:]...), nil
 }
 
-func (s Source) chain(model string) []string { return append([]string{model}, s.Fallbacks...) }
+func (s *Source) chain(model string) []string { return append([]string{model}, s.Fallbacks...) }
 
 // Name returns the name that the model's results carry. It includes the fallbacks,
 // since with them a result is not the first model's alone.
-func (s Source) Name(model string) string { return strings.Join(s.chain(model), "|") }
+func (s *Source) Name(model string) string { return strings.Join(s.chain(model), "|") }
 
 // Endpoint returns the [provider.URL] of [Source.Provider], and needs no key. It
 // is empty if a provider is unknown, as an alias may be that only workers have.
-func (s Source) Endpoint(model, url string) (string, error) {
+func (s *Source) Endpoint(model, url string) (string, error) {
 	var urls []string
 	for _, name := range s.chain(model) {
 		known, _ := s.Env.URL(name)
@@ -86,7 +89,7 @@ func (s Source) Endpoint(model, url string) (string, error) {
 // Default returns the PROVIDER:MODEL of a provider whose key is set, or else that
 // of a model of a running Ollama, preferably one for code. It returns "" if there
 // is neither.
-func (s Source) Default(ctx context.Context) string {
+func (s *Source) Default(ctx context.Context) string {
 	if spec, err := s.Env.DefaultModel(); err == nil {
 		return spec
 	}

@@ -19,20 +19,20 @@ func TestDefault(t *testing.T) {
 	defer ollama.Close()
 	at := "OLLAMA_BASE_URL=" + ollama.URL + "/v1"
 
-	if got := (Source{Env: &openai.Env{Vars: []string{at, "GROQ_API_KEY=k"}}}).Default(t.Context()); !strings.HasPrefix(got, "groq:") {
+	if got := (&Source{Env: openai.Env{Vars: []string{at, "GROQ_API_KEY=k"}}}).Default(t.Context()); !strings.HasPrefix(got, "groq:") {
 		t.Errorf("with a key: %q", got)
 	}
-	if got := (Source{Env: &openai.Env{Vars: []string{at}}}).Default(t.Context()); got != "ollama:qwen2.5-coder:7b" {
+	if got := (&Source{Env: openai.Env{Vars: []string{at}}}).Default(t.Context()); got != "ollama:qwen2.5-coder:7b" {
 		t.Errorf("with Ollama: %q", got)
 	}
 	ollama.Close()
-	if got := (Source{Env: &openai.Env{Vars: []string{at}}}).Default(t.Context()); got != "" {
+	if got := (&Source{Env: openai.Env{Vars: []string{at}}}).Default(t.Context()); got != "" {
 		t.Errorf("with neither: %q", got)
 	}
 }
 
 func ExampleSource() {
-	source := Source{Env: &openai.Env{Vars: []string{}}, Fallbacks: []string{"ollama:llama3"}}
+	source := Source{Env: openai.Env{Vars: []string{}}, Fallbacks: []string{"ollama:llama3"}}
 	model, err := source.Provider("small", "http://127.0.0.1:8080/v1")
 	fmt.Println(source.Name("small"), err)
 	fmt.Println(provider.URL(model))

@@ -62,7 +62,7 @@ func (e *Executor) Open(ctx context.Context) (sandbox.Sandbox, error) {
 // Start starts an executor. If none works, the error says why for each.
 func Start(ctx context.Context, o Options) (*Executor, error) {
 	var failures []error
-	for _, name := range o.Choices() {
+	for _, name := range o.choices() {
 		// If rlimit is named all the same, each task with an image says that it cannot run.
 		if name == "rlimit" && (o.Config.Image != "" || o.TaskImages && o.Name != name) {
 			continue
@@ -81,8 +81,8 @@ func Start(ctx context.Context, o Options) (*Executor, error) {
 
 var errNoImages = errors.New("an image needs the executor containerd or docker")
 
-// Choices returns the names of the executors that o allows.
-func (o Options) Choices() []string {
+// choices returns the names of the executors that o allows.
+func (o Options) choices() []string {
 	switch {
 	case o.Name != "" && o.Name != "auto":
 		return []string{o.Name}

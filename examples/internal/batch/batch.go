@@ -14,7 +14,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/catalog"
-	"github.com/agentsmith/agentsmith/bench/output"
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -62,7 +61,7 @@ func (b *Batch) Parse(limits agent.Limits) {
 	if b.taskFile != "" {
 		b.Options.Tasks, b.Options.Limits = b.taskFile, limits
 	}
-	p.Require(!output.Destroys(b.output, b.Options.Tasks), "--output would replace the tasks in %s", b.output)
+	p.Protect(b.Options.Tasks, "the tasks in "+b.output, b.output)
 }
 
 // Run runs the batch on the suite of that name. It writes each solution as it
@@ -77,10 +76,10 @@ func (b *Batch) Run(ctx context.Context, name string) (err error) {
 	if single && len(jobs) > 1 {
 		return cli.Usagef("%s holds %d tasks: use --tasks for many", b.taskFile, len(jobs))
 	}
-	if err := output.Check(b.output); err != nil {
+	solutions, e := b.program.Output(b.output), b.Experiment
+	if err := solutions.Check(); err != nil {
 		return err
 	}
-	solutions, e := b.program.Output(b.output), b.Experiment
 	solutions.Indent = single
 	defer func() { err = errors.Join(err, solutions.Close()) }()
 	e.OnResult = func(r bench.Result, s bench.Summary) (err error) {
@@ -117,25 +116,15 @@ func (b *Batch) Run(ctx context.Context, name string) (err error) {
 
 // open gives the experiment its suite and its database, and returns its jobs.
 func (b *Batch) open(ctx context.Context, name string) ([]bench.Job, error) {
-	suite, err := catalog.Open(ctx, name, b.Options)
-	if err != nil {
-		return nil, err
-	}
-	b.program.Defer(suite)
-	b.Suite = suite
+	p := b.program
+	// The first error waits in p, until the plan is asked for.
+	b.Suite, _ = cli.Open(p, func() (*catalog.Suite, error) { return catalog.Open(ctx, name, b.Options) })
 	if b.db != "" {
-		db, err := store.Open(ctx, b.db)
-		if err != nil {
-			return nil, err
-		}
-		b.program.Defer(db)
-		b.Store = db
-		if output.Destroys(b.output, b.db) { // only now, since the database may be new
-			return nil, cli.Usagef("--output would replace the database")
-		}
+		b.Store, _ = cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, b.db) })
+		p.Protect(b.db, "the database", b.output) // only now, since the database may be new
 	}
-	plan, err := b.Plan(ctx)
-	return plan.Jobs, err
+	plan := cli.Get(p, func() (bench.Plan, error) { return b.Plan(ctx) })
+	return plan.Jobs, p.Check()
 }
 
 // resend gives e.OnResult the results of jobs that e's store, if any, holds finished.

@@ -59,9 +59,9 @@ func Seconds(seconds float64) time.Duration {
 }
 
 // Runner returns a runner with the model and the settings, and without an executor.
-func (f *AgentFlags) Runner() (agent.Runner, error) {
-	model, err := f.Model()
-	return agent.Runner{Provider: model.Provider, Prompt: f.Settings.Prompt, Sampling: f.Settings.Sampling, Limits: f.Settings.Limits}, err
+func (f *AgentFlags) Runner() agent.Runner {
+	model := f.Model() // first, since it completes the settings
+	return agent.Runner{Provider: model.Provider, Prompt: f.Settings.Prompt, Sampling: f.Settings.Sampling, Limits: f.Settings.Limits}
 }
 
 var limitNames = map[agent.Stop]string{

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/bench/output"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -41,15 +41,17 @@ func Main(name, usage string, run func(context.Context, *Program) error) {
 
 // A Program is a command line, its flags, and what is left to do at its end.
 //
-// A program adds its flags, calls Parse, states its rules with Require, and then
-// takes the first thing that was wrong from Check. The methods that open a model or
-// an executor call Check themselves.
+// A program adds its flags, calls Parse, states its rules with Require, and gathers
+// what it needs, such as a model and tools. Those steps return no errors. As with a
+// [bufio.Scanner], the first one is recorded and the later steps do nothing. Whatever
+// the work cannot begin without, such as [Program.Start], then returns that error,
+// as [Program.Check] does.
 type Program struct {
 	*pflag.FlagSet
 	// CommandLine holds the arguments as they were given, flags included.
 	CommandLine []string
 
-	err     error          // the first bad usage
+	err     error          // the first thing that was wrong
 	checks  []func()       // of the groups of flags
 	closers []io.Closer    // in the order of their opening
 	finish  []func() error // whose errors make the program fail
@@ -76,10 +78,7 @@ func (p *Program) Sub(usage string, args []string) *Program {
 	return sub
 }
 
-// Defer has c closed at the program's end. As with a deferred Close, its error is dropped.
-func (p *Program) Defer(c io.Closer) { p.closers = append(p.closers, c) }
-
-// Close closes what was deferred, and returns the errors that waited for the end.
+// Close closes what [Open] has opened, and returns the errors that waited for the end.
 func (p *Program) Close() (err error) {
 	for _, c := range slices.Backward(p.closers) {
 		c.Close()
@@ -107,12 +106,15 @@ func (p *Program) Parse(maxArgs int) {
 // Require makes it bad usage, with that message, if ok is false.
 func (p *Program) Require(ok bool, format string, args ...any) {
 	if !ok {
-		p.err = cmp.Or(p.err, Usagef(format, args...))
+		p.Fail(Usagef(format, args...))
 	}
 }
 
+// Fail records err, which may be nil, unless something was wrong before.
+func (p *Program) Fail(err error) { p.err = cmp.Or(p.err, err) }
+
 // Check has the groups of flags check and read their values, and returns the first
-// thing that was wrong with the command line. That is [pflag.ErrHelp] for --help.
+// thing that was wrong. That is [pflag.ErrHelp] for --help.
 func (p *Program) Check() error {
 	for _, check := range p.checks {
 		if p.err == nil {
@@ -121,6 +123,40 @@ func (p *Program) Check() error {
 	}
 	p.checks = nil
 	return p.err
+}
+
+// Do takes a step and records its error, unless something was wrong before.
+func (p *Program) Do(step func() error) {
+	if p.Check() == nil {
+		p.Fail(step())
+	}
+}
+
+// Get is [Program.Do] for a step with a result, which counts only if [Program.Check]
+// then returns nil.
+func Get[T any](p *Program, step func() (T, error)) (result T) {
+	if p.Check() == nil {
+		result, p.err = step()
+	}
+	return result
+}
+
+// Open is [Get] and then [Program.Check], for something that is closed at the
+// program's end. As with a deferred Close, the error of that is dropped.
+func Open[T io.Closer](p *Program, open func() (T, error)) (T, error) {
+	opened := Get(p, open)
+	if p.err == nil {
+		p.closers = append(p.closers, opened)
+	}
+	return opened, p.err
+}
+
+// Protect makes it bad usage if writing to --output, at path, would destroy the file
+// input, which the message calls what.
+func (p *Program) Protect(input, what, path string) {
+	a, errA := os.Stat(path)
+	b, errB := os.Stat(input)
+	p.Require(errA != nil || errB != nil || !a.Mode().IsRegular() || !os.SameFile(a, b), "--output would replace %s", what)
 }
 
 // Output returns the file at path, or standard output. If an earlier file stays
@@ -139,14 +175,14 @@ func (e usageError) Unwrap() error { return e.error }
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Logf prints a line on standard error. Nothing in it can drive the terminal.
-func Logf(format string, args ...any) { console.Line(os.Stderr, format, args...) }
+func Logf(format string, args ...any) { show.Line(os.Stderr, format, args...) }
 
 // ReadDocument reads an issue or a specification from a file, or from standard
 // input for "-". One that is blank is an error, which calls it by kind.
-func ReadDocument(ctx context.Context, kind, path string, limit int64) (string, error) {
-	text, err := textfile.ReadDocument(ctx, path, os.Stdin, limit)
-	if err == nil && strings.TrimSpace(text) == "" {
-		err = fmt.Errorf("the %s is empty", kind)
+func (p *Program) ReadDocument(ctx context.Context, kind, path string, limit int64) string {
+	text := Get(p, func() (string, error) { return textfile.ReadDocument(ctx, path, os.Stdin, limit) })
+	if strings.TrimSpace(text) == "" {
+		p.Fail(fmt.Errorf("the %s is empty", kind))
 	}
-	return text, err
+	return text
 }

@@ -23,7 +23,8 @@ func TestAgentFlagsThatMakeNoSense(t *testing.T) {
 		p := New("", strings.Fields("--model ollama:m "+args))
 		agents := p.AgentFlags()
 		p.Parse(0)
-		if _, err := agents.Runner(); !errors.As(err, new(usageError)) {
+		agents.Runner()
+		if err := p.Check(); !errors.As(err, new(usageError)) {
 			t.Errorf("%s: %v", args, err)
 		}
 	}
@@ -36,5 +37,35 @@ func TestAKeyDoesNotGoIntoASandbox(t *testing.T) {
 	p.Parse(0)
 	if err := p.Check(); !errors.As(err, new(usageError)) || strings.Contains(err.Error(), "secret") {
 		t.Error(err)
+	}
+}
+
+type closer func()
+
+func (c closer) Close() error {
+	c()
+	return errors.New("dropped")
+}
+
+func TestNoStepIsTakenAfterAnError(t *testing.T) {
+	var log []string
+	open := func(name string, err error) func() (closer, error) {
+		return func() (closer, error) {
+			log = append(log, "open "+name)
+			return func() { log = append(log, "close "+name) }, err
+		}
+	}
+	p, broken := New("", nil), errors.New("broken")
+	_, errA := Open(p, open("a", nil))
+	_, errB := Open(p, open("b", nil))
+	_, errC := Open(p, open("c", broken))
+	p.Require(false, "later")
+	p.Do(func() error { panic("a step was taken") })
+	_, errD := Open(p, open("d", nil))
+	if errA != nil || errB != nil || !errors.Is(errC, broken) || !errors.Is(errD, broken) {
+		t.Error(errA, errB, errC, errD)
+	}
+	if err := p.Close(); err != nil || strings.Join(log, ", ") != "open a, open b, open c, close b, close a" {
+		t.Error(log, err)
 	}
 }

@@ -23,7 +23,7 @@ var dotenv = sync.OnceValue(func() []string {
 })
 
 // Source returns the providers that the environment and .env set up.
-func Source() models.Source { return models.Source{Env: &openai.Env{File: dotenv()}} }
+func Source() *models.Source { return &models.Source{Env: openai.Env{File: dotenv()}} }
 
 // ModelFlags choose the models.
 type ModelFlags struct {
@@ -51,27 +51,27 @@ func (f *ModelFlags) Given() bool {
 }
 
 // Model returns the one model that the flags name.
-func (f *ModelFlags) Model() (bench.Model, error) {
+func (f *ModelFlags) Model() bench.Model {
 	f.program.Require(len(f.specs)+len(f.names) <= 1, "name one model; to compare several, use the bench program")
-	all, err := f.Models(true)
-	if err != nil {
-		return bench.Model{}, err
+	if all := f.Models(true); len(all) > 0 {
+		return all[0]
 	}
-	return all[0], nil
+	return bench.Model{}
 }
 
 // Models returns the models that the flags name, of which there is at least one.
 // Unless they are to be called here, they get no providers, and so need no keys.
-func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
+func (f *ModelFlags) Models(call bool) []bench.Model {
 	p, replays := f.program, f.replay != ""
 	p.Require(!replays || len(f.specs)+len(f.names)+len(f.fallbacks) == 0 && f.record == "",
 		"--replay takes the place of a model: leave out --model, --model-name, --fallback and --record")
 	p.Require(replays || f.Given() && (f.url == "") == (len(f.names) == 0),
 		"name a model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
-	if err := p.Check(); err != nil {
-		return nil, err
-	}
-	if replays {
+	return Get(p, func() ([]bench.Model, error) { return f.open(call) })
+}
+
+func (f *ModelFlags) open(call bool) (all []bench.Model, err error) {
+	if f.replay != "" {
 		recording, err := provider.LoadRecording(f.replay)
 		if err != nil {
 			return nil, err
@@ -109,7 +109,7 @@ func (f *ModelFlags) Models(call bool) (all []bench.Model, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p.finish = append(p.finish, recording.Flush)
+	f.program.finish = append(f.program.finish, recording.Flush)
 	for i, model := range all {
 		all[i].Provider = recording.Record(model.Name, model.Provider)
 	}
@@ -125,10 +125,9 @@ func (f *ModelFlags) Prices() (provider.Prices, error) {
 }
 
 // Embedder returns the one model that the flags name, as an embedding model.
-func (f *ModelFlags) Embedder() (provider.Embedder, error) {
+func (f *ModelFlags) Embedder() provider.Embedder {
 	names := slices.Concat(f.specs, f.names)
-	if len(names) != 1 || (f.url == "") != (len(f.names) == 0) {
-		return nil, Usagef("name one embedding model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
-	}
-	return Source().Client(names[0], f.url)
+	f.program.Require(len(names) == 1 && (f.url == "") == (len(f.names) == 0),
+		"name one embedding model with --model PROVIDER:MODEL, or with both --model-name and --provider-url")
+	return Get(f.program, func() (provider.Embedder, error) { return Source().Client(names[0], f.url) })
 }

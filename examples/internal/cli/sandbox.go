@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -18,7 +17,8 @@ import (
 var keyName = regexp.MustCompile(`_API_KEY(S|_\d+)?$`)
 
 // SandboxFlags adds the flags that choose where code runs. The options that they
-// fill in are complete after [Program.Check].
+// fill in are complete after [Program.Check]. It changes only the elements of their
+// lists, so that holds for a copy made after Parse too.
 func (p *Program) SandboxFlags() *auto.Options {
 	o := &auto.Options{Progress: console.Pulls(os.Stderr)}
 	p.StringVar(&o.Name, "executor", "auto", "`NAME` of the executor: rlimit, containerd, docker, or auto for the first that can confine code")
@@ -40,7 +40,8 @@ func (p *Program) SandboxFlags() *auto.Options {
 		}
 		for i, dir := range o.Config.Read {
 			abs, err := filepath.Abs(dir)
-			o.Config.Read[i], p.err = abs, cmp.Or(p.err, err)
+			p.Fail(err)
+			o.Config.Read[i] = abs
 		}
 		p.Require(o.Name == "auto" || slices.Contains(auto.Names(), o.Name), "--executor %s: want auto, rlimit, containerd or docker", o.Name)
 		p.Require(o.Name != "rlimit" || o.Config.Image == "", "--image needs --executor containerd or docker")
@@ -50,27 +51,13 @@ func (p *Program) SandboxFlags() *auto.Options {
 
 // Start starts an executor, which lasts until the program's end.
 func (p *Program) Start(ctx context.Context, o *auto.Options) (*auto.Executor, error) {
-	if err := p.Check(); err != nil {
-		return nil, err
-	}
-	executor, err := auto.Start(ctx, *o)
-	if err == nil {
-		p.Defer(executor)
-	}
-	return executor, err
+	return Open(p, func() (*auto.Executor, error) { return auto.Start(ctx, *o) })
 }
 
 // Open starts an executor and opens a sandbox, which last until the program's end.
 func (p *Program) Open(ctx context.Context, o *auto.Options) (sandbox.Sandbox, error) {
-	executor, err := p.Start(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	box, err := executor.Open(ctx)
-	if err == nil {
-		p.Defer(box)
-	}
-	return box, err
+	executor, _ := p.Start(ctx, o) // Open returns the error
+	return Open(p, func() (sandbox.Sandbox, error) { return executor.Open(ctx) })
 }
 
 // SplitFlag adds --split, which names a part of MBPP.

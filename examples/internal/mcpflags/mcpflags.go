@@ -38,25 +38,22 @@ func Add(p *cli.Program) *Flags {
 // Connect returns the tools of the servers that the flags name, which last until
 // the program's end. The program's own tools, whose names taken lists with spaces
 // between, keep their names.
-func (f *Flags) Connect(ctx context.Context, taken string) ([]agent.Tool, error) {
-	configs, err := f.configs()
-	if err != nil {
-		return nil, err
-	}
+func (f *Flags) Connect(ctx context.Context, taken string) []agent.Tool {
+	configs := f.configs()
 	timeout, logger := cli.Seconds(f.seconds), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	for i := range configs {
 		c := &configs[i]
 		c.Browse, c.Logger, c.StartTimeout, c.CallTimeout = true, logger, timeout, timeout
 	}
-	clients, err := mcp.ConnectAll(ctx, configs)
+	clients, err := cli.Open(f.program, func() (mcp.Clients, error) { return mcp.ConnectAll(ctx, configs) })
 	if err != nil {
-		return nil, err
+		return nil
 	}
-	f.program.Defer(clients)
-	return clients.Tools(strings.Fields(taken)...), nil
+	return clients.Tools(strings.Fields(taken)...)
 }
 
-func (f *Flags) configs() (configs []mcp.Config, err error) {
+// configs returns the servers that the flags name.
+func (f *Flags) configs() (configs []mcp.Config) {
 	p := f.program
 	for _, line := range f.commands {
 		config, err := mcp.ParseCommand(line)
@@ -79,11 +76,8 @@ func (f *Flags) configs() (configs []mcp.Config, err error) {
 	}
 	p.Require(f.seconds >= 0 && f.seconds < 1e9, "--mcp-timeout must be more than 0 and less than 1e9")
 	for _, path := range f.files {
-		listed, err := mcp.LoadConfig(path)
-		if err != nil {
-			return nil, err
-		}
+		listed := cli.Get(p, func() ([]mcp.Config, error) { return mcp.LoadConfig(path) })
 		configs = append(configs, listed...)
 	}
-	return configs, p.Check()
+	return configs
 }

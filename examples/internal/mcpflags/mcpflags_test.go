@@ -12,8 +12,8 @@ func Example() {
 	p := cli.New("", []string{"--mcp-stdio", `DEBUG=1 python "my server.py"`})
 	flags := Add(p)
 	p.Parse(0)
-	configs, err := flags.configs()
-	fmt.Printf("%s %s %q %v\n", configs[0].Env["DEBUG"], configs[0].Command, configs[0].Args, err)
+	configs := flags.configs()
+	fmt.Printf("%s %s %q %v\n", configs[0].Env["DEBUG"], configs[0].Command, configs[0].Args, p.Check())
 	// Output: 1 python ["my server.py"] <nil>
 }
 
@@ -32,7 +32,8 @@ func TestBadFlags(t *testing.T) {
 		if err := p.Check(); err != nil {
 			t.Fatal(args, err)
 		}
-		if _, err := flags.Connect(t.Context(), ""); err == nil || !strings.Contains(err.Error(), want) {
+		flags.Connect(t.Context(), "")
+		if err := p.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error = %v; want %q", args, err, want)
 		}
 	}

@@ -1,4 +1,4 @@
-package doctor
+package main
 
 import (
 	"context"
@@ -14,27 +14,27 @@ import (
 
 func TestChecksReallyTry(t *testing.T) {
 	b := testbox.Rlimit(t)
-	if f := Executor(t.Context(), auto.Options{Name: "rlimit", Config: b.Config}); f.Err != nil || !strings.Contains(f.Detail, "python") {
+	if f := checkExecutor(t.Context(), auto.Options{Name: "rlimit", Config: b.Config}); f.err != nil || !strings.Contains(f.detail, "python") {
 		t.Errorf("%+v", f)
 	}
-	if f := Model(t.Context(), providertest.New("OK")); f.Err != nil || !strings.Contains(f.Detail, `"OK"`) {
+	if f := checkModel(t.Context(), providertest.New("OK")); f.err != nil || !strings.Contains(f.detail, `"OK"`) {
 		t.Errorf("%+v", f)
 	}
-	if f := Model(t.Context(), providertest.New("")); f.Err == nil {
+	if f := checkModel(t.Context(), providertest.New("")); f.err == nil {
 		t.Errorf("an empty reply passed: %+v", f)
 	}
 	rejected := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
 		return provider.Reply{}, provider.ErrAuth
 	})
-	if f := Model(t.Context(), rejected); f.Err == nil || !strings.Contains(f.Advice, "API_KEY") {
+	if f := checkModel(t.Context(), rejected); f.err == nil || !strings.Contains(f.advice, "API_KEY") {
 		t.Errorf("%+v", f)
 	}
 }
 
-func ExampleModel() {
-	found := Model(context.Background(), providertest.New(""))
-	fmt.Println(found.Err)
-	fmt.Println(found.Advice)
+func Example_checkModel() {
+	found := checkModel(context.Background(), providertest.New(""))
+	fmt.Println(found.err)
+	fmt.Println(found.advice)
 	// Output:
 	// the reply is empty
 	// Check that the model is one for chat, and its server's chat template.
