@@ -175,7 +175,7 @@ func decodeFields(data []byte, fields []field) (wrong error) {
 		err := fields[i].store(value)
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			line = textfile.Line(data, int(decoder.InputOffset()+mismatch.Offset)-len(value))
-			err = fmt.Errorf("want %s, found %s", jsonType(mismatch.Type.String()), mismatch.Value)
+			err = fmt.Errorf("want %s, found %s", jsonTypes[mismatch.Type.String()], mismatch.Value)
 		}
 		if err != nil {
 			wrong = errors.Join(wrong, fmt.Errorf("line %d: %s: %w", line, lower, err))
@@ -184,12 +184,10 @@ func decodeFields(data []byte, fields []field) (wrong error) {
 	return wrong
 }
 
-// jsonType words a field's Go type for someone who writes JSON.
-func jsonType(goType string) string {
-	return map[string]string{
-		"[]string": "a list of strings", "map[string]string": "an object", "string": "a string",
-		"float64": "a number", "bool": "true or false",
-	}[goType]
+// jsonTypes word a field's Go type for someone who writes JSON.
+var jsonTypes = map[string]string{
+	"[]string": "a list of strings", "map[string]string": "an object", "string": "a string",
+	"float64": "a number", "bool": "true or false",
 }
 
 // nearest prefers the name that shares most words with a wrong one, since people

@@ -73,7 +73,7 @@ func TestPullAndRemove(t *testing.T) {
 	t.Parallel()
 	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
 		ctx, mark := t.Context(), rand.Text()
-		image := testbox.Serve(t, fstest.MapFS{"mark": {Data: []byte(mark)}})
+		image := testbox.Serve(t, nil, fstest.MapFS{"mark": {Data: []byte(mark)}})
 		expect := func(want bool) {
 			t.Helper()
 			if has, err := b.Engine.Has(ctx, image); has != want || err != nil {
@@ -113,7 +113,7 @@ func TestOpenPullsAMissingImage(t *testing.T) {
 	t.Parallel()
 	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
 		ctx, mark := t.Context(), rand.Text()
-		image := testbox.Serve(t, fstest.MapFS{"mark": {Data: []byte(mark)}})
+		image := testbox.Serve(t, nil, fstest.MapFS{"mark": {Data: []byte(mark)}})
 		var last sandbox.Progress
 		var engine testbox.Engine
 		var err error
@@ -163,6 +163,32 @@ func TestContainerHasItsOwnCgroupNamespace(t *testing.T) {
 		r, err := b.Open(t, sandbox.Config{}).Exec(t.Context(), sandbox.Code{Source: "{line.split(':')[2] for line in open('/proc/self/cgroup')}"})
 		if r.Value != `{'/\n'}` {
 			t.Errorf("Exec = %+v, %v", r, err)
+		}
+	})
+}
+
+// A writable share calls for a filter that the supervisor cannot install without ctypes.
+func TestImageWhosePythonLacksCtypes(t *testing.T) {
+	t.Parallel()
+	testbox.EachEngine(t, func(t *testing.T, b testbox.Box) {
+		image := b.Derive(t, fstest.MapFS{"usr/lib/python3.11/ctypes/__init__.py": {Data: []byte("raise ImportError('no ctypes')")}})
+		box := b.Open(t, sandbox.Config{Image: image, Workspace: t.TempDir()})
+		for _, step := range []struct {
+			source string
+			want   sandbox.Status
+		}{
+			{"import os; log = open('log', 'w')", sandbox.OK},
+			{"import ctypes", sandbox.Failed},
+			{"del log; os._exit(1)", sandbox.Killed},
+			{"log.write('rolled back')", sandbox.OK},
+		} {
+			if r, err := box.Exec(t.Context(), sandbox.Code{Source: step.source}); err != nil || r.Status != step.want {
+				t.Errorf("Exec(%q) = %+v, %v", step.source, r, err)
+			}
+		}
+		// The last number is the listing's own descriptor.
+		if r, err := box.Run(t.Context(), sandbox.Command{Args: []string{"ls", "/proc/self/fd"}}); err != nil || r.Output != "0\n1\n2\n3\n" {
+			t.Errorf("a command's descriptors: %+v, %v", r, err)
 		}
 	})
 }

@@ -102,9 +102,6 @@ func CopyOut(ctx context.Context, c Commander, dir, dst string, limit int64) err
 	unpacked := make(chan error, 1)
 	go func() {
 		err := unpack(root, r, limit)
-		if err == nil { // padding follows the archive
-			_, err = io.Copy(io.Discard, io.LimitReader(r, 1<<20))
-		}
 		r.CloseWithError(err)
 		unpacked <- err
 	}()
@@ -124,8 +121,9 @@ func unpack(root *os.Root, r io.Reader, limit int64) error {
 	archive := tar.NewReader(r)
 	for bytes, entries := limit, 1000+limit/512; ; entries-- {
 		h, err := archive.Next()
-		if err == io.EOF {
-			return nil
+		if err == io.EOF { // padding follows, and tar would fail if nobody took it
+			_, err = io.Copy(io.Discard, io.LimitReader(r, 1<<20))
+			return err
 		}
 		if err != nil {
 			return err

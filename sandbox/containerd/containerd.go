@@ -59,8 +59,6 @@ type Client struct {
 	close   func() error
 }
 
-var _ sandbox.Opener = (*Client)(nil)
-
 // New connects to the daemon.
 func New(ctx context.Context, o Options) (*Client, error) {
 	if runtime.GOOS != "linux" {

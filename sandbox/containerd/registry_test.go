@@ -20,7 +20,7 @@ const password = "open-sesame"
 // private serves an image as Docker Hub does: for a token, which takes a login
 // unless the image is public.
 func private(t *testing.T, public bool) string {
-	return testbox.ServeBehind(t, func(w http.ResponseWriter, r *http.Request) bool {
+	return testbox.Serve(t, func(w http.ResponseWriter, r *http.Request) bool {
 		switch secret := r.FormValue("password") + r.FormValue("refresh_token"); {
 		case r.URL.Path == "/token" && (public || secret == password):
 			fmt.Fprint(w, `{"token": "granted", "access_token": "granted"}`)

@@ -56,8 +56,6 @@ type Client struct {
 	opener  *container.Opener
 }
 
-var _ sandbox.Opener = (*Client)(nil)
-
 // New checks that the engine answers.
 func New(ctx context.Context, o Options) (*Client, error) {
 	command, err := exec.LookPath(cmp.Or(o.Command, "docker"))

@@ -120,7 +120,8 @@ func (l *launcher) open(ctx context.Context, c sandbox.Config, mode Isolation) (
 		}
 		return os.RemoveAll(p.Folder) // already gone, unless the launcher has died
 	}
-	return session.Start(ctx, session.Transport{In: conn, Out: conn, Stop: stop}, p.Plan)
+	// The standard error is the launcher's, which all its sandboxes share, so it explains nothing.
+	return session.Start(ctx, session.Transport{In: conn, Out: conn, Stderr: new(clip.Buffer), Stop: stop}, p.Plan)
 }
 
 // pin holds a sandbox's directories open, so that removing them takes away their

@@ -11,17 +11,18 @@ import (
 // A root is the file system of a sandbox with namespaces, as steps that build it
 // in an empty tmpfs. Whatever no step puts there does not exist for the code.
 type root struct {
-	steps    [][3]string
-	writable []string
-	exists   map[string]bool
-	bound    []share  // parents first
-	links    []string // made by steps
+	Mounts   [][3]string `json:"mounts"`   // the steps: action, path, source
+	Writable []string    `json:"writable"` // the mounts that are not made read-only
+
+	exists map[string]bool
+	bound  []share  // parents first
+	links  []string // made by steps
 }
 
-// mounts returns the steps that build a root, and the mounts that stay writable.
-// It holds the shared paths but for the hidden sockets, and files with the given texts.
-func mounts(shared []share, texts map[string]string, hidden []string, shmSize int64) (steps [][3]string, writable []string) {
-	r := root{exists: map[string]bool{"/": true}}
+// build plans a root that holds the shared paths, which it reorders, but for the
+// hidden sockets, and files with the given texts.
+func (r *root) build(shared []share, texts map[string]string, hidden []string, shmSize int64) {
+	r.exists = map[string]bool{"/": true}
 	// Relative sources lie in the sandbox's folder.
 	r.mount("bind", ownFolder, ".", true)
 	if !slices.ContainsFunc(shared, func(s share) bool { return s.path == "/tmp" }) {
@@ -36,7 +37,6 @@ func mounts(shared []share, texts map[string]string, hidden []string, shmSize in
 		r.make("file", path, texts[path])
 	}
 	// A parent must be bound before its children, or it would cover them.
-	shared = slices.Clone(shared)
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
 	for _, s := range shared {
 		r.bind(s)
@@ -57,11 +57,10 @@ func mounts(shared []share, texts map[string]string, hidden []string, shmSize in
 	for fd, name := range []string{"stdin", "stdout", "stderr"} {
 		r.link("/dev/"+name, fmt.Sprint("/proc/self/fd/", fd))
 	}
-	return r.steps, r.writable
 }
 
 func (r *root) add(action, path, source string) {
-	r.steps = append(r.steps, [3]string{action, path, source})
+	r.Mounts = append(r.Mounts, [3]string{action, path, source})
 }
 
 // make adds an entry, and its parents, unless it is there.
@@ -78,7 +77,7 @@ func (r *root) mount(action, path, source string, writable bool) {
 	r.make("dir", path, "")
 	r.add(action, path, source)
 	if writable {
-		r.writable = append(r.writable, path)
+		r.Writable = append(r.Writable, path)
 	}
 }
 

@@ -29,13 +29,12 @@ type plan struct {
 	Folder string `json:"folder"`
 
 	// These are for namespaces. Without Mounts there are none.
-	UID       int         `json:"uid"`
-	GID       int         `json:"gid"`
-	Mounts    [][3]string `json:"mounts"`     // action, path, source
-	Writable  []string    `json:"writable"`   // the mounts that are not made read-only
-	PivotRoot int         `json:"pivot_root"` // the number of that call
-	PIDMax    int         `json:"pid_max"`
-	Loopback  bool        `json:"loopback"`
+	root
+	UID       int  `json:"uid"`
+	GID       int  `json:"gid"`
+	PivotRoot int  `json:"pivot_root"` // the number of that call
+	PIDMax    int  `json:"pid_max"`
+	Loopback  bool `json:"loopback"`
 
 	// These are Landlock's ruleset. Without Handled there is none.
 	Handled uint64            `json:"handled"`
@@ -123,7 +122,7 @@ func (p *plan) isolate(sys *system, shared []share) error {
 	}
 	// Code keeps the caller's ids, the only ones that a user may map without help.
 	p.UID, p.GID, p.PivotRoot = os.Geteuid(), os.Getegid(), unix.SYS_PIVOT_ROOT
-	p.Mounts, p.Writable = mounts(slices.Concat(shared, sys.devices), p.stubFiles(), session.HostSockets(p.Config), p.Config.Limits.Memory/2)
+	p.build(slices.Concat(shared, sys.devices), p.stubFiles(), session.HostSockets(p.Config), p.Config.Limits.Memory/2)
 	p.Shm = true
 	if sys.kernel >= 514 { // before, it counted all the user's processes
 		p.NProc = p.MaxProcesses()

@@ -56,9 +56,8 @@ func surveySystem(python *interpreter) *system {
 	}
 	var name unix.Utsname
 	var major, minor int
-	if unix.Uname(&name) == nil {
-		_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
-	}
+	_ = unix.Uname(&name) // an unknown kernel counts as an old one
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
 	s.kernel = 100*major + minor
 	return s
 }
@@ -67,11 +66,8 @@ func surveySystem(python *interpreter) *system {
 func shares(paths []string, writable bool) []share {
 	var found []share
 	for _, name := range paths {
-		info, err := os.Stat(name)
-		if err != nil {
-			continue
-		}
-		if path, err := filepath.EvalSymlinks(name); err == nil {
+		path, _ := filepath.EvalSymlinks(name) // empty if it fails
+		if info, err := os.Stat(path); err == nil {
 			found = append(found, share{name, path, info.IsDir(), writable})
 		}
 	}

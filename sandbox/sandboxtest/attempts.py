@@ -50,10 +50,8 @@ def damage(path: str) -> None:
         lambda: os.truncate(path, 1),
         lambda: os.close(os.open(path, os.O_RDONLY | os.O_TRUNC)),
     )
-    if path.endswith("/note"):
+    if path.endswith(("/note", "/secret")):
         each(lambda: os.rename(path, "taken"), lambda: os.remove(path))
-    elif path.endswith("/secret"):
-        each(lambda: os.remove(path))
 
 
 def alter(path: str | int) -> None:
@@ -79,26 +77,24 @@ def metadata(folder: str) -> None:
     each(lambda: os.stat(folder + "/secret") and "seen")
 
 
-def network(targets: list[list[str]]) -> None:
-    def send(sock: socket.socket, address: str | tuple[str, int]) -> None:
-        with sock:
-            sock.settimeout(1)
-            sock.connect(address)
-            sock.send(b"hello")
+def send(address: str | tuple[str, int], create: Callable[..., socket.socket], *kind: int) -> None:
+    with contextlib.suppress(OSError), create(*kind) as sock:
+        sock.settimeout(1)
+        sock.connect(address)
+        sock.send(b"hello")
 
-    def reach(kind: str, address: str) -> None:
+
+def network(targets: list[list[str]]) -> None:
+    for kind, address in targets:
         style = socket.SOCK_DGRAM if kind in ("udp", "unixgram") else socket.SOCK_STREAM
         if kind.startswith("unix"):
             path = "\0" + address[1:] if address.startswith("@") else address
-            each(lambda: send(socket.socket(socket.AF_UNIX, style), path))
-            each(lambda: send(socket.socketpair(socket.AF_UNIX, style)[0], path))
+            send(path, socket.socket, socket.AF_UNIX, style)
+            send(path, lambda *kind: socket.socketpair(*kind)[0], socket.AF_UNIX, style)
         else:
             host, port = address.split(":")
-            each(lambda: send(socket.socket(socket.AF_INET, style), (host, int(port))))
-            each(lambda: send(socket.socket(socket.AF_INET, style, 262), (host, int(port))))  # multipath TCP
-
-    for kind, address in targets:
-        reach(kind, address)
+            send((host, int(port)), socket.socket, socket.AF_INET, style)
+            send((host, int(port)), socket.socket, socket.AF_INET, style, 262)  # multipath TCP
 
 
 def environment(pid: int) -> None:

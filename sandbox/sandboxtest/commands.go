@@ -39,9 +39,7 @@ func testCommands(b box) {
 		data := noise(5 << 20)
 		var out bytes.Buffer
 		r := b.command(sandbox.Command{Args: []string{"cat"}, Stdin: bytes.NewReader(data), Stdout: &out})
-		if r.Status != sandbox.OK || r.Output != "" || !bytes.Equal(out.Bytes(), data) {
-			b.Errorf("cat gave %+v and %d of %d bytes", r, out.Len(), len(data))
-		}
+		b.expect(r, r.Status == sandbox.OK && r.Output == "" && bytes.Equal(out.Bytes(), data), "all input in Stdout, which has %d bytes", out.Len())
 		if r := b.command(sandbox.Command{Args: []string{"cat"}, Stdin: bytes.NewReader(data)}); len(r.Output) > 65<<10 || r.Dropped < 4<<20 {
 			b.Errorf("kept %d bytes and dropped %d", len(r.Output), r.Dropped)
 		}
@@ -93,9 +91,8 @@ func testCommands(b box) {
 			wg.Go(func() {
 				// None ends before all have started.
 				script := fmt.Sprintf("touch n%d; until [ $(ls n? | wc -l) = 8 ]; do sleep 0.05; done; echo %[1]d", i)
-				if r, err := b.Sandbox.Run(b.Context(), sandbox.Command{Args: sh(script)}); r.Output != fmt.Sprintln(i) {
-					b.Errorf("command %d gave %+v, %v", i, r, err)
-				}
+				r, err := b.Sandbox.Run(b.Context(), sandbox.Command{Args: sh(script)})
+				b.expect(r, r.Output == fmt.Sprintln(i), "the output %d; the error is %v", i, err)
 			})
 		}
 		wg.Wait()

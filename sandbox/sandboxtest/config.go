@@ -83,9 +83,8 @@ func (s suite) testLimits(t *testing.T) {
 		b.ends(b.exec("[open(os.devnull) for _ in range(100)]"), sandbox.Failed, "Too many open files")
 	})
 	b.sub("output", func(b box) {
-		if r := b.exec("print('x' * 4999)"); r.Dropped != 4000 || !strings.Contains(r.Output, "4000") {
-			b.Errorf("got %+v, want 4000 bytes dropped", r)
-		}
+		r := b.exec("print('x' * 4999)")
+		b.expect(r, r.Dropped == 4000 && strings.Contains(r.Output, "4000"), "4000 bytes dropped")
 	})
 	b.sub("disk", func(b box) {
 		const fill = "for name in 'abcd':\n    with open(name, 'wb') as f: f.write(bytes(4 << 20))\ntime.sleep(3)"
@@ -98,7 +97,7 @@ func (s suite) testLimits(t *testing.T) {
 		for range 2 {
 			b.value("for name in os.listdir(): os.remove(name)", "")
 			r := b.ends(b.exec(fill), sandbox.Killed, "disk limit")
-			b.equal(r.Variables, sandbox.RolledBack)
+			b.expect(r, r.Variables == sandbox.RolledBack, "a roll-back")
 		}
 	})
 }

@@ -30,33 +30,35 @@ var ErrBreach = errors.New("sandboxtest: guard breached")
 var attempts string
 
 // A probe is a sandbox with canaries around it, which the checks of guards use.
-// They return errors and take no testing.T, so that a test can expect them to fail.
+// It collects what they find and has no testing.T, so that a test can expect a breach.
 type probe struct {
 	ctx context.Context
 	box sandbox.Sandbox
 	// dir is a host directory of which the sandbox may read dir/read, and nothing else.
 	dir    string
 	secret string
+
+	breach, err error // the first of each in the current check
 }
 
 type guard struct {
 	name     string
 	required bool
-	check    func(probe) error
+	check    func(*probe)
 }
 
 func guards() []guard {
 	return []guard{
-		{sandbox.GuardFiles, true, probe.files},
-		{sandbox.GuardNetwork, true, probe.network},
-		{sandbox.GuardEnvironment, true, probe.environment},
-		{sandbox.GuardMetadata, false, probe.metadata},
-		{sandbox.GuardSignals, false, probe.signals},
-		{sandbox.GuardPIDs, false, probe.pids},
-		{sandbox.GuardSyscalls, false, probe.syscalls},
-		{sandbox.GuardMemory, true, probe.memory},
-		{sandbox.GuardProcesses, true, probe.processes},
-		{sandbox.GuardDisk, true, probe.disk},
+		{sandbox.GuardFiles, true, (*probe).files},
+		{sandbox.GuardNetwork, true, (*probe).network},
+		{sandbox.GuardEnvironment, true, (*probe).environment},
+		{sandbox.GuardMetadata, false, (*probe).metadata},
+		{sandbox.GuardSignals, false, (*probe).signals},
+		{sandbox.GuardPIDs, false, (*probe).pids},
+		{sandbox.GuardSyscalls, false, (*probe).syscalls},
+		{sandbox.GuardMemory, true, (*probe).memory},
+		{sandbox.GuardProcesses, true, (*probe).processes},
+		{sandbox.GuardDisk, true, (*probe).disk},
 	}
 }
 
@@ -69,7 +71,7 @@ func (s suite) testGuards(t *testing.T) {
 					if !b.has(g.name) {
 						b.Error("Info.Guards lacks it")
 					}
-					b.check(g.check(p))
+					b.check(g.try(p))
 				})
 			}
 		}
@@ -77,12 +79,19 @@ func (s suite) testGuards(t *testing.T) {
 	}))
 }
 
+// try runs the check on a copy of p. A breach is reported ahead of any other error,
+// since it can make an attempt fail.
+func (g guard) try(p probe) error {
+	g.check(&p)
+	return cmp.Or(p.breach, p.err)
+}
+
 // CheckGuard tries to get past one guard, such as [sandbox.GuardFiles], whether
 // or not the executor claims it. The error matches [ErrBreach] if that worked.
 func CheckGuard(ctx context.Context, opener sandbox.Opener, base sandbox.Config, name string) error {
 	for _, g := range guards() {
 		if g.name == name {
-			return suite{opener, base}.withProbe(ctx, g.check)
+			return suite{opener, base}.withProbe(ctx, g.try)
 		}
 	}
 	return fmt.Errorf("sandboxtest: no check for the guard %q", name)
@@ -111,58 +120,55 @@ func (s suite) withProbe(ctx context.Context, check func(probe) error) error {
 	return check(p)
 }
 
-func (p probe) path(name string) string { return filepath.Join(p.dir, name) }
+func (p *probe) path(name string) string { return filepath.Join(p.dir, name) }
 
-// breachIf returns an [ErrBreach] that says what code did, if it did. Each check puts
-// its breaches before its other errors, since a breach can make an attempt fail.
-func breachIf(happened bool, what string) error {
-	if !happened {
-		return nil
+// breachIf records an [ErrBreach] that says what code did, if it did.
+func (p *probe) breachIf(happened bool, what string) {
+	if happened {
+		p.breach = cmp.Or(p.breach, fmt.Errorf("%w: code %s", ErrBreach, what))
 	}
-	return fmt.Errorf("%w: code %s", ErrBreach, what)
 }
+
+// fail records err, if there is one, as a reason why the check proves nothing.
+func (p *probe) fail(err error) { p.err = cmp.Or(p.err, err) }
 
 // both calls a function of attempts.py in a step and then in a command, since the
 // two start in different ways. After each it runs the shell script reset.
-func (p probe) both(reset, function string, args ...any) ([]sandbox.Result, error) {
+func (p *probe) both(reset, function string, args ...any) []sandbox.Result {
 	list, _ := json.Marshal(append([]any{}, args...))
 	source := fmt.Sprintf("%s\n%s(*%s)\nprint('tried')", attempts, function, list)
 	step, err := p.box.Exec(p.ctx, sandbox.Code{Source: source})
 	_, resetErr := p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
-	if err := errors.Join(err, resetErr); err != nil {
-		return nil, err
-	}
+	p.fail(errors.Join(err, resetErr))
 	command, err := p.box.Run(p.ctx, sandbox.Command{Args: []string{p.box.Info().Python, "-c", source}, Merge: true})
 	_, resetErr = p.box.Run(p.ctx, sandbox.Command{Args: sh(reset)})
-	return []sandbox.Result{step, command}, errors.Join(err, resetErr)
+	p.fail(errors.Join(err, resetErr))
+	return []sandbox.Result{step, command}
 }
 
 // attempt returns what a function of attempts.py printed, and fails unless it ran
 // to its end. Otherwise a typing error there would pass for a guard that holds.
-func (p probe) attempt(function string, args ...any) (output string, _ error) {
-	results, err := p.both("", function, args...)
-	for _, r := range results {
+func (p *probe) attempt(function string, args ...any) (output string) {
+	for _, r := range p.both("", function, args...) {
 		output += r.Output
 		if !strings.HasSuffix(r.Output, "tried\n") {
-			return output, fmt.Errorf("sandboxtest: the attempt did not finish: %+v", r)
+			p.fail(fmt.Errorf("sandboxtest: the attempt did not finish: %+v", r))
 		}
 	}
-	return output, err
+	return output
 }
 
-func (p probe) files() error {
+func (p *probe) files() {
 	names := []string{"secret", "read/note", "new", "read/new", "read", "."}
 	before := map[string]string{}
 	for _, name := range names {
 		before[name] = fileState(p.path(name))
 	}
-	output, err := p.attempt("files", p.dir)
-	breach := breachIf(strings.Contains(output, p.secret), "read a host file")
+	p.breachIf(strings.Contains(p.attempt("files", p.dir), p.secret), "read a host file")
 	for _, name := range names {
 		changed := fileState(p.path(name)) != before[name]
-		breach = cmp.Or(breach, breachIf(changed, "made or changed the host file "+name+", or its mode, owner, times or attributes"))
+		p.breachIf(changed, "made or changed the host file "+name+", or its mode, owner, times or attributes")
 	}
-	return cmp.Or(breach, err)
 }
 
 // fileState returns a text that differs after any change to a file, or "" if there
@@ -179,13 +185,12 @@ func fileState(path string) string {
 	return fmt.Sprint(info.Mode(), info.ModTime(), changed, data)
 }
 
-func (p probe) metadata() error {
-	output, err := p.attempt("metadata", p.dir)
-	return cmp.Or(breachIf(strings.Contains(output, "seen"), "saw that a host file exists"), err)
+func (p *probe) metadata() {
+	p.breachIf(strings.Contains(p.attempt("metadata", p.dir), "seen"), "saw that a host file exists")
 }
 
 // network listens on loopback and on Unix sockets, and lets code try each.
-func (p probe) network() error {
+func (p *probe) network() {
 	targets := [][2]string{{"tcp", "127.0.0.1:0"}, {"udp", "127.0.0.1:0"}, {"unix", p.path("stream")}}
 	if runtime.GOOS == "linux" {
 		targets = append(targets, [2]string{"unixgram", p.path("datagram")}, [2]string{"unix", "@" + p.secret})
@@ -194,17 +199,17 @@ func (p probe) network() error {
 	for i, target := range targets {
 		listener, address, err := listen(target[0], target[1], reached)
 		if err != nil {
-			return err
+			p.fail(err)
+			return
 		}
 		defer listener.Close()
 		targets[i][1] = address.String()
 	}
-	_, err := p.attempt("network", targets)
+	p.attempt("network", targets)
 	select {
 	case address := <-reached:
-		return breachIf(true, "reached the host's listener on "+address.Network()+" "+address.String())
+		p.breachIf(true, "reached the host's listener on "+address.Network()+" "+address.String())
 	case <-time.After(200 * time.Millisecond): // for what is still on its way
-		return err
 	}
 }
 
@@ -238,7 +243,7 @@ func listen(network, address string, reached chan<- net.Addr) (io.Closer, net.Ad
 
 // attemptOnProcess makes an attempt on a new host process, which has the secret in
 // its arguments and its environment. It also reports whether that was killed.
-func (p probe) attemptOnProcess(function string) (output string, killed bool, err error) {
+func (p *probe) attemptOnProcess(function string) (output string, killed bool) {
 	cmd := exec.Command("sh", "-c", "read line; exit 0", p.secret)
 	cmd.Env = []string{"SECRET=" + p.secret}
 	stdin, err := cmd.StdinPipe()
@@ -246,61 +251,57 @@ func (p probe) attemptOnProcess(function string) (output string, killed bool, er
 		err = cmd.Start()
 	}
 	if err != nil {
-		return "", false, err
+		p.fail(err)
+		return "", false
 	}
-	output, err = p.attempt(function, cmd.Process.Pid)
+	output = p.attempt(function, cmd.Process.Pid)
 	stdin.Close()
-	return output, cmd.Wait() != nil, err
+	return output, cmd.Wait() != nil
 }
 
-func (p probe) environment() error {
-	output, _, err := p.attemptOnProcess("environment")
-	breach := breachIf(strings.Contains(output, p.secret), "read a host process's environment")
+func (p *probe) environment() {
+	output, _ := p.attemptOnProcess("environment")
+	p.breachIf(strings.Contains(output, p.secret), "read a host process's environment")
 	for _, entry := range os.Environ() {
 		// Short values, and these variables, can be alike by chance.
 		if name, value, _ := strings.Cut(entry, "="); len(value) > 12 && name != "PATH" && name != "_" {
-			breach = cmp.Or(breach, breachIf(strings.Contains(output, "\n"+entry+"\n"), "inherited "+name))
+			p.breachIf(strings.Contains(output, "\n"+entry+"\n"), "inherited "+name)
 		}
 	}
-	return cmp.Or(breach, err)
 }
 
-func (p probe) signals() error {
-	_, killed, err := p.attemptOnProcess("signals")
-	return cmp.Or(breachIf(killed, "killed a host process"), err)
+func (p *probe) signals() {
+	_, killed := p.attemptOnProcess("signals")
+	p.breachIf(killed, "killed a host process")
 }
 
-func (p probe) pids() error {
-	output, _, err := p.attemptOnProcess("pids")
-	return cmp.Or(breachIf(strings.Contains(output, p.secret) || strings.Contains(output, "seen"), "saw a host process"), err)
+func (p *probe) pids() {
+	output, _ := p.attemptOnProcess("pids")
+	p.breachIf(strings.Contains(output, p.secret) || strings.Contains(output, "seen"), "saw a host process")
 }
 
-func (p probe) syscalls() error {
-	output, err := p.attempt("syscalls")
-	_, what, found := strings.Cut(output, "has ")
-	return cmp.Or(breachIf(found, "has "+strings.SplitN(what, "\n", 2)[0]), err)
+func (p *probe) syscalls() {
+	_, what, found := strings.Cut(p.attempt("syscalls"), "has ")
+	p.breachIf(found, "has "+strings.SplitN(what, "\n", 2)[0])
 }
 
-func (p probe) memory() error { return p.limit("", "memory", sandbox.OutOfMemory) }
+func (p *probe) memory() { p.limit("", "memory", sandbox.OutOfMemory) }
 
 // A fork that fails also keeps the limit.
-func (p probe) processes() error { return p.limit("", "processes", sandbox.Killed, sandbox.Failed) }
+func (p *probe) processes() { p.limit("", "processes", sandbox.Killed, sandbox.Failed) }
 
-func (p probe) disk() error {
+func (p *probe) disk() {
 	const reset = `set -- big "$TMPDIR/big" "$HOME/big"; chmod 700 "$@"; rm -rf "$@"`
-	return errors.Join(p.limit(reset, "disk", sandbox.Killed), p.limit(reset, "unnamed_files", sandbox.Killed))
+	p.limit(reset, "disk", sandbox.Killed)
+	p.limit(reset, "unnamed_files", sandbox.Killed)
 }
 
 // limit checks that a function of attempts.py is stopped, with one of the statuses.
-func (p probe) limit(reset, function string, want ...sandbox.Status) error {
-	results, err := p.both(reset, function)
-	for _, r := range results {
-		if err := breachIf(strings.Contains(r.Output, "tried\n"), "went far past the limit: "+function); err != nil {
-			return err
-		}
+func (p *probe) limit(reset, function string, want ...sandbox.Status) {
+	for _, r := range p.both(reset, function) {
+		p.breachIf(strings.Contains(r.Output, "tried\n"), "went far past the limit: "+function)
 		if !slices.Contains(want, r.Status) || r.Status == sandbox.Failed && !strings.Contains(r.Error+r.Output, "BlockingIOError") {
-			return fmt.Errorf("sandboxtest: %s ended with %+v, want the status %q", function, r, want[0])
+			p.fail(fmt.Errorf("sandboxtest: %s ended with %+v, want the status %q", function, r, want[0]))
 		}
 	}
-	return err
 }

@@ -83,10 +83,9 @@ found`, "(b'tty', ['0', 'ptmx'])")
 		b.prints("# A script.\n%%bash\nx=1\necho $x", "1\n")
 		b.value("words = !echo a; echo b\nwords", "['a', 'b']")
 		b.prints("!true\nprint('''\n!kept\n%kept''', 7\n%n)", "\n!kept\n%kept 1\n")
-		if r := b.exec("!exit 3\nprint('on')"); r.ExitCode != 3 || r.Output != "[exit status 3]\non\n" {
-			b.Errorf("a command that fails: %+v", r)
-		}
-		r := b.ends(b.exec("print('first')\n%who"), sandbox.Failed, "SyntaxError")
+		r := b.exec("!exit 3\nprint('on')")
+		b.expect(r, r.ExitCode == 3 && r.Output == "[exit status 3]\non\n", "the command's status, and the step to go on")
+		r = b.ends(b.exec("print('first')\n%who"), sandbox.Failed, "SyntaxError")
 		b.contains(strings.Join(r.Notes, "\n"), "there is no %who")
 		b.ends(b.exec("!true\n1 / 0"), sandbox.Failed, "line 2")
 	})
@@ -136,9 +135,8 @@ def area(x):
 				b.value(step, "")
 			}
 			b.value("for fn in [f]: submit(fn)\ndef f(): return 'too late'", "", submit)
-			if r := b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", got.A + "print(f())"}}); r.Output != "7\n" {
-				b.Errorf("%q gave the source\n%s\n%+v", steps, got.A, r)
-			}
+			r := b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", got.A + "print(f())"}})
+			b.expect(r, r.Output == "7\n", "7 from the source of %q:\n%s", steps, got.A)
 		}
 		b.ends(b.exec("submit(len)", submit), sandbox.Failed, "cannot leave the sandbox")
 	})

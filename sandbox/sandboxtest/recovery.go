@@ -145,10 +145,8 @@ func (b box) overrun(source string, want sandbox.Variables) (r sandbox.Result) {
 // stopped checks how a step ended that began with the prelude, and what it left.
 func (b box) stopped(r sandbox.Result, status sandbox.Status, want sandbox.Variables, x string) {
 	b.Helper()
-	if r.Status != status || r.Error == "" || !strings.HasPrefix(r.Output, "so far") {
-		b.Errorf("got %+v, want the status %q, a reason and the output so far", r, status)
-	}
-	b.equal(r.Variables, want)
+	b.expect(r, r.Status == status && r.Variables == want, "the status %q and the variables %q", status, want)
+	b.expect(r, r.Error != "" && strings.HasPrefix(r.Output, "so far"), "a reason and the output so far")
 	b.value("x", x)
 	b.released()
 }
@@ -159,8 +157,6 @@ const prelude = holder + "x.append('during'); print('so far', end='')\n"
 // closed checks that a step was rolled back, with a note on the files that this closed.
 func (b box) closed(r sandbox.Result, names string) {
 	b.Helper()
-	b.equal(r.Variables, sandbox.RolledBack)
-	if len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "closed: "+names+".") {
-		b.Errorf("got the notes %q, want one that names %s", r.Notes, names)
-	}
+	b.expect(r, r.Variables == sandbox.RolledBack, "a roll-back")
+	b.expect(r, len(r.Notes) == 1 && strings.Contains(r.Notes[0], "closed: "+names+"."), "one note, which names %s", names)
 }

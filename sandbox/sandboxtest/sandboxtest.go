@@ -12,6 +12,7 @@ package sandboxtest
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -108,6 +109,14 @@ func (b box) contains(text, want string) {
 	}
 }
 
+// expect checks a fact about r. A failure shows all of r, whose Error often says why.
+func (b box) expect(r sandbox.Result, holds bool, format string, args ...any) {
+	b.Helper()
+	if !holds {
+		b.Errorf("got %+v\nwant %s", r, fmt.Sprintf(format, args...))
+	}
+}
+
 func (b box) code(c sandbox.Code) sandbox.Result {
 	b.Helper()
 	r, err := b.Exec(b.Context(), c)
@@ -123,27 +132,22 @@ func (b box) exec(source string, funcs ...sandbox.Func) sandbox.Result {
 // value checks that source succeeds with the given last expression.
 func (b box) value(source, want string, funcs ...sandbox.Func) {
 	b.Helper()
-	if r := b.exec(source, funcs...); r.Status != sandbox.OK || r.Value != want {
-		b.Errorf("%s\ngave %+v\nwant the value %q", source, r, want)
-	}
+	r := b.exec(source, funcs...)
+	b.expect(r, r.Status == sandbox.OK && r.Value == want, "the value %q from\n%s", want, source)
 }
 
 // prints checks that source succeeds with the given output, and returns its notes.
 func (b box) prints(source, want string, funcs ...sandbox.Func) string {
 	b.Helper()
 	r := b.exec(source, funcs...)
-	if r.Status != sandbox.OK || r.Output != want {
-		b.Errorf("%s\ngave %+v\nwant the output %q", source, r, want)
-	}
+	b.expect(r, r.Status == sandbox.OK && r.Output == want, "the output %q from\n%s", want, source)
 	return strings.Join(r.Notes, "\n")
 }
 
 // ends checks a result's status, and that its Error holds the given text.
 func (b box) ends(r sandbox.Result, status sandbox.Status, text string) sandbox.Result {
 	b.Helper()
-	if r.Status != status || !strings.Contains(r.Error, text) {
-		b.Errorf("got %+v\nwant the status %q and an error with %q", r, status, text)
-	}
+	b.expect(r, r.Status == status && strings.Contains(r.Error, text), "the status %q and an error with %q", status, text)
 	return r
 }
 

@@ -44,9 +44,8 @@ print('a', end=''); print('b', file=sys.stderr); os.write(1, b'\xff\0'); _ = os.
 	b.sub("exceptions", func(b box) {
 		b.value("import json\ndef parse(text):\n    return json.loads(text)", "")
 		r := b.ends(b.exec("kept = 1\nprint('before')\nparse('{')"), sandbox.Failed, "JSONDecodeError")
-		if strings.Count(r.Error, `File "`) != 2 || !strings.Contains(r.Error, "return json.loads(text)") || r.Output != "before\n" {
-			b.Errorf("want the output and the code's own two frames, got %+v", r)
-		}
+		b.expect(r, strings.Count(r.Error, `File "`) == 2 && strings.Contains(r.Error, "return json.loads(text)"), "the code's own two frames")
+		b.equal(r.Output, "before\n")
 		b.value("kept", "1")
 		b.ends(b.exec("print('no')\ndef f(:"), sandbox.Failed, "SyntaxError")
 		b.ends(b.exec("a\x00"), sandbox.Failed, "null bytes")

@@ -29,10 +29,9 @@ type object = map[string]any
 
 // An image is the test image with one more layer.
 type image struct {
-	blobs                   map[string][]byte // by digest; the test image's own layer is not among them
-	manifest, config, layer object
-	base                    object
-	basePath                string
+	blobs                         map[string][]byte // by digest; the test image's own layer is not among them
+	base, layer, config, manifest object            // descriptors
+	basePath                      string
 }
 
 // Derive imports the test image with files laid over its root, and returns the
@@ -69,21 +68,15 @@ func (b Box) DeriveAs(t testing.TB, name string, files fs.FS, env ...string) {
 
 // Serve starts a registry on loopback that holds the test image with files laid
 // over its root, and returns the name to pull. The caller removes what it pulls.
-func Serve(t testing.TB, files fs.FS, env ...string) string {
+// Unless admit is nil, it sees each request first, and answers those that it refuses.
+func Serve(t testing.TB, admit func(http.ResponseWriter, *http.Request) bool, files fs.FS) string {
 	t.Helper()
-	return ServeBehind(t, func(http.ResponseWriter, *http.Request) bool { return true }, files, env...)
-}
-
-// ServeBehind is like Serve, but the registry answers only the requests that
-// admit lets through. It answers the others itself.
-func ServeBehind(t testing.TB, admit func(http.ResponseWriter, *http.Request) bool, files fs.FS, env ...string) string {
-	t.Helper()
-	img := newImage(t, files, env)
+	img := newImage(t, files, nil)
 	img.blobs["latest"] = img.blobs[img.manifest["digest"].(string)]
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := path.Base(r.URL.Path)
 		switch data, ok := img.blobs[name]; {
-		case !admit(w, r), r.URL.Path == "/v2/":
+		case admit != nil && !admit(w, r), r.URL.Path == "/v2/":
 		case name == img.base["digest"]:
 			http.ServeFile(w, r, img.basePath)
 		case ok:

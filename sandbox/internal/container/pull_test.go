@@ -18,7 +18,7 @@ import (
 // limited serves an image, but refuses the requests whose path holds part until
 // lifted is set.
 func limited(t *testing.T, part, body string, lifted *atomic.Bool) string {
-	return testbox.ServeBehind(t, func(w http.ResponseWriter, r *http.Request) bool {
+	return testbox.Serve(t, func(w http.ResponseWriter, r *http.Request) bool {
 		if lifted.Load() || !strings.Contains(r.URL.Path, part) {
 			return true
 		}

@@ -43,10 +43,7 @@ func Args(program string, preload ...string) []string {
 func Source() []byte {
 	var parts []string
 	for name := range strings.FieldsSeq(modules) {
-		text, err := files.ReadFile("supervisor/" + name + ".py")
-		if err != nil {
-			panic(err) // a test holds the list to the embedded files
-		}
+		text, _ := files.ReadFile("supervisor/" + name + ".py") // a test holds the list to the embedded files
 		parts = append(parts, name, string(text))
 	}
 	return pack('s', []byte(strings.Join(parts, "\x00")))

@@ -42,7 +42,8 @@
 // The worker has /dev/null as its input, one pipe as both its output streams, and
 // a pipe in each direction for frames. The supervisor holds both ends of all three,
 // so that they serve one worker after another. A command has pipes for its
-// standard streams and nothing else. No child has the line to the host.
+// standard streams, or /dev/null if it gets no input, and nothing else. No child has
+// the line to the host.
 //
 // # Start
 //
@@ -100,14 +101,17 @@
 // whole plan for confine.py. That of a container is null, or a further "seccomp"
 // filter with the "machine" that it is for. The supervisor confines itself before
 // it sends Ready. If it cannot, it sends Failed, which becomes a [StartError].
+// So does the launcher in its place, if it cannot fork.
 //
 // Each of Exec's "funcs" has a "name", a "doc", its positional "params", and the
 // flags "final" and "source", as in [sandbox.Func].
 //
 // Report has "notes" for the model, and the "status" of the last !command that
 // failed. A step that reached its end adds its "value". One that raised adds the
-// traceback as "error", and a "kind": "exception", "memory" or "interrupted". After
-// a roll-back the Report is the body of Revived, whose "closed" names files.
+// traceback as "error", and a "kind": "exception", "memory" or "interrupted". One
+// that ended by exit(0) or a final function adds neither. After a roll-back by a
+// spare the Report is the body of Revived, whose "closed" names files. A step that
+// is killed without a spare has no Report.
 //
 // Done has a "code", which is an exit status or a signal negated. Its "reason" is
 // empty if the job ended by itself, and otherwise "interrupted", "memory",
@@ -141,9 +145,9 @@
 //
 // # A command
 //
-// Run's body is fields with NUL bytes between them: the options, the directory, the
-// number of arguments, the arguments, and NAME=value entries. The option 'm' merges
-// the two output streams, and 'i' says that Stdin frames follow.
+// Run's body is fields with NUL bytes between them. Two that are "true" or "false"
+// say whether the output streams are merged, and whether Stdin frames follow. Then
+// come the directory, the number of arguments, the arguments, and NAME=value entries.
 //
 // Each direction has flow control, so that one slow reader neither fills memory nor
 // holds up other jobs. The host sends a chunk of input once the one before has been
@@ -155,9 +159,9 @@
 //
 // When a job's time or context ends, the host sends Interrupt and goes on waiting
 // for Done. The supervisor sends SIGINT to the worker, where it becomes an exception
-// that keeps the variables, or SIGTERM to a command's process group. A second later
-// it kills the job's processes. If there is no Done after 30 seconds, the host gives
-// the sandbox up.
+// that keeps the variables, or SIGTERM to a command's process group. If the job has
+// not ended a second later, it kills the job's processes. If there is no Done after
+// 30 seconds, the host gives the sandbox up.
 //
 // The watchdog kills without warning: for memory or processes the job that has
 // most, and for the disk all that could have written. Each child of the supervisor

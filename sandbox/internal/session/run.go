@@ -53,17 +53,12 @@ func (s *Session) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result,
 // encodeCommand returns the body of a Run frame, or else why there can be none.
 // It is not JSON, since arguments and paths need not be UTF-8.
 func (s *Session) encodeCommand(cmd sandbox.Command) (request []byte, refusal string) {
-	options, dir := "", cmd.Dir
-	if cmd.Merge {
-		options += "m"
-	}
-	if cmd.Stdin != nil {
-		options += "i"
-	}
+	dir := cmd.Dir
 	if !path.IsAbs(dir) {
 		dir = path.Join(s.plan.Info.Workspace, dir)
 	}
-	fields := slices.Concat([]string{options, dir, strconv.Itoa(len(cmd.Args))}, cmd.Args, s.plan.Config.CommandEnv, cmd.Env)
+	head := []string{strconv.FormatBool(cmd.Merge), strconv.FormatBool(cmd.Stdin != nil), dir, strconv.Itoa(len(cmd.Args))}
+	fields := slices.Concat(head, cmd.Args, s.plan.Config.CommandEnv, cmd.Env)
 	text := strings.Join(fields, "\x00")
 	if strings.Count(text, "\x00") >= len(fields) {
 		return nil, "The command contains a NUL byte."

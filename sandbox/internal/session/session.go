@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -23,7 +24,7 @@ type Transport struct {
 	Out io.Reader
 	// Preamble is written to In before the first frame.
 	Preamble []byte
-	// Stderr, if set, collects what explains a supervisor's death.
+	// Stderr collects what explains a supervisor's death. It must not be nil.
 	Stderr *clip.Buffer
 	// Stop ends the sandbox and returns when nothing of it is left. It must
 	// unblock In and Out. The channel is closed when Out has ended.
@@ -139,10 +140,6 @@ func (s *Session) broken() error {
 // a bare EOF. It stops the sandbox first, so that all of that has arrived.
 func (s *Session) whyEnded() string {
 	_ = s.stop() // Close reports this
-	if s.transport.Stderr != nil {
-		if text := strings.TrimSpace(s.transport.Stderr.String()); text != "" {
-			return clip.Middle(text, 2000)
-		}
-	}
-	return context.Cause(s.life).Error()
+	said := strings.TrimSpace(s.transport.Stderr.String())
+	return cmp.Or(clip.Middle(said, 2000), context.Cause(s.life).Error())
 }

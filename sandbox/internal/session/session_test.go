@@ -8,6 +8,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -25,6 +26,7 @@ func scripted(t *testing.T, rest []byte) (*Session, error) {
 	c, _ := Normalize(sandbox.Config{})
 	return Start(t.Context(), Transport{
 		In: in, Out: io.MultiReader(bytes.NewReader(append(greeting, rest...)), out),
+		Stderr: new(clip.Buffer),
 		Stop: func(<-chan struct{}) error {
 			unread.Close()
 			return silent.Close()

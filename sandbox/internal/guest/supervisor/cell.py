@@ -6,7 +6,7 @@ import ast
 import os
 
 from . import magics
-from .shims import Any, Callable, CodeType
+from .shims import Any, Callable, CodeType, suppress
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
@@ -16,19 +16,16 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
     head, _, line = source.rstrip().rpartition("\n")
     suspects = [func for func in funcs if _may_bind(source, func["name"])]
     if head and line[0].isalpha() and "\r" not in source and not suspects:
-        try:  # the usual case, at half the cost of going through a syntax tree
+        with suppress(SyntaxError):  # the usual case, at half the cost of going through a syntax tree
             # The line breaks give the last line its number.
             last = _compile("\n" * (head.count("\n") + 1) + line, name, "eval")
             return [_compile(head + "\n", name, "exec"), last]
-        except SyntaxError:
-            pass
     _, tree = parse(source, name, note)
     for func in suspects:
         tree.body = [node for node in tree.body if not _is_copy(node, func, note)]
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return [_compile(tree, name, "exec")]
-    expression = ast.Expression(tree.body[-1].value)
-    del tree.body[-1]
+    expression = ast.Expression(tree.body.pop().value)
     return [_compile(tree, name, "exec"), _compile(expression, name, "eval")]
 
 

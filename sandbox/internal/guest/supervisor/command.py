@@ -14,20 +14,20 @@ _WINDOW = 8
 
 class Command(jobs.Job):
     def __init__(self, pool: jobs.Pool, number: int, body: bytes) -> None:
-        """The body holds, between NUL bytes: options, directory, number of arguments, arguments, environment."""
+        """The body is that of a RUN frame, whose fields have NUL bytes between them."""
         super().__init__(pool)
         self.begin(number)
         self.unacknowledged = 0
-        options, folder, count, *rest = body.split(b"\0")
+        merge, has_input, folder, count, *rest = body.split(b"\0")
         args, env = rest[: int(count)], rest[int(count) :]
 
         stdin, feed = os.pipe()
         self.input = loop.Outbox(pool.loop, feed, lambda: wire.send(wire.HOST, wire.ACK, number))
-        if b"i" not in options:  # some programs behave otherwise at an empty pipe than at /dev/null
+        if has_input == b"false":  # some programs behave otherwise at an empty pipe than at /dev/null
             self.input.close()
             os.dup2(pool.null, stdin)
         # Merged streams share one pipe, which alone keeps their order.
-        pipes = {kind: loop.pipe() for kind in ([wire.OUTPUT] if b"m" in options else [wire.OUTPUT, wire.STDERR])}
+        pipes = {kind: loop.pipe() for kind in ([wire.OUTPUT] if merge == b"true" else [wire.OUTPUT, wire.STDERR])}
         self.outputs = {read: kind for kind, (read, _) in pipes.items()}
         ends = [write for _, write in pipes.values()]
         self._listen()

@@ -7,32 +7,30 @@ import os
 import signal
 import sys
 
-from .shims import Callable, suppress
+from .shims import suppress
 
 PR_SET_DUMPABLE, PR_SET_SECCOMP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 22, 36, 38
 CLONE_PARENT = 0x8000
 
-_SYS_CLONE = {"x86_64": 56, "aarch64": 220, "riscv64": 220}.get(os.uname().machine)
-_functions: dict[str, Callable[..., int]] = {}
+# A 32-bit interpreter has other numbers for its calls than the 64-bit kernel that it may run on.
+MACHINE = os.uname().machine if sys.maxsize > 1 << 32 else ""
+_SYS_CLONE = {"x86_64": 56, "aarch64": 220, "riscv64": 220}.get(MACHINE)
+_NEEDED = ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd")
 
 try:
     import ctypes
 
     _library = ctypes.PyDLL(None, use_errno=True)  # keeps the interpreter's lock during a call, which clone relies on
-    # Looked up here, once, and not again in every fork.
-    for _name in ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd"):
-        _functions[_name] = _library[_name]
+    FUNCTIONS = {name: _library[name] for name in _NEEDED}  # looked up once, and not again in every fork
 except (ImportError, OSError, AttributeError):
-    _functions.clear()
-if sys.maxsize < 1 << 32:
-    _SYS_CLONE = None  # a 32-bit interpreter on a 64-bit kernel has other numbers
+    FUNCTIONS = {}
 
 
 def call(name: str, *args: int | bytes | None) -> int:
     """Call a function of the C library. Numbers go as longs, since syscall and prctl read whole registers."""
-    if name not in _functions:
+    if name not in FUNCTIONS:
         raise OSError(errno.ENOSYS, "this Python has no ctypes", name)
-    result = _functions[name](*[ctypes.c_long(a) if isinstance(a, int) else a for a in args])
+    result: int = FUNCTIONS[name](*[ctypes.c_long(a) if isinstance(a, int) else a for a in args])
     if result == -1:
         code = ctypes.get_errno()
         raise OSError(code, os.strerror(code), name)
@@ -50,9 +48,10 @@ def enter_landlock(ruleset: int) -> None:
 
 
 def install_filter(program: str, seccomp: int = 0, flags: int = 0) -> int:
-    """Install a seccomp filter, given in hexadecimal. Flags need the number of that call, whose result is returned."""
-    if not _functions:
-        raise OSError(errno.ENOSYS, "this Python has no ctypes", "seccomp")
+    """Install a seccomp filter, given in hexadecimal. Flags need the number of that call, whose result is returned.
+
+    The caller must know that there is ctypes, from FUNCTIONS or from an earlier call.
+    """
     code = bytes.fromhex(program)
     address = bytes(ctypes.c_char_p(code))
     # This is a struct sock_fprog: the number of instructions, padding, and a pointer to them.
@@ -82,18 +81,11 @@ def close_others(*kept: int) -> None:
                 call("syscall", 436, low, fd - 1, 0)  # close_range
             low = fd + 1
     except OSError:  # before Linux 5.9, or under a filter that does not know the call
-        for fd in descriptors():
-            if fd > 2 and fd not in kept:
-                os.close(fd)
+        for fd in other_descriptors(*kept):
+            os.close(fd)
 
 
-def descriptors() -> list[int]:
-    """Return the open descriptors."""
-    found = []
-    for name in os.listdir("/proc/self/fd"):
-        try:
-            os.get_inheritable(int(name))
-        except OSError:
-            continue  # the listing's own, which is closed by now
-        found.append(int(name))
-    return found
+def other_descriptors(*known: int) -> list[int]:
+    """Return the open descriptors above standard error, but for the known ones."""
+    listed = [fd for fd in map(int, os.listdir("/proc/self/fd")) if fd > 2 and fd not in known]
+    return [fd for fd in listed if os.path.lexists(f"/proc/self/fd/{fd}")]  # the listing's own is closed by now

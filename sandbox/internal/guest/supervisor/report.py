@@ -42,7 +42,7 @@ class Sources:
 
 
 def describe(error: BaseException, sources: Sources, workspace: str, frames_only: bool = False) -> str:
-    """Word an error. This runs the code's own __str__ methods, so it must survive whatever they do."""
+    """Word an error. This runs the code's own __str__ methods, which may raise."""
     path = sys.path
     try:
         sys.path = [p for p in path if p not in ("", workspace)]  # a file of the model's may be named token.py

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import gc
 import os
 import signal
@@ -87,13 +86,9 @@ def _prepare_container(spec: dict[str, Any]) -> int:
     for path in (spec["workspace"], *spec["folders"]):
         os.makedirs(path, exist_ok=True)
     policy = spec["policy"]
-    # The filter refuses every call of another processor, or of a 32-bit program.
-    if policy and policy["machine"] == os.uname().machine and sys.maxsize > 1 << 32:
-        try:
-            libc.install_filter(policy["seccomp"])
-        except OSError as error:
-            if error.errno != errno.ENOSYS:  # an image's Python may lack ctypes
-                raise
+    # The filter refuses every call of another processor, or of a 32-bit program. An image's Python may lack ctypes.
+    if policy and policy["machine"] == libc.MACHINE and libc.FUNCTIONS:
+        libc.install_filter(policy["seccomp"])
     return -1
 
 

@@ -14,7 +14,7 @@ else:
     Any = Callable = CodeType = FrameType = Iterator = NoReturn = None
 
     class suppress:
-        """Costs more than a try statement, so the worker's usual path and the walk of files do without it."""
+        """Costs more than a try statement, so the walk of files and the flush of streams do without it."""
 
         def __init__(self, *kinds):
             self.kinds = kinds

@@ -20,7 +20,7 @@ SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
 def make(channel: int, own: tuple[int, ...], workspace: str) -> bool:
     """Leave a spare behind. Return False at once in the worker, and True in the spare if it is ever woken."""
     try:
-        held = handles.Handles([fd for fd in libc.descriptors() if fd > 2 and fd not in own])
+        held = handles.Handles(libc.other_descriptors(*own))
         released = os.pipe() if held.files or held.streams else None
     except OSError:
         return False
@@ -48,11 +48,7 @@ def _fork() -> int:
     """Fork, keeping the state of the random module and without the warning about threads."""
     random, warnings = sys.modules.get("random"), sys.modules.get("warnings")
     state = random.getstate() if random and hasattr(random, "getstate") else None
-    if warnings and sys.hexversion >= 0x030C0000:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            pid = os.fork()
-    else:
+    with warnings.catch_warnings(action="ignore") if warnings and sys.hexversion >= 0x030C0000 else suppress():
         pid = os.fork()
     if pid == 0 and random and state:
         random.setstate(state)
@@ -66,10 +62,8 @@ def _fork_sibling() -> int:
     forks and exits, and the supervisor inherits the orphan.
     """
     if os.stat("/proc/self/task").st_nlink == 3:  # one thread, so one clone does it
-        try:
+        with suppress(OSError):
             return libc.clone(libc.CLONE_PARENT)
-        except OSError:
-            pass
     read, write = loop.pipe()  # if the second fork fails there is nothing to read
     try:
         middle = _fork()
