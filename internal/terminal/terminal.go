@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // These bound what is held back in case it is redrawn.
@@ -108,22 +110,12 @@ func (w *Writer) take(data []byte) int {
 	default:
 		n := bytes.IndexAny(data, "\n\r\b\a\x1b")
 		if n < 0 {
-			n = whole(data)
+			n = len(clip.WholeRunes(data))
 		}
 		w.put(data[:n])
 		return n
 	}
 	return 1
-}
-
-// whole returns the length of data without a last character that is incomplete.
-func whole(data []byte) int {
-	for i := len(data) - 1; i >= max(len(data)-utf8.UTFMax, 0); i-- {
-		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
-			return i
-		}
-	}
-	return len(data)
 }
 
 // put writes text over as many characters at the cursor.

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 
+	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
@@ -88,24 +89,18 @@ func dockerLogin(ctx context.Context, host string) (user, secret string, err err
 	if host == "registry-1.docker.io" { // Docker Hub serves images there, and logins under its other name
 		host = name.DefaultRegistry
 	}
-	registry, err := name.NewRegistry(host)
-	if err != nil {
-		return "", "", err
-	}
-	var login *authn.AuthConfig
-	done := make(chan error, 1)
-	go func() { // a credential helper heeds no context, and may be waiting for a passphrase
-		found, err := authn.DefaultKeychain.Resolve(registry)
-		if err == nil {
-			login, err = found.Authorization()
+	// A credential helper heeds no context, and may be waiting for a passphrase.
+	login, err := wait.Call(ctx, func() (*authn.AuthConfig, error) {
+		registry, err := name.NewRegistry(host)
+		if err != nil {
+			return nil, err
 		}
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		err = ctx.Err()
-	case err = <-done:
-	}
+		found, err := authn.DefaultKeychain.Resolve(registry)
+		if err != nil {
+			return nil, err
+		}
+		return found.Authorization()
+	})
 	if err != nil {
 		return "", "", err
 	}

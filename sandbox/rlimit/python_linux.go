@@ -98,7 +98,7 @@ func probe(ctx context.Context, path string) (*interpreter, error) {
 		return nil, fmt.Errorf("%s is not a Python interpreter", path)
 	}
 	executable, prefix, base := string(fields[0]), string(fields[1]), string(fields[2])
-	needs := slices.Concat(installation(prefix), installation(base), linkChain(executable))
+	needs := slices.Concat(installation(prefix), installation(base), linkChain(executable, 16))
 	return &interpreter{executable, needs, guest.Compiled(fields[3]), stampOf(executable)}, nil
 }
 
@@ -118,18 +118,15 @@ func installation(prefix string) []string {
 	return names
 }
 
-// linkChain returns path and each link on the way to the file that it names.
-func linkChain(path string) []string {
-	chain := []string{path}
-	for range 16 { // links can form a loop
-		target, err := os.Readlink(path)
-		if err != nil {
-			break
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(path), target)
-		}
-		path, chain = target, append(chain, target)
+// linkChain returns path and each link on the way to the file that it names. It
+// follows at most limit of them, since links can form a loop.
+func linkChain(path string, limit int) []string {
+	target, err := os.Readlink(path)
+	if err != nil || limit == 0 {
+		return []string{path}
 	}
-	return chain
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(path), target)
+	}
+	return append([]string{path}, linkChain(target, limit-1)...)
 }

@@ -80,7 +80,7 @@ func NewPlan(c sandbox.Config, engine Engine) (*Plan, error) {
 	}
 	p.Args = append(python, guest.Args(guest.Supervisor)...)
 	p.Info.Workspace, p.Info.Home, p.Info.Temp = path.Clean(cmp.Or(c.Mount, "/workspace")), own+"/home", own+"/tmp"
-	if !engine.Rootless { // where any user but root would be a stranger to the caller's files
+	if !engine.Rootless { // where only the container's root owns the caller's files
 		p.chooseUser()
 	}
 	// The image's own files can be changed too, so the whole root counts as disk.
