@@ -87,5 +87,10 @@ def close_others(*kept: int) -> None:
 
 def other_descriptors(*known: int) -> list[int]:
     """Return the open descriptors above standard error, but for the known ones."""
-    listed = [fd for fd in map(int, os.listdir("/proc/self/fd")) if fd > 2 and fd not in known]
-    return [fd for fd in listed if os.path.lexists(f"/proc/self/fd/{fd}")]  # the listing's own is closed by now
+    found = []
+    for fd in map(int, os.listdir("/proc/self/fd")):
+        if fd > 2 and fd not in known:
+            with suppress(OSError):  # the listing's own is closed by now, which a look in /proc would be slow to tell
+                os.get_inheritable(fd)
+                found.append(fd)
+    return found
