@@ -13,6 +13,6 @@ func TestVersion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "feda4b114c4c7d28", Grader: "9bc6efb70f218054"}
+	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "feda4b114c4c7d28", Grader: "c461e33ac87eb79e"}
 	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/harness/*.py")
 }

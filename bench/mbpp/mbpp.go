@@ -101,6 +101,7 @@ func layoutOf(row *records.Record) (variant, textField string) {
 	return "tasks", "task_definition"
 }
 
+// readTask reads a row of any layout, and leaves its faults in the row.
 func readTask(row *records.Record) pyfunc.Task {
 	id, err := strconv.Atoi(strings.TrimPrefix(row.ID("task_id"), "Mbpp/")) // as EvalPlus writes it
 	if err != nil {
@@ -199,6 +200,7 @@ func testedFunction(reference string, tests []string) (name, signature string) {
 	return "", ""
 }
 
+// lines trims text and gives it plain line ends, since the data set has both kinds.
 func lines(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }
 
 // statements tidies a list of Python statements and drops the blank ones.

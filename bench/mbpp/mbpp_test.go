@@ -295,3 +295,10 @@ func TestReportsBeyondTheTestsAreDropped(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestASuiteCanBeTheKeyOfAMap(t *testing.T) {
+	suite := load(t, taskFile, mbpp.Options{})
+	if !map[bench.Suite]bool{suite: true}[suite] {
+		t.Error("the suite is not equal to itself")
+	}
+}

@@ -117,6 +117,7 @@ func (r *reader) subfolders(dir string) (dirs []string) {
 	return dirs
 }
 
+// task reads the task in dir. It has no id if dir is the folder itself.
 func (r *reader) task(dir string) (t task) {
 	if dir != "." {
 		t.Tier, t.ID = path.Split(dir)
@@ -143,6 +144,7 @@ func isTestFile(name string) bool {
 	return strings.HasSuffix(name, "_test.py") || strings.HasPrefix(path.Base(name), "test_") && path.Ext(name) == ".py"
 }
 
+// needs reads a list of modules, one to a line, with comments after "#".
 func (r *reader) needs(name string) (modules []string) {
 	for i, line := range strings.Split(r.text(name), "\n") {
 		line, _, _ = strings.Cut(line, "#")

@@ -27,7 +27,7 @@ const agentTestTime = 5 * time.Minute
 
 // Prepare opens a sandbox with the task's repository and the tools of
 // [repo.Repo], which is also the problem's Data. The solution is a patch.
-func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
+func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (_ bench.Problem, err error) {
 	t, err := s.task(setup.TaskID)
 	if err != nil {
 		return bench.Problem{}, err
@@ -36,15 +36,11 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	if t.recipe.Copied && t.options.Repos == "" { // or the agent would test the code that it has not changed
 		w.config.CommandEnv = append([]string{"PYTHONPATH=/testbed"}, w.config.CommandEnv...)
 	}
-	problem, err := w.problem(ctx)
-	if err != nil {
-		return bench.Problem{}, errors.Join(fmt.Errorf("%s: %w", t.ID, err), w.close())
-	}
-	return problem, nil
-}
-
-// problem opens the workspace for an agent.
-func (w *workspace) problem(ctx context.Context) (bench.Problem, error) {
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("%s: %w", t.ID, err), w.close())
+		}
+	}()
 	if err := w.open(ctx); err != nil {
 		return bench.Problem{}, err
 	}

@@ -39,15 +39,13 @@ func (w *workspace) relatedTests(ctx context.Context) ([]string, error) {
 	sources := slices.DeleteFunc(changed, isTest)
 	for _, file := range sources[:min(len(sources), inAll)] {
 		importers := git("grep", "-z", "-l", "-w", "-F", "-e", module(file), "--", "*test*.py")
-		for _, test := range rankTests(file, tests, importers) {
-			if !slices.Contains(picked, test) {
-				picked = append(picked, test)
-			}
-		}
+		isPicked := func(test string) bool { return slices.Contains(picked, test) }
+		picked = append(picked, slices.DeleteFunc(rankTests(file, tests, importers), isPicked)...)
 	}
 	return picked[:min(len(picked), inAll)], err
 }
 
+// gitNames returns the names that a git command ends each with NUL.
 func (w *workspace) gitNames(ctx context.Context, args []string) ([]string, error) {
 	out := clip.Buffer{Head: 4 << 20}
 	result, err := w.box.Run(ctx, sandbox.Command{

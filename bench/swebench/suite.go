@@ -80,12 +80,11 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 func variant(source string, all []*instance, options Options) string {
 	name := strings.ToLower(source)
 	if records.SWEBench()[name] == "" {
-		var shapes []string
+		shapes := map[string]bool{}
 		for _, t := range all {
-			shapes = append(shapes, t.Shape)
+			shapes[t.Shape] = true
 		}
-		slices.Sort(shapes)
-		name = strings.Join(slices.Compact(shapes), "+")
+		name = strings.Join(slices.Sorted(maps.Keys(shapes)), "+")
 	}
 	if options.Repos != "" {
 		name += "/checkout" // not comparable with results from the official images

@@ -64,13 +64,8 @@ func (w *workspace) open(ctx context.Context) error {
 	return w.must(ctx, "the set-up command", w.options.Setup, "")
 }
 
-// openBox opens a sandbox by the configuration as it stands, in place of any other.
+// openBox opens a sandbox by the configuration as it stands.
 func (w *workspace) openBox(ctx context.Context) error {
-	if w.box != nil {
-		if err := w.box.Close(); err != nil {
-			return err
-		}
-	}
 	box, err := w.options.Opener.Open(ctx, w.config)
 	if err == nil {
 		w.box = box
@@ -114,6 +109,9 @@ func (w *workspace) openImage(ctx context.Context) error {
 		return nil
 	}
 	config.Mount, config.CommandEnv = dir, slices.Concat(config.CommandEnv, added)
+	if err := w.box.Close(); err != nil {
+		return err
+	}
 	return w.openBox(ctx)
 }
 

@@ -106,10 +106,9 @@ func (b benchmark) run(ctx context.Context, source string) {
 	b.check(err)
 	defer os.RemoveAll(b.dir)
 	python := b.install(ctx)
+	// The servers end with the program.
 	pythonModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, mbppscript.Python)))
-	defer pythonModel.Close()
 	shellModel := httptest.NewServer(providertest.Handler(mbppscript.Model(tasks, shell)))
-	defer shellModel.Close()
 	file, workers := filepath.Join(b.dir, "tasks.json"), strconv.Itoa(b.workers)
 	interpreter, _ := filepath.EvalSymlinks(python) // the peers' own, or else the default
 	b.commands = map[string][]string{
@@ -189,9 +188,7 @@ func (b benchmark) measure(ctx context.Context, name string, tasks []mbppscript.
 		b.check(fmt.Errorf("%s: %w\n%s", name, err, clip.Middle(stderr.String(), 3000)))
 	}
 	m.wall = time.Since(start)
-	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		m.peak = int64(usage.Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
-	}
+	m.peak = int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) << 10 //nolint:unconvert // 32 bits on some machines
 	log.Printf("%s: %d tasks in %.1f s", name, m.tasks, m.wall.Seconds())
 	if name == ours {
 		m.Resolved = strings.Count(stderr.String(), "codeact: resolved\n")

@@ -19,8 +19,8 @@ var harness embed.FS
 
 // The modules of each side, each after those that it imports.
 const (
-	solverModules = "values link source solver"
-	judgeModules  = "values link source remote task judge"
+	solverModules = "shims values link source solver"
+	judgeModules  = "shims values link source remote task judge"
 	plusModules   = judgeModules + " plus"
 )
 

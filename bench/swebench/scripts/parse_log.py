@@ -18,13 +18,9 @@ def status(word: str) -> str:
     return "PASSED" if "pass" in word else "SKIPPED"
 
 
-def main() -> None:
-    source, log = json.load(sys.stdin)
-    names: dict[str, Any] = {}
-    with contextlib.redirect_stdout(io.StringIO()):
-        exec(source, names)
-        found = names["parser"](log) or {}
-    json.dump({name: status(str(word).lower()) for name, word in found.items()}, sys.stdout)
-
-
-main()
+source, log = json.load(sys.stdin)
+names: dict[str, Any] = {}
+with contextlib.redirect_stdout(io.StringIO()):
+    exec(source, names)
+    found = names["parser"](log) or {}
+json.dump({name: status(str(word).lower()) for name, word in found.items()}, sys.stdout)

@@ -5,10 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import remote, source, task
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from .shims import Any, Callable
 
 # Whose fault a failure is: the solution's, perhaps the task's or its environment's, or likely theirs.
 SOLUTION, UNCLEAR, TASK = 0, 1, 2

@@ -7,10 +7,7 @@ import json
 import sys
 
 from . import values
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from .shims import Any, Callable
 
 _CHUNK = 4 << 20  # well within what a host function may be given
 

@@ -5,10 +5,7 @@ from __future__ import annotations
 import sys
 
 from . import link
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from .shims import Any, Callable
 
 TASK = "task"  # the module of the task's own code
 # The methods by which a test asks a plain value whether it is right.

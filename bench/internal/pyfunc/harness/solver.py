@@ -9,10 +9,7 @@ import signal
 import sys
 
 from . import link, source, values
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable
+from .shims import Any, Callable
 
 _VERBS: dict[str, Callable[..., Any]] = {
     "getattr": getattr,

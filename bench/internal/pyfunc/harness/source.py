@@ -5,9 +5,7 @@ from __future__ import annotations
 import sys
 from types import ModuleType
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
 
 def new_module(name: str) -> dict[str, Any]:

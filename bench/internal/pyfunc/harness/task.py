@@ -11,10 +11,7 @@ import sys
 from types import CodeType
 
 from . import source
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from .shims import Any
 
 WATCHER = "__compared__"
 _IMPORTS = (ast.Import, ast.ImportFrom)

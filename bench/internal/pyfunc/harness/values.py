@@ -9,11 +9,7 @@ from __future__ import annotations
 import collections
 import sys
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Callable, Iterable
-
-    from .link import Link
+from .shims import Any, Callable, Iterable, Link
 
 TYPES: tuple[Any, ...] = (
     bool,

@@ -109,16 +109,14 @@ func (s Script) index(text string) int {
 func (s Script) Local(dir string) Script {
 	var local Script
 	for i, line := range s {
-		command, body, hasBody := strings.Cut(line, "\n")
-		if !hasBody && imageOnly.MatchString(command) && !s.isTest(i) {
+		command, _, _ := strings.Cut(line, "\n")
+		document := line[len(command):]
+		if document == "" && imageOnly.MatchString(command) && !s.isTest(i) {
 			command = ":"
 		}
 		command = strings.Replace(command, Tox, pytest, 1)
 		command = testbed.ReplaceAllString(command, "${1}"+strings.ReplaceAll(shell.Quote(dir), "$", "$$"))
-		if hasBody {
-			command += "\n" + body
-		}
-		local = append(local, command)
+		local = append(local, command+document)
 	}
 	return local
 }

@@ -162,11 +162,9 @@ var (
 // exactPytest reads pytest's summary and its verbose lines. It passes over the
 // sessions that tests start themselves, as those of pytest and its plugins do.
 func exactPytest(results Results, lines []string) {
-	lastSummary := -1
-	for i, line := range lines {
-		if pytestSummary.MatchString(line) {
-			lastSummary = i
-		}
+	lastSummary := len(lines) - 1
+	for lastSummary >= 0 && !pytestSummary.MatchString(lines[lastSummary]) {
+		lastSummary--
 	}
 	depth := 0
 	for i, line := range lines {

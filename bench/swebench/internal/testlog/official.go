@@ -15,10 +15,12 @@ var (
 	colour           = regexp.MustCompile(`\[\d+m|[\x01-\x1f]`) // all that the harness removes
 	sympyHeading     = regexp.MustCompile(`^_* (\S+\.py:\S+) _*$`)
 	unittestFailures = map[string]Status{"FAIL": Failed, "ERROR": Errored}
+	sympyWords       = map[string]Status{"ok": Passed, "F": Failed, "E": Errored}
 	skipCount        = regexp.MustCompile(`^\[\d+\]$`)
 	mouseButtons     = strings.NewReplacer("MouseButton.LEFT", "1", "MouseButton.RIGHT", "3")
 )
 
+// parse returns the status of each test in text.
 func (p Parser) parse(text string) Results {
 	results := Results{}
 	read := p.pytestLine
@@ -46,6 +48,7 @@ func words(line string) []string { return strings.FieldsFunc(line, isSpace) }
 // Cut reports whether id ends within its parameters, as one cut at a space does.
 func Cut(id string) bool { return strings.Count(id, "[") > strings.Count(id, "]") }
 
+// hasStatus reports whether a status stands in line, where at is a test for a prefix or a suffix.
 func hasStatus(line string, at func(line, word string) bool) bool {
 	return slices.ContainsFunc(statuses, func(s Status) bool { return at(line, string(s)) })
 }
@@ -122,15 +125,14 @@ func shortenPath(id string) string {
 // seabornLine knows passes, in either order, and failures. An error, a skip or
 // an expected failure leaves its test missing.
 func seabornLine(results Results, line string) {
+	passedWithin := strings.Contains(line, " PASSED ")
 	switch w := words(line); {
 	case len(w) < 2:
 	case strings.HasPrefix(line, string(Failed)):
 		results[w[1]] = Failed
-	case strings.Contains(line, " PASSED "):
-		if w[1] == string(Passed) {
-			results[w[0]] = Passed
-		}
-	case strings.HasPrefix(line, string(Passed)):
+	case passedWithin && w[1] == string(Passed):
+		results[w[0]] = Passed
+	case !passedWithin && strings.HasPrefix(line, string(Passed)):
 		results[w[1]] = Passed
 	}
 }
@@ -200,15 +202,7 @@ func sympyLine(results Results, line string) {
 		results[match[1]] = Failed
 	}
 	line = strings.TrimFunc(line, isSpace)
-	if !strings.HasPrefix(line, "test_") {
-		return
-	}
-	switch name := words(line)[0]; line[strings.LastIndex(line, " ")+1:] {
-	case "ok":
-		results[name] = Passed
-	case "F":
-		results[name] = Failed
-	case "E":
-		results[name] = Errored
+	if status := sympyWords[line[strings.LastIndex(line, " ")+1:]]; status != "" && strings.HasPrefix(line, "test_") {
+		results[words(line)[0]] = status
 	}
 }

@@ -124,11 +124,10 @@ func (p Parser) Read(text string) Log {
 		log.Passes = passes(log.Parsed)
 	}
 	// The script writes the status after anything that the tests could print.
-	if at := strings.LastIndex(text, ExitMark); at >= 0 {
-		if match := exitLine.FindStringSubmatch(text[at:]); match != nil {
-			code, _ := strconv.Atoi(match[1])
-			log.Exit = &code
-		}
+	last := text[max(strings.LastIndex(text, ExitMark), 0):]
+	if match := exitLine.FindStringSubmatch(last); match != nil {
+		code, _ := strconv.Atoi(match[1])
+		log.Exit = &code
 	}
 	return log
 }
