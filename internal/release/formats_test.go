@@ -114,3 +114,14 @@ func TestRecordingVersion1(t *testing.T) {
 	}
 	whole(t, "recording-1-reply.json", reply)
 }
+
+func TestPriceFileVersion1(t *testing.T) {
+	prices, err := provider.LoadPrices("testdata/prices-1.json")
+	want := provider.Prices{
+		"some-model":                 {Input: 0.3, Output: 0.6, Cached: new(0.15)},
+		"some-model@api.together.ai": {Input: 0.2, Output: 0.8},
+	}
+	if err != nil || !reflect.DeepEqual(prices, want) {
+		t.Errorf("got %+v, %v", prices, err)
+	}
+}
