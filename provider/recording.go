@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"unicode/utf8"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -170,7 +170,7 @@ func LoadRecording(path string) (*Recording, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := textfile.Decode(path, wholeRunes(raw))
+	data, err := textfile.Decode(path, clip.WholeRunes(raw)) // a crash may have cut a character
 	if err != nil {
 		return nil, err
 	}
@@ -184,16 +184,6 @@ func LoadRecording(path string) (*Recording, error) {
 		r.mended = append([]byte{}, whole...)
 	}
 	return r, nil
-}
-
-// wholeRunes drops the part of a character at which a crash may have ended data.
-func wholeRunes(data []byte) []byte {
-	for i := max(len(data)-utf8.UTFMax+1, 0); i < len(data); i++ {
-		if !utf8.FullRune(data[i:]) {
-			return data[:i]
-		}
-	}
-	return data
 }
 
 // parse reads the entries in data, and returns the whole ones, ending in a line break.

@@ -88,14 +88,7 @@ func (b *Buffer) text() (text string, dropped int64) {
 	for i := 1; i < utf8.UTFMax && len(tail) > 0 && !utf8.RuneStart(tail[0]); i++ {
 		tail = tail[1:]
 	}
-	for i := len(head) - 1; i >= 0 && i > len(head)-utf8.UTFMax; i-- {
-		if utf8.RuneStart(head[i]) {
-			if !utf8.FullRune(head[i:]) {
-				head = head[:i]
-			}
-			break
-		}
-	}
+	head = WholeRunes(head)
 	dropped = b.total - int64(len(head)+len(tail))
 	return fmt.Sprintf(gapFormat, head, dropped, tail), dropped
 }

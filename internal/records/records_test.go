@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -179,5 +180,25 @@ func TestPythonsInfinityIsANumber(t *testing.T) {
 	rows, err := records.Parse("f", []byte(`{"a": "\" Infinity", "b": -Infinity}`))
 	if err != nil || rows[0].String("a") != `" Infinity` || rows[0].Scalar("b") != "-1e999999" {
 		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+func TestParquetReadsAsTheSameRowsInJSONDo(t *testing.T) {
+	type size struct {
+		Files int `parquet:"files"`
+	}
+	type row struct {
+		Score float64 `parquet:"score"`
+		Note  *string `parquet:"note,optional"`
+		Size  size    `parquet:"size"`
+	}
+	var columns bytes.Buffer
+	if err := parquet.Write(&columns, []row{{Score: math.NaN(), Size: size{2}}, {Score: 1.5, Note: new("n")}}); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := records.Parse("f", columns.Bytes())
+	got, _ := json.Marshal(rows)
+	if want := `[{"note":null,"size":{"files":2}},{"note":"n","score":1.5,"size":{"files":0}}]`; string(got) != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
