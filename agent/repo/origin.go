@@ -112,10 +112,10 @@ func initRepository(ctx context.Context, dir string, original *hostgit.Tree, ign
 	if err := textfile.Write(filepath.Join(dir, ".git", "info", "exclude"), exclude); err != nil {
 		return err
 	}
-	g := hostgit.Git{Dir: dir, Env: []string{
+	g := hostgit.Git{Dir: dir, Env: slices.Concat(defaultIdentity, []string{
 		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_PARAMETERS='core.looseCompression=1' 'gc.auto=0' 'maintenance.auto=false'",
-	}}.With(defaultIdentity...)
+	})}
 	if _, err := g.Run(ctx, "", "init", "--quiet", "--template="); err != nil {
 		return err
 	}
@@ -198,7 +198,7 @@ func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err erro
 	}
 	g := c.origin.git()
 	if _, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		g = g.With(defaultIdentity...)
+		g.Env = defaultIdentity
 	}
 	hash, err = g.Run(ctx, commit.Message, "commit-tree", tree, "-p", c.origin.head)
 	if err != nil {

@@ -40,45 +40,40 @@ func failuresIn(log string) (names []string) {
 		}
 		if match := failedTest.FindStringSubmatch(line); match != nil {
 			if name := strings.Join(match[1:], ""); !seen[name] { // only one group has matched
-				names, seen[name] = append(names, name), true
+				names = append(names, name)
+				seen[name] = true
 			}
 		}
 	}
 	return names
 }
 
-// totals matches a line in which a common runner sums up. Each number in it
-// that stands beside one of the words adds to the tests that ran, or takes away.
-type totals struct{ line, add, subtract *regexp.Regexp }
-
-func newTotals(line, add, subtract string) totals {
-	return totals{regexp.MustCompile(`(?m)^` + line + `.*$`), regexp.MustCompile(add), regexp.MustCompile(subtract)}
-}
-
 // never matches nothing.
 const never = `$.`
 
-var runnerTotals = []totals{
-	newTotals(`=* ?\d+ \w+.* in [\d.]+ ?s`, `(\d+) (?:passed|failed)`, never),                         // pytest
-	newTotals(`SUBFAIL`, never, `^SUBFAIL()`),                                                         // which counts these as failed
-	newTotals(`(?:Ran \d+ test|OK \(|FAILED \()`, `Ran (\d+)`, `(?:skipped|expected failures)=(\d+)`), // unittest
-	newTotals(`(?:ok  |FAIL)\t`, `^()\S+\s+\S`, `\[(?:no tests to run|\w+ failed)\]()`),               // go, by package
-	newTotals(`--- (?:PASS|FAIL): `, `^--- PASS()`, never),                                            // go -v
-	newTotals(`test result: `, `(\d+) (?:passed|failed)`, never),                                      // cargo
-	newTotals(`\s*Tests:? +\d`, `(\d+) (?:passed|failed)`, never),                                     // jest, vitest
-	newTotals(`\s+\d+ (?:passing|failing)`, `(\d+) (?:passing|failing)`, never),                       // mocha
-	newTotals(`(?:#|ℹ) (?:pass|fail) `, `(?:pass|fail) +(\d+)`, never),                                // TAP, node
-	newTotals(`(?:\[\w+\] )?Tests run: `, `run: (\d+)`, `Skipped: (\d+)`),                             // maven
-	newTotals(`\d+ (?:examples?|runs|tests?), `, `^(\d+)`, `(\d+) (?:pending|skip|excluded)`),         // rspec, minitest, ExUnit
-	newTotals(`\d+% tests passed`, `out of (\d+)`, never),                                             // ctest
+// runnerTotals has the start of each line in which a common runner sums up. What add
+// captures in such a line adds to the tests that ran, and what subtract does takes away.
+var runnerTotals = []struct{ line, add, subtract string }{
+	{`=* ?\d+ \w+.* in [\d.]+ ?s`, `(\d+) (?:passed|failed)`, never},                         // pytest
+	{`SUBFAIL`, never, `^SUBFAIL()`},                                                         // which counts these as failed
+	{`(?:Ran \d+ test|OK \(|FAILED \()`, `Ran (\d+)`, `(?:skipped|expected failures)=(\d+)`}, // unittest
+	{`(?:ok  |FAIL)\t`, `^()\S+\s+\S`, `\[(?:no tests to run|\w+ failed)\]()`},               // go, by package
+	{`--- (?:PASS|FAIL): `, `^--- PASS()`, never},                                            // go -v
+	{`test result: `, `(\d+) (?:passed|failed)`, never},                                      // cargo
+	{`\s*Tests:? +\d`, `(\d+) (?:passed|failed)`, never},                                     // jest, vitest
+	{`\s+\d+ (?:passing|failing)`, `(\d+) (?:passing|failing)`, never},                       // mocha
+	{`(?:#|ℹ) (?:pass|fail) `, `(?:pass|fail) +(\d+)`, never},                                // TAP, node
+	{`(?:\[\w+\] )?Tests run: `, `run: (\d+)`, `Skipped: (\d+)`},                             // maven
+	{`\d+ (?:examples?|runs|tests?), `, `^(\d+)`, `(\d+) (?:pending|skip|excluded)`},         // rspec, minitest, ExUnit
+	{`\d+% tests passed`, `out of (\d+)`, never},                                             // ctest
 }
 
 // testsRun returns how many tests a log says have passed or failed. It is 0 for
 // a runner that is not known, and only good for comparing two logs of one command.
 func testsRun(log string) (n int) {
 	for _, t := range runnerTotals {
-		lines := t.line.FindAllString(log, -1)
-		n += sum(t.add, lines) - sum(t.subtract, lines)
+		lines := regexp.MustCompile(`(?m)^`+t.line+`.*$`).FindAllString(log, -1)
+		n += sum(regexp.MustCompile(t.add), lines) - sum(regexp.MustCompile(t.subtract), lines)
 	}
 	return max(n, 0)
 }

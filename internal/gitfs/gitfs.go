@@ -58,19 +58,21 @@ func Open(ctx context.Context, dir, commit string) (*Tree, error) {
 	return &Tree{entries: index(listing), cmd: cmd, ask: ask, answers: bufio.NewReaderSize(answers, 64<<10)}, nil
 }
 
+// modes translates git's modes for a directory and a file, which ls-tree prints
+// in these forms whatever a tree holds.
+var modes = map[string]fs.FileMode{"040000": fs.ModeDir | 0o555, "100644": 0o444, "100755": 0o444}
+
 // index reads records of the form "MODE TYPE ID\tPATH". It leaves out links,
 // submodules, and the names such as ".." that a crafted tree can hold.
 func index(listing []string) map[string]*entry {
-	entries := map[string]*entry{".": {name: ".", dir: true}}
+	entries := map[string]*entry{".": {name: ".", mode: modes["040000"]}}
 	for _, record := range listing {
 		about, name, _ := strings.Cut(record, "\t")
-		mode, _, _ := strings.Cut(about, " ")
-		parent := entries[path.Dir(name)]
-		if parent == nil || !fs.ValidPath(name) || name == "." || mode != "040000" && !strings.HasPrefix(mode, "100") {
-			continue
+		e := &entry{name: path.Base(name), mode: modes[about[:6]], id: about[strings.LastIndexByte(about, ' ')+1:]}
+		if parent := entries[path.Dir(name)]; parent != nil && e.mode != 0 && fs.ValidPath(name) && name != "." {
+			entries[name] = e
+			parent.children = append(parent.children, e)
 		}
-		e := &entry{name: path.Base(name), dir: mode == "040000", id: about[strings.LastIndexByte(about, ' ')+1:]}
-		entries[name], parent.children = e, append(parent.children, e)
 	}
 	for _, e := range entries { // git sorts a directory as if its name ended in a slash
 		slices.SortFunc(e.children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
@@ -88,7 +90,7 @@ func (t *Tree) Close() error {
 
 // ReadDir lists a directory.
 func (t *Tree) ReadDir(name string) ([]fs.DirEntry, error) {
-	if e := t.entries[name]; e != nil && e.dir {
+	if e := t.entries[name]; e != nil && e.IsDir() {
 		return slices.Clone(e.children), nil
 	}
 	return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrNotExist}
@@ -109,7 +111,7 @@ func (t *Tree) Open(name string) (fs.File, error) {
 
 // blob asks cat-file for an entry, which answers "ID blob SIZE", the content and a newline.
 func (t *Tree) blob(e *entry) ([]byte, error) {
-	if e.dir {
+	if e.IsDir() {
 		return nil, nil
 	}
 	t.mu.Lock()
@@ -137,25 +139,19 @@ func (t *Tree) blob(e *entry) ([]byte, error) {
 // would cost a look at every blob.
 type entry struct {
 	name, id string
-	dir      bool
+	mode     fs.FileMode
 	children []fs.DirEntry
 }
 
 func (e *entry) ContentID() string          { return e.id }
 func (e *entry) Name() string               { return e.name }
-func (e *entry) IsDir() bool                { return e.dir }
-func (e *entry) Type() fs.FileMode          { return e.Mode().Type() }
+func (e *entry) IsDir() bool                { return e.mode.IsDir() }
+func (e *entry) Type() fs.FileMode          { return e.mode.Type() }
+func (e *entry) Mode() fs.FileMode          { return e.mode }
 func (e *entry) Info() (fs.FileInfo, error) { return e, nil }
 func (e *entry) Size() int64                { return 0 }
 func (e *entry) ModTime() time.Time         { return time.Time{} }
 func (e *entry) Sys() any                   { return nil }
-
-func (e *entry) Mode() fs.FileMode {
-	if e.dir {
-		return fs.ModeDir | 0o555
-	}
-	return 0o444
-}
 
 // A file is an entry that is open.
 type file struct {

@@ -4,7 +4,6 @@
 package hostgit
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -28,12 +27,6 @@ func InClone(dir string) Git {
 	return Git{Dir: dir, Settings: []string{"safe.bareRepository=all"}}
 }
 
-// With returns g with more environment entries.
-func (g Git) With(env ...string) Git {
-	g.Env = slices.Concat(g.Env, env)
-	return g
-}
-
 // Command prepares a command, for a caller that streams its input or output.
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	options := []string{
@@ -55,7 +48,7 @@ func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 
 // Run returns a command's output, or what it said as the error.
 func (g Git) Run(ctx context.Context, stdin string, args ...string) (string, error) {
-	var stdout, stderr bytes.Buffer
+	var stdout, stderr strings.Builder
 	cmd := g.Command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(stdin), &stdout, &stderr
 	switch err := cmd.Run(); {
@@ -85,10 +78,7 @@ func (g Git) List(ctx context.Context, stdin string, args ...string) ([]string, 
 
 // NulEnded returns names as input for a command with -z.
 func NulEnded(names []string) string {
-	if len(names) == 0 {
-		return ""
-	}
-	return strings.Join(names, "\x00") + "\x00"
+	return strings.Join(append(slices.Clip(names), ""), "\x00")
 }
 
 // redirecting are the variables that point git at another repository or at a

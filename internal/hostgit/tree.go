@@ -97,7 +97,8 @@ func (t *Tree) read(ctx context.Context, prefix string, alone bool) error {
 			var about string
 			about, name, _ = strings.Cut(name, "\t")
 			nested = strings.HasPrefix(about, "160000 ")
-			t.Tracked, t.blobs[prefix+name] = append(t.Tracked, prefix+name), strings.Fields(about)[1]
+			t.Tracked = append(t.Tracked, prefix+name)
+			t.blobs[prefix+name] = strings.Fields(about)[1]
 			if nested && prefix == "" {
 				t.Submodules = append(t.Submodules, name)
 			}
@@ -131,7 +132,7 @@ func list(ctx context.Context, dir string, alone bool, stdin string, args ...str
 			return nil, err
 		}
 		empty, _ = filepath.Abs(empty)
-		g = g.With("GIT_DIR="+filepath.Join(empty, ".git"), "GIT_WORK_TREE=.")
+		g.Env = append(g.Env, "GIT_DIR="+filepath.Join(empty, ".git"), "GIT_WORK_TREE=.")
 	}
 	return g.List(ctx, stdin, args...)
 }

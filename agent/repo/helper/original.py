@@ -26,11 +26,8 @@ def restore_tests(command: str) -> dict[str, object]:
     use = use._replace(doctests="doctest" in commands + "".join(build.values()))
     settings = [text for path, text in build.items() if path.endswith("pytest.ini")]
     layout = testfiles.Layout(paths, "\n".join([commands, *settings]), lambda path: read(f"{base}:{path}"))
-    entries = {}
-    for change in git.changes(base, whole):
-        entry = original(change, layout, use)
-        if entry:
-            entries[change.path] = entry
+    originals = {change.path: original(change, layout, use) for change in git.changes(base, whole)}
+    entries = {path: entry for path, entry in originals.items() if entry}
     if entries:
         snapshot.check_out(git.tree_with(whole, entries))
     return {"files": sorted(entries), "whole": whole}

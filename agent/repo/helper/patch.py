@@ -43,13 +43,9 @@ def collect(subdir: str) -> dict[str, object]:
     new = [change.path for change in changes if change.old_mode == git.ABSENT]
     suspects = {path for path in new if has_scratch_name(path, state["base"], subdir)}
     scratch = {path for path in suspects if suspects.issuperset(users(path, now))}
-    entries, omitted = {}, dict(state["skipped"])
-    for change in changes:
-        reason = why_omitted(change, state, scratch)
-        if reason:
-            omitted[change.path] = reason
-        else:
-            entries[change.path] = f"{change.mode} {change.blob}"
+    reasons = {change.path: why_omitted(change, state, scratch) for change in changes}
+    entries = {change.path: f"{change.mode} {change.blob}" for change in changes if not reasons[change.path]}
+    omitted = {**state["skipped"], **{path: reason for path, reason in reasons.items() if reason}}
     omitted.update((path, "ignored by git") for path in state["ignored_edits"] if path not in entries)
     return {
         "patch": diff(state["base"], git.tree_with(state["base"], entries)) if entries else "",

@@ -78,8 +78,6 @@ class Layout:
         parent, name = posixpath.split(folder)
         # A package may offer tools for tests, as django.test does.
         in_package = posixpath.join(parent, "__init__.py") in self.paths
-        if FOLDER.fullmatch(name) and not in_package:
-            return True
-        return folder in self.tested and bool(
-            FOLDER.fullmatch(name) or PERHAPS_FOLDER.fullmatch(name) and not in_package
-        )
+        if FOLDER.fullmatch(name):
+            return folder in self.tested or not in_package
+        return bool(PERHAPS_FOLDER.fullmatch(name)) and folder in self.tested and not in_package

@@ -15,7 +15,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (p *Plan) scan(ctx context.Context) (err error) {
 		switch {
 		case err != nil: // it has just been removed
 			return nil
-		case same(info, p.synced[name].original) || !p.leavesOut(name, d):
+		case same(info, p.synced[name][original]) || !p.leavesOut(name, d):
 			return p.add(name, info)
 		case !d.IsDir():
 			return nil
@@ -143,7 +142,7 @@ func (p *Plan) Absent() []string {
 
 // Has reports whether the project has a file whose base name matches a pattern.
 func (p *Plan) Has(pattern string) bool {
-	return slices.ContainsFunc(p.entries, func(e entry) bool { return matchesAny(path.Base(e.name), pattern) && !vendored(e.name) })
+	return slices.ContainsFunc(p.entries, func(e entry) bool { return isNamed(e.name, pattern) && !vendored(e.name) })
 }
 
 // Copy makes the copy at dest. Files keep their modes and times, so that builds

@@ -78,17 +78,6 @@ func isEmpty(dir string) bool {
 	return err == nil && len(entries) == 0
 }
 
-// matchesAny reports whether a file's base name matches one of the patterns,
-// which spaces separate.
-func matchesAny(base, patterns string) bool {
-	for pattern := range strings.FieldsSeq(patterns) {
-		if ok, _ := path.Match(pattern, base); ok {
-			return true
-		}
-	}
-	return false
-}
-
 // globs holds the user's patterns in the syntax of package doublestar.
 type globs []string
 
@@ -195,22 +184,22 @@ func namedSecret(name string, isDir bool) bool {
 // manifests, if it has any. Maven, Gradle and setuptools are absent: their tests
 // do without, and their folders hold copies of the project's settings.
 var needs = []struct{ manifests, folders, files string }{
-	{"", "node_modules *.egg-info", "*.so *.so.[0-9]* *.dylib *.pyd *.node _version.py"},
-	{"package.json", "dist build lib out .yarn", ".pnp.*"},
-	{"Cargo.toml", "target vendor", "Cargo.lock"},
-	{"go.mod go.work composer.json Gemfile", "vendor", "go.sum go.work go.work.sum Gemfile.lock"},
-	{"meson.build Makefile GNUmakefile configure", "build builddir", ""},
-	{"mix.exs rebar.config dune-project", "deps _build", ""},
+	{"", "{node_modules,*.egg-info}", "{*.so,*.so.[0-9]*,*.dylib,*.pyd,*.node,_version.py}"},
+	{"package.json", "{dist,build,lib,out,.yarn}", ".pnp.*"},
+	{"Cargo.toml", "{target,vendor}", "Cargo.lock"},
+	{"{go.mod,go.work,composer.json,Gemfile}", "vendor", "{go.sum,go.work,go.work.sum,Gemfile.lock}"},
+	{"{meson.build,Makefile,GNUmakefile,configure}", "{build,builddir}", ""},
+	{"{mix.exs,rebar.config,dune-project}", "{deps,_build}", ""},
 	{"Package.swift", ".build", ""},
 	{"pubspec.yaml", ".dart_tool", "pubspec.lock"},
-	{"*.csproj *.fsproj", "obj", ""},
+	{"*.{csproj,fsproj}", "obj", ""},
 }
 
 // needed reports whether an ignored entry belongs to the project's toolchain.
 func needed(file string, d fs.DirEntry) bool {
 	for _, need := range needs {
 		// A link may stand for either.
-		named := !d.Type().IsRegular() && matchesAny(d.Name(), need.folders) || !d.IsDir() && matchesAny(d.Name(), need.files)
+		named := !d.Type().IsRegular() && isNamed(d.Name(), need.folders) || !d.IsDir() && isNamed(d.Name(), need.files)
 		if named && (need.manifests == "" || hasEntry(filepath.Dir(file), need.manifests)) {
 			return true
 		}
@@ -218,13 +207,16 @@ func needed(file string, d fs.DirEntry) bool {
 	return false
 }
 
-func hasEntry(dir, patterns string) bool {
+// isNamed reports whether the last element of a path matches a glob.
+func isNamed(name, glob string) bool { return doublestar.MatchUnvalidated(glob, filepath.Base(name)) }
+
+func hasEntry(dir, glob string) bool {
 	entries, _ := os.ReadDir(dir)
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return matchesAny(e.Name(), patterns) })
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return isNamed(e.Name(), glob) })
 }
 
 // outputs are the folders in needs that are made from the project's own files.
-const outputs = "dist build lib out builddir _build obj"
+const outputs = "{dist,build,lib,out,builddir,_build,obj}"
 
 // dropBuiltSecrets leaves out what a build has made from a file that is left out,
 // such as dist/keys.js from src/keys.ts, and bundles that hold a secret of .env.
@@ -235,7 +227,7 @@ func (p *Plan) dropBuiltSecrets() {
 	}
 	values := p.envSecrets()
 	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool {
-		if !matchesAny(path.Base(e.built), outputs) || !e.info.Mode().IsRegular() || p.include.match(e.name) {
+		if e.built == "" || !isNamed(e.built, outputs) || !e.info.Mode().IsRegular() || p.include.match(e.name) {
 			return false
 		}
 		private := holdsAny(filepath.Join(p.root, e.name), values) ||
@@ -298,7 +290,7 @@ func (p *Plan) envSecrets() (values [][]byte) {
 
 // holdsAny reports whether a file is one that bundlers write, and holds one of values.
 func holdsAny(file string, values [][]byte) bool {
-	if len(values) == 0 || !matchesAny(filepath.Base(file), "*.js *.mjs *.cjs *.map *.json *.html") {
+	if len(values) == 0 || !isNamed(file, "*.{js,mjs,cjs,map,json,html}") {
 		return false
 	}
 	data, _ := os.ReadFile(file)

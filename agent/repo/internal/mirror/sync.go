@@ -29,35 +29,42 @@ import (
 // [Plan.Built]. The copy is hostile, and may be changing. A Sync is not safe for
 // concurrent use.
 type Sync struct {
-	plan           *Plan // the latest
-	original, copy *os.Root
-	seen           map[string]pair // how each path was when it was last alike on both sides
-	private        map[string]bool // what stays in the copy, and is not looked at again
-	made           map[string]bool // what the original has only since the copy made it
-	report         Report          // of the run under way
-	guest          string          // the copy's path in the sandbox, which its links may name
-	hooks          []string        // the paths that the original's git would run
-	room           int64           // bytes that may yet be added to the original
+	plan    *Plan           // the latest
+	roots   [2]*os.Root     // by side
+	seen    map[string]pair // how each path was when it was last alike on both sides
+	private map[string]bool // what stays in the copy, and is not looked at again
+	made    map[string]bool // what the original has only since the copy made it
+	report  Report          // of the run under way
+	paths   [2]string       // by side, what its links may call the root
+	hooks   []string        // the paths that the original's git would run
+	room    int64           // bytes that may yet be added to the original
 }
 
-// A pair has nil for a side that lacks the path.
-type pair struct{ original, copy fs.FileInfo }
+// A side is the work tree or its copy.
+type side int
+
+const original, copied side = 0, 1
+
+func (s side) other() side { return 1 - s }
+
+// A pair holds a path's state by side, or nil for a side that lacks the path.
+type pair [2]fs.FileInfo
 
 // Sync starts from the copy at dest, in which no code has run yet. Code knows
 // it by the path guest.
 func (p *Plan) Sync(ctx context.Context, dest, guest string) (s *Sync, err error) {
-	s = &Sync{plan: p, guest: guest, seen: map[string]pair{}, private: map[string]bool{}, made: map[string]bool{}, room: maxBytes}
+	s = &Sync{plan: p, paths: [2]string{p.root, guest}, seen: map[string]pair{}, private: map[string]bool{}, made: map[string]bool{}, room: maxBytes}
 	s.hooks, err = hostgit.Hooks(ctx, p.root)
 	if err != nil {
 		return nil, err
 	}
-	s.original, err = os.OpenRoot(p.root)
+	s.roots[original], err = os.OpenRoot(p.root)
 	if err != nil {
 		return nil, err
 	}
-	s.copy, err = os.OpenRoot(dest)
+	s.roots[copied], err = os.OpenRoot(dest)
 	if err != nil {
-		return nil, errors.Join(err, s.original.Close())
+		return nil, errors.Join(err, s.roots[original].Close())
 	}
 	for _, name := range slices.Concat(p.Built, p.Venvs) {
 		s.private[name] = true
@@ -74,7 +81,7 @@ func (p *Plan) Sync(ctx context.Context, dest, guest string) (s *Sync, err error
 }
 
 // Close releases both directories.
-func (s *Sync) Close() error { return errors.Join(s.original.Close(), s.copy.Close()) }
+func (s *Sync) Close() error { return errors.Join(s.roots[original].Close(), s.roots[copied].Close()) }
 
 // sources returns the entries that are kept alike, by name.
 func (p *Plan) sources() map[string]fs.FileInfo {
@@ -90,7 +97,7 @@ func (p *Plan) sources() map[string]fs.FileInfo {
 // walkCopy takes what it cannot read for unchanged, never for deleted.
 func (s *Sync) walkCopy() map[string]fs.FileInfo {
 	found := map[string]fs.FileInfo{}
-	_ = fs.WalkDir(s.copy.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+	_ = fs.WalkDir(s.roots[copied].FS(), ".", func(name string, d fs.DirEntry, err error) error {
 		var info fs.FileInfo
 		if err == nil {
 			info, err = d.Info()
@@ -98,12 +105,12 @@ func (s *Sync) walkCopy() map[string]fs.FileInfo {
 		switch {
 		case err != nil:
 			for known, was := range s.seen {
-				if was.copy != nil && (name == "." || Under(known, name)) {
-					found[known] = was.copy
+				if was[copied] != nil && (name == "." || Under(known, name)) {
+					found[known] = was[copied]
 				}
 			}
 		case name == ".":
-		case s.private[name] || isGit(name) || isCache(name) && s.seen[name].copy == nil || isSpecial(d):
+		case s.private[name] || isGit(name) || isCache(name) && s.seen[name][copied] == nil || isSpecial(d):
 			if d.IsDir() {
 				return fs.SkipDir
 			}
@@ -149,30 +156,30 @@ func (s *Sync) Run(ctx context.Context, codeRan bool) (Report, error) {
 	var in, out []change // into the copy, and out of it
 	for _, name := range slices.Compact(names) {
 		was, now := s.seen[name], pair{originals[name], copies[name]}
-		switch edited := !same(now.copy, was.copy); {
-		case !same(now.original, was.original):
-			in = append(in, change{name: name, pair: now})
+		switch edited := !same(now[copied], was[copied]); {
+		case !same(now[original], was[original]):
+			in = append(in, change{name: name, on: now})
 			delete(s.made, name)
-			if isFile(now.original) || isFile(was.original) {
+			if isFile(now[original]) || isFile(was[original]) {
 				s.report.Arrived = append(s.report.Arrived, name)
 			}
-			if edited && isFile(now.copy) {
+			if edited && isFile(now[copied]) {
 				s.refuse(name, "it was changed there too")
 			}
-		case edited && now.copy == nil && (!codeRan || now.original == nil):
-			in = append(in, change{name: name, pair: now})
+		case edited && now[copied] == nil && (!codeRan || now[original] == nil):
+			in = append(in, change{name: name, on: now})
 		case edited:
-			out = append(out, change{name: name, pair: now})
+			out = append(out, change{name: name, on: now})
 		}
 	}
 	out, undone, err := s.filter(ctx, out)
 	if err != nil {
 		return s.report, err
 	}
-	s.apply(out, toOriginal)
+	s.apply(out, original)
 	in = append(in, undone...)
 	slices.SortFunc(in, func(a, b change) int { return cmp.Compare(a.name, b.name) })
-	s.apply(in, toCopy)
+	s.apply(in, copied)
 	return s.report, nil
 }
 
@@ -185,7 +192,7 @@ func isFile(info fs.FileInfo) bool { return info != nil && !info.IsDir() }
 // A change is a path as it is now.
 type change struct {
 	name string
-	pair
+	on   pair
 	text io.Reader // if set, what to write in place of the copy's content
 }
 
@@ -218,8 +225,8 @@ func (s *Sync) filter(ctx context.Context, changes []change) (allowed, undone []
 			continue
 		}
 		s.refuse(c.name, reason)
-		if c.original == nil {
-			s.seen[c.name] = c.pair
+		if c.on[original] == nil {
+			s.seen[c.name] = c.on
 		} else {
 			undone = append(undone, c)
 		}
@@ -231,15 +238,15 @@ func (s *Sync) filter(ctx context.Context, changes []change) (allowed, undone []
 func (s *Sync) ignored(ctx context.Context, changes []change) (map[string]bool, error) {
 	var names []string
 	for _, c := range changes {
-		if c.original != nil || c.copy == nil || s.plan.include.match(c.name) {
+		if c.on[original] != nil || c.on[copied] == nil || s.plan.include.match(c.name) {
 			continue
 		}
 		name := c.name
-		if c.copy.IsDir() {
+		if c.on[copied].IsDir() {
 			name += "/"
 		}
 		// git refuses to look through a link, and such a path is not written anyway.
-		if direct(s.original, path.Dir(name)) == nil {
+		if direct(s.roots[original], path.Dir(name)) == nil {
 			names = append(names, name)
 		}
 	}
@@ -248,19 +255,19 @@ func (s *Sync) ignored(ctx context.Context, changes []change) (map[string]bool, 
 
 // refusal says why the original must not get a change, if it must not.
 func (s *Sync) refusal(c *change) string {
-	isDir := c.copy != nil && c.copy.IsDir()
+	isDir := c.on[copied] != nil && c.on[copied].IsDir()
 	lower := strings.ToLower(c.name)
 	touches := func(hook string) bool {
 		hook = strings.ToLower(hook)
 		return Under(lower, hook) || Under(hook, lower) && !isDir // a link could stand for a folder above
 	}
-	if c.original == nil {
-		if parent, known := s.seen[path.Dir(c.name)]; known && parent.original == nil {
+	if c.on[original] == nil {
+		if parent, known := s.seen[path.Dir(c.name)]; known && parent[original] == nil {
 			return "its folder is left out"
 		}
 		// A folder that holds only ignored files, such as old bytecode, can take new ones.
 		merges := isDir && Under(c.name, s.plan.Ignored...)
-		if info, err := s.original.Lstat(c.name); err == nil && (!merges || !info.IsDir()) {
+		if info, err := s.roots[original].Lstat(c.name); err == nil && (!merges || !info.IsDir()) {
 			return "it would replace something that is left out"
 		}
 	}
@@ -269,7 +276,7 @@ func (s *Sync) refusal(c *change) string {
 		return ""
 	case slices.ContainsFunc(s.hooks, touches):
 		return "git would run it on the host"
-	case c.original == nil && (namedSecret(c.name, isDir) || s.plan.exclude.match(c.name)):
+	case c.on[original] == nil && (namedSecret(c.name, isDir) || s.plan.exclude.match(c.name)):
 		return "such files are left out"
 	case path.Base(lower) == ".gitignore" && !s.onlyAddsRules(c) && s.hidesBelow(path.Dir(c.name)):
 		return "it could uncover ignored files; rules may only be added"
@@ -287,16 +294,16 @@ const maxIgnoreFile = 1 << 20
 // onlyAddsRules reports whether a changed .gitignore ignores all that it did. It
 // pins the text that it has read, since the copy can change before it is written back.
 func (s *Sync) onlyAddsRules(c *change) bool {
-	file, err := openRegular(s.copy, c.name)
+	file, err := openRegular(s.roots[copied], c.name)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxIgnoreFile))
-	if err != nil || c.copy == nil || !c.copy.Mode().IsRegular() || c.copy.Size() != int64(len(text)) {
+	if err != nil || c.on[copied] == nil || !c.on[copied].Mode().IsRegular() || c.on[copied].Size() != int64(len(text)) {
 		return false
 	}
-	old, _ := s.original.ReadFile(c.name)
+	old, _ := s.roots[original].ReadFile(c.name)
 	wanted := rules(old)
 	for _, rule := range rules(text) {
 		if len(wanted) > 0 && rule == wanted[0] {
@@ -315,67 +322,53 @@ func rules(text []byte) []string {
 	return slices.DeleteFunc(lines, func(line string) bool { return line == "" || line[0] == '#' })
 }
 
-// A direction says which side gets a change.
-type direction bool
-
-const toOriginal, toCopy direction = true, false
-
-// sides returns the source of a change and its target.
-func sides[T any](d direction, original, copied T) (from, to T) {
-	if d == toOriginal {
-		return copied, original
-	}
-	return original, copied
-}
-
-// apply makes changes, which are in order, and reports those that the original did
-// not get. What fails is tried again by the next run.
-func (s *Sync) apply(changes []change, d direction) {
-	_, target := sides(d, s.original, s.copy)
-	remove := target.RemoveAll
-	if d == toOriginal {
-		remove = target.Remove // a folder stays while it holds anything that is left out
-	}
+// apply makes changes, which are in order, on the side dest. It reports those that
+// the original did not get. What fails is tried again by the next run.
+func (s *Sync) apply(changes []change, dest side) {
 	// First what is in the way goes, the contents of a folder before the folder.
 	errs := map[string]error{}
 	for _, c := range slices.Backward(changes) {
-		if from, to := sides(d, c.original, c.copy); to != nil && (from == nil || from.IsDir() != to.IsDir()) {
-			err := direct(target, path.Dir(c.name))
-			if err == nil && d == toOriginal {
-				err = s.backUp(c.name)
-			}
-			if err == nil {
-				err = remove(c.name)
-			}
-			if from != nil || !to.IsDir() {
+		if from, to := c.on[dest.other()], c.on[dest]; to != nil && (from == nil || from.IsDir() != to.IsDir()) {
+			if err := s.remove(c.name, dest); from != nil || !to.IsDir() {
 				errs[c.name] = err
 			}
 		}
 	}
 	for _, c := range changes {
-		from, _ := sides(d, c.original, c.copy)
-		err := errs[c.name]
-		if err == nil && from != nil {
-			err = s.put(c, d)
+		if err := errs[c.name]; err == nil && c.on[dest.other()] != nil {
+			errs[c.name] = s.put(c, dest)
 		}
-		if err != nil {
-			if d == toOriginal {
+		if err := errs[c.name]; err != nil {
+			if dest == original {
 				s.refuse(c.name, err.Error())
 			}
 			continue
 		}
-		if d == toOriginal && c.original == nil {
+		if dest == original && c.on[original] == nil {
 			s.made[c.name] = true
 		}
-		to, _ := target.Lstat(c.name)
-		var now pair
-		now.original, now.copy = sides(d, from, to)
-		s.seen[c.name] = now
-		if now == (pair{}) {
+		c.on[dest], _ = s.roots[dest].Lstat(c.name)
+		s.seen[c.name] = c.on
+		if c.on == (pair{}) {
 			delete(s.seen, c.name)
 		}
 		delete(s.private, c.name)
 	}
+}
+
+// remove deletes an entry. A folder of the original's stays while it holds anything
+// that is left out.
+func (s *Sync) remove(name string, dest side) error {
+	if err := direct(s.roots[dest], path.Dir(name)); err != nil {
+		return err
+	}
+	if dest == copied {
+		return s.roots[copied].RemoveAll(name)
+	}
+	if err := s.backUp(name); err != nil {
+		return err
+	}
+	return s.roots[original].Remove(name)
 }
 
 // direct fails if a link or a file lies on the way to dir. A link can lead into .git.
@@ -389,9 +382,9 @@ func direct(root *os.Root, dir string) error {
 }
 
 // put creates or replaces one entry, whole or not at all.
-func (s *Sync) put(c change, d direction) error {
-	_, target := sides(d, s.original, s.copy)
-	from, to := sides(d, c.original, c.copy)
+func (s *Sync) put(c change, dest side) error {
+	target := s.roots[dest]
+	from, to := c.on[dest.other()], c.on[dest]
 	dir := path.Dir(c.name)
 	if from.IsDir() {
 		dir = c.name
@@ -406,15 +399,15 @@ func (s *Sync) put(c change, d direction) error {
 	if to != nil {
 		growth -= to.Size()
 	}
-	if d == toOriginal && growth > s.room { // a file full of holes takes no room in the copy
+	if dest == original && growth > s.room { // a file full of holes takes no room in the copy
 		return fmt.Errorf("over %d GiB would have been added", maxBytes>>30)
 	}
 	temp := path.Join(dir, ".tmp-"+rand.Text())
 	defer target.Remove(temp) //nolint:errcheck // it has usually been renamed
-	if err := s.copyTo(temp, c, d); err != nil {
+	if err := s.copyTo(temp, c, dest); err != nil {
 		return err
 	}
-	if now, _ := target.Lstat(c.name); d == toOriginal && now != nil && !same(now, to) {
+	if now, _ := target.Lstat(c.name); dest == original && now != nil && !same(now, to) {
 		return errors.New("it was changed there too") // since the scan
 	}
 	// The new file gets the owner of the old one, as far as this user may. Package
@@ -423,23 +416,22 @@ func (s *Sync) put(c change, d direction) error {
 		_ = target.Lchown(temp, old.Uid, old.Gid)
 	}
 	err := target.Rename(temp, c.name)
-	if err == nil && d == toOriginal {
+	if err == nil && dest == original {
 		s.room -= growth
 	}
 	return err
 }
 
 // copyTo writes the changed file or link to a new name on the other side.
-func (s *Sync) copyTo(name string, c change, d direction) error {
-	source, target := sides(d, s.original, s.copy)
-	from, _ := sides(d, c.original, c.copy)
+func (s *Sync) copyTo(name string, c change, dest side) error {
+	source, target := s.roots[dest.other()], s.roots[dest]
+	from := c.on[dest.other()]
 	if !from.Mode().IsRegular() {
 		link, err := source.Readlink(c.name)
 		if err != nil {
 			return err
 		}
-		root, _ := sides(d, s.plan.root, s.guest)
-		return target.Symlink(relative(link, root, c.name), name)
+		return target.Symlink(relative(link, s.paths[dest.other()], c.name), name)
 	}
 	if c.text != nil {
 		return create(target.OpenFile, name, c.text, from)
@@ -468,11 +460,11 @@ func openRegular(root *os.Root, name string) (*os.File, error) {
 // backUp saves a file that the original is about to lose, unless git has it or the
 // copy made it. Code may only have moved it, to a path that the original does not get.
 func (s *Sync) backUp(name string) error {
-	info := s.seen[name].original
+	info := s.seen[name][original]
 	if s.made[name] || info == nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	file, err := s.original.Open(name)
+	file, err := s.roots[original].Open(name)
 	if err != nil {
 		return err
 	}

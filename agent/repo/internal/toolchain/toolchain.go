@@ -224,7 +224,7 @@ func (s *setup) node(ctx context.Context) {
 
 // java shares the JDK.
 func (s *setup) java() {
-	if s.Container || !s.Has("pom.xml") && !s.Has("build.gradle*") {
+	if s.Container || !s.Has("{pom.xml,build.gradle*}") {
 		return
 	}
 	home := os.Getenv("JAVA_HOME")
@@ -237,7 +237,8 @@ func (s *setup) java() {
 	}
 	configs, _ := filepath.Glob("/etc/java*")
 	s.read(append(configs, home, "/etc/maven/m2.conf", "/etc/maven/logging")...)
-	s.Path, s.Env = append(s.Path, filepath.Join(home, "bin")), append(s.Env, "JAVA_HOME="+home)
+	s.Path = append(s.Path, filepath.Join(home, "bin"))
+	s.Env = append(s.Env, "JAVA_HOME="+home)
 	s.Notes = append(s.Notes, "using the JDK in "+home)
 }
 
