@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/provider"
@@ -112,26 +114,17 @@ func (s Selection) pick(all []Task) ([]Task, error) {
 	if s.Sample < 0 || s.Limit < 0 {
 		return nil, errors.New("the sample and the limit cannot be negative")
 	}
-	known := map[string]bool{}
-	for _, t := range all {
-		if known[t.ID] {
-			return nil, fmt.Errorf("two tasks have the id %q", t.ID)
-		}
-		known[t.ID] = true
+	if twice := lo.FindDuplicatesBy(all, Task.id); len(twice) > 0 {
+		return nil, fmt.Errorf("two tasks have the id %q", twice[0].ID)
 	}
-	if unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id string) bool { return known[id] }); len(unknown) > 0 {
+	if unknown := lo.Without(s.IDs, lo.Keys(lo.KeyBy(all, Task.id))...); len(unknown) > 0 {
 		return nil, fmt.Errorf("no task has the id %s", strings.Join(unknown, ", "))
 	}
-	for _, id := range s.IDs {
-		delete(known, id) // which leaves the tasks that are not named
-	}
-	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool { return len(s.IDs) > 0 && known[t.ID] })
+	named := lo.Keyify(s.IDs)
+	tasks := slices.DeleteFunc(slices.Clone(all), func(t Task) bool { return len(named) > 0 && !lo.HasKey(named, t.ID) })
 	if s.Sample > 0 && s.Sample < len(tasks) {
 		// A task's lot depends on nothing but the seed, which is what nests the samples.
-		lots := map[string]string{}
-		for _, t := range tasks {
-			lots[t.ID] = digest([]any{s.Seed, t.ID}, 16)
-		}
+		lots := lo.SliceToMap(tasks, func(t Task) (id, lot string) { return t.ID, digest([]any{s.Seed, t.ID}, 16) })
 		last := slices.Sorted(maps.Values(lots))[s.Sample-1]
 		tasks = slices.DeleteFunc(tasks, func(t Task) bool { return lots[t.ID] > last })
 	}
@@ -171,8 +164,7 @@ func (e Experiment) Plan(ctx context.Context) (Plan, error) {
 	// The same tools in another order must give the same key.
 	job.Settings.Without = slices.Compact(slices.Sorted(slices.Values(e.Settings.Without)))
 	if len(list.Labels) > 0 {
-		job.Settings.Labels = maps.Clone(list.Labels)
-		maps.Copy(job.Settings.Labels, e.Settings.Labels)
+		job.Settings.Labels = lo.Assign(list.Labels, e.Settings.Labels)
 	}
 	var jobs []Job
 	keys := sha256.New()

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -101,22 +102,17 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 		return nil, err
 	}
 	submissions = slices.Clone(submissions)
-	pool := &pool{workers: g.Workers, tasks: byID(list.Tasks), taskOf: func(i int) string { return submissions[i].TaskID }}
-	known := func(s Submission) bool {
-		_, ok := pool.tasks[s.TaskID]
-		return ok
-	}
-	var items []int
+	pool := &pool{workers: g.Workers, tasks: lo.KeyBy(list.Tasks, Task.id), taskOf: func(i int) string { return submissions[i].TaskID }}
+	known := func(s Submission) bool { return lo.HasKey(pool.tasks, s.TaskID) }
 	var all []Graded
 	for i, s := range submissions {
 		id, err := taskID(s.TaskID, list)
 		if err != nil && !known(s) {
 			return nil, err
 		}
-		if !known(s) && known(Submission{TaskID: id}) {
+		if !known(s) && lo.HasKey(pool.tasks, id) {
 			submissions[i].TaskID = id
 		}
-		items = append(items, i)
 		all = append(all, Graded{submissions[i].TaskID, Verdict{Status: Error, Reason: "interrupted before it was graded"}})
 	}
 	if len(submissions) > 0 && !slices.ContainsFunc(submissions, known) {
@@ -124,7 +120,7 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 	}
 	var mu sync.Mutex
 	summary := Summary{Jobs: len(submissions)}
-	err = pool.run(ctx, items, func(ctx context.Context, i int) error {
+	err = pool.run(ctx, lo.Range(len(submissions)), func(ctx context.Context, i int) error {
 		all[i].Verdict = Verdict{Status: Skipped, Reason: "no task has this id"}
 		if known(submissions[i]) {
 			all[i].Verdict, _ = judge(ctx, grade, submissions[i]) // the error is in the verdict

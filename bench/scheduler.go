@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
@@ -50,7 +51,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 		s.OnStart(s.summary)
 	}
 	s.paused = Paused{}
-	pool := &pool{workers: s.Workers, tasks: byID(s.plan.Tasks), taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
+	pool := &pool{workers: s.Workers, tasks: lo.KeyBy(s.plan.Tasks, Task.id), taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
 	err := pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
 	if err == nil {
 		slices.Sort(s.leased)
@@ -75,13 +76,12 @@ func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Cont
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pauses := slices.ContainsFunc(schedule.PauseReasons(), func(reason error) bool { return errors.Is(err, reason) })
 	switch {
 	case errors.Is(err, errLeased):
 		s.leased = append(s.leased, i)
 	case errors.Is(err, ErrBudget):
 		s.capped = err // the other jobs go on, since some need no model
-	case pauses && job.Model != "" && s.paused[job.Model] == nil:
+	case schedule.PauseReason(err) != nil && job.Model != "" && s.paused[job.Model] == nil:
 		s.paused[job.Model] = err
 	}
 	if result.Verdict.Status != "" {
@@ -102,19 +102,12 @@ func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Cont
 
 // trial looks up the names in job.
 func (s *scheduler) trial(job Job) trial {
-	t := trial{Experiment: s.Experiment, plan: s.plan.ID, store: s.store}
-	var tools []string // of all scaffolds, since an ablation may concern only one of them
-	for _, scaffold := range s.scaffolds() {
-		tools = append(tools, scaffold.Tools...)
-		if scaffold.Name == job.Scaffold && t.Scaffold.Solve == nil { // the first, which is the one that a worker has checked
-			t.Scaffold = scaffold
-		}
-	}
-	t.Scaffold.Tools = tools
-	if i := slices.IndexFunc(s.Models, func(m Model) bool { return m.Name == job.Model }); i >= 0 {
-		t.Provider = s.Models[i].Provider
-	}
-	return t
+	scaffolds := s.scaffolds()
+	scaffold, _ := lo.Find(scaffolds, func(s Scaffold) bool { return s.Name == job.Scaffold })
+	// An ablation may name a tool that only another scaffold has.
+	scaffold.Tools = lo.FlatMap(scaffolds, func(s Scaffold, _ int) []string { return s.Tools })
+	model, _ := lo.Find(s.Models, func(m Model) bool { return m.Name == job.Model })
+	return trial{Experiment: s.Experiment, Scaffold: scaffold, Provider: model.Provider, plan: s.plan.ID, store: s.store}
 }
 
 // Paused is the error of an experiment that stopped giving jobs to some models.
@@ -136,7 +129,7 @@ func (p Paused) Unwrap() (all []error) {
 // task after the last of its items, so that few tasks hold an image at once.
 type pool struct {
 	workers int
-	tasks   map[string]Task
+	tasks   map[string]Task // by id
 	taskOf  func(item int) string
 
 	mu sync.Mutex
@@ -144,20 +137,9 @@ type pool struct {
 	unreleased error
 }
 
-func byID(tasks []Task) map[string]Task {
-	m := make(map[string]Task, len(tasks))
-	for _, task := range tasks {
-		m[task.ID] = task
-	}
-	return m
-}
-
 // run starts the items in order, until ctx ends or one of them fails.
 func (p *pool) run(ctx context.Context, items []int, work func(context.Context, int) error) error {
-	total := map[string]int64{}
-	for _, item := range items {
-		total[p.taskOf(item)]++
-	}
+	total := lo.CountValuesBy(items, p.taskOf)
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(max(p.workers, 1))
 	begun := map[string]*atomic.Int64{} // the number of each task's items that have ended
@@ -172,7 +154,7 @@ func (p *pool) run(ctx context.Context, items []int, work func(context.Context, 
 			if running.Err() == nil {
 				err = work(running, item)
 			}
-			if ended.Add(1) == total[task] { // while it holds its worker, which bounds the tasks on disk
+			if int(ended.Add(1)) == total[task] { // while it holds its worker, which bounds the tasks on disk
 				lost := p.tasks[task].release(ctx)
 				p.mu.Lock()
 				defer p.mu.Unlock()

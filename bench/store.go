@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 )
 
@@ -101,11 +103,8 @@ func (m *memoryCosts) Charge(_ context.Context, c schedule.Charge[Job, Call]) (b
 	return true, nil
 }
 
-func (m *memoryCosts) Spent(context.Context, string) (dollars float64, err error) {
+func (m *memoryCosts) Spent(context.Context, string) (float64, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, cost := range m.models {
-		dollars += cost.Estimate()
-	}
-	return dollars, nil
+	return lo.SumBy(lo.Values(m.models), schedule.Cost.Estimate), nil
 }

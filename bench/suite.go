@@ -54,6 +54,8 @@ type Task struct {
 	Release func(context.Context) error
 }
 
+func (t Task) id() string { return t.ID }
+
 // Setup names the task to prepare.
 type Setup struct {
 	TaskID string

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
@@ -98,9 +100,7 @@ func (t trial) grade(ctx context.Context, r Result) (Result, error) {
 	if err != nil {
 		verdict.Kind, verdict.Metrics = KindUngraded, own
 	} else if len(own) > 0 {
-		own = maps.Clone(own)
-		maps.Copy(own, verdict.Metrics)
-		verdict.Metrics = own
+		verdict.Metrics = lo.Assign(own, verdict.Metrics)
 	}
 	r.Verdict = verdict
 	return t.save(ctx, r, err)

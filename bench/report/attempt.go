@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -63,9 +65,9 @@ func newAttempt(r bench.Result) *attempt {
 		r.SetCalls(own)
 		a.usage = r.Usage
 	}
-	a.seen = countIf(v.Tests, func(t bench.Test) bool { return t.Seen })
-	a.unusable = countIf(steps, func(s agent.Step) bool { return s.Outcome == agent.OutcomeUnusable })
-	a.repaired = countIf(steps, func(s agent.Step) bool { return s.Outcome != agent.OutcomeUnusable && len(s.Action.Notes) > 0 })
+	a.seen = lo.CountBy(v.Tests, func(t bench.Test) bool { return t.Seen })
+	a.unusable = lo.CountBy(steps, func(s agent.Step) bool { return s.Outcome == agent.OutcomeUnusable })
+	a.repaired = lo.CountBy(steps, func(s agent.Step) bool { return s.Outcome != agent.OutcomeUnusable && len(s.Action.Notes) > 0 })
 	return a
 }
 
@@ -107,11 +109,7 @@ func allAttempts(runs ...*run) []*attempt {
 // taskIDs returns the id of every task that the runs have tried or plan to, by
 // its key.
 func taskIDs(runs ...*run) map[string]string {
-	ids := map[string]string{}
-	for _, a := range allAttempts(runs...) {
-		ids[a.task] = a.id
-	}
-	return ids
+	return lo.SliceToMap(allAttempts(runs...), func(a *attempt) (key, id string) { return a.task, a.id })
 }
 
 // patchedFiles returns the paths that solution changes, if it is a unified diff

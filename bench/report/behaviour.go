@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/provider"
@@ -29,14 +31,14 @@ func (b *board) claims() *table {
 // claims counts the answers that the grader judged, and lists the task of each that
 // it found wrong.
 func (r *run) claims() (claimed int, wrong []string) {
-	claimed = countIf(r.finished, func(a *attempt) bool { return a.claimed })
+	claimed = lo.CountBy(r.finished, func(a *attempt) bool { return a.claimed })
 	return claimed, mapped(filter(r.finished, func(a *attempt) bool { return a.FalseClaim }), (*attempt).taskID)
 }
 
 // seenCell says how many of the tests the agent could see or run.
 func seenCell(r *run) cell {
-	seen := sum(r.finished, func(a *attempt) int { return a.seen })
-	tests := sum(r.finished, func(a *attempt) int { return a.tests })
+	seen := lo.SumBy(r.finished, func(a *attempt) int { return a.seen })
+	tests := lo.SumBy(r.finished, func(a *attempt) int { return a.tests })
 	c := share(seen, tests)
 	switch {
 	case tests == 0:
@@ -50,14 +52,14 @@ func seenCell(r *run) cell {
 	return c
 }
 
-func (r *run) steps() int { return sum(r.finished, func(a *attempt) int { return a.steps }) }
+func (r *run) steps() int { return lo.SumBy(r.finished, func(a *attempt) int { return a.steps }) }
 
 func (r *run) stopReasons() string {
 	return breakdown(r.done, func(a *attempt) string { return string(a.stop) })
 }
 
 func malformedCell(r *run) cell {
-	return share(sum(r.finished, func(a *attempt) int { return a.unusable }), r.steps())
+	return share(lo.SumBy(r.finished, func(a *attempt) int { return a.unusable }), r.steps())
 }
 
 func (b *board) stops() *table {
@@ -67,7 +69,7 @@ func (b *board) stops() *table {
 		row.add("Stop reasons", words(r.stopReasons()))
 		row.add("Mean steps", unless(r.steps() == 0, quotient(float64(r.steps()), len(r.finished), figure)))
 		row.add("Malformed", malformedCell(r))
-		row.add("Mended", share(sum(r.finished, func(a *attempt) int { return a.repaired }), r.steps()))
+		row.add("Mended", share(lo.SumBy(r.finished, func(a *attempt) int { return a.repaired }), r.steps()))
 		patches := filter(r.finished, func(a *attempt) bool { return a.patch })
 		touched := filter(patches, func(a *attempt) bool { return a.touch > 0 })
 		median := quantile(0.5, mapped(touched, func(a *attempt) float64 { return float64(a.touch) }), figure)
@@ -130,7 +132,7 @@ func (b *board) endpoints() [][]call {
 			}
 		}
 	}
-	return sortedValues(groupBy(calls, func(c call) string { return host(c.URL) + "\x00" + c.model() + "\x00" + c.run.label }))
+	return sortedValues(lo.GroupBy(calls, func(c call) string { return host(c.URL) + "\x00" + c.model() + "\x00" + c.run.label }))
 }
 
 // host returns no more of address than names the provider.
@@ -147,13 +149,13 @@ func (b *board) providers() *table {
 		answered := filter(calls, call.answered)
 		streamed := filter(answered, func(c call) bool { return c.FirstToken > 0 })
 		latencies := mapped(answered, func(c call) float64 { return c.Latency.Seconds() })
-		waited := sum(calls, func(c call) time.Duration { return c.Waited })
+		waited := lo.SumBy(calls, func(c call) time.Duration { return c.Waited })
 		row.add("Model", cell{Text: calls[0].model(), Label: calls[0].run.label, Left: true})
 		row.add("Provider", words(host(calls[0].URL)))
 		row.add("Calls", whole(len(calls)))
-		row.add("Retries", whole(sum(calls, call.retries)))
-		row.add("Failed", trouble(countIf(calls, func(c call) bool { return !c.answered() && !c.cutOff })))
-		row.add("Availability", quotient(float64(len(answered)), sum(calls, call.requests), percent))
+		row.add("Retries", whole(lo.SumBy(calls, call.retries)))
+		row.add("Failed", trouble(lo.CountBy(calls, func(c call) bool { return !c.answered() && !c.cutOff })))
+		row.add("Availability", quotient(float64(len(answered)), lo.SumBy(calls, call.requests), percent))
 		row.add("Median", quantile(0.5, latencies, seconds))
 		row.add("95th pct.", quantile(0.95, latencies, seconds))
 		row.add("First token", quantile(0.5, mapped(streamed, func(c call) float64 { return c.FirstToken.Seconds() }), seconds))

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
 	"math"
 	"slices"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/stats"
@@ -67,7 +68,7 @@ func collect(results iter.Seq2[bench.Result, error], traces *archive) ([]*board,
 	if len(runs) == 0 {
 		return nil, errors.New("report: there are no results")
 	}
-	return mapped(sortedValues(groupBy(sortedValues(runs), (*run).suite)), newBoard), nil
+	return mapped(sortedValues(lo.GroupBy(sortedValues(runs), (*run).suite)), newBoard), nil
 }
 
 // newBoard takes the runs on one suite. Each step needs the one before: ranks rest on
@@ -99,9 +100,7 @@ func (b *board) findCommon() {
 	runs := b.contenders()
 	slices.SortStableFunc(runs, func(a, b *run) int { return cmp.Or(a.class()-b.class(), len(b.scores)-len(a.scores)) })
 	finishedBy := func(r *run) map[string]stats.Score {
-		shared := maps.Clone(b.common)
-		maps.DeleteFunc(shared, func(task string, _ stats.Score) bool { return r.scores[task].Tried == 0 })
-		return shared
+		return lo.PickBy(b.common, func(task string, _ stats.Score) bool { return r.scores[task].Tried > 0 })
 	}
 	joined := false
 	for i, r := range runs {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -30,24 +32,21 @@ const mostFindings = 20
 // findings groups the texts that of returns by their cause, the commonest first.
 func findings(of func(*attempt) []string, runs ...*run) (all []finding) {
 	var messages []message
-	counts := map[string]int{}
 	for _, r := range runs {
 		for _, a := range r.attempts {
 			for _, text := range of(a) {
-				m := message{a, r, text, cause(text, a.id, r.model())}
-				messages = append(messages, m)
-				counts[m.cause]++
+				messages = append(messages, message{a, r, text, cause(text, a.id, r.model())})
 			}
 		}
 	}
-	causes := commonest(counts)
+	causes := commonest(lo.CountValuesBy(messages, func(m message) string { return m.cause }))
 	for i, cause := range causes {
 		if rest := len(causes) - i; i == mostFindings && rest > 1 {
 			rare := filter(messages, func(m message) bool { return !slices.Contains(causes[:i], m.cause) })
 			return append(all, finding{words("(" + plural(rest, "other cause") + ")"), rare})
 		}
 		own := filter(messages, func(m message) bool { return m.cause == cause })
-		wordings := len(groupBy(own, func(m message) string { return m.text }))
+		wordings := len(lo.UniqBy(own, func(m message) string { return m.text }))
 		title := words(clip.Line(own[0].text, 240)).with(when(wordings > 1, fmt.Sprintf("one of %d wordings", wordings)))
 		all = append(all, finding{title, own})
 	}
@@ -56,7 +55,7 @@ func findings(of func(*attempt) []string, runs ...*run) (all []finding) {
 
 // addExtent says which tasks and how many attempts a finding concerns.
 func (row *row) addExtent(f finding) {
-	row.add("Tasks", words(some(sortedKeys(groupBy(f.messages, message.taskID)), 3)))
+	row.add("Tasks", words(some(sortedKeys(lo.GroupBy(f.messages, message.taskID)), 3)))
 	row.add("Attempts", whole(len(f.messages)))
 }
 
@@ -65,7 +64,7 @@ func (b *board) errors() *table {
 	const note = "A provider, sandbox or environment broke, or the run was stopped. Running the experiment again retries these."
 	reasons := func(a *attempt) []string { return slices.Repeat([]string{a.reason}, count(a.Status == bench.Error)) }
 	return fill(table{ID: "errors", Title: "Errors", Note: note}, findings(reasons, b.runs...), 1, func(row *row, f finding) {
-		runs := distinct(mapped(f.messages, func(m message) *run { return m.run }))
+		runs := lo.Uniq(mapped(f.messages, func(m message) *run { return m.run }))
 		row.add("Cause", f.title)
 		row.add("Runs", words(some(mapped(runs, (*run).numbered), 3)))
 		row.addExtent(f)
@@ -80,7 +79,7 @@ func (b *board) flags() *table {
 		row.add("Run", runCell(f.messages[0].run))
 		row.add("Flag", f.title)
 		row.addExtent(f)
-		row.add("Resolved", trouble(countIf(f.messages, message.resolved)))
+		row.add("Resolved", trouble(lo.CountBy(f.messages, message.resolved)))
 	})
 }
 

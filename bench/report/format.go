@@ -9,6 +9,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -86,7 +88,7 @@ func date(t time.Time) string { return when(!t.IsZero(), t.UTC().Format(time.Dat
 
 func plural(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }
 
-func nonEmpty(parts ...string) []string { return filter(parts, func(s string) bool { return s != "" }) }
+func nonEmpty(parts ...string) []string { return lo.Compact(parts) }
 
 // join joins the parts that are not empty.
 func join(separator string, parts ...string) string {
@@ -113,7 +115,7 @@ func some(names []string, most int) string {
 
 // breakdown counts items by name, as "logic 3, timeout 1".
 func breakdown[T any](items []T, name func(T) string) string {
-	counts := countBy(items, name)
+	counts := countNames(items, name)
 	parts := mapped(commonest(counts), func(name string) string { return fmt.Sprint(name, " ", counts[name]) })
 	return cmp.Or(some(parts, 8), absent)
 }

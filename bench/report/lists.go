@@ -5,10 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
-// A report is mostly selections, groups and sums of attempts. These are the few
-// operations that it builds them from.
+// A report is mostly selections, groups and sums of attempts. These are the
+// operations that package lo lacks, or has only for callbacks that also take an index
+// and so cannot be methods.
 
 func filter[T any](items []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
@@ -22,13 +25,6 @@ func mapped[T, U any](items []T, f func(T) U) []U {
 	return out
 }
 
-func sum[T any, N ~int | ~int64 | ~float64](items []T, f func(T) N) (total N) {
-	for _, item := range items {
-		total += f(item)
-	}
-	return total
-}
-
 // count returns 1 for true and 0 for false.
 func count(b bool) int {
 	if b {
@@ -37,27 +33,9 @@ func count(b bool) int {
 	return 0
 }
 
-func countIf[T any](items []T, wanted func(T) bool) int {
-	return sum(items, func(item T) int { return count(wanted(item)) })
-}
-
-// countBy counts items by name, and leaves out those whose name is empty.
-func countBy[T any](items []T, name func(T) string) map[string]int {
-	counts := map[string]int{}
-	for _, item := range items {
-		counts[name(item)]++
-	}
-	delete(counts, "")
-	return counts
-}
-
-func groupBy[T any](items []T, key func(T) string) map[string][]T {
-	groups := map[string][]T{}
-	for _, item := range items {
-		k := key(item)
-		groups[k] = append(groups[k], item)
-	}
-	return groups
+// countNames counts items by name, and leaves out those whose name is empty.
+func countNames[T any](items []T, name func(T) string) map[string]int {
+	return lo.OmitByKeys(lo.CountValuesBy(items, name), []string{""})
 }
 
 // sortedKeys returns the keys that any of the maps has, in their natural order.
@@ -97,14 +75,4 @@ func natural(a, b string) int {
 // digits counts those at the start of s.
 func digits(s string) int {
 	return len(s) - len(strings.TrimLeftFunc(s, func(c rune) bool { return '0' <= c && c <= '9' }))
-}
-
-// distinct returns the first of each value, in order. It suits short lists.
-func distinct[T comparable](items []T) (out []T) {
-	for _, item := range items {
-		if !slices.Contains(out, item) {
-			out = append(out, item)
-		}
-	}
-	return out
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
@@ -150,8 +152,7 @@ func (b *board) Headline() string {
 	if p.Tasks == 0 {
 		return fmt.Sprintf("%s and %s cannot be compared: there is no task that both finished (%s).", p.b.numbered(), p.a.numbered(), why)
 	}
-	pairs := b.pairs()
-	p = pairs[slices.IndexFunc(pairs, func(q *pair) bool { return q.a == p.a && q.b == p.b })] // with its adjusted p-value
+	p, _ = lo.Find(b.pairs(), func(q *pair) bool { return q.a == p.a && q.b == p.b }) // with its adjusted p-value
 	return join(" ",
 		fmt.Sprintf("%s resolved %s and %s resolved %s of the %s that both finished.",
 			p.b.numbered(), flaggedRate(p.shared(p.b)), p.a.numbered(), flaggedRate(p.shared(p.a)), plural(p.Tasks, "task")),

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
@@ -80,10 +82,10 @@ func (b *board) plot(p plot, runs []*run, total func(*run) float64, format func(
 // there is only one model.
 func (b *board) colour(r *run) int {
 	key := (*run).model
-	if len(groupBy(b.contenders(), key)) == 1 {
+	if len(lo.UniqBy(b.contenders(), key)) == 1 {
 		key = func(r *run) string { return r.job.Scaffold }
 	}
-	return slices.Index(distinct(mapped(b.runs, key)), key(r)) % 8
+	return slices.Index(lo.Uniq(mapped(b.runs, key)), key(r)) % 8
 }
 
 // Lengths in the units of a drawing, which are about a pixel.
@@ -144,7 +146,7 @@ func (d drawing) thin() {
 func (d drawing) placeBadges() {
 	for i := range d.Markers {
 		m := &d.Markers[i]
-		m.Crowded = countIf(d.Markers, func(other point) bool { return m.within(badgeSize, other.spot) }) > 1 // it counts itself
+		m.Crowded = lo.CountBy(d.Markers, func(other point) bool { return m.within(badgeSize, other.spot) }) > 1 // it counts itself
 		if !m.Crowded {
 			m.Badge = &m.spot
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/provider"
@@ -46,18 +48,16 @@ type totals struct {
 
 // total expects the attempts to know their tasks; see [identifyTasks].
 func total(attempts []*attempt) totals {
-	t := totals{attempts: attempts, statuses: map[bench.Status]int{}, scores: map[string]stats.Score{}}
+	t := totals{attempts: attempts, scores: map[string]stats.Score{}}
 	t.done = filter(attempts, func(a *attempt) bool { return a.Status != "" })
 	t.finished = filter(attempts, (*attempt).finished)
-	for _, a := range attempts {
-		t.statuses[a.Status]++
-	}
+	t.statuses = lo.CountValuesBy(attempts, func(a *attempt) bench.Status { return a.Status })
 	for _, a := range t.finished {
 		t.scores[a.task] = t.scores[a.task].Add(a.resolved())
 		t.flagged += count(len(a.Flags) > 0)
 		t.usage = t.usage.Add(a.usage)
 	}
-	origins := countBy(t.done, func(a *attempt) string { return string(a.origin) })
+	origins := countNames(t.done, func(a *attempt) string { return string(a.origin) })
 	t.label = strings.Join(slices.Sorted(maps.Keys(origins)), ", ")
 	t.control = origins[string(bench.OriginControl)] > 0
 	t.resolved = t.statuses[bench.Resolved]
@@ -77,11 +77,7 @@ func (r *run) model() string { return r.job.Model }
 
 // repeats returns the least number of finished attempts at a task that has any.
 func (t *totals) repeats() int {
-	least := len(t.finished)
-	for _, score := range t.scores {
-		least = min(least, score.Tried)
-	}
-	return least
+	return lo.Min(mapped(lo.Values(t.scores), func(s stats.Score) int { return s.Tried }))
 }
 
 func (t *totals) tokens() int { return t.usage.Input + t.usage.Output }

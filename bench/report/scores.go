@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
@@ -47,15 +49,15 @@ func (b *board) matrix() *table {
 	if len(runs) < 2 {
 		return nil
 	}
-	variants := groupBy(runs, func(r *run) string { return join(", ", r.job.Scaffold, r.detail) })
+	variants := lo.GroupBy(runs, func(r *run) string { return join(", ", r.job.Scaffold, r.detail) })
 	note := join(" ", "Along a row the scaffold changes, and down a column the model.", b.basis())
-	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: note}, distinct(mapped(runs, (*run).model)), 1, func(row *row, model string) {
+	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: note}, lo.Uniq(mapped(runs, (*run).model)), 1, func(row *row, model string) {
 		row.add("Model", words(model))
 		for _, name := range sortedKeys(variants) {
 			c := cell{Text: "not run"}
-			if own := groupBy(variants[name], (*run).model)[model]; len(own) > 0 {
-				c = heatCell(own[0])
-				c.Label = own[0].label
+			if own, found := lo.Find(variants[name], func(r *run) bool { return r.model() == model }); found {
+				c = heatCell(own)
+				c.Label = own.label
 			}
 			row.add(name, c)
 		}
@@ -70,7 +72,7 @@ func (b *board) passAtK() *table {
 	// Pass@1 counts among the columns that name a row, since alone it repeats the leaderboard.
 	return fill(table{ID: "pass", Title: "pass@k", Note: note}, runs, 2, func(row *row, r *run) {
 		row.add("Run", runCell(r))
-		for _, k := range distinct(ks) {
+		for _, k := range lo.Uniq(ks) {
 			c := nothing
 			if r.repeats() >= k {
 				c = quotient(stats.PassAt(k, sortedValues(r.scores)), 1, percent).with(when(r.apart, "on its own tasks"))
@@ -83,7 +85,7 @@ func (b *board) passAtK() *table {
 
 // groupNames returns the groups of the runs' tasks, or nothing if there is only one.
 func groupNames(runs []*run) []string {
-	if names := sortedKeys(countBy(allAttempts(runs...), (*attempt).groupName)); len(names) > 1 {
+	if names := sortedKeys(countNames(allAttempts(runs...), (*attempt).groupName)); len(names) > 1 {
 		return names
 	}
 	return nil
@@ -153,7 +155,7 @@ func (row *row) addOutcomes(r *run, metrics []string) {
 			return ok && !math.IsNaN(value) && !math.IsInf(value, 0)
 		})
 		n := len(measured)
-		mean := quotient(sum(measured, func(a *attempt) float64 { return a.metrics[name] }), n, figure)
+		mean := quotient(lo.SumBy(measured, func(a *attempt) float64 { return a.metrics[name] }), n, figure)
 		row.add(name, mean.with(when(0 < n && n < len(r.finished), fmt.Sprintf("%d of %d", n, len(r.finished)))))
 	}
 }

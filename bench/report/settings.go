@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -117,7 +119,7 @@ func (r *run) numbered() string { return runCell(r).String() }
 // pass for the scaffold's own prompt.
 func distinguish(runs []*run) {
 	promptsVary := slices.Contains(varying(runs...), keyPrompt)
-	for _, twins := range groupBy(runs, func(r *run) string { return r.job.Model + "\x00" + r.job.Scaffold }) {
+	for _, twins := range lo.GroupBy(runs, func(r *run) [2]string { return [2]string{r.job.Model, r.job.Scaffold} }) {
 		names := varying(twins...)
 		for _, r := range twins {
 			if promptsVary && r.job.Settings.Prompt != "" && (r.job.Model != "" || slices.Contains(names, keyPrompt)) {
@@ -129,7 +131,7 @@ func distinguish(runs []*run) {
 				}
 			}
 		}
-		for _, alike := range groupBy(twins, func(r *run) string { return r.detail }) {
+		for _, alike := range lo.GroupBy(twins, func(r *run) string { return r.detail }) {
 			for _, r := range alike {
 				r.detail = join(", ", r.detail, when(len(alike) > 1, "run "+r.id))
 			}
@@ -159,11 +161,8 @@ func (r *run) shown(name string, runs []*run, limit int) string {
 func excerpt(text string, others []string, limit int) string {
 	runes, same := []rune(text), 0
 	for _, other := range others {
-		n := 0
-		for _, c := range other {
-			if other == text || n == len(runes) || runes[n] != c {
-				break
-			}
+		n, theirs := 0, []rune(other)
+		for other != text && n < min(len(runes), len(theirs)) && runes[n] == theirs[n] {
 			n++
 		}
 		same = max(same, n)
@@ -182,11 +181,11 @@ func excerpt(text string, others []string, limit int) string {
 // runs: its rarest line, or else one that it lacks. Prompts tend to be edited
 // copies, so their starts say nothing.
 func (r *run) promptHint(runs []*run) string {
-	prompts := mapped(sortedKeys(countBy(runs, func(r *run) string { return r.job.Settings.Prompt })), promptLines)
+	prompts := mapped(sortedKeys(countNames(runs, func(r *run) string { return r.job.Settings.Prompt })), promptLines)
 	own, all := promptLines(r.job.Settings.Prompt), slices.Concat(prompts...)
 	rarest, fewest := "", len(prompts)
 	for _, line := range own {
-		if holders := countIf(prompts, func(lines []string) bool { return slices.Contains(lines, line) }); holders < fewest {
+		if holders := lo.CountBy(prompts, func(lines []string) bool { return slices.Contains(lines, line) }); holders < fewest {
 			rarest, fewest = line, holders
 		}
 	}

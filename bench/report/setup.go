@@ -18,7 +18,7 @@ func (b *board) setup() *table {
 	const note = "Where each run came from, and the settings that vary."
 	names := slices.DeleteFunc(varying(b.runs...), inName)
 	return fill(table{ID: "setup", Title: "Runs", Note: note}, b.runs, 1, func(row *row, r *run) {
-		rules := countBy(r.finished, func(a *attempt) string { return a.rules })
+		rules := countNames(r.finished, func(a *attempt) string { return a.rules })
 		row.add("Run", runCell(r))
 		row.add("ID", words(r.id))
 		row.add("Date", words(cmp.Or(r.dates(), absent)))
@@ -41,12 +41,12 @@ func (b *board) sharedSetup() *table {
 }
 
 func (t *totals) executors() string {
-	return some(slices.Sorted(maps.Keys(countBy(t.done, func(a *attempt) string { return a.executor }))), 3)
+	return some(slices.Sorted(maps.Keys(countNames(t.done, func(a *attempt) string { return a.executor }))), 3)
 }
 
 // commits lists the revisions of the program that made t's results.
 func (t *totals) commits() string {
-	commits := commonest(countBy(t.done, func(a *attempt) string { return a.commit }))
+	commits := commonest(countNames(t.done, func(a *attempt) string { return a.commit }))
 	for i, commit := range commits {
 		if len(commit) >= 40 { // a hash, which "+dirty" may follow, and no module's version
 			commits[i] = commit[:12] + commit[40:]
@@ -57,7 +57,7 @@ func (t *totals) commits() string {
 
 // dates returns the first and the last day of t's results, if they are known.
 func (t *totals) dates() string {
-	days := slices.Sorted(maps.Keys(countBy(t.done, func(a *attempt) string { return date(a.started) })))
+	days := slices.Sorted(maps.Keys(countNames(t.done, func(a *attempt) string { return date(a.started) })))
 	if len(days) > 2 {
 		days = []string{days[0], days[len(days)-1]}
 	}

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -68,7 +70,7 @@ func fill[T any](t table, items []T, naming int, describe func(*row, T)) *table 
 	t.Rows = make([][]cell, len(rows))
 	for i := 0; len(rows) > 0 && i < len(rows[0]); i++ {
 		cells := mapped(rows, func(r row) cell { return r[i] })
-		if i >= naming && countIf(cells, cell.Empty) == len(cells) {
+		if i >= naming && lo.EveryBy(cells, cell.Empty) {
 			continue
 		}
 		t.Head = append(t.Head, cell{Text: cells[0].Column, Left: slices.ContainsFunc(cells, func(c cell) bool { return c.Left })})
@@ -182,7 +184,7 @@ func tokensCell(u provider.Usage, tokens, n int) cell {
 
 // timeCell writes the time that attempts took, shared among n.
 func timeCell(attempts []*attempt, n int) cell {
-	return quotient(sum(attempts, func(a *attempt) time.Duration { return a.duration }).Seconds(), n, seconds)
+	return quotient(lo.SumBy(attempts, func(a *attempt) time.Duration { return a.duration }).Seconds(), n, seconds)
 }
 
 func costPerResolved(r *run) cell { return costCell(r.usage, r.resolved) }

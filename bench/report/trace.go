@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -71,7 +73,7 @@ func newTrace(r bench.Result, a *attempt) trace {
 	}
 	if a.tests > 0 {
 		tests := slices.SortedStableFunc(slices.Values(r.Verdict.Tests), func(a, b bench.Test) int { return count(a.Passed) - count(b.Passed) })
-		passed := countIf(tests, func(test bench.Test) bool { return test.Passed })
+		passed := lo.CountBy(tests, func(test bench.Test) bool { return test.Passed })
 		t.Tests = tests[:min(a.tests, mostTests)]
 		t.Score = fmt.Sprintf("%d of %d passed", passed, a.tests) + when(a.tests > mostTests, fmt.Sprintf(", %d listed", mostTests))
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	sdk "go.temporal.io/sdk/temporal"
@@ -37,7 +38,7 @@ func (w *activeWorker) task(ctx context.Context, a assignment, config planConfig
 	if err != nil {
 		return outcome{}, w.refuse(err)
 	}
-	task := opened.task(jobs[0].TaskID)
+	task, _ := lo.Find(opened.list.Tasks, func(t bench.Task) bool { return t.ID == jobs[0].TaskID }) // check refuses a suite without it
 	for _, job := range jobs {
 		if err := opened.check(job, task); err != nil {
 			return outcome{}, w.refuse(err)

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -128,48 +128,31 @@ func (w *activeWorker) open(plan string, jobs []bench.Job, hints map[string]stri
 	return w.opened[key], nil
 }
 
-// task returns the zero task for an id that the suite lacks.
-func (e *openExperiment) task(id string) bench.Task {
-	if i := slices.IndexFunc(e.list.Tasks, func(t bench.Task) bool { return t.ID == id }); i >= 0 {
-		return e.list.Tasks[i]
-	}
-	return bench.Task{}
-}
-
 // orderOf takes the jobs of any one task, since each task has the same models and
 // scaffolds.
 func orderOf(jobs []bench.Job, hints map[string]string) Order {
-	o := Order{Suite: jobs[0].Suite, Settings: jobs[0].Settings, Hints: hints}
-	for _, job := range jobs {
-		if job.Model != "" && !slices.Contains(o.Models, job.Model) {
-			o.Models = append(o.Models, job.Model)
-		}
-		if !slices.Contains(o.Scaffolds, job.Scaffold) {
-			o.Scaffolds = append(o.Scaffolds, job.Scaffold)
-		}
-	}
-	return o
+	models := lo.Map(jobs, func(job bench.Job, _ int) string { return job.Model })
+	scaffolds := lo.Map(jobs, func(job bench.Job, _ int) string { return job.Scaffold })
+	models = lo.Without(models, "") // a control has none
+	return Order{Suite: jobs[0].Suite, Models: lo.Uniq(models), Scaffolds: lo.Uniq(scaffolds), Settings: jobs[0].Settings, Hints: hints}
 }
 
 // check returns an error unless e and its task are what job names. A worker with
 // other parts would store results under an identity that is not theirs.
 func (e *openExperiment) check(job bench.Job, task bench.Task) error {
-	scaffold := slices.IndexFunc(e.Scaffolds, func(s bench.Scaffold) bool { return s.Name == job.Scaffold && s.Solve != nil })
-	var model provider.Provider
-	if i := slices.IndexFunc(e.Models, func(m bench.Model) bool { return m.Name == job.Model }); i >= 0 {
-		model = e.Models[i].Provider
-	}
-	switch {
-	case scaffold < 0:
+	scaffold, _ := lo.Find(e.Scaffolds, func(s bench.Scaffold) bool { return s.Name == job.Scaffold })
+	model, _ := lo.Find(e.Models, func(m bench.Model) bool { return m.Name == job.Model })
+	switch url := provider.URL(model.Provider); {
+	case scaffold.Solve == nil:
 		return fmt.Errorf("this worker has no scaffold %s", job.Scaffold)
-	case job.Model != "" && model == nil:
+	case job.Model != "" && model.Provider == nil:
 		return fmt.Errorf("this worker has no model %s", job.Model)
 	case job.Suite != e.list.Name || job.Variant != e.list.Variant || job.TaskHash == "" && job.DataHash != e.list.DataHash:
 		return fmt.Errorf("this worker has other tasks (%s %s, hash %s) than the experiment (%s %s, hash %s)",
 			e.list.Name, e.list.Variant, e.list.DataHash, job.Suite, job.Variant, job.DataHash)
-	case !reaches(job.Endpoint, provider.URL(model)):
-		return fmt.Errorf("this worker has %s at %s, and the experiment at %s", job.Model, provider.URL(model), job.Endpoint)
-	case job.SuiteVersion != e.list.Version || job.ScaffoldVersion != e.Scaffolds[scaffold].Version:
+	case !reaches(job.Endpoint, url):
+		return fmt.Errorf("this worker has %s at %s, and the experiment at %s", job.Model, url, job.Endpoint)
+	case job.SuiteVersion != e.list.Version || job.ScaffoldVersion != scaffold.Version:
 		return fmt.Errorf("this worker has another version of %s or %s than the experiment: build both from one commit", job.Suite, job.Scaffold)
 	case job.TaskHash != "" && job.TaskHash != task.Hash:
 		return fmt.Errorf("this worker has other tasks than the experiment: %s has the hash %q, not %q", job.TaskID, task.Hash, job.TaskHash)

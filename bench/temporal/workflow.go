@@ -1,13 +1,13 @@
 package temporal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
@@ -65,11 +65,7 @@ func newOutcome(err error) outcome {
 	o := outcome{Paused: map[string]string{}, Capped: errors.Is(err, bench.ErrBudget)}
 	paused, _ := errors.AsType[bench.Paused](err)
 	for model, cause := range paused {
-		for _, reason := range schedule.PauseReasons() {
-			if errors.Is(cause, reason) {
-				o.Paused[model] = cmp.Or(o.Paused[model], reason.Error())
-			}
-		}
+		o.Paused[model] = schedule.PauseReason(cause).Error()
 	}
 	return o
 }
@@ -79,10 +75,8 @@ func (o outcome) err() error {
 	var all []error
 	paused := bench.Paused{}
 	for model, text := range o.Paused {
-		for _, reason := range schedule.PauseReasons() {
-			if reason.Error() == text {
-				paused[model] = reason
-			}
+		if reason, found := lo.Find(schedule.PauseReasons(), func(reason error) bool { return reason.Error() == text }); found {
+			paused[model] = reason
 		}
 	}
 	if len(paused) > 0 {

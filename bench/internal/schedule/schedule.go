@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -15,6 +17,12 @@ var ErrUnpriced = errors.New("there is a cap on cost, but the model reports no c
 // PauseReasons returns the errors of a job that would meet every other job of
 // its model too: a spent quota, a rejected key, and an unknown cost under a cap.
 func PauseReasons() []error { return []error{provider.ErrQuota, provider.ErrAuth, ErrUnpriced} }
+
+// PauseReason returns the first of [PauseReasons] that err matches, or nil.
+func PauseReason(err error) error {
+	reason, _ := lo.Find(PauseReasons(), func(reason error) bool { return errors.Is(err, reason) })
+	return reason
+}
 
 // A Charge is a model call to be recorded. Its type parameters are bench.Job and
 // bench.Call, which this package cannot import.
