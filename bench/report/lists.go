@@ -40,11 +40,7 @@ func countNames[T any](items []T, name func(T) string) map[string]int {
 
 // sortedKeys returns the keys that any of the maps has, in their natural order.
 func sortedKeys[V any](all ...map[string]V) []string {
-	union := map[string]V{}
-	for _, m := range all {
-		maps.Copy(union, m)
-	}
-	return slices.SortedFunc(maps.Keys(union), natural)
+	return slices.SortedFunc(slices.Values(lo.UniqKeys(all...)), natural)
 }
 
 // sortedValues returns the values of m in the natural order of their keys.

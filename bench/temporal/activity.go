@@ -38,7 +38,7 @@ func (w *activeWorker) task(ctx context.Context, a assignment, config planConfig
 	if err != nil {
 		return outcome{}, w.refuse(err)
 	}
-	task, _ := lo.Find(opened.list.Tasks, func(t bench.Task) bool { return t.ID == jobs[0].TaskID }) // check refuses a suite without it
+	task, _ := lo.Find(opened.list.Tasks, func(t bench.Task) bool { return t.ID == jobs[0].TaskID }) // zero if the suite lacks it
 	for _, job := range jobs {
 		if err := opened.check(job, task); err != nil {
 			return outcome{}, w.refuse(err)

@@ -7,6 +7,8 @@ package stats
 import (
 	"math"
 	"slices"
+
+	"github.com/samber/lo"
 )
 
 // z is the 97.5th percentile of the standard normal distribution.
@@ -121,11 +123,7 @@ func SignFlip(pairs []Pair) float64 {
 			chance[s] /= 2
 		}
 	}
-	var tail float64
-	for _, c := range chance {
-		tail += c
-	}
-	return min(2*tail, 1)
+	return min(2*lo.Sum(chance), 1)
 }
 
 // finest bounds the work of SignFlip. Gains with no common denominator up to it
