@@ -29,10 +29,10 @@ func grade(ctx context.Context, p *cli.Program) error {
 	tasks.add(p)
 	p.Parse(0)
 	p.Require((*predictions == "") != (*logs == "") && *workers >= 1, "give either --predictions or --logs, and at least 1 for --workers")
-	p.Protect(*predictions, "an input", *path)
-	p.Protect(tasks.options.Tasks, "an input", *path)
+	p.Protect(*predictions, "an input")
+	p.Protect(tasks.options.Tasks, "an input")
 	file := p.Output(*path)
-	suite, _ := tasks.open(ctx, *logs == "")
+	suite := tasks.open(ctx, *logs == "")
 	p.Do(file.Check)
 	if err := p.Check(); err != nil {
 		return err

@@ -21,8 +21,8 @@ func TestLabelsFollowTheFlagsAlone(t *testing.T) {
 		tasks.addName(p)
 		tasks.add(p)
 		p.Parse(0)
-		suite, err := tasks.open(t.Context(), false)
-		if err != nil {
+		suite := tasks.open(t.Context(), false)
+		if err := p.Check(); err != nil {
 			t.Fatal(err)
 		}
 		if list, err := suite.List(t.Context(), bench.Query{}); err != nil || !maps.Equal(list.Labels, want) {

@@ -37,21 +37,26 @@ func replay(ctx context.Context, p *cli.Program) error {
 			continue
 		case suite == nil: // the first result says which suite to open
 			tasks.name = r.Job.Suite
-			suite, err = tasks.open(ctx, true)
-			if err != nil {
+			suite = tasks.open(ctx, true)
+			if err := p.Check(); err != nil {
 				return err
 			}
 		case r.Job.Suite != tasks.name:
 			return cli.Usagef("the results are of several suites: pick one with --suite")
 		}
 		replayed++
-		switch differs, err := replayOne(ctx, suite, r); {
+		var again bench.Replayed
+		scaffolds, err := findScaffolds(ctx, r.Job.Scaffold)
+		if err == nil {
+			again, err = bench.Replay(ctx, suite, scaffolds[0], r)
+		}
+		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
 			show.Line(os.Stdout, "%s: cannot replay: %v", progress.Name(r.Job), err)
 			broken++
-		case differs:
+		case progress.Replayed(os.Stdout, r, again):
 			differing++
 		}
 	}
@@ -63,17 +68,4 @@ func replay(ctx context.Context, p *cli.Program) error {
 		return fmt.Errorf("%d could not be replayed", broken)
 	}
 	return nil
-}
-
-// replayOne replays a result and prints where it differs.
-func replayOne(ctx context.Context, suite bench.Suite, stored bench.Result) (differs bool, err error) {
-	scaffolds, err := findScaffolds(ctx, stored.Job.Scaffold)
-	if err != nil {
-		return false, err
-	}
-	again, err := bench.Replay(ctx, suite, scaffolds[0], stored)
-	if err != nil {
-		return false, err
-	}
-	return progress.Replayed(os.Stdout, stored, again), nil
 }

@@ -73,19 +73,13 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	}
 	e.Settings = agents.Settings
 	e.Settings.Without, e.Settings.Labels = *without, *labels
-	e.Suite, err = tasks.open(ctx, here)
-	if err != nil {
-		return err
-	}
-	plan, err := e.Plan(ctx)
-	if err != nil {
-		return err
-	}
+	e.Suite = tasks.open(ctx, here)
+	plan := cli.Get(p, func() (bench.Plan, error) { return e.Plan(ctx) })
 	if *dryRun {
 		return preview(ctx, p, *path, plan)
 	}
-	db, err := openDB(ctx, p, *path)
-	if err != nil {
+	db := openDB(ctx, p, *path)
+	if err := p.Check(); err != nil {
 		return err
 	}
 	e.Store = db
@@ -115,17 +109,14 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 func preview(ctx context.Context, p *cli.Program, path string, plan bench.Plan) error {
 	jobs := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
 	if !missingDB(path) {
-		db, err := openDB(ctx, p, path)
-		if err != nil {
-			return err
-		}
+		db := openDB(ctx, p, path)
 		for i, job := range plan.Jobs {
-			r, err := db.Load(ctx, job)
-			if err != nil {
-				return err
-			}
-			jobs[i] = r.Summary()
+			stored := cli.Get(p, func() (bench.Result, error) { return db.Load(ctx, job) })
+			jobs[i] = stored.Summary()
 		}
+	}
+	if err := p.Check(); err != nil {
+		return err
 	}
 	first, s := plan.Jobs[0], bench.Summary{}.Add(jobs...)
 	show.Line(os.Stdout, "%s %s: %d jobs, of which %d are finished and %d would run.\n", first.Suite, first.Variant, s.Jobs, s.Done-s.Errors, s.Unfinished())

@@ -27,7 +27,7 @@ func dbFlag(p *cli.Program) *string {
 }
 
 // openDB opens a database, which lasts until the program's end.
-func openDB(ctx context.Context, p *cli.Program, path string) (*store.DB, error) {
+func openDB(ctx context.Context, p *cli.Program, path string) *store.DB {
 	return cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, path) })
 }
 
@@ -67,23 +67,18 @@ func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.
 		if missingDB(path) {
 			p.Fail(fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path))
 		}
-		db, err := openDB(ctx, p, path)
-		if err != nil {
-			return nil, err
-		}
-		dbs = append(dbs, db)
+		dbs = append(dbs, openDB(ctx, p, path))
 	}
-	unknown, err := f.filter.Unknown(ctx, dbs...)
-	for _, u := range unknown {
+	for _, u := range cli.Get(p, func() ([]store.Unknown, error) { return f.filter.Unknown(ctx, dbs...) }) {
 		err = errors.Join(err, fmt.Errorf("--%s: %s", strings.Replace(u.Kind, "task", "ids", 1), u))
 	}
-	return dbs, err
+	return dbs, cmp.Or(p.Check(), err)
 }
 
 // write has render write the results that the flags pick to the file at path, or
 // to standard output. If that fails, an earlier file stays as it was.
 func (f *storedFlags) write(ctx context.Context, path string, render func(io.Writer, iter.Seq2[bench.Result, error]) error) error {
-	f.program.Protect(*f.db, "the database", path)
+	f.program.Protect(*f.db, "the database")
 	dbs, err := f.open(ctx)
 	if err != nil {
 		return err

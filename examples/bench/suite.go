@@ -44,7 +44,7 @@ func (f *suiteFlags) add(p *cli.Program) {
 }
 
 // open returns the suite, which lasts until the program's end. It has an executor if run is set.
-func (f *suiteFlags) open(ctx context.Context, run bool) (*catalog.Suite, error) {
+func (f *suiteFlags) open(ctx context.Context, run bool) *catalog.Suite {
 	p, o := f.program, f.options
 	o.Sandbox, o.NoExecutor = *f.where, !run
 	if base, plus := strings.CutSuffix(f.name, "-plus"); plus && (base == "mbpp" || base == "humaneval") {

@@ -47,8 +47,8 @@ func parseWorker(p *cli.Program) *workerFlags {
 
 func work(ctx context.Context, p *cli.Program) error {
 	f := parseWorker(p)
-	db, err := openDB(ctx, p, *f.db)
-	if err != nil {
+	db := openDB(ctx, p, *f.db)
+	if err := p.Check(); err != nil {
 		return err
 	}
 	cluster, err := f.remote.dial(ctx, db)
@@ -83,8 +83,8 @@ func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.E
 			e.Models[i].Provider = provider.WithPrices(m.Provider, prices)
 		}
 	}
-	e.Suite, err = f.tasks.open(ctx, true)
-	return e, err
+	e.Suite = f.tasks.open(ctx, true)
+	return e, f.Check()
 }
 
 // adopt takes the hints for the flags that are not given, and checks that the

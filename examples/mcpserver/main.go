@@ -53,14 +53,11 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	p.Require(has("repo") || *repoFlag+options.Test == "" && len(options.Include)+len(options.Exclude) == 0, "--repo, --test, --include and --exclude need --tools repo")
 	p.Require(!has("mbpp") || options.Test == "", "--test and --tools mbpp would both serve run_tests")
 	p.Require(!has("repo") || dir != "", "--tools repo needs --repo DIR or TESTBED_PATH")
-	if err := p.Check(); err != nil {
-		return err
-	}
 	if info, err := os.Stat(dir); has("repo") && (err != nil || !info.IsDir()) {
-		return fmt.Errorf("the repository %s is not a directory", dir)
+		p.Fail(fmt.Errorf("the repository %s is not a directory", dir))
 	}
 	var listener net.Listener
-	if *addr != "" { // first, so that a bad address costs no copy of the repository
+	if *addr != "" && p.Check() == nil { // first, so that a bad address costs no copy of the repository
 		listener, err = server.Listen(*addr)
 		if err != nil {
 			return fmt.Errorf("--http (a token goes in MCP_TOKEN): %w", err)

@@ -71,12 +71,7 @@ func ReadDotenv(ctx context.Context, dir string) (vars, notes []string) {
 // UTF-8. One accent in a comment or in another program's value must not hide the
 // setting that moves a provider from its usual URL.
 func readLeniently(path string) ([]byte, error) {
-	file, err := os.Open(path) // once only, since it may be a password manager's pipe
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := textfile.ReadAll(file, path, 1<<20)
+	data, err := textfile.ReadBytes(path, path, 1<<20)
 	if err != nil {
 		return nil, err
 	}

@@ -61,8 +61,14 @@ func (e *Executor) Open(ctx context.Context) (sandbox.Sandbox, error) {
 
 // Start starts an executor. If none works, the error says why for each.
 func Start(ctx context.Context, o Options) (*Executor, error) {
+	names := Names()
+	if o.Name != "" && o.Name != "auto" {
+		names = []string{o.Name}
+	} else if len(o.Candidates) > 0 {
+		names = o.Candidates
+	}
 	var failures []error
-	for _, name := range o.choices() {
+	for _, name := range names {
 		// If rlimit is named all the same, each task with an image says that it cannot run.
 		if name == "rlimit" && (o.Config.Image != "" || o.TaskImages && o.Name != name) {
 			continue
@@ -76,22 +82,10 @@ func Start(ctx context.Context, o Options) (*Executor, error) {
 			break // a wrong interpreter is no reason to try a container
 		}
 	}
-	return nil, cmp.Or(errors.Join(failures...), errNoImages)
+	return nil, cmp.Or(errors.Join(failures...), errors.New("an image needs the executor containerd or docker"))
 }
 
-var errNoImages = errors.New("an image needs the executor containerd or docker")
-
-// choices returns the names of the executors that o allows.
-func (o Options) choices() []string {
-	switch {
-	case o.Name != "" && o.Name != "auto":
-		return []string{o.Name}
-	case len(o.Candidates) > 0:
-		return o.Candidates
-	}
-	return Names()
-}
-
+// start starts the executor of that name. With an error its result is of no use.
 func (o Options) start(ctx context.Context, name string) (*Executor, error) {
 	if name != "rlimit" && !o.TaskImages {
 		o.Config.Image = cmp.Or(o.Config.Image, DefaultImage)

@@ -61,23 +61,24 @@ func (b *Batch) Parse(limits agent.Limits) {
 	if b.taskFile != "" {
 		b.Options.Tasks, b.Options.Limits = b.taskFile, limits
 	}
-	p.Protect(b.Options.Tasks, "the tasks in "+b.output, b.output)
+	p.Protect(b.Options.Tasks, "the tasks in "+b.output)
 }
 
 // Run runs the batch on the suite of that name. It writes each solution as it
 // ends, after those that the database holds finished.
 func (b *Batch) Run(ctx context.Context, name string) (err error) {
-	single := b.taskFile != ""
+	p, single := b.program, b.taskFile != ""
 	b.Settings.CountWaits = single // as the task's own grader does
-	jobs, err := b.open(ctx, name)
-	if err != nil {
-		return err
+	b.Suite = cli.Open(p, func() (*catalog.Suite, error) { return catalog.Open(ctx, name, b.Options) })
+	if b.db != "" {
+		b.Store = cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, b.db) })
+		p.Protect(b.db, "the database") // only now, since the database may be new
 	}
-	if single && len(jobs) > 1 {
-		return cli.Usagef("%s holds %d tasks: use --tasks for many", b.taskFile, len(jobs))
-	}
-	solutions, e := b.program.Output(b.output), b.Experiment
-	if err := solutions.Check(); err != nil {
+	plan := cli.Get(p, func() (bench.Plan, error) { return b.Plan(ctx) })
+	p.Require(!single || len(plan.Jobs) == 1, "%s holds %d tasks: use --tasks for many", b.taskFile, len(plan.Jobs))
+	solutions, e := p.Output(b.output), b.Experiment
+	p.Do(solutions.Check)
+	if err := p.Check(); err != nil {
 		return err
 	}
 	solutions.Indent = single
@@ -92,11 +93,11 @@ func (b *Batch) Run(ctx context.Context, name string) (err error) {
 		return err
 	}
 	start := time.Now()
-	if err := resend(ctx, e, jobs); err != nil {
+	if err := resend(ctx, e, plan.Jobs); err != nil {
 		return err
 	}
 	display := progress.Display{Out: os.Stderr, NoBar: b.verbose, Limit: cli.Limit}
-	if len(jobs) == 1 || b.verbose {
+	if len(plan.Jobs) == 1 || b.verbose {
 		e.Hooks, e.Workers = console.Hooks(os.Stderr), 1
 	}
 	summary, err := display.Run(ctx, e)
@@ -112,19 +113,6 @@ func (b *Batch) Run(ctx context.Context, name string) (err error) {
 		err = fmt.Errorf("%d of %d tasks ended in an error", summary.Errors, summary.Jobs)
 	}
 	return err
-}
-
-// open gives the experiment its suite and its database, and returns its jobs.
-func (b *Batch) open(ctx context.Context, name string) ([]bench.Job, error) {
-	p := b.program
-	// The first error waits in p, until the plan is asked for.
-	b.Suite, _ = cli.Open(p, func() (*catalog.Suite, error) { return catalog.Open(ctx, name, b.Options) })
-	if b.db != "" {
-		b.Store, _ = cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, b.db) })
-		p.Protect(b.db, "the database", b.output) // only now, since the database may be new
-	}
-	plan := cli.Get(p, func() (bench.Plan, error) { return b.Plan(ctx) })
-	return plan.Jobs, p.Check()
 }
 
 // resend gives e.OnResult the results of jobs that e's store, if any, holds finished.

@@ -141,20 +141,20 @@ func Get[T any](p *Program, step func() (T, error)) (result T) {
 	return result
 }
 
-// Open is [Get] and then [Program.Check], for something that is closed at the
-// program's end. As with a deferred Close, the error of that is dropped.
-func Open[T io.Closer](p *Program, open func() (T, error)) (T, error) {
+// Open is [Get] for something that is closed at the program's end. As with a
+// deferred Close, the error of that is dropped.
+func Open[T io.Closer](p *Program, open func() (T, error)) T {
 	opened := Get(p, open)
 	if p.err == nil {
 		p.closers = append(p.closers, opened)
 	}
-	return opened, p.err
+	return opened
 }
 
-// Protect makes it bad usage if writing to --output, at path, would destroy the file
+// Protect makes it bad usage if writing to the flag --output would destroy the file
 // input, which the message calls what.
-func (p *Program) Protect(input, what, path string) {
-	a, errA := os.Stat(path)
+func (p *Program) Protect(input, what string) {
+	a, errA := os.Stat(p.Lookup("output").Value.String())
 	b, errB := os.Stat(input)
 	p.Require(errA != nil || errB != nil || !a.Mode().IsRegular() || !os.SameFile(a, b), "--output would replace %s", what)
 }

@@ -56,14 +56,14 @@ func TestNoStepIsTakenAfterAnError(t *testing.T) {
 		}
 	}
 	p, broken := New("", nil), errors.New("broken")
-	_, errA := Open(p, open("a", nil))
-	_, errB := Open(p, open("b", nil))
-	_, errC := Open(p, open("c", broken))
+	Open(p, open("a", nil))
+	Open(p, open("b", nil))
+	Open(p, open("c", broken))
 	p.Require(false, "later")
 	p.Do(func() error { panic("a step was taken") })
-	_, errD := Open(p, open("d", nil))
-	if errA != nil || errB != nil || !errors.Is(errC, broken) || !errors.Is(errD, broken) {
-		t.Error(errA, errB, errC, errD)
+	Open(p, open("d", nil))
+	if err := p.Check(); !errors.Is(err, broken) {
+		t.Error(err)
 	}
 	if err := p.Close(); err != nil || strings.Join(log, ", ") != "open a, open b, open c, close b, close a" {
 		t.Error(log, err)

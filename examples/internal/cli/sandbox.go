@@ -51,13 +51,13 @@ func (p *Program) SandboxFlags() *auto.Options {
 
 // Start starts an executor, which lasts until the program's end.
 func (p *Program) Start(ctx context.Context, o *auto.Options) (*auto.Executor, error) {
-	return Open(p, func() (*auto.Executor, error) { return auto.Start(ctx, *o) })
+	return Open(p, func() (*auto.Executor, error) { return auto.Start(ctx, *o) }), p.Check()
 }
 
 // Open starts an executor and opens a sandbox, which last until the program's end.
 func (p *Program) Open(ctx context.Context, o *auto.Options) (sandbox.Sandbox, error) {
-	executor, _ := p.Start(ctx, o) // Open returns the error
-	return Open(p, func() (sandbox.Sandbox, error) { return executor.Open(ctx) })
+	executor, _ := p.Start(ctx, o) // Check returns the error again
+	return Open(p, func() (sandbox.Sandbox, error) { return executor.Open(ctx) }), p.Check()
 }
 
 // SplitFlag adds --split, which names a part of MBPP.

@@ -45,10 +45,7 @@ func (f *Flags) Connect(ctx context.Context, taken string) []agent.Tool {
 		c := &configs[i]
 		c.Browse, c.Logger, c.StartTimeout, c.CallTimeout = true, logger, timeout, timeout
 	}
-	clients, err := cli.Open(f.program, func() (mcp.Clients, error) { return mcp.ConnectAll(ctx, configs) })
-	if err != nil {
-		return nil
-	}
+	clients := cli.Open(f.program, func() (mcp.Clients, error) { return mcp.ConnectAll(ctx, configs) })
 	return clients.Tools(strings.Fields(taken)...)
 }
 
