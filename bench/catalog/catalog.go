@@ -3,7 +3,7 @@
 //
 // A suite from here starts its own executor, and labels its results with the
 // options that shape them. So an experiment written in Go has the same run ids as
-// the command line that says the same, and each reuses the other's stored results.
+// the "bench run" that says the same, and each reuses the other's stored results.
 package catalog
 
 import (
