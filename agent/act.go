@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/panics"
 	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -251,7 +252,7 @@ func (e *execution) call(ctx context.Context, call ToolCall) (value Value, err e
 	if e.Hooks.AfterTool != nil {
 		defer func() { e.Hooks.AfterTool(ctx, newToolUse(call, value, err, e.Limits.ObservationBytes)) }()
 	}
-	defer recoverTo(&err) // runs first, so that AfterTool sees a panic as an error
+	defer panics.Recover(&err) // runs first, so that AfterTool sees a panic as an error
 	result, err := tool.Call(ctx, call)
 	if result.Failed {
 		e.failed, e.report = call.Name, clip.Middle(result.Value.String(), e.Limits.ObservationBytes)

@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
+	"github.com/agentsmith/agentsmith/internal/panics"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -81,7 +82,7 @@ type funcTool[In, Out any] struct {
 func (t *funcTool[In, Out]) Spec() provider.ToolSpec { return t.spec }
 
 func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result ToolResult, err error) {
-	defer recoverTo(&err)
+	defer panics.Recover(&err)
 	var in In
 	if err := t.params.Decode(call.Args, &in); err != nil {
 		return result, fmt.Errorf("bad arguments for %s: %w", signature(t.spec), err)
@@ -98,13 +99,6 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)
 	}
 	return result, nil
-}
-
-// recoverTo, when deferred, turns a panic into an error.
-func recoverTo(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("panic: %v", p)
-	}
 }
 
 // PythonTool returns a tool named python that runs code in e and returns what

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/panics"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -124,11 +125,7 @@ func toolsWithout(tools []agent.Tool, names []string) []agent.Tool {
 
 // guard calls f, and keeps its panic from ending the other jobs.
 func guard[In, Out any](ctx context.Context, f func(context.Context, In) (Out, error), in In) (out Out, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
-		}
-	}()
+	defer panics.Recover(&err)
 	return f(ctx, in)
 }
 

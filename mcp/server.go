@@ -19,6 +19,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/panics"
 	"github.com/agentsmith/agentsmith/mcp/internal/wire"
 )
 
@@ -118,7 +119,7 @@ func (h *host) stop() {
 
 // build returns a server with what all clients share.
 func (s Server) build() (server *sdk.Server, err error) {
-	defer recoverTo(&err) // the SDK panics at a bad URI or schema
+	defer panics.Recover(&err) // the SDK panics at a bad URI or schema
 	// The capability is declared even without tools, since a session may bring some.
 	server = sdk.NewServer(&sdk.Implementation{Name: s.Name, Version: s.Version},
 		&sdk.ServerOptions{Instructions: s.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
@@ -177,19 +178,12 @@ func inOrder(raw json.RawMessage, params []string) json.RawMessage {
 // callTool recovers by itself, so that the client's model reads of a panic as of any
 // other failure of a tool.
 func callTool(ctx context.Context, tool agent.Tool, call agent.ToolCall) (value agent.Value, err error) {
-	defer recoverTo(&err)
+	defer panics.Recover(&err)
 	if len(call.Args) == 0 || string(call.Args) == "null" {
 		call.Args = json.RawMessage("{}")
 	}
 	result, err := tool.Call(ctx, call)
 	return result.Value, err
-}
-
-// recoverTo, when deferred, turns a panic into an error. The SDK recovers from none.
-func recoverTo(err *error) {
-	if p := recover(); p != nil {
-		*err = fmt.Errorf("panic: %v", p)
-	}
 }
 
 // newServer returns a server for one client. It takes nothing that must be
@@ -209,7 +203,7 @@ func (h *host) newServer() *sdk.Server {
 	}
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (result sdk.Result, err error) {
-			defer recoverTo(&err)
+			defer panics.Recover(&err)
 			// Closing a session waits for its calls, so they must end with the serving.
 			ctx, cancel := context.WithCancel(ctx)
 			defer cancel()
@@ -260,7 +254,7 @@ func (h *host) open(ctx context.Context, server *sdk.Server, req sdk.Request) (o
 	if h.OpenSession == nil {
 		return Session{}, nil
 	}
-	defer recoverTo(&err) // here, so that the slot is given back
+	defer panics.Recover(&err) // here, so that the slot is given back
 	own, err = h.OpenSession(ctx, describe(req))
 	if err != nil {
 		return Session{}, err

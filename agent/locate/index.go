@@ -2,13 +2,18 @@ package locate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // An Index holds the symbols of a tree as they were when it was built. It keeps
@@ -41,12 +46,9 @@ func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
 
 // A Cache keeps parsed files by their content, so that another commit of a
 // repository is quick to index. Its zero value is empty and keeps up to 64 MiB
-// of source. It is safe for concurrent use, and must not be copied.
+// of source, which takes about three times as much memory; set the field Limit, in
+// bytes, for another size. It is safe for concurrent use, and must not be copied.
 type Cache graph.Cache
-
-// NewCache returns a cache that keeps up to limit bytes of source, which take
-// about three times as much memory.
-func NewCache(limit int) *Cache { return &Cache{Limit: limit} }
 
 // MarshalBinary encodes the cache, source text included, to be saved.
 func (c *Cache) MarshalBinary() ([]byte, error) { return (*graph.Cache)(c).MarshalBinary() }
@@ -134,4 +136,56 @@ func (ix *Index) Stats() Stats {
 		}
 	}
 	return s
+}
+
+// BuildDir is [Build] for a directory of the host, which no link leads out of. It
+// leaves out what git ignores, since such files hold secrets and a model may be
+// shown code.
+func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	files, err := hostgit.Unignored(ctx, dir, root.FS())
+	if err != nil {
+		return nil, err
+	}
+	return Build(ctx, files, o)
+}
+
+// Survey indexes the workspace of a sandbox and ranks it for an issue, with no model.
+func Survey(ctx context.Context, workspace sandbox.Commander, issue string, o Options) (*Index, Result, error) {
+	files, err := Snapshot(ctx, workspace)
+	if err != nil {
+		return nil, Result{}, err
+	}
+	index, err := Build(ctx, files, o)
+	if err != nil {
+		return nil, Result{}, err
+	}
+	found, err := Locator{}.Locate(ctx, index, issue)
+	return index, found, err
+}
+
+// Load adds the files of the cache that [Cache.Save] has left at path. A file that
+// is missing or empty adds nothing.
+func (c *Cache) Load(path string) error {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil || len(data) == 0 {
+		return err
+	}
+	return c.UnmarshalBinary(data)
+}
+
+// Save replaces the file at path with the cache, source text included.
+func (c *Cache) Save(path string) error {
+	data, err := c.MarshalBinary()
+	if err != nil {
+		return err
+	}
+	return textfile.Write(path, data)
 }

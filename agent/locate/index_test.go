@@ -188,7 +188,7 @@ func TestCache(t *testing.T) {
 }
 
 func TestCacheIsBounded(t *testing.T) {
-	cache := locate.NewCache(1500)
+	cache := &locate.Cache{Limit: 1500}
 	for range 2 {
 		index, err := locate.Build(t.Context(), tree(shop), locate.Options{Cache: cache})
 		if err != nil || index.Stats().Cached > 5 {

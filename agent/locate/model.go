@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/template"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/prompt"
 	"github.com/agentsmith/agentsmith/internal/reasoning"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -190,14 +190,9 @@ func numbersIn(reply string) (numbers []int) {
 //go:embed prompts.tmpl
 var prompts string
 
-// render fills in one of the templates of prompts.tmpl. They are fixed and
-// tested, so a fault in one is a fault in this package.
+// render fills in one of the templates of prompts.tmpl.
 func render(name string, data any) string {
-	var b strings.Builder
-	if err := template.Must(template.New("").Parse(prompts)).ExecuteTemplate(&b, name, data); err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(b.String())
+	return strings.TrimSpace(prompt.Render(prompts, name, data))
 }
 
 // fence returns code in a Markdown fence that nothing in it can close.

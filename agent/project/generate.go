@@ -10,17 +10,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/prompt"
 	"github.com/agentsmith/agentsmith/internal/records"
 )
 
 var (
 	//go:embed prompt.tmpl
-	prompt string
+	systemPrompt string
 	//go:embed messages.tmpl
 	messages string
 )
@@ -86,10 +86,10 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 		}
 	}
 	r := g.Runner
-	r.Executor, r.Tools, r.Native, r.Extractor, r.Prompt = nil, nil, false, run, cmp.Or(r.Prompt, prompt)
+	r.Executor, r.Tools, r.Native, r.Extractor, r.Prompt = nil, nil, false, run, cmp.Or(r.Prompt, systemPrompt)
 	r.Limits.Steps, r.Limits.ReplyTokens = 1+g.Repairs, cmp.Or(r.Limits.ReplyTokens, 8192)
 	r.Limits.ObservationBytes = run.outputBytes + 2*maxBytes // files are never cut
-	task := message("task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": run.best.Passages})
+	task := prompt.Render(messages, "task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": run.best.Passages})
 	trajectory, err := r.Run(ctx, agent.Task{Prompt: task, Check: run.check})
 
 	// A reply without files went to check as well, which words what is wrong with it.
@@ -109,7 +109,7 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 // its sandbox and the number of repairs.
 func (g Generator) Version() string {
 	const revision = "3" // of how replies are read and versions are ranked
-	parts := []string{revision, prompt, messages, harness, decoys}
+	parts := []string{revision, systemPrompt, messages, harness, decoys}
 	if g.Library != nil {
 		parts = append(parts, g.Library.hash)
 	}
@@ -150,7 +150,7 @@ func (g *generation) Extract(ctx context.Context, in extract.Input) (action extr
 // request for a repair.
 func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, error) {
 	if g.readErr != nil {
-		return nil, errors.New(message("unreadable", g.readErr))
+		return nil, errors.New(prompt.Render(messages, "unreadable", g.readErr))
 	}
 	files := g.change.apply(g.current)
 	if err := files.Validate(); err != nil {
@@ -175,15 +175,8 @@ func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, err
 	// The last exchange holds the whole project, even if earlier ones are dropped.
 	others := maps.Clone(files)
 	maps.DeleteFunc(others, func(name, _ string) bool { return g.change[name] != nil })
-	return nil, errors.New(message("repair", map[string]any{
+	return nil, errors.New(prompt.Render(messages, "repair", map[string]any{
 		"Report": report, "Output": clip.Middle(strings.TrimSpace(report.Output), g.outputBytes), "Others": others,
 		"Dropped": clip.Line(strings.Join(dropped, ", "), 1000),
 	}))
-}
-
-// message fills in one of the templates of messages.tmpl.
-func message(name string, data any) string {
-	var text strings.Builder
-	_ = template.Must(template.New("").Parse(messages)).ExecuteTemplate(&text, name, data) // the templates and their data are fixed
-	return text.String()
 }

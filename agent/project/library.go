@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/search"
 	"github.com/agentsmith/agentsmith/provider"
@@ -154,4 +156,14 @@ func cutPoint(text string) int {
 		}
 	}
 	return len(strings.ToValidUTF8(text[:passageBytes], ""))
+}
+
+// LoadLibrary is [NewLibrary] for a directory of the host. It leaves out what git
+// ignores, since such files hold secrets and passages go to a model.
+func LoadLibrary(ctx context.Context, dir string, o LibraryOptions) (*Library, error) {
+	files, err := hostgit.Unignored(ctx, dir, os.DirFS(dir))
+	if err != nil {
+		return nil, err
+	}
+	return NewLibrary(ctx, files, o)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
 	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -174,7 +175,7 @@ func (c *Copy) copyFiles(ctx context.Context, freeze bool, revert []string) erro
 
 func (c *Copy) note(what string, names []string) {
 	if len(names) > 0 {
-		c.Notes = append(c.Notes, what+": "+first(names, 40))
+		c.Notes = append(c.Notes, what+": "+clip.List(names, 40))
 	}
 }
 

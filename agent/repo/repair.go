@@ -3,17 +3,17 @@ package repo
 import (
 	"cmp"
 	"context"
-	"embed"
+	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/prompt"
 )
 
 // An Issue is a problem to repair.
@@ -301,7 +301,7 @@ func (p *repair) confirm(ctx context.Context) error {
 // model how to go about a repair. It names no tool but final_answer, so it
 // suits any set of tools.
 func (r *Repo) Instructions() string {
-	return render("instructions.tmpl", params{"Tests": r.hasTests()})
+	return strings.TrimSpace(prompt.Render(instructions, "", params{"Tests": r.hasTests()}))
 }
 
 // prompt words the issue, with the top of the file list and the tests' failures.
@@ -316,20 +316,15 @@ func (p *repair) prompt(ctx context.Context) string {
 		data["Failure"] = clip.Middle(before.Summary, 4000)
 		data["Missing"] = some(before.Missing)
 	}
-	return render("issue.tmpl", data)
+	return strings.TrimSpace(prompt.Render(issuePrompt, "", data))
 }
 
-//go:embed *.tmpl
-var templates embed.FS
-
-// render fills in one of this package's own templates, so a failure is a bug here.
-func render(name string, data params) string {
-	var b strings.Builder
-	if err := template.Must(template.ParseFS(templates, name)).Execute(&b, data); err != nil {
-		panic(err)
-	}
-	return strings.TrimSpace(b.String())
-}
+var (
+	//go:embed instructions.tmpl
+	instructions string
+	//go:embed issue.tmpl
+	issuePrompt string
+)
 
 // Message returns a commit message for the fix of an issue: its first line, and
 // then the model's explanation.

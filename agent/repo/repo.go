@@ -136,14 +136,7 @@ func (c changes) omissions() string {
 }
 
 // some names the first few of a list.
-func some(names []string) string { return first(names, 8) }
-
-func first(names []string, few int) string {
-	if len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return clip.List(names, 8) }
 
 // joinLines puts each text that is not empty on lines of its own.
 func joinLines(texts ...string) string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -22,7 +23,7 @@ func (b *board) claims() *table {
 		row.add("Claimed", share(claimed, len(r.finished)))
 		row.add("Verified", share(claimed-len(wrong), claimed))
 		row.add("Wrong", share(len(wrong), claimed))
-		row.add("Claimed but wrong on", unless(len(wrong) == 0, words(some(slices.Compact(wrong), 5))))
+		row.add("Claimed but wrong on", unless(len(wrong) == 0, words(clip.List(slices.Compact(wrong), 5))))
 		row.add("Resolved without a claim", whole(r.resolved-(claimed-len(wrong))))
 		row.add("Tests seen", seenCell(r))
 	})

@@ -212,9 +212,9 @@ func (c Comparison) describe(finding string, measures *table) string {
 	}, mapped(c.Changes, func(change string) string { return "Differs in " + change }))
 	foot := slices.Concat([]string{
 		fmt.Sprintf("B − A: %s points (95%% interval %s to %s)", points(c.RateB-c.RateA), points(c.Low), points(c.High)),
-		join(": ", "B won "+plural(len(c.Won), "task"), some(c.Won, 8)),
-		join(": ", "B lost "+plural(len(c.Lost), "task"), some(c.Lost, 8)),
-		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", plural(len(c.LeftOut), "task"), some(c.LeftOut, 8))),
+		join(": ", "B won "+plural(len(c.Won), "task"), clip.List(c.Won, 8)),
+		join(": ", "B lost "+plural(len(c.Lost), "task"), clip.List(c.Lost, 8)),
+		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", plural(len(c.LeftOut), "task"), clip.List(c.LeftOut, 8))),
 		fmt.Sprintf("%s (%s)%s: %s", pStatement(c.P), c.Test, when(c.Adjusted != c.P, ", adjusted "+pValue(c.Adjusted)), finding),
 	}, mapped(c.Warnings, func(warning string) string { return "Warning: " + warning + "." }))
 	return join("\n", mapped(head, plain)...) + "\n\n" + measures.text() + "\n" + join("\n", mapped(foot, plain)...) + "\n"

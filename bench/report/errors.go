@@ -55,7 +55,7 @@ func findings(of func(*attempt) []string, runs ...*run) (all []finding) {
 
 // addExtent says which tasks and how many attempts a finding concerns.
 func (row *row) addExtent(f finding) {
-	row.add("Tasks", words(some(sortedKeys(lo.GroupBy(f.messages, message.taskID)), 3)))
+	row.add("Tasks", words(clip.List(sortedKeys(lo.GroupBy(f.messages, message.taskID)), 3)))
 	row.add("Attempts", whole(len(f.messages)))
 }
 
@@ -66,7 +66,7 @@ func (b *board) errors() *table {
 	return fill(table{ID: "errors", Title: "Errors", Note: note}, findings(reasons, b.runs...), 1, func(row *row, f finding) {
 		runs := lo.Uniq(mapped(f.messages, func(m message) *run { return m.run }))
 		row.add("Cause", f.title)
-		row.add("Runs", words(some(mapped(runs, (*run).numbered), 3)))
+		row.add("Runs", words(clip.List(mapped(runs, (*run).numbered), 3)))
 		row.addExtent(f)
 	})
 }

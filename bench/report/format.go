@@ -11,6 +11,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -105,19 +106,11 @@ func when(applies bool, text string) string {
 
 func labelled(text, label string) string { return text + when(label != "", " ["+label+"]") }
 
-// some lists the first of names, and says how many more there are.
-func some(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
-
 // breakdown counts items by name, as "logic 3, timeout 1".
 func breakdown[T any](items []T, name func(T) string) string {
 	counts := countNames(items, name)
 	parts := mapped(commonest(counts), func(name string) string { return fmt.Sprint(name, " ", counts[name]) })
-	return cmp.Or(some(parts, 8), absent)
+	return cmp.Or(clip.List(parts, 8), absent)
 }
 
 // plain puts text on one line, without characters that steer a terminal or

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
@@ -181,7 +182,7 @@ func (b *board) comparisons() *table {
 		won, lost := len(p.Won), len(p.Lost)
 		row.add("B", runCell(p.b))
 		row.add("A", runCell(p.a))
-		row.add("Differ in", cell{Text: cmp.Or(some(p.differ, 4), "nothing"), Aside: p.confounded(), Alert: p.confounded() != "", Left: true})
+		row.add("Differ in", cell{Text: cmp.Or(clip.List(p.differ, 4), "nothing"), Aside: p.confounded(), Alert: p.confounded() != "", Left: true})
 		row.add("B − A", number(points(p.gain), p.gain).with(points(p.Low)+" to "+points(p.High)))
 		row.add("Won–lost", number(fmt.Sprintf("%d–%d", won, lost), float64(won-lost)).with(fmt.Sprint("of ", p.Tasks)))
 		row.add("Left out", unless(len(p.LeftOut) == 0, trouble(len(p.LeftOut)).with(p.why("A", "B"))))

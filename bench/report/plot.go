@@ -9,6 +9,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
@@ -46,7 +47,7 @@ func (b *board) Plots() (plots []plot) {
 	priced := filter(runs, func(r *run) bool { return r.usage.Dollars != nil })
 	unknown := len(runs) - len(priced)
 	note := func(aboutUnknown string) string {
-		return join(" ", b.basis(), when(len(apart) > 0, "Left out for finishing too few of them: "+some(apart, 4)+"."),
+		return join(" ", b.basis(), when(len(apart) > 0, "Left out for finishing too few of them: "+clip.List(apart, 4)+"."),
 			when(unknown > 0, fmt.Sprintf(aboutUnknown, plural(unknown, "run"))),
 			"Bars are 95% intervals. The dashed line joins the live runs that no cheaper one beats.")
 	}

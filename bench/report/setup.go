@@ -24,7 +24,7 @@ func (b *board) setup() *table {
 		row.add("Date", words(cmp.Or(r.dates(), absent)))
 		row.add("Commit", words(r.commits()))
 		row.add("Executor", words(cmp.Or(r.executors(), absent)))
-		row.add("Rules", words(cmp.Or(some(commonest(rules), 3), absent)))
+		row.add("Rules", words(cmp.Or(clip.List(commonest(rules), 3), absent)))
 		for _, name := range names {
 			row.add(name, words(cmp.Or(r.shown(name, b.runs, 60), absent)))
 		}
@@ -41,7 +41,7 @@ func (b *board) sharedSetup() *table {
 }
 
 func (t *totals) executors() string {
-	return some(slices.Sorted(maps.Keys(countNames(t.done, func(a *attempt) string { return a.executor }))), 3)
+	return clip.List(slices.Sorted(maps.Keys(countNames(t.done, func(a *attempt) string { return a.executor }))), 3)
 }
 
 // commits lists the revisions of the program that made t's results.
@@ -52,7 +52,7 @@ func (t *totals) commits() string {
 			commits[i] = commit[:12] + commit[40:]
 		}
 	}
-	return cmp.Or(some(commits, 3), "unknown")
+	return cmp.Or(clip.List(commits, 3), "unknown")
 }
 
 // dates returns the first and the last day of t's results, if they are known.
@@ -88,5 +88,5 @@ func (r *run) brokenTasks() string {
 	wrong := map[string]bench.Status{bench.Reference().Name: bench.Failed, bench.Empty().Name: bench.Resolved}[r.job.Scaffold]
 	attempts := filter(r.finished, func(a *attempt) bool { return a.origin == bench.OriginControl && a.Status == wrong })
 	ids := slices.Compact(mapped(attempts, (*attempt).taskID))
-	return when(len(ids) > 0, fmt.Sprintf("The control %s shows %s to be broken: %s.", r.name(), plural(len(ids), "task"), some(ids, 8)))
+	return when(len(ids) > 0, fmt.Sprintf("The control %s shows %s to be broken: %s.", r.name(), plural(len(ids), "task"), clip.List(ids, 8)))
 }

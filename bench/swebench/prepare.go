@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/template"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -16,6 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
+	"github.com/agentsmith/agentsmith/internal/prompt"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -76,12 +76,10 @@ func (w *workspace) advice() string {
 	} else if w.root != "" {
 		command = command.Local(w.box.Info().Workspace)
 	}
-	var b strings.Builder
-	// The template is a constant, and a Builder does not fail.
-	_ = template.Must(template.New("").Parse(instructions)).Execute(&b, map[string]any{
+	data := map[string]any{
 		"Repo": w.Repo, "Offline": !w.config.Network, "Hidden": w.Shape != taskFile, "Command": command[0],
-	})
-	return strings.TrimSpace(b.String())
+	}
+	return strings.TrimSpace(prompt.Render(instructions, "", data))
 }
 
 // runTests is the agent's run_tests. What the agent has broken is its to read;

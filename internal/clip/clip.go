@@ -4,6 +4,7 @@ package clip
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -49,4 +50,36 @@ func Line(text string, limit int) string {
 		return string(runes)
 	}
 	return string(runes[:max(limit-1, 0)]) + "…"
+}
+
+// List names the first most of names, and says how many more there are.
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
+
+// maxNotes keeps a reply or a step of many faults from filling the next prompt.
+const maxNotes = 8
+
+// Notes appends to notes each of more that it lacks, until there are eight.
+func Notes(notes []string, more ...string) []string {
+	for _, note := range more {
+		if len(notes) < maxNotes && !slices.Contains(notes, note) {
+			notes = append(notes, note)
+		}
+	}
+	return notes
+}
+
+// WholeRunes returns data without a last character that is incomplete. Bytes that
+// are not UTF-8 at all stay.
+func WholeRunes(data []byte) []byte {
+	for i := max(len(data)-utf8.UTFMax+1, 0); i < len(data); i++ {
+		if !utf8.FullRune(data[i:]) {
+			return data[:i]
+		}
+	}
+	return data
 }

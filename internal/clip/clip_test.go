@@ -24,3 +24,11 @@ func ExampleMiddle_twice() {
 	// [... 4996 bytes left out ...]
 	// xx
 }
+
+func ExampleList() {
+	fmt.Println(clip.List([]string{"a", "b"}, 2))
+	fmt.Println(clip.List([]string{"a", "b", "c", "d"}, 2))
+	// Output:
+	// a, b
+	// a, b and 2 more
+}

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -31,4 +32,14 @@ func PlainJSON(name string, data []byte) ([]byte, error) {
 		return nil, At(name, min(line, Line(data, len(data))), fmt.Errorf("not valid JSON: %w", errors.Unwrap(err)))
 	}
 	return plain, nil
+}
+
+// Marshal is [json.Marshal] without the escapes for HTML, which a model or a person
+// would have to read.
+func Marshal(v any) ([]byte, error) {
+	var buf bytes.Buffer
+	enc := json.NewEncoder(&buf)
+	enc.SetEscapeHTML(false)
+	err := enc.Encode(v)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/records"
+	"github.com/agentsmith/agentsmith/internal/tools/must"
 )
 
 // A Pin is a suite's version, with the hashes that it was last found right for.
@@ -35,11 +36,11 @@ If the grader was only tidied, keep the version. In each case, put the new pin i
 // patterns match, apart from Go's tests.
 func Check(t *testing.T, suite bench.Suite, want Pin, patterns ...string) {
 	t.Helper()
-	listing := must(suite.List(t.Context(), bench.Query{}))
+	listing := must.Get(suite.List(t.Context(), bench.Query{}))
 	var prompts, grader []string
 	for _, task := range listing.Tasks {
 		for _, without := range [][]string{nil, {"run_tests"}} {
-			p := must(suite.Prepare(t.Context(), bench.Setup{TaskID: task.ID, Without: without}))
+			p := must.Get(suite.Prepare(t.Context(), bench.Setup{TaskID: task.ID, Without: without}))
 			if p.Close != nil {
 				defer p.Close()
 			}
@@ -51,9 +52,9 @@ func Check(t *testing.T, suite bench.Suite, want Pin, patterns ...string) {
 		}
 	}
 	for _, pattern := range patterns {
-		for _, name := range must(filepath.Glob(pattern)) {
+		for _, name := range must.Get(filepath.Glob(pattern)) {
 			if isTest, _ := filepath.Match("*_test.go", filepath.Base(name)); !isTest {
-				grader = append(grader, Code(name, must(os.ReadFile(name))))
+				grader = append(grader, Code(name, must.Get(os.ReadFile(name))))
 			}
 		}
 	}
@@ -73,12 +74,4 @@ func Code(name string, source []byte) (code string) {
 		code += kind.String() + text
 	}
 	return code
-}
-
-// must ends the test with the error, and with the place from which it came.
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }

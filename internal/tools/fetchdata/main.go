@@ -20,18 +20,16 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/internal/tools/must"
 )
 
 func main() {
-	log.SetFlags(0)
 	mirror := flag.String("mirror", "https://", "what stands before the host in each `URL`, such as http://localhost:8000/")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		log.Fatal("usage: fetchdata [-mirror URL] DIR")
 	}
-	if err := fetch(context.Background(), *mirror, flag.Arg(0), files()); err != nil {
-		log.Fatal(err)
-	}
+	must.Do(fetch(context.Background(), *mirror, flag.Arg(0), files()))
 }
 
 // A source is where a file comes from.

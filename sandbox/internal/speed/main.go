@@ -22,6 +22,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/tools/must"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
@@ -38,7 +39,7 @@ func main() {
 	flag.Parse()
 	options := rlimit.Options{Python: *python, Isolation: rlimit.Isolation(*isolation)}
 	first := opening(options, "x=1")()
-	server := must(rlimit.NewServer(context.Background(), options))
+	server := must.Get(rlimit.NewServer(context.Background(), options))
 	defer server.Close()
 	idle := idleMemory(server, 200)
 	versions, peer, stop := startPeers(*python)
@@ -46,7 +47,7 @@ func main() {
 	box := open(server)
 	fmt.Printf("%s; guards %v\n\n| What | Ours | Peer | Ratio | Target |\n|---|---|---|---|---|\n", versions, box.Info().Guards)
 
-	bare := timed(func() { check(exec.Command(*python, "-I", "-c", "pass").Run()) })
+	bare := timed(func() { must.Do(exec.Command(*python, "-I", "-c", "pass").Run()) })
 	t := race(101, bare, opening(options, "x=1"), opening(server), opening(server, "x=1"))
 	within("cold open to first result", t[1], "bare Python", t[0], "at most 2×")
 	within("the same, first time in a process (one sample)", first, "bare Python", t[0], "")
@@ -115,12 +116,12 @@ func timed(action func()) contender {
 }
 
 func open(opener sandbox.Opener) sandbox.Sandbox {
-	return must(opener.Open(context.Background(), sandbox.Config{}))
+	return must.Get(opener.Open(context.Background(), sandbox.Config{}))
 }
 
 func step(box sandbox.Sandbox, source string) contender {
 	return timed(func() {
-		if r := must(box.Exec(context.Background(), sandbox.Code{Source: source})); r.Status != sandbox.OK {
+		if r := must.Get(box.Exec(context.Background(), sandbox.Code{Source: source})); r.Status != sandbox.OK {
 			log.Fatal(r.Error)
 		}
 	})
@@ -131,7 +132,7 @@ func opening(opener sandbox.Opener, steps ...string) contender {
 	return func() time.Duration {
 		start := time.Now()
 		box := open(opener)
-		defer func() { check(box.Close()) }()
+		defer func() { must.Do(box.Close()) }()
 		for _, source := range steps {
 			step(box, source)()
 		}
@@ -147,16 +148,16 @@ var peersScript string
 func startPeers(python string) (versions string, peer func(name, code string) contender, stop func()) {
 	cmd := exec.Command(python, "-I", "-c", peersScript)
 	cmd.Stderr = os.Stderr
-	in, out := must(cmd.StdinPipe()), bufio.NewReader(must(cmd.StdoutPipe()))
-	check(cmd.Start())
+	in, out := must.Get(cmd.StdinPipe()), bufio.NewReader(must.Get(cmd.StdoutPipe()))
+	must.Do(cmd.Start())
 	peer = func(name, code string) contender {
 		return func() (elapsed time.Duration) {
-			check(json.NewEncoder(in).Encode([]string{name, code}))
-			must(fmt.Fscanln(out, &elapsed))
+			must.Do(json.NewEncoder(in).Encode([]string{name, code}))
+			must.Get(fmt.Fscanln(out, &elapsed))
 			return elapsed
 		}
 	}
-	return strings.TrimSpace(must(out.ReadString('\n'))), peer, func() { check(errors.Join(in.Close(), cmd.Wait())) }
+	return strings.TrimSpace(must.Get(out.ReadString('\n'))), peer, func() { must.Do(errors.Join(in.Close(), cmd.Wait())) }
 }
 
 // idleMemory returns the proportional set size, for each sandbox, of all
@@ -170,9 +171,9 @@ func idleMemory(opener sandbox.Opener, count int) string {
 	}
 	time.Sleep(2 * time.Second) // until each watchdog has had a look
 	children := map[int][]int{}
-	for _, path := range must(filepath.Glob("/proc/[0-9]*")) {
+	for _, path := range must.Get(filepath.Glob("/proc/[0-9]*")) {
 		parent := field(path+"/status", "PPid:")
-		children[parent] = append(children[parent], must(strconv.Atoi(filepath.Base(path))))
+		children[parent] = append(children[parent], must.Get(strconv.Atoi(filepath.Base(path))))
 	}
 	kib := 0
 	for pending := children[os.Getpid()]; len(pending) > 0; pending = append(pending[1:], children[pending[0]]...) {
@@ -189,16 +190,5 @@ func field(path, name string) (value int) {
 	text, _ := os.ReadFile(path)
 	_, rest, _ := strings.Cut(string(text), "\n"+name)
 	_, _ = fmt.Sscan(rest, &value)
-	return value
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
 	return value
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/search"
+	"github.com/agentsmith/agentsmith/internal/tools/must"
 )
 
 var (
@@ -38,23 +39,11 @@ var (
 func main() {
 	flag.Parse()
 	log.SetFlags(0)
-	table := must(os.ReadFile(*tableFile))
+	table := must.Get(os.ReadFile(*tableFile))
 	examples := loadExamples(context.Background())
 	table = withWeights(table, fit(rank.Hybrid, examples), fit(rank.Graph, examples), fit(rank.Text, examples))
 	table = originLine.ReplaceAllLiteral(table, fmt.Appendf(nil, "// Fitted to %d tasks of %s.", len(examples), *repos))
-	check(os.WriteFile(*tableFile, table, 0o644))
-}
-
-// check ends the program if err is not nil. There is nothing to clean up or to go on with.
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
+	must.Do(os.WriteFile(*tableFile, table, 0o644))
 }
 
 var (
@@ -75,24 +64,24 @@ func withWeights(table []byte, hybrid, graph, text []float64) []byte {
 // loadExamples indexes the base commit of each task that has gold.
 func loadExamples(ctx context.Context) (examples []example) {
 	gold := map[string]*records.Record{}
-	for _, row := range must(records.Load(ctx, *goldFile, nil)) {
+	for _, row := range must.Get(records.Load(ctx, *goldFile, nil)) {
 		gold[row.ID("instance_id")] = row
 	}
 	cache := &graph.Cache{Limit: math.MaxInt}
 	saved, missing := os.ReadFile(*cacheFile)
 	if missing == nil {
-		check(cache.UnmarshalBinary(saved))
+		must.Do(cache.UnmarshalBinary(saved))
 	}
-	for _, task := range must(records.Load(ctx, *tasksFile, nil)) {
+	for _, task := range must.Get(records.Load(ctx, *tasksFile, nil)) {
 		answers, repo := gold[task.ID("instance_id")], task.String("repo")
 		if answers != nil && slices.Contains(strings.Split(*repos, ","), repo) {
-			tree := must(gitfs.Open(ctx, filepath.Join(*clones, strings.ReplaceAll(repo, "/", "__")), task.String("base_commit")))
-			examples = append(examples, newExample(must(graph.Build(ctx, tree, cache)), task.String("problem_statement"), answers))
+			tree := must.Get(gitfs.Open(ctx, filepath.Join(*clones, strings.ReplaceAll(repo, "/", "__")), task.String("base_commit")))
+			examples = append(examples, newExample(must.Get(graph.Build(ctx, tree, cache)), task.String("problem_statement"), answers))
 			tree.Close()
 		}
 	}
 	if *cacheFile != "" && missing != nil {
-		check(os.WriteFile(*cacheFile, must(cache.MarshalBinary()), 0o600))
+		must.Do(os.WriteFile(*cacheFile, must.Get(cache.MarshalBinary()), 0o600))
 	}
 	return examples
 }

@@ -9,7 +9,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"log"
 	"os"
 	"slices"
 	"strings"
@@ -17,17 +16,13 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/internal/stats"
+	"github.com/agentsmith/agentsmith/internal/tools/must"
 )
 
 func main() {
 	tuned := flag.String("tuned", "django/django,sympy/sympy", "the repositories to which the weights were fitted")
 	flag.Parse()
-	log.SetFlags(0)
-	all, err := read(os.Stdin)
-	if err != nil {
-		log.Fatal(err)
-	}
-	write(os.Stdout, all, strings.Split(*tuned, ","))
+	write(os.Stdout, must.Get(read(os.Stdin)), strings.Split(*tuned, ","))
 }
 
 var metrics = []string{"file@1", "file@3", "file@5", "function@5", "function@10"}
