@@ -8,6 +8,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // mostTasks bounds the tasks that an [Unknown] lists, since a suite has hundreds.
@@ -23,14 +27,12 @@ type Unknown struct {
 
 // String says what is missing, and what there is.
 func (u Unknown) String() string {
-	var missing []string
-	for _, name := range u.Missing {
-		missing = append(missing, strconv.Quote(name))
+	missing := lo.Map(u.Missing, func(name string, _ int) string { return strconv.Quote(name) })
+	most := len(u.Stored)
+	if u.Kind == "task" {
+		most = mostTasks
 	}
-	stored := cmp.Or(strings.Join(u.Stored, ", "), "none")
-	if u.Kind == "task" && len(u.Stored) > mostTasks {
-		stored = fmt.Sprintf("%s and %d more", strings.Join(u.Stored[:mostTasks], ", "), len(u.Stored)-mostTasks)
-	}
+	stored := cmp.Or(clip.List(u.Stored, most), "none")
 	return fmt.Sprintf("no results have the %s %s; the %ss are: %s", u.Kind, strings.Join(missing, " or "), u.Kind, stored)
 }
 
@@ -58,10 +60,7 @@ func (f Filter) Unknown(ctx context.Context, dbs ...*DB) (all []Unknown, err err
 				return nil, err
 			}
 		}
-		missing := slices.DeleteFunc(slices.Clone(field.names), func(name string) bool {
-			_, ok := stored[name]
-			return ok
-		})
+		missing := lo.Without(field.names, lo.Keys(stored)...)
 		delete(stored, "") // a control has no model
 		if len(missing) > 0 {
 			all = append(all, Unknown{field.kind, missing, slices.Sorted(maps.Values(stored))})
