@@ -9,6 +9,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -80,8 +81,7 @@ func SuiteNames() []string { return slices.Sorted(maps.Keys(loaders)) }
 
 // A Suite is a [bench.Suite] together with its executor.
 type Suite struct {
-	// Suite is what its own package has loaded. Give this one to [bench.Grading],
-	// which looks for further methods.
+	// Suite is what its own package has loaded.
 	bench.Suite
 
 	options  Options
@@ -159,4 +159,13 @@ func (o Options) Labels() map[string]string {
 		"setup":          o.Setup,
 		"test_timeout":   when(o.TestTimeout != 0 && o.TestTimeout != 30*time.Minute, strconv.FormatFloat(o.TestTimeout.Seconds(), 'f', -1, 64)),
 	}
+}
+
+// GradeLog implements [bench.LogGrader] for a suite that does.
+func (s *Suite) GradeLog(ctx context.Context, log bench.TestLog) (bench.Verdict, error) {
+	grader, ok := s.Suite.(bench.LogGrader)
+	if !ok {
+		return bench.Verdict{}, errors.New("this suite grades predictions, not logs")
+	}
+	return grader.GradeLog(ctx, log)
 }

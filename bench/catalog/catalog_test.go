@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/catalog"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
@@ -51,5 +54,19 @@ func TestNames(t *testing.T) {
 	}
 	if _, err := Open(t.Context(), "mbpp2", Options{}); err == nil || !strings.Contains(err.Error(), "humaneval, locbench") {
 		t.Error(err)
+	}
+}
+
+func TestASuiteByNameGradesLogs(t *testing.T) {
+	const task = `{"instance_id": "a__b-1", "problem_statement": "A bug.", "docker_image": "none", "eval_script": "true"}`
+	dir := t.TempDir()
+	testrepo.Files{"tasks.jsonl": task, "a__b-1/test_output.txt": ">>>>> Patch Apply Failed\n"}.Write(t, dir)
+	suite, err := catalog.Open(t.Context(), "swebench", catalog.Options{Tasks: filepath.Join(dir, "tasks.jsonl"), NoExecutor: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	graded, err := bench.Grading{Suite: suite}.Logs(t.Context(), dir)
+	if err != nil || len(graded) != 1 || graded[0].Verdict.Kind != "patch_failed" {
+		t.Errorf("got %+v, %v", graded, err)
 	}
 }
