@@ -121,7 +121,7 @@ func unpack(root *os.Root, r io.Reader, limit int64) error {
 	archive := tar.NewReader(r)
 	for bytes, entries := limit, 1000+limit/512; ; entries-- {
 		h, err := archive.Next()
-		if err == io.EOF { // padding follows, and tar would fail if nobody took it
+		if errors.Is(err, io.EOF) { // padding follows, and tar would fail if nobody took it
 			_, err = io.Copy(io.Discard, io.LimitReader(r, 1<<20))
 			return err
 		}

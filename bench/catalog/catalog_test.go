@@ -12,7 +12,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/catalog"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/auto"
@@ -61,7 +60,7 @@ func TestASuiteByNameGradesLogs(t *testing.T) {
 	const task = `{"instance_id": "a__b-1", "problem_statement": "A bug.", "docker_image": "none", "eval_script": "true"}`
 	dir := t.TempDir()
 	testrepo.Files{"tasks.jsonl": task, "a__b-1/test_output.txt": ">>>>> Patch Apply Failed\n"}.Write(t, dir)
-	suite, err := catalog.Open(t.Context(), "swebench", catalog.Options{Tasks: filepath.Join(dir, "tasks.jsonl"), NoExecutor: true})
+	suite, err := Open(t.Context(), "swebench", Options{Tasks: filepath.Join(dir, "tasks.jsonl"), NoExecutor: true})
 	if err != nil {
 		t.Fatal(err)
 	}

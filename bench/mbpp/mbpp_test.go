@@ -259,7 +259,7 @@ func runTests(t *testing.T, reference string, asserts ...string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer p.Close()
+	defer p.Close() //nolint:errcheck // the test has its result by then
 	args, _ := json.Marshal(row{"code": "def f(x): return x", "test_list": asserts})
 	got, err := p.Tools[0].Call(t.Context(), agent.ToolCall{Args: args})
 	if err != nil {

@@ -4,7 +4,8 @@ package panics
 
 import "fmt"
 
-// Recover, when deferred, turns a panic into an error.
+// Recover turns a panic into an error. It must be deferred itself, and not be called
+// by a deferred function.
 func Recover(err *error) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("panic: %v", p)

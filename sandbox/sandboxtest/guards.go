@@ -182,7 +182,7 @@ func fileState(path string) string {
 	// The change time moves with the owner and the attributes too. Only Linux has a
 	// field of this name, and elsewhere its absence prints the same each time.
 	changed := reflect.ValueOf(info.Sys()).Elem().FieldByName("Ctim")
-	return fmt.Sprint(info.Mode(), info.ModTime(), changed, data)
+	return fmt.Sprint(info.Mode(), info.ModTime(), changed, string(data))
 }
 
 func (p *probe) metadata() {

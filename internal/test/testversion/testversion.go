@@ -42,7 +42,7 @@ func Check(t *testing.T, suite bench.Suite, want Pin, patterns ...string) {
 		for _, without := range [][]string{nil, {"run_tests"}} {
 			p := must.Get(suite.Prepare(t.Context(), bench.Setup{TaskID: task.ID, Without: without}))
 			if p.Close != nil {
-				defer p.Close()
+				defer p.Close() //nolint:errcheck // the prompts are in hand by then
 			}
 			prompts = append(prompts, p.Statement, p.Instructions, p.Example, p.Reminder, p.Language)
 			for _, tool := range p.Tools {
