@@ -9,9 +9,11 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -29,6 +31,9 @@ func Main(m *testing.M, main func()) {
 	if os.Getenv(Variable) != "" {
 		main()
 		return
+	}
+	if signal.Ignored(syscall.SIGHUP) { // under nohup a program would inherit that, and a test of a closed terminal would hang
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	m.Run()
 }
