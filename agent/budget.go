@@ -35,11 +35,27 @@ type Budget struct {
 	// settled is signalled when a request ends. Nested budgets share it, and its
 	// lock guards the fields below in all of them.
 	settled  *sync.Cond
-	spent    provider.Reply // only its usage, attempts and waits
+	spent    spending
 	reserved provider.Usage // the most that the requests in flight may use
 	timer    *time.Timer    // nil unless the deadline can move
 	deadline time.Time
 	ended    chan struct{} // closed when the timer has fired, or the work is done
+}
+
+// spending is what a budget's requests have cost.
+type spending struct {
+	provider.Reply // only its usage, attempts and waits
+	// priced is the part of the usage whose cost is known. One call without a price
+	// makes the whole cost unknown, and must not lift the limit from the others.
+	priced provider.Usage
+}
+
+func (s spending) add(reply provider.Reply) spending {
+	s.Reply = addCost(s.Reply, reply)
+	if reply.Usage.Dollars != nil {
+		s.priced = s.priced.Add(reply.Usage)
+	}
+	return s
 }
 
 type budgetKey struct{}
@@ -85,6 +101,15 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 	}
 }
 
+// Limited reports whether ctx carries a budget that limits tokens, dollars or time.
+func Limited(ctx context.Context) bool {
+	b, ok := ctx.Value(budgetKey{}).(*Budget)
+	return ok && slices.ContainsFunc(b.chain, func(each *Budget) bool {
+		l := each.Limits
+		return l.InputTokens != 0 || l.OutputTokens != 0 || l.Dollars != 0 || l.Time != 0
+	})
+}
+
 // Extend moves the deadline of b, and of the budgets around it, by d, which may be
 // negative. It affects only those that exclude waits and still have time.
 func (b *Budget) Extend(d time.Duration) {
@@ -107,7 +132,7 @@ func (b *Budget) Usage() provider.Usage {
 // status returns what b has spent, and its limits as they stand: each is lowered to
 // what the budgets around b leave for it. It serves to plan and to tell the model,
 // while reserve does the enforcing.
-func (b *Budget) status() (Limits, provider.Reply) {
+func (b *Budget) status() (Limits, spending) {
 	b.settled.L.Lock()
 	defer b.settled.L.Unlock()
 	l, own := b.Limits, b.spent.Usage
@@ -118,7 +143,7 @@ func (b *Budget) status() (Limits, provider.Reply) {
 		// The time that is left would differ in a replay, whose prompts must be those recorded.
 		l.Time = tighter(l.Time, outer.Limits.Time, 0)
 		l.ReplyTokens = cmp.Or(l.ReplyTokens, outer.Limits.ReplyTokens)
-		elsewhere := *cmp.Or(all.Dollars, new(0.0)) - *cmp.Or(own.Dollars, new(0.0))
+		elsewhere := *cmp.Or(outer.spent.priced.Dollars, new(0.0)) - *cmp.Or(b.spent.priced.Dollars, new(0.0))
 		if dollars := tighter(l.Dollars, outer.Limits.Dollars, elsewhere); dollars != l.Dollars {
 			l.Dollars = math.Round(dollars*1e12) / 1e12 // the model is not to read a subtraction's rounding error
 			l.WaiveUnpriced = outer.Limits.WaiveUnpriced
@@ -145,7 +170,8 @@ func tighter[T int | float64 | time.Duration](own, outer, spentByOthers T) T {
 // usage, the reply gets an estimate, so that limits bind whatever the provider.
 //
 // p's context carries no budget, since its reply reports all that it spent. So a
-// call counts once even if p uses Complete or a Runner itself.
+// call counts once even if p uses Complete or a Runner itself. req's own callbacks
+// must make no request with ctx, which might wait for the one that waits for them.
 func Complete(ctx context.Context, p provider.Provider, req provider.Request) (provider.Reply, error) {
 	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
 		if l, _ := b.status(); l.OutputTokens > 0 || l.Dollars > 0 {
@@ -185,7 +211,7 @@ func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage
 			if err := each.Limits.validate(); err != nil {
 				return provider.Usage{}, &stopError{StopInvalid, err}
 			}
-			affordable, err := each.Limits.afford(each.spent.Usage, input, output)
+			affordable, err := each.Limits.afford(each.spent, input, output)
 			if err != nil {
 				return provider.Usage{}, err
 			}
@@ -212,12 +238,12 @@ func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage
 // committed returns what b will have spent if the requests in flight use all that
 // they reserved. Before the first reply their cost is unknown, so under a limit on
 // dollars the first request goes alone.
-func (b *Budget) committed() provider.Usage {
+func (b *Budget) committed() spending {
 	pending := b.reserved
-	if b.spent.Usage.Dollars != nil {
-		pending.Dollars = new(tokenPrice(b.spent.Usage) * float64(pending.Input+pending.Output))
+	if b.spent.priced.Dollars != nil {
+		pending.Dollars = new(tokenPrice(b.spent.priced) * float64(pending.Input+pending.Output))
 	}
-	return b.spent.Usage.Add(pending)
+	return b.spent.add(provider.Reply{Usage: pending})
 }
 
 // send makes the request for which tokens are reserved, and counts its cost.
@@ -248,7 +274,7 @@ func (b *Budget) settle(reserved provider.Usage, reply provider.Reply) {
 	for _, each := range b.chain {
 		each.reserved.Input -= reserved.Input
 		each.reserved.Output -= reserved.Output
-		each.spent = addCost(each.spent, reply)
+		each.spent = each.spent.add(reply)
 	}
 	b.settled.Broadcast()
 }

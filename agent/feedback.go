@@ -119,8 +119,8 @@ func (c *conversation) watchBudget(step *Step) {
 		fmt.Sprintf("%s, of which a step takes over %d", count(l.InputTokens-used.Input, "input token"), last.Input))
 	check(StopOutputTokens, float64(l.OutputTokens), float64(used.Output), 0, count(l.OutputTokens-used.Output, "output token"))
 	check(StopTime, float64(l.Time), float64(c.worked), 0, "under a fifth of the time")
-	if used.Dollars != nil {
-		check(StopCost, l.Dollars, *used.Dollars, 0, fmt.Sprintf("$%.2f", max(l.Dollars-*used.Dollars, 0)))
+	if dollars := spent.priced.Dollars; dollars != nil {
+		check(StopCost, l.Dollars, *dollars, 0, fmt.Sprintf("$%.2f", max(l.Dollars-*dollars, 0)))
 	}
 	if steps > 0 && len(low) > 0 {
 		step.Notes = append(step.Notes, "Little of your budget is left: "+strings.Join(low, "; ")+". Finish soon.")

@@ -22,7 +22,8 @@ type Limits struct {
 	// after one step. The next request's cost is foreseen from the earlier
 	// ones, so the last may pass the limit by a little.
 	Dollars float64 `json:"dollars,omitempty"`
-	// WaiveUnpriced lets a run go on without Dollars if no cost is reported.
+	// WaiveUnpriced lets a run go on if a call reports no cost. Dollars then
+	// bounds the calls that do.
 	WaiveUnpriced bool `json:"waive_unpriced,omitempty"`
 	// Time covers model calls, waits between retries, code and tools.
 	Time time.Duration `json:"time_ns,omitempty"`
@@ -71,8 +72,9 @@ const safeReplyTokens = 4096
 const minReplyTokens = 16
 
 // afford returns how many of output tokens the reply to a request of input tokens
-// may have after used is spent, or the limit that forbids the request.
-func (l Limits) afford(used provider.Usage, input, output int) (int, error) {
+// may have on top of what is spent, or the limit that forbids the request.
+func (l Limits) afford(spent spending, input, output int) (int, error) {
+	used := spent.Usage
 	if l.InputTokens > 0 && used.Input+input > l.InputTokens {
 		return 0, noAnswer(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
 			input, max(l.InputTokens-used.Input, 0), l.InputTokens)
@@ -87,10 +89,10 @@ func (l Limits) afford(used provider.Usage, input, output int) (int, error) {
 	if l.Dollars > 0 && used.Dollars == nil && used.Input+used.Output > 0 && !l.WaiveUnpriced {
 		return 0, &stopError{StopInvalid, ErrUnpriced}
 	}
-	if price := tokenPrice(used); l.Dollars > 0 && price > 0 {
-		left := (l.Dollars-*used.Dollars)/price - float64(input)
+	if price := tokenPrice(spent.priced); l.Dollars > 0 && price > 0 {
+		left := (l.Dollars-*spent.priced.Dollars)/price - float64(input)
 		if left < minReplyTokens {
-			return 0, noAnswer(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *used.Dollars, l.Dollars)
+			return 0, noAnswer(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *spent.priced.Dollars, l.Dollars)
 		}
 		output = int(min(float64(output), left))
 	}

@@ -97,7 +97,7 @@ func (c *conversation) run(ctx context.Context) error {
 	if last := c.result.Steps[len(c.result.Steps)-1]; last.Reply.Finish == provider.FinishLength {
 		// If the output is spent, more steps would not have helped.
 		limits, spent := c.budget.status()
-		if _, err := (Limits{OutputTokens: limits.OutputTokens}).afford(spent.Usage, 0, 0); err != nil {
+		if _, err := (Limits{OutputTokens: limits.OutputTokens}).afford(spent, 0, 0); err != nil {
 			return err
 		}
 	}

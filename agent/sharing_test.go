@@ -256,3 +256,16 @@ func TestAnOwnLimitIsToldUnrounded(t *testing.T) {
 	r := agent.Runner{Provider: paid(call("final_answer", `{"answer": 1}`)), Limits: agent.Limits{Dollars: 1.0 / 3}}
 	contains(t, run(t, r, task, agent.StopAnswer).System, "$0.3333333333333333.")
 }
+
+func TestAnUnpricedCallDoesNotLiftTheLimitFromPricedOnes(t *testing.T) {
+	local := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: call("final_answer", `{"answer": 1}`)}, Usage: provider.Usage{Input: 90_000, Output: 10}}, nil
+	})
+	var inner []agent.Result
+	r := delegating(agent.Runner{Provider: local}, &inner)
+	r.Limits = agent.Limits{Steps: 50, Dollars: 3.1 * *each.Dollars, WaiveUnpriced: true}
+	result, _ := r.Run(t.Context(), task)
+	if result.Stop != agent.StopCost || len(result.Steps) != 3 || result.Usage.Dollars != nil || inner[0].Stop != agent.StopAnswer {
+		t.Errorf("stopped with %s after %d steps, usage %+v; the first inner run with %s", result.Stop, len(result.Steps), result.Usage, inner[0].Stop)
+	}
+}
