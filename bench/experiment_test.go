@@ -164,6 +164,31 @@ func TestTheCapStopsModelCalls(t *testing.T) {
 	}
 }
 
+func TestLimitsFromOutsideFailNoTask(t *testing.T) {
+	for _, limits := range []agent.Limits{{Dollars: 2}, {InputTokens: 9}, {OutputTokens: 9}, {Time: time.Hour}, {Steps: 1}} {
+		model, store := &toy.Model{Dollars: new(1.0)}, new(mapStore)
+		e := toy.Experiment(toy.Suite{Tasks: 5}, model)
+		e.Store = store
+		ctx, cancel := (&agent.Budget{Limits: limits}).Start(t.Context())
+		defer cancel()
+		ctx, cancel = new(agent.Budget).Start(ctx) // as in a tool of a run without limits
+		defer cancel()
+		s, err := e.Run(ctx)
+		if limits.Steps > 0 { // steps are not shared
+			if s.Resolved != 5 || err != nil {
+				t.Errorf("%+v: %+v, %v", limits, s, err)
+			}
+			continue
+		}
+		if err == nil || !strings.Contains(err.Error(), "MaxDollars") || model.Calls.Load() != 0 {
+			t.Errorf("%+v: %d calls, %v", limits, model.Calls.Load(), err)
+		}
+		if s, err := e.Run(t.Context()); s.Resolved != 5 || s.Reused != 0 || err != nil {
+			t.Errorf("after %+v: %+v, %v", limits, s, err)
+		}
+	}
+}
+
 func TestTheCapCutsALongAttemptWhateverItsScaffoldSays(t *testing.T) {
 	model := &toy.Model{Dollars: new(1.0)}
 	e := toy.Experiment(toy.Suite{Tasks: 1}, model)

@@ -14,6 +14,7 @@ import (
 	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 )
 
@@ -36,6 +37,11 @@ type scheduler struct {
 // run first does the jobs that no other process holds, so that two share the
 // work, and then waits for the rest.
 func (s *scheduler) run(ctx context.Context) (Summary, error) {
+	// Limits from outside are no part of a job's identity, and a task that they cut
+	// short would be stored as the model's failure.
+	if agent.Limited(ctx) {
+		return Summary{}, errors.New("an experiment cannot run within an agent.Budget that has limits: set MaxDollars, or give the context a deadline")
+	}
 	var open []int
 	for i, job := range s.before {
 		if job.Unfinished() > 0 {
