@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/samber/lo"
 )
 
 // parseParquet reads a parquet file. A row's number stands in for its line.
@@ -36,6 +37,9 @@ func parseParquet(name string, data []byte, limit int64) (rows []*Record, err er
 	if file.NumRows() > maxRows {
 		return nil, errRows
 	}
+	lists := lo.SliceToMap(file.Schema().Fields(), func(f parquet.Field) (string, bool) {
+		return f.Name(), f.Type().String() == "LIST"
+	})
 	reader := parquet.NewReader(file)
 	defer reader.Close()
 	for size := int64(0); ; {
@@ -47,6 +51,10 @@ func parseParquet(name string, data []byte, limit int64) (rows []*Record, err er
 		}
 		row := &Record{File: name, Line: len(rows) + 1, fields: map[string]json.RawMessage{}}
 		for field, value := range values {
+			// Data frames write null for a list that has nothing, and for a gap in one.
+			if list, _ := value.([]any); lists[field] {
+				value = lo.Filter(list, func(item any, _ int) bool { return item != nil })
+			}
 			if raw, err := json.Marshal(value); err == nil { // a NaN, which data frames write for no value, is left out
 				row.fields[field] = raw
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -180,6 +181,24 @@ func TestPythonsInfinityIsANumber(t *testing.T) {
 	rows, err := records.Parse("f", []byte(`{"a": "\" Infinity", "b": -Infinity}`))
 	if err != nil || rows[0].String("a") != `" Infinity` || rows[0].Scalar("b") != "-1e999999" {
 		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+func TestNullsInAParquetListAreNothing(t *testing.T) {
+	schema := parquet.NewSchema("row", parquet.Group{"tests": parquet.Optional(parquet.List(parquet.Optional(parquet.String())))})
+	var columns bytes.Buffer
+	writer := parquet.NewWriter(&columns, schema)
+	_, err := writer.WriteRows([]parquet.Row{
+		{parquet.NullValue()},
+		{parquet.ValueOf("x").Level(0, 3, 0), parquet.NullValue().Level(1, 2, 0)},
+	})
+	if err := errors.Join(err, writer.Close()); err != nil {
+		t.Fatal(err)
+	}
+	rows, err := records.Parse("f", columns.Bytes())
+	got, _ := json.Marshal(rows)
+	if want := `[{"tests":[]},{"tests":["x"]}]`; string(got) != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 }
 
