@@ -54,6 +54,7 @@ func fetchCommit(ctx context.Context, clone, commit, dir string) error {
 	}
 	// Only version 2 of the protocol fetches a commit that no branch or tag names.
 	git := hostgit.Git{Dir: dir, Settings: []string{"core.autocrlf=false", "protocol.version=2", "gc.auto=0"}}
+	git.Env = []string{"GIT_ALLOW_PROTOCOL=file"} // the user's list may leave out clones on disk
 	for _, args := range [][]string{
 		{"init", "-q", "--template="},
 		{"fetch", "-q", "--no-tags", "--depth=1", clone, commit},

@@ -37,6 +37,7 @@ func TestCheckoutFromABareClone(t *testing.T) {
 	git(t, clones, "clone", "-q", "--bare", s.dir, "django__django")
 	options := local(t, s)
 	options.Repos = clones
+	t.Setenv("GIT_ALLOW_PROTOCOL", "https:ssh") // as a careful user has it
 	expect(t, grade(t, load(t, options, s.classic()), stockID, s.fix), "resolved")
 }
 
