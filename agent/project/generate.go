@@ -108,7 +108,7 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 // Version changes with whatever in g shapes a project, apart from its Runner,
 // its sandbox and the number of repairs.
 func (g Generator) Version() string {
-	const revision = "3" // of how replies are read and versions are ranked
+	const revision = "4" // of how replies are read and versions are ranked
 	parts := []string{revision, systemPrompt, messages, harness, decoys}
 	if g.Library != nil {
 		parts = append(parts, g.Library.hash)
