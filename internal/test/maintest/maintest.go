@@ -45,9 +45,7 @@ func Command(t testing.TB, args ...string) *exec.Cmd {
 		testenv.Missing(t, "Linux")
 	}
 	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	cmd := exec.Command(self, args...)
 	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), Variable+"=1")
 	return cmd
@@ -72,9 +70,7 @@ func Serve(t testing.TB, cmd *exec.Cmd) (url string, stop func()) {
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	log := bufio.NewReader(pipe)
 	first, _ := log.ReadString('\n')
 	stop = sync.OnceFunc(func() {
@@ -109,9 +105,7 @@ func MCP(t *testing.T, text string) []string {
 	say := func(context.Context, struct{}) (string, error) { return text, nil }
 	server := mcp.Server{Tools: []agent.Tool{agent.NewTool("hint", "", say), agent.NewTool("run_tests", "", say)}}
 	listener, err := server.Listen(":0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	done := make(chan error, 1)
 	go func() { done <- server.Serve(t.Context(), listener) }()
 	t.Cleanup(func() {

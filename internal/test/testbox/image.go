@@ -62,8 +62,8 @@ func (b Box) DeriveAs(t testing.TB, name string, files fs.FS, env ...string) {
 	for digest, data := range img.blobs {
 		archive[file(object{"digest": digest})] = &fstest.MapFile{Data: data}
 	}
-	check(t, b.Engine.Import(t.Context(), bytes.NewReader(pack(t, archive))))
-	t.Cleanup(func() { check(t, b.Engine.Remove(context.Background(), name)) })
+	testenv.Check(t, b.Engine.Import(t.Context(), bytes.NewReader(pack(t, archive))))
+	t.Cleanup(func() { testenv.Check(t, b.Engine.Remove(context.Background(), name)) })
 }
 
 // Serve starts a registry on loopback that holds the test image with files laid
@@ -97,10 +97,10 @@ func newImage(t testing.TB, files fs.FS, env []string) *image {
 	img := &image{blobs: map[string][]byte{}, basePath: filepath.Join(dir, "layer.tar")}
 	var base ocispec.Image
 	text, err := os.ReadFile(filepath.Join(dir, "config.json"))
-	check(t, err)
-	check(t, json.Unmarshal(text, &base))
+	testenv.Check(t, err)
+	testenv.Check(t, json.Unmarshal(text, &base))
 	info, err := os.Stat(img.basePath)
-	check(t, err)
+	testenv.Check(t, err)
 
 	// The layers are not compressed, so the digest of each is also its id.
 	img.base = object{"mediaType": ocispec.MediaTypeImageLayer, "digest": base.RootFS.DiffIDs[0].String(), "size": info.Size()}
@@ -126,7 +126,7 @@ func digest(data []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(
 // belongs to root.
 func pack(t testing.TB, files fs.FS) []byte {
 	var archive inputRecorder
-	check(t, sandbox.CopyIn(t.Context(), &archive, ".", files))
+	testenv.Check(t, sandbox.CopyIn(t.Context(), &archive, ".", files))
 	return archive.Bytes()
 }
 
@@ -140,13 +140,6 @@ func (r *inputRecorder) Run(_ context.Context, c sandbox.Command) (sandbox.Resul
 
 func encode(t testing.TB, value any) []byte {
 	data, err := json.Marshal(value)
-	check(t, err)
+	testenv.Check(t, err)
 	return data
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -103,6 +103,6 @@ func (b Box) Open(t testing.TB, c sandbox.Config) sandbox.Sandbox {
 // closeAtEnd takes the results of opening something that lasts until the test ends.
 func closeAtEnd(t testing.TB, c io.Closer, err error) {
 	t.Helper()
-	check(t, err)
-	t.Cleanup(func() { check(t, c.Close()) })
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, c.Close()) })
 }

@@ -24,14 +24,10 @@ func Postgres(t testing.TB) string {
 	t.Helper()
 	server := testenv.Var(t, "AGENTSMITH_TEST_POSTGRES", "a PostgreSQL server")
 	u, err := url.Parse(server)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Check(t, err)
 	exec := func(statement string) {
 		conn, err := pgx.Connect(context.Background(), server)
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		defer conn.Close(context.Background())
 		if _, err := conn.Exec(context.Background(), statement); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,14 @@ import (
 	"testing"
 )
 
+// Check ends a test whose set-up has failed.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Missing ends a test that cannot run without what.
 func Missing(t testing.TB, what string) {
 	t.Helper()

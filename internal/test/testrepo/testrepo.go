@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 // Files maps paths to contents. One that starts with #! is executable.
@@ -21,8 +23,8 @@ func (f Files) Write(t testing.TB, dir string) {
 		if strings.HasPrefix(content, "#!") {
 			mode = 0o755
 		}
-		check(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		check(t, os.WriteFile(path, []byte(content), mode))
+		testenv.Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		testenv.Check(t, os.WriteFile(path, []byte(content), mode))
 	}
 }
 
@@ -30,7 +32,7 @@ func (f Files) Write(t testing.TB, dir string) {
 func New(t testing.TB, files Files) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	check(t, err)
+	testenv.Check(t, err)
 	files.Write(t, dir)
 	Shell(t, dir, "git init -q -b main && git add -Af && git commit -qm start --allow-empty")
 	return dir
@@ -60,7 +62,7 @@ func Pipe(t testing.TB, dir, stdin, script string) string {
 func Read(t testing.TB, dir string) Files {
 	t.Helper()
 	files := Files{}
-	check(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
+	testenv.Check(t, filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
@@ -85,12 +87,5 @@ func Contains(t testing.TB, text string, wants ...string) {
 		if part, absent := strings.CutPrefix(want, "!"); strings.Contains(text, part) == absent {
 			t.Errorf("want %q in:\n%s", want, text)
 		}
-	}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
