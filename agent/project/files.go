@@ -102,7 +102,8 @@ func pathFault(name string) string {
 // Load returns the project in a folder, such as an [os.DirFS]. It passes over
 // links, hidden files, caches and virtual environments, and refuses binary files.
 // Data in UTF-8 is kept byte for byte, since a test may be about its line ends.
-// Python, and text in other encodings, becomes UTF-8 with LF line ends.
+// Python, and text in UTF-16, becomes UTF-8 with LF line ends. Other encodings are
+// refused.
 func Load(folder fs.FS) (Files, error) {
 	files := Files{}
 	err := walk(folder, func(name string) error {
