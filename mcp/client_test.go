@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/mcp"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
@@ -63,7 +64,7 @@ func checkValues(t *testing.T, client *mcp.Client) {
 func checkManual(t *testing.T, client *mcp.Client) {
 	model := providertest.New().Call("final_answer", map[string]int{"answer": 1})
 	result, err := agent.Runner{Provider: model, Tools: client.Tools()}.Run(t.Context(), agent.Task{Prompt: "Go.", Instructions: client.Instructions()})
-	must(t, err)
+	testenv.Check(t, err)
 	for _, want := range []string{
 		"- replace_text(text: str, old_str: str, new_str: str, count: int = -1) -> str", "Replace old_str with new_str.",
 		"- span(from_: int, to: int = 3, step: int | None = None) -> list[int]", `-> {"y": int, "x": int}`, "Be brief.",
@@ -80,7 +81,7 @@ func checkResources(t *testing.T, client *mcp.Client) {
 		t.Errorf("Resources = %v, %v", resources, err)
 	}
 	contents, err := client.ReadResource(t.Context(), "bytes://a")
-	must(t, err)
+	testenv.Check(t, err)
 	if diff := cmp.Diff([]mcp.Content{{URI: "bytes://a", MIMEType: "application/octet-stream", Blob: []byte("\xffa")}}, contents); diff != "" {
 		t.Error(diff)
 	}
@@ -112,7 +113,7 @@ func checkFaults(t *testing.T, client *mcp.Client) {
 func checkEnvironment(t *testing.T, client *mcp.Client) {
 	var env []string
 	value, err := call(t.Context(), client, "environment", "")
-	must(t, errors.Join(err, value.Decode(&env)))
+	testenv.Check(t, errors.Join(err, value.Decode(&env)))
 	if slices.Contains(env, "GROQ_API_KEY") || !slices.Contains(env, "PEER_TOKEN") || !slices.Contains(env, "PATH") {
 		t.Errorf("the server's environment is %v", env)
 	}
@@ -121,7 +122,7 @@ func checkEnvironment(t *testing.T, client *mcp.Client) {
 func checkDeath(t *testing.T, client *mcp.Client, stdio bool) {
 	var pids []int
 	value, err := call(t.Context(), client, "pids", map[bool]string{true: `{"child":true}`}[stdio])
-	must(t, errors.Join(err, value.Decode(&pids)))
+	testenv.Check(t, errors.Join(err, value.Decode(&pids)))
 	var pending sync.WaitGroup
 	pending.Go(func() {
 		_, err := call(t.Context(), client, "hang", "")
@@ -148,7 +149,7 @@ func TestCloseEndsCallsAndProcesses(t *testing.T) {
 	client := connect(t, peer(t, "stdio"))
 	var pids []int
 	value, err := call(t.Context(), client, "pids", `{"child":true}`)
-	must(t, errors.Join(err, value.Decode(&pids)))
+	testenv.Check(t, errors.Join(err, value.Decode(&pids)))
 	time.AfterFunc(100*time.Millisecond, func() { client.Close() })
 	_, err = call(t.Context(), client, "hang", "")
 	wantError(t, err, "the client is closed")

@@ -35,18 +35,18 @@ func peer(t *testing.T, transport string) mcp.Config {
 	}
 	cmd := exec.Command(testenv.Python(t), "testdata/server.py", transport)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testenv.Check(t, err)
+	testenv.Check(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	url, err := bufio.NewReader(out).ReadString('\n')
-	must(t, err)
+	testenv.Check(t, err)
 	return mcp.Config{URL: strings.TrimSpace(url)}
 }
 
 func connect(t *testing.T, config mcp.Config) *mcp.Client {
 	t.Helper()
 	client, err := mcp.Connect(t.Context(), config)
-	must(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { client.Close() })
 	return client
 }
@@ -88,13 +88,6 @@ func wantError(t *testing.T, err error, parts ...string) {
 		if err == nil || !strings.Contains(err.Error(), part) {
 			t.Errorf("error = %.600v; want one with %q", err, part)
 		}
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

@@ -133,7 +133,7 @@ func TestResultShapes(t *testing.T) {
 func TestSeveralServers(t *testing.T) {
 	t.Parallel()
 	clients, err := mcp.ConnectAll(t.Context(), []mcp.Config{rogue(t, "pages"), rogue(t, "loop")})
-	must(t, err)
+	testenv.Check(t, err)
 	defer clients.Close()
 	tools := clients.Tools("t1")
 	if got := names(tools); got != "t0 pages_t1 t2 loop_t0" {

@@ -61,11 +61,11 @@ func counting(s mcp.Server) mcp.Server {
 
 func serve(t *testing.T, s mcp.Server) (url string, stop func()) {
 	l, err := s.Listen(":0")
-	must(t, err)
+	testenv.Check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error)
 	go func() { done <- s.Serve(ctx, l) }()
-	stop = sync.OnceFunc(func() { cancel(); must(t, <-done) })
+	stop = sync.OnceFunc(func() { cancel(); testenv.Check(t, <-done) })
 	t.Cleanup(stop)
 	return "http://" + l.Addr().String() + "/mcp", stop
 }
@@ -73,7 +73,7 @@ func serve(t *testing.T, s mcp.Server) (url string, stop func()) {
 func TestPythonClient(t *testing.T) {
 	t.Parallel()
 	self, err := os.Executable()
-	must(t, err)
+	testenv.Check(t, err)
 	s := sample()
 	s.Token = secret
 	shared, _ := serve(t, s)
@@ -188,13 +188,13 @@ func TestOnlyLoopbackWithoutToken(t *testing.T) {
 		wantError(t, err, "needs a bearer token")
 	}
 	l, err := mcp.Server{}.Listen("0")
-	if must(t, err); !strings.HasPrefix(l.Addr().String(), "127.0.0.1:") {
+	if testenv.Check(t, err); !strings.HasPrefix(l.Addr().String(), "127.0.0.1:") {
 		t.Errorf("a bare port binds %v", l.Addr())
 	}
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	wantError(t, mcp.Server{}.Serve(ended, outside{l}), "needs a bearer token")
-	must(t, mcp.Server{Token: secret}.Serve(ended, outside{l}))
+	testenv.Check(t, mcp.Server{Token: secret}.Serve(ended, outside{l}))
 }
 
 func TestHTTPGuards(t *testing.T) {
@@ -208,11 +208,11 @@ func TestHTTPGuards(t *testing.T) {
 		{locked, "X-Other", "", 401}, {locked, "Authorization", "Bearer wrong", 401}, {locked, "Authorization", "bearer " + secret, 200},
 	} {
 		req, err := http.NewRequest("POST", test.url, strings.NewReader(hello))
-		must(t, err)
+		testenv.Check(t, err)
 		req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}, test.header: {test.value}}
 		req.Host = cmp.Or(req.Header.Get("Host"), req.Host)
 		resp, err := http.DefaultClient.Do(req)
-		must(t, err)
+		testenv.Check(t, err)
 		if resp.Body.Close(); resp.StatusCode != test.want {
 			t.Errorf("%s: %s gets %d, want %d", test.header, test.value, resp.StatusCode, test.want)
 		}
@@ -224,7 +224,7 @@ const hello = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocol
 func TestStdioAnswersBadLines(t *testing.T) {
 	var out strings.Builder
 	long := `{"jsonrpc":"2.0","id":"big","params":"` + strings.Repeat("x", 9<<20) + `"}`
-	must(t, sample().ServeStdio(t.Context(), strings.NewReader("hello?\n"+long+"\n"), &out))
+	testenv.Check(t, sample().ServeStdio(t.Context(), strings.NewReader("hello?\n"+long+"\n"), &out))
 	wantError(t, errors.New(out.String()), `"id":null,"error":{"code":-32700`, `"id":"big","error"`, "too large")
 }
 
@@ -235,7 +235,7 @@ func TestStdioAnswersPipedCalls(t *testing.T) {
 	})
 	var out strings.Builder
 	in := hello + "\n" + `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"slow"}}`
-	must(t, mcp.Server{Tools: []agent.Tool{slow}}.ServeStdio(t.Context(), strings.NewReader(in), &out))
+	testenv.Check(t, mcp.Server{Tools: []agent.Tool{slow}}.ServeStdio(t.Context(), strings.NewReader(in), &out))
 	wantError(t, errors.New(out.String()), `"id":1,"result"`, "worth the wait")
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
@@ -20,7 +21,7 @@ func TestCommands(t *testing.T) {
 		`printf '10%%\r\033[32m100%%\033[0m\n'`:           "100%\n",
 	} {
 		got, err := w.try("run_command", command)
-		if must(t, err); len(got) < len(want) || got[:len(want)] != want {
+		if testenv.Check(t, err); len(got) < len(want) || got[:len(want)] != want {
 			t.Errorf("%s: got %q, want %q first", command, got, want)
 		}
 	}
@@ -47,7 +48,7 @@ func TestControlCharactersOfAFileCanBeSeen(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, files{"a.txt": "one\rtwo\b\x1b[0m\r\n"}), repo.Options{})
 	for tool, arg := range map[string]string{"read_file": "a.txt", "search_code": "one"} {
 		got, err := w.try(tool, arg)
-		must(t, err)
+		testenv.Check(t, err)
 		contains(t, got, "one␍two␈␛[0m")
 	}
 }

@@ -136,7 +136,7 @@ func TestTheCleanCopyIsOfTheStart(t *testing.T) {
 		work, _ := openCopy(t, opener, dir, repo.CopyOptions{Options: unittest})
 		files{"calc.py": "The user goes on working.\n"}.Write(t, dir)
 		fix, err := work.Repair(t.Context(), agent.Runner{Provider: script(mend + "\n" + done)}, repo.Issue{Text: "Bug."})
-		must(t, err)
+		testenv.Check(t, err)
 		equal(t, fix.After.How, "on a clean copy")
 	})
 }

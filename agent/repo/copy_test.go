@@ -20,9 +20,9 @@ import (
 func openCopy(t *testing.T, opener sandbox.Opener, dir string, options repo.CopyOptions) (*repo.Copy, *fixture) {
 	t.Helper()
 	work, err := repo.OpenCopy(t.Context(), opener, dir, options)
-	must(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() {
-		must(t, work.Close())
+		testenv.Check(t, work.Close())
 		if _, err := os.Stat(work.Dir); err == nil {
 			t.Errorf("%s is left behind", work.Dir)
 		}
@@ -69,10 +69,10 @@ func TestCopyOfSubdirectoryAndLinkedWorkTree(t *testing.T) {
 	work, w := openCopy(t, local(t), linked+"/it's here", testedBy("grep b a && test -e ../top"))
 	model := script(`edit_file("it's here/a", "a", "b"); final_answer("Done.")`)
 	_, err := work.Repair(t.Context(), agent.Runner{Provider: model}, repo.Issue{Text: "Bug."})
-	must(t, err)
+	testenv.Check(t, err)
 	contains(t, model.Requests()[0].Messages[1].Text, "in the directory it's here.")
 	_, err = work.Commit(t.Context(), repo.Commit{Branch: "fix", Message: "m", Patch: w.patch()})
-	must(t, err)
+	testenv.Check(t, err)
 	equal(t, testrepo.Shell(t, dir, `git show "fix:it's here/a"`), "b\n")
 }
 
@@ -101,7 +101,7 @@ func TestCommit(t *testing.T) {
 	w.shell("rm gone; echo new > new; echo true >> run")
 	before := testrepo.Read(t, dir)
 	hash, err := work.Commit(t.Context(), repo.Commit{Branch: "fix/it", Message: "Subject\n\nBody\n", Patch: w.patch()})
-	must(t, err)
+	testenv.Check(t, err)
 	after := testrepo.Read(t, dir)
 	for name, content := range before {
 		equal(t, after[name], content)
@@ -122,7 +122,7 @@ func TestCommitOfFilesSavedWithOtherLineEnds(t *testing.T) {
 	work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
 	w.shell("sed -i s/a/b/ crlf lf")
 	_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()})
-	must(t, err)
+	testenv.Check(t, err)
 	equal(t, testrepo.Shell(t, dir, "git show fix:crlf fix:lf"), "b\nz\nb\nz\n")
 }
 
@@ -138,7 +138,7 @@ func TestCommitRunsNothingFromThePatch(t *testing.T) {
 		work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
 		files{c.file: "#!/bin/sh\necho >'" + mark + "'\n", ".gitattributes": "* filter=tidy\n"}.Write(t, work.Dir)
 		_, err := work.Commit(t.Context(), repo.Commit{Branch: "fix", Patch: w.patch()})
-		must(t, err)
+		testenv.Check(t, err)
 		if os.Remove(mark) == nil {
 			t.Errorf("%s ran on the host", c.file)
 		}

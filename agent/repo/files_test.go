@@ -9,6 +9,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
@@ -51,7 +52,7 @@ func TestRead(t *testing.T) {
 func TestLinksDoNotLeadToTheHost(t *testing.T) {
 	each(t, nil, repo.Options{}, func(t *testing.T, w *fixture) {
 		host := testrepo.New(t, files{"private": "token\n"})
-		must(t, os.Symlink(host+"/private", w.dir+"/link"))
+		testenv.Check(t, os.Symlink(host+"/private", w.dir+"/link"))
 		w.refusal("read_file", "link")
 		_, _ = w.try("write_file", "link", "changed") // may succeed, on the sandbox's own /tmp
 		equal(t, testrepo.Read(t, host)["private"], "token\n")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -18,15 +19,15 @@ import (
 func inPlace(t *testing.T, opener sandbox.Opener, dir string) (*repo.InPlace, func(string) string) {
 	t.Helper()
 	work, err := repo.OpenInPlace(t.Context(), opener, dir, repo.CopyOptions{})
-	must(t, err)
-	t.Cleanup(func() { must(t, work.Close()) })
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, work.Close()) })
 	tools := work.Tools()
 	tool := tools[slices.IndexFunc(tools, func(tool agent.Tool) bool { return tool.Spec().Name == "run_command" })]
 	return work, func(command string) string {
 		t.Helper()
 		args, _ := json.Marshal(map[string]string{"command": command})
 		result, err := tool.Call(t.Context(), agent.ToolCall{Args: args})
-		must(t, err)
+		testenv.Check(t, err)
 		return result.Value.String()
 	}
 }
@@ -48,7 +49,7 @@ func TestInPlaceSyncsChangesBothWays(t *testing.T) {
 		testrepo.Shell(t, dir, "test -x a; printf 3 > a; rm was; mkdir sub; printf 4 > sub/b; echo secret > late.log")
 		equal(t, run("cat a sub/b; echo; test ! -e was -a ! -e late.log -a -e out/x"), "34\nexit code 0")
 		patch, err := work.Patch(t.Context())
-		must(t, err)
+		testenv.Check(t, err)
 		contains(t, patch, "+3", "a/gone")
 	})
 }
@@ -85,7 +86,7 @@ func TestInPlaceKeepsSecretsAndGitOutOfReach(t *testing.T) {
 func TestInPlaceDeletesNothingThatCodeDidNot(t *testing.T) {
 	dir := testrepo.New(t, files{"a": "1", "sub/b": "2"})
 	work, run := inPlace(t, local(t), dir)
-	must(t, os.RemoveAll(work.Dir+"/sub"))
+	testenv.Check(t, os.RemoveAll(work.Dir+"/sub"))
 	equal(t, run("cat a sub/b"), "12\nexit code 0")
 	equal(t, workTree(t, dir)["sub/b"], "2")
 }

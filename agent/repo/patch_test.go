@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -57,7 +58,7 @@ func TestPatchLeavesOutArtifacts(t *testing.T) {
 
 	w.shell("echo > .gitignore; echo m > stale/m.py")
 	answer, err := w.Check(t.Context(), nil)
-	must(t, err)
+	testenv.Check(t, err)
 	contains(t, answer.String(), "a/.gitignore", "stale/m.py", "!build/old", "!prog")
 	testrepo.Pipe(t, dir, w.call("get_patch"), "git apply --reverse --check")
 }

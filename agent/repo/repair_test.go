@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -30,7 +31,7 @@ func TestRepair(t *testing.T) {
 		extra := agent.NewTool("extra", "", func(context.Context, struct{}) (string, error) { return "", nil })
 		issue := repo.Issue{Text: "# add is {{wrong}}\nIt gives -1.", Hints: "Suspect: calc.py", Instructions: "Be brief."}
 		fix, err := w.Repair(t.Context(), agent.Runner{Provider: model, Tools: []agent.Tool{extra}}, issue)
-		must(t, err)
+		testenv.Check(t, err)
 		if fix.Before.Passed || !fix.After.Passed || len(fix.Files) != 1 {
 			t.Errorf("got %+v", fix)
 		}
@@ -93,7 +94,7 @@ func TestRepairDoesNotRestOnIgnoredFiles(t *testing.T) {
 edit_file("source", "bug", "still a bug"); final_answer("Rebuilt.")`,
 		`write_file("source", "fixed"); write_file("out/new", "mine"); run_command("echo rebuilt > out/new"); final_answer(get_patch())`)
 	fix, err := w.Repair(t.Context(), agent.Runner{Provider: model}, repo.Issue{Text: "Bug."})
-	must(t, err)
+	testenv.Check(t, err)
 	contains(t, fix.Run.Steps[0].Observation(), "not accepted", "out/built, out/new were undone")
 	equal(t, w.file("out/built")+w.file("out/new"), "bug\nrebuilt\n")
 	equal(t, strings.Join(fix.Omitted, ", "), "out/built (ignored by git), out/new (ignored by git)")

@@ -11,6 +11,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/internal/test/testbox"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -31,10 +32,10 @@ type fixture struct {
 func open(t testing.TB, opener sandbox.Opener, dir string, options repo.Options) *fixture {
 	t.Helper()
 	box, err := opener.Open(t.Context(), sandbox.Config{Workspace: dir})
-	must(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { box.Close() })
 	r, err := repo.Open(t.Context(), box, options)
-	must(t, err)
+	testenv.Check(t, err)
 	return &fixture{r, t, box, dir}
 }
 
@@ -93,22 +94,15 @@ func (w *fixture) shell(command string) {
 func (w *fixture) patch() string {
 	w.t.Helper()
 	patch, err := w.Patch(w.t.Context())
-	must(w.t, err)
+	testenv.Check(w.t, err)
 	return patch
 }
 
 func (w *fixture) file(name string) string {
 	w.t.Helper()
 	data, err := os.ReadFile(filepath.Join(w.dir, name))
-	must(w.t, err)
+	testenv.Check(w.t, err)
 	return string(data)
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal(t testing.TB, got, want string) {
@@ -153,7 +147,7 @@ func TestInstructionsNameNoTool(t *testing.T) {
 
 func TestBrokenSandboxEndsTheRun(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, files{"a": "a\n"}), repo.Options{Test: "true"})
-	must(t, w.box.Close())
+	testenv.Check(t, w.box.Close())
 	for name, args := range map[string]any{
 		"read_file": files{"filepath": "a"}, "search_code": files{"pattern": "a"}, "run_command": files{"command": "true"},
 		"run_tests": files{}, "get_patch": files{}, "final_answer": files{"answer": "done"},
@@ -168,7 +162,7 @@ func TestBrokenSandboxEndsTheRun(t *testing.T) {
 
 func TestOpenWithoutGit(t *testing.T) {
 	box, err := local(t).Open(t.Context(), sandbox.Config{CommandEnv: []string{"PATH=/nowhere"}})
-	must(t, err)
+	testenv.Check(t, err)
 	defer box.Close()
 	if _, err = repo.Open(t.Context(), box, repo.Options{}); err == nil || !strings.Contains(err.Error(), "git is not on") {
 		t.Errorf("got %v", err)

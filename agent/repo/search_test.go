@@ -90,7 +90,7 @@ func TestDefinitionsAndReferences(t *testing.T) {
 func BenchmarkSearch(b *testing.B) {
 	dir := testenv.Var(b, "AGENTSMITH_BENCH_REPO", "a large checkout, such as Django's")
 	work, err := repo.OpenCopy(b.Context(), local(b), dir, repo.CopyOptions{})
-	must(b, err)
+	testenv.Check(b, err)
 	defer work.Close()
 	w := &fixture{work.Repo, b, work.Sandbox, work.Dir}
 	testrepo.Shell(b, work.Dir, "git status --short")
