@@ -123,6 +123,31 @@ func shown(tool string, out any) (ToolResult, bool) {
 	return ToolResult{}, false
 }
 
+// Parallel returns t, declared safe for calls that overlap. The calls that one reply
+// lists, or that its code makes from threads or with asyncio.gather, then run side
+// by side. A call of any other tool runs alone.
+func Parallel(t Tool) Tool {
+	spec := t.Spec()
+	spec.Parallel = true
+	return &declaredTool{t, spec}
+}
+
+// ReadOnly returns t, declared to change nothing. Hooks and MCP clients are told so,
+// and may spare its calls an approval.
+func ReadOnly(t Tool) Tool {
+	spec := t.Spec()
+	spec.ReadOnly = true
+	return &declaredTool{t, spec}
+}
+
+// A declaredTool is a tool under another spec.
+type declaredTool struct {
+	Tool
+	spec provider.ToolSpec
+}
+
+func (t *declaredTool) Spec() provider.ToolSpec { return t.spec }
+
 // PythonTool returns a tool named python that runs code in e and returns what
 // it printed. It serves native calls and MCP clients; a [Runner] with an
 // Executor has no need of it.

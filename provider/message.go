@@ -50,4 +50,14 @@ type ToolSpec struct {
 	Params []string `json:"params,omitempty"`
 	// Returns is the JSON Schema of the result, if it is known.
 	Returns json.RawMessage `json:"returns,omitempty"`
+
+	// The rest is for the agent that offers the tool, and is no part of a request.
+
+	// ReadOnly reports that a call changes nothing.
+	ReadOnly bool `json:"-"`
+	// Parallel reports that a call may overlap others, of this tool and of any other
+	// that is Parallel.
+	Parallel bool `json:"-"`
+	// Instructions go into the system prompt, once for all the tools that share them.
+	Instructions string `json:"-"`
 }

@@ -56,6 +56,12 @@ var (
 	ErrBusy = errors.New("sandbox: already in use; open one for each conversation")
 	// ErrClosed reports use of a sandbox after Close.
 	ErrClosed = errors.New("sandbox: closed")
+	// ErrSuspend is returned by a [Func] that cannot answer yet. The code goes on
+	// waiting for it, no further call starts, and once those under way have returned
+	// Exec returns with the status [Suspended]. See [Code.Resume].
+	ErrSuspend = errors.New("sandbox: the step is suspended")
+	// ErrNotSuspended reports that there is no such step for [Code.Resume] to continue.
+	ErrNotSuspended = errors.New("sandbox: that step is not suspended")
 )
 
 // Code is one step of a Python session.
@@ -68,6 +74,11 @@ type Code struct {
 	// Timeout replaces [Limits.Time] for this step. Time in host functions does
 	// not count.
 	Timeout time.Duration
+	// Resume continues the suspended step that has this Source, with the time that it
+	// had left. The calls that it waits for are made anew, on these Funcs, and the
+	// Result has the output since it was suspended. Without Resume, a suspended step is
+	// interrupted before the new one starts.
+	Resume bool
 }
 
 // A Func is a Go function that sandboxed code calls like a Python one. A step's
@@ -78,9 +89,11 @@ type Func struct {
 	// Params names the positional parameters, in order.
 	Params []string
 	// Call receives the arguments that the code passed, as a JSON object, and
-	// returns a JSON value. An error becomes a catchable ToolError. One step's
-	// calls never overlap.
+	// returns a JSON value. An error becomes a catchable ToolError.
 	Call func(ctx context.Context, args json.RawMessage) (json.RawMessage, error)
+	// Parallel lets calls from the code's threads and tasks overlap with one another
+	// and with those of other Parallel functions. Any other call runs alone.
+	Parallel bool
 	// Final ends the step, as a success, once Call has returned without error.
 	// The code cannot undo that by catching exceptions, and calls no other
 	// host function after it.
@@ -149,7 +162,8 @@ const (
 	Failed      Status = "failed" // an exception, or an exit status other than 0
 	TimedOut    Status = "timeout"
 	OutOfMemory Status = "out_of_memory"
-	Killed      Status = "killed" // a crash, os._exit, or a limit on disk or processes
+	Killed      Status = "killed"    // a crash, os._exit, or a limit on disk or processes
+	Suspended   Status = "suspended" // by [ErrSuspend]; the step has not ended
 )
 
 // Variables says what a step left of its session's variables.
@@ -179,6 +193,9 @@ type Info struct {
 	Imports []string
 	// Guards names the protections in force.
 	Guards []string
+	// Contained reports that nothing which code does outlives the sandbox: it has no
+	// network, and can write no path of the host.
+	Contained bool
 }
 
 // The protections that [Info.Guards] can name.
