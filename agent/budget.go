@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -36,8 +35,10 @@ type Budget struct {
 	// lock guards the fields below in all of them.
 	settled  *sync.Cond
 	spent    spending
-	reserved provider.Usage // the most that the requests in flight may use
-	timer    *time.Timer    // nil unless the deadline can move
+	flying   []*reservation      // the requests in flight
+	rates    map[*subAgent]*rate // only in the outermost budget
+	elapsed  time.Duration       // before the run was suspended
+	timer    *time.Timer         // nil unless the deadline can move
 	deadline time.Time
 	ended    chan struct{} // closed when the timer has fired, or the work is done
 }
@@ -60,9 +61,6 @@ func (s spending) add(reply provider.Reply) spending {
 
 type budgetKey struct{}
 
-// inRequestKey marks the context of a hook that a request in flight waits for.
-type inRequestKey struct{}
-
 // Start starts the clock, and returns a context that carries b and ends when the
 // time is up. Call it once, and call cancel when the work is done.
 func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.CancelFunc) {
@@ -77,15 +75,16 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 	if limit <= 0 {
 		return ctx, func() {}
 	}
+	left := limit - b.elapsed
 	outer := slices.IndexFunc(b.chain, func(o *Budget) bool { return o.timer != nil && o.Limits.Time <= limit })
 	if outer < 0 && !b.ExcludeWaits {
-		return context.WithTimeout(ctx, limit)
+		return context.WithTimeout(ctx, left)
 	}
 	ctx, cancelCause := context.WithCancelCause(ctx)
 	b.ended = make(chan struct{})
 	closeEnded := sync.OnceFunc(func() { close(b.ended) })
-	b.deadline = time.Now().Add(limit)
-	b.timer = time.AfterFunc(limit, func() {
+	b.deadline = time.Now().Add(left)
+	b.timer = time.AfterFunc(left, func() {
 		// This clock must not run out while an outer one that is as tight stands. It is
 		// still needed, since context.WithoutCancel may have cut ctx loose from that one.
 		if outer >= 0 {
@@ -177,7 +176,7 @@ func Complete(ctx context.Context, p provider.Provider, req provider.Request) (p
 		if l, _ := b.status(); l.OutputTokens > 0 || l.Dollars > 0 {
 			req.MaxTokens = cmp.Or(req.MaxTokens, l.ReplyTokens, safeReplyTokens)
 		}
-		reserved, err := b.reserve(ctx, tokens.Input(req), req.MaxTokens)
+		reserved, err := b.reserve(ctx, nil, tokens.Input(req), req.MaxTokens)
 		if err != nil {
 			return provider.Reply{}, err
 		}
@@ -194,89 +193,6 @@ func Complete(ctx context.Context, p provider.Provider, req provider.Request) (p
 		reply.Usage.Estimated = true
 	}
 	return reply, nil
-}
-
-// reserve sets tokens aside for a request in b and in all budgets around it. It
-// grants less output than is asked for if no more is left. Unless there is an
-// error, send must follow.
-func (b *Budget) reserve(ctx context.Context, input, output int) (provider.Usage, error) {
-	// Settling nothing wakes the loop below, which then sees that ctx has ended.
-	stop := context.AfterFunc(ctx, func() { b.settle(provider.Usage{}, provider.Reply{}) })
-	defer stop()
-	b.settled.L.Lock()
-	defer b.settled.L.Unlock()
-	for {
-		fits := true
-		for _, each := range b.chain {
-			if err := each.Limits.validate(); err != nil {
-				return provider.Usage{}, &stopError{StopInvalid, err}
-			}
-			affordable, err := each.Limits.afford(each.spent, input, output)
-			if err != nil {
-				return provider.Usage{}, err
-			}
-			output = affordable
-			beside, err := each.Limits.afford(each.committed(), input, output)
-			fits = fits && err == nil && beside == output
-		}
-		if fits || ctx.Value(inRequestKey{}) != nil { // a hook would wait for the request that waits for it
-			break
-		}
-		if ctx.Err() != nil {
-			return provider.Usage{}, stopFor(ctx, StopCanceled, ctx.Err())
-		}
-		// Most replies use little of what was reserved, so to refuse now would waste the budget.
-		b.settled.Wait()
-	}
-	for _, each := range b.chain {
-		each.reserved.Input += input
-		each.reserved.Output += output
-	}
-	return provider.Usage{Input: input, Output: output}, nil
-}
-
-// committed returns what b will have spent if the requests in flight use all that
-// they reserved. Before the first reply their cost is unknown, so under a limit on
-// dollars the first request goes alone.
-func (b *Budget) committed() spending {
-	pending := b.reserved
-	if b.spent.priced.Dollars != nil {
-		pending.Dollars = new(tokenPrice(b.spent.priced) * float64(pending.Input+pending.Output))
-	}
-	return b.spent.add(provider.Reply{Usage: pending})
-}
-
-// send makes the request for which tokens are reserved, and counts its cost.
-func (b *Budget) send(ctx context.Context, p provider.Provider, req provider.Request, reserved provider.Usage) (reply provider.Reply, err error) {
-	// The deadline moves before a wait, or it could pass during the wait.
-	var extended time.Duration
-	onWait := req.OnWait
-	req.OnWait = func(w provider.Wait) {
-		if errors.Is(w.Cause, provider.ErrRateLimit) {
-			extended += w.Duration
-			b.Extend(w.Duration)
-		}
-		if onWait != nil {
-			onWait(w)
-		}
-	}
-	req.MaxTokens = reserved.Output
-	defer func() { b.settle(reserved, reply) }() // after a panic too, since others may be waiting
-	reply, err = Complete(context.WithValue(ctx, budgetKey{}, nil), p, req)
-	b.Extend(reply.Waited - extended) // a wait can end early
-	return reply, err
-}
-
-// settle replaces a reservation with what the request really cost.
-func (b *Budget) settle(reserved provider.Usage, reply provider.Reply) {
-	b.settled.L.Lock()
-	defer b.settled.L.Unlock()
-	for _, each := range b.chain {
-		each.reserved.Input -= reserved.Input
-		each.reserved.Output -= reserved.Output
-		each.spent = each.spent.add(reply)
-	}
-	b.settled.Broadcast()
 }
 
 // addCost returns reply with the usage, attempts and waits of other added.

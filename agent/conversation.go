@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,9 +19,14 @@ import (
 // A conversation is the state of one run.
 type conversation struct {
 	Runner // with its defaults filled in
+	memory
 	task   Task
 	result Result
 	budget *Budget
+	sub    *subAgent // whose run this is, if any
+
+	invalid  error // why the task cannot be resumed
+	resuming bool  // no step has been taken up since it was
 
 	tools        map[string]Tool
 	specs        []provider.ToolSpec // of the tools and final_answer
@@ -27,24 +34,37 @@ type conversation struct {
 	answerSchema *schema.Schema
 	sandbox      sandbox.Info
 	window       window
-	worked       time.Duration // the sum of the steps' own times
-	warned       []Stop        // the limits that the model has been warned of
-	heldAnswer   Value         // the latest answer that was held back
-	heldStep     int           // the number of its step
+}
+
+func newConversation(r Runner, task Task) *conversation {
+	c := &conversation{Runner: r, task: task, result: Result{Earlier: task.History}, budget: &Budget{Limits: r.Limits}}
+	c.memory = memory{Key: rand.Text(), Asked: task.Prompt, Given: task.Images, Source: task.Source, Checked: task.Check != nil}
+	if json.Valid(task.Schema) { // prepare refuses any other, and a hook may suspend the run before that
+		c.Schema = task.Schema
+	}
+	if task.Resume != nil {
+		c.invalid = c.load(*task.Resume)
+		c.task.Prompt, c.task.Images, c.task.Schema, c.task.Source = c.Asked, c.Given, c.Schema, c.Source
+	} else if len(task.Decisions) > 0 {
+		c.invalid = errors.New("the task has Decisions, but no run to Resume")
+	}
+	return c
 }
 
 // prepare checks the runner and the task, and reserves the executor.
 func (c *conversation) prepare() (release func(), err error) {
 	switch {
+	case c.invalid != nil:
+		return nil, c.invalid
 	case c.Provider == nil:
 		return nil, errors.New("Runner.Provider is nil")
-	case strings.TrimSpace(c.task.Prompt) == "" && len(c.task.History) == 0:
+	case strings.TrimSpace(c.task.Prompt) == "" && len(c.result.Earlier)+len(c.result.Steps) == 0:
 		return nil, errors.New("the task has no prompt")
 	}
 	if err := c.Limits.validate(); err != nil {
 		return nil, err
 	}
-	c.Limits = c.Limits.Or(Limits{Steps: 20, ReplyTokens: safeReplyTokens, ObservationBytes: 12000})
+	c.Limits = c.Limits.Or(Limits{Steps: 20, ReplyTokens: safeReplyTokens, ObservationBytes: 12000, ParallelTools: 8})
 	c.task.Images, err = fitImages(c.task.Images)
 	if err != nil {
 		return nil, err
@@ -58,20 +78,46 @@ func (c *conversation) prepare() (release func(), err error) {
 	if c.Extractor == nil {
 		c.Extractor = extract.Default()
 	}
-	if c.Native {
-		c.Executor = nil
+	box := c.Executor
+	if described, ok := box.(interface{ Info() sandbox.Info }); ok {
+		c.sandbox = described.Info()
 	}
-	if box, ok := c.Executor.(interface{ Info() sandbox.Info }); ok {
-		c.sandbox = box.Info()
+	if c.Native && box != nil {
+		c.Executor = nil
+		if !slices.ContainsFunc(c.Tools, func(t Tool) bool { return t != nil && t.Spec().Name == pythonTool }) {
+			c.Tools = append(slices.Clip(c.Tools), PythonTool(box))
+		}
 	}
 	if err := c.indexTools(); err != nil {
 		return nil, err
 	}
-	c.result.System, err = c.systemPrompt()
-	if reserver, ok := c.Executor.(sandbox.Reserver); ok && err == nil {
+	if err := c.checkResumable(); err != nil {
+		return nil, err
+	}
+	if len(c.result.Steps) == 0 { // a resumed run keeps its prompt, which providers have cached or signed
+		c.result.System, err = c.systemPrompt()
+	}
+	if reserver, ok := box.(sandbox.Reserver); ok && err == nil {
 		return reserver.Reserve()
 	}
 	return func() {}, err
+}
+
+// checkResumable refuses a Runner that lacks what the suspended step needs.
+func (c *conversation) checkResumable() error {
+	if c.Suspended == nil {
+		return nil
+	}
+	step := c.result.Steps[len(c.result.Steps)-1]
+	if c.Executor == nil && step.Action.Code != "" && len(step.Action.Calls) == 0 {
+		return errors.New("the suspended step is Python, so it takes a Runner with an Executor and without Native")
+	}
+	for _, use := range step.Tools {
+		if use.Pending && c.tools[use.Name] == nil {
+			return fmt.Errorf("the suspended step waits in the tool %q, which the Runner lacks", use.Name)
+		}
+	}
+	return nil
 }
 
 // indexTools checks the tools' names, and lists the tools with final_answer last.
@@ -97,23 +143,45 @@ func (c *conversation) indexTools() error {
 	for _, spec := range c.specs {
 		c.funcs = append(c.funcs, sandbox.Func{
 			Name: spec.Name, Doc: docstring(spec), Params: paramOrder(spec), Final: spec.Name == finalAnswer, TakesSource: c.task.Source,
+			Parallel: spec.Parallel,
 		})
 	}
 	return nil
 }
 
-// newStep returns the next step. The first of a run carries the task's prompt.
-func (c *conversation) newStep() Step {
+// offered returns the tools that the model is told of. In a chat it needs final_answer
+// only for an answer with a shape, or to show code without running it.
+func (c *conversation) offered() []provider.ToolSpec {
+	if c.Chat && c.Native && c.task.Schema == nil {
+		return c.specs[:len(c.specs)-1]
+	}
+	return c.specs
+}
+
+const newSandboxNote = "This is a new sandbox. The variables, functions and imports of earlier steps are gone, and their files may be too."
+
+// nextStep returns the suspended step, or a new one. The first of a run carries the
+// task's prompt.
+func (c *conversation) nextStep() Step {
 	earlier := c.result.Earlier
+	if c.Suspended != nil {
+		// What is written in place must not reach the Result that the caller gave.
+		step := c.result.Steps[len(c.result.Steps)-1]
+		step.Tools, step.Images, step.Notes = slices.Clone(step.Tools), slices.Clone(step.Images), slices.Clone(step.Notes)
+		return step
+	}
 	step := Step{Number: len(earlier) + len(c.result.Steps) + 1, Started: time.Now().UTC(), Sandbox: c.sandbox.ID}
 	if len(c.result.Steps) > 0 {
 		return step
 	}
 	step.Prompt, step.PromptImages = c.task.Prompt, c.task.Images
-	ranCode := slices.ContainsFunc(earlier, func(s Step) bool { return s.Action.Code != "" })
-	if ranCode && earlier[len(earlier)-1].Sandbox != c.sandbox.ID {
-		step.Prompt = withNotes(step.Prompt,
-			"This is a new sandbox. The variables, functions and imports of earlier steps are gone, and their files may be too.")
+	if slices.ContainsFunc(earlier, ranCode) && earlier[len(earlier)-1].Sandbox != c.sandbox.ID {
+		step.Prompt = withNotes(step.Prompt, newSandboxNote)
 	}
 	return step
+}
+
+// ranCode reports whether step may have left variables.
+func ranCode(step Step) bool {
+	return step.Action.Code != "" || step.Sandbox != "" && slices.ContainsFunc(step.Tools, func(use ToolUse) bool { return use.Name == pythonTool })
 }

@@ -28,6 +28,9 @@ func (c *conversation) noOutputNote(code string) string {
 	if names := definition.FindAllStringSubmatch(code, -1); c.task.Source && names != nil {
 		return "That defined a function, and neither tested it nor handed it in. To hand it in, run final_answer(" + names[len(names)-1][1] + ")."
 	}
+	if c.Chat {
+		return "Go on, or reply to the user if you are done."
+	}
 	return "Go on, or call final_answer(...) if you are done."
 }
 
@@ -45,6 +48,8 @@ func (c *conversation) noActionNote(step Step) string {
 		return "Nothing was run, because your reply was a malformed function call. Make no function calls: write one ```python block as plain text."
 	case reply.Finish == provider.FinishMalformed:
 		return "Nothing was run, because your reply was a malformed function call. Write the call in a ```json block, as plain text."
+	case c.Chat:
+		return "Nothing was run. Write your action again, or reply to the user in plain text."
 	case c.Executor != nil:
 		return "No code was found. Write one ```python block. To finish, call final_answer(...) in it."
 	case step.Action.Code != "":
@@ -107,7 +112,7 @@ const lowShare = 0.2
 func (c *conversation) watchBudget(step *Step) {
 	// Unlike the clock, the steps' own times are much the same when the run is
 	// replayed, whose requests must be those recorded.
-	c.worked += step.Reply.Latency + step.Duration
+	c.Worked += step.Reply.Latency + step.Duration
 	taken := len(c.result.Steps) + 1
 	steps := c.Limits.Steps - taken
 	if steps == 1 {
@@ -116,8 +121,8 @@ func (c *conversation) watchBudget(step *Step) {
 	}
 	var low []string
 	check := func(limit Stop, total, used, next float64, text string) {
-		if left := total - used; total > 0 && !slices.Contains(c.warned, limit) && (left <= lowShare*total || left < 3*next) {
-			c.warned, low = append(c.warned, limit), append(low, text)
+		if left := total - used; total > 0 && !slices.Contains(c.Warned, limit) && (left <= lowShare*total || left < 3*next) {
+			c.Warned, low = append(c.Warned, limit), append(low, text)
 		}
 	}
 	l, spent := c.budget.status()
@@ -126,7 +131,7 @@ func (c *conversation) watchBudget(step *Step) {
 	check(StopInputTokens, float64(l.InputTokens), float64(used.Input), float64(last.Input),
 		fmt.Sprintf("%s, of which a step takes over %d", count(l.InputTokens-used.Input, "input token"), last.Input))
 	check(StopOutputTokens, float64(l.OutputTokens), float64(used.Output), 0, count(l.OutputTokens-used.Output, "output token"))
-	check(StopTime, float64(l.Time), float64(c.worked), 0, "under a fifth of the time")
+	check(StopTime, float64(l.Time), float64(c.Worked), 0, "under a fifth of the time")
 	if dollars := spent.priced.Dollars; dollars != nil {
 		check(StopCost, l.Dollars, *dollars, 0, fmt.Sprintf("$%.2f", max(l.Dollars-*dollars, 0)))
 	}

@@ -33,8 +33,8 @@ func (e *execution) addImages(source string, images []provider.Image) []provider
 	before := len(e.step.Images)
 	for i, given := range images {
 		// Those that turn out to be bad count too, so that a step's work on images is bounded.
-		e.offered++
-		if e.offered > picture.PerStep {
+		e.Offered++
+		if e.Offered > picture.PerStep {
 			continue
 		}
 		image, err := provider.NewImage(cmp.Or(given.Name, picture.Name(source, i, len(images))), slices.Clone(given.Data)) // a tool may reuse its buffer
@@ -49,10 +49,10 @@ func (e *execution) addImages(source string, images []provider.Image) []provider
 
 // surplusNotes tells the model of the images for which the step had no room.
 func (e *execution) surplusNotes() []string {
-	if e.offered <= picture.PerStep {
+	if e.Offered <= picture.PerStep {
 		return nil
 	}
-	return []string{fmt.Sprintf("Only the first %d of this step's %d images are shown. Ask for the others in a later step.", picture.PerStep, e.offered)}
+	return []string{fmt.Sprintf("Only the first %d of this step's %d images are shown. Ask for the others in a later step.", picture.PerStep, e.Offered)}
 }
 
 // withImages returns a message with text and images, of which the first *hidden are

@@ -38,6 +38,8 @@ type Limits struct {
 	// ObservationBytes bounds the output that the model reads of one step or
 	// native call; the head and the tail are kept. It defaults to 12,000.
 	ObservationBytes int `json:"observation_bytes,omitempty"`
+	// ParallelTools bounds how many calls of [Parallel] tools run at once. It defaults to 8.
+	ParallelTools int `json:"parallel_tools,omitempty"`
 }
 
 // Or returns l with each zero field taken from defaults.
@@ -52,12 +54,13 @@ func (l Limits) Or(defaults Limits) Limits {
 	l.ContextTokens = cmp.Or(l.ContextTokens, defaults.ContextTokens)
 	l.ReplyTokens = cmp.Or(l.ReplyTokens, defaults.ReplyTokens)
 	l.ObservationBytes = cmp.Or(l.ObservationBytes, defaults.ObservationBytes)
+	l.ParallelTools = cmp.Or(l.ParallelTools, defaults.ParallelTools)
 	return l
 }
 
 // validate refuses negative limits, which would otherwise count as none.
 func (l Limits) validate() error {
-	counts := min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes)
+	counts := min(l.Steps, l.InputTokens, l.OutputTokens, l.ContextTokens, l.ReplyTokens, l.ObservationBytes, l.ParallelTools)
 	if counts < 0 || l.Time < 0 || !(l.Dollars >= 0) { // NaN too
 		return fmt.Errorf("a limit is negative: %+v", l)
 	}

@@ -86,6 +86,9 @@ func (t *transcript) step(step Step, short bool, hidden *int) {
 			said.Text = "(empty reply)"
 		}
 		*t = append(*t, said)
+		if step.Outcome == OutcomeAnswered && step.Action.Code == "" && len(step.Action.Calls)+len(step.Notes) == 0 {
+			return // the reply was the answer, and there is nothing to observe
+		}
 		step.Output = shorten(step.Output)
 		m := withImages(step.Observation(), step.Images, hidden)
 		m.Text = observationLabel + "\n" + orNothing(m.Text)
@@ -117,6 +120,9 @@ func answersNatively(step Step) bool {
 
 // text returns the outcome of a call as the model reads it.
 func (u ToolUse) text() string {
+	if u.Pending {
+		return "No result: the call was left waiting for a decision."
+	}
 	if u.Failed {
 		return "Error: " + u.Output
 	}

@@ -32,16 +32,19 @@ func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, erro
 	var failed provider.Reply // what this step's overflowing calls cost
 	var refused refusal
 	for overflows := 0; ; overflows++ {
-		req := c.newRequest(ctx)
+		req := c.newRequest()
 		input, err := c.fit(&req, next, refused)
 		if err != nil {
 			return failed, err
 		}
-		reserved, err := c.budget.reserve(ctx, input, req.MaxTokens)
+		reserved, err := c.budget.reserve(ctx, c.sub, input, req.MaxTokens)
 		if err != nil {
 			return failed, err
 		}
-		reply, err := c.budget.send(ctx, c.Provider, req, reserved)
+		reply, veto, err := c.send(ctx, req, reserved)
+		if veto != nil {
+			return failed, stopFor(ctx, StopAborted, veto)
+		}
 		if err == nil {
 			w.learn(req, reply)
 			if n := w.hiddenGiven - hidden; n > 0 { // the user is not to think that the model has them
@@ -49,7 +52,7 @@ func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, erro
 			}
 			return addCost(reply, failed), nil
 		}
-		if !w.retreat(req, reserved, reply, err) {
+		if !w.retreat(req, reserved.Usage, reply, err) {
 			return failed, stopFor(ctx, StopProvider, err)
 		}
 		if overflows == maxOverflows {
@@ -93,21 +96,32 @@ func (c *conversation) fit(req *provider.Request, next Step, refused refusal) (i
 }
 
 // newRequest returns the next request without what fit fills in.
-func (c *conversation) newRequest(ctx context.Context) provider.Request {
+func (c *conversation) newRequest() provider.Request {
 	req := provider.Request{Sampling: c.Sampling}
 	if c.Native {
-		req.Tools = c.specs
-	} else if !slices.ContainsFunc(c.result.History(), stopMayCut) {
+		req.Tools = c.offered()
+	} else if !c.Chat && !slices.ContainsFunc(c.result.History(), stopMayCut) { // an answer in prose may have such a line
 		req.Stop = []string{"\n" + observationLabel}
 	}
+	return req
+}
+
+// send makes a request between its hooks, unless the first of them has a veto.
+func (c *conversation) send(ctx context.Context, req provider.Request, reserved *reservation) (reply provider.Reply, veto, err error) {
 	ctx = context.WithValue(ctx, inRequestKey{}, true)
 	if c.Hooks.OnDelta != nil {
 		req.OnDelta = func(d provider.Delta) { c.Hooks.OnDelta(ctx, d) }
 	}
-	if c.Hooks.OnWait != nil {
-		req.OnWait = func(w provider.Wait) { c.Hooks.OnWait(ctx, w) }
-	}
-	return req
+	req.OnWait = func(w provider.Wait) { notify(ctx, c.Hooks.OnWait, w) }
+	reply, err = c.budget.send(ctx, provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+		ctx, veto = derive(ctx, c.Hooks.BeforeRequest, req)
+		if veto != nil {
+			return provider.Reply{}, veto
+		}
+		return c.Provider.Complete(withoutBudget(ctx), req)
+	}), req, reserved)
+	notifyEnd(ctx, c.Hooks.AfterRequest, reply, err)
+	return reply, veto, err
 }
 
 // stopMayCut reports whether step shows that the stop text does harm: servers

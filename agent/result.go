@@ -16,6 +16,11 @@ type Result struct {
 	// Answer is set if Stop is [StopAnswer].
 	Answer Value `json:"answer,omitempty"`
 	Stop   Stop  `json:"stop"`
+	// Pending lists the calls that a suspended run waits for, those of sub-agents included.
+	Pending []Pending `json:"pending,omitempty"`
+	// State is set if the run can be resumed, and holds what else that takes, such as the
+	// results of its calls. Keep it as it is, and where the model's user cannot change it.
+	State json.RawMessage `json:"state,omitempty"`
 	// System is the system prompt.
 	System string `json:"system,omitempty"`
 	// Earlier is the task's History, and Steps are the steps of this run.
@@ -60,9 +65,11 @@ type Step struct {
 	// reply, or why its answer was refused.
 	Notes []string `json:"notes,omitempty"`
 	// Tools lists the action's calls. Of those that code makes, the first 100
-	// are kept, with long arguments and outputs shortened.
+	// and those of sub-agents are kept, with long arguments and outputs shortened.
 	Tools   []ToolUse `json:"tools,omitempty"`
 	Outcome Outcome   `json:"outcome"`
+	// Error says why the run ended in this step, if it did so without an answer.
+	Error string `json:"error,omitempty"`
 	// Duration is the time that the action took.
 	Duration time.Duration `json:"duration_ns"`
 	// Sandbox is the ID of the sandbox that holds the step's variables.
@@ -74,20 +81,28 @@ type Outcome string
 
 // The outcomes of a step.
 const (
-	OutcomeOK       Outcome = "ok"
-	OutcomeFailed   Outcome = "failed"   // the action raised, was cut short or was vetoed
-	OutcomeUnusable Outcome = "unusable" // the reply held no action
-	OutcomeRefused  Outcome = "refused"  // the answer was not accepted, or was held back
-	OutcomeAnswered Outcome = "answered"
+	OutcomeOK        Outcome = "ok"
+	OutcomeFailed    Outcome = "failed"   // the action raised, was cut short or was vetoed
+	OutcomeUnusable  Outcome = "unusable" // the reply held no action
+	OutcomeRefused   Outcome = "refused"  // the answer was not accepted, or was held back
+	OutcomeAnswered  Outcome = "answered"
+	OutcomeSuspended Outcome = "suspended" // the action waits for a decision
+	OutcomeNoReply   Outcome = "no_reply"  // the run ended first; only hooks see such a step
 )
 
 // A ToolUse is a call of a tool and how it ended.
 type ToolUse struct {
+	// ID is the call's [ToolCall.ID].
+	ID   string          `json:"id,omitempty"`
 	Name string          `json:"name"`
 	Args json.RawMessage `json:"args,omitempty"`
 	// Output is the result as text, or the error if Failed is set.
 	Output string `json:"output,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Pending reports that the run was suspended at this call, which has no result.
+	Pending bool `json:"pending,omitempty"`
+	// Run is the run of a sub-agent; see [AsTool]. Its usage is part of its caller's.
+	Run *Result `json:"run,omitempty"`
 	// ImageCount is how many of the step's Images the call added.
 	ImageCount int `json:"image_count,omitempty"`
 }
@@ -107,6 +122,9 @@ func (s Step) Source() string {
 // Observation returns what the model is told about the step: its output and
 // its notes.
 func (s Step) Observation() string {
+	if s.Outcome == OutcomeSuspended { // it is read only if the conversation goes on without it
+		return withNotes(s.Output, append(slices.Clip(s.Notes), joinLines("This step waited for a decision that never came, and did not finish.", callsMade(s)))...)
+	}
 	if s.Outcome == OutcomeOK && len(s.Images) == 0 {
 		return withNotes(orNothing(s.Output), s.Notes...)
 	}

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +23,11 @@ type Runner struct {
 	Executor sandbox.Executor
 	Tools    []Tool
 	// Native offers the tools through the provider's function calling instead
-	// of in the prompt. The Executor is then unused; see [PythonTool].
+	// of in the prompt. The Executor is then one more tool, a [PythonTool].
 	Native bool
+	// Chat takes a reply in plain text, with no action, as the answer. Without it
+	// the model must call final_answer.
+	Chat bool
 	// Extractor finds the action in a reply. The default is [extract.Default].
 	Extractor extract.Extractor
 	// Prompt is the template of the system prompt; see [DefaultPrompt].
@@ -35,65 +37,99 @@ type Runner struct {
 	Hooks    Hooks
 }
 
-// Hooks watch and steer a run. Each may be nil. One run never calls two at
-// once, and waits for each.
-type Hooks struct {
-	// BeforeStep sees a step with its number and prompt, before the model is
-	// asked. It may return a derived context for the step, or nil. An error
-	// stops the run.
-	BeforeStep func(ctx context.Context, step Step) (context.Context, error)
-	// OnWait is called before the provider pauses for a rate limit or a retry.
-	OnWait func(ctx context.Context, wait provider.Wait)
-	// OnDelta receives the model's reply as it is written. Setting it makes
-	// requests stream.
-	OnDelta func(ctx context.Context, delta provider.Delta)
-	// BeforeAction sees a step with its reply and action, before anything runs.
-	// An error vetoes the action: the model reads it and goes on, unless it is
-	// made by [Abort].
-	BeforeAction func(ctx context.Context, step Step) error
-	// BeforeTool is called before each tool but final_answer. It may return a
-	// derived context for the call, or nil. An error vetoes the call: the model
-	// reads it and goes on, unless it is made by [Abort].
-	BeforeTool func(ctx context.Context, call ToolCall) (context.Context, error)
-	// AfterTool is called when a tool has returned, with BeforeTool's context.
-	AfterTool func(ctx context.Context, use ToolUse)
-	// AfterStep sees each recorded step, with BeforeStep's context. An error
-	// stops the run.
-	AfterStep func(ctx context.Context, step Step) error
-}
-
 // Run works on task until the model gives an answer that is accepted, and
 // returns an error if it does not. The Result always holds the steps so far
 // and names the reason for stopping.
 func (r Runner) Run(ctx context.Context, task Task) (Result, error) {
+	return newConversation(r, task).run(ctx)
+}
+
+// run runs the loop within the budget and the run's hooks, and sums it up.
+func (c *conversation) run(ctx context.Context) (Result, error) {
 	start := time.Now()
-	c := &conversation{Runner: r, task: task, budget: &Budget{Limits: r.Limits}}
-	c.result = Result{Earlier: task.History, Stop: StopAnswer}
 	ctx, cancel := c.budget.Start(ctx)
 	defer cancel()
-	err := c.run(ctx)
+	ctx, err := derive(ctx, c.Hooks.BeforeRun, c.task)
+	if err != nil {
+		err = stopFor(ctx, StopAborted, err)
+	} else {
+		err = c.loop(ctx)
+	}
 	_, spent := c.budget.status()
 	c.result.Usage, c.result.Requests, c.result.Waited = spent.Usage, spent.Attempts, spent.Waited
-	c.result.Duration = time.Since(start)
+	c.result.Duration += time.Since(start)
+	c.result.Stop = StopAnswer
 	if stopped, ok := errors.AsType[*stopError](err); ok {
-		c.result.Stop, c.result.Answer = stopped.stop, nil
-		return c.result, fmt.Errorf("agent: %w", stopped.err)
+		c.result.Stop, c.result.Answer, err = stopped.stop, nil, fmt.Errorf("agent: %w", stopped.err)
 	}
+	if c.result.Stop == StopSuspended {
+		c.save(spent)
+	}
+	notifyEnd(ctx, c.Hooks.AfterRun, c.result, err)
 	return c.result, err
 }
 
-// run is the loop. Every error that it returns is a stopError.
-func (c *conversation) run(ctx context.Context) error {
+// loop takes steps until there is an answer. Every error that it returns is a stopError.
+func (c *conversation) loop(ctx context.Context) error {
 	release, err := c.prepare()
 	if err != nil {
 		return &stopError{StopInvalid, err}
 	}
 	defer release()
-	for range c.Limits.Steps {
+	for c.Suspended != nil || len(c.result.Steps) < c.Limits.Steps {
 		if err := c.step(ctx); err != nil || c.result.Answer != nil {
 			return err
 		}
 	}
+	return c.outOfSteps()
+}
+
+// step takes one turn between its hooks.
+func (c *conversation) step(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return stopFor(ctx, StopCanceled, err)
+	}
+	step := c.nextStep()
+	ctx, err := derive(ctx, c.Hooks.BeforeStep, step)
+	if err != nil {
+		err = stopFor(ctx, StopAborted, err)
+	} else {
+		err = c.turn(ctx, &step)
+	}
+	if step.Outcome == "" {
+		step.Outcome, step.Error = OutcomeNoReply, reasonFor(err)
+	}
+	hookErr := consult(ctx, c.Hooks.AfterStep, step)
+	if hookErr == nil || err != nil || suspends(hookErr) && c.result.Answer != nil { // nothing is left to suspend
+		return err
+	}
+	return stopFor(ctx, StopAborted, hookErr)
+}
+
+// turn is thought, action and observation.
+func (c *conversation) turn(ctx context.Context, step *Step) error {
+	progress, err := c.resume(ctx, step)
+	if err == nil && progress == nil {
+		step.Reply, err = c.ask(ctx, *step)
+	}
+	if err != nil {
+		return err
+	}
+	// The reply is paid for, so from here the step is recorded whatever happens.
+	err = c.act(ctx, step, progress)
+	if err == nil {
+		err = c.watchProgress(step)
+	}
+	if err == nil && c.result.Answer == nil {
+		c.watchBudget(step)
+	}
+	step.Error = reasonFor(err)
+	c.result.Steps = append(c.result.Steps, *step)
+	return err
+}
+
+// outOfSteps names the limit that is to blame when the last step gave no answer.
+func (c *conversation) outOfSteps() error {
 	if last := c.result.Steps[len(c.result.Steps)-1]; last.Reply.Finish == provider.FinishLength {
 		// If the output is spent, more steps would not have helped.
 		limits, spent := c.budget.status()
@@ -102,44 +138,4 @@ func (c *conversation) run(ctx context.Context) error {
 		}
 	}
 	return noAnswer(StopSteps, "the limit of %s is reached", count(c.Limits.Steps, "step"))
-}
-
-// step takes one turn: thought, action, observation.
-func (c *conversation) step(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return stopFor(ctx, StopCanceled, err)
-	}
-	step := c.newStep()
-	ctx, err := derive(ctx, c.Hooks.BeforeStep, step)
-	if err != nil {
-		return stopFor(ctx, StopAborted, err)
-	}
-	step.Reply, err = c.ask(ctx, step)
-	if err != nil {
-		return err
-	}
-	// The reply is paid for, so from here the step is recorded whatever happens.
-	err = c.act(ctx, &step)
-	if err == nil {
-		err = c.watchProgress(&step)
-	}
-	if err == nil && c.result.Answer == nil {
-		c.watchBudget(&step)
-	}
-	c.result.Steps = append(c.result.Steps, step)
-	if c.Hooks.AfterStep != nil {
-		if hookErr := c.Hooks.AfterStep(ctx, step); hookErr != nil && err == nil {
-			return stopFor(ctx, StopAborted, hookErr)
-		}
-	}
-	return err
-}
-
-// derive calls a hook that may replace the context.
-func derive[T any](ctx context.Context, hook func(context.Context, T) (context.Context, error), arg T) (context.Context, error) {
-	if hook == nil {
-		return ctx, nil
-	}
-	derived, err := hook(ctx, arg)
-	return cmp.Or(derived, ctx), err
 }

@@ -269,7 +269,7 @@ func TestMisuse(t *testing.T) {
 }
 
 func TestTrajectoryVersion(t *testing.T) {
-	for text, want := range map[string]string{`{"version": 3}`: "upgrade", `{"steps": []}`: "not a trajectory"} {
+	for text, want := range map[string]string{`{"version": 4}`: "upgrade", `{"steps": []}`: "not a trajectory"} {
 		if err := json.Unmarshal([]byte(text), new(agent.Result)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", text, err)
 		}

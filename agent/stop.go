@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // A Stop names the reason why a run ended.
@@ -25,11 +27,12 @@ const (
 
 // Something other than the model ended the run.
 const (
-	StopCanceled Stop = "canceled"
-	StopAborted  Stop = "aborted" // by a hook, or with Abort
-	StopProvider Stop = "provider_error"
-	StopSandbox  Stop = "sandbox_error"
-	StopInvalid  Stop = "invalid" // the Runner or the Task is at fault
+	StopCanceled  Stop = "canceled"
+	StopAborted   Stop = "aborted" // by a hook, or with Abort
+	StopProvider  Stop = "provider_error"
+	StopSandbox   Stop = "sandbox_error"
+	StopInvalid   Stop = "invalid"   // the Runner or the Task is at fault
+	StopSuspended Stop = "suspended" // with Suspend; the error matches ErrSuspended
 )
 
 // ErrNoAnswer matches the error of a run in which nothing failed, but the model
@@ -42,7 +45,13 @@ var ErrUnpriced = errors.New("there is a limit on cost, but the provider reports
 
 // Abort marks err as one that ends the run. Without it, the error of a tool,
 // of [Task.Check] or of a veto is shown to the model, which goes on.
-func Abort(err error) error { return &stopError{StopAborted, err} }
+func Abort(err error) error { return &abortion{StopAborted, err} }
+
+// An abortion ends the run whose tool or hook returns it, under the name of its stop.
+type abortion stopError
+
+func (e *abortion) Error() string { return fmt.Sprint(e.err) }
+func (e *abortion) Unwrap() error { return e.err }
 
 // A stopError carries the name of a stop out of the loop.
 type stopError struct {
@@ -61,13 +70,19 @@ func noAnswer(stop Stop, format string, args ...any) error {
 // aborts reports whether err was made by Abort. Other stops, as of a run that
 // a tool made for itself, are ordinary errors.
 func aborts(err error) bool {
-	e, ok := errors.AsType[*stopError](err)
-	return ok && e.stop == StopAborted
+	_, ok := errors.AsType[*abortion](err)
+	return ok
 }
 
-// stopFor names the stop for err. Once ctx has ended that is the cause, however
-// the provider or the sandbox words it.
+// stopFor names the stop for err, which is that of a hook or a tool if stop is StopAborted.
+// Once ctx has ended that is the cause, however the provider or the sandbox words it.
 func stopFor(ctx context.Context, stop Stop, err error) error {
+	if s, ok := errors.AsType[*suspension](err); ok && stop == StopAborted && suspends(err) {
+		return &stopError{StopSuspended, fmt.Errorf("%w: %s", ErrSuspended, s.reason)}
+	}
+	if a, ok := errors.AsType[*abortion](err); ok && stop == StopAborted {
+		stop = a.stop
+	}
 	cause := context.Cause(ctx)
 	if cause == nil {
 		return &stopError{stop, err}
@@ -79,4 +94,12 @@ func stopFor(ctx context.Context, stop Stop, err error) error {
 		return noAnswer(StopTime, "out of time: %w", err)
 	}
 	return &stopError{StopCanceled, err}
+}
+
+// reasonFor words the error that ends a run, for [Step.Error].
+func reasonFor(err error) string {
+	if stopped, ok := errors.AsType[*stopError](err); !ok || stopped.stop == StopSuspended {
+		return ""
+	}
+	return clip.Middle(err.Error(), 4000)
 }

@@ -39,6 +39,13 @@ type Task struct {
 	// it: the model reads the error and goes on, unless it is made by [Abort].
 	// A Value that is not empty replaces the answer.
 	Check func(ctx context.Context, answer Value) (Value, error)
+
+	// Resume is the Result of a run that was suspended, which this one continues: its
+	// steps, usage and time count on. It stands for all the fields above but Check,
+	// which must be given again. It is not changed.
+	Resume *Result
+	// Decisions settle calls in its [Result.Pending]. Any other goes on waiting.
+	Decisions []Decision
 }
 
 // Ask runs a task whose answer is a T. It tells the model the type, and
@@ -115,19 +122,19 @@ func (e *execution) submit(ctx context.Context) error {
 // reports whether it did. An answer that is given again, or in the very next step,
 // passes. So does one in the last step, after which the model could not answer.
 func (e *execution) holdBack() bool {
-	again := e.heldAnswer != nil && (e.step.Number == e.heldStep+1 || bytes.Equal(e.answer, e.heldAnswer))
-	if again || !e.printed && e.failed == "" || len(e.result.Steps)+1 == e.Limits.Steps {
+	again := e.HeldAnswer != nil && (e.step.Number == e.HeldStep+1 || bytes.Equal(e.answer, e.HeldAnswer))
+	if again || !e.Printed && e.Failed == "" || len(e.result.Steps)+1 == e.Limits.Steps {
 		return false
 	}
 	reason := "you wrote it before you had read the output above"
-	if e.failed != "" {
-		reason = e.failed + " failed in the same step"
+	if e.Failed != "" {
+		reason = e.Failed + " failed in the same step"
 	}
 	note := "Your answer was held back, because " + reason + ". If it still stands, give it again."
-	if !strings.Contains(e.step.Output, strings.TrimSpace(e.report)) { // the code did not print it
-		note += "\n" + e.report
+	if !strings.Contains(e.step.Output, strings.TrimSpace(e.Report)) { // the code did not print it
+		note += "\n" + e.Report
 	}
-	e.heldAnswer, e.heldStep = e.answer, e.step.Number
+	e.HeldAnswer, e.HeldStep = e.answer, e.step.Number
 	e.step.Notes = append(e.step.Notes, note)
 	return true
 }
@@ -147,6 +154,9 @@ func (c *conversation) judge(ctx context.Context, answer Value) (Value, error) {
 		return answer, nil
 	}
 	replaced, err := c.task.Check(ctx, answer)
+	if suspends(err) {
+		return nil, Abort(errors.New("Task.Check cannot suspend a run; a hook or a tool can"))
+	}
 	if len(replaced) == 0 || err != nil {
 		return answer, err
 	}

@@ -18,15 +18,22 @@ import (
 type Tool interface {
 	Spec() provider.ToolSpec
 	// Call does the work. The model reads an error, as a Python exception or
-	// as the call's result, and goes on, unless it is made by [Abort].
+	// as the call's result, and goes on, unless it is made by [Abort] or [Suspend].
 	Call(context.Context, ToolCall) (ToolResult, error)
 }
 
 // A ToolCall is one use of a tool.
 type ToolCall struct {
-	Name string
+	// ID differs for each call that a [Runner] makes, and stays the same when its run is
+	// resumed, however often. So it can serve as an idempotency key.
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name"`
 	// Args is a JSON object that the model wrote. It is untrusted.
-	Args json.RawMessage
+	Args json.RawMessage `json:"args,omitempty"`
+	// ReadOnly reports that the tool declares that it changes nothing.
+	ReadOnly bool `json:"read_only,omitempty"`
+	// Approved reports that the call was suspended, and now has its yes.
+	Approved bool `json:"approved,omitempty"`
 }
 
 // A ToolResult is what a tool returns.
@@ -148,20 +155,21 @@ type declaredTool struct {
 
 func (t *declaredTool) Spec() provider.ToolSpec { return t.spec }
 
+const pythonTool = "python"
+
 // PythonTool returns a tool named python that runs code in e and returns what
-// it printed. It serves native calls and MCP clients; a [Runner] with an
-// Executor has no need of it.
+// it printed. It serves MCP clients; a [Runner] with an Executor has no need of it.
 func PythonTool(e sandbox.Executor) Tool {
 	type args struct {
 		Code string `json:"code"`
 	}
 	const help = "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
-	return NewTool("python", help, func(ctx context.Context, in args) (Report, error) {
+	return NewTool(pythonTool, help, func(ctx context.Context, in args) (Report, error) {
 		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code})
 		text := withNotes(orNothing(describe("step", result)), result.Notes...)
 		switch {
 		case err != nil:
-			return Report{}, Abort(err)
+			return Report{}, &abortion{StopSandbox, err}
 		case result.Status != sandbox.OK:
 			return Report{}, errors.New(text)
 		}

@@ -15,6 +15,8 @@ const (
 	// An earlier release would continue the conversation without its images, and say
 	// nothing. It can still read a trajectory that has none.
 	imagesVersion = 2
+	// An earlier release would drop what resumes a suspended run.
+	suspendedVersion = 3
 )
 
 // A trajectory is the JSON form of a [Result]. Its fields hide those of the same name.
@@ -49,6 +51,9 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	if len(t.Images) > 0 {
 		t.Version = imagesVersion
 	}
+	if len(r.State) > 0 {
+		t.Version = suspendedVersion
+	}
 	return json.Marshal(t)
 }
 
@@ -77,8 +82,8 @@ func (r *Result) UnmarshalJSON(data []byte) error {
 		return err
 	case head.Version < textVersion:
 		return fmt.Errorf("agent: not a trajectory: it has no %q", "version")
-	case head.Version > imagesVersion:
-		return fmt.Errorf("agent: the trajectory has version %d and this release reads up to %d: upgrade", head.Version, imagesVersion)
+	case head.Version > suspendedVersion:
+		return fmt.Errorf("agent: the trajectory has version %d and this release reads up to %d: upgrade", head.Version, suspendedVersion)
 	}
 	var t trajectory
 	if err := json.Unmarshal(data, &t); err != nil {

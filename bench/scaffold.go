@@ -87,7 +87,7 @@ func CodeAct() Scaffold {
 func NativeTools() Scaffold {
 	return Scaffold{Name: "tools", Version: version(1, agent.DefaultPrompt()),
 		Solve: func(ctx context.Context, a Attempt) (Outcome, error) {
-			a.Runner.Native = true
+			a.Runner.Native, a.Runner.Executor = true, nil
 			return a.Run(ctx, a.Task())
 		}}
 }

@@ -27,6 +27,10 @@ func (f Func) Extract(ctx context.Context, in Input) (Action, error) { return f(
 type Input struct {
 	Reply provider.Reply
 	Tools []provider.ToolSpec
+	// Chat reports that the reply may be meant for a person. What only looks like an
+	// action, such as a shell block or code without a fence, is then none, unless it
+	// calls a tool.
+	Chat bool
 }
 
 // An Action is what a reply asks for: code, calls, an answer or nothing.

@@ -82,6 +82,10 @@ func JSON() Extractor { return chooser(formJSON.find) }
 // "Final Answer:", which becomes a call of final_answer.
 func ReAct() Extractor { return chooser(formReAct.find) }
 
+// Prose returns the extractor that hands in the whole reply, without its reasoning, as the
+// answer. A reply that is cut, blank or has the provider's own calls is none.
+func Prose() Extractor { return chooser((*reply).prose) }
+
 // A chooser is an extractor that picks its action from a scanned reply.
 type chooser func(*reply) Action
 
@@ -102,12 +106,12 @@ func (f form) find(r *reply) Action {
 	case f&formBare != 0:
 		r.findBare()
 	}
-	parts, end := r.before(func(p part) bool { return p.form&f != 0 }, true)
+	parts, end := r.before(func(p part) bool { return p.form&f != 0 && !r.isTalk(p) }, true)
 	if len(parts) > 0 {
 		return r.choose(parts, end)
 	}
 	action := r.nothing()
-	if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut() {
+	if i := slices.IndexFunc(r.parts, part.shell); i >= 0 && f&formFence != 0 && !r.cut() && !r.chat {
 		for _, tool := range []string{"run_command", "bash"} {
 			if r.tools[tool].takes("command") && f == allForms && r.meansToRun(r.parts[i], end) {
 				return r.command(tool, "command", fmt.Sprintf(noteCommand, tool))
@@ -116,6 +120,17 @@ func (f form) find(r *reply) Action {
 		action.Notes, action.Text = append(action.Notes, noteShell), r.rewritten(end)
 	}
 	return action
+}
+
+// isTalk reports whether p, which might be an action, is rather part of what is said to a person.
+func (r *reply) isTalk(p part) bool {
+	if !r.chat || p.rank == marked {
+		return false
+	}
+	if p.isCalls() {
+		return p.rank > plain && p.form != formBare || p.err == nil && r.tools[p.calls[0].Name] == nil
+	}
+	return !r.tools.calledIn(p.body)
 }
 
 var addressesUser = regexp.MustCompile(`(?i)\byour?\b`)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -21,6 +22,8 @@ type reply struct {
 	cutNote  string          // why the model did not end the reply itself, if it did not
 	reasoned bool            // it held reasoning
 	refusal  string          // the note for a reply that is past a limit
+	calling  bool            // the provider has read calls in it, or failed to
+	chat     bool            // it may be meant for a person
 	overran  bool            // the text is longer than the message's
 }
 
@@ -154,6 +157,17 @@ func (r *reply) nothing() Action {
 		a.Notes = []string{noteReasoning}
 	}
 	a.Unfinished = a.Notes != nil
+	return a
+}
+
+// prose is the action of a reply that is itself the answer.
+func (r *reply) prose() Action {
+	a := r.nothing()
+	if a.Unfinished || a.Thought == "" || r.calling {
+		return a
+	}
+	a.Answer, _ = textfile.Marshal(a.Thought) // a string always encodes
+	a.Thought = ""
 	return a
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 // A scanner cuts a reply into parts. At each place in the prose it asks the
@@ -34,6 +35,8 @@ func scan(in Input) *reply {
 		native:   in.Reply.Message.Calls,
 		cutNote:  cutNotes[in.Reply.Finish],
 		overran:  in.Reply.Overrun != "",
+		chat:     in.Chat,
+		calling:  len(in.Reply.Message.Calls) > 0 || in.Reply.Finish == provider.FinishMalformed,
 		reasoned: in.Reply.Message.Reasoning != "",
 	}
 	if len(text) > maxReply {

@@ -52,10 +52,10 @@ type Sampling struct {
 
 // A Delta is a piece of a streamed reply.
 type Delta struct {
-	Text      string
-	Reasoning string
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
 	// Restart reports that an attempt broke: the pieces so far are void.
-	Restart bool
+	Restart bool `json:"restart,omitempty"`
 }
 
 // A Wait is a pause that a provider is about to take.

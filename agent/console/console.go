@@ -63,6 +63,10 @@ func (v view) beforeAction(_ context.Context, step agent.Step) error {
 func (v view) afterStep(_ context.Context, step agent.Step) error {
 	style := ""
 	switch step.Outcome {
+	case agent.OutcomeNoReply: // Run's error says why
+		return nil
+	case agent.OutcomeSuspended:
+		v.print(yellow, "  ", "Waiting for a decision.")
 	case agent.OutcomeUnusable: // it had no action, so nothing of the reply has been shown
 		v.print(faint, "  ", step.Reply.Message.Text)
 	case agent.OutcomeFailed:

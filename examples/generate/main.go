@@ -113,6 +113,9 @@ func library(ctx context.Context, dir, embedModel, embedURL string) (_ *project.
 
 // showStep says how a version fared. The verdict follows the notes on the reply's form.
 func showStep(_ context.Context, step agent.Step) error {
+	if step.Outcome == agent.OutcomeNoReply {
+		return nil
+	}
 	outcome := "its tests pass"
 	if step.Outcome != agent.OutcomeAnswered && len(step.Notes) > 0 {
 		outcome, _, _ = strings.Cut(step.Notes[min(len(step.Action.Notes), len(step.Notes)-1)], "\n")
