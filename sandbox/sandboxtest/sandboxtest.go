@@ -38,6 +38,8 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("guards", s.testGuards)
 	t.Run("steps", s.inSandbox(testSteps))
 	t.Run("functions", s.inSandbox(testFunctions))
+	t.Run("parallel", s.inSandbox(testParallel))
+	t.Run("suspension", s.inSandbox(testSuspension))
 	t.Run("notebook", s.inSandbox(testNotebook))
 	t.Run("recovery", s.inSandbox(testRecovery))
 	t.Run("commands", s.inSandbox(testCommands))

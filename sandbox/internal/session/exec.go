@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,11 +17,24 @@ import (
 // finallyTime is how long code may take over its finally blocks after a final function.
 const finallyTime = 2 * time.Second
 
-// A step is one call of Exec.
+// A step is a job that runs code. It lasts for one call of Exec, or for several if
+// it is suspended.
 type step struct {
 	*job
-	funcs    []sandbox.Func
-	finished bool // a final function has returned
+	source string
+	funcs  []sandbox.Func
+	left   time.Duration // its time, while the clock is stopped
+
+	arrived  int        // counts its calls
+	waiting  []*call    // not started, or to be made anew, in order of arrival
+	running  int        // functions under way
+	returned chan *call // from the goroutines of parallel functions
+	answered []*call    // whose Answers are still to be sent
+	held     bool       // a function has returned ErrSuspend
+	finished bool       // a final function has returned
+
+	report report
+	exit   *exit // nil until Done
 }
 
 // A report is the body of a Report frame: the worker's account of a step.
@@ -31,6 +43,15 @@ type report struct {
 	Notes              []string
 	Status             int
 	Closed             []string // files, by a roll-back
+}
+
+// closedNote returns the note, if any, on the files that a roll-back has closed.
+func (r report) closedNote() []string {
+	if len(r.Closed) == 0 {
+		return nil
+	}
+	return []string{"What the step wrote to files stays, so the files and database connections that were open on these are now closed: " +
+		clip.Line(strings.Join(r.Closed, ", "), 1000) + ". Open them again. What was not flushed or committed is lost."}
 }
 
 // breaks keeps a carriage return in a message from drawing over the traceback.
@@ -50,10 +71,30 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 	}
 	defer s.stepping.Store(false)
 
-	st := step{job: s.begin(ctx, kindExec, request, code.Timeout), funcs: code.Funcs}
-	defer st.finish()
+	switch {
+	case code.Resume:
+		return s.resume(ctx, code)
+	case s.parked != nil:
+		return s.replace(ctx, code, request)
+	}
+	return s.serve(s.beginStep(ctx, code, request))
+}
+
+func (s *Session) beginStep(ctx context.Context, code sandbox.Code, request []byte) *step {
+	j := s.begin(ctx, kindExec, request, code.Timeout)
+	return &step{job: j, source: code.Source, funcs: code.Funcs, returned: make(chan *call, maxCalls)}
+}
+
+// serve sees a step to its end, or parks it.
+func (s *Session) serve(st *step) (sandbox.Result, error) {
 	result, err := st.wait()
-	// The supervisor sends a step's output before its Done, so all of it is here.
+	if result.Status == sandbox.Suspended {
+		st.ctx, st.funcs = context.Background(), nil // they were this caller's
+		s.parked = st
+	} else {
+		st.finish()
+	}
+	// The supervisor sends a step's output before its Done or Ack, so all of it is here.
 	_ = s.screen.Flush() // its buffer does not fail
 	result.Output, result.Dropped = s.output.Take()
 	result.Duration = time.Since(st.start)
@@ -75,25 +116,69 @@ func encodeStep(code sandbox.Code) ([]byte, error) {
 	return json.Marshal(map[string]any{"source": code.Source, "funcs": funcs})
 }
 
-// wait serves the step's calls until it is done.
+// wait serves the step's calls until it is done or suspended, and no function runs.
 func (st *step) wait() (sandbox.Result, error) {
-	var r report
-	for {
-		f, err := st.next()
+	// Functions run until the step, its context or the sandbox ends.
+	ctx, cancel := context.WithCancel(st.ctx)
+	defer cancel()
+	defer context.AfterFunc(st.session.life, cancel)()
+	for st.exit == nil {
+		st.dispatch(ctx)
+		parked, err := st.await()
 		if err != nil {
 			return sandbox.Result{Status: sandbox.Killed, Variables: sandbox.Lost}, err
 		}
-		switch f.kind {
-		case kindCall:
-			st.send(kindAnswer, st.answer(f.body))
-		case kindReport:
-			if json.Unmarshal(f.body, &r) != nil {
-				r = report{Kind: "exception", Error: "The step wrote to the sandbox's own descriptors."}
-			}
-		case kindDone:
-			return st.result(r, parseExit(f.body)), st.err
+		if parked {
+			return sandbox.Result{Status: sandbox.Suspended}, nil
 		}
 	}
+	cancel()
+	for st.running > 0 {
+		st.leave(<-st.returned)
+	}
+	return st.result(st.report, *st.exit), st.err
+}
+
+// await waits for the next thing that happens to the step. It can fail or park the
+// step only when no function runs.
+func (st *step) await() (parked bool, err error) {
+	switch {
+	case st.running > 0: // they watch the context, and the clock is stopped
+		select {
+		case f := <-st.frames:
+			st.take(f)
+		case c := <-st.returned:
+			st.leave(c)
+		}
+		return false, nil
+	case st.suspending():
+		return st.park()
+	}
+	f, err := st.next()
+	if err == nil {
+		st.take(f)
+	}
+	return false, err
+}
+
+// take records what a frame says.
+func (st *step) take(f frame) {
+	switch f.kind {
+	case kindCall:
+		st.enqueue(f.body)
+	case kindReport:
+		if json.Unmarshal(f.body, &st.report) != nil {
+			st.report = report{Kind: "exception", Error: "The step wrote to the sandbox's own descriptors."}
+		}
+	case kindDone:
+		st.exit = new(parseExit(f.body))
+	}
+}
+
+// stopClock keeps the time that is left, for [job.allow].
+func (st *step) stopClock() {
+	st.left = time.Until(st.due)
+	st.timer.Stop()
 }
 
 // result weighs three accounts of the step, each above the next: what the host
@@ -111,10 +196,7 @@ func (st *step) result(r report, e exit) sandbox.Result {
 	for _, note := range clip.Notes(nil, r.Notes...) {
 		result.Notes = append(result.Notes, clip.Line(note, 300))
 	}
-	if len(r.Closed) > 0 {
-		result.Notes = append(result.Notes, "What the step wrote to files stays, so the files and database connections that were open on these are now closed: "+
-			clip.Line(strings.Join(r.Closed, ", "), 1000)+". Open them again. What was not flushed or committed is lost.")
-	}
+	result.Notes = append(result.Notes, r.closedNote()...)
 	switch {
 	case st.finished: // nothing that the code does afterwards makes it a failure
 	case e.Reason != "":
@@ -132,67 +214,4 @@ func (st *step) result(r report, e exit) sandbox.Result {
 		result.Value = bound(r.Value)
 	}
 	return result
-}
-
-// answer serves one Call frame, and returns the body of its Answer.
-func (st *step) answer(request []byte) []byte {
-	value, err := st.call(request)
-	// The Interrupt goes ahead of the Answer, or the code would run on and could
-	// end by itself before it was told to stop.
-	if st.ctx.Err() != nil && !st.finished {
-		st.interrupt(st.ctx.Err())
-	}
-	var body []byte
-	if err == nil {
-		body, err = json.Marshal(map[string]any{"value": value, "final": st.finished})
-	}
-	if len(body) > maxBody {
-		err = errors.New("the result is larger than " + size(maxBody))
-	}
-	if err != nil {
-		return encode(map[string]any{"error": clip.Middle(err.Error(), 1<<20), "final": st.finished})
-	}
-	return body
-}
-
-// call checks the request afresh, since code can write one without the worker's help.
-func (st *step) call(request []byte) (json.RawMessage, error) {
-	var call struct {
-		Name string
-		Args json.RawMessage
-	}
-	if err := json.Unmarshal(request, &call); err != nil || len(call.Args) == 0 || call.Args[0] != '{' {
-		return nil, errors.New("malformed call")
-	}
-	if st.finished || st.interrupted {
-		return nil, errors.New("the step has ended")
-	}
-	i := slices.IndexFunc(st.funcs, func(f sandbox.Func) bool { return f.Name == call.Name })
-	if i < 0 {
-		return nil, fmt.Errorf("%s is not available in this step", clip.Line(call.Name, 100))
-	}
-	left := time.Until(st.due) // time in a host function does not count
-	value, err := st.invoke(st.funcs[i], call.Args)
-	if err == nil && st.funcs[i].Final {
-		st.finished, left = true, finallyTime
-	}
-	st.allow(left)
-	if len(value) == 0 {
-		value = nil // which is null, where an empty message is no JSON at all
-	}
-	return value, err
-}
-
-// invoke runs f until the step's context or the sandbox ends. The code chooses
-// f's arguments, so a panic must not end the host program.
-func (st *step) invoke(f sandbox.Func, args json.RawMessage) (value json.RawMessage, err error) {
-	ctx, cancel := context.WithCancel(st.ctx)
-	defer cancel()
-	defer context.AfterFunc(st.session.life, cancel)()
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%s panicked: %v", f.Name, p)
-		}
-	}()
-	return f.Call(ctx, args)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -15,13 +16,18 @@ import (
 // is taken for dead. An honest one kills the job after a second.
 const stopTime = 30 * time.Second
 
-// A job is a step or a command in progress. [Session.deliver] writes to its
-// channels. The rest belongs to the goroutine that called Exec or Run.
+var errSilent = errors.New("the supervisor does not answer")
+
+// A job is a step or a command in progress. [Session.deliver] writes to its channels
+// and atomic fields. The rest belongs to the goroutine that called Exec or Run.
 type job struct {
 	session *Session
 	id      uint32
 	frames  chan frame
 	acks    chan struct{}
+
+	calls, callBytes atomic.Int64 // unanswered
+	ended            atomic.Bool  // Done has come, though other frames may be ahead of it
 
 	ctx        context.Context
 	limit      time.Duration
@@ -55,6 +61,19 @@ func (j *job) finish() {
 
 func (j *job) send(kind byte, body []byte) { j.session.send(frame{kind, j.id, body}) }
 
+// admit accounts for a frame, and reports whether an honest supervisor could have sent it.
+func (j *job) admit(f frame) bool {
+	switch f.kind {
+	case kindCall:
+		if j.calls.Add(1) > maxCalls || j.callBytes.Add(int64(len(f.body))) > maxBody {
+			return false
+		}
+	case kindDone:
+		j.ended.Store(true)
+	}
+	return len(j.frames) < backlog
+}
+
 // next returns the job's next frame. When its time or its context ends, next
 // interrupts the job and goes on waiting, since the session is of use again only
 // once the job has ended. An error means that the session is of no further use.
@@ -73,7 +92,7 @@ func (j *job) next() (frame, error) {
 			j.interrupt(j.ctx.Err())
 		case <-j.timer.C:
 			if j.interrupted {
-				j.session.end(errors.New("the supervisor does not answer"))
+				j.session.end(errSilent)
 			}
 			j.interrupt(nil)
 		}

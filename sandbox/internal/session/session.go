@@ -32,7 +32,8 @@ type Transport struct {
 }
 
 // A Session is an open sandbox. It runs two goroutines, [Session.receive] and
-// [Session.transmit]. All else happens on the goroutines of its callers.
+// [Session.transmit]. All else happens on the goroutines of its callers, or on
+// those that they start for a command's input and for parallel functions.
 type Session struct {
 	// AfterClose is called at the end of each Close. An executor may replace it
 	// before it hands the session out.
@@ -48,6 +49,7 @@ type Session struct {
 	stop func() error // stops the transport, once; life must have ended
 
 	reserved, stepping atomic.Bool
+	parked             *step // a suspended step, or nil; guarded by stepping
 
 	wake   chan struct{} // tells transmit to look at unsent
 	mu     sync.Mutex    // guards the rest

@@ -20,6 +20,8 @@ const (
 	kindRun       = 'R'
 	kindStdin     = 'I'
 	kindInterrupt = 'Q'
+	kindPause     = 'W'
+	kindContinue  = 'G'
 	kindAck       = 'K'
 	kindReady     = 'Y'
 	kindFailed    = 'F'
@@ -36,9 +38,14 @@ const (
 	maxBody = 32 << 20
 	// chunkSize is what a pipe holds by default.
 	chunkSize = 64 << 10
+	// maxCalls bounds a step's unanswered calls. Their bodies share one maxBody.
+	maxCalls = 64
+	// idSize is the length of the id with which a Call and its Answer begin.
+	idSize = 4
 	// backlog exceeds the frames that an honest supervisor sends for one job
-	// unacknowledged: a window of eight, what the pipes held at the end, and Done.
-	backlog = 32
+	// unacknowledged. For a step they are its calls, Report and Done. For a command
+	// they are fewer: a window of eight, what the pipes held at the end, and Done.
+	backlog = maxCalls + 8
 )
 
 type frame struct {
@@ -137,7 +144,7 @@ func (s *Session) deliver(f frame) {
 	case j == nil: // its caller has returned
 	case f.kind == kindAck:
 		notify(j.acks)
-	case len(j.frames) == backlog:
+	case !j.admit(f):
 		s.end(errors.New("the supervisor sent more than was asked for"))
 	default:
 		j.frames <- f

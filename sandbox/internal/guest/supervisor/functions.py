@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import _thread
 import os
-import signal
 import sys
 
-from . import magics, report, source, spare, values, wire
+from . import line, magics, report, source, values, wire
 from .shims import Any, Callable, FrameType
 
 
@@ -46,13 +45,13 @@ class Host:
         """Start afresh, since after a roll-back this is another process, without the threads of the first."""
         self.step = step
         self.pid, self.thread = os.getpid(), _thread.get_ident()
-        self.lock = _thread.allocate_lock()
-        self.finished = self.unanswered = False
+        self.line = line.Line(self.reader, self.channel, step)
+        self.finished = False
 
     def end(self) -> None:
-        """Wait for a call that another thread has in flight, and refuse later ones."""
-        with self.lock:
-            self.step = 0
+        """Wait for the calls that threads and tasks have in flight, and refuse later ones."""
+        self.step = 0
+        self.line.close()
         if self.finished:
             sys.settrace(None)
 
@@ -83,42 +82,35 @@ class Host:
             for key, value in named.items():
                 if spec["source"] and callable(value):
                     named[key] = source.module(value, self.sources, names, {*self.installed, magics.SHELL}) or value
-            return self._call(name, named)
+            own = self.line
+            return self._result(name, own, own.exchange(self._request(name, named)))
 
         function.__name__ = function.__qualname__ = name
         function.__module__ = "__main__"
         function.__doc__ = f"{signature}\n\n{doc}".rstrip()
         return function
 
-    def _call(self, name: str, args: dict[str, object]) -> Any:
+    def _request(self, name: str, args: dict[str, object]) -> bytes:
         if os.getpid() != self.pid:
             raise ToolError(f"{name} cannot be called from a child process; use threads")
-        body = values.dumps({"name": name, "args": args})
-        if len(body) > wire.MAX_BODY:
+        request = values.dumps({"name": name, "args": args})
+        if wire.CALL_ID + len(request) > wire.MAX_BODY:
             raise ToolError(f"the arguments of {name} are larger than {wire.MAX_BODY >> 20} MiB")
-        with self.lock:
-            if self.finished:
-                raise Finished(self)
-            if not self.step:
-                raise ToolError(f"{name} cannot be called after its step has ended")
-            answer = self._exchange(body)
-            self.finished = answer.get("final", False)
         if self.finished:
-            # Another thread ends by SystemExit, for which it prints no traceback.
-            raise Finished(self) if _thread.get_ident() == self.thread else SystemExit
+            raise self._unwind()
+        return request
+
+    def _result(self, name: str, own: line.Line, body: bytes) -> Any:
+        if not body:
+            raise ToolError(f"{name} cannot be called after its step has ended")
+        answer = wire.loads(body)
+        if answer["final"]:
+            self.finished |= own is self.line  # a thread may get here as late as the next step
+            raise self._unwind()
         if "error" in answer:
             raise ToolError(answer["error"])
-        return answer.get("value")
+        return answer["value"]
 
-    def _exchange(self, body: bytes) -> Any:
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, spare.SIGNALS)  # a handler that raised would cut a frame
-        try:
-            if self.unanswered:  # an exception, such as a MemoryError, left the last answer unread
-                self.reader.wait()
-            self.unanswered = True
-            wire.send(self.channel, wire.CALL, self.step, body)
-            answer = self.reader.wait()[2]
-            self.unanswered = False
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        return wire.loads(answer)
+    def _unwind(self) -> BaseException:
+        """Another thread ends by SystemExit, for which it prints no traceback."""
+        return Finished(self) if _thread.get_ident() == self.thread else SystemExit()

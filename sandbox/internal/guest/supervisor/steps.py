@@ -20,7 +20,7 @@ class Steps(jobs.Job):
         self.worker = self.spare = self.revived = 0  # process ids
         self.closed = b""  # a report of the files that the revived worker has closed
         self.code = 0  # how the last worker ended
-        self.calling = False  # the worker is waiting for a host function
+        self.calls: dict[bytes, int] = {}  # the size of each that the host has yet to answer, by id
         self.has_variables = False
         self.lost = False  # variables have gone, and the host has not heard
         # The supervisor keeps both ends of each pipe, so that they serve one worker after another.
@@ -34,16 +34,21 @@ class Steps(jobs.Job):
 
     def start(self, number: int, body: bytes) -> None:
         self.begin(number)
-        self.calling = False
+        self.calls.clear()
         self.outbox.put(wire.frame(wire.EXEC, number, body))
         if not self.worker:  # a sandbox that only runs commands never has one
             self._spawn()
 
     def handle(self, kind: bytes, body: bytes) -> None:
         if kind == wire.ANSWER:
-            self.calling = False
+            self.calls.pop(body[: wire.CALL_ID], None)
             self.outbox.put(wire.frame(wire.ANSWER, self.number, body))
-        elif kind == wire.INTERRUPT and self.worker and not self.reason:
+        elif self.reason or not self.worker:
+            return  # the step is ending, and its DONE answers the host
+        elif kind in (wire.PAUSE, wire.CONTINUE):
+            self._copy(loop.PIPE_MAX)  # a suspended step's result has all that it wrote before
+            wire.send(wire.HOST, wire.ACK, self.number)
+        elif kind == wire.INTERRUPT:
             self.reason = "interrupted"
             procs.kill(self.worker, signal.SIGINT)  # an exception keeps the variables
             self.pool.loop.after(jobs.GRACE, self.kill)
@@ -109,14 +114,20 @@ class Steps(jobs.Job):
                 self.spare = self.pool.adopt(number, self, self._spare_ended)
         elif kind == wire.REVIVED and not self.worker:
             self.revived, self.closed = number, body
-        elif kind == wire.CALL and current and not self.calling:  # one at a time, or they could flood the host
-            self.calling = True
+        elif kind == wire.CALL and current and self._has_room(body):
+            self.calls[body[: wire.CALL_ID]] = len(body)
             wire.send(wire.HOST, wire.CALL, number, body)
         elif kind == wire.REPORT and current:
             if self.worker and self.reason in ("", "interrupted"):  # else it is too late: the worker is dead
                 self._report(body)
         else:
             raise ValueError("unexpected frame")
+
+    def _has_room(self, call: bytes) -> bool:
+        """Check a call against the bounds that the worker keeps, without which the code could flood the host."""
+        if call[: wire.CALL_ID] in self.calls or len(call) < wire.CALL_ID:
+            return False
+        return len(self.calls) < wire.MAX_CALLS and sum(self.calls.values()) + len(call) <= wire.MAX_BODY
 
     def _is_unclaimed_child(self, pid: int) -> bool:
         """Check an id from the worker, which could otherwise have any process signalled."""

@@ -101,7 +101,7 @@ class Watchdog:
     def _stop_writers(self, table: dict[int, procs.Process]) -> None:
         """Nothing says who wrote, so stop everything but a worker that is only waiting, unless there is no other."""
         owners = set(self.pool.owners(table).values())
-        if len(owners) > 1 and (self.steps.calling or not self.steps.number):
+        if len(owners) > 1 and (self.steps.calls or not self.steps.number):
             owners.discard(self.steps)
         for job in owners:
             job.abort("disk")

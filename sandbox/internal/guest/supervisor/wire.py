@@ -9,15 +9,18 @@ from .shims import Any
 
 # From the host.
 SPEC, EXEC, ANSWER, RUN, STDIN, INTERRUPT = b"S", b"X", b"A", b"R", b"I", b"Q"
+PAUSE, CONTINUE = b"W", b"G"
 # To the host.
 READY, FAILED, OUTPUT, STDERR, CALL, REPORT, DONE = b"Y", b"F", b"O", b"E", b"C", b"V", b"D"
-# In both directions: a chunk of a command's input or output has been taken.
+# In both directions: a chunk of a command's input or output has been taken. It also answers PAUSE and CONTINUE.
 ACK = b"K"
 # From the worker to the supervisor, with a process id in place of the job's number.
 SPARE, REVIVED = b"P", b"H"
 
 HEADER = 9  # the kind, and four bytes each for the job and for the body's length
 MAX_BODY = 32 << 20
+MAX_CALLS = 64  # unanswered at one time; their bodies share one MAX_BODY
+CALL_ID = 4  # the bytes with which a call and its answer begin
 CHUNK = 64 << 10  # what a pipe holds by default
 HOST = 1  # the supervisor's descriptor for frames to the host
 

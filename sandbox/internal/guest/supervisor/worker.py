@@ -93,8 +93,12 @@ class Worker:
         return "" if value is None else repr(value)
 
     def _interrupt(self, *_: object) -> None:
-        if self.running:
+        if not self.running:
+            return
+        if signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
             raise Interrupted
+        # Another thread took the signal while this one is amid frames. Now it stays pending until that is over.
+        signal.raise_signal(signal.SIGINT)
 
     def _explain(self, error: BaseException) -> dict[str, str]:
         if isinstance(error, functions.Finished) or isinstance(error, SystemExit) and error.code in (None, 0):

@@ -1,0 +1,126 @@
+"""The calls of one step on their way to the host and back."""
+
+from __future__ import annotations
+
+import _thread
+import signal
+
+from . import spare, wire
+from .shims import Any, Callable
+
+
+class Bell:
+    """Wakes one thread, even if it rings before that waits. The threading module is slow to import."""
+
+    def __init__(self) -> None:
+        self.lock = _thread.allocate_lock()
+        self.wait = self.lock.acquire
+        self.wait()
+
+    def ring(self) -> None:
+        try:
+            self.lock.release()
+        except RuntimeError:
+            pass  # it has rung already
+
+
+class Call:
+    """A request, with its answer once it is done. That is empty if the step ended before it could be sent."""
+
+    def __init__(self, request: bytes, notify: Callable[[], None]) -> None:
+        self.request, self.notify = request, notify
+        self.size = wire.CALL_ID + len(request)
+        self.answer: bytes | None = None
+
+    def finish(self, answer: bytes) -> None:
+        self.answer = answer
+        self.notify()
+
+
+class Line:
+    """Sends calls in order, as far as there is room, and gives each its answer.
+
+    One of the threads that wait reads for all of them. So a lone call involves no second thread.
+    """
+
+    def __init__(self, reader: wire.Reader, channel: int, step: int) -> None:
+        self.reader, self.channel, self.step = reader, channel, step
+        self.reading = _thread.allocate_lock()  # held by the thread that reads
+        self.waiting: set[Bell] = set()
+        self.lock = _thread.allocate_lock()  # guards the channel and the rest
+        self.unsent: list[Call] = []
+        self.sent: dict[bytes, Call] = {}  # by id
+        self.count = self.size = 0  # of the calls ever sent, and of those unanswered
+        self.closed = False
+
+    def exchange(self, request: bytes) -> bytes:
+        """Make a call and wait for its answer."""
+        bell = Bell()
+        call = Call(request, bell.ring)
+        mask = _block_signals()
+        try:
+            self._submit(call)
+            self._wait(bell, lambda: call.answer is not None)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        return call.answer or b""
+
+    def close(self) -> None:
+        """Refuse the calls that have not been sent, and wait for the others."""
+        with self.lock:
+            self.closed = True
+            self._send()
+        self._wait(Bell(), lambda: not self.sent)
+
+    def _submit(self, call: Call) -> None:
+        with self.lock:
+            self.unsent.append(call)
+            self._send()
+
+    def _send(self) -> None:
+        while self.unsent:
+            if self.closed:
+                self.unsent.pop().finish(b"")
+                continue
+            if len(self.sent) == wire.MAX_CALLS or self.size + self.unsent[0].size > wire.MAX_BODY:
+                return
+            call = self.unsent.pop(0)
+            self.count += 1
+            name = (self.count & 0xFFFFFFFF).to_bytes(wire.CALL_ID, "big")
+            frame = wire.frame(wire.CALL, self.step, name + call.request)  # first, since it can run out of memory
+            self.sent[name] = call
+            self.size += call.size
+            wire.write(self.channel, frame)
+
+    def _wait(self, bell: Bell, done: Callable[[], bool]) -> None:
+        self.waiting.add(bell)
+        try:
+            while not done():
+                if not self.reading.acquire(False):
+                    bell.wait()
+                    continue
+                try:
+                    while not done():
+                        self._receive()
+                finally:
+                    self.reading.release()
+        finally:
+            self.waiting.remove(bell)
+            if self.waiting and not self.reading.locked():
+                for other in list(self.waiting)[:1]:
+                    other.ring()  # it takes over the reading, or rings the next
+
+    def _receive(self) -> None:
+        kind, _, body = self.reader.wait()
+        name, answer = body[: wire.CALL_ID], body[wire.CALL_ID :]
+        with self.lock:
+            if kind == wire.ANSWER and name in self.sent:
+                call = self.sent.pop(name)
+                self.size -= call.size
+                call.finish(answer)
+                self._send()
+
+
+def _block_signals() -> Any:
+    """Return the mask to restore. A handler that raised would cut a frame."""
+    return signal.pthread_sigmask(signal.SIG_BLOCK, spare.SIGNALS)
