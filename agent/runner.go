@@ -76,6 +76,9 @@ func (c *conversation) loop(ctx context.Context) error {
 		return &stopError{StopInvalid, err}
 	}
 	defer release()
+	if c.undecided() && ctx.Err() == nil { // a replay could only go wrong
+		return suspendedFor(c.Suspended.pending())
+	}
 	for c.Suspended != nil || len(c.result.Steps) < c.Limits.Steps {
 		if err := c.step(ctx); err != nil || c.result.Answer != nil {
 			return err

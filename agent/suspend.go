@@ -156,6 +156,13 @@ func (c *conversation) takeDecisions(decisions []Decision) error {
 	return nil
 }
 
+// undecided reports whether the run waits for calls, none of which has its decision.
+func (c *conversation) undecided() bool {
+	return c.Suspended != nil && !slices.ContainsFunc(c.Suspended.pending(), func(p Pending) bool {
+		return slices.ContainsFunc(c.Decisions, func(d Decision) bool { return d.ID == p.ID })
+	})
+}
+
 // suspendedFor returns the stop of a run that waits for those calls.
 func suspendedFor(pending []Pending) error {
 	var names []string

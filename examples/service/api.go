@@ -1,8 +1,10 @@
 package main
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -11,6 +13,7 @@ import (
 	"path/filepath"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/durable"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -18,79 +21,71 @@ const maxFile, maxJSON, maxImages = 32 << 20, 1 << 20, 10
 
 type fields = map[string]any
 
-// An api is the service's HTTP side.
-type api struct {
-	runner agent.Runner
-	open   *registry
+// A refusal is an error with its HTTP status.
+type refusal struct {
+	status int
+	why    string
 }
 
-func (a *api) handler() http.Handler {
+func (r refusal) Error() string { return r.why }
+
+func (s *service) handler() http.Handler {
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /conversations", a.create)
-	mux.Handle("DELETE /conversations/{id}", a.in(a.close))
-	mux.Handle("PUT /conversations/{id}/files/{name...}", a.in(putFile))
-	mux.Handle("GET /conversations/{id}/files/{name...}", a.in(getFile))
-	mux.Handle("POST /conversations/{id}/messages", a.in(a.message))
-	mux.Handle("POST /conversations/{id}/approvals/{approval}", a.in(decide))
-	return onlyLocal(http.NewCrossOriginProtection().Handler(mux))
-}
-
-// onlyLocal refuses a web page that has pointed its own name at loopback.
-func onlyLocal(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if host := (&url.URL{Host: r.Host}).Hostname(); host != "127.0.0.1" && host != "localhost" {
-			fail(w, http.StatusForbidden, "use 127.0.0.1 or localhost")
-			return
-		}
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		next.ServeHTTP(w, r)
+	handle := func(pattern string, serve func(*conversation, http.ResponseWriter, *http.Request) error) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+			w.Header().Set("X-Content-Type-Options", "nosniff")
+			c, err := s.find(r)
+			if err == nil {
+				defer c.hold()()
+				err = serve(c, w, r)
+			}
+			if err != nil {
+				_ = reply(w, statusOf(err), fields{"error": err.Error()}) // the client may have gone
+			} else if w.Header().Get("Content-Type") == "" {
+				w.WriteHeader(http.StatusNoContent)
+			}
+		})
+	}
+	handle("POST /conversations", func(c *conversation, w http.ResponseWriter, _ *http.Request) error {
+		return reply(w, http.StatusCreated, fields{"id": c.id})
 	})
-}
-
-// in finds the conversation that the path names.
-func (a *api) in(handle func(http.ResponseWriter, *http.Request, *conversation)) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if name := r.PathValue("name"); name != "" && !filepath.IsLocal(name) {
-			fail(w, http.StatusBadRequest, "a file's name must stay inside the workspace")
-		} else if c, done := a.open.use(r.PathValue("id")); c == nil {
-			fail(w, http.StatusNotFound, "no such conversation")
-		} else {
-			defer done()
-			handle(w, r, c)
-		}
+	handle("DELETE /conversations/{id}", func(c *conversation, _ http.ResponseWriter, _ *http.Request) error { return c.close(true) })
+	handle("GET /conversations/{id}", func(c *conversation, w http.ResponseWriter, _ *http.Request) error {
+		return reply(w, http.StatusOK, agent.Event{Kind: agent.EventEnd, Result: new(c.Result())})
 	})
+	handle("PUT /conversations/{id}/files/{name...}", func(c *conversation, w http.ResponseWriter, r *http.Request) error {
+		data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxFile))
+		if err != nil {
+			return fmt.Errorf("a file may have 32 MiB: %w", err)
+		}
+		return c.WriteFile(r.Context(), r.PathValue("name"), data)
+	})
+	handle("GET /conversations/{id}/files/{name...}", (*conversation).getFile)
+	handle("POST /conversations/{id}/messages", (*conversation).message)
+	handle("POST /conversations/{id}/approvals/{approval}", (*conversation).approval)
+	return http.NewCrossOriginProtection().Handler(mux)
 }
 
-func (a *api) create(w http.ResponseWriter, r *http.Request) {
-	if c, err := a.open.create(r.Context()); err != nil {
-		failWith(w, err)
-	} else {
-		reply(w, http.StatusCreated, fields{"id": c.id})
+// find returns the conversation that the path names, or else a new one.
+func (s *service) find(r *http.Request) (*conversation, error) {
+	c, found := s.byID.Load(r.PathValue("id"))
+	switch host, name := (&url.URL{Host: r.Host}).Hostname(), r.PathValue("name"); {
+	case host != "127.0.0.1" && host != "localhost": // a web page has pointed its own name at loopback
+		return nil, refusal{http.StatusForbidden, "use 127.0.0.1 or localhost"}
+	case name != "" && !filepath.IsLocal(name):
+		return nil, refusal{http.StatusBadRequest, "a file's name must stay inside the workspace"}
+	case r.PathValue("id") == "":
+		return s.open(rand.Text(), s.most)
+	case !found:
+		return nil, refusal{http.StatusNotFound, "no such conversation"}
 	}
+	return c.(*conversation), nil
 }
 
-func (a *api) close(w http.ResponseWriter, _ *http.Request, c *conversation) {
-	a.open.close(c.id)
-	w.WriteHeader(http.StatusNoContent)
-}
-
-func putFile(w http.ResponseWriter, r *http.Request, c *conversation) {
-	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxFile))
-	if err == nil {
-		err = sandbox.WriteFile(r.Context(), c.box, r.PathValue("name"), data)
-	}
-	if err != nil {
-		failWith(w, err)
-		return
-	}
-	w.WriteHeader(http.StatusNoContent)
-}
-
-func getFile(w http.ResponseWriter, r *http.Request, c *conversation) {
+func (c *conversation) getFile(w http.ResponseWriter, r *http.Request) error {
 	data, err := sandbox.ReadFile(r.Context(), c.box, r.PathValue("name"), maxFile)
 	if err != nil {
-		failWith(w, err)
-		return
+		return err
 	}
 	// The model wrote the file, so a browser must never take it for a page.
 	w.Header().Set("Content-Type", "application/octet-stream")
@@ -98,32 +93,25 @@ func getFile(w http.ResponseWriter, r *http.Request, c *conversation) {
 		w.Header().Set("Content-Type", "image/png")
 	}
 	_, _ = w.Write(data) // the client may have gone
+	return nil
 }
 
-func decode(w http.ResponseWriter, r *http.Request, into any) error {
-	return json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSON)).Decode(into)
-}
-
-// failWith replies with err, under the status that fits it.
-func failWith(w http.ResponseWriter, err error) {
-	status := http.StatusInternalServerError
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge || errors.Is(err, sandbox.ErrTooLarge):
-		status, err = http.StatusRequestEntityTooLarge, errors.New("a file may have 32 MiB")
-	case errors.Is(err, errFull):
-		status = http.StatusTooManyRequests
-	case errors.Is(err, fs.ErrNotExist):
-		status = http.StatusNotFound
+func statusOf(err error) int {
+	switch r, refused := errors.AsType[refusal](err); {
+	case refused:
+		return r.status
+	case errors.As(err, new(*http.MaxBytesError)) || errors.Is(err, sandbox.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, durable.ErrNotPending):
+		return http.StatusNotFound
 	case errors.As(err, new(*fs.PathError)):
-		status = http.StatusBadRequest
+		return http.StatusBadRequest
 	}
-	fail(w, status, err.Error())
+	return http.StatusInternalServerError
 }
 
-func fail(w http.ResponseWriter, status int, why string) { reply(w, status, fields{"error": why}) }
-
-func reply(w http.ResponseWriter, status int, body fields) {
+func reply(w http.ResponseWriter, status int, body any) error {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client may have gone
+	return json.NewEncoder(w).Encode(body)
 }

@@ -6,10 +6,12 @@ import (
 	"image/png"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testimage"
@@ -46,6 +48,7 @@ func send(t *testing.T, method, url, body string, status int, header ...string) 
 type event struct {
 	Event, ID, Tool, Output, Stop string
 	Answer, Args                  json.RawMessage
+	Pending []agent.Pending
 }
 
 func next(t *testing.T, events *json.Decoder, kind string) (e event) {
@@ -67,7 +70,7 @@ func say(t *testing.T, conversation string) *json.Decoder {
 }
 
 func start(t *testing.T, model provider.Provider, out io.Writer, flags ...string) (url string, stop func()) {
-	cmd := maintest.Command(t, append(maintest.Model(t, model), append(flags, "--port", "0")...)...)
+	cmd := maintest.Command(t, append(maintest.Model(t, model), append([]string{"--port", "0", "--data", t.TempDir()}, flags...)...)...)
 	cmd.Stdout = out
 	return maintest.Serve(t, cmd)
 }
@@ -139,7 +142,6 @@ func TestLeavingStopsTheRun(t *testing.T) {
 	events := say(t, url)
 	next(t, events, "approval")
 	send(t, "DELETE", url, "", 204)
-	next(t, events, "step")
 	if end := next(t, events, "end"); end.Stop != "canceled" {
 		t.Errorf("after DELETE the run ended with %+v", end)
 	}
@@ -195,5 +197,30 @@ func TestAttach(t *testing.T) {
 	next(t, json.NewDecoder(send(t, "POST", url+"/messages", `{"prompt": "Look.", "attach": ["chart.png"]}`, 200).Body), "step")
 	if text := model.Requests()[0].Messages[1].Text; !strings.Contains(text, "[Attached: chart.png]") {
 		t.Error(text)
+	}
+}
+
+func TestPlainTextAndServerSentEvents(t *testing.T) {
+	base, _ := start(t, providertest.New(maintest.Step("print(6 * 7)"), "It is 42.\nAnything else?"), nil)
+	resp := send(t, "POST", create(t, base)+"/messages", `{"prompt": "Go."}`, 200, "Accept", "text/event-stream")
+	body, err := io.ReadAll(resp.Body)
+	testenv.Check(t, err)
+	var kinds []string
+	var e event
+	for frame := range strings.SplitSeq(strings.TrimSpace(string(body)), "\n\n") {
+		testenv.Check(t, json.Unmarshal([]byte(strings.TrimPrefix(frame, "data: ")), &e))
+		kinds = append(kinds, e.Event)
+	}
+	if got := strings.Join(slices.Compact(kinds), " "); got != "delta action output step delta action step end" || string(e.Answer) != `"It is 42.\nAnything else?"` {
+		t.Errorf("the events were %s, and the answer %s", got, e.Answer)
+	}
+}
+
+func TestUnansweredApprovalIsRefused(t *testing.T) {
+	base, _ := start(t, providertest.New(maintest.Step(`post_report("a", "b")`), "I did not post it."), nil, "--idle", "2s")
+	events := say(t, create(t, base))
+	next(t, events, "approval")
+	if step := next(t, events, "step"); !strings.Contains(step.Output, "the user did not answer") {
+		t.Errorf("the model read %q", step.Output)
 	}
 }

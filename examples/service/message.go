@@ -1,17 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
+	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -22,127 +23,118 @@ import (
 //go:embed instructions.tmpl
 var instructions string
 
-// message runs the agent, and streams a line for each step, each request for
-// approval and the end. A client that hangs up stops the run.
-func (a *api) message(w http.ResponseWriter, r *http.Request, c *conversation) {
+// message runs the agent and streams its events: all of them as server-sent events, or
+// else a line for each step, each request for approval and the end.
+func (c *conversation) message(w http.ResponseWriter, r *http.Request) error {
 	var in struct {
 		Prompt string
 		Attach []string // files in the workspace
 	}
-	if decode(w, r, &in) != nil || strings.TrimSpace(in.Prompt) == "" {
-		fail(w, http.StatusBadRequest, `want {"prompt": TEXT} or {"prompt": TEXT, "attach": [FILE]}, of at most 1 MiB`)
-		return
+	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSON)).Decode(&in) != nil || strings.TrimSpace(in.Prompt) == "" || len(in.Attach) > maxImages {
+		return refusal{http.StatusBadRequest, `want {"prompt": TEXT} or {"prompt": TEXT, "attach": [FILE]}, of at most 1 MiB and 10 files`}
+	}
+	task := agent.Task{Prompt: in.Prompt, Instructions: instructions}
+	for _, name := range in.Attach {
+		data, err := sandbox.ReadFile(r.Context(), c.box, name, maxFile)
+		image, bad := provider.NewImage(name, data)
+		if err != nil || bad != nil || !filepath.IsLocal(name) {
+			return refusal{http.StatusBadRequest, fmt.Sprint("attach: want an image in the workspace: ", cmp.Or(err, bad, errors.New(name)))}
+		}
+		task.Images = append(task.Images, image)
 	}
 	if !c.turn.TryLock() {
-		fail(w, http.StatusConflict, "the agent is still at work on an earlier message")
-		return
+		return refusal{http.StatusConflict, "the agent is still at work on an earlier message, or waits for an approval"}
 	}
-	defer c.turn.Unlock()
-	ctx, cancel := context.WithCancel(c.life) // so that it has ended before the sandbox closes
+	ctx, cancel := context.WithCancel(c.life)
 	defer cancel()
 	defer context.AfterFunc(r.Context(), cancel)()
-
-	images, err := c.readImages(ctx, in.Attach)
-	if err != nil {
-		fail(w, http.StatusBadRequest, "attach: "+err.Error())
-		return
+	kind, frame, shape := "application/x-ndjson", "%s\n", summary
+	if strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		kind, frame, shape = "text/event-stream", "data: %s\n\n", func(e agent.Event) any { return e }
 	}
-	w.Header().Set("Content-Type", "application/x-ndjson")
-	send := func(event fields) {
-		if json.NewEncoder(w).Encode(event) != nil || http.NewResponseController(w).Flush() != nil {
-			cancel()
+	w.Header().Set("Content-Type", kind)
+	c.converse(ctx, task, func(e agent.Event) {
+		if data, _ := json.Marshal(shape(e)); string(data) != "null" { // events always encode
+			out := http.NewResponseController(w)
+			_ = out.SetWriteDeadline(time.Now().Add(time.Minute)) // a failed write ends the request's context
+			fmt.Fprintf(w, frame, data)
+			_ = out.Flush()
 		}
-	}
-	runner := a.runner // a copy, with this conversation's sandbox and hooks
-	runner.Executor = c.box
-	runner.Hooks.AfterStep = func(_ context.Context, step agent.Step) error {
-		send(fields{"event": "step", "thought": step.Action.Thought, "code": step.Source(), "output": step.Output})
-		return nil
-	}
-	runner.Hooks.BeforeTool = func(ctx context.Context, call agent.ToolCall) (context.Context, error) {
-		if call.Name != reportTool {
-			return nil, nil
-		}
-		return nil, c.approve(ctx, call, send, a.open.idle)
-	}
-	result, err := runner.Run(ctx, agent.Task{Prompt: in.Prompt, Images: images, Instructions: instructions, History: c.history})
-	c.history = result.History()
-
-	end := fields{"event": "end", "stop": result.Stop, "answer": result.Answer, "usage": result.Usage}
-	if err != nil {
-		end["error"] = err.Error()
-	}
-	send(end)
+	})
+	return nil
 }
 
-// readImages reads files of the conversation's workspace for the model to look at.
-func (c *conversation) readImages(ctx context.Context, names []string) (images []provider.Image, err error) {
-	if len(names) > maxImages {
-		return nil, fmt.Errorf("a message may have %d images", maxImages)
+func summary(e agent.Event) any {
+	switch {
+	case e.Kind == agent.EventStep && e.Step.Outcome != agent.OutcomeSuspended:
+		return fields{"event": "step", "thought": e.Step.Action.Thought, "code": e.Step.Source(), "output": e.Step.Output}
+	case e.Kind == agent.EventEnd && e.Result.Stop == agent.StopSuspended:
+		return fields{"event": "approval", "id": e.Result.Pending[0].ID, "tool": e.Result.Pending[0].Name, "args": e.Result.Pending[0].Args}
+	case e.Kind == agent.EventEnd:
+		return e
 	}
-	for _, name := range names {
-		if !filepath.IsLocal(name) {
-			return nil, errors.New("a file's name must stay inside the workspace")
+	return nil
+}
+
+// converse runs task, resumes it after each decision, and unlocks the turn. From the first
+// request for approval the run no longer depends on ctx, which is the client's.
+func (c *conversation) converse(ctx context.Context, task agent.Task, send func(agent.Event)) {
+	defer c.turn.Unlock()
+	runner := c.service.runner
+	runner.Tools = append(slices.Clip(runner.Tools), agent.NewTool(reportTool, "Post a report to the team, if the user asks for that.", c.postReport))
+	for {
+		var last agent.Event
+		for last = range c.Events(ctx, runner, task) {
+			send(last)
 		}
-		data, err := sandbox.ReadFile(ctx, c.box, name, maxFile)
-		if err != nil {
-			return nil, err
+		if last.Result.Stop != agent.StopSuspended {
+			return
 		}
-		image, err := provider.NewImage(name, data)
-		if err != nil {
-			return nil, err
+		select {
+		case <-c.decided:
+		case <-c.life.Done():
+		case <-time.After(c.service.idle):
+			_ = c.Decide(agent.Decision{ID: last.Result.Pending[0].ID, Reason: "the user did not answer"}) // or the user just has
 		}
-		images = append(images, image)
+		ctx, task = c.life, agent.Task{}
 	}
-	return images, nil
+}
+
+func (c *conversation) approval(w http.ResponseWriter, r *http.Request) error {
+	var in struct{ Allow *bool }
+	if json.NewDecoder(http.MaxBytesReader(w, r.Body, maxJSON)).Decode(&in) != nil || in.Allow == nil {
+		return refusal{http.StatusBadRequest, `want {"allow": true} or {"allow": false}`}
+	}
+	if err := c.Decide(agent.Decision{ID: r.PathValue("approval"), Allow: *in.Allow}); err != nil {
+		return err
+	}
+	select {
+	case c.decided <- true:
+	default: // the run will wake anyway
+	}
+	return nil
 }
 
 // reportTool is the tool that needs approval: what it does cannot be undone.
 const reportTool = "post_report"
 
-// postReport stands where a mailer or a chat client would.
-func postReport(out io.Writer) agent.Tool {
-	type report struct {
-		Title string `json:"title" jsonschema:"maxLength=200"`
-		Text  string `json:"text" jsonschema:"maxLength=20000"`
-	}
-	var mu sync.Mutex
-	return agent.NewTool(reportTool, "Post a report to the team, if the user asks for that.", func(_ context.Context, r report) (string, error) {
-		mu.Lock()
-		defer mu.Unlock()
-		return "posted", json.NewEncoder(out).Encode(r)
-	})
+type report struct {
+	Title string `json:"title" jsonschema:"maxLength=200"`
+	Text  string `json:"text" jsonschema:"maxLength=20000"`
 }
 
-// approve asks the client about a call, and returns an error unless it agrees.
-// The model reads the error. The wait does not count toward the step's timeout.
-func (c *conversation) approve(ctx context.Context, call agent.ToolCall, send func(fields), patience time.Duration) error {
-	id, verdict := rand.Text(), make(chan bool, 1)
-	c.approvals.Store(id, verdict)
-	defer c.approvals.Delete(id)
-	send(fields{"event": "approval", "id": id, "tool": call.Name, "args": call.Args})
-	select {
-	case allowed := <-verdict:
-		if !allowed {
-			return errors.New("the user declined")
-		}
-		return nil
-	case <-time.After(patience):
-		return errors.New("the user did not answer")
-	case <-ctx.Done():
-		return ctx.Err()
+// postReport stands where a mailer or a chat client would. It claims the call's id as
+// those take an idempotency key, since a crash just after it would have it called again.
+func (c *conversation) postReport(ctx context.Context, r report) (string, error) {
+	call, _ := agent.CallFrom(ctx)
+	if !call.Approved {
+		return "", agent.Suspend("a report cannot be taken back")
 	}
-}
-
-// decide hands a person's decision to the call that waits in approve.
-func decide(w http.ResponseWriter, r *http.Request, c *conversation) {
-	var in struct{ Allow *bool }
-	if decode(w, r, &in) != nil || in.Allow == nil {
-		fail(w, http.StatusBadRequest, `want {"allow": true} or {"allow": false}`)
-	} else if verdict, ok := c.approvals.LoadAndDelete(r.PathValue("approval")); !ok {
-		fail(w, http.StatusNotFound, "no such approval is waiting")
-	} else {
-		verdict.(chan bool) <- *in.Allow
-		w.WriteHeader(http.StatusNoContent)
+	err := os.Mkdir(filepath.Join(c.service.dir, c.id, call.ID), 0o700)
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(r)
+	} else if errors.Is(err, fs.ErrExist) {
+		err = nil
 	}
+	return "posted", err
 }

@@ -1,0 +1,143 @@
+// Package durable keeps a conversation in a folder, so that it outlasts the process:
+// its steps, the files of its workspace, and a run that waits for a decision.
+//
+// The folder is written when a step ends, when a decision is made and when a run stops.
+// So a process that is killed loses at most the step that it was in, and the files that
+// its run has changed. If that step was resumed it is resumed again, and its calls have
+// the ids that they had.
+package durable
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/textfile"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+const (
+	version   = 1
+	stateFile = "conversation.json"
+)
+
+var (
+	// ErrInUse reports a conversation that is open elsewhere, or already has a run.
+	ErrInUse = errors.New("the conversation is in use")
+	// ErrNotPending reports a decision on a call that does not wait for one.
+	ErrNotPending = errors.New("no such call is waiting for a decision")
+)
+
+// A Conversation is the open folder of one conversation. It is safe for concurrent use.
+type Conversation struct {
+	dir     string
+	box     sandbox.Sandbox
+	lock    *flock.Flock
+	running sync.Mutex
+
+	mu    sync.Mutex // guards the folder and state
+	state state
+}
+
+// state is what the folder's one JSON file holds. To replace that file is the only way
+// in which the conversation changes, so a crash leaves it as it was or as it should be.
+type state struct {
+	Version   int              `json:"version"`
+	Result    agent.Result     `json:"result"`
+	Decisions []agent.Decision `json:"decisions,omitempty"`
+	Files     string           `json:"files"` // names the folder with the copy of the workspace
+}
+
+// Open opens the conversation in dir, or starts one there, and copies its files into box.
+// That should be a new sandbox with a private workspace, or nil for an agent without one.
+// The caller closes it, after the conversation.
+func Open(ctx context.Context, dir string, box sandbox.Sandbox) (*Conversation, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, fmt.Errorf("durable: %w", err)
+	}
+	c := &Conversation{dir: dir, box: box, lock: flock.New(filepath.Join(dir, "lock"))}
+	locked, err := c.lock.TryLock()
+	if err == nil && !locked {
+		err = ErrInUse
+	}
+	if err == nil {
+		err = c.load()
+	}
+	if err == nil && box != nil {
+		err = c.restoreFiles(ctx)
+	}
+	if err != nil {
+		c.lock.Close()
+		return nil, fmt.Errorf("durable: %s: %w", dir, err)
+	}
+	return c, nil
+}
+
+func (c *Conversation) load() error {
+	data, err := os.ReadFile(filepath.Join(c.dir, stateFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		first := state{Version: version, Files: newFolder()}
+		if err := os.Mkdir(filepath.Join(c.dir, first.Files), 0o700); err != nil {
+			return err
+		}
+		return c.save(first)
+	}
+	var head struct{ Version int }
+	if err == nil {
+		err = json.Unmarshal(data, &head)
+	}
+	switch {
+	case err != nil:
+		return err
+	case head.Version > version:
+		return fmt.Errorf("it has version %d and this release reads up to %d: upgrade", head.Version, version)
+	}
+	if err := json.Unmarshal(data, &c.state); err != nil {
+		return err
+	}
+	if head.Version < 1 || !isFolder(c.state.Files) {
+		return fmt.Errorf("%s is not a conversation's", stateFile)
+	}
+	return nil
+}
+
+// save makes next the state, if it can be written.
+func (c *Conversation) save(next state) error {
+	if !c.lock.Locked() {
+		return fs.ErrClosed
+	}
+	data, err := json.Marshal(next)
+	if err == nil {
+		err = textfile.Write(filepath.Join(c.dir, stateFile), data)
+	}
+	if err == nil {
+		c.state = next
+	}
+	return err
+}
+
+// Result returns the latest run, with all earlier steps. While one is under way, or if
+// its process was killed, it has the steps so far and the stop [agent.StopCanceled].
+func (c *Conversation) Result() agent.Result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.state.Result
+}
+
+// Close waits for a run that is under way, and lets go of the folder. To delete a
+// conversation, close it and remove that.
+func (c *Conversation) Close() error {
+	c.running.Lock()
+	defer c.running.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.lock.Close()
+}

@@ -1,0 +1,143 @@
+package durable
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/agent"
+)
+
+// Events is [agent.Runner.Events] within the conversation and its sandbox. A task with a
+// prompt follows the steps so far, and drops what is pending. One without a prompt resumes
+// the run that is suspended, with the decisions that have been made.
+//
+// The run is saved before its last event, whose error says so if that failed.
+func (c *Conversation) Events(ctx context.Context, runner agent.Runner, task agent.Task) iter.Seq[agent.Event] {
+	return func(yield func(agent.Event) bool) {
+		r, err := c.begin(task)
+		if err != nil {
+			yield(agent.Event{Kind: agent.EventEnd, Result: &agent.Result{Stop: agent.StopInvalid}, Err: fmt.Errorf("durable: %w", err)})
+			return
+		}
+		end, wanted := r.events(ctx, runner, yield)
+		if wanted {
+			yield(end) // from which the caller may start another run, or close the conversation
+		}
+	}
+}
+
+// A run is one range over Events.
+type run struct {
+	*Conversation
+	task    agent.Task
+	interim agent.Result // what is left if the process is killed
+	failure error        // of saving it
+}
+
+// begin takes the conversation for a run of task, which events gives back.
+func (c *Conversation) begin(task agent.Task) (*run, error) {
+	if !c.running.TryLock() {
+		return nil, ErrInUse
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.lock.Locked() {
+		c.running.Unlock()
+		return nil, fs.ErrClosed
+	}
+	latest := c.state.Result
+	task.History, task.Resume, task.Decisions = latest.History(), nil, nil
+	interim := agent.Result{Earlier: task.History}
+	if task.Prompt == "" && len(latest.State) > 0 {
+		task.Resume, task.Decisions = &latest, c.state.Decisions
+		interim = latest
+	}
+	interim.Stop, interim.State, interim.Pending = agent.StopCanceled, nil, nil
+	return &run{Conversation: c, task: task, interim: interim}, nil
+}
+
+// events yields all events but the last, which it returns, unless the loop was left.
+func (r *run) events(ctx context.Context, runner agent.Runner, yield func(agent.Event) bool) (end agent.Event, wanted bool) {
+	defer r.running.Unlock()
+	if r.box != nil {
+		runner.Executor = r.box
+	}
+	runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: r.afterStep, AfterRun: r.afterRun})
+	for e := range runner.Events(ctx, r.task) {
+		if e.Kind == agent.EventEnd {
+			end = e
+		} else if !yield(e) {
+			return end, false
+		}
+	}
+	if r.failure != nil {
+		end.Err = errors.Join(end.Err, fmt.Errorf("durable: saving %s: %w", r.dir, r.failure))
+	}
+	return end, true
+}
+
+// afterStep saves a step that has ended, so that it is never resumed again. If that
+// fails the run stops, since a restart would repeat whatever it did next.
+func (r *run) afterStep(_ context.Context, step agent.Step) error {
+	if step.Outcome == agent.OutcomeSuspended || step.Outcome == agent.OutcomeNoReply {
+		return nil
+	}
+	steps := r.interim.Steps
+	if n := len(steps); n > 0 && steps[n-1].Number == step.Number {
+		steps = steps[:n-1] // it was resumed, and its reply has been counted
+	} else {
+		r.interim.Usage = r.interim.Usage.Add(step.Reply.Usage)
+		r.interim.Requests += step.Reply.Attempts
+	}
+	r.interim.Steps = append(slices.Clip(steps), step)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.save(state{Version: version, Result: r.interim, Files: r.state.Files})
+}
+
+// afterRun saves the result. While that can be resumed the files stay as they were before
+// the run, since a new sandbox runs its code again and must make each change once.
+func (r *run) afterRun(ctx context.Context, result agent.Result, _ error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.task.Resume == nil && len(result.Steps)+len(result.State) == 0 && len(r.state.Result.State) > 0 {
+		return // a message that came to nothing drops no approval
+	}
+	next := state{Version: version, Result: result, Files: r.state.Files}
+	for _, d := range r.state.Decisions {
+		used := result.Stop == agent.StopSuspended && slices.ContainsFunc(r.task.Decisions, func(given agent.Decision) bool { return given.ID == d.ID })
+		if !used && waits(result, d.ID) {
+			next.Decisions = append(next.Decisions, d)
+		}
+	}
+	if len(result.State) > 0 || len(result.Steps) == 0 || r.box == nil {
+		r.failure = r.save(next)
+	} else {
+		r.failure = r.saveWithFiles(context.WithoutCancel(ctx), next)
+	}
+}
+
+// Decide saves a decision on a pending call, for the next run to act on. Only the first
+// decision on a call counts: the error of another matches [ErrNotPending].
+func (c *Conversation) Decide(d agent.Decision) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	next := c.state
+	if !waits(next.Result, d.ID) || slices.ContainsFunc(next.Decisions, func(made agent.Decision) bool { return made.ID == d.ID }) {
+		return ErrNotPending
+	}
+	if len(d.Result) > 0 && !json.Valid(d.Result) {
+		return errors.New("durable: the decision's result is not JSON; make one with agent.Text")
+	}
+	next.Decisions = append(slices.Clip(next.Decisions), d)
+	return c.save(next)
+}
+
+func waits(result agent.Result, id string) bool {
+	return slices.ContainsFunc(result.Pending, func(p agent.Pending) bool { return p.ID == id })
+}
