@@ -184,17 +184,34 @@ type Info struct {
 	Executor string
 	// Workspace is the guest path at which code and commands start.
 	Workspace string
+	// HostWorkspace is [Config.Workspace]. If it is empty, the workspace's files end
+	// with the sandbox.
+	HostWorkspace string
+	// Read and Write are the guest paths of [Config.Read] and [Config.Write].
+	Read, Write []string
 	// Home and Temp are the guest paths of HOME and TMPDIR, which are writable,
 	// private and outside the workspace.
 	Home, Temp string
 	// Python is the guest path of the interpreter that runs steps.
 	Python string
+	// PythonVersion is its version, such as "3.12". An agent describes the sandbox to
+	// its model only if this is set.
+	PythonVersion string
+	// Packages holds the names under which that interpreter imports third-party
+	// packages, sorted, and whatever Imports says. There are at most 2,000.
+	Packages []string
 	// Imports is the import allowlist, or nil.
 	Imports []string
+	// Network is [Config.Network]. That there is none is told by [GuardNetwork].
+	Network bool
+	// Limits are those in force, with their defaults filled in.
+	Limits Limits
 	// Guards names the protections in force.
 	Guards []string
 	// Contained reports that nothing which code does outlives the sandbox: it has no
-	// network, and can write no path of the host.
+	// network, can write no path of the host, and was given no socket, pipe or device.
+	// A pipe inside a directory of [Config.Read], or a socket that appears there later,
+	// is not looked for.
 	Contained bool
 }
 

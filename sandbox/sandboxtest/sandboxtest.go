@@ -43,6 +43,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("commands", s.inSandbox(testCommands))
 	t.Run("files", s.inSandbox(testFiles))
 	t.Run("config", s.testConfig)
+	t.Run("info", s.testInfo)
 	t.Run("limits", s.testLimits)
 	t.Run("separation", s.testSeparation)
 	t.Run("close", s.testClose)

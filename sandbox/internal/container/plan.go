@@ -88,6 +88,7 @@ func NewPlan(c sandbox.Config, engine Engine) (*Plan, error) {
 	p.Folders, p.Own, p.Shared, p.Rest = private, private, []string{p.Info.Workspace}, []string{"/"}
 	p.Shm, p.Cgroup = true, !engine.NoCgroup
 	p.share()
+	p.Info.Read, p.Info.Write = guestPaths(c.Read), guestPaths(c.Write)
 	if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
 		p.Policy = extraPolicy()
 	}
@@ -124,7 +125,7 @@ func (p *Plan) share() {
 	}
 	// Docker refuses two mounts at one place. The writable one comes first, and wins.
 	for i, host := range slices.Concat(c.Write, c.Read) {
-		m := Mount{host, filepath.ToSlash(strings.TrimPrefix(host, filepath.VolumeName(host))), i >= len(c.Write)}
+		m := Mount{host, guestPath(host), i >= len(c.Write)}
 		if slices.ContainsFunc(p.Mounts, func(other Mount) bool { return other.Guest == m.Guest }) {
 			continue
 		}
@@ -143,6 +144,18 @@ func (p *Plan) share() {
 		}
 	}
 	slices.SortFunc(p.Mounts, func(a, b Mount) int { return cmp.Compare(a.Guest, b.Guest) })
+}
+
+// guestPath returns where a shared path of the host is mounted.
+func guestPath(host string) string {
+	return filepath.ToSlash(strings.TrimPrefix(host, filepath.VolumeName(host)))
+}
+
+func guestPaths(hosts []string) (guests []string) {
+	for _, host := range hosts {
+		guests = append(guests, guestPath(host))
+	}
+	return guests
 }
 
 // explain adds the image to an error from starting its container, and the way

@@ -80,7 +80,7 @@
 //
 // To the host:
 //
-//	Y  Ready      job 0: {"python"}, the interpreter's path; answers Spec
+//	Y  Ready      job 0: {"python", "version", "packages"}, the last between spaces; answers Spec
 //	F  Failed     job 0: text that says why the supervisor is giving up
 //	O  Output     of a command, or as job 0 of the worker
 //	E  Stderr     of a command

@@ -33,7 +33,10 @@ type Plan struct {
 // supervisor's watchdog, which every sandbox has.
 func NewPlan(c sandbox.Config, executor string) *Plan {
 	guards := []string{sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk}
-	return &Plan{Config: c, Info: sandbox.Info{ID: NewID(), Executor: executor, Imports: c.Imports, Guards: guards}}
+	return &Plan{Config: c, Info: sandbox.Info{
+		ID: NewID(), Executor: executor, HostWorkspace: c.Workspace, Read: c.Read, Write: c.Write,
+		Imports: c.Imports, Network: c.Network, Limits: c.Limits, Guards: guards,
+	}}
 }
 
 // NewID returns a name that no other sandbox has had.

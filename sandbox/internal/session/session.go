@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -92,12 +91,7 @@ func Start(ctx context.Context, t Transport, p *Plan) (*Session, error) {
 func (s *Session) awaitReady(ctx context.Context, first *job) error {
 	select {
 	case f := <-first.frames:
-		var ready struct{ Python string }
-		if err := json.Unmarshal(f.body, &ready); err != nil {
-			return fmt.Errorf("the supervisor's greeting: %w", err)
-		}
-		s.plan.Info.Python = ready.Python
-		return nil
+		return s.plan.complete(f.body)
 	case <-s.life.Done():
 		return &StartError{s.whyEnded()}
 	case <-ctx.Done():
@@ -109,6 +103,7 @@ func (s *Session) awaitReady(ctx context.Context, first *job) error {
 func (s *Session) Info() sandbox.Info {
 	info := s.plan.Info
 	info.Imports, info.Guards = slices.Clone(info.Imports), slices.Clone(info.Guards)
+	info.Read, info.Write, info.Packages = slices.Clone(info.Read), slices.Clone(info.Write), slices.Clone(info.Packages)
 	return info
 }
 

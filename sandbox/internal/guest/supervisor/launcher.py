@@ -12,7 +12,7 @@ import resource
 import socket
 import sys
 
-from . import confine, libc, loop, procs, serve, wire
+from . import confine, libc, loop, packages, procs, serve, wire
 from .shims import NoReturn, suppress
 
 _CONTROL = 3  # the socket to the host
@@ -45,6 +45,7 @@ class Launcher:
             self._exit_if_done()
 
     def _open(self, connection: int, flags: int, folder: bytes) -> None:
+        packages.installed()  # so that each fork inherits the listing
         try:
             # Only a new process can be the first of a process namespace, so unshare would need a second fork.
             pid = libc.clone(flags) if flags else os.fork()

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 
-from . import command, jobs, libc, procs, steps, values, watchdog, wire
+from . import command, jobs, libc, packages, procs, steps, values, watchdog, wire
 from .shims import Any, Callable, NoReturn
 
 
@@ -67,7 +67,9 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
 
     pool.loop.watch(reader.fd, receive)
     gc.freeze()  # or a collection in a child would copy every page
-    wire.send(wire.HOST, wire.READY, 0, values.dumps({"python": sys.executable}))
+    version = f"{sys.version_info[0]}.{sys.version_info[1]}"
+    ready = {"python": sys.executable, "version": version, "packages": packages.installed(os.getenv("PYTHONPATH", ""))}
+    wire.send(wire.HOST, wire.READY, 0, values.dumps(ready))
     pool.loop.run()
 
 
