@@ -12,14 +12,24 @@ import (
 )
 
 // For returns the schema of t's JSON form.
-func For(t reflect.Type) (_ json.RawMessage, err error) {
+func For(t reflect.Type) (json.RawMessage, error) { return infer(t, false) }
+
+// infer returns the schema of t, which may be that of a function's parameters.
+func infer(t reflect.Type, params bool) (_ json.RawMessage, err error) {
 	defer func() {
 		if p := recover(); p != nil { // the library's way to refuse channels and functions
 			err = fmt.Errorf("%v has no JSON form: %v", t, p)
 		}
 	}()
-	r := jsonschema.Reflector{Anonymous: true, DoNotReference: !recursive(t, map[reflect.Type]bool{}), Mapper: opaque}
-	s := r.ReflectFromType(t)
+	m := mapper{params, map[*jsonschema.Schema]string{}}
+	r := jsonschema.Reflector{Anonymous: true, DoNotReference: !recursive(t, map[reflect.Type]bool{}), Mapper: m.schema}
+	// The reflector copies the schema at the top, which would lose its note, so t goes in an array.
+	list := r.ReflectFromType(reflect.ArrayOf(1, t))
+	m.addNotes()
+	s := new(*list.Items) // a type's own JSONSchema method may return a shared one
+	if len(list.Definitions) > 0 {
+		s.Definitions = list.Definitions
+	}
 	if root := s.Definitions[strings.TrimPrefix(s.Ref, "#/$defs/")]; root != nil {
 		inlined := *root
 		inlined.Definitions = s.Definitions
@@ -27,14 +37,6 @@ func For(t reflect.Type) (_ json.RawMessage, err error) {
 	}
 	s.Version = ""
 	return json.Marshal(s)
-}
-
-// opaque allows any value for a byte slice that writes its own JSON.
-func opaque(t reflect.Type) *jsonschema.Schema {
-	if t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && t.Implements(reflect.TypeFor[json.Marshaler]()) {
-		return &jsonschema.Schema{}
-	}
-	return nil
 }
 
 // recursive reports whether t contains itself or a type on the path to it.

@@ -2,119 +2,214 @@ package schema
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
-
-	orderedmap "github.com/pb33f/ordered-map/v2"
 
 	"github.com/agentsmith/agentsmith/internal/pytext"
 )
 
-// maxDepth ends the spelling of recursive and very deep types.
-const maxDepth = 4
+const (
+	anything = "Any"
+	cut      = "…"
+	// An object gets a name if it is longer than maxInline, and so does a type of
+	// another kind that a reference leads to, if it is longer than maxRepeated.
+	maxInline, maxRepeated = 100, 40
+)
 
-// A Node is the part of a schema that a manual shows. Schemas come from
-// strangers too, so whatever does not fit is left zero.
-type Node struct {
-	Type        json.RawMessage   `json:"type"`
-	Description string            `json:"description"`
-	Default     json.RawMessage   `json:"default"`
-	Enum        []json.RawMessage `json:"enum"`
-	Items       *Node             `json:"items"`
-	Properties  Properties        `json:"properties"`
-	Additional  *Node             `json:"additionalProperties"`
-	Required    []string          `json:"required"`
-	AnyOf       []Node            `json:"anyOf"`
-	OneOf       []Node            `json:"oneOf"`
-	Ref         string            `json:"$ref"`
-	Defs        map[string]Node   `json:"$defs"`
+// A spelling is a schema in the words of a manual.
+type spelling struct {
+	text      string // a Python type
+	note      string // its description and constraints
+	byDefault string // a Python literal
+	compound  bool   // text has an operator at its top
 }
 
-// Properties holds an object's properties in their written order.
-type Properties struct {
-	Names []string
-	Nodes map[string]Node
-}
-
-// UnmarshalJSON reads what it can of data and never fails.
-func (p *Properties) UnmarshalJSON(data []byte) error {
-	var written orderedmap.OrderedMap[string, json.RawMessage]
-	_ = json.Unmarshal(data, &written) // what is no object has no properties
-	p.Nodes = map[string]Node{}
-	for name, raw := range written.FromOldest() {
-		p.Names = append(p.Names, name)
-		p.Nodes[name] = Parse(raw)
+// remark returns all that there is to say beside the type, on one line.
+func (t spelling) remark() string {
+	note := strings.Join(strings.Fields(t.note), " ")
+	if t.byDefault == "" || t.byDefault == "None" { // which goes without saying
+		return note
 	}
-	return nil
+	return join("; ", note, "default "+t.byDefault)
 }
 
-// Parse reads what it can of a schema.
-func Parse(raw json.RawMessage) (n Node) {
-	_ = json.Unmarshal(raw, &n) // fills in all that fits
-	return n
+// inline returns t for a place that has no line to itself.
+func (t spelling) inline() string {
+	if remark := t.remark(); remark != "" {
+		return t.operand() + " (" + remark + ")"
+	}
+	return t.text
 }
 
-// Python spells n as a Python type. References are looked up in root.
-func (n Node) Python(root Node) string { return n.python(root, maxDepth) }
+// operand returns the type for a place beside an operator.
+func (t spelling) operand() string {
+	if t.compound {
+		return "(" + t.text + ")"
+	}
+	return t.text
+}
 
-// python spells n down to depth levels.
-func (n Node) python(root Node, depth int) string {
-	if depth == 0 {
-		return "Any"
+// join joins the parts that are not empty.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// A speller spells the schemas of one function. It pays for each schema that it
+// visits and each text that it copies, which bounds its time and its output.
+type speller struct {
+	*Manual
+	doc   *document
+	left  int // bytes
+	depth int
+	cut   bool // something was left out
+
+	targets  map[*node]*target // the schemas that references lead to
+	compared int               // see maxCompared
+}
+
+// omit returns the mark for something that is left out.
+func (s *speller) omit() string {
+	s.cut = true
+	return cut
+}
+
+func (s *speller) shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
 	}
-	if def, ok := root.Defs[strings.TrimPrefix(n.Ref, "#/$defs/")]; ok {
-		return def.python(root, depth-1)
+	return strings.ToValidUTF8(text[:limit], "") + s.omit()
+}
+
+// take pays for text, and returns as much of it as can be afforded. One text gets
+// at most a quarter of the whole, so that it does not crowd out the rest.
+func (s *speller) take(text string) string {
+	text = s.shorten(text, min(max(s.left, 0), maxBytes/4))
+	s.left -= len(text)
+	return text
+}
+
+// literal spells a value.
+func (s *speller) literal(n *node) string {
+	if n == nil {
+		return ""
 	}
-	var parts []string
-	if len(n.Enum) > 0 {
-		for _, value := range n.Enum {
-			parts = append(parts, pytext.Literal(value))
+	if len(n.raw) > maxBytes {
+		return s.omit()
+	}
+	return s.take(pytext.Literal(n.raw))
+}
+
+// each spells items for as long as that can be afforded.
+func each[T any](s *speller, items []T, spell func(T) string) (texts []string) {
+	for _, item := range items {
+		if s.left <= 0 {
+			return append(texts, s.omit())
 		}
-		return "Literal[" + strings.Join(parts, ", ") + "]"
+		s.left -= len(", ")
+		texts = append(texts, spell(item))
 	}
-	for _, option := range slices.Concat(n.AnyOf, n.OneOf) {
-		parts = append(parts, option.python(root, depth))
-	}
-	types := []string{""}
-	if json.Unmarshal(n.Type, &types[0]) != nil {
-		_ = json.Unmarshal(n.Type, &types) // a list of types, or nothing
-	}
-	if parts == nil {
-		for _, name := range types {
-			parts = append(parts, n.named(name, root, depth-1))
-		}
-	}
-	return cmp.Or(strings.Join(parts, " | "), "Any")
+	return texts
 }
 
-// scalars holds the Python names of JSON Schema's simple types.
-var scalars = map[string]string{"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+// spell spells the schema n. If it needs a name and has no title, hint gives one.
+func (s *speller) spell(n *node, hint string) spelling {
+	if s.targets[n] != nil {
+		return s.share(n, hint)
+	}
+	t := s.spellOut(n, hint)
+	if len(n.get("properties").names()) > 0 && (len(t.text) > maxInline || strings.Contains(t.text, "\n")) {
+		name := s.name(t.text, cmp.Or(n.get("title").text(), hint))
+		s.define(name, t.text)
+		t.text, t.compound = name, false
+	}
+	return t
+}
 
-// named spells n as the JSON Schema type of that name, which may be empty.
-func (n Node) named(name string, root Node, depth int) string {
+// spellOut is spell without a name for n itself.
+func (s *speller) spellOut(n *node, hint string) spelling {
 	switch {
-	case scalars[name] != "":
-		return scalars[name]
-	case name == "array" && n.Items != nil:
-		return "list[" + n.Items.python(root, depth) + "]"
-	case name == "array":
-		return "list"
-	case len(n.Properties.Names) > 0:
-		var fields []string
-		for _, key := range n.Properties.Names {
-			text := n.Properties.Nodes[key].python(root, depth)
-			if !slices.Contains(n.Required, key) {
-				text = "NotRequired[" + text + "]"
-			}
-			fields = append(fields, fmt.Sprintf("%q: %s", key, text))
-		}
-		return "{" + strings.Join(fields, ", ") + "}"
-	case name == "object" && n.Additional != nil && n.Additional.Type != nil:
-		return "dict[str, " + n.Additional.python(root, depth) + "]"
-	case name == "object":
-		return "dict"
+	case n.is("false"):
+		return spelling{text: "Never"}
+	case len(n.names()) == 0:
+		return spelling{text: anything}
+	case s.left <= 0 || s.depth == maxDepth:
+		return spelling{text: s.omit()}
 	}
-	return "Any"
+	s.left -= len("list[] | None")
+	s.depth++
+	defer func() { s.depth-- }()
+
+	// A value must satisfy all of these parts.
+	own := spelling{note: s.note(n, hint), byDefault: s.literal(n.get("default"))}
+	parts := []spelling{s.plain(n, hint)}
+	if ref := n.ref(); ref != "" {
+		parts = append(parts, s.follow(ref, hint))
+	}
+	for _, part := range n.get("allOf").list() {
+		if s.left <= 0 {
+			parts = append(parts, spelling{text: s.omit()})
+			break
+		}
+		s.left -= len(" & ")
+		parts = append(parts, s.spell(part, hint))
+	}
+	t := intersection(own, append(parts, s.unions(n, hint)...))
+	if n.get("nullable").is("true") && t.text != anything {
+		t.text, t.compound = t.operand()+" | None", true
+	}
+	return t
+}
+
+// intersection adds to t the types and notes of parts, all of which hold.
+func intersection(t spelling, parts []spelling) spelling {
+	for _, part := range parts {
+		if part.note != t.note {
+			t.note = join("; ", t.note, part.note)
+		}
+		t.byDefault = cmp.Or(t.byDefault, part.byDefault)
+	}
+	parts = slices.DeleteFunc(parts, func(part spelling) bool { return part.text == anything })
+	if len(parts) > 1 && parts[0].text == "dict" { // the other parts say which
+		parts = parts[1:]
+	}
+	switch len(parts) {
+	case 0:
+		t.text = anything
+	case 1:
+		t.text, t.compound = parts[0].text, parts[0].compound
+	default:
+		for _, part := range parts {
+			t.text = join(" & ", t.text, part.operand())
+		}
+		t.compound = true
+	}
+	return t
+}
+
+// union returns the type that has the given alternatives.
+func union(options []string) spelling {
+	options = slices.Compact(options)
+	return spelling{text: cmp.Or(strings.Join(options, " | "), anything), compound: len(options) > 1}
+}
+
+// unions spells the anyOf and the oneOf of n.
+func (s *speller) unions(n *node, hint string) (unions []spelling) {
+	for _, key := range []string{"anyOf", "oneOf"} {
+		options := each(s, n.get(key).list(), func(option *node) string { return s.spell(option, cmp.Or(tag(option), hint)).inline() })
+		if len(options) > 0 {
+			unions = append(unions, union(options))
+		}
+	}
+	return unions
+}
+
+// tag returns the constant that tells an object from the others in a union, if it has one.
+func tag(n *node) string {
+	properties := n.get("properties")
+	for _, name := range properties.names() {
+		if tag := properties.get(name).get("const").text(); tag != "" {
+			return tag
+		}
+	}
+	return ""
 }

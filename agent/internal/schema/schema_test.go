@@ -11,28 +11,11 @@ import (
 )
 
 func Example() {
-	raw, _ := schema.For(reflect.TypeFor[map[string][]float64]())
-	node := schema.Parse(raw)
-	fmt.Println(node.Python(node))
-	// Output: dict[str, list[float]]
-}
-
-func TestPython(t *testing.T) {
-	for raw, want := range map[string]string{
-		`true`:                        "Any",
-		`{"type": ["string","null"]}`: "str | None",
-		`{"enum": ["a", 1]}`:          `Literal["a", 1]`,
-		`{"anyOf": [{"type": "integer"}, {"type": "array", "items": true}]}`:                     "int | list[Any]",
-		`{"properties": {"z": {"type": "boolean"}, "a": 7}, "required": ["z"]}`:                  `{"z": bool, "a": NotRequired[Any]}`,
-		`{"properties": ["a"], "type": "object"}`:                                                "dict",
-		`{"properties": null, "type": "object"}`:                                                 "dict",
-		`{"properties": {"a\"\u00e9": "b", "c": null, "d": {"enum": ["x"]}}, "required": ["d"]}`: `{"a\"é": NotRequired[Any], "c": NotRequired[Any], "d": Literal["x"]}`,
-		`{"$ref": "#/$defs/loop", "$defs": {"loop": {"$ref": "#/$defs/loop"}}}`:                  "Any",
-	} {
-		if node := schema.Parse([]byte(raw)); node.Python(node) != want {
-			t.Errorf("%s: %s, want %s", raw, node.Python(node), want)
-		}
-	}
+	args, _ := schema.For(reflect.TypeFor[struct {
+		Series map[string][]float64 `json:"series"`
+	}]())
+	fmt.Println(new(schema.Manual).Function("plot", nil, args, nil).Params)
+	// Output: series: dict[str, list[float]]
 }
 
 func TestSchemaCannotReadFiles(t *testing.T) {

@@ -16,9 +16,10 @@ import (
 
 // A Schema is a JSON Schema that is ready to check values.
 type Schema struct {
-	JSON json.RawMessage
-	Node
-	compiled *jsonschema.Schema
+	JSON       json.RawMessage
+	Properties Properties
+	doc        *document
+	compiled   *jsonschema.Schema
 }
 
 // Compile checks a schema. It follows no reference out of the schema.
@@ -34,22 +35,33 @@ func Compile(raw json.RawMessage) (*Schema, error) {
 		return nil, err
 	}
 	compiled, err := c.Compile(address)
-	return &Schema{raw, Parse(raw), compiled}, err
+	d := parse(raw)
+	return &Schema{raw, d.properties(), d, compiled}, err
 }
 
 // Validate returns an error that lists the first few faults of value.
 func (s *Schema) Validate(value json.RawMessage) error {
+	_, err := s.check(value)
+	return err
+}
+
+// check validates value, and returns it as encoding/json should read it.
+func (s *Schema) check(value json.RawMessage) (json.RawMessage, error) {
 	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
 	if err != nil {
-		return err
+		return nil, err
+	}
+	value, err = s.doc.converted(value) // first, since its errors say what to write
+	if err != nil {
+		return nil, err
 	}
 	err = s.compiled.Validate(doc)
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		list := faults(invalid)
 		slices.Sort(list)
-		return errors.New(strings.Join(list[:min(len(list), 5)], "; "))
+		return nil, errors.New(strings.Join(list[:min(len(list), 5)], "; "))
 	}
-	return err
+	return value, err
 }
 
 // faults words the innermost causes of e, each with its place in the value.
@@ -72,7 +84,7 @@ func ForParams(t reflect.Type) (*Schema, error) {
 	if t.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("the input type is %v; wrap it in a struct whose fields name the parameters", t)
 	}
-	raw, err := For(t)
+	raw, err := infer(t, true)
 	if err != nil {
 		return nil, err
 	}
@@ -89,22 +101,20 @@ func (s *Schema) Decode(args json.RawMessage, into any) error {
 	if fields == nil {
 		fields = map[string]json.RawMessage{}
 	}
-	for name, param := range s.Properties.Nodes {
-		if string(fields[name]) == "null" && !slices.Contains(s.Required, name) {
+	for name, param := range s.Properties.schemas {
+		if string(fields[name]) == "null" && !s.Properties.required[name] {
 			delete(fields, name)
 		}
-		if whole, ok := bytes.CutSuffix(fields[name], []byte(".0")); ok && string(param.Type) == `"integer"` {
-			fields[name] = whole // an integer to JSON Schema, but not to Go
-		}
-		if fields[name] == nil && param.Default != nil {
-			fields[name] = param.Default
+		if value := param.get("default"); fields[name] == nil && value != nil {
+			fields[name] = value.raw
 		}
 	}
 	args, err := json.Marshal(fields)
 	if err != nil {
 		return err
 	}
-	if err := s.Validate(args); err != nil {
+	args, err = s.check(args)
+	if err != nil {
 		return err
 	}
 	return json.Unmarshal(args, into)
