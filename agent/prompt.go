@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/agentsmith/agentsmith/agent/internal/schema"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 //go:embed prompt.tmpl
@@ -18,9 +21,13 @@ var defaultPrompt string
 //
 //	.Python        whether the model acts by writing Python
 //	.Native        whether the tools are offered as native functions
-//	.Tools         the tools and final_answer, each with its signature and help
+//	.Chat          whether a reply in plain text is the answer
+//	.Schema        whether the answer must satisfy a [Task.Schema]
+//	.Tools         the tools and final_answer, each with its signature, help and types
+//	.Parallel      a sentence on the tools that can be called side by side, or nothing
+//	.Sandbox       a paragraph on the sandbox's packages, network, files and limits, or nothing
 //	.Imports       the sandbox's import allowlist, or nothing
-//	.Instructions  the task's [Task.Instructions]
+//	.Instructions  each distinct [provider.ToolSpec.Instructions], and then [Task.Instructions]
 //	.Example       the task's [Task.Example]
 //	.Steps         the limit on steps
 //	.Budget        a sentence that states all limits
@@ -32,8 +39,10 @@ func (c *conversation) systemPrompt() (string, error) {
 	t, err := template.New("prompt").Option("missingkey=error").Parse(cmp.Or(c.Prompt, defaultPrompt))
 	if err == nil {
 		err = t.Execute(&text, map[string]any{
-			"Python": c.Executor != nil, "Native": c.Native, "Tools": manual(c.specs), "Imports": importList(c.sandbox.Imports),
-			"Instructions": strings.TrimSpace(c.task.Instructions), "Example": strings.TrimSpace(c.task.Example),
+			"Python": c.Executor != nil, "Native": c.Native, "Chat": c.Chat, "Schema": c.task.Schema != nil,
+			"Tools": manual(c.shownSpecs()), "Parallel": c.parallelSentence(),
+			"Sandbox": environment(c.sandbox), "Imports": importList(c.sandbox.Imports),
+			"Instructions": c.instructions(), "Example": strings.TrimSpace(c.task.Example),
 			"Steps": c.Limits.Steps, "Budget": c.budgetSentence(),
 		})
 	}
@@ -41,6 +50,59 @@ func (c *conversation) systemPrompt() (string, error) {
 		return "", fmt.Errorf("bad prompt: %w", err)
 	}
 	return strings.TrimSpace(text.String()), nil
+}
+
+// shownSpecs returns the specs for the manual. That of final_answer holds the task's
+// schema, whose references must still lead where they did.
+func (c *conversation) shownSpecs() []provider.ToolSpec {
+	specs := slices.Clone(c.specs)
+	for i := range specs {
+		if specs[i].Name == finalAnswer && c.task.Schema != nil {
+			specs[i].Schema = schema.Wrap("answer", c.task.Schema)
+		}
+	}
+	return specs
+}
+
+// instructions returns those of the tools, each once, and then the task's, which have
+// the last word.
+func (c *conversation) instructions() string {
+	var paragraphs []string
+	add := func(text string) {
+		if text := strings.TrimSpace(text); text != "" && !slices.Contains(paragraphs, text) {
+			paragraphs = append(paragraphs, text)
+		}
+	}
+	for _, spec := range c.specs {
+		add(spec.Instructions)
+	}
+	add(c.task.Instructions)
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// parallelSentence says which tools can be called side by side, and how.
+func (c *conversation) parallelSentence() string {
+	var names []string
+	for _, spec := range c.specs {
+		if spec.Parallel {
+			names = append(names, spec.Name)
+		}
+	}
+	how := "put several in one reply"
+	switch imports := c.sandbox.Imports; {
+	case names == nil:
+		return ""
+	case c.Executor == nil:
+	case mayImport(imports, "asyncio") && mayImport(imports, "threading"):
+		how = "use `await asyncio.gather(f(a), f(b))` or threads"
+	case mayImport(imports, "asyncio"):
+		how = "use `await asyncio.gather(f(a), f(b))`"
+	case mayImport(imports, "threading") || mayImport(imports, "concurrent.futures"):
+		how = "use threads"
+	default:
+		return ""
+	}
+	return "Calls of " + strings.Join(names, ", ") + " can run side by side: " + how + "."
 }
 
 // budgetSentence states the limits of a run that is about to begin.

@@ -26,6 +26,9 @@ type Runner struct {
 	// Native offers the tools through the provider's function calling instead
 	// of in the prompt. The Executor is then unused; see [PythonTool].
 	Native bool
+	// Chat takes a reply in plain text, with no action, as the answer. It suits
+	// conversations.
+	Chat bool
 	// Extractor finds the action in a reply. The default is [extract.Default].
 	Extractor extract.Extractor
 	// Prompt is the template of the system prompt; see [DefaultPrompt].
