@@ -40,6 +40,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("functions", s.inSandbox(testFunctions))
 	t.Run("parallel", s.inSandbox(testParallel))
 	t.Run("suspension", s.inSandbox(testSuspension))
+	t.Run("asyncio", s.inSandbox(testAsyncio))
 	t.Run("notebook", s.inSandbox(testNotebook))
 	t.Run("recovery", s.inSandbox(testRecovery))
 	t.Run("commands", s.inSandbox(testCommands))

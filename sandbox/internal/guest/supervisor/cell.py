@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import os
 
-from . import magics
+from . import awaits, magics
 from .shims import Any, Callable, CodeType, suppress
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -15,7 +15,8 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
     """Compile a step, and apart from it the expression that it ends with."""
     head, _, line = source.rstrip().rpartition("\n")
     suspects = [func for func in funcs if _may_bind(source, func["name"])]
-    if head and line[0].isalpha() and "\r" not in source and not suspects:
+    asynchronous = awaits.mentioned(source)
+    if head and line[0].isalpha() and "\r" not in source and not suspects and not asynchronous:
         with suppress(SyntaxError):  # the usual case, at half the cost of going through a syntax tree
             # The line breaks give the last line its number.
             last = _compile("\n" * (head.count("\n") + 1) + line, name, "eval")
@@ -23,6 +24,8 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
     _, tree = parse(source, name, note)
     for func in suspects:
         tree.body = [node for node in tree.body if not _is_copy(node, func, note)]
+    if asynchronous:
+        awaits.rewrite(tree)
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return [_compile(tree, name, "exec")]
     expression = ast.Expression(tree.body.pop().value)
@@ -75,26 +78,59 @@ def _is_filler(statement: ast.stmt) -> bool:
 class Runner:
     """Runs compiled code. That which awaits gets one event loop, so that a task can outlive its step."""
 
-    def __init__(self) -> None:
+    def __init__(self, prepare: Callable[[Any], None]) -> None:
+        self.prepare = prepare  # is given each new loop
         self.loop: Any = None
         self.pid = 0
 
-    def run(self, code: CodeType, names: dict[str, Any]) -> Any:
-        value = eval(code, names)
-        return self._await(value) if code.co_flags & 0x80 else value  # inspect.CO_COROUTINE, from a slow module
+    def run(self, source: str, parts: list[CodeType], names: dict[str, Any]) -> Any:
+        """Return the value of a step's last part."""
+        # What a last line awaits may be a task that the lines before make. They need the loop, unless they run one.
+        if _awaits(parts[-1]) and "asyncio" in source and "asyncio.run(" not in source and "run_until" not in source:
+            return self._await(_run_all(parts, names))
+        for code in parts:
+            value = self._await(eval(code, names)) if _awaits(code) else eval(code, names)
+        return value
 
     def _await(self, coroutine: Any) -> Any:
         import asyncio
 
         if self.pid != os.getpid() or self.loop.is_closed():  # a spare has lost its loop's descriptors
             self.loop, self.pid = asyncio.new_event_loop(), os.getpid()
+            self.prepare(self.loop)
         asyncio.set_event_loop(self.loop)
+        earlier = asyncio.all_tasks(self.loop)
         task = self.loop.create_task(coroutine)
         try:
             return self.loop.run_until_complete(task)
+        except BaseException as error:
+            if not isinstance(error, Exception):  # the step is being stopped
+                self._cancel(asyncio.all_tasks(self.loop) - earlier)
+            raise
         finally:
             if not task.cancel() and not task.cancelled():
                 task.exception()  # or the loop would log it in a later step
+
+    def _cancel(self, tasks: set[Any]) -> None:
+        """Unwind tasks now. In a later step they would call its host functions, or pass the interrupt on to it."""
+        for task in tasks:
+            task.cancel()
+        for _ in range(100):  # a task can refuse
+            if all(task.done() for task in tasks):
+                return
+            self.loop.stop()  # so that it makes one round
+            with suppress(BaseException):
+                self.loop.run_forever()
+
+
+def _awaits(code: CodeType) -> bool:
+    return bool(code.co_flags & 0x80)  # inspect.CO_COROUTINE, from a slow module
+
+
+async def _run_all(parts: list[CodeType], names: dict[str, Any]) -> Any:
+    for code in parts:
+        value = await eval(code, names) if _awaits(code) else eval(code, names)
+    return value
 
 
 def display(*values: object, **_: object) -> None:

@@ -6,7 +6,7 @@ import _thread
 import os
 import sys
 
-from . import line, magics, report, source, values, wire
+from . import clock, line, magics, report, source, values, wire
 from .shims import Any, Callable, FrameType
 
 
@@ -38,6 +38,9 @@ class Host:
 
     def __init__(self, reader: wire.Reader, channel: int, sources: report.Sources) -> None:
         self.reader, self.channel, self.sources = reader, channel, sources
+        self.clock = clock.Clock()
+        self.names: dict[str, Any] = {}  # the code's variables
+        self.specs: dict[str, dict[str, Any]] = {}
         self.installed: dict[str, Callable[..., Any]] = {}
         self.begin(0)
 
@@ -45,7 +48,7 @@ class Host:
         """Start afresh, since after a roll-back this is another process, without the threads of the first."""
         self.step = step
         self.pid, self.thread = os.getpid(), _thread.get_ident()
-        self.line = line.Line(self.reader, self.channel, step)
+        self.line = line.Line(self.reader, self.channel, step, self.clock)
         self.finished = False
 
     def end(self) -> None:
@@ -60,7 +63,8 @@ class Host:
         for name, function in self.installed.items():
             if names.get(name) is function:
                 del names[name]
-        self.installed = {spec["name"]: self._define(spec, names) for spec in specs}
+        self.names, self.specs = names, {spec["name"]: spec for spec in specs}
+        self.installed = {spec["name"]: self._define(spec) for spec in specs}
         names.update(self.installed)
 
     def raise_again(self, frame: FrameType, event: str, arg: object) -> Any:
@@ -68,39 +72,33 @@ class Host:
             raise Finished(self)
         return self.raise_again
 
-    def _define(self, spec: dict[str, Any], names: dict[str, Any]) -> Callable[..., Any]:
-        name, doc, params = spec["name"], spec["doc"], spec["params"] or []
-        signature = f"{name}({', '.join(params)})"
-
+    def _define(self, spec: dict[str, Any]) -> Callable[..., Any]:
         def function(*args: object, **kwargs: object) -> Any:
-            if len(args) > len(params):
-                raise TypeError(f"{signature} takes {len(params)} positional arguments but {len(args)} were given")
-            named = {params[i]: value for i, value in enumerate(args)}
-            for key in named.keys() & kwargs.keys():
-                raise TypeError(f"{signature} got multiple values for argument {key!r}")
-            named.update(kwargs)
-            for key, value in named.items():
-                if spec["source"] and callable(value):
-                    named[key] = source.module(value, self.sources, names, {*self.installed, magics.SHELL}) or value
             own = self.line
-            return self._result(name, own, own.exchange(self._request(name, named)))
+            return self.result(spec["name"], own, own.exchange(self.request(spec, args, kwargs)))
 
-        function.__name__ = function.__qualname__ = name
+        function.__name__ = function.__qualname__ = spec["name"]
         function.__module__ = "__main__"
-        function.__doc__ = f"{signature}\n\n{doc}".rstrip()
+        function.__doc__ = f"{_signature(spec)}\n\n{spec['doc']}".rstrip()
         return function
 
-    def _request(self, name: str, args: dict[str, object]) -> bytes:
+    def request(self, spec: dict[str, Any], args: tuple[object, ...], kwargs: dict[str, object]) -> bytes:
+        """Return the JSON of a call."""
+        name, named = spec["name"], _bind(spec, args, kwargs)
+        for key, value in named.items():
+            if spec["source"] and callable(value):
+                named[key] = source.module(value, self.sources, self.names, {*self.installed, magics.SHELL}) or value
         if os.getpid() != self.pid:
             raise ToolError(f"{name} cannot be called from a child process; use threads")
-        request = values.dumps({"name": name, "args": args})
+        request = values.dumps({"name": name, "args": named})
         if wire.CALL_ID + len(request) > wire.MAX_BODY:
             raise ToolError(f"the arguments of {name} are larger than {wire.MAX_BODY >> 20} MiB")
         if self.finished:
             raise self._unwind()
         return request
 
-    def _result(self, name: str, own: line.Line, body: bytes) -> Any:
+    def result(self, name: str, own: line.Line, body: bytes) -> Any:
+        """Return or raise what the answer to a call on the given line says."""
         if not body:
             raise ToolError(f"{name} cannot be called after its step has ended")
         answer = wire.loads(body)
@@ -114,3 +112,18 @@ class Host:
     def _unwind(self) -> BaseException:
         """Another thread ends by SystemExit, for which it prints no traceback."""
         return Finished(self) if _thread.get_ident() == self.thread else SystemExit()
+
+
+def _bind(spec: dict[str, Any], args: tuple[object, ...], kwargs: dict[str, object]) -> dict[str, object]:
+    """Give every argument its name."""
+    params = spec["params"] or []
+    if len(args) > len(params):
+        raise TypeError(f"{_signature(spec)} takes {len(params)} positional arguments but {len(args)} were given")
+    named = {params[i]: value for i, value in enumerate(args)}
+    for key in named.keys() & kwargs.keys():
+        raise TypeError(f"{_signature(spec)} got multiple values for argument {key!r}")
+    return {**named, **kwargs}
+
+
+def _signature(spec: dict[str, Any]) -> str:
+    return f"{spec['name']}({', '.join(spec['params'] or [])})"

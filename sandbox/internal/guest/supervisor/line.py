@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import _thread
 import signal
+from collections import deque
 
-from . import spare, wire
+from . import clock, spare, wire
 from .shims import Any, Callable
+
+# The signal module's wrapper makes an enum of each signal in the old mask, which takes a good part of a call's time.
+_set_mask = getattr(signal, "_signal", signal).pthread_sigmask
 
 
 class Bell:
@@ -31,6 +35,7 @@ class Call:
         self.request, self.notify = request, notify
         self.size = wire.CALL_ID + len(request)
         self.answer: bytes | None = None
+        self.wanted = True  # or else it is not sent
 
     def finish(self, answer: bytes) -> None:
         self.answer = answer
@@ -43,15 +48,16 @@ class Line:
     One of the threads that wait reads for all of them. So a lone call involves no second thread.
     """
 
-    def __init__(self, reader: wire.Reader, channel: int, step: int) -> None:
-        self.reader, self.channel, self.step = reader, channel, step
+    def __init__(self, reader: wire.Reader, channel: int, step: int, loop_clock: clock.Clock) -> None:
+        self.reader, self.channel, self.step, self.clock = reader, channel, step, loop_clock
         self.reading = _thread.allocate_lock()  # held by the thread that reads
         self.waiting: set[Bell] = set()
         self.lock = _thread.allocate_lock()  # guards the channel and the rest
-        self.unsent: list[Call] = []
+        self.unsent: deque[Call] = deque()
         self.sent: dict[bytes, Call] = {}  # by id
         self.count = self.size = 0  # of the calls ever sent, and of those unanswered
         self.closed = False
+        self.attended = False  # a thread waits for the calls of tasks
 
     def exchange(self, request: bytes) -> bytes:
         """Make a call and wait for its answer."""
@@ -59,11 +65,26 @@ class Line:
         call = Call(request, bell.ring)
         mask = _block_signals()
         try:
-            self._submit(call)
+            with self.lock:
+                self.unsent.append(call)
+                self._send()
             self._wait(bell, lambda: call.answer is not None)
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            _set_mask(signal.SIG_SETMASK, mask)
         return call.answer or b""
+
+    def start(self, call: Call) -> None:
+        """Make a call without waiting. One thread waits for all such calls, and inherits the blocked signals."""
+        mask = _block_signals()
+        try:
+            with self.lock:
+                if not self.attended:  # first, since there may be no thread to be had
+                    _thread.start_new_thread(self._attend, ())
+                    self.attended = True
+                self.unsent.append(call)
+                self._send()
+        finally:
+            _set_mask(signal.SIG_SETMASK, mask)
 
     def close(self) -> None:
         """Refuse the calls that have not been sent, and wait for the others."""
@@ -71,20 +92,24 @@ class Line:
             self.closed = True
             self._send()
         self._wait(Bell(), lambda: not self.sent)
+        self.clock.start()
 
-    def _submit(self, call: Call) -> None:
-        with self.lock:
-            self.unsent.append(call)
-            self._send()
+    def _attend(self) -> None:
+        while True:
+            with self.lock:
+                if not self.sent:
+                    self.attended = False
+                    return
+            self._wait(Bell(), lambda: not self.sent)
 
     def _send(self) -> None:
         while self.unsent:
-            if self.closed:
-                self.unsent.pop().finish(b"")
+            if self.closed or not self.unsent[0].wanted:
+                self.unsent.popleft().finish(b"")
                 continue
             if len(self.sent) == wire.MAX_CALLS or self.size + self.unsent[0].size > wire.MAX_BODY:
                 return
-            call = self.unsent.pop(0)
+            call = self.unsent.popleft()
             self.count += 1
             name = (self.count & 0xFFFFFFFF).to_bytes(wire.CALL_ID, "big")
             frame = wire.frame(wire.CALL, self.step, name + call.request)  # first, since it can run out of memory
@@ -114,7 +139,11 @@ class Line:
         kind, _, body = self.reader.wait()
         name, answer = body[: wire.CALL_ID], body[wire.CALL_ID :]
         with self.lock:
-            if kind == wire.ANSWER and name in self.sent:
+            if kind == wire.PAUSE:
+                self.clock.stop()
+            elif kind == wire.CONTINUE:
+                self.clock.start()
+            elif kind == wire.ANSWER and name in self.sent:
                 call = self.sent.pop(name)
                 self.size -= call.size
                 call.finish(answer)
@@ -123,4 +152,4 @@ class Line:
 
 def _block_signals() -> Any:
     """Return the mask to restore. A handler that raised would cut a frame."""
-    return signal.pthread_sigmask(signal.SIG_BLOCK, spare.SIGNALS)
+    return _set_mask(signal.SIG_BLOCK, spare.SIGNALS)

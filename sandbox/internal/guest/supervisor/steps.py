@@ -47,10 +47,13 @@ class Steps(jobs.Job):
             return  # the step is ending, and its DONE answers the host
         elif kind in (wire.PAUSE, wire.CONTINUE):
             self._copy(loop.PIPE_MAX)  # a suspended step's result has all that it wrote before
+            self.outbox.put(wire.frame(kind, self.number))
             wire.send(wire.HOST, wire.ACK, self.number)
         elif kind == wire.INTERRUPT:
             self.reason = "interrupted"
             procs.kill(self.worker, signal.SIGINT)  # an exception keeps the variables
+            if self.calls:  # it may be suspended, and its finally blocks may need the clock
+                self.outbox.put(wire.frame(wire.CONTINUE, self.number))
             self.pool.loop.after(jobs.GRACE, self.kill)
 
     def abort(self, reason: str) -> None:

@@ -9,8 +9,8 @@ import resource
 import signal
 import sys
 
-from . import cell, functions, imports, magics, report, spare, streams, values, wire
-from .shims import Any, NoReturn
+from . import awaits, cell, functions, imports, magics, report, spare, streams, tasks, values, wire
+from .shims import Any, FrameType, NoReturn
 
 
 class Interrupted(KeyboardInterrupt):
@@ -25,7 +25,8 @@ class Worker:
         self.sources = report.Sources()
         self.host = functions.Host(self.reader, channel, self.sources)
         self.running = False
-        self.streams, self.runner = streams.Streams(), cell.Runner()
+        adapter = tasks.Adapter(self.host, spec["limits"])
+        self.streams, self.runner = streams.Streams(), cell.Runner(adapter.prepare)
         self.notes: list[str] = []
         _limit_data(spec["limits"]["Memory"])
         _reseed()
@@ -34,6 +35,7 @@ class Worker:
 
         self.shell = magics.Shell(lambda name: eval(f"__import__({name!r})", self.names))
         vars(builtins).update({"ToolError": functions.ToolError, "display": cell.display, magics.SHELL: self.shell})
+        vars(builtins)[awaits.ADAPTER] = adapter
         # Steps get a real main module, in which pickle and multiprocessing can find their classes and functions.
         self.boot = sys.modules["__main__"]  # still on the stack
         main = sys.modules["__main__"] = type(sys)("__main__")
@@ -87,18 +89,26 @@ class Worker:
             del error  # its traceback holds this frame, and the cycle would keep the step's objects alive
 
     def _run(self, source: str, funcs: list[dict[str, Any]]) -> str:
-        value = None
-        for code in cell.compile_step(source, self.sources.add(source), funcs, self.notes.append):
-            value = self.runner.run(code, self.names)
+        parts = cell.compile_step(source, self.sources.add(source), funcs, self.notes.append)
+        value = self.runner.run(source, parts, self.names)
         return "" if value is None else repr(value)
 
-    def _interrupt(self, *_: object) -> None:
+    def _interrupt(self, _: int, frame: FrameType | None) -> None:
+        """Raise where that does no harm."""
         if not self.running:
             return
-        if signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
+        loop = tasks.loop_at_work(frame)
+        if signal.SIGINT in signal.pthread_sigmask(signal.SIG_BLOCK, ()):
+            # Another thread took the signal while this one is amid frames. Now it is pending until that is over.
+            signal.raise_signal(signal.SIGINT)
+        elif loop:  # which could lose a task that it was about to wake, and then wait for it for good
+            loop.call_soon_threadsafe(self._stop, self.host.step)
+        else:
+            self._stop(self.host.step)
+
+    def _stop(self, step: int) -> None:
+        if self.running and step == self.host.step:
             raise Interrupted
-        # Another thread took the signal while this one is amid frames. Now it stays pending until that is over.
-        signal.raise_signal(signal.SIGINT)
 
     def _explain(self, error: BaseException) -> dict[str, str]:
         if isinstance(error, functions.Finished) or isinstance(error, SystemExit) and error.code in (None, 0):
