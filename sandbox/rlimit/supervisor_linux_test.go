@@ -1,10 +1,14 @@
 package rlimit
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -138,5 +142,36 @@ func TestLimitPassedBeforeTheSpareIsNamed(t *testing.T) {
 			}
 		}
 		t.Errorf("got %+v, want a killed step that is rolled back", r)
+	})
+}
+
+// forgeCalls writes count calls of the given size to the worker's pipe, and reads no answer.
+const forgeCalls = `
+import os, sys, time
+frame = sys._getframe()
+while not hasattr(frame.f_locals.get('self'), 'channel'): frame = frame.f_back
+worker = frame.f_locals['self']
+for i in range(count):
+    body = i.to_bytes(4, 'big') + b'{"name": "hang", "args": {}}'.ljust(size)
+    os.write(worker.channel, b'C' + worker.host.step.to_bytes(4, 'big') + len(body).to_bytes(4, 'big') + body)
+time.sleep(10)
+`
+
+func TestSupervisorBoundsForgedCalls(t *testing.T) {
+	hang := sandbox.Func{Name: "hang", Parallel: true, Call: func(ctx context.Context, _ json.RawMessage) (json.RawMessage, error) {
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}}
+	eachMode(t, func(t *testing.T, s *Server) {
+		box := open(t, s, sandbox.Config{})
+		for _, flood := range []string{"count, size = 65, 0", "count, size = 2, 17 << 20"} {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			r, err := box.Exec(ctx, sandbox.Code{Source: flood + forgeCalls, Funcs: []sandbox.Func{hang}})
+			cancel()
+			if err != nil || !strings.Contains(r.Error, "own descriptors") {
+				t.Errorf("%s: Exec = %+v, %v", flood, r, err)
+			}
+			expect(t, box, "6 * 7", "42")
+		}
 	})
 }

@@ -46,6 +46,17 @@ func TestSilentSupervisorIsGivenUp(t *testing.T) {
 	})
 }
 
+func TestCallsAreBoundedWithoutTheSupervisor(t *testing.T) {
+	for _, sizes := range [][]int{make([]int, maxCalls+1), {maxBody, 1}} {
+		var j job
+		for i, n := range sizes {
+			if got, want := j.admit(frame{kindCall, 1, make([]byte, n)}), i < len(sizes)-1; got != want {
+				t.Errorf("call %d of %d: admit = %v, want %v", i+1, len(sizes), got, want)
+			}
+		}
+	}
+}
+
 // Whatever a supervisor writes, a step ends and its result is bounded.
 func FuzzSupervisorOutput(f *testing.F) {
 	f.Add([]byte("Segmentation fault\n"))
