@@ -38,4 +38,8 @@
 //	Path, UUID, Fraction, complex text
 //
 // Any other value raises a TypeError. Arguments and results are limited to 32 MiB.
+//
+// The code may also await a Func, or hand its calls to asyncio.gather and the like.
+// Calls from threads and tasks overlap if [Func.Parallel] allows it. A Func that
+// cannot answer yet returns [ErrSuspend], and [Code.Resume] continues its step later.
 package sandbox

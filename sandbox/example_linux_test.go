@@ -36,3 +36,38 @@ func Example() {
 	// killed "rolled_back" ""
 	// ok "" "42"
 }
+
+// A step waits in the middle of its code until a person has approved a call.
+func Example_suspend() {
+	ctx := context.Background()
+	box, err := rlimit.Open(ctx, sandbox.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer box.Close()
+
+	approved := false
+	refund := sandbox.Func{Name: "refund", Params: []string{"amount"},
+		Call: func(context.Context, json.RawMessage) (json.RawMessage, error) {
+			if !approved {
+				return nil, sandbox.ErrSuspend
+			}
+			return json.Marshal("refunded")
+		}}
+	code := sandbox.Code{Source: "print('asking')\nprint(refund(42))", Funcs: []sandbox.Func{refund}}
+	result, err := box.Exec(ctx, code)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s %q\n", result.Status, result.Output)
+
+	approved, code.Resume = true, true
+	result, err = box.Exec(ctx, code)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%s %q\n", result.Status, result.Output)
+	// Output:
+	// suspended "asking\n"
+	// ok "refunded\n"
+}

@@ -72,7 +72,9 @@
 //
 //	S  Spec       job 0: the sandbox, as JSON; always the first frame
 //	X  Exec       starts a step: {"source", "funcs"}
-//	A  Answer     to a Call: {"value", "final"} or {"error", "final"}
+//	A  Answer     to a Call: its id, then {"value", "final"} or {"error", "final"}
+//	W  Pause      the step is being suspended
+//	G  Continue   the step is being resumed
 //	R  Run        starts a command
 //	I  Stdin      up to 64 KiB of a command's input; empty at its end
 //	K  Ack        a chunk of a command's output has been taken
@@ -84,13 +86,14 @@
 //	F  Failed     job 0: text that says why the supervisor is giving up
 //	O  Output     of a command, or as job 0 of the worker
 //	E  Stderr     of a command
-//	K  Ack        a chunk of a command's input has been taken
-//	C  Call       of a host function: {"name", "args"}
+//	K  Ack        a chunk of a command's input has been taken; answers Pause and Continue
+//	C  Call       of a host function: an id of four bytes, then {"name", "args"}
 //	V  Report     the worker's account of a step
 //	D  Done       the supervisor's account of a job, and its last frame
 //
-// The worker gets Exec and Answer, and sends Call and Report, in the same framing.
-// Two more kinds stop at the supervisor, and have a process id in place of a job:
+// The worker gets Exec, Answer, Pause and Continue, and sends Call and Report, in the
+// same framing. Two more kinds stop at the supervisor, and have a process id in place
+// of a job:
 //
 //	P  Spare      from the worker: this is the step's spare
 //	H  Revived    from a spare: this is the new worker; {"closed"}
@@ -125,7 +128,7 @@
 //     sockets open, it waits until the spare has let go of them.
 //  3. The worker runs the code. Its output reaches the host as job 0, since threads
 //     and children can also write between steps. That belongs to the next step.
-//  4. The worker sends Report.
+//  4. The worker waits for the Answers to all its Calls, and sends Report.
 //  5. The supervisor checks the disk, sends what output is still in the pipe, and
 //     then Report and Done in one write. It kills the spare.
 //
@@ -134,14 +137,44 @@
 //
 // # Host functions
 //
-// The worker sends Call and waits for the Answer, under a lock and with signals
-// blocked, so calls never overlap and no frame is cut. The host runs the function
-// on the goroutine that called Exec, and does not count that time. That is why the
-// host keeps the time, and not the supervisor. Commands can run meanwhile.
+// The worker sends a Call and gets the Answer with the same id. At most 64 Calls are
+// unanswered, with 32 MiB between them, and further ones wait in the worker, in order.
+// One of the threads that wait reads the Answers for all, so a lone call involves no
+// second thread. Signals are blocked meanwhile, so that no frame is cut. The tasks of
+// an event loop send their own Calls, and share one thread that waits.
+//
+// The host starts calls in the order of their arrival. That of a parallel function
+// gets a goroutine. Any other waits until none runs, and then runs on the goroutine
+// that called Exec. The step's time stands still while a function runs. That is why
+// the host keeps the time, and not the supervisor. Commands can run meanwhile.
+//
+// Exec returns only once no function runs. Their context ends if the worker dies. If
+// Exec's context ends, the host waits for them, sends Interrupt, and only then sends
+// their Answers, so that the code neither runs on nor is killed for waiting.
 //
 // An Answer with "final" makes the worker unwind the step. The code could ignore
 // that, so the host enforces it: it refuses further calls, interrupts the step
 // after two seconds, and reports a success however the step ends.
+//
+// # Suspension
+//
+// A suspended step is one whose Calls the host leaves unanswered. To the supervisor it
+// is running, with its spare and under the watchdog.
+//
+//  1. A function returns [sandbox.ErrSuspend]. Its Call goes back to its place in the
+//     queue, and no other starts. Those under way are answered as they return.
+//  2. The host sends Pause. The supervisor sends what output is in the pipe, and then
+//     Ack. It passes Pause on, and the worker stops the clock of its event loops.
+//  3. Exec returns. The job stays in the session without a timer or a goroutine. Its
+//     later frames wait in its channel, which has room for all that it can send.
+//  4. To resume, the host sends Continue, which is treated like Pause. After the Ack it
+//     works through the queue again.
+//
+// The supervisor acknowledges neither frame for a step that has ended or is being
+// killed. The host then gets Done, and so calls no function for a step that is dead.
+//
+// To be rid of a suspended step, the host sends Interrupt, refuses its Calls, and
+// waits for Done. The supervisor adds a Continue, since finally blocks may need the clock.
 //
 // # A command
 //
@@ -188,8 +221,8 @@
 // # Trust
 //
 // The code shares the worker's process and pipes, so it can forge all that the
-// worker sends. The supervisor takes a frame only for the running step, and one
-// Call at a time. It takes a process id only if that is a child of its own with no
+// worker sends. The supervisor takes a frame only for the running step, and Calls only
+// within their bounds. It takes a process id only if that is a child of its own with no
 // other role, and the watchdog limits a spare too. A frame that is too long or out
 // of place kills the worker, with the reason "protocol". The host checks each Call
 // against the step's functions, and bounds every text of a Report. So the code can
@@ -197,6 +230,6 @@
 //
 // The supervisor is trusted to hold the limits, and is kept out of the code's reach
 // for that. The host does not rely on it for its own safety. It bounds what it
-// reads, never waits to send, and ends the session at a malformed frame or when a
-// job has too many waiting.
+// reads, never waits to send, and ends the session at a malformed frame, when a
+// job has too many waiting, or when a step's Calls pass their bounds.
 package session
