@@ -18,6 +18,9 @@
 // [Runner.Native], through the provider's function calling. With [ShellTool]
 // as the only tool that is a shell agent.
 //
+// The calls of a [Parallel] tool run side by side, and [AsTool] makes a Runner the
+// tool of another.
+//
 // # Images
 //
 // [Task.Images] are shown with the prompt, and [ToolResult.Images] after the step
@@ -51,12 +54,21 @@
 //
 // # Conversations
 //
-// [Result.History] in the next [Task] continues a conversation. A Result is
-// saved and loaded with encoding/json, so that can be in another process.
-// [Result.Messages] gives the conversation as a model reads it.
+// [Result.History] in the next [Task] continues a conversation, and with
+// [Runner.Chat] the model can reply in plain text. A Result is saved and loaded
+// with encoding/json, so that can be in another process. [Result.Messages] gives
+// the conversation as a model reads it.
 //
-// # Hooks
+// # Approvals
+//
+// A hook or a tool that returns [Suspend] stops the run at a call, even in the
+// middle of the model's code. The Result lists the call as [Pending], and
+// [Task.Resume] continues the run with a [Decision], at any time and in any process.
+// No call that had finished is made again.
+//
+// # Hooks and events
 //
 // [Hooks] report steps as they happen, carry tracing contexts, and can veto an
-// action or a tool call.
+// action or a tool call. [JoinHooks] combines them. [Runner.Events] gives a run as
+// one sequence, for a stream or a terminal.
 package agent

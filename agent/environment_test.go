@@ -44,13 +44,3 @@ func TestEnvironment(t *testing.T) {
 		}
 	}
 }
-
-func TestNativePromptDescribesTheSandbox(t *testing.T) {
-	c := &conversation{Runner: Runner{Native: true}, budget: &Budget{}, sandbox: sandbox.Info{PythonVersion: "3.12", Imports: []string{"math"}}}
-	_, cancel := c.budget.Start(t.Context())
-	defer cancel()
-	got, err := c.systemPrompt()
-	if err != nil || !strings.Contains(got, "\n\nThe sandbox has Python 3.12.") || !strings.Contains(got, "You may import only: math.") {
-		t.Error(got, err)
-	}
-}

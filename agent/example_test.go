@@ -3,10 +3,13 @@ package agent_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"image"
 	"image/png"
 	"log"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/provider"
@@ -88,4 +91,145 @@ func ExampleTask_images() {
 	})
 	fmt.Println(result.Steps[0].PromptImages[0].Name, result.Steps[0].Images[0].Name, result.Answer, err)
 	// Output: design.png page.png yes <nil>
+}
+
+// With Chat a reply in plain text is the answer, even if it is a question.
+func ExampleRunner_chat() {
+	model := providertest.New("Which order do you mean?", "Order 7 is on its way.")
+	runner := agent.Runner{Provider: model, Native: true, Chat: true}
+	var result agent.Result
+	for _, prompt := range []string{"Where is my order?", "Number 7."} {
+		result, _ = runner.Run(context.Background(), agent.Task{Prompt: prompt, History: result.History()})
+		fmt.Println(result.Answer)
+	}
+	// Output:
+	// Which order do you mean?
+	// Order 7 is on its way.
+}
+
+// A run stops in the middle of its code, and goes on in another sandbox, as it would in
+// another process. The mail is sent once.
+func ExampleSuspend() {
+	type args struct {
+		Text string `json:"text"`
+	}
+	mail := agent.NewTool("mail", "Mail the customer.", func(_ context.Context, in args) (string, error) {
+		fmt.Println("mail:", in.Text)
+		return "sent", nil
+	})
+	refund := agent.NewTool("refund", "Pay an order back.", func(ctx context.Context, in args) (string, error) {
+		call, _ := agent.CallFrom(ctx)
+		if !call.Approved {
+			return "", agent.Suspend("a refund needs a manager")
+		}
+		fmt.Println("refund:", in.Text) // a payment service would get call.ID as its idempotency key
+		return "paid", nil
+	})
+	model := providertest.New("```python\nmail('We are sorry.')\nfinal_answer(refund('order 7'))\n```")
+	run := func(task agent.Task) (agent.Result, error) {
+		box, err := rlimit.Open(context.Background(), sandbox.Config{})
+		if err != nil {
+			log.Fatal(err)
+		}
+		defer box.Close()
+		return agent.Runner{Provider: model, Executor: box, Tools: []agent.Tool{mail, refund}}.Run(context.Background(), task)
+	}
+
+	result, err := run(agent.Task{Prompt: "Order 7 came broken."})
+	fmt.Println(errors.Is(err, agent.ErrSuspended), result.Pending[0].Reason)
+	stored, _ := json.Marshal(result)
+
+	var saved agent.Result
+	if err := json.Unmarshal(stored, &saved); err != nil {
+		log.Fatal(err)
+	}
+	result, err = run(agent.Task{Resume: &saved, Decisions: []agent.Decision{{ID: saved.Pending[0].ID, Allow: true}}})
+	fmt.Println(result.Answer, err)
+	// Output:
+	// mail: We are sorry.
+	// true a refund needs a manager
+	// refund: order 7
+	// paid <nil>
+}
+
+func ExampleAsTool() {
+	researcher := agent.Runner{Provider: providertest.New("In 1889."), Chat: true}
+	model := providertest.New().Call("research", map[string]string{"task": "When was the Eiffel Tower built?"}).Say("It dates from 1889.")
+	lead := agent.Runner{
+		Provider: model, Native: true, Chat: true,
+		Tools:  []agent.Tool{agent.AsTool("research", "Finds facts.", researcher)},
+		Limits: agent.Limits{OutputTokens: 10_000}, // for both together
+	}
+	result, err := lead.Run(context.Background(), agent.Task{Prompt: "How old is the Eiffel Tower?"})
+	fmt.Println(result.Answer, result.Requests, err)
+	fmt.Println(result.Steps[0].Tools[0].Run.Answer)
+	// Output:
+	// It dates from 1889. 3 <nil>
+	// In 1889.
+}
+
+// Neither call returns before the other has begun.
+func ExampleParallel() {
+	box, err := rlimit.Open(context.Background(), sandbox.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer box.Close()
+	var begun sync.WaitGroup
+	begun.Add(2)
+	weather := agent.NewTool("weather", "The sky over a city.", func(_ context.Context, in struct {
+		City string `json:"city"`
+	}) (string, error) {
+		begun.Done()
+		begun.Wait()
+		return "sun in " + in.City, nil
+	})
+	model := providertest.New("```python\nimport asyncio\nfinal_answer(', '.join(await asyncio.gather(weather('Oslo'), weather('Rome'))))\n```")
+	runner := agent.Runner{Provider: model, Executor: box, Tools: []agent.Tool{agent.Parallel(weather)}}
+	result, err := runner.Run(context.Background(), agent.Task{Prompt: "How is the weather in Oslo and Rome?"})
+	fmt.Println(result.Answer, err)
+	// Output: sun in Oslo, sun in Rome <nil>
+}
+
+func ExampleRunner_Events() {
+	clock := agent.NewTool("clock", "The time.", func(context.Context, struct{}) (string, error) { return "noon", nil })
+	model := providertest.New().Call("clock", nil).Say("It is noon.")
+	runner := agent.Runner{Provider: model, Native: true, Chat: true, Tools: []agent.Tool{clock}}
+	for event := range runner.Events(context.Background(), agent.Task{Prompt: "What time is it?"}) {
+		switch event.Kind {
+		case agent.EventDelta:
+			fmt.Print(event.Delta.Text)
+		case agent.EventUse:
+			fmt.Printf("[%s: %s]\n", event.Use.Name, event.Use.Output)
+		case agent.EventEnd:
+			fmt.Printf("\n[%s]\n", event.Result.Stop)
+		}
+	}
+	// Output:
+	// [clock: noon]
+	// It is noon.
+	// [answer]
+}
+
+// An audit sees the call that a policy vetoes.
+func ExampleJoinHooks() {
+	audit := agent.Hooks{AfterTool: func(_ context.Context, use agent.ToolUse) { fmt.Println(use.Name+":", use.Output) }}
+	policy := agent.Hooks{BeforeTool: func(_ context.Context, call agent.ToolCall) (context.Context, error) {
+		if !call.ReadOnly {
+			return nil, errors.New("this is a dry run")
+		}
+		return nil, nil
+	}}
+	done := func(context.Context, struct{}) (string, error) { return "done", nil }
+	runner := agent.Runner{
+		Provider: providertest.New().Call("read", nil).Call("erase", nil).Say("I could only read it."), Native: true, Chat: true,
+		Tools: []agent.Tool{agent.ReadOnly(agent.NewTool("read", "", done)), agent.NewTool("erase", "", done)},
+		Hooks: agent.JoinHooks(audit, policy),
+	}
+	if _, err := runner.Run(context.Background(), agent.Task{Prompt: "Read the file and erase it."}); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// read: done
+	// erase: erase was not allowed: this is a dry run
 }

@@ -28,7 +28,7 @@ func (c *conversation) noOutputNote(code string) string {
 	if names := definition.FindAllStringSubmatch(code, -1); c.task.Source && names != nil {
 		return "That defined a function, and neither tested it nor handed it in. To hand it in, run final_answer(" + names[len(names)-1][1] + ")."
 	}
-	if c.Chat {
+	if c.Chat && c.task.Schema == nil {
 		return "Go on, or reply to the user if you are done."
 	}
 	return "Go on, or call final_answer(...) if you are done."
@@ -48,7 +48,7 @@ func (c *conversation) noActionNote(step Step) string {
 		return "Nothing was run, because your reply was a malformed function call. Make no function calls: write one ```python block as plain text."
 	case reply.Finish == provider.FinishMalformed:
 		return "Nothing was run, because your reply was a malformed function call. Write the call in a ```json block, as plain text."
-	case c.Chat:
+	case c.Chat && c.task.Schema == nil:
 		return "Nothing was run. Write your action again, or reply to the user in plain text."
 	case c.Executor != nil:
 		return "No code was found. Write one ```python block. To finish, call final_answer(...) in it."

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -81,4 +82,101 @@ func TestWaitsAreReported(t *testing.T) {
 	if run(t, agent.Runner{Provider: script, Hooks: hooks}, task, agent.StopAnswer); !errors.Is(cause, provider.ErrRateLimit) {
 		t.Errorf("the hook saw %v", cause)
 	}
+}
+
+// tracer returns hooks that note each call, and check that an After hook has the context of
+// its Before hook. The Before hook named fail returns err.
+func tracer(t *testing.T, name string, got *[]string, fail string, err error) agent.Hooks {
+	type open struct{}
+	before := func(ctx context.Context, what string) (context.Context, error) {
+		*got = append(*got, "+"+name+what)
+		ctx = context.WithValue(ctx, open{}, name+what)
+		if what == fail {
+			return ctx, err
+		}
+		return ctx, nil
+	}
+	after := func(ctx context.Context, what string) {
+		*got = append(*got, "-"+name+what)
+		if ctx.Value(open{}) != name+what && what != "action" {
+			t.Errorf("after %s%s the context is that of %v", name, what, ctx.Value(open{}))
+		}
+	}
+	return agent.Hooks{
+		BeforeRun:     func(ctx context.Context, _ agent.Task) (context.Context, error) { return before(ctx, "run") },
+		AfterRun:      func(ctx context.Context, _ agent.Result, _ error) { after(ctx, "run") },
+		BeforeStep:    func(ctx context.Context, _ agent.Step) (context.Context, error) { return before(ctx, "step") },
+		AfterStep:     func(ctx context.Context, _ agent.Step) error { after(ctx, "step"); return nil },
+		BeforeRequest: func(ctx context.Context, _ provider.Request) (context.Context, error) { return before(ctx, "request") },
+		AfterRequest:  func(ctx context.Context, _ provider.Reply, _ error) { after(ctx, "request") },
+		BeforeAction:  func(ctx context.Context, _ agent.Step) error { _, err := before(ctx, "action"); return err },
+		AfterAction:   func(ctx context.Context, _ agent.Step) { after(ctx, "action") },
+		BeforeTool:    func(ctx context.Context, _ agent.ToolCall) (context.Context, error) { return before(ctx, "tool") },
+		AfterTool:     func(ctx context.Context, _ agent.ToolUse) { after(ctx, "tool") },
+	}
+}
+
+func TestEveryBeforeHookGetsItsAfter(t *testing.T) {
+	no := errors.New("no")
+	for _, fail := range []string{"", "run", "step", "request", "action", "tool"} {
+		for _, err := range []error{no, agent.Abort(no), agent.Suspend("wait")} {
+			var got []string
+			// The second reply is the script's error, since it has none.
+			r := agent.Runner{Provider: providertest.New(call("stock", `{"sku": "panic"}`)), Tools: []agent.Tool{stockTool()}}
+			r.Hooks = agent.JoinHooks(tracer(t, "a:", &got, "", nil), tracer(t, "b:", &got, fail, err), tracer(t, "c:", &got, "", nil))
+			result, _ := r.Run(t.Context(), task)
+			var stack []string
+			for _, hook := range got {
+				if n := len(stack); hook[0] == '-' && n > 0 && stack[n-1] == "+"+hook[1:] {
+					stack = stack[:n-1]
+				} else {
+					stack = append(stack, hook)
+				}
+			}
+			suspended := fail != "" && !errors.Is(err, no)
+			if len(stack) > 0 || fail != "" && slices.Contains(got, "+c:"+fail) != suspended || suspended != (result.Stop == agent.StopSuspended) {
+				t.Errorf("%v before %q: stop %q after %v", err, fail, result.Stop, got)
+			}
+		}
+	}
+}
+
+func TestAVetoOutweighsASuspension(t *testing.T) {
+	var got []string
+	r := agent.Runner{Provider: providertest.New(call("stock", `{"sku": "a"}`), call("final_answer", `{"answer": 1}`)), Tools: []agent.Tool{stockTool()}}
+	r.Hooks = agent.JoinHooks(tracer(t, "", &got, "tool", agent.Suspend("ask")), tracer(t, "", &got, "tool", errors.New("never")))
+	contains(t, run(t, r, task, agent.StopAnswer).Steps[0].Output, "stock was not allowed: never")
+	if r.Hooks.OnDelta != nil {
+		t.Error("joining made requests stream")
+	}
+}
+
+func TestAStepWithoutAReplyIsSeenButNotRecorded(t *testing.T) {
+	var seen agent.Step
+	broken := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{}, provider.ErrAuth
+	})
+	r := agent.Runner{Provider: broken, Hooks: agent.Hooks{AfterStep: func(_ context.Context, s agent.Step) error { seen = s; return nil }}}
+	if result := run(t, r, task, agent.StopProvider); len(result.Steps) > 0 || seen.Outcome != agent.OutcomeNoReply || seen.Error != provider.ErrAuth.Error() {
+		t.Errorf("the hook saw %+v of %+v", seen, result)
+	}
+}
+
+func TestTheReasonForAnAbortIsKept(t *testing.T) {
+	reason := errors.New("the account is frozen")
+	pay := agent.NewTool("pay", "", func(context.Context, struct{}) (any, error) { return nil, agent.Abort(reason) })
+	for reply, box := range map[string]sandbox.Executor{py("print('paying')\npay()"): open(t, sandbox.Config{}), call("pay", "{}"): nil} {
+		result, err := agent.Runner{Provider: providertest.New(reply), Executor: box, Tools: []agent.Tool{pay}}.Run(t.Context(), task)
+		if !errors.Is(err, reason) || result.Stop != agent.StopAborted || result.Steps[0].Error != reason.Error() {
+			t.Errorf("%v, %+v", err, result)
+		}
+		contains(t, result.Steps[0].Observation(), reason.Error())
+	}
+}
+
+func TestAHookThatPanicsBesideOthersAbortsTheRun(t *testing.T) {
+	var s shop
+	r := s.runner(providertest.New().Then(calls("mail_each a", "mail_each b")), nil)
+	r.Hooks.AfterTool = func(context.Context, agent.ToolUse) { panic("oops") }
+	contains(t, run(t, r, task, agent.StopAborted).Steps[0].Error, "panic: oops")
 }

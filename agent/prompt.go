@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 	"text/template"
-
-	"github.com/agentsmith/agentsmith/agent/internal/schema"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 //go:embed prompt.tmpl
@@ -21,8 +18,7 @@ var defaultPrompt string
 //
 //	.Python        whether the model acts by writing Python
 //	.Native        whether the tools are offered as native functions
-//	.Chat          whether a reply in plain text is the answer
-//	.Schema        whether the answer must satisfy a [Task.Schema]
+//	.Chat          whether a reply in plain text is the answer, which it is not for a [Task.Schema]
 //	.Tools         the tools and final_answer, each with its signature, help and types
 //	.Parallel      a sentence on the tools that can be called side by side, or nothing
 //	.Sandbox       a paragraph on the sandbox's packages, network, files and limits, or nothing
@@ -39,8 +35,8 @@ func (c *conversation) systemPrompt() (string, error) {
 	t, err := template.New("prompt").Option("missingkey=error").Parse(cmp.Or(c.Prompt, defaultPrompt))
 	if err == nil {
 		err = t.Execute(&text, map[string]any{
-			"Python": c.Executor != nil, "Native": c.Native, "Chat": c.Chat, "Schema": c.task.Schema != nil,
-			"Tools": manual(c.shownSpecs()), "Parallel": c.parallelSentence(),
+			"Python": c.Executor != nil, "Native": c.Native, "Chat": c.Chat && c.task.Schema == nil,
+			"Tools": manual(c.specs), "Parallel": c.parallelSentence(),
 			"Sandbox": environment(c.sandbox), "Imports": importList(c.sandbox.Imports),
 			"Instructions": c.instructions(), "Example": strings.TrimSpace(c.task.Example),
 			"Steps": c.Limits.Steps, "Budget": c.budgetSentence(),
@@ -50,18 +46,6 @@ func (c *conversation) systemPrompt() (string, error) {
 		return "", fmt.Errorf("bad prompt: %w", err)
 	}
 	return strings.TrimSpace(text.String()), nil
-}
-
-// shownSpecs returns the specs for the manual. That of final_answer holds the task's
-// schema, whose references must still lead where they did.
-func (c *conversation) shownSpecs() []provider.ToolSpec {
-	specs := slices.Clone(c.specs)
-	for i := range specs {
-		if specs[i].Name == finalAnswer && c.task.Schema != nil {
-			specs[i].Schema = schema.Wrap("answer", c.task.Schema)
-		}
-	}
-	return specs
 }
 
 // instructions returns those of the tools, each once, and then the task's, which have

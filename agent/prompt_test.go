@@ -81,7 +81,9 @@ func TestChatPrompt(t *testing.T) {
 		if strings.Contains(got, "Every python block is run") != (mode == "python") || mode == "native" && strings.Contains(got, "final_answer") {
 			t.Errorf("%s:\n%s", mode, got)
 		}
-		contains(t, systemPromptOf(t, r, agent.Task{Prompt: "Count.", Schema: []byte(`{"type": "integer"}`)}), "through final_answer")
+		if got := systemPromptOf(t, r, agent.Task{Prompt: "Count.", Schema: []byte(`{"type": "integer"}`)}); strings.Contains(got, "plain text") {
+			t.Errorf("%s invites an answer that the schema refuses:\n%s", mode, got)
+		}
 	}
 }
 

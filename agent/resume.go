@@ -79,6 +79,8 @@ func (c *conversation) resume(ctx context.Context, step *Step) (*progress, error
 			p.Assumed = clip.Notes(p.Assumed, newSandboxNote)
 		case lost:
 			step.Prompt = withNotes(step.Prompt, newSandboxNote)
+		case p == nil: // should this run end before its first step, the next is not to rebuild again
+			ended[len(ended)-1].Sandbox = c.sandbox.ID
 		}
 	}
 	c.resuming = false

@@ -75,19 +75,12 @@ const finalAnswer = "final_answer"
 
 // answerSpec describes final_answer for an answer that follows want, if set.
 func answerSpec(want json.RawMessage, native bool) provider.ToolSpec {
-	answer := map[string]json.RawMessage{}
-	_ = json.Unmarshal(want, &answer) // it has compiled, so if it is no object it is absent or a boolean
-	if len(answer) == 0 && native {   // some providers refuse a parameter without a type
-		answer["type"] = json.RawMessage(`"string"`)
+	var keywords map[string]json.RawMessage
+	_ = json.Unmarshal(want, &keywords) // it has compiled, so if it is no object it is absent or a boolean
+	if len(keywords) == 0 && native {   // some providers refuse a parameter without a type
+		want = json.RawMessage(`{"type": "string"}`)
 	}
-	root := map[string]any{"type": "object", "properties": map[string]any{"answer": answer}, "required": []string{"answer"}}
-	for _, key := range []string{"$defs", "definitions"} {
-		if defs, ok := answer[key]; ok { // references start at the root
-			root[key] = defs
-			delete(answer, key)
-		}
-	}
-	raw, _ := json.Marshal(root) // all of it is JSON already
+	raw := schema.Wrap("answer", want)
 	return provider.ToolSpec{Name: finalAnswer, Description: "Give your answer and end the task.", Schema: raw, Params: []string{"answer"}}
 }
 

@@ -104,7 +104,7 @@ func TestToolsWorkAlikeOverMCP(t *testing.T) {
 	}
 	local, remote := sample().Tools[0].Spec(), find(client, "swap").Spec()
 	if strings.Join(remote.Params, " ") != "text old new" || string(remote.Returns) != string(local.Returns) || remote.Description != "Swap." {
-		t.Errorf("the spec became %s", remote)
+		t.Errorf("the spec became %+v", remote)
 	}
 	_, err := call(t.Context(), client, "swap", `{"text":"`+strings.Repeat("x", 9<<20)+`"}`)
 	wantError(t, err, "calling swap")

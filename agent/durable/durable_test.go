@@ -1,0 +1,158 @@
+package durable_test
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/durable"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/rlimit"
+)
+
+func open(t *testing.T, dir string) (*durable.Conversation, sandbox.Sandbox) {
+	t.Helper()
+	box, err := rlimit.Open(t.Context(), sandbox.Config{})
+	testenv.Check(t, err)
+	t.Cleanup(func() { box.Close() })
+	c, err := durable.Open(t.Context(), dir, box)
+	testenv.Check(t, err)
+	t.Cleanup(func() { c.Close() })
+	return c, box
+}
+
+// payer returns a runner whose tool pay needs approval, and counts into paid.
+func payer(model provider.Provider, paid *int) agent.Runner {
+	return agent.Runner{Provider: model, Chat: true, Tools: []agent.Tool{agent.NewTool("pay", "", func(ctx context.Context, _ struct{}) (int, error) {
+		if call, _ := agent.CallFrom(ctx); !call.Approved {
+			return 0, agent.Suspend("")
+		}
+		*paid++
+		return *paid, nil
+	})}}
+}
+
+func say(ctx context.Context, t *testing.T, c *durable.Conversation, r agent.Runner, prompt string, want agent.Stop) (end agent.Event) {
+	t.Helper()
+	for e := range c.Events(ctx, r, agent.Task{Prompt: prompt}) {
+		end = e
+	}
+	if end.Result.Stop != want {
+		t.Fatalf("stop %q with %v, want %q", end.Result.Stop, end.Err, want)
+	}
+	return end
+}
+
+func TestFilesAreKeptAsTheRunLeftThem(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	c, _ := open(t, dir)
+	testenv.Check(t, c.WriteFile(t.Context(), "in/a", []byte("1")))
+	model := providertest.New(maintest.Step("import os\nos.rename('in/a', 'b')\nos.symlink('"+outside+"', 'link')"), "Moved.")
+	say(t.Context(), t, c, payer(model, nil), "Move it.", agent.StopAnswer)
+	for _, name := range []string{"link/x", "../x", filepath.Join(outside, "x")} {
+		if err := c.WriteFile(t.Context(), name, nil); err == nil {
+			t.Errorf("%s was written", name)
+		}
+	}
+	c.Close()
+
+	c, box := open(t, dir)
+	moved, err := sandbox.ReadFile(t.Context(), box, "b", 10)
+	_, gone := sandbox.ReadFile(t.Context(), box, "in/a", 10)
+	copies, _ := filepath.Glob(filepath.Join(dir, "files-*"))
+	leaked, _ := os.ReadDir(outside)
+	if string(moved) != "1" || !errors.Is(gone, fs.ErrNotExist) || len(copies) != 1 || len(leaked) > 0 || c.Result().Answer.String() != "Moved." {
+		t.Error(moved, err, gone, copies, leaked, c.Result())
+	}
+}
+
+func TestADecisionLastsUntilItIsActedOn(t *testing.T) {
+	dir, paid := t.TempDir(), 0
+	r := payer(providertest.New(maintest.Step("pay()"), "Paid."), &paid)
+	c, _ := open(t, dir)
+	yes := agent.Decision{ID: say(t.Context(), t, c, r, "Pay.", agent.StopSuspended).Result.Pending[0].ID, Allow: true}
+	say(t.Context(), t, c, r, "", agent.StopSuspended)
+	testenv.Check(t, c.Decide(yes))
+	if err := c.Decide(agent.Decision{ID: yes.ID}); !errors.Is(err, durable.ErrNotPending) {
+		t.Errorf("a second decision: %v", err)
+	}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	say(ended, t, c, r, "", agent.StopCanceled)
+	say(ended, t, c, r, "Never mind.", agent.StopCanceled)
+	say(t.Context(), t, c, agent.Runner{Provider: r.Provider}, "", agent.StopInvalid)
+	c.Close()
+
+	c, _ = open(t, dir)
+	say(t.Context(), t, c, r, "", agent.StopAnswer)
+	if err := c.Decide(yes); paid != 1 || !errors.Is(err, durable.ErrNotPending) {
+		t.Error(paid, err)
+	}
+}
+
+func TestAMessageDropsWhatIsPending(t *testing.T) {
+	paid := 0
+	r := payer(providertest.New(maintest.Step("pay()"), "All right."), &paid)
+	c, _ := open(t, t.TempDir())
+	id := say(t.Context(), t, c, r, "Pay.", agent.StopSuspended).Result.Pending[0].ID
+	say(t.Context(), t, c, r, "Never mind.", agent.StopAnswer)
+	if err := c.Decide(agent.Decision{ID: id, Allow: true}); !errors.Is(err, durable.ErrNotPending) || paid > 0 || len(c.Result().History()) != 2 {
+		t.Error(err, paid, c.Result())
+	}
+}
+
+func TestOneUserAtATime(t *testing.T) {
+	dir := t.TempDir()
+	c, _ := open(t, dir)
+	if _, err := durable.Open(t.Context(), dir, nil); !errors.Is(err, durable.ErrInUse) {
+		t.Error(err)
+	}
+	r := payer(providertest.New(maintest.Step("print(1)")), nil)
+	for e := range c.Events(t.Context(), r, agent.Task{Prompt: "Hi."}) {
+		if e.Kind == agent.EventStep {
+			if end := say(t.Context(), t, c, r, "Hi again.", agent.StopInvalid); !errors.Is(end.Err, durable.ErrInUse) {
+				t.Error(end.Err)
+			}
+			break
+		}
+	}
+	if result := c.Result(); result.Stop != agent.StopCanceled || len(result.Steps) != 1 {
+		t.Errorf("after the loop was left: %+v", result)
+	}
+	c.Close()
+	say(t.Context(), t, c, r, "Hi.", agent.StopInvalid)
+}
+
+func TestAFolderThatCannotBeReadIsLeftAlone(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"version": 2}`: "upgrade", `{"version": 1, "files": "../.."}`: "not a conversation's", `{"version": 1, "resu`: "unexpected end", `[]`: "cannot unmarshal",
+	} {
+		dir := t.TempDir()
+		file := filepath.Join(dir, "conversation.json")
+		testenv.Check(t, os.WriteFile(file, []byte(text), 0o600))
+		_, err := durable.Open(t.Context(), dir, nil)
+		if after, _ := os.ReadFile(file); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), dir) || string(after) != text {
+			t.Errorf("%s: %v, and then %s", text, err, after)
+		}
+	}
+}
+
+func TestARunStopsIfItCannotBeSaved(t *testing.T) {
+	dir := t.TempDir()
+	c, _ := open(t, dir)
+	file := filepath.Join(dir, "conversation.json")
+	testenv.Check(t, errors.Join(os.Remove(file), os.Mkdir(file, 0o700)))
+	end := say(t.Context(), t, c, payer(providertest.New(maintest.Step("1"), "Done."), nil), "Hi.", agent.StopAborted)
+	if !strings.Contains(end.Err.Error(), "saving "+dir) || len(end.Result.Steps) != 1 {
+		t.Error(end.Err, end.Result)
+	}
+}
