@@ -28,7 +28,7 @@ type nameArgs struct {
 // Tools returns the tools locate, callers and callees. They need no model, and
 // describe the tree as it was indexed, not as the agent has since edited it.
 func (ix *Index) Tools() []agent.Tool {
-	return []agent.Tool{
+	tools := []agent.Tool{
 		agent.NewTool("locate", "Rank the functions and files that a query is about. Line numbers date from before your edits.",
 			func(ctx context.Context, in locateArgs) (string, error) {
 				found, err := Locator{Top: in.Top}.Locate(ctx, ix, in.Query)
@@ -45,6 +45,10 @@ func (ix *Index) Tools() []agent.Tool {
 				return listEdges(edges, func(e Edge) string { return fmt.Sprintf("%s %s %s", e.From.Name, e.Kind, e.To) }), err
 			}),
 	}
+	for i, tool := range tools {
+		tools[i] = agent.Parallel(agent.ReadOnly(tool)) // an Index is safe for concurrent use
+	}
+	return tools
 }
 
 // listEdges words a tool's answer, a line for each edge.

@@ -33,6 +33,9 @@ type CopyOptions struct {
 	// A container then borrows the packages of the project's virtualenv, as it
 	// does when no image is named.
 	PlainImage bool
+	// FindTests looks for the project's tests if there is neither Test nor RunTests: those
+	// of pytest, unittest, Django, Go, Cargo, npm, Maven and Gradle, or else a Makefile's.
+	FindTests bool
 }
 
 // A Copy is a [Repo] on a temporary copy of a user's repository.
@@ -68,11 +71,10 @@ func OpenCopy(ctx context.Context, opener sandbox.Opener, dir string, options Co
 	if err != nil {
 		return nil, fmt.Errorf("repo: %w", err)
 	}
-	// RunTests is tied to the one sandbox, so it can test no second copy.
-	return openCopy(ctx, opener, source, options, options.Test != "" && options.RunTests == nil)
+	return openCopy(ctx, opener, source, options, true)
 }
 
-// openCopy opens the first copy of source. One that is repeatable saves the
+// openCopy opens the first copy of source. One that is repeatable and has tests saves the
 // starting files for further copies, since the user may go on working in the
 // original while the model does in the copy.
 func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options CopyOptions, repeatable bool) (*Copy, error) {
@@ -81,6 +83,12 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 		return nil, fmt.Errorf("repo: copying: %w", err)
 	}
 	c := &Copy{origin: source, plan: plan, opener: opener, request: options}
+	if options.FindTests && options.Test == "" && options.RunTests == nil {
+		c.request.Test = toolchain.FindTests(filepath.Join(source.root, source.subdir), plan.Has)
+		c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
+	}
+	// RunTests is tied to the one sandbox, so it can test no second copy.
+	repeatable = repeatable && c.request.Test != "" && options.RunTests == nil
 	if err := c.open(ctx, repeatable, nil); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}

@@ -69,14 +69,9 @@ func (p *InPlace) Close() error {
 func (p *InPlace) Tools() []agent.Tool {
 	tools := p.copy.Tools()
 	for i, tool := range tools {
-		tools[i] = synced{tool, p, slices.Contains(readers, tool.Spec().Name)}
+		tools[i] = p.Wrap(tool)
 	}
 	return tools
-}
-
-// readers are the tools that change no file. Any other may.
-var readers = []string{
-	"read_file", "list_files", "search_code", "search_function_or_class_definition_in_code", "find_references", "get_patch",
 }
 
 // Patch returns the changes since [OpenInPlace], as [Repo.Patch] does.
@@ -88,7 +83,7 @@ func (p *InPlace) Patch(ctx context.Context) (string, error) {
 }
 
 // Wrap returns a tool that works in Dir and returns text as one that works in place.
-func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p, false} }
+func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p, tool.Spec().ReadOnly} }
 
 // A synced is a tool with the copy and the directory made alike around each call.
 type synced struct {

@@ -71,15 +71,23 @@ func Open(ctx context.Context, box sandbox.Sandbox, options Options) (*Repo, err
 		return nil, errors.New("repo: TestTimeout is negative")
 	}
 	options.TestTimeout = cmp.Or(options.TestTimeout, 10*time.Minute)
-	r := &Repo{box: box, info: box.Info(), options: options}
-	r.state = path.Join(r.info.Home, ".repo-"+rand.Text()[:8])
-	err := r.installHelper(ctx)
+	r, err := install(ctx, box, options)
 	if err != nil {
-		return nil, fmt.Errorf("repo: installing the tools: %w", err)
+		return nil, err
 	}
 	r.programs, err = call[programs](ctx, r, "snapshot.take", nil)
 	if err != nil {
 		return nil, fmt.Errorf("repo: recording the starting tree: %w", err)
+	}
+	return r, nil
+}
+
+// install returns a Repo that has its helper, and no record yet.
+func install(ctx context.Context, box sandbox.Sandbox, options Options) (*Repo, error) {
+	r := &Repo{box: box, info: box.Info(), options: options}
+	r.state = path.Join(r.info.Home, ".repo-"+rand.Text()[:8])
+	if err := r.installHelper(ctx); err != nil {
+		return nil, fmt.Errorf("repo: installing the tools: %w", err)
 	}
 	return r, nil
 }

@@ -20,36 +20,50 @@ import (
 // Each returns text; a long one is cut and says how to narrow it. A path is
 // relative to the workspace, absolute, or under /testbed, which stands for the
 // workspace wherever it lies.
+//
+// Those that change no file are declared [agent.ReadOnly].
 func (r *Repo) Tools() []agent.Tool {
-	tools := []agent.Tool{
-		agent.NewTool("read_file",
+	tools := append(r.fileTools(),
+		reader(agent.NewTool("search_code",
+			"Find lines that match a regular expression, as 'path:LINE text'. file_pattern is a glob such as '*.py', or a directory.",
+			legible(r.search))),
+		reader(agent.NewTool("search_function_or_class_definition_in_code",
+			"Find where a function, class or 'Class.method' is defined.",
+			relay[definitionArgs](r, "symbols.definitions"))),
+		reader(agent.NewTool("find_references",
+			"Find where a name is used. filepath and line say which definition is meant.",
+			relay[referenceArgs](r, "symbols.references"))),
+		r.commandTool("Run a shell command in the project's environment."),
+	)
+	if r.hasTests() {
+		tools = append(tools, agent.NewTool("run_tests", "Run the project's tests. Returns the result, failures first.", r.runTests))
+	}
+	// It stages the files in the snapshot, which the searches read, so it runs alone.
+	return append(tools, agent.ReadOnly(agent.NewTool("get_patch", "Return all changes so far as a unified diff.", r.getPatch)))
+}
+
+func (r *Repo) fileTools() []agent.Tool {
+	return []agent.Tool{
+		reader(agent.NewTool("read_file",
 			"Return a file's lines as 'N: text', from start_line to end_line inclusive. The numbers are not part of the file.",
-			legible(relay[readArgs](r, "source.read"))),
+			legible(relay[readArgs](r, "source.read")))),
 		agent.NewTool("edit_file",
 			"Replace old_str, which must occur exactly once in the file, with new_str. Copy it exactly, with its indentation.",
 			relay[editArgs](r, "editing.edit")),
 		agent.NewTool("write_file", "Create a file, or replace all of its content.", relay[writeArgs](r, "editing.write")),
-		agent.NewTool("list_files",
+		reader(agent.NewTool("list_files",
 			"List the files under a directory, one a line. pattern is a glob such as '*.py'.",
-			relay[listArgs](r, "listing.list_files")),
-		agent.NewTool("search_code",
-			"Find lines that match a regular expression, as 'path:LINE text'. file_pattern is a glob such as '*.py', or a directory.",
-			legible(r.search)),
-		agent.NewTool("search_function_or_class_definition_in_code",
-			"Find where a function, class or 'Class.method' is defined.",
-			relay[definitionArgs](r, "symbols.definitions")),
-		agent.NewTool("find_references",
-			"Find where a name is used. filepath and line say which definition is meant.",
-			relay[referenceArgs](r, "symbols.references")),
-		agent.NewTool("run_command",
-			"Run a shell command in the project's environment. Returns its output and exit code.",
-			r.runCommand),
+			relay[listArgs](r, "listing.list_files"))),
 	}
-	if r.hasTests() {
-		tools = append(tools, agent.NewTool("run_tests", "Run the project's tests. Returns the result, failures first.", r.runTests))
-	}
-	return append(tools, agent.NewTool("get_patch", "Return all changes so far as a unified diff.", r.getPatch))
 }
+
+func (r *Repo) commandTool(does string) agent.Tool {
+	return agent.NewTool("run_command", does+" Returns its output and exit code.", r.runCommand)
+}
+
+// reader declares a tool whose every call is a process of its own that writes nothing, not
+// even to the snapshot.
+func reader(tool agent.Tool) agent.Tool { return agent.Parallel(agent.ReadOnly(tool)) }
 
 // The names in these arguments are those of the helper's parameters too.
 

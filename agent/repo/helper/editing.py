@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+import git
 import snapshot
 import syntax
 from source import Source, existing_file, lines, numbered, resolve
@@ -156,7 +157,7 @@ def store(path: str, data: bytes) -> list[str]:
     path = os.path.realpath(path)  # a link stays a link
     name = short(path)
     before = syntax.check(path) if os.path.exists(path) else ""
-    ignored = inside(path) and snapshot.is_ignored(name)
+    ignored = git.has_snapshot() and inside(path) and snapshot.is_ignored(name)
     if ignored:
         snapshot.record_ignored_edit(name, data)
     snapshot.replace(path, data)
@@ -168,7 +169,8 @@ def store(path: str, data: bytes) -> list[str]:
         warnings.append(f"Warning: the file now has a syntax error: {after}")
     if ignored:
         warnings.append(f"Warning: git ignores {name}, so this change will not be in the patch.")
-    state = snapshot.load()
-    if state["test_output"].pop(name, None):  # the file is the model's own work from here on
-        snapshot.save(state)
+    if git.has_snapshot():
+        state = snapshot.load()
+        if state["test_output"].pop(name, None):  # the file is the model's own work from here on
+            snapshot.save(state)
     return warnings

@@ -6,7 +6,7 @@ import os
 import subprocess
 from typing import Iterable, NamedTuple
 
-from workspace import ROOT, STATE, Refusal
+from workspace import ROOT, STATE, Refusal, walk
 
 DIR = os.path.join(STATE, "git")
 OPTIONS = ["--git-dir", DIR, "--work-tree", ROOT]
@@ -26,6 +26,11 @@ class Change(NamedTuple):
     mode: str
     old_blob: str
     blob: str
+
+
+def has_snapshot() -> bool:
+    """Reports whether there is a snapshot. The tools for a plain workspace take none, and may have no git."""
+    return os.path.isdir(DIR)
 
 
 def attempt(*args: str, stdin: bytes = b"", index: str = "") -> subprocess.CompletedProcess[bytes]:
@@ -60,7 +65,7 @@ def unignored(*options: str) -> list[str]:
 
 def files() -> list[str]:
     """Lists the files that exist and are not ignored."""
-    return sorted(filter(os.path.lexists, unignored("--cached")))
+    return sorted(filter(os.path.lexists, unignored("--cached"))) if has_snapshot() else walk(ROOT)
 
 
 def paths_in(tree: str) -> list[str]:

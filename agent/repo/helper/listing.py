@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import collections
 import fnmatch
-import itertools
 import os
 import re
 
 import git
 from source import resolve
-from workspace import ROOT, Refusal, fitting, inside, short, some
+from workspace import ROOT, Refusal, fitting, inside, short, some, walk
 
 MAX_FILES = 200
-MAX_WALK = 100_000
 
 
 def list_files(directory: str = "", pattern: str = "") -> str:
@@ -42,17 +40,6 @@ def layout() -> str:
     """Lists a small repository, or the top level of a large one."""
     names = git.files()
     return "\n".join(names if len(names) <= 40 else overview("", names)[:-1][:60])
-
-
-def walk(path: str) -> list[str]:
-    """Lists the files under a directory without git's help, up to a bound."""
-    found = (
-        os.path.relpath(os.path.join(parent, name), path)
-        for parent, _, names in os.walk(path)
-        if ".git" not in parent[len(path) :].split("/")
-        for name in names
-    )
-    return sorted(itertools.islice(found, MAX_WALK))
 
 
 def variants(glob: str) -> list[str]:

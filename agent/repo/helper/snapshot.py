@@ -88,11 +88,15 @@ def take() -> dict[str, object]:
     # With nothing to search, a git that has Perl's expressions finds no match, and any other fails.
     has_perl = git.attempt("grep", "-P", r"\d+", "--", ".git").returncode == 1
     return {
-        "shell": shutil.which("bash") or "sh",
+        "shell": shell(),
         "syntax": "-P" if has_perl else "-E",
         "git": [program, *git.OPTIONS],
         "env": [f"{name}={value}" for name, value in git.ENV.items()],
     }
+
+
+def shell() -> str:
+    return shutil.which("bash") or "sh"
 
 
 def starting_files(prefix: str) -> list[str]:

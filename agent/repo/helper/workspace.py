@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 
 ROOT = os.getcwd()
 # The helper's own directory, outside the workspace, holds the snapshot too.
 STATE = os.path.dirname(os.path.abspath(__file__))
 MAX_OUTPUT = 10_000
+MAX_WALK = 100_000
 
 
 class Refusal(Exception):
@@ -26,6 +28,17 @@ def short(path: str) -> str:
 def folders(path: str) -> list[str]:
     """Returns the directories above a relative path, outermost first."""
     return [path[:at] for at, char in enumerate(path) if char == "/"]
+
+
+def walk(path: str) -> list[str]:
+    """Lists the files under a directory without git's help, up to a bound."""
+    found = (
+        os.path.relpath(os.path.join(parent, name), path)
+        for parent, _, names in os.walk(path)
+        if ".git" not in parent[len(path) :].split("/")
+        for name in names
+    )
+    return sorted(itertools.islice(found, MAX_WALK))
 
 
 def some(names: list[str], few: int) -> str:

@@ -3,6 +3,8 @@ package toolchain
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -52,4 +54,17 @@ func Example() {
 	})
 	fmt.Println(setup.Env, err)
 	// Output: [PYTHONPATH=/testbed] <nil>
+}
+
+func TestFindTestsOfSeveralLanguages(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"go.mod": "", "package.json": `{"scripts": {"test": "jest"}}`, "Makefile": "test:\n"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := FindTests(dir, func(glob string) bool { return glob == "*_test.go" })
+	if want := "failed=0; go test ./... || failed=1; npm test || failed=1; exit $failed"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
