@@ -24,6 +24,9 @@ func (c *Client) browseTools(ctx context.Context) (tools []agent.Tool) {
 				func(ctx context.Context, _ struct{}) ([]Prompt, error) { return c.Prompts(ctx) }),
 			agent.NewTool("get_prompt", "Return the text of a prompt.", c.promptTool))
 	}
+	for i, tool := range tools {
+		tools[i] = agent.Parallel(agent.ReadOnly(tool))
+	}
 	return tools
 }
 

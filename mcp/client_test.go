@@ -57,6 +57,11 @@ func checkValues(t *testing.T, client *mcp.Client) {
 }
 
 func checkManual(t *testing.T, client *mcp.Client) {
+	for name, reads := range map[string]bool{"point": true, "read_resource": true, "span": false} {
+		if spec := find(client, name).Spec(); spec.ReadOnly != reads || spec.Parallel != reads || !strings.HasSuffix(spec.Instructions, "> Be brief.") {
+			t.Errorf("the spec is %+v", spec)
+		}
+	}
 	model := providertest.New().Call("final_answer", map[string]int{"answer": 1})
 	result, err := agent.Runner{Provider: model, Tools: client.Tools()}.Run(t.Context(), agent.Task{Prompt: "Go.", Instructions: client.Instructions()})
 	testenv.Check(t, err)
@@ -119,22 +124,24 @@ func checkDeath(t *testing.T, client *mcp.Client, stdio bool) {
 	value, err := call(t.Context(), client, "pids", map[bool]string{true: `{"child":true}`}[stdio])
 	testenv.Check(t, errors.Join(err, value.Decode(&pids)))
 	var pending sync.WaitGroup
+	dead := make(chan struct{})
 	pending.Go(func() {
-		_, err := call(t.Context(), client, "hang", "")
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		go func() { <-dead; cancel() }() // a call that comes late hangs on the next server
+		_, err := call(ctx, client, "hang", "")
 		wantError(t, err, "calling hang")
 	})
 	_, err = call(t.Context(), client, "die", "")
+	close(dead)
 	pending.Wait()
-	_, later := call(t.Context(), client, "flood", "")
 	if stdio {
-		wantError(t, err, "calling die: the server ended (exit status 3)", "fatal: bad token [redacted]")
-		wantError(t, later, "calling flood: the server ended (exit status 3)")
+		wantError(t, err, "calling die: the server ended (exit status 3)", "fatal: bad token [redacted]", "starts the server anew")
 		if len(err.Error()) > 3000 {
 			t.Errorf("after a flood the error has %d bytes", len(err.Error()))
 		}
 	} else {
 		wantError(t, err, "calling die: the server went away")
-		wantError(t, later, "calling flood")
 	}
 	wantGone(t, pids...)
 }

@@ -42,13 +42,18 @@ func (cs Clients) Tools(taken ...string) []agent.Tool {
 	for _, c := range cs {
 		for _, tool := range c.tools {
 			if name := tool.Spec().Name; seen[name] {
-				tool = renamed{tool, c.config.Name + "_" + name}
+				tool = renamed(tool, c.config.Name+"_"+name)
 			}
 			seen[tool.Spec().Name] = true
 			tools = append(tools, tool)
 		}
 	}
 	rename(tools, reserved) // a server's name may be any text
+	rest := tools
+	for _, c := range cs {
+		c.instruct(rest[:len(c.tools)])
+		rest = rest[len(c.tools):]
+	}
 	return tools
 }
 

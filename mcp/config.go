@@ -33,8 +33,14 @@ type Config struct {
 	// Dir is its working directory.
 	Dir string
 
-	// URL is a streamable HTTP endpoint.
+	// URL is an endpoint of streamable HTTP, or of the older HTTP with SSE, which is
+	// tried second.
 	URL string
+	// SSE says that URL is of the older kind.
+	SSE bool
+	// OAuth, if set, signs in when the server asks for it. It is not used if Headers
+	// has an Authorization.
+	OAuth *OAuth
 	// Headers go with each request, and never to another origin.
 	Headers map[string]string
 	// Transport defaults to [http.DefaultTransport].
@@ -46,13 +52,13 @@ type Config struct {
 	// Browse adds tools with which a model lists and reads the server's
 	// resources and prompts, if it has any.
 	Browse bool
-	// StartTimeout bounds [Connect]. It defaults to one minute.
+	// StartTimeout bounds [Connect], and each reconnection. It defaults to one minute.
 	StartTimeout time.Duration
 	// CallTimeout bounds each later call. It defaults to five minutes.
 	CallTimeout time.Duration
 	// MaxBytes bounds one message from the server. It defaults to 8 MiB.
 	MaxBytes int
-	// Logger, if set, is told of output that was skipped.
+	// Logger, if set, is told of output that was skipped, and of reconnections.
 	Logger *slog.Logger
 }
 
@@ -62,7 +68,7 @@ func (c Config) withDefaults() (Config, error) {
 	switch u, err := url.Parse(c.URL); {
 	case (c.Command == "") == (c.URL == ""):
 		return c, errors.New("a server needs either a command or a URL")
-	case c.StartTimeout < 0 || c.CallTimeout < 0 || c.MaxBytes < 0:
+	case c.StartTimeout < 0 || c.CallTimeout < 0 || c.MaxBytes < 0 || c.OAuth != nil && c.OAuth.Timeout < 0:
 		return c, errors.New("a limit is negative")
 	case c.Command != "":
 		c.Name = cmp.Or(c.Name, filepath.Base(c.Command))
@@ -71,12 +77,24 @@ func (c Config) withDefaults() (Config, error) {
 	default:
 		c.Name = cmp.Or(c.Name, u.Host)
 	}
+	if c.Command != "" || c.hasAuthorization() {
+		c.OAuth = nil
+	}
 	c.StartTimeout = cmp.Or(c.StartTimeout, time.Minute)
 	c.CallTimeout = cmp.Or(c.CallTimeout, 5*time.Minute)
 	c.MaxBytes = cmp.Or(c.MaxBytes, maxBytes)
 	c.Transport = cmp.Or(c.Transport, http.DefaultTransport)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler)).With("server", c.Name)
 	return c, nil
+}
+
+func (c Config) hasAuthorization() bool {
+	for name := range c.Headers {
+		if strings.EqualFold(name, "Authorization") {
+			return true
+		}
+	}
+	return false
 }
 
 // offers reports whether c lets a model have the server's tool of that name.

@@ -4,7 +4,7 @@
 // # Using a server
 //
 // [Connect] starts a server and speaks to it over its standard streams, or
-// reaches one over streamable HTTP:
+// reaches one over HTTP, signing in with [OAuth] if need be:
 //
 //	client, err := mcp.Connect(ctx, mcp.Config{Command: "python", Args: []string{"server.py"}})
 //	defer client.Close()
@@ -12,12 +12,13 @@
 //
 // Each tool becomes a Python function, whose parameters are in the order of its
 // schema and whose names are made valid. [LoadConfig] and [ConnectAll] do the
-// same for the servers in an mcpServers file.
+// same for the servers in an editor's file.
 //
 // A server is not trusted to behave. Every call has a deadline and every message
-// a size limit, no call is ever sent twice, and closing a client ends the
-// processes that it started. A server is not confined, however: it runs with
-// your rights, outside the sandbox.
+// a size limit, and closing a client ends the processes that it started. A client
+// reconnects to a server that has restarted, but never repeats a call that may have
+// run: see [ErrMayHaveRun]. A server is not confined, however: it runs with your
+// rights, outside the sandbox.
 //
 // # Being a server
 //

@@ -33,14 +33,20 @@ func peer(t *testing.T, transport string) mcp.Config {
 	if transport == "stdio" {
 		return mcp.Config{Command: testenv.Python(t), Args: []string{"testdata/server.py"}}
 	}
-	cmd := exec.Command(testenv.Python(t), "testdata/server.py", transport)
+	return mcp.Config{URL: listening(t, "testdata/server.py", transport)}
+}
+
+// listening starts a script that prints the URL at which it serves.
+func listening(t *testing.T, args ...string) string {
+	t.Helper()
+	cmd := exec.Command(testenv.Python(t), args...)
 	out, err := cmd.StdoutPipe()
 	testenv.Check(t, err)
 	testenv.Check(t, cmd.Start())
 	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
 	url, err := bufio.NewReader(out).ReadString('\n')
 	testenv.Check(t, err)
-	return mcp.Config{URL: strings.TrimSpace(url)}
+	return strings.TrimSpace(url)
 }
 
 func connect(t *testing.T, config mcp.Config) *mcp.Client {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"errors"
+	"strings"
 
 	orderedmap "github.com/pb33f/ordered-map/v2"
 )
@@ -31,4 +32,12 @@ func asObject(data json.RawMessage) object {
 func encode(o object) json.RawMessage {
 	data, _ := o.MarshalJSON() // each value is JSON already
 	return data
+}
+
+// repoint mends the references in a schema of which a part has moved.
+func repoint(schema json.RawMessage, from, to string) json.RawMessage {
+	if from == to || strings.ContainsAny(from, `"\`) { // which a reference would spell otherwise
+		return schema
+	}
+	return json.RawMessage(strings.NewReplacer(`"`+from+`"`, `"`+to+`"`, `"`+from+`/`, `"`+to+`/`).Replace(string(schema)))
 }

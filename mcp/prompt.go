@@ -29,11 +29,11 @@ type PromptArg struct {
 
 // Prompts lists the server's prompts.
 func (c *Client) Prompts(ctx context.Context) (all []Prompt, err error) {
-	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Prompts == nil {
+	if offers := c.hello.Capabilities; offers == nil || offers.Prompts == nil {
 		return nil, nil
 	}
-	err = c.within(ctx, c.config.CallTimeout, "listing prompts", func(ctx context.Context) error {
-		listed, err := pages(ctx, c.session.ListPrompts, "prompts", func(p sdk.Prompt) string { return p.Name })
+	err = c.ask(ctx, "listing prompts", func(ctx context.Context, s *session) error {
+		listed, err := pages(ctx, s.ListPrompts, "prompts", func(p sdk.Prompt) string { return p.Name })
 		for _, p := range listed {
 			all = append(all, c.newPrompt(p))
 		}
@@ -57,8 +57,8 @@ func (c *Client) newPrompt(listed sdk.Prompt) Prompt {
 // GetPrompt returns the messages of a prompt. Content that is neither text nor an
 // image of the user's is named in its place.
 func (c *Client) GetPrompt(ctx context.Context, name string, args map[string]string) (messages []provider.Message, err error) {
-	err = c.within(ctx, c.config.CallTimeout, "getting the prompt "+name, func(ctx context.Context) error {
-		result, err := c.session.GetPrompt(ctx, &sdk.GetPromptParams{Name: name, Arguments: args})
+	err = c.ask(ctx, "getting the prompt "+name, func(ctx context.Context, s *session) error {
+		result, err := s.GetPrompt(ctx, &sdk.GetPromptParams{Name: name, Arguments: args})
 		if err != nil {
 			return err
 		}

@@ -34,15 +34,15 @@ func (r listedResource) uri() string { return cmp.Or(r.URI, r.URITemplate) }
 
 // Resources lists the server's resources, and then its templates.
 func (c *Client) Resources(ctx context.Context) (all []Resource, err error) {
-	if offers := c.session.InitializeResult().Capabilities; offers == nil || offers.Resources == nil {
+	if offers := c.hello.Capabilities; offers == nil || offers.Resources == nil {
 		return nil, nil
 	}
-	err = c.within(ctx, c.config.CallTimeout, "listing resources", func(ctx context.Context) error {
-		plain, err := pages(ctx, c.session.ListResources, "resources", listedResource.uri)
+	err = c.ask(ctx, "listing resources", func(ctx context.Context, s *session) error {
+		plain, err := pages(ctx, s.ListResources, "resources", listedResource.uri)
 		if err != nil {
 			return err
 		}
-		templates, err := pages(ctx, c.session.ListResourceTemplates, "resourceTemplates", listedResource.uri)
+		templates, err := pages(ctx, s.ListResourceTemplates, "resourceTemplates", listedResource.uri)
 		for _, r := range append(plain, templates...) {
 			all = append(all, Resource{r.uri(), r.Name, r.Description, r.MIMEType, c.ReadResource})
 		}
@@ -53,8 +53,8 @@ func (c *Client) Resources(ctx context.Context) (all []Resource, err error) {
 
 // ReadResource returns the resource at uri.
 func (c *Client) ReadResource(ctx context.Context, uri string) (contents []Content, err error) {
-	err = c.within(ctx, c.config.CallTimeout, "reading "+uri, func(ctx context.Context) error {
-		result, err := c.session.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
+	err = c.ask(ctx, "reading "+uri, func(ctx context.Context, s *session) error {
+		result, err := s.ReadResource(ctx, &sdk.ReadResourceParams{URI: uri})
 		if err != nil {
 			return err
 		}

@@ -91,10 +91,16 @@ func returnsOf(tool listedTool) (returns json.RawMessage, wrapped bool) {
 		return tool.OutputSchema, false
 	}
 	inner := asObject(result)
-	if defs, ok := schema.Get("$defs"); ok { // to which it may refer
-		inner.Set("$defs", defs)
+	for _, key := range []string{"$defs", "definitions"} { // to which it may refer
+		if outer, ok := schema.Get(key); ok {
+			defs := asObject(inner.Value(key))
+			for name, def := range asObject(outer).FromOldest() {
+				defs.Set(name, def)
+			}
+			inner.Set(key, encode(defs))
+		}
 	}
-	return encode(inner), true
+	return repoint(encode(inner), "#/properties/result", "#"), true
 }
 
 // resultOf is the server's side: it spells what a tool returned.

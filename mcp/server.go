@@ -27,7 +27,8 @@ import (
 // overlap. All fields are optional.
 type Server struct {
 	Name, Version string
-	// Instructions tell a client's model how to use the server.
+	// Instructions tell a client's model how to use the server. Those of
+	// the tools follow them.
 	Instructions string
 	Tools        []agent.Tool
 	Resources    []Resource
@@ -122,7 +123,7 @@ func (s Server) build() (server *sdk.Server, err error) {
 	defer panics.Recover(&err) // the SDK panics at a bad URI or schema
 	// The capability is declared even without tools, since a session may bring some.
 	server = sdk.NewServer(&sdk.Implementation{Name: s.Name, Version: s.Version},
-		&sdk.ServerOptions{Instructions: s.Instructions, Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
+		&sdk.ServerOptions{Instructions: s.instructions(nil), Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}})
 	for _, r := range s.Resources {
 		if r.Read == nil {
 			return nil, fmt.Errorf("the resource %q has no Read", r.URI)
@@ -152,6 +153,9 @@ func addTools(server *sdk.Server, tools []agent.Tool) error {
 		}
 		seen[spec.Name] = true
 		listed := &sdk.Tool{Name: spec.Name, Description: spec.Description, InputSchema: inOrder(spec.Schema, spec.Params)}
+		if spec.ReadOnly {
+			listed.Annotations = &sdk.ToolAnnotations{ReadOnlyHint: true}
+		}
 		if spec.Returns != nil {
 			listed.Meta = sdk.Meta{metaReturns: spec.Returns}
 		}
@@ -194,14 +198,15 @@ func (h *host) newServer() *sdk.Server {
 	server, _ := h.build() // start has checked it
 	var mu sync.Mutex      // a client's requests may overlap
 	var admitted bool
-	admitOnce := func(ctx context.Context, req sdk.Request) (err error) {
+	var own []agent.Tool
+	admitOnce := func(ctx context.Context, req sdk.Request) (_ []agent.Tool, err error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if !admitted {
-			err = h.admit(ctx, server, req)
+			own, err = h.admit(ctx, server, req)
 			admitted = err == nil
 		}
-		return err
+		return own, err
 	}
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (result sdk.Result, err error) {
@@ -211,13 +216,19 @@ func (h *host) newServer() *sdk.Server {
 			defer cancel()
 			defer context.AfterFunc(h.serving, cancel)()
 			// The stateless protocol has no handshake, and starts with any request.
-			if method == "initialize" || strings.HasPrefix(method, "tools/") {
-				if err := admitOnce(ctx, req); err != nil {
-					h.Logger.Warn("mcp: refused a client", "cause", err)
-					return nil, err
-				}
+			if method != "initialize" && !strings.HasPrefix(method, "tools/") {
+				return next(ctx, method, req)
 			}
-			return next(ctx, method, req)
+			tools, err := admitOnce(ctx, req)
+			if err != nil {
+				h.Logger.Warn("mcp: refused a client", "cause", err)
+				return nil, err
+			}
+			result, err = next(ctx, method, req)
+			if hello, ok := result.(*sdk.InitializeResult); ok && err == nil {
+				hello.Instructions = h.instructions(tools)
+			}
+			return result, err
 		}
 	})
 	return server
@@ -227,19 +238,19 @@ func (h *host) newServer() *sdk.Server {
 const slotWait = 2 * time.Second
 
 // admit gives a client a slot and its own tools, until it leaves or serving ends.
-func (h *host) admit(ctx context.Context, server *sdk.Server, req sdk.Request) error {
+func (h *host) admit(ctx context.Context, server *sdk.Server, req sdk.Request) ([]agent.Tool, error) {
 	wait, cancel := context.WithTimeout(h.serving, slotWait)
 	defer cancel()
 	if h.slots.Acquire(wait, 1) != nil {
 		if h.serving.Err() != nil {
-			return errors.New("the server is stopping")
+			return nil, errors.New("the server is stopping")
 		}
-		return fmt.Errorf("the server is full: it takes %d clients at once", h.MaxSessions)
+		return nil, fmt.Errorf("the server is full: it takes %d clients at once", h.MaxSessions)
 	}
 	own, err := h.open(ctx, server, req)
 	if err != nil {
 		h.release(own)
-		return err
+		return nil, err
 	}
 	session := req.GetSession().(*sdk.ServerSession)
 	go func() {
@@ -247,7 +258,7 @@ func (h *host) admit(ctx context.Context, server *sdk.Server, req sdk.Request) e
 		defer context.AfterFunc(h.serving, func() { session.Close() })()
 		_ = session.Wait() // however it ends
 	}()
-	return nil
+	return own.Tools, nil
 }
 
 // open makes a client's Session, and offers its tools. If the tools are at fault, it

@@ -104,7 +104,7 @@ func TestToolsWorkAlikeOverMCP(t *testing.T) {
 	}
 	local, remote := sample().Tools[0].Spec(), find(client, "swap").Spec()
 	if strings.Join(remote.Params, " ") != "text old new" || string(remote.Returns) != string(local.Returns) || remote.Description != "Swap." {
-		t.Errorf("the spec became %s", remote)
+		t.Errorf("the spec became %+v", remote)
 	}
 	_, err := call(t.Context(), client, "swap", `{"text":"`+strings.Repeat("x", 9<<20)+`"}`)
 	wantError(t, err, "calling swap")
@@ -164,8 +164,7 @@ func TestIdleSessionEnds(t *testing.T) {
 	url, _ := serve(t, s)
 	client := connect(t, mcp.Config{URL: url})
 	eventually(t, "the end of the session", func() bool { return open.Load() == 0 })
-	_, err := call(t.Context(), client, "count", "")
-	wantError(t, err, "session")
+	wantValue(t, client, "count", "", "1") // in a new one
 }
 
 func TestFailedSessionFreesItsPlace(t *testing.T) {

@@ -20,13 +20,14 @@ import (
 type listedTool struct {
 	Name, Title, Description  string
 	InputSchema, OutputSchema json.RawMessage
+	Annotations               struct{ ReadOnlyHint bool }
 	Meta                      map[string]json.RawMessage `json:"_meta"`
 }
 
 // loadTools lists the tools, filters them by the server's own names, and only then
 // renames them, since a filter is written against what the server calls them.
-func (c *Client) loadTools(ctx context.Context) error {
-	listed, err := pages(ctx, c.session.ListTools, "tools", func(t listedTool) string { return t.Name })
+func (c *Client) loadTools(ctx context.Context, s *session) error {
+	listed, err := pages(ctx, s.ListTools, "tools", func(t listedTool) string { return t.Name })
 	if err != nil {
 		return err
 	}
@@ -43,6 +44,9 @@ func (c *Client) loadTools(ctx context.Context) error {
 		}
 	}
 	c.tools = slices.DeleteFunc(c.tools, func(t agent.Tool) bool { return !c.config.offers(t.Spec().Name) })
+	for _, tool := range c.tools {
+		c.names = append(c.names, tool.Spec().Name)
+	}
 	rename(c.tools, pyname.ForTools())
 	return nil
 }
@@ -54,22 +58,24 @@ func rename(tools []agent.Tool, taken pyname.Set) {
 		wanted = append(wanted, tool.Spec().Name)
 	}
 	for i, name := range taken.Take(wanted) {
-		tools[i] = renamed{tools[i], name}
+		tools[i] = renamed(tools[i], name)
 	}
 }
 
-// renamed is a tool under another name. The tool beneath still calls its server by
-// the original.
-type renamed struct {
-	agent.Tool
-	name string
+// renamed returns tool under another name. It still calls its server by the original.
+func renamed(tool agent.Tool, name string) agent.Tool {
+	spec := tool.Spec()
+	spec.Name = name
+	return declared{tool, spec}
 }
 
-func (r renamed) Spec() provider.ToolSpec {
-	spec := r.Tool.Spec()
-	spec.Name = r.name
-	return spec
+// declared is a tool under another spec.
+type declared struct {
+	agent.Tool
+	spec provider.ToolSpec
 }
+
+func (d declared) Spec() provider.ToolSpec { return d.spec }
 
 // A remoteTool is a server's tool, with Python names for its parameters.
 type remoteTool struct {
@@ -89,6 +95,7 @@ type param struct {
 func newRemoteTool(c *Client, listed listedTool) *remoteTool {
 	t := &remoteTool{client: c, params: map[string]param{}}
 	t.spec = provider.ToolSpec{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title)}
+	t.spec.ReadOnly, t.spec.Parallel = listed.Annotations.ReadOnlyHint, listed.Annotations.ReadOnlyHint
 	t.spec.Returns, t.wrapped = returnsOf(listed)
 
 	schema := asObject(listed.InputSchema)
@@ -118,6 +125,9 @@ func newRemoteTool(c *Client, listed listedTool) *remoteTool {
 		schema.Set("required", list)
 	}
 	t.spec.Schema = encode(schema)
+	for i, name := range names {
+		t.spec.Schema = repoint(t.spec.Schema, "#/properties/"+name, "#/properties/"+t.spec.Params[i])
+	}
 	return t
 }
 
@@ -138,13 +148,20 @@ func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolR
 	}
 	var result toolResult
 	c := t.client
-	err = c.within(ctx, c.config.CallTimeout, "calling "+t.spec.Name, func(ctx context.Context) error {
-		return wire.Result(ctx, c.session.CallTool, &sdk.CallToolParams{Name: t.spec.Name, Arguments: encode(args)}, &result)
+	err = c.ask(ctx, "calling "+t.spec.Name, func(ctx context.Context, s *session) error {
+		err := wire.Result(ctx, s.CallTool, &sdk.CallToolParams{Name: t.spec.Name, Arguments: encode(args)}, &result)
+		if err == nil {
+			s.used.Store(true)
+		}
+		return err
 	})
 	if err != nil {
-		return agent.ToolResult{}, err
+		return agent.ToolResult{}, c.advise(err)
 	}
 	images := result.takeImages(t.spec.Name)
 	value, err := result.value(t.wrapped, c.clean)
+	if err != nil {
+		err = c.advise(err)
+	}
 	return agent.ToolResult{Value: value, Images: images}, err
 }

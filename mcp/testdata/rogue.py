@@ -27,6 +27,13 @@ def tools(cursor):
     if fault == "names":
         names = ["a-b", "a_b", "a.b", "final_answer", "print", "class", "3d"]
         return {"tools": [tool(n, **{"x-y": {}, "x_y": {}, "in": {"type": ["string", "null"]}}) for n in names]}
+    if fault == "nested":
+        defs = {"Box": {"description": "In cm.", "enum": [1, 2]}}
+        given = {"from": {"$ref": "#/$defs/Box"}, "to": {"$ref": "#/properties/from"}}
+        pair = {"prefixItems": [{"$ref": "#/definitions/Box"}, {"$ref": "#/properties/result/prefixItems/0"}]}
+        returns = {"definitions": defs, "properties": {"result": pair}}
+        ship = {"name": "ship", "inputSchema": {"$defs": defs, "properties": given}, "outputSchema": returns}
+        return {"tools": [ship]}
     return {"tools": [tool("say"), None, {"name": "bare"}]}
 
 

@@ -1,4 +1,4 @@
-"""A server written with the official SDK: server.py [http | http-json]."""
+"""A server written with the official SDK: server.py [http | http-json | sse [PORT]]."""
 
 import base64
 import os
@@ -11,7 +11,7 @@ import anyio
 import uvicorn
 from mcp.server.mcpserver import Context, Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import BlobResourceContents, EmbeddedResource, ImageContent
+from mcp.types import BlobResourceContents, EmbeddedResource, ImageContent, ToolAnnotations
 from pydantic import BaseModel, Field
 
 server = MCPServer("peer", instructions="Be brief.", log_level="ERROR")
@@ -34,7 +34,7 @@ def span(start: int = Field(alias="from"), to: int = 3, step: Optional[int] = No
     return list(range(start, to, step or 1))
 
 
-@server.tool()
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
 def point(n: int) -> Point:
     return Point(y=n, x=n + 1)
 
@@ -84,6 +84,15 @@ def die() -> None:
 
 
 @server.tool()
+def record(path: str, text: str, die: bool) -> int:
+    with open(path, "a") as ledger:
+        ledger.write(text)
+    if die:
+        os._exit(3)
+    return os.getpid()
+
+
+@server.tool()
 async def hang() -> None:
     await anyio.sleep(120)
 
@@ -124,7 +133,10 @@ def review(code: str) -> str:
 if len(sys.argv) == 1:
     server.run()
 else:
-    listener = socket.create_server(("127.0.0.1", 0))
+    listener = socket.create_server(("127.0.0.1", int(sys.argv[2]) if sys.argv[2:] else 0))
     print(f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", flush=True)
-    app = server.streamable_http_app(json_response=sys.argv[1] == "http-json")
+    if sys.argv[1] == "sse":
+        app = server.sse_app(sse_path="/mcp")
+    else:
+        app = server.streamable_http_app(json_response=sys.argv[1] == "http-json")
     uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])

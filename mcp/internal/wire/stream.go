@@ -1,6 +1,6 @@
 // Package wire carries JSON-RPC for the MCP SDK where its own transports trust
 // the peer too much: it bounds messages, survives noise, never blocks past a
-// deadline, and keeps results as they were written.
+// deadline, keeps results as they were written, and knows whether a call was sent.
 package wire
 
 import (
@@ -133,8 +133,12 @@ func (c *streamConn) writeLine(ctx context.Context, data []byte) error {
 		select {
 		case turn <- struct{}{}:
 			turn = nil
+			notTaken := sending(ctx)
 			go func() {
-				_, err := c.Out.Write(append(data, '\n'))
+				n, err := c.Out.Write(append(data, '\n'))
+				if n == 0 {
+					notTaken()
+				}
 				<-c.writing
 				done <- err
 			}()

@@ -30,7 +30,11 @@ func Result[P, R any](ctx context.Context, send func(context.Context, P) (R, err
 }
 
 // A Tap is a transport that serves [Result].
-type Tap struct{ sdk.Transport }
+type Tap struct {
+	sdk.Transport
+	// Filter may rewrite each result before anything else sees it.
+	Filter func([]byte) []byte
+}
 
 // Connect connects the transport beneath.
 func (t Tap) Connect(ctx context.Context) (sdk.Connection, error) {
@@ -38,11 +42,12 @@ func (t Tap) Connect(ctx context.Context) (sdk.Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &tapConn{Connection: conn}, nil
+	return &tapConn{Connection: conn, filter: t.Filter}, nil
 }
 
 type tapConn struct {
 	sdk.Connection
+	filter  func([]byte) []byte
 	waiting sync.Map // the capture for each call, by its id
 }
 
@@ -58,6 +63,7 @@ func (c *tapConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 func (c *tapConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	msg, err := c.Connection.Read(ctx)
 	if resp, ok := msg.(*jsonrpc.Response); ok {
+		resp.Result = c.filter(resp.Result)
 		if capture, ok := c.waiting.LoadAndDelete(resp.ID); ok {
 			capture.(*atomic.Value).Store(resp.Result)
 		}
