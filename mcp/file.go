@@ -2,58 +2,105 @@ package mcp
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// LoadConfig returns the servers of a JSON file in the form that MCP hosts
-// share, in the file's order and without those marked "disabled":
+// LoadConfig returns the servers of a JSON file as editors and other MCP hosts write
+// it, in the file's order and without those that are disabled:
 //
 //	{"mcpServers": {
-//		"files":   {"command": "python", "args": ["files.py"], "env": {"ROOT": "/srv"}, "cwd": "."},
+//		"files":   {"command": "python", "args": ["${workspaceFolder}/files.py"], "env": {"ROOT": "~/notes"}},
 //		"tickets": {"url": "https://example.com/mcp", "headers": {"Authorization": "Bearer ${TOKEN}"}}
 //	}}
 //
 // The lists "includeTools" and "excludeTools", also under the names that other
-// hosts give them, become [Config.Include] and [Config.Exclude].
+// hosts give them, become [Config.Include] and [Config.Exclude]. A server with a URL gets
+// a [Config.OAuth] unless it has an Authorization header or turns that off. Set its
+// Visit to let a person sign in.
 //
-// ${NAME}, ${env:NAME} and ${NAME:-default} stand for environment variables. The
-// file names programs to run, so read only one that you trust.
+// ${NAME}, ${env:NAME} and ${NAME:-default} stand for environment variables, and
+// ${input:ID} for the variable MCP_INPUT_ID. ${workspaceFolder} is the project in which
+// the file lies, as .vscode/mcp.json or .mcp.json does, or else the working directory.
+// Of a file with a section for each project, the working directory's section counts.
+//
+// No other file is read but those that it names as an "envFile". The file names
+// programs to run, so read only one that you trust.
 func LoadConfig(path string) ([]Config, error) {
-	data, err := textfile.Read(path, 4<<20)
-	if err == nil {
+	data, err := textfile.Read(path, 64<<20) // Claude Code keeps its history in the same file
+	if err == nil && !json.Valid(data) {
 		data, err = textfile.PlainJSON(path, data)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", err)
 	}
-	configs, offset, err := parseConfig(data)
+	at, err := placeOf(path)
+	if err != nil {
+		return nil, fmt.Errorf("mcp: %w", err)
+	}
+	configs, offset, err := parseConfig(data, at)
 	if err != nil {
 		return nil, fmt.Errorf("mcp: %w", textfile.At(path, textfile.Line(data, offset), err))
 	}
 	return configs, nil
 }
 
+// A place is where a file is read, which gives its paths and variables their meaning.
+type place struct {
+	cwd     string
+	home    string // empty if it is unknown
+	project string // to which the file belongs; empty for a user's own file
+	folder  string // the name of the file's folder, which tells its editor
+}
+
+// projectFolders are those in which editors keep a project's settings.
+var projectFolders = []string{".amazonq", ".claude", ".cursor", ".devcontainer", ".gemini", ".kilocode", ".roo", ".vscode", ".windsurf", ".zed"}
+
+func placeOf(path string) (place, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return place{}, err
+	}
+	path, err = filepath.Abs(path)
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	at := place{cwd: cwd, folder: filepath.Base(dir)}
+	at.home, _ = os.UserHomeDir() // only a file that refers to it needs one
+	switch {
+	case slices.Contains(projectFolders, at.folder):
+		at.project = filepath.Dir(dir)
+	case name == ".mcp.json" || filepath.Ext(name) == ".code-workspace":
+		at.project = dir
+	}
+	if sameFolder(at.project, at.home) {
+		at.project = ""
+	}
+	return at, err
+}
+
+func sameFolder(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
 // parseConfig returns an error with its place in data.
-func parseConfig(data []byte) (configs []Config, offset int, err error) {
-	file := asObject(data)
-	list := file.Value("mcpServers")
-	if list == nil {
-		list = file.Value("servers") // VS Code's name
+func parseConfig(data []byte, at place) (configs []Config, offset int, err error) {
+	file, err := readSections(asObject(data), at.cwd)
+	if err != nil {
+		return nil, 0, err
 	}
-	servers, err := parseObject(list)
-	if err != nil || list == nil {
-		return nil, 0, errors.New(`want an object "mcpServers" that holds the servers by name`)
-	}
-	for name, raw := range servers.FromOldest() {
-		config, disabled, err := parseEntry(raw)
+	for name, raw := range file.servers.FromOldest() {
+		if !file.enables(name) {
+			continue
+		}
+		config, disabled, err := parseEntry(raw, &expander{place: at, inputs: file.Inputs, braces: file.opencode})
 		if err != nil {
 			return nil, max(bytes.Index(data, raw), 0), fmt.Errorf("server %q: %w", name, err)
 		}
@@ -65,126 +112,95 @@ func parseConfig(data []byte) (configs []Config, offset int, err error) {
 	return configs, 0, nil
 }
 
-// An entry is a server in the file. Hosts differ in how they spell its fields.
-type entry struct {
-	Type      string            `json:"type"`
-	Disabled  bool              `json:"disabled"`
-	Enabled   *bool             `json:"enabled"`
-	Command   string            `json:"command"`
-	Args      []scalar          `json:"args"`
-	Env       map[string]scalar `json:"env"`
-	Cwd       string            `json:"cwd"`
-	URL       string            `json:"url"`
-	ServerURL string            `json:"serverUrl"`
-	HTTPURL   string            `json:"httpUrl"`
-	Headers   map[string]scalar `json:"headers"`
+// sections are what a file says about servers, wherever its editor puts that.
+type sections struct {
+	servers  object
+	opencode bool
+	// These stand beside the servers.
+	Inputs   []input  `json:"inputs"`             // VS Code
+	Allowed  []string `json:"allowed"`            // Gemini CLI
+	Excluded []string `json:"excluded"`           // Gemini CLI
+	Disabled []string `json:"disabledMcpServers"` // Claude Code
 }
 
-// A scalar is a string that may be written as a number or a boolean.
-type scalar string
-
-func (s *scalar) UnmarshalJSON(data []byte) error {
-	if bytes.ContainsAny(data[:1], `"[{n`) {
-		return json.Unmarshal(data, (*string)(s))
-	}
-	*s = scalar(data)
-	return nil
+func (s sections) enables(name string) bool {
+	return (s.Allowed == nil || slices.Contains(s.Allowed, name)) && !slices.Contains(s.Excluded, name) && !slices.Contains(s.Disabled, name)
 }
 
-// parseEntry reads one server. A disabled one is not checked further, so its variables
-// need not be set.
-func parseEntry(raw json.RawMessage) (c Config, disabled bool, err error) {
-	var e entry
-	fields, err := parseObject(raw)
-	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(raw, &e)); {
-	case ok && err == nil:
-		return c, false, fmt.Errorf("field %q: unexpected %s", mismatch.Field, mismatch.Value)
-	case err != nil:
-		return c, false, errors.New("want an object with a command or a URL")
-	case e.Disabled || e.Enabled != nil && !*e.Enabled:
-		return c, true, nil
-	case e.Type == "sse" || e.Type == "ws":
-		return c, false, fmt.Errorf(`field "type": %q is not supported: use the server's streamable HTTP endpoint`, e.Type)
-	}
-	var x expander
-	c = Config{
-		Command: x.text("command", e.Command), Env: x.all("env", e.Env), Dir: x.text("cwd", e.Cwd),
-		URL: x.text("url", cmp.Or(e.URL, e.ServerURL, e.HTTPURL)), Headers: x.all("headers", e.Headers),
-	}
-	for _, arg := range e.Args {
-		c.Args = append(c.Args, x.text("args", string(arg)))
-	}
-	filterErr := c.readFilters(fields)
-	_, err = c.withDefaults()
-	return c, false, cmp.Or(x.err, filterErr, err)
+// serverKeys lead to the servers: of most hosts; of VS Code in its mcp.json, settings,
+// workspaces and containers; of Zed; and of Amp.
+var serverKeys = []string{
+	"mcpServers", "servers", "mcp/servers", "mcp.servers", "settings/mcp/servers", "customizations/vscode/mcp/servers", "context_servers", "amp.mcpServers",
 }
 
-// variable also matches VS Code's ${input:NAME}, which asks the user. That is then an
-// unset variable, and is not sent as it stands.
-var variable = regexp.MustCompile(`\$\{(?:env:)?(input:[^}]+|\w+)(:-[^}]*)?\}`)
-
-// An expander fills in variables, and remembers the first that is missing.
-type expander struct{ err error }
-
-func (x *expander) text(field, s string) string {
-	return variable.ReplaceAllStringFunc(s, func(match string) string {
-		m := variable.FindStringSubmatch(match)
-		value, set := os.LookupEnv(m[1])
-		if value == "" && m[2] != "" {
-			return m[2][len(":-"):]
+func readSections(file object, cwd string) (s sections, err error) {
+	holder, list := findServers(file)
+	if list == nil && isOpenCode(file.Value("mcp")) {
+		list, s.opencode = file.Value("mcp"), true
+	}
+	project := projectSection(asObject(file.Value("projects")), cwd)
+	s.servers, err = parseObject(list)
+	own, ownErr := parseObject(project.Value("mcpServers"))
+	for name, raw := range own.FromOldest() {
+		s.servers.Set(name, raw)
+	}
+	switch {
+	case s.servers.Len() == 0 && file.Value("projects") != nil:
+		return s, fmt.Errorf(`no servers are listed for %s: start in one of the folders under "projects"`, cwd)
+	case err != nil || ownErr != nil || list == nil && own.Len() == 0:
+		return s, errors.New(`want an object "mcpServers" that holds the servers by name`)
+	}
+	beside := []object{holder, project}
+	if !s.opencode {
+		beside = append(beside, asObject(file.Value("mcp")))
+	}
+	for _, settings := range beside {
+		// A list that cannot be read may be one that turns a server off.
+		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(encode(settings), &s)); ok {
+			return s, fmt.Errorf("field %q: unexpected %s", mismatch.Field, mismatch.Value)
 		}
-		if !set && x.err == nil {
-			x.err = fmt.Errorf("field %q: the environment variable %s is not set", field, m[1])
+	}
+	return s, nil
+}
+
+// findServers returns the first list of servers in file, and the object that holds it.
+func findServers(file object) (holder object, list json.RawMessage) {
+	for _, keys := range serverKeys {
+		next := file
+		for key := range strings.SplitSeq(keys, "/") {
+			holder, list = next, next.Value(key)
+			next = asObject(list)
 		}
-		return value
-	})
+		if list != nil {
+			return holder, list
+		}
+	}
+	return file, nil
 }
 
-func (x *expander) all(field string, values map[string]scalar) map[string]string {
-	if len(values) == 0 {
-		return nil
-	}
-	out := make(map[string]string, len(values))
-	for name, value := range values {
-		out[name] = x.text(field, string(value))
-	}
-	return out
+// isOpenCode reports whether the value of "mcp" is itself a list of servers.
+func isOpenCode(mcp json.RawMessage) bool {
+	first := asObject(mcp).Oldest()
+	return first != nil && asObject(first.Value).Len() > 0
 }
 
-// What hosts call the two filters, in lower case and without separators.
-var (
-	includeField = regexp.MustCompile(`^(?:included?|allow|allowed|enabled)?tools$`)
-	excludeField = regexp.MustCompile(`^(?:excluded?|disabled|disallowed|denied|deny|blocked)tools$`)
-)
-
-// readFilters adds the tool filters among fields to c. It refuses what looks like
-// one that it does not know, which must not be dropped.
-func (c *Config) readFilters(fields object) error {
-	var includedBy string
-	for field, raw := range fields.FromOldest() {
-		plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(field))
-		if !includeField.MatchString(plain) && !excludeField.MatchString(plain) {
-			if strings.Contains(plain, "tool") && bytes.ContainsAny(raw[:1], "[{") {
-				return fmt.Errorf(`field %q is not supported: filter tools with "includeTools" or "excludeTools"`, field)
+// projectSection returns the section for dir, or for the nearest folder above it. Claude
+// Code makes one for every folder in which it has run, so those that say nothing do not count.
+func projectSection(projects object, dir string) object {
+	for {
+		for path, raw := range projects.FromOldest() {
+			if filepath.IsAbs(path) && sameFolder(path, dir) {
+				section := asObject(raw)
+				var disabled []json.RawMessage
+				_ = json.Unmarshal(section.Value("disabledMcpServers"), &disabled) // readSections checks it
+				if asObject(section.Value("mcpServers")).Len() > 0 || len(disabled) > 0 {
+					return section
+				}
 			}
-			continue
 		}
-		var names []string
-		if json.Unmarshal(raw, &names) != nil {
-			return fmt.Errorf("field %q: want a list of tools' names", field)
+		if filepath.Dir(dir) == dir {
+			return asObject(nil)
 		}
-		for i, name := range names {
-			name, _, _ = strings.Cut(name, "(") // some hosts allow a signature
-			names[i] = strings.TrimSpace(name)
-		}
-		switch {
-		case excludeField.MatchString(plain):
-			c.Exclude = append(c.Exclude, names...)
-		case includedBy != "":
-			return fmt.Errorf("fields %q and %q both list the tools to offer: keep one", includedBy, field)
-		default:
-			c.Include, includedBy = names, field
-		}
+		dir = filepath.Dir(dir)
 	}
-	return nil
 }

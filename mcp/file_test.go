@@ -3,6 +3,7 @@ package mcp
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -49,15 +50,20 @@ func TestLoadConfigErrors(t *testing.T) {
 		"{}":                                 `want an object "mcpServers"`,
 		entry(`{"command": 'x'}`):            "servers.json:2: not valid JSON: invalid character",
 		entry(`{}`):                          `servers.json:2: server "s": a server needs either`,
-		entry(`{"url": "${input:api-key}"}`): "input:api-key is not set",
+		entry(`{"url": "${input:api-key}"}`): "put it in the environment variable MCP_INPUT_API_KEY",
 		entry(`{"command": "x", "hiddenTools": ["a"]}`):            `"hiddenTools" is not supported`,
 		entry(`{"command": "x", "tools": {"a": false}}`):           `field "tools": want a list`,
 		entry(`{"command": "x", "tools": [], "allowedTools": []}`): "keep one",
 		entry(`{"command": "x", "\ud800": 1, "tools": []}`):        "want an object with a command",
-		entry(`"run"`):                          "want an object with a command",
-		entry(`{"command": "x", "args": "-v"}`): `field "args": unexpected string`,
-		entry(`{"url": "${MCP_TEST_UNSET}"}`):   `field "url": the environment variable MCP_TEST_UNSET is not set`,
-		entry(`{"type": "sse", "url": "x"}`):    `"sse" is not supported`,
+		entry(`"run"`):                                     "want an object with a command",
+		entry(`{"command": "x", "args": "-v"}`):            `field "args": unexpected string`,
+		entry(`{"url": "${MCP_TEST_UNSET}"}`):              `field "url": the environment variable MCP_TEST_UNSET is not set`,
+		entry(`{"type": "ws", "url": "x"}`):                `"ws" is not supported`,
+		entry(`{"command": "${config:python.path}"}`):      "only the editor knows ${config:python.path}",
+		entry(`{"command": "x", "envFile": "absent.env"}`): "absent.env",
+		entry(`{"command": 7}`):                            `field "command": unexpected number`,
+		`{"projects": {"/elsewhere": {"mcpServers": {}}}}`: "no servers are listed for",
+		`{"mcp": {"excluded": "s"}, "mcpServers": {}}`:     `excluded": unexpected string`,
 	} {
 		if _, err := readText(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error = %v; want %q", text, err, want)
@@ -88,12 +94,17 @@ func TestToolFilters(t *testing.T) {
 
 func FuzzParseConfig(f *testing.F) {
 	f.Setenv("MCP_TEST_KEY", "v")
+	envFile := regexp.MustCompile(`(?i)file`)
 	for i := range len(sampleFile) / 8 {
 		f.Add([]byte(sampleFile[:8*i] + sampleFile[9*i%len(sampleFile):]))
 	}
+	for _, file := range editorFiles {
+		f.Add([]byte(file.text))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		data, _ = textfile.PlainJSON("", data)
-		configs, offset, _ := parseConfig(data)
+		data = envFile.ReplaceAll(data, nil) // which could name any file of this machine
+		configs, offset, _ := parseConfig(data, place{cwd: "/"})
 		if offset < 0 || offset > len(data) {
 			t.Errorf("the offset %d is outside the file", offset)
 		}
