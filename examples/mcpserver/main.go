@@ -1,4 +1,4 @@
-// Mcpserver offers a Python sandbox, the MBPP test runner or the repository
+// Mcpserver offers a sandbox with Python, a shell and files, the MBPP test runner or the repository
 // tools to any MCP client.
 package main
 
@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -24,11 +25,12 @@ import (
 
 const usage = `Serve tools over MCP, on the standard streams or over streamable HTTP at /mcp.
 
-  mcpserver --tools python                          a sandbox for each client, whose variables persist
+  mcpserver --tools python                          a sandbox for each client: Python, a shell and files
   mcpserver --tools mbpp                            run_tests(code, test_list)
   mcpserver --tools repo --repo DIR [--test CMD]    read, search, edit and test DIR, in place
 
-The tools see no .env, no key, no ignored file and none of DIR's .git.
+The repository tools see no .env, no key, no ignored file and none of DIR's .git. Their limits suit a build,
+unless a flag sets them.
 An address other than loopback needs a bearer token in MCP_TOKEN.`
 
 func main() { cli.Main("mcpserver", usage, run) }
@@ -38,12 +40,13 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	server := mcp.Server{Token: os.Getenv("MCP_TOKEN"), Logger: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	sets := p.StringSlice("tools", nil, "the `SETS` to serve, with commas between: python, mbpp, repo")
 	repoFlag := p.String("repo", "", "the repository's `DIR` (default $TESTBED_PATH)")
-	p.StringVar(&options.Test, "test", "", "shell `COMMAND` that runs the repository's tests")
+	p.StringVar(&options.Test, "test", "", "shell `COMMAND` that runs the repository's tests (default: one is looked for)")
 	p.StringArrayVar(&options.Include, "include", nil, "show the files that match `GLOB`, although git ignores them or they look secret")
 	p.StringArrayVar(&options.Exclude, "exclude", nil, "hide the files that match `GLOB`")
 	addr := p.String("http", "", "serve HTTP at `ADDR`, such as :8000, which means 127.0.0.1:8000")
 	p.IntVar(&server.MaxSessions, "max-clients", 16, "at most `N` clients with a Python sandbox")
 	where := p.SandboxFlags()
+	p.LimitFlags(&where.Config.Limits)
 	p.Parse(0)
 	has := func(set string) bool { return slices.Contains(*sets, set) }
 	unknown := func(set string) bool { return set != "python" && set != "mbpp" && set != "repo" }
@@ -75,6 +78,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	wrap := func(tool agent.Tool) agent.Tool { return tool }
 	if has("repo") {
 		options.Config, options.PlainImage = executor.Config, !p.Changed("image")
+		options.FindTests, options.TestTimeout = !has("mbpp"), executor.Config.Limits.Time // MBPP has a run_tests of its own
 		work, err := repo.OpenInPlace(ctx, executor.Opener, dir, options)
 		if err != nil {
 			return err
@@ -91,7 +95,14 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 			if err != nil {
 				return mcp.Session{}, err
 			}
-			return mcp.Session{Tools: []agent.Tool{wrap(agent.PythonTool(&queued{box: box}))}, Close: box.Close}, nil
+			var tools []agent.Tool
+			if !has("repo") { // whose shell and files are those of the same workspace
+				tools, err = repo.WorkspaceTools(ctx, box)
+			}
+			if err != nil {
+				return mcp.Session{}, errors.Join(err, box.Close())
+			}
+			return mcp.Session{Tools: append(tools, wrap(agent.PythonTool(&queued{box: box}))), Close: box.Close}, nil
 		}
 	}
 	if listener == nil {

@@ -82,6 +82,37 @@ func TestSandboxForEachClient(t *testing.T) {
 	}
 }
 
+func TestShellFilesAndLimits(t *testing.T) {
+	outside := filepath.Join(t.TempDir(), "outside")
+	testenv.Check(t, os.WriteFile(outside, []byte("private"), 0o644))
+	c := connect(t, stdio(t, "--tools", "python", "--max-memory", "200", "--max-output", "100", "--max-disk", "8"))
+	c.want("write_file", args{"filepath": "lib/calc.py", "content": "x = 1\n"}, "Created lib/calc.py")
+	c.want("edit_file", args{"filepath": "lib/calc.py", "old_str": "1", "new_str": "42"}, "")
+	c.want("python", args{"code": "from lib import calc; open('out', 'w').write(str(calc.x))"}, "2")
+	c.want("read_file", args{"filepath": "out"}, "1: 42")
+	c.want("read_file", args{"filepath": "calc.py"}, "error: Did you mean: lib/calc.py")
+	c.want("list_files", args{"pattern": "*.py"}, "lib/calc.py")
+	c.want("run_command", args{"command": "cat calc.py", "workdir": "lib"}, "x = 42")
+	c.want("read_file", args{"filepath": outside}, "error: ")
+	c.want("python", args{"code": "print('x' * 1000)"}, "left out")
+	c.want("python", args{"code": "import time; b = b'x' * (300 << 20); time.sleep(5)"}, "error: 200")
+	c.want("python", args{"code": "open('big', 'wb').write(bytes(16 << 20)); time.sleep(5)"}, "error: ")
+
+	c = connect(t, stdio(t, "--tools", "python", "--max-time", "0.5"))
+	c.want("run_command", args{"command": "sleep 20"}, "timed out after 500ms")
+}
+
+func TestTestsAreFound(t *testing.T) {
+	dir := t.TempDir()
+	testrepo.Files{"test_a.py": "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"}.Write(t, dir)
+	c := connect(t, stdio(t, "--tools", "repo", "--repo", dir))
+	c.want("run_tests", nil, "The tests passed")
+	if specs := c.Tools(); !slices.ContainsFunc(specs, func(t agent.Tool) bool { return t.Spec().Name == "read_file" && t.Spec().ReadOnly }) {
+		t.Error("read_file is not read-only")
+	}
+	connect(t, stdio(t, "--tools", "repo,mbpp", "--repo", dir)) // with one run_tests
+}
+
 func TestPythonSDKClient(t *testing.T) {
 	const script = `
 import asyncio, os, sys
@@ -151,6 +182,7 @@ func TestBadUsage(t *testing.T) {
 	for flags, want := range map[string]string{
 		"":                              "2 --tools takes",
 		"--tools perl":                  "2 --tools takes",
+		"--tools python --max-memory 0": "2 --max-memory must be more than 0",
 		"--tools repo":                  "2 needs --repo",
 		"--tools mbpp --repo .":         "2 need --tools repo",
 		"--tools repo --repo absent":    "1 absent is not a directory",

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/console"
@@ -47,6 +48,23 @@ func (p *Program) SandboxFlags() *auto.Options {
 		p.Require(o.Name != "rlimit" || o.Config.Image == "", "--image needs --executor containerd or docker")
 	})
 	return o
+}
+
+// LimitFlags adds the flags that set a sandbox's limits, which are complete after
+// [Program.Check]. Those that no flag gives stay zero.
+func (p *Program) LimitFlags(limits *sandbox.Limits) {
+	seconds := p.Float64("max-time", 0, "at most so many `SECONDS` for one step or command (default 30)")
+	memory := p.Int64("max-memory", 0, "at most `MIB` of memory in a sandbox (default 512)")
+	disk := p.Int64("max-disk", 0, "at most `MIB` added to the disk by a sandbox (default 1024)")
+	p.IntVar(&limits.Processes, "max-processes", 0, "at most `N` processes and threads in a sandbox (default 256)")
+	p.IntVar(&limits.Output, "max-output", 0, "at most so many `BYTES` of a step's output (default 65536)")
+	p.checks = append(p.checks, func() {
+		for _, name := range []string{"max-time", "max-memory", "max-disk", "max-processes", "max-output"} {
+			value, _ := strconv.ParseFloat(p.Lookup(name).Value.String(), 64) // the flag has parsed it
+			p.Require(!p.Changed(name) || value > 0 && value < 1e9, "--%s must be more than 0 and less than 1e9", name)
+		}
+		limits.Time, limits.Memory, limits.Disk = Seconds(*seconds), *memory<<20, *disk<<20
+	})
 }
 
 // Start starts an executor, which lasts until the program's end.

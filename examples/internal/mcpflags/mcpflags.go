@@ -3,9 +3,11 @@
 package mcpflags
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -30,8 +32,8 @@ func Add(p *cli.Program) *Flags {
 	p.StringArrayVar(&f.commands, "mcp-stdio", nil, "take tools from the MCP server that `COMMAND` starts; NAME=VALUE may go before it")
 	p.StringArrayVar(&f.urls, "mcp-server", nil, "take tools from the MCP server at `URL`")
 	p.StringArrayVar(&f.headers, "mcp-header", nil, "`NAME:VALUE` to send to the --mcp-server")
-	p.StringArrayVar(&f.files, "mcp-config", nil, "take tools from the servers in an mcpServers `FILE`")
-	p.Float64Var(&f.seconds, "mcp-timeout", 0, "at most so many `SECONDS` for an MCP server to start or answer (default 60 and 300)")
+	p.StringArrayVar(&f.files, "mcp-config", nil, "take tools from the servers in an editor's or other mcpServers `FILE`")
+	p.Float64Var(&f.seconds, "mcp-timeout", 0, "at most so many `SECONDS` for an MCP server to start or answer, or for you to sign in (default 60, 300 and 180)")
 	return f
 }
 
@@ -44,9 +46,31 @@ func (f *Flags) Connect(ctx context.Context, taken string) []agent.Tool {
 	for i := range configs {
 		c := &configs[i]
 		c.Browse, c.Logger, c.StartTimeout, c.CallTimeout = true, logger, timeout, timeout
+		if c.OAuth != nil {
+			c.OAuth.Visit, c.OAuth.Timeout, c.OAuth.TokenDir = visit(c.Name), timeout, tokenDir()
+		}
 	}
 	clients := cli.Open(f.program, func() (mcp.Clients, error) { return mcp.ConnectAll(ctx, configs) })
 	return clients.Tools(strings.Fields(taken)...)
+}
+
+// visit asks the user to sign in. It starts no browser, since the server chooses the page.
+func visit(server string) func(context.Context, string) error {
+	return func(_ context.Context, url string) error {
+		cli.Logf("To sign in to %s, open this in a browser on this machine:", cmp.Or(server, "the MCP server"))
+		cli.Logf("  %s", url)
+		return nil
+	}
+}
+
+// tokenDir returns the folder for tokens, or "" if the user has none. It is not in the
+// cache, which people share between machines and jobs.
+func tokenDir() string {
+	dir, err := os.UserConfigDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "agentsmith", "mcp-tokens")
 }
 
 // configs returns the servers that the flags name.
@@ -69,7 +93,7 @@ func (f *Flags) configs() (configs []mcp.Config) {
 	}
 	for _, url := range f.urls {
 		p.Require(strings.HasPrefix(url, "http://") || strings.HasPrefix(url, "https://"), "--mcp-server takes a URL such as http://127.0.0.1:8000/mcp")
-		configs = append(configs, mcp.Config{URL: url, Headers: headers})
+		configs = append(configs, mcp.Config{URL: url, Headers: headers, OAuth: new(mcp.OAuth)})
 	}
 	p.Require(f.seconds >= 0 && f.seconds < 1e9, "--mcp-timeout must be more than 0 and less than 1e9")
 	for _, path := range f.files {

@@ -2,6 +2,8 @@ package mcpflags
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -36,5 +38,29 @@ func TestBadFlags(t *testing.T) {
 		if err := p.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error = %v; want %q", args, err, want)
 		}
+	}
+}
+
+func TestUnattendedSignInEnds(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/mcp":
+			w.WriteHeader(http.StatusUnauthorized)
+		case "/register":
+			w.WriteHeader(http.StatusCreated)
+			fmt.Fprint(w, `{"client_id": "new"}`)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	defer server.Close()
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	p := cli.New("", []string{"--mcp-server", server.URL + "/mcp", "--mcp-timeout", "2"})
+	flags := Add(p)
+	p.Parse(0)
+	flags.Connect(t.Context(), "")
+	if err := p.Check(); !strings.Contains(fmt.Sprint(err), "nobody signed in") {
+		t.Errorf("error = %v", err)
 	}
 }
