@@ -164,8 +164,7 @@ func TestIdleSessionEnds(t *testing.T) {
 	url, _ := serve(t, s)
 	client := connect(t, mcp.Config{URL: url})
 	eventually(t, "the end of the session", func() bool { return open.Load() == 0 })
-	_, err := call(t.Context(), client, "count", "")
-	wantError(t, err, "session")
+	wantValue(t, client, "count", "", "1") // in a new one
 }
 
 func TestFailedSessionFreesItsPlace(t *testing.T) {
