@@ -87,7 +87,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	var summary bench.Summary
 	start, display := time.Now(), progress.Display{Out: os.Stderr, JobNames: true, Limit: cli.Limit}
 	if here {
-		summary, err = display.Run(ctx, e)
+		summary, err = display.Run(ctx, p.TraceExperiment(e))
 	} else {
 		options.OnProgress = display.Totals
 		summary, err = remote.run(ctx, db, e, options, agents.ModelFlags, *cancel)

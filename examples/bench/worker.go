@@ -84,7 +84,7 @@ func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.E
 		}
 	}
 	e.Suite = f.tasks.open(ctx, true)
-	return e, f.Check()
+	return f.TraceExperiment(e), f.Check()
 }
 
 // adopt takes the hints for the flags that are not given, and checks that the

@@ -66,7 +66,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	if err != nil {
 		return err
 	}
-	runner := agent.Runner{Provider: program(p.Args()[1:]), Executor: box, Hooks: console.Hooks(os.Stderr)}
+	runner := agent.Runner{Provider: program(p.Args()[1:]), Executor: box, Hooks: agent.JoinHooks(p.Hooks(), console.Hooks(os.Stderr))}
 	task.Prompt = p.Arg(0)
 	result, err := runner.Run(ctx, task)
 	if err == nil {

@@ -48,7 +48,7 @@ func run(ctx context.Context, p *cli.Program) error {
 		return err
 	}
 	runner.Executor = box
-	runner.Hooks = console.Hooks(os.Stderr)
+	runner.Hooks = agent.JoinHooks(runner.Hooks, console.Hooks(os.Stderr))
 	runner.Tools = []agent.Tool{agent.NewTool("stock", "Units on hand and daily sales of a product.", stock)}
 	first, result, err := agent.Ask[forecast](ctx, runner, agent.Task{Prompt: "Which of A1, B2 and C3 runs out first?"})
 	if limit := cli.Limit(result); limit != "" {

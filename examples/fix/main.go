@@ -60,7 +60,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(!p.Changed("test") || strings.TrimSpace(options.Test) != "", "--test is empty")
 	p.Require(!p.Changed("branch") || *branch != "", "--branch is empty")
 	runner := agents.Runner()
-	runner.Hooks = console.Hooks(os.Stderr)
+	runner.Hooks = agent.JoinHooks(runner.Hooks, console.Hooks(os.Stderr))
 	issue.Text = readIssue(ctx, p, *issueFile)
 	p.Do(patch.Check)
 	runner.Tools = servers.Connect(ctx, mcpflags.RepoTools)

@@ -51,7 +51,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(*seconds > 0, "--test-timeout must be more than 0")
 	p.Require((*embedURL == "" || *embedModel != "") && (*embedModel == "" || *docs != ""), "--embed-url needs --embed-model, which needs --docs")
 	g.Runner = agents.Runner()
-	g.Runner.Hooks.AfterStep = showStep
+	g.Runner.Hooks = agent.JoinHooks(g.Runner.Hooks, agent.Hooks{AfterStep: showStep})
 	spec := p.ReadDocument(ctx, "specification", *specFile, maxSpecBytes)
 	p.Do(func() error { return checkFolder(*dir) })
 	if *docs != "" {

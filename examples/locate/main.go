@@ -50,7 +50,7 @@ func run(ctx context.Context, p *cli.Program) error {
 		locator.Embedder = agents.Embedder()
 	} else if mode.NeedsProvider() {
 		runner := agents.Runner()
-		locator.Provider, locator.Sampling = runner.Provider, runner.Sampling
+		locator.Provider, locator.Sampling = p.TraceProvider(runner.Provider), runner.Sampling
 	}
 	issue := p.ReadDocument(ctx, "issue", *issueFile, maxIssue)
 	if err := p.Check(); err != nil {
@@ -61,7 +61,9 @@ func run(ctx context.Context, p *cli.Program) error {
 	if err != nil {
 		return err
 	}
+	ctx, end := p.TraceTask(ctx, "locate")
 	found, err := locator.Locate(ctx, index, issue)
+	end(err)
 	if err != nil {
 		return cmp.Or(errors.Unwrap(err), err) // the command has the package's name, and says it once
 	}

@@ -100,9 +100,9 @@ func (b *Batch) Run(ctx context.Context, name string) (err error) {
 	}
 	display := progress.Display{Out: os.Stderr, NoBar: b.verbose, Limit: cli.Limit}
 	if len(plan.Jobs) == 1 || b.verbose {
-		e.Hooks, e.Workers = console.Hooks(os.Stderr), 1
+		e.Hooks, e.Workers = agent.JoinHooks(e.Hooks, console.Hooks(os.Stderr)), 1
 	}
-	summary, err := display.Run(ctx, e)
+	summary, err := display.Run(ctx, p.TraceExperiment(e))
 	if summary.Done == 0 {
 		return err
 	}

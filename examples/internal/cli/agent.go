@@ -58,10 +58,14 @@ func Seconds(seconds float64) time.Duration {
 	return time.Duration(math.Ceil(min(seconds, 1e9) * float64(time.Second)))
 }
 
-// Runner returns a runner with the model and the settings, and without an executor.
+// Runner returns a runner with the model, the settings and [Program.Hooks], and without
+// an executor.
 func (f *AgentFlags) Runner() agent.Runner {
 	model := f.Model() // first, since it completes the settings
-	return agent.Runner{Provider: model.Provider, Prompt: f.Settings.Prompt, Sampling: f.Settings.Sampling, Limits: f.Settings.Limits}
+	return agent.Runner{
+		Provider: model.Provider, Prompt: f.Settings.Prompt, Sampling: f.Settings.Sampling, Limits: f.Settings.Limits,
+		Hooks: f.program.Hooks(),
+	}
 }
 
 var limitNames = map[agent.Stop]string{

@@ -27,7 +27,10 @@ import (
 func Main(name, usage string, run func(context.Context, *Program) error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	err := New(usage, os.Args[1:]).Run(untilHangup(ctx), run)
+	p := New(usage, os.Args[1:])
+	p.exporter = &exporter{program: name}
+	err := p.Run(untilHangup(ctx), run)
+	p.exporter.flush()
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return
 	}
@@ -55,6 +58,8 @@ type Program struct {
 	checks  []func()       // of the groups of flags
 	closers []io.Closer    // in the order of their opening
 	finish  []func() error // whose errors make the program fail
+
+	exporter *exporter // of telemetry; only a program that Main runs has one
 }
 
 // New returns a program whose help starts with usage.
@@ -74,6 +79,7 @@ func (p *Program) Run(ctx context.Context, run func(context.Context, *Program) e
 // Sub returns a program with flags of its own, which ends when p does.
 func (p *Program) Sub(usage string, args []string) *Program {
 	sub := New(usage, args)
+	sub.exporter = p.exporter
 	p.finish = append(p.finish, sub.Close)
 	return sub
 }
