@@ -60,7 +60,7 @@ func (c *conversation) newExecution(step *Step, p *progress) *execution {
 
 // act carries out the step's reply, or the rest of it if there is progress, and records
 // what happened. An accepted answer is stored in the result.
-func (c *conversation) act(ctx context.Context, step *Step, p *progress) error {
+func (c *conversation) act(ctx context.Context, step *Step, p *progress) (err error) {
 	c.result.State, c.result.Pending = nil, nil // to resume from there would repeat what follows
 	start := time.Now()
 	defer func() { step.Duration += time.Since(start) }()
@@ -82,11 +82,13 @@ func (c *conversation) act(ctx context.Context, step *Step, p *progress) error {
 	}
 	step.Outcome = OutcomeOK
 	veto := consult(ctx, c.Hooks.BeforeAction, *step)
-	err = c.newExecution(step, new(progress)).run(ctx, veto)
-	seen := *step
-	seen.Duration, seen.Error = time.Since(start), reasonFor(err)
-	notify(ctx, c.Hooks.AfterAction, seen)
-	return err
+	err = errPanicked
+	defer func() {
+		seen := *step
+		seen.Duration, seen.Error = time.Since(start), reasonFor(err)
+		notify(ctx, c.Hooks.AfterAction, seen)
+	}()
+	return c.newExecution(step, new(progress)).run(ctx, veto)
 }
 
 // canRun reports whether action asks for anything that can be done here.

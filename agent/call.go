@@ -221,6 +221,9 @@ func (e *execution) settle(r *record, from *caller, result ToolResult, err error
 	if aborts(err) {
 		e.aborted = cmp.Or(e.aborted, err)
 	}
+	for _, note := range result.Notes {
+		e.Assumed = clip.Notes(e.Assumed, clip.Line(call.Name+": "+note, maxUseBytes))
+	}
 	if result.Failed {
 		e.Failed, e.Report = call.Name, clip.Middle(result.Value.String(), e.Limits.ObservationBytes)
 	}

@@ -11,7 +11,7 @@ import (
 // waits for each.
 //
 // Every call of a Before hook is followed by one of its After hook, even if it returned
-// an error. A Before hook that has a context among its results may return a derived one,
+// an error or the work panics. A Before hook that has a context among its results may return a derived one,
 // as for a span, or nil. That context is given to the work and to the After hook.
 //
 // Any hook that has an error among its results may return [Suspend].

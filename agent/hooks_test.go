@@ -180,3 +180,14 @@ func TestAHookThatPanicsBesideOthersAbortsTheRun(t *testing.T) {
 	r.Hooks.AfterTool = func(context.Context, agent.ToolUse) { panic("oops") }
 	contains(t, run(t, r, task, agent.StopAborted).Steps[0].Error, "panic: oops")
 }
+
+func TestAfterHooksOutlastAPanic(t *testing.T) {
+	var got []string
+	defer func() {
+		if want := "[+run +step +request -request -step -run]"; recover() != "oops" || fmt.Sprint(got) != want {
+			t.Errorf("the hooks were %v, want %s and the panic", got, want)
+		}
+	}()
+	broken := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) { panic("oops") })
+	_, _ = agent.Runner{Provider: broken, Hooks: tracer(t, "", &got, "", nil)}.Run(t.Context(), task)
+}

@@ -113,6 +113,8 @@ func (c *conversation) send(ctx context.Context, req provider.Request, reserved 
 		req.OnDelta = func(d provider.Delta) { c.Hooks.OnDelta(ctx, d) }
 	}
 	req.OnWait = func(w provider.Wait) { notify(ctx, c.Hooks.OnWait, w) }
+	err = errPanicked
+	defer func() { notifyEnd(ctx, c.Hooks.AfterRequest, reply, err) }()
 	reply, err = c.budget.send(ctx, provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
 		ctx, veto = derive(ctx, c.Hooks.BeforeRequest, req)
 		if veto != nil {
@@ -120,7 +122,6 @@ func (c *conversation) send(ctx context.Context, req provider.Request, reserved 
 		}
 		return c.Provider.Complete(withoutBudget(ctx), req)
 	}), req, reserved)
-	notifyEnd(ctx, c.Hooks.AfterRequest, reply, err)
 	return reply, veto, err
 }
 

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,29 +45,21 @@ func (r Runner) Run(ctx context.Context, task Task) (Result, error) {
 	return newConversation(r, task).run(ctx)
 }
 
-// run runs the loop within the budget and the run's hooks, and sums it up.
-func (c *conversation) run(ctx context.Context) (Result, error) {
+// run runs the loop within the budget and the run's hooks.
+func (c *conversation) run(ctx context.Context) (result Result, err error) {
 	start := time.Now()
 	ctx, cancel := c.budget.Start(ctx)
 	defer cancel()
-	ctx, err := derive(ctx, c.Hooks.BeforeRun, c.task)
-	if err != nil {
-		err = stopFor(ctx, StopAborted, err)
-	} else {
-		err = c.loop(ctx)
+	ctx, veto := derive(ctx, c.Hooks.BeforeRun, c.task)
+	err = errPanicked
+	defer func() {
+		result, err = c.sumUp(start, err)
+		notifyEnd(ctx, c.Hooks.AfterRun, result, err)
+	}()
+	if veto != nil {
+		return result, stopFor(ctx, StopAborted, veto)
 	}
-	_, spent := c.budget.status()
-	c.result.Usage, c.result.Requests, c.result.Waited = spent.Usage, spent.Attempts, spent.Waited
-	c.result.Duration += time.Since(start)
-	c.result.Stop = StopAnswer
-	if stopped, ok := errors.AsType[*stopError](err); ok {
-		c.result.Stop, c.result.Answer, err = stopped.stop, nil, fmt.Errorf("agent: %w", stopped.err)
-	}
-	if c.result.Stop == StopSuspended {
-		c.save(spent)
-	}
-	notifyEnd(ctx, c.Hooks.AfterRun, c.result, err)
-	return c.result, err
+	return result, c.loop(ctx)
 }
 
 // loop takes steps until there is an answer. Every error that it returns is a stopError.
@@ -88,25 +81,18 @@ func (c *conversation) loop(ctx context.Context) error {
 }
 
 // step takes one turn between its hooks.
-func (c *conversation) step(ctx context.Context) error {
+func (c *conversation) step(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
 		return stopFor(ctx, StopCanceled, err)
 	}
 	step := c.nextStep()
-	ctx, err := derive(ctx, c.Hooks.BeforeStep, step)
-	if err != nil {
-		err = stopFor(ctx, StopAborted, err)
-	} else {
-		err = c.turn(ctx, &step)
+	ctx, veto := derive(ctx, c.Hooks.BeforeStep, step)
+	err = errPanicked
+	defer func() { err = c.afterStep(ctx, step, err) }()
+	if veto != nil {
+		return stopFor(ctx, StopAborted, veto)
 	}
-	if step.Outcome == "" {
-		step.Outcome, step.Error = OutcomeNoReply, reasonFor(err)
-	}
-	hookErr := consult(ctx, c.Hooks.AfterStep, step)
-	if hookErr == nil || err != nil || suspends(hookErr) && c.result.Answer != nil { // nothing is left to suspend
-		return err
-	}
-	return stopFor(ctx, StopAborted, hookErr)
+	return c.turn(ctx, &step)
 }
 
 // turn is thought, action and observation.
@@ -129,6 +115,31 @@ func (c *conversation) turn(ctx context.Context, step *Step) error {
 	step.Error = reasonFor(err)
 	c.result.Steps = append(c.result.Steps, *step)
 	return err
+}
+
+// afterStep calls the hook for a step that has ended with err, and returns the error that counts.
+func (c *conversation) afterStep(ctx context.Context, step Step, err error) error {
+	step.Outcome, step.Error = cmp.Or(step.Outcome, OutcomeNoReply), reasonFor(err)
+	veto := consult(ctx, c.Hooks.AfterStep, step)
+	if veto == nil || err != nil || suspends(veto) && c.result.Answer != nil { // nothing is left to suspend
+		return err
+	}
+	return stopFor(ctx, StopAborted, veto)
+}
+
+// sumUp returns what Run does, for a run that has ended with err.
+func (c *conversation) sumUp(start time.Time, err error) (Result, error) {
+	_, spent := c.budget.status()
+	c.result.Usage, c.result.Requests, c.result.Waited = spent.Usage, spent.Attempts, spent.Waited
+	c.result.Duration += time.Since(start)
+	c.result.Stop = StopAnswer
+	if stopped, ok := errors.AsType[*stopError](err); ok {
+		c.result.Stop, c.result.Answer, err = stopped.stop, nil, fmt.Errorf("agent: %w", stopped.err)
+	}
+	if c.result.Stop == StopSuspended {
+		c.save(spent)
+	}
+	return c.result, err
 }
 
 // outOfSteps names the limit that is to blame when the last step gave no answer.

@@ -275,3 +275,17 @@ func TestTrajectoryVersion(t *testing.T) {
 		}
 	}
 }
+
+type notingTool struct{ agent.Tool }
+
+func (notingTool) Call(context.Context, agent.ToolCall) (agent.ToolResult, error) {
+	return agent.ToolResult{Value: agent.Value("3"), Notes: []string{"The count is a day old."}}, nil
+}
+
+func TestAToolsNotesReachTheModelAndNotItsCode(t *testing.T) {
+	model := providertest.New(py("print(stock('a') + stock('b'))"), py("final_answer(1)"))
+	result := run(t, agent.Runner{Provider: model, Executor: open(t, sandbox.Config{}), Tools: []agent.Tool{notingTool{stockTool()}}}, task, agent.StopAnswer)
+	if got := result.Steps[0].Observation(); got != "6\nNote: stock: The count is a day old." {
+		t.Error(got)
+	}
+}

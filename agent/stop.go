@@ -62,6 +62,9 @@ type stopError struct {
 func (e *stopError) Error() string { return fmt.Sprint(e.err) }
 func (e *stopError) Unwrap() error { return e.err }
 
+// errPanicked is what After hooks see while a panic passes, as of a provider or an executor.
+var errPanicked error = &stopError{StopAborted, errors.New("a panic ended the run")}
+
 // noAnswer returns the error for a stop that is the model's own failure.
 func noAnswer(stop Stop, format string, args ...any) error {
 	return &stopError{stop, fmt.Errorf("%w: %w", ErrNoAnswer, fmt.Errorf(format, args...))}

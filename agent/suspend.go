@@ -22,7 +22,7 @@ import (
 // pauses the run, between two steps.
 func Suspend(reason string) error { return &suspension{reason: reason} }
 
-// ErrSuspended matches the error of a run that has been suspended.
+// ErrSuspended matches the error of a run that has been suspended, and that of [Suspend].
 var ErrSuspended = errors.New("the run is suspended")
 
 // A suspension asks for the run to be suspended. Run's own error is none, or a tool
@@ -33,6 +33,9 @@ type suspension struct {
 }
 
 func (s *suspension) Error() string { return "suspended: " + s.reason }
+
+// Is lets an After hook tell a suspension from a failure.
+func (s *suspension) Is(target error) bool { return target == ErrSuspended }
 
 func suspends(err error) bool {
 	_, ok := errors.AsType[*suspension](err)

@@ -43,6 +43,8 @@ type ToolResult struct {
 	// through [provider.NewImage]. Of one that is refused, and of those past the fifth
 	// in a step, the model is only told.
 	Images []provider.Image
+	// Notes are for the model to read after the step, and never reach its code.
+	Notes []string
 	// Failed reports that a test or a command which the tool ran has failed. An
 	// answer in the same step is then held back until the model has read Value.
 	Failed bool

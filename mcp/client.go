@@ -34,7 +34,7 @@ type Client struct {
 	replacing *semaphore.Weighted // guards session; not a mutex, so that a wait can be cancelled
 	session   *session
 	closing   sync.WaitGroup // the sessions that were replaced
-	stateLost atomic.Bool    // a used session was replaced, and no error has said so yet
+	stateLost atomic.Bool    // a used session was replaced, and no call has said so yet
 
 	open context.Context // ends with Close
 	shut context.CancelFunc

@@ -58,9 +58,9 @@ func (c *Client) explain(ctx context.Context, s *session, doing string, err erro
 	return &callError{text: c.clean(text), cause: err}
 }
 
+const stateLostNote = "The server has restarted or ended its session: what it held from calls before that, such as variables or handles, is gone."
+
 // advise adds to the error of a tool's call what the model needs for its next move.
-//
-// Only errors can say so. A value goes to the model's code, which may parse or store it.
 func (c *Client) advise(err error) error {
 	var advice string
 	if errors.Is(err, ErrMayHaveRun) {
@@ -70,7 +70,7 @@ func (c *Client) advise(err error) error {
 		advice += "\nThe next call starts the server anew, without what it held in memory."
 	}
 	if c.stateLost.Swap(false) {
-		advice += "\nThe server has restarted or ended its session: what it held from calls before that, such as variables or handles, is gone."
+		advice += "\n" + stateLostNote
 	}
 	if advice == "" {
 		return err

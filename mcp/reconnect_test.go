@@ -17,6 +17,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/mcp"
 )
@@ -52,12 +53,14 @@ func TestServerThatRestarts(t *testing.T) {
 			}
 			var calls sync.WaitGroup
 			var pids [6]int
+			var notes [6]string
 			for i := range pids {
 				calls.Go(func() {
-					value, err := call(t.Context(), client, "record", entry(".", false))
-					if err := errors.Join(err, value.Decode(&pids[i])); err != nil {
+					result, err := find(client, "record").Call(t.Context(), agent.ToolCall{Args: []byte(entry(".", false))})
+					if err := errors.Join(err, result.Value.Decode(&pids[i])); err != nil {
 						t.Error(err)
 					}
+					notes[i] = strings.Join(result.Notes, "")
 				})
 			}
 			calls.Wait()
@@ -69,12 +72,12 @@ func TestServerThatRestarts(t *testing.T) {
 			}
 
 			_, err = call(t.Context(), client, "refuse", "")
-			wantError(t, err, "out of stock", "The server has restarted")
+			wantError(t, err, "out of stock")
 			if _, ok := errors.AsType[*mcp.ToolError](err); !ok {
 				t.Errorf("%v is no ToolError", err)
 			}
-			if _, err = call(t.Context(), client, "refuse", ""); strings.Contains(err.Error(), "restarted") {
-				t.Errorf("told twice: %v", err)
+			if told := strings.Join(notes[:], "") + err.Error(); strings.Count(told, "The server has restarted") != 1 {
+				t.Errorf("the model is to be told once: %s", told)
 			}
 		})
 	}

@@ -161,7 +161,11 @@ func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolR
 	images := result.takeImages(t.spec.Name)
 	value, err := result.value(t.wrapped, c.clean)
 	if err != nil {
-		err = c.advise(err)
+		return agent.ToolResult{Value: value, Images: images}, c.advise(err)
 	}
-	return agent.ToolResult{Value: value, Images: images}, err
+	var notes []string
+	if c.stateLost.Swap(false) {
+		notes = []string{stateLostNote}
+	}
+	return agent.ToolResult{Value: value, Images: images, Notes: notes}, nil
 }

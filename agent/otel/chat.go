@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"reflect"
 
 	"go.opentelemetry.io/otel/attribute"
 	semconv "go.opentelemetry.io/otel/semconv/v1.41.0"
@@ -47,7 +46,7 @@ func (r *recorder) afterRequest(ctx context.Context, reply provider.Reply, err e
 	}
 	op.span.SetAttributes(replyAttributes(reply)...)
 	r.count(ctx, reply.Usage, op.labels) // a request that failed may have been paid for
-	if err != nil && !suspends(err) {
+	if err != nil && !errors.Is(err, agent.ErrSuspended) {
 		r.fail(&op, errorType(err), err.Error())
 	}
 	if r.shows(op) && err == nil {
@@ -153,10 +152,4 @@ func errorType(err error) string {
 		return "timeout"
 	}
 	return semconv.ErrorTypeOther.Value.AsString()
-}
-
-// suspends reports whether err comes from [agent.Suspend], as when a later BeforeRequest
-// hook pauses the run. Only its type tells.
-func suspends(err error) bool {
-	return errors.As(err, reflect.New(reflect.TypeOf(agent.Suspend(""))).Interface())
 }

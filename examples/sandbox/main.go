@@ -88,7 +88,7 @@ func asFuncs(tools []agent.Tool) (funcs []sandbox.Func) {
 			}
 			return result.Value.MarshalJSON()
 		}
-		funcs = append(funcs, sandbox.Func{Name: spec.Name, Doc: spec.Description, Params: spec.Params, Call: call})
+		funcs = append(funcs, sandbox.Func{Name: spec.Name, Doc: spec.Description, Params: spec.Params, Call: call, Parallel: spec.Parallel})
 	}
 	return funcs
 }

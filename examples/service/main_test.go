@@ -48,7 +48,7 @@ func send(t *testing.T, method, url, body string, status int, header ...string) 
 type event struct {
 	Event, ID, Tool, Output, Stop string
 	Answer, Args                  json.RawMessage
-	Pending []agent.Pending
+	Pending                       []agent.Pending
 }
 
 func next(t *testing.T, events *json.Decoder, kind string) (e event) {
