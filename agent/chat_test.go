@@ -54,6 +54,7 @@ func TestCodeIsTalkOnlyWhereItCannotRun(t *testing.T) {
 func TestABrokenReplyIsNoAnswerInAChat(t *testing.T) {
 	for text, finish := range map[string]provider.Finish{
 		"The answer is": provider.FinishLength, "I will": provider.FinishMalformed, "You can": provider.FinishFilter, " ": provider.FinishStop,
+		"Thought: I will look the order up.": provider.FinishStop, "<think>Hm.</think>\n**Thought:** The user is rude.": provider.FinishStop,
 		"<think>Hm.</think>": provider.FinishStop, `<tool_call>{"name": "stock", "arguments": {"sku": }}}{</tool_call>`: provider.FinishStop,
 	} {
 		model := providertest.New().Then(func(context.Context, provider.Request) (provider.Reply, error) {

@@ -83,7 +83,8 @@ func JSON() Extractor { return chooser(formJSON.find) }
 func ReAct() Extractor { return chooser(formReAct.find) }
 
 // Prose returns the extractor that hands in the whole reply, without its reasoning, as the
-// answer. A reply that is cut, blank or has the provider's own calls is none.
+// answer. A reply is none if it is cut or blank, has the provider's own calls, or is
+// labelled as a thought.
 func Prose() Extractor { return chooser((*reply).prose) }
 
 // A chooser is an extractor that picks its action from a scanned reply.

@@ -106,9 +106,11 @@ func checkAnyReply(t *testing.T, text string) {
 	if size > len(text) {
 		t.Errorf("%q has fences that overlap: %+v", text, extract.Fences(text))
 	}
-	for _, e := range []extract.Extractor{extract.Default(), extract.Block("python", "diff", "json"), extract.Shell("sh", "c"), extract.Guard(lines)} {
-		for _, finish := range []provider.Finish{provider.FinishStop, provider.FinishLength} {
-			action := run(t, e, input(text, finish))
+	for _, e := range []extract.Extractor{extract.Default(), extract.Block("python", "diff", "json"), extract.Shell("sh", "c"), extract.Guard(lines), extract.Prose()} {
+		chat := input(text, provider.FinishStop)
+		chat.Chat = true
+		for _, in := range []extract.Input{input(text, provider.FinishStop), input(text, provider.FinishLength), chat} {
+			action := run(t, e, in)
 			if calls := callsOf(t, action); calls != nil && action.Code != "" || len(action.Notes) > 10 {
 				t.Errorf("%q: %+v", text, action)
 			}

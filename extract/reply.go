@@ -166,6 +166,10 @@ func (r *reply) prose() Action {
 	if a.Unfinished || a.Thought == "" || r.calling {
 		return a
 	}
+	if thoughtLabel.MatchString(head(strings.TrimSpace(r.visible(len(r.text))), 16)) { // a plan is not meant for the user
+		a.Notes = []string{noteOnlyThought}
+		return a
+	}
 	a.Answer, _ = textfile.Marshal(a.Thought) // a string always encodes
 	a.Thought = ""
 	return a
@@ -242,6 +246,7 @@ const (
 	noteTooMany      = "Your reply held more than the limit of %d calls and blocks, so nothing in it was run. Make a few calls, and read their results."
 	noteWithheld     = "The provider withheld the rest of your reply, so its unfinished action was not run."
 	noteReasoning    = "Your reply held only reasoning, and nothing in reasoning is run. End it, then write the action."
+	noteOnlyThought  = "Your reply was a thought without an action, so the user has not seen it. Do not begin a reply to the user with \"Thought:\"."
 	noteMixed        = "Your reply held actions in several formats, and only one kind was run."
 	noteJoined       = "Your %d code blocks were taken together, in order."
 	noteFirstOnly    = "Only the first of your %d blocks was used."
