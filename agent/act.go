@@ -64,23 +64,15 @@ func (c *conversation) act(ctx context.Context, step *Step, p *progress) (err er
 	c.result.State, c.result.Pending = nil, nil // to resume from there would repeat what follows
 	start := time.Now()
 	defer func() { step.Duration += time.Since(start) }()
+	c.replayed = p != nil && p.Action == nil
 	if p != nil {
 		step.Outcome = p.Outcome
+	} else if err := c.readReply(ctx, step); step.Outcome == OutcomeUnusable {
+		return err
+	}
+	if p != nil && (p.Action == nil || !c.approves(p.Action.ID)) { // the action is under way, or is not to run
 		return c.newExecution(step, p).run(ctx, nil)
 	}
-	step.Outcome = OutcomeUnusable
-	action, err := c.findAction(ctx, step.Reply)
-	if err != nil {
-		return stopFor(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
-	}
-	step.Action, step.Notes = action, slices.Clone(action.Notes)
-	if !c.canRun(action) {
-		if !action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
-			step.Notes = append(step.Notes, c.noActionNote(*step))
-		}
-		return nil
-	}
-	step.Outcome = OutcomeOK
 	veto := consult(ctx, c.Hooks.BeforeAction, *step)
 	err = errPanicked
 	defer func() {
@@ -88,7 +80,23 @@ func (c *conversation) act(ctx context.Context, step *Step, p *progress) (err er
 		seen.Duration, seen.Error = time.Since(start), reasonFor(err)
 		notify(ctx, c.Hooks.AfterAction, seen)
 	}()
-	return c.newExecution(step, new(progress)).run(ctx, veto)
+	return c.newExecution(step, cmp.Or(p, new(progress))).run(ctx, veto)
+}
+
+// readReply gives step its action, and the outcome OK if that can run.
+func (c *conversation) readReply(ctx context.Context, step *Step) error {
+	step.Outcome = OutcomeUnusable
+	action, err := c.findAction(ctx, step.Reply)
+	if err != nil {
+		return stopFor(ctx, StopInvalid, fmt.Errorf("extractor: %w", err))
+	}
+	step.Action, step.Notes = action, slices.Clone(action.Notes)
+	if c.canRun(action) {
+		step.Outcome = OutcomeOK
+	} else if !action.Unfinished || len(step.Notes) == 0 { // or the extractor has said it
+		step.Notes = append(step.Notes, c.noActionNote(*step))
+	}
+	return nil
 }
 
 // canRun reports whether action asks for anything that can be done here.
@@ -132,6 +140,10 @@ func (e *execution) run(ctx context.Context, veto error) error {
 	if err == nil && e.Allowed && e.answer == nil && !e.suspended && e.diverged == "" {
 		err = e.runCalls(ctx)
 	}
+	if e.diverged != "" {
+		err = cmp.Or(err, e.restoreFiles(ctx))
+	}
+	e.rewound = nil
 	if err == nil && e.suspended && e.diverged == "" {
 		e.Outcome, step.Outcome, e.Suspended = step.Outcome, OutcomeSuspended, e.progress
 		return suspendedFor(e.pending())
@@ -157,7 +169,7 @@ func (e *execution) run(ctx context.Context, veto error) error {
 // it has waited for. It returns an error only if that ends the run.
 func (e *execution) permit(ctx context.Context, veto error) error {
 	step := e.step
-	if s, ok := errors.AsType[*suspension](veto); ok && suspends(veto) {
+	if s, ok := errors.AsType[*suspension](veto); ok && suspends(veto) && e.Action == nil {
 		args, _ := json.Marshal(map[string]string{"source": step.Source()}) // strings always encode
 		e.Action = &Pending{ID: callID(e.Key, step.Number, hash(step.Source()), 0), Name: "action", Args: args, Reason: s.reason}
 	}
@@ -167,7 +179,10 @@ func (e *execution) permit(ctx context.Context, veto error) error {
 			e.suspended = true
 			return nil
 		}
-		e.Action, veto = nil, decisions[0].refusal()
+		if !vetoes(veto) { // a veto outweighs the yes
+			veto = decisions[0].refusal()
+		}
+		e.Action = nil
 		if result := decisions[0].Result; len(result) > 0 {
 			step.Output = clip.Middle(result.String(), e.Limits.ObservationBytes)
 			return nil

@@ -92,6 +92,7 @@ func (e *execution) open(call ToolCall, digest string, position int) *record {
 // at most limit bytes of its output.
 func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit int) (Value, error) {
 	e.mu.Lock()
+	e.replayed = false
 	call.ID, call.Approved = r.ID, len(r.Pending) > 0
 	from := &caller{call: call, decisions: e.decided(r.Pending)}
 	if call.Approved {
@@ -121,7 +122,11 @@ func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit in
 	default:
 		return e.invoke(context.WithValue(ctx, callerKey{}, from), r, from, limit)
 	}
-	return e.settle(r, from, result, err, limit)
+	value, err := e.settle(r, from, result, err, limit)
+	if own.ID != "" && e.Hooks.decided != nil {
+		e.Hooks.decided(newToolUse(from, value, err, e.Limits.ObservationBytes))
+	}
+	return value, err
 }
 
 // invoke calls a tool between its hooks.
@@ -201,12 +206,16 @@ func (e *execution) settle(r *record, from *caller, result ToolResult, err error
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	call := from.call
+	s, _ := errors.AsType[*suspension](err)
 	if suspends(err) && e.forgotten > 0 {
+		if s.pending != nil { // the sub-agent is to go on from where it is
+			e.Carried = append(e.Carried, &record{ID: r.ID, Digest: r.Digest, Pending: s.pending})
+		}
 		err = fmt.Errorf("%s has to wait for a decision, and this step has made too many calls, or got too much from them, to be resumed. "+
-			"Make that call in a step of its own", call.Name)
+			"Make that call, with the same arguments, in a step of its own", call.Name)
 	}
 	r.Done, r.Pending = !suspends(err), nil
-	switch s, _ := errors.AsType[*suspension](err); {
+	switch {
 	case !r.Done && s.pending != nil:
 		r.Pending = s.pending
 	case !r.Done:

@@ -21,7 +21,7 @@ func (e *execution) runCode(ctx context.Context) (err error) {
 	for len(e.Outputs) < len(blocks) && step.Outcome != OutcomeFailed && e.answer == nil {
 		var result sandbox.Result
 		result, err = e.runBlock(ctx, blocks[len(e.Outputs)])
-		if errors.Is(err, sandbox.ErrNotSuspended) && e.sandbox.ID == "" { // nothing could tell that it is another
+		if errors.Is(err, sandbox.ErrNotSuspended) && e.sandbox.ID == "" && e.Ticket != "" { // nothing could tell that it is another
 			e.rewind()
 			e.reached = 0
 			return e.runCode(ctx)
@@ -34,14 +34,14 @@ func (e *execution) runCode(ctx context.Context) (err error) {
 			unit = "block" // the variables of those before it stay
 		}
 		if e.suspended && err == nil && e.diverged == "" {
-			e.Parked = result.Status == sandbox.Suspended
+			e.Ticket = result.Ticket
 			e.Partial = clip.Middle(e.Partial+result.Output, e.Limits.ObservationBytes)
 			e.emit(ctx, result.Output)
 			break
 		}
 		e.emit(ctx, describe(unit, result))
 		result.Output = e.Partial + result.Output
-		e.Outputs, e.Partial, e.Parked = append(e.Outputs, describe(unit, result)), "", false
+		e.Outputs, e.Partial, e.Ticket = append(e.Outputs, describe(unit, result)), "", ""
 		if err != nil || result.Status != sandbox.OK || e.diverged != "" {
 			step.Outcome = OutcomeFailed
 		}
@@ -88,7 +88,7 @@ func (e *execution) runBlock(ctx context.Context, source string) (sandbox.Result
 			return value.raw(), err
 		}
 	}
-	result, err := e.Executor.Exec(running, sandbox.Code{Source: source, Funcs: funcs, Resume: e.Parked})
+	result, err := e.Executor.Exec(running, sandbox.Code{Source: source, Funcs: funcs, Resume: e.Ticket})
 
 	// No call starts after this, and the lock waits for those that are under way.
 	stop()
@@ -121,6 +121,9 @@ func (e *execution) callFromCode(ctx context.Context, call ToolCall) (Value, err
 	r, err := e.replay(ctx, call, digest)
 	if err != nil {
 		return nil, err
+	}
+	if r != nil && r.Done && call.Name == finalAnswer && r.Error == nil { // the blocks after it never ran
+		return nil, e.takeAnswer(call)
 	}
 	if r != nil && r.Done {
 		return r.outcome()

@@ -25,8 +25,10 @@ type conversation struct {
 	budget *Budget
 	sub    *subAgent // whose run this is, if any
 
-	invalid  error // why the task cannot be resumed
-	resuming bool  // no step has been taken up since it was
+	invalid  error  // why the task cannot be resumed
+	resuming bool   // no step has been taken up since it was
+	rewound  keeper // set while the workspace is behind, and a replay is to bring it up
+	replayed bool   // all that the resumed step has done, it had done before
 
 	tools        map[string]Tool
 	specs        []provider.ToolSpec // of the tools and final_answer
@@ -38,13 +40,18 @@ type conversation struct {
 
 func newConversation(r Runner, task Task) *conversation {
 	c := &conversation{Runner: r, task: task, result: Result{Earlier: task.History}, budget: &Budget{Limits: r.Limits}}
-	c.memory = memory{Key: rand.Text(), Asked: task.Prompt, Given: task.Images, Source: task.Source, Checked: task.Check != nil}
+	c.memory = memory{
+		Key: rand.Text(), Source: task.Source, Checked: task.Check != nil,
+		Opening: opening{task.Prompt, task.Images, task.Instructions, task.Example},
+	}
 	if json.Valid(task.Schema) { // prepare refuses any other, and a hook may suspend the run before that
 		c.Schema = task.Schema
 	}
 	if task.Resume != nil {
 		c.invalid = c.load(*task.Resume)
-		c.task.Prompt, c.task.Images, c.task.Schema, c.task.Source = c.Asked, c.Given, c.Schema, c.Source
+		o := c.Opening
+		c.task.Prompt, c.task.Images, c.task.Instructions, c.task.Example = o.Prompt, o.Images, o.Instructions, o.Example
+		c.task.Schema, c.task.Source = c.Schema, c.Source
 	} else if len(task.Decisions) > 0 {
 		c.invalid = errors.New("the task has Decisions, but no run to Resume")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"slices"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/provider"
@@ -37,14 +38,26 @@ const (
 	EventDelta  EventKind = "delta"       // Delta, a piece of the model's reply
 	EventAction EventKind = "action"      // Step, whose action is about to run
 	EventCall   EventKind = "tool_call"   // Call, which is about to be made
-	EventUse    EventKind = "tool_result" // Use, a call that has ended, been vetoed or is pending
+	EventUse    EventKind = "tool_result" // Use, a call that has ended, been refused or is pending
 	EventOutput EventKind = "output"      // Output, of a block of code
 	EventStep   EventKind = "step"        // Step, as it is recorded
 	EventEnd    EventKind = "end"         // Result and Err; the last event
 )
 
-// MarshalJSON encodes e, with a summary in place of its Result.
+// MarshalJSON encodes e, with a summary in place of its Result. It leaves out the results
+// of sub-agents, which have their prompts and state, and whose steps are events too.
 func (e Event) MarshalJSON() ([]byte, error) {
+	if e.Use != nil {
+		e.Use = new(*e.Use)
+		e.Use.Run = nil
+	}
+	if e.Step != nil {
+		e.Step = new(*e.Step)
+		e.Step.Tools = slices.Clone(e.Step.Tools)
+		for i := range e.Step.Tools {
+			e.Step.Tools[i].Run = nil
+		}
+	}
 	type plain Event
 	out := struct {
 		plain
@@ -72,25 +85,9 @@ func (e Event) MarshalJSON() ([]byte, error) {
 func (r Runner) Events(ctx context.Context, task Task) iter.Seq[Event] {
 	return func(yield func(Event) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		events, taken, left := make(chan Event), make(chan struct{}), make(chan struct{})
-		var one sync.Mutex // sub-agents may run side by side
-		emit := emitter(func(e Event) error {
-			one.Lock()
-			defer one.Unlock()
-			select {
-			case events <- e:
-			case <-left:
-				return context.Canceled
-			}
-			select {
-			case <-taken:
-				return nil
-			case <-left:
-				return context.Canceled
-			}
-		})
+		feed := &feed{ready: make(chan struct{}, 1), left: make(chan struct{})}
 		runner := r
-		runner.Hooks = JoinHooks(emit.hooks("", ""), r.Hooks)
+		runner.Hooks = JoinHooks(feed.hooks("", ""), r.Hooks)
 
 		var result Result
 		var err error
@@ -99,44 +96,85 @@ func (r Runner) Events(ctx context.Context, task Task) iter.Seq[Event] {
 		go func() {
 			defer close(done)
 			defer func() { panicked = recover() }() // for the caller, who may want to recover
-			result, err = runner.Run(context.WithValue(ctx, emitKey{}, emit), task)
+			result, err = runner.Run(context.WithValue(ctx, feedKey{}, feed), task)
 		}()
 		defer func() {
 			cancel()
-			close(left)
+			close(feed.left)
 			<-done
 			if panicked != nil {
 				panic(panicked)
 			}
 		}()
-		for {
+		for running := true; running; {
 			select {
-			case e := <-events:
-				if !yield(e) {
+			case <-feed.ready:
+			case <-done:
+				running = false
+			}
+			for _, e := range feed.take() {
+				if !yield(e.Event) {
 					return
 				}
-				taken <- struct{}{}
-			case <-done:
-				if panicked == nil {
-					yield(Event{Kind: EventEnd, Result: &result, Err: err})
-				}
-				return
+				close(e.seen)
 			}
+		}
+		if panicked == nil {
+			yield(Event{Kind: EventEnd, Result: &result, Err: err})
 		}
 	}
 }
 
-// An emitter hands an event to the loop, and fails if that has been left.
-type emitter func(Event) error
+// A feed carries the events of a run and its sub-agents to the loop.
+type feed struct {
+	mu    sync.Mutex
+	queue []queued
+	ready chan struct{} // signalled when the queue has grown
+	left  chan struct{} // closed when the loop has been left
+}
 
-type emitKey struct{}
+type queued struct {
+	Event
+	seen chan struct{}
+}
+
+type feedKey struct{}
+
+// send waits until the loop's body is done with e, and fails if the loop has been left. A
+// delta does not wait, since the body may make a request that waits for the one in flight.
+func (f *feed) send(e Event) error {
+	seen := make(chan struct{})
+	f.mu.Lock()
+	f.queue = append(f.queue, queued{e, seen})
+	f.mu.Unlock()
+	select {
+	case f.ready <- struct{}{}:
+	default:
+	}
+	if e.Kind == EventDelta {
+		return nil
+	}
+	select {
+	case <-seen:
+		return nil
+	case <-f.left:
+		return context.Canceled
+	}
+}
+
+func (f *feed) take() (all []queued) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	all, f.queue = f.queue, nil
+	return all
+}
 
 // hooks returns hooks that emit the events of a run. Where nothing is about to happen they
 // drop the error, since the run's context has ended too.
-func (emit emitter) hooks(agent, parent string) Hooks {
+func (f *feed) hooks(agent, parent string) Hooks {
 	send := func(e Event) error {
 		e.Agent, e.Parent = agent, parent
-		return emit(e)
+		return f.send(e)
 	}
 	return Hooks{
 		OnDelta:      func(_ context.Context, d provider.Delta) { _ = send(Event{Kind: EventDelta, Delta: &d}) },
@@ -145,6 +183,7 @@ func (emit emitter) hooks(agent, parent string) Hooks {
 			return nil, send(Event{Kind: EventCall, Call: &call})
 		},
 		AfterTool: func(_ context.Context, use ToolUse) { _ = send(Event{Kind: EventUse, Use: &use}) },
+		decided:   func(use ToolUse) { _ = send(Event{Kind: EventUse, Use: &use}) },
 		OnOutput:  func(_ context.Context, output string) { _ = send(Event{Kind: EventOutput, Output: output}) },
 		AfterStep: func(_ context.Context, step Step) error {
 			if step.Outcome != OutcomeNoReply {

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -74,5 +76,50 @@ func TestAPanicInTheRunReachesTheLoopsCaller(t *testing.T) {
 	broken := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) { panic("oops") })
 	for e := range (agent.Runner{Provider: broken}).Events(t.Context(), task) {
 		t.Error(e)
+	}
+}
+
+// Under a limit on dollars, a request waits for one in flight whose cost is unknown.
+func TestTheLoopsBodyCanAskAModel(t *testing.T) {
+	model := provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+		if req.OnDelta != nil {
+			req.OnDelta(provider.Delta{Text: "Hi."})
+		}
+		return provider.Reply{Message: provider.Message{Text: "Hi."}, Usage: provider.Usage{Input: 10, Output: 1, Dollars: new(0.001)}}, nil
+	})
+	budget := agent.Budget{Limits: agent.Limits{Dollars: 100, Time: time.Minute}}
+	ctx, cancel := budget.Start(t.Context())
+	defer cancel()
+	for e := range (agent.Runner{Provider: model, Chat: true}).Events(ctx, task) {
+		if e.Kind == agent.EventDelta {
+			_, err := agent.Complete(ctx, model, provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Text: "Is it polite?"}}})
+			testenv.Check(t, err)
+		}
+	}
+	if used := budget.Usage(); used.Input != 20 {
+		t.Errorf("%+v", used)
+	}
+}
+
+func TestEventsTellOfARefusalAndNotOfASubAgentsState(t *testing.T) {
+	sub := new(shop).runner(answer(providertest.New().Then(calls("refund 5"))), nil)
+	r := withHelper(answer(delegate(providertest.New())), sub)
+	var results []string
+	watch := func(task agent.Task) (end *agent.Result) {
+		for e := range r.Events(t.Context(), task) {
+			if data, err := json.Marshal(e); err != nil || strings.Contains(string(data), `"state"`) || strings.Contains(string(data), `"system"`) {
+				t.Errorf("%s, %v", data, err)
+			}
+			if e.Kind == agent.EventUse && e.Use.Name == "refund" {
+				results = append(results, e.Use.Output)
+			}
+			end = e.Result
+		}
+		return end
+	}
+	first := watch(task)
+	watch(agent.Task{Resume: first, Decisions: []agent.Decision{{ID: first.Pending[0].ID}}})
+	if !slices.Equal(results, []string{"", "refund was not allowed: the user declined"}) {
+		t.Errorf("%q", results)
 	}
 }

@@ -3,6 +3,8 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -53,6 +55,9 @@ type Hooks struct {
 	BeforeTool func(ctx context.Context, call ToolCall) (context.Context, error)
 	// AfterTool sees how the call ended.
 	AfterTool func(ctx context.Context, use ToolUse)
+
+	// decided tells [Runner.Events] of a call that a no or a result has ended, without hooks.
+	decided func(ToolUse)
 }
 
 // JoinHooks returns hooks that call all of hooks: Before and On hooks in order, and
@@ -113,6 +118,7 @@ func join(a, b Hooks) Hooks {
 			tool.after(ctx, func(ctx context.Context) { notify(ctx, a.AfterTool, use) },
 				func(ctx context.Context) { notify(ctx, b.AfterTool, use) })
 		},
+		decided: a.decided, // those of events are joined first
 	}
 }
 
@@ -166,8 +172,14 @@ func both[T any](first, second func(context.Context, T)) func(context.Context, T
 
 func vetoes(err error) bool { return err != nil && !suspends(err) }
 
-// graver returns the error that counts. A suspension gives way to any other.
+// graver returns the error that counts. A suspension gives way to any other. Of two, one
+// yes answers both, so whoever gives it reads both reasons.
 func graver(first, second error) error {
+	if suspends(first) && suspends(second) {
+		a, _ := errors.AsType[*suspension](first)
+		b, _ := errors.AsType[*suspension](second)
+		return Suspend(strings.Trim(a.reason+"; "+b.reason, "; "))
+	}
 	if first == nil || suspends(first) && vetoes(second) {
 		return second
 	}

@@ -95,6 +95,15 @@ func (j *journal) carried(digest string) *record {
 	return r
 }
 
+func (j *journal) hasDecision(p Pending) bool {
+	return slices.ContainsFunc(j.Decisions, func(d Decision) bool { return d.ID == p.ID })
+}
+
+// approves reports whether the call with that id has a yes, and no result.
+func (j *journal) approves(id string) bool {
+	return slices.ContainsFunc(j.Decisions, func(d Decision) bool { return d.ID == id && d.Allow && len(d.Result) == 0 })
+}
+
 // decided takes the decisions on those calls out of the journal.
 func (j *journal) decided(pending []Pending) (taken []Decision) {
 	j.Decisions = slices.DeleteFunc(j.Decisions, func(d Decision) bool {

@@ -16,7 +16,7 @@ type Result struct {
 	// Answer is set if Stop is [StopAnswer].
 	Answer Value `json:"answer,omitempty"`
 	Stop   Stop  `json:"stop"`
-	// Pending lists the calls that a suspended run waits for, those of sub-agents included.
+	// Pending lists the calls that wait for a decision, those of sub-agents included.
 	Pending []Pending `json:"pending,omitempty"`
 	// State is set if the run can be resumed, and holds what else that takes, such as the
 	// results of its calls. Keep it as it is, and where the model's user cannot change it.

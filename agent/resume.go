@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/pytext"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // A suspended step goes on in one of two ways. In its own sandbox the code still waits in
@@ -28,7 +28,7 @@ type progress struct {
 	Calls   []*record `json:"calls,omitempty"`
 	Outputs []string  `json:"outputs,omitempty"`  // of the blocks that have ended
 	Partial string    `json:"partial,omitempty"`  // of the block that has not
-	Parked  bool      `json:"parked,omitempty"`   // the sandbox holds that block
+	Ticket  string    `json:"ticket,omitempty"`   // under which the sandbox holds that block
 	RanCode bool      `json:"ran_code,omitempty"` // no block is left
 
 	Assumed []string `json:"assumed,omitempty"` // notes on how the action was understood
@@ -53,7 +53,7 @@ func (p *progress) pending() (all []Pending) {
 
 // rewind makes the code start again.
 func (p *progress) rewind() {
-	p.Outputs, p.Partial, p.Parked, p.Printed = nil, "", false, false
+	p.Outputs, p.Partial, p.Ticket, p.Printed = nil, "", "", false
 	for _, r := range p.Calls {
 		r.reached = false
 	}
@@ -72,6 +72,9 @@ func (c *conversation) resume(ctx context.Context, step *Step) (*progress, error
 	moved := len(c.result.Steps) > 0 && c.result.Steps[len(c.result.Steps)-1].Sandbox != c.sandbox.ID
 	if moved {
 		lost, err := c.rebuild(ctx, ended)
+		if err != nil || p == nil || p.RanCode { // no code is left to run again
+			err = cmp.Or(err, c.restoreFiles(ctx))
+		}
 		switch {
 		case err != nil:
 			return nil, err
@@ -92,45 +95,10 @@ func (c *conversation) resume(ctx context.Context, step *Step) (*progress, error
 	for _, r := range p.Calls {
 		r.reached = r.Done
 	}
-	if !p.RanCode && (moved || !p.Parked) {
+	if !p.RanCode && (moved || p.Ticket == "") {
 		p.rewind()
 	}
 	return p, nil
-}
-
-// forget removes a step's variables, in any executor.
-const forget = `(lambda names: [names.pop(n) for n in list(names) if not n.startswith("__")] and None)(globals())`
-
-// rebuild gives a new sandbox the variables and files of the run's steps, by replaying
-// their code. It does so only where that can change nothing outside the sandbox. It
-// reports whether the conversation had code whose variables are lost all the same.
-func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, err error) {
-	lost = slices.ContainsFunc(c.result.Earlier, ranCode)
-	if c.Executor == nil || c.Missing || !c.sandbox.Contained {
-		return lost || slices.ContainsFunc(steps, ranCode), nil
-	}
-	for _, original := range steps {
-		calls, ran := c.Past[original.Number]
-		if !ran {
-			continue
-		}
-		step := Step{Number: original.Number, Action: original.Action, Outcome: OutcomeOK}
-		e := c.newExecution(&step, &progress{Calls: calls})
-		e.rebuilding = true
-		if err := e.runCode(ctx); err != nil {
-			return true, err
-		}
-		if e.diverged == "" && (step.Outcome == OutcomeFailed) == (original.Outcome == OutcomeFailed) {
-			continue
-		}
-		// Half of the variables could mislead the code, where none make it fail.
-		c.Past, c.Missing = nil, true
-		if _, err := c.Executor.Exec(ctx, sandbox.Code{Source: forget}); err != nil {
-			return true, stopFor(ctx, StopSandbox, err)
-		}
-		return true, nil
-	}
-	return lost, nil
 }
 
 // replayPatience is how long a call waits for the code's other threads to reach the calls

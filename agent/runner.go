@@ -97,6 +97,7 @@ func (c *conversation) step(ctx context.Context) (err error) {
 
 // turn is thought, action and observation.
 func (c *conversation) turn(ctx context.Context, step *Step) error {
+	before := c.result
 	progress, err := c.resume(ctx, step)
 	if err == nil && progress == nil {
 		step.Reply, err = c.ask(ctx, *step)
@@ -104,8 +105,12 @@ func (c *conversation) turn(ctx context.Context, step *Step) error {
 	if err != nil {
 		return err
 	}
-	// The reply is paid for, so from here the step is recorded whatever happens.
 	err = c.act(ctx, step, progress)
+	if err != nil && c.replayed { // as in a shutdown, which is not to cost an approval
+		c.result, step.Outcome = before, OutcomeNoReply
+		return err
+	}
+	// The reply is paid for, so the step is recorded whatever has happened.
 	if err == nil {
 		err = c.watchProgress(step)
 	}

@@ -54,10 +54,14 @@ func (s *subAgent) run(ctx context.Context, prompt string) (Value, error) {
 		from = new(caller)
 	}
 	runner := s.runner
-	if emit, ok := ctx.Value(emitKey{}).(emitter); ok {
-		runner.Hooks = JoinHooks(emit.hooks(s.name, from.call.ID), runner.Hooks)
+	if feed, ok := ctx.Value(feedKey{}).(*feed); ok {
+		runner.Hooks = JoinHooks(feed.hooks(s.name, from.call.ID), runner.Hooks)
 	}
-	c := newConversation(runner, Task{Prompt: prompt, Resume: from.run, Decisions: from.decisions})
+	task := Task{Prompt: prompt}
+	if from.run != nil && len(from.run.State) > 0 { // one that has ended is there if a tool tries this one again
+		task.Resume, task.Decisions, from.decisions = from.run, from.decisions, nil
+	}
+	c := newConversation(runner, task)
 	if called {
 		c.Key = from.call.ID // so its calls have the same ids if the caller is resumed twice
 	}

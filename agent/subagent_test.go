@@ -148,3 +148,22 @@ func TestAPausedSubAgentIsResumedByAYes(t *testing.T) {
 	run(t, r, allow(t, run(t, r, task, agent.StopSuspended)), agent.StopAnswer)
 	s.check(t, "mail a")
 }
+
+// A retrier calls its tool again after a failure.
+type retrier struct{ agent.Tool }
+
+func (r retrier) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult, error) {
+	if result, err := r.Tool.Call(ctx, call); err == nil {
+		return result, nil
+	}
+	return r.Tool.Call(ctx, call)
+}
+
+func TestAToolCanTryASubAgentAgain(t *testing.T) {
+	sub := agent.Runner{Provider: answer(providertest.New("Hm.")), Native: true, Limits: agent.Limits{Steps: 1}}
+	model := answer(providertest.New().Call("sub", map[string]string{"task": "Go."}))
+	result := run(t, agent.Runner{Provider: model, Native: true, Tools: []agent.Tool{retrier{agent.AsTool("sub", "", sub)}}}, task, agent.StopAnswer)
+	if use := result.Steps[0].Tools[0]; use.Output != "done" {
+		t.Errorf("%+v", use)
+	}
+}

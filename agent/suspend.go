@@ -57,7 +57,8 @@ type Pending struct {
 // A Decision settles a [Pending] call: with its Result, a yes, or else a no.
 type Decision struct {
 	ID string `json:"id"`
-	// Allow lets the call be made, with [ToolCall.Approved] set.
+	// Allow lets the call be made, with [ToolCall.Approved] set. One yes answers all the
+	// hooks that have asked, and the tool.
 	Allow bool `json:"allow,omitempty"`
 	// Result, if it is not empty, is what the call returns. The tool is not called.
 	Result Value `json:"result,omitempty"`
@@ -80,11 +81,10 @@ type memory struct {
 	Key string `json:"key"`
 
 	// These stand for the task, which the caller need not keep.
-	Schema  json.RawMessage  `json:"schema,omitempty"`
-	Source  bool             `json:"source,omitempty"`
-	Checked bool             `json:"checked,omitempty"`
-	Asked   string           `json:"prompt,omitempty"` // until the first step holds it
-	Given   []provider.Image `json:"images,omitempty"` // likewise
+	Schema  json.RawMessage `json:"schema,omitempty"`
+	Source  bool            `json:"source,omitempty"`
+	Checked bool            `json:"checked,omitempty"`
+	Opening opening         `json:"opening,omitzero"`
 
 	Priced     provider.Usage `json:"priced"`                // see spending
 	Worked     time.Duration  `json:"worked_ns"`             // the sum of the steps' own times
@@ -97,6 +97,14 @@ type memory struct {
 	Suspended *progress `json:"suspended,omitempty"`
 }
 
+// An opening is the part of a task that is needed only until its first step is recorded.
+type opening struct {
+	Prompt       string           `json:"prompt,omitempty"`
+	Images       []provider.Image `json:"images,omitempty"`
+	Instructions string           `json:"instructions,omitempty"`
+	Example      string           `json:"example,omitempty"`
+}
+
 // save puts into the result what resuming it takes.
 func (c *conversation) save(spent spending) {
 	if c.invalid != nil {
@@ -104,11 +112,11 @@ func (c *conversation) save(spent spending) {
 	}
 	c.Priced = spent.priced
 	if len(c.result.Steps) > 0 {
-		c.Asked, c.Given = "", nil
+		c.Opening = opening{}
 	}
 	c.result.Pending = nil
 	if c.Suspended != nil {
-		c.result.Pending = c.Suspended.pending()
+		c.result.Pending = slices.DeleteFunc(c.Suspended.pending(), c.hasDecision)
 	}
 	c.result.State, _ = json.Marshal(c.memory) // what is raw in it has been checked
 }
@@ -161,9 +169,7 @@ func (c *conversation) takeDecisions(decisions []Decision) error {
 
 // undecided reports whether the run waits for calls, none of which has its decision.
 func (c *conversation) undecided() bool {
-	return c.Suspended != nil && !slices.ContainsFunc(c.Suspended.pending(), func(p Pending) bool {
-		return slices.ContainsFunc(c.Decisions, func(d Decision) bool { return d.ID == p.ID })
-	})
+	return c.Suspended != nil && !slices.ContainsFunc(c.Suspended.pending(), c.hasDecision)
 }
 
 // suspendedFor returns the stop of a run that waits for those calls.

@@ -61,7 +61,7 @@ func Example_suspend() {
 	}
 	fmt.Printf("%s %q\n", result.Status, result.Output)
 
-	approved, code.Resume = true, true
+	approved, code.Resume = true, result.Ticket
 	result, err = box.Exec(ctx, code)
 	if err != nil {
 		log.Fatal(err)

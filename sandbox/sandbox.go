@@ -74,11 +74,11 @@ type Code struct {
 	// Timeout replaces [Limits.Time] for this step. Time in host functions does
 	// not count.
 	Timeout time.Duration
-	// Resume continues the suspended step that has this Source, with the time that it
-	// had left. The calls that it waits for are made anew, on these Funcs, and the
-	// Result has the output since it was suspended. Without Resume, a suspended step is
-	// interrupted before the new one starts.
-	Resume bool
+	// Resume is the [Result.Ticket] of a suspended step, which goes on in place of Source
+	// with the time that it had left. The calls that it waits for are made anew, on these
+	// Funcs, and the Result has the output since it was suspended. Without Resume, a
+	// suspended step is interrupted before the new one starts.
+	Resume string
 }
 
 // A Func is a Go function that sandboxed code calls like a Python one. A step's
@@ -151,6 +151,9 @@ type Result struct {
 	// Variables says what became of the session's variables.
 	Variables Variables
 	Duration  time.Duration
+	// Ticket is for [Code.Resume], if the step is [Suspended]. It is valid once, so an
+	// answer that was meant for one wait cannot end a later one.
+	Ticket string
 }
 
 // Status says how a step or a command ended.

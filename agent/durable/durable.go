@@ -2,12 +2,13 @@
 // its steps, the files of its workspace, and a run that waits for a decision.
 //
 // The folder is written when a step ends, when a decision is made and when a run stops.
-// So a process that is killed loses at most the step that it was in, and the files that
-// its run has changed. If that step was resumed it is resumed again, and its calls have
-// the ids that they had.
+// So a process that is killed loses at most the step that it was in, and the changes to
+// files since a run last stopped. If that step was resumed it is resumed again, and its
+// calls have the ids that they had.
 package durable
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -53,8 +54,14 @@ type state struct {
 	Version   int              `json:"version"`
 	Result    agent.Result     `json:"result"`
 	Decisions []agent.Decision `json:"decisions,omitempty"`
-	Files     string           `json:"files"` // names the folder with the copy of the workspace
+	// Files names the folder with the copy of the workspace. While a run can be resumed,
+	// Before names the copy from before that run, unless it is the same.
+	Files  string `json:"files"`
+	Before string `json:"before,omitempty"`
 }
+
+// before names the copy that the run's code finds if it runs again.
+func (s state) before() string { return cmp.Or(s.Before, s.Files) }
 
 // Open opens the conversation in dir, or starts one there, and copies its files into box.
 // That should be a new sandbox with a private workspace, or nil for an agent without one.
@@ -72,7 +79,7 @@ func Open(ctx context.Context, dir string, box sandbox.Sandbox) (*Conversation, 
 		err = c.load()
 	}
 	if err == nil && box != nil {
-		err = c.restoreFiles(ctx)
+		err = c.copyIn(ctx, c.state.Files)
 	}
 	if err != nil {
 		c.lock.Close()
@@ -103,7 +110,7 @@ func (c *Conversation) load() error {
 	if err := json.Unmarshal(data, &c.state); err != nil {
 		return err
 	}
-	if head.Version < 1 || !isFolder(c.state.Files) {
+	if head.Version < 1 || !isFolder(c.state.Files) || !isFolder(c.state.before()) {
 		return fmt.Errorf("%s is not a conversation's", stateFile)
 	}
 	return nil

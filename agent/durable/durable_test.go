@@ -3,7 +3,6 @@ package durable_test
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -52,29 +51,6 @@ func say(ctx context.Context, t *testing.T, c *durable.Conversation, r agent.Run
 	return end
 }
 
-func TestFilesAreKeptAsTheRunLeftThem(t *testing.T) {
-	dir, outside := t.TempDir(), t.TempDir()
-	c, _ := open(t, dir)
-	testenv.Check(t, c.WriteFile(t.Context(), "in/a", []byte("1")))
-	model := providertest.New(maintest.Step("import os\nos.rename('in/a', 'b')\nos.symlink('"+outside+"', 'link')"), "Moved.")
-	say(t.Context(), t, c, payer(model, nil), "Move it.", agent.StopAnswer)
-	for _, name := range []string{"link/x", "../x", filepath.Join(outside, "x")} {
-		if err := c.WriteFile(t.Context(), name, nil); err == nil {
-			t.Errorf("%s was written", name)
-		}
-	}
-	c.Close()
-
-	c, box := open(t, dir)
-	moved, err := sandbox.ReadFile(t.Context(), box, "b", 10)
-	_, gone := sandbox.ReadFile(t.Context(), box, "in/a", 10)
-	copies, _ := filepath.Glob(filepath.Join(dir, "files-*"))
-	leaked, _ := os.ReadDir(outside)
-	if string(moved) != "1" || !errors.Is(gone, fs.ErrNotExist) || len(copies) != 1 || len(leaked) > 0 || c.Result().Answer.String() != "Moved." {
-		t.Error(moved, err, gone, copies, leaked, c.Result())
-	}
-}
-
 func TestADecisionLastsUntilItIsActedOn(t *testing.T) {
 	dir, paid := t.TempDir(), 0
 	r := payer(providertest.New(maintest.Step("pay()"), "Paid."), &paid)
@@ -90,6 +66,12 @@ func TestADecisionLastsUntilItIsActedOn(t *testing.T) {
 	say(ended, t, c, r, "", agent.StopCanceled)
 	say(ended, t, c, r, "Never mind.", agent.StopCanceled)
 	say(t.Context(), t, c, agent.Runner{Provider: r.Provider}, "", agent.StopInvalid)
+	paused := r
+	paused.Hooks.BeforeStep = func(context.Context, agent.Step) (context.Context, error) { return nil, agent.Suspend("draining") }
+	say(t.Context(), t, c, paused, "", agent.StopSuspended)
+	if err := c.Decide(agent.Decision{ID: yes.ID}); !errors.Is(err, durable.ErrNotPending) {
+		t.Errorf("a second decision, after a pause: %v", err)
+	}
 	c.Close()
 
 	c, _ = open(t, dir)

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -33,7 +35,16 @@ func (c *Conversation) WriteFile(ctx context.Context, name string, data []byte) 
 	if err := sandbox.WriteFile(ctx, c.box, name, data); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(filepath.Join(c.dir, c.state.Files)) // code may have left links in it
+	for _, folder := range slices.Compact([]string{c.state.Files, c.state.before()}) {
+		if err := writeWithin(filepath.Join(c.dir, folder), name, data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeWithin(dir, name string, data []byte) error {
+	root, err := os.OpenRoot(dir) // code may have left links in it
 	if err != nil {
 		return err
 	}
@@ -44,8 +55,46 @@ func (c *Conversation) WriteFile(ctx context.Context, name string, data []byte) 
 	return root.WriteFile(name, data, 0o644)
 }
 
-func (c *Conversation) restoreFiles(ctx context.Context) error {
-	root, err := os.OpenRoot(filepath.Join(c.dir, c.state.Files))
+// A workspace is the conversation's sandbox, with the methods by which a Runner puts its
+// files back around a replay.
+type workspace struct {
+	sandbox.Sandbox
+	of *Conversation
+}
+
+// Reserve implements [sandbox.Reserver], if the sandbox does.
+func (w workspace) Reserve() (release func(), err error) {
+	if reserver, ok := w.Sandbox.(sandbox.Reserver); ok {
+		return reserver.Reserve()
+	}
+	return func() {}, nil
+}
+
+// RewindFiles makes the workspace what it was before the suspended run.
+func (w workspace) RewindFiles(ctx context.Context) error {
+	w.of.mu.Lock()
+	defer w.of.mu.Unlock()
+	const script = `PATH=$PATH:/usr/bin:/bin; chmod -R u+rwX . ; rm -rf ./* ./.[!.]* ./..?*`
+	result, err := w.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", script}})
+	if err == nil && result.Status != sandbox.OK {
+		err = fmt.Errorf("emptying the workspace: %s", cmp.Or(result.Stderr, result.Error))
+	}
+	if err != nil {
+		return err
+	}
+	return w.of.copyIn(ctx, w.of.state.before())
+}
+
+// RestoreFiles brings back the files that the run had when it was suspended. It removes
+// none, since the session's current directory may be among them.
+func (w workspace) RestoreFiles(ctx context.Context) error {
+	w.of.mu.Lock()
+	defer w.of.mu.Unlock()
+	return w.of.copyIn(ctx, w.of.state.Files)
+}
+
+func (c *Conversation) copyIn(ctx context.Context, folder string) error {
+	root, err := os.OpenRoot(filepath.Join(c.dir, folder))
 	if err != nil {
 		return err
 	}
@@ -72,7 +121,7 @@ func (c *Conversation) saveWithFiles(ctx context.Context, next state) error {
 func (c *Conversation) removeOldFiles() {
 	entries, _ := os.ReadDir(c.dir) // what stays does no harm, and is tried again
 	for _, entry := range entries {
-		if isFolder(entry.Name()) && entry.Name() != c.state.Files {
+		if isFolder(entry.Name()) && entry.Name() != c.state.Files && entry.Name() != c.state.Before {
 			_ = os.RemoveAll(filepath.Join(c.dir, entry.Name()))
 		}
 	}

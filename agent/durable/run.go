@@ -66,6 +66,9 @@ func (r *run) events(ctx context.Context, runner agent.Runner, yield func(agent.
 	defer r.running.Unlock()
 	if r.box != nil {
 		runner.Executor = r.box
+		if r.box.Info().HostWorkspace == "" { // or its files are not ours to remove
+			runner.Executor = workspace{r.box, r.Conversation}
+		}
 	}
 	runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: r.afterStep, AfterRun: r.afterRun})
 	for e := range runner.Events(ctx, r.task) {
@@ -97,29 +100,42 @@ func (r *run) afterStep(_ context.Context, step agent.Step) error {
 	r.interim.Steps = append(slices.Clip(steps), step)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.save(state{Version: version, Result: r.interim, Files: r.state.Files})
+	return r.save(r.next(r.interim))
 }
 
-// afterRun saves the result. While that can be resumed the files stay as they were before
-// the run, since a new sandbox runs its code again and must make each change once.
+// next returns the state in which the run has come to result.
+func (r *run) next(result agent.Result) state {
+	next := state{Version: version, Result: result, Files: r.state.Files}
+	if r.task.Resume != nil {
+		next.Before = r.state.Before
+	}
+	return next
+}
+
+// afterRun saves the result and the files.
 func (r *run) afterRun(ctx context.Context, result agent.Result, _ error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.task.Resume == nil && len(result.Steps)+len(result.State) == 0 && len(r.state.Result.State) > 0 {
 		return // a message that came to nothing drops no approval
 	}
-	next := state{Version: version, Result: result, Files: r.state.Files}
+	next := r.next(result)
 	for _, d := range r.state.Decisions {
 		used := result.Stop == agent.StopSuspended && slices.ContainsFunc(r.task.Decisions, func(given agent.Decision) bool { return given.ID == d.ID })
 		if !used && waits(result, d.ID) {
 			next.Decisions = append(next.Decisions, d)
 		}
 	}
-	if len(result.State) > 0 || len(result.Steps) == 0 || r.box == nil {
+	switch {
+	case r.box == nil || len(result.Steps) == 0 || len(result.State) > 0 && result.Stop != agent.StopSuspended: // it has changed no file
 		r.failure = r.save(next)
-	} else {
-		r.failure = r.saveWithFiles(context.WithoutCancel(ctx), next)
+		return
+	case result.Stop == agent.StopSuspended:
+		next.Before = next.before()
+	default:
+		next.Before = ""
 	}
+	r.failure = r.saveWithFiles(context.WithoutCancel(ctx), next)
 }
 
 // Decide saves a decision on a pending call, for the next run to act on. Only the first

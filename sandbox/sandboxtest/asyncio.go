@@ -57,8 +57,7 @@ func testAsyncio(b box) {
 
 	b.sub("suspension", func(b box) {
 		for _, source := range sources {
-			b.suspends(source, unready(meeting(1)))
-			r := b.resume(source, meeting(n))
+			r := b.resume(b.suspends(source, unready(meeting(1))), meeting(n))
 			b.expect(r, r.Value == want, "the value of xs from\n%s", source)
 
 			b.suspends(source, unready(meeting(1)))
@@ -73,9 +72,9 @@ func testAsyncio(b box) {
 			var r sandbox.Result
 			for limit := 300 * time.Millisecond; limit < 20*time.Second && r.Value == ""; limit *= 3 {
 				b.value(fmt.Sprint("limit = ", limit.Seconds()), "")
-				b.suspends(source, unready(same))
+				parked := b.suspends(source, unready(same))
 				time.Sleep(limit + 100*time.Millisecond)
-				r = b.resume(source, same)
+				r = b.resume(parked, same)
 			}
 			b.equal(r.Value, "1")
 		}

@@ -15,21 +15,24 @@ func testSuspension(b box) {
 	b.sub("resume", func(b box) {
 		const source = "print('one'); x = ask(1); print('two', end=''); y = again(2); print('three'); x + y"
 		again := identity("again")
-		b.equal(b.suspends(source, unready(ask), again).Output, "one\n")
+		first := b.suspends(source, unready(ask), again)
+		b.equal(first.Output, "one\n")
 		b.gives(sandbox.Command{Args: sh("echo meanwhile")}, printed("meanwhile\n"))
-		b.notSuspended("another")
-		b.equal(b.ends(b.resume(source, unready(ask), again), sandbox.Suspended, "").Output, "")
-		b.equal(b.ends(b.resume(source, ask, unready(again)), sandbox.Suspended, "").Output, "two")
-		r := b.resume(source, unready(ask), again)
+		b.notSuspended(sandbox.Result{Ticket: "another"})
+		second := b.ends(b.resume(first, unready(ask), again), sandbox.Suspended, "")
+		b.equal(second.Output, "")
+		b.notSuspended(first)
+		third := b.ends(b.resume(second, ask, unready(again)), sandbox.Suspended, "")
+		b.equal(third.Output, "two")
+		r := b.resume(third, unready(ask), again)
 		b.expect(r, r.Status == sandbox.OK && r.Output == "three\n" && r.Value == "3", "the rest of the step")
-		b.notSuspended(source)
+		b.notSuspended(third)
 	})
 
 	b.sub("other answers", func(b box) {
-		b.suspends("ask(1)", unready(ask))
-		b.ends(b.resume("ask(1)"), sandbox.Failed, "not available")
-		b.suspends("ask(1); print('after')", unready(final(ask)))
-		b.equal(b.ends(b.resume("ask(1); print('after')", final(ask)), sandbox.OK, "").Output, "")
+		b.ends(b.resume(b.suspends("ask(1)", unready(ask))), sandbox.Failed, "not available")
+		parked := b.suspends("ask(1); print('after')", unready(final(ask)))
+		b.equal(b.ends(b.resume(parked, final(ask)), sandbox.OK, "").Output, "")
 	})
 
 	b.sub("calls under way and held", func(b box) {
@@ -42,10 +45,10 @@ each(lambda: ask(1), lambda: (after('first'), ask(2))[1], slow)`
 			_ = arrive(ctx) // meet reports a failure
 			return sandbox.ErrSuspend
 		}))
-		b.suspends(source, waits, parallel(preceded(identity("meet"), arrive)))
+		parked := b.suspends(source, waits, parallel(preceded(identity("meet"), arrive)))
 		b.gives(sandbox.Command{Args: sh("until rm delivered 2>/dev/null; do sleep 0.01; done; touch 'go on'")}, printed(""))
 		var calls []string
-		r := b.resume(source, recorder("ask", &calls))
+		r := b.resume(parked, recorder("ask", &calls))
 		b.equal(b.ends(r, sandbox.OK, "").Value, "[{'a': 1}, {'a': 2}, {'a': 3}]")
 		b.equal(calls, []string{`{"a":1}`, `{"a":2}`, `{"a":3}`})
 	})
@@ -57,7 +60,7 @@ each(lambda: ask(1), lambda: (after('first'), ask(2))[1], slow)`
 			r = b.code(sandbox.Code{Source: source, Funcs: []sandbox.Func{unready(ask)}, Timeout: limit})
 			if r.Status == sandbox.Suspended {
 				time.Sleep(limit + 100*time.Millisecond)
-				r = b.resume(source, ask)
+				r = b.resume(r, ask)
 			}
 		}
 		b.equal(b.ends(r, sandbox.TimedOut, "").Output, "on\n")
@@ -68,11 +71,11 @@ each(lambda: ask(1), lambda: (after('first'), ask(2))[1], slow)`
 			"try: ask(1); x = 2\nfinally: print('dropped'); ask(2)",
 			"each(*[lambda: ask(1)] * 70); x = 2",
 		} {
-			b.suspends("x = 1\n"+source, unready(ask))
+			parked := b.suspends("x = 1\n"+source, unready(ask))
 			var calls []string
 			r := b.exec("x", recorder("ask", &calls))
 			b.expect(r, r.Value == "1" && r.Output == "" && r.Variables == sandbox.Kept && calls == nil, "no trace of\n%s\nbut x; calls: %q", source, calls)
-			b.notSuspended("x = 1\n" + source)
+			b.notSuspended(parked)
 		}
 		b.suspends("x = 2\ntry: ask(1)\nfinally: time.sleep(100)", unready(ask))
 		r := b.exec("x")
@@ -84,11 +87,11 @@ each(lambda: ask(1), lambda: (after('first'), ask(2))[1], slow)`
 x = 2; alive = open('alive', 'w'); fcntl.flock(alive, fcntl.LOCK_EX)
 each(ask, lambda: (after('die'), os._exit(1)))`
 		b.value("x = 1", "")
-		b.suspends(source, unready(ask))
+		parked := b.suspends(source, unready(ask))
 		wait := "import fcntl, time; open('die', 'w'); fcntl.flock(open('alive'), fcntl.LOCK_EX); time.sleep(0.2)"
 		b.command(sandbox.Command{Args: []string{b.Info().Python, "-c", wait}})
-		b.notSuspended(source)
-		b.notSuspended(source)
+		b.notSuspended(parked)
+		b.notSuspended(parked)
 		r := b.exec("x")
 		b.expect(r, r.Value == "1" && r.Variables == sandbox.RolledBack, "a roll-back")
 	})
@@ -102,14 +105,13 @@ each(ask, lambda: (after('die'), os._exit(1)))`
 		})
 		r, err := b.Exec(ctx, sandbox.Code{Source: "ask(1)", Funcs: []sandbox.Func{both}})
 		b.is(err, context.Canceled)
-		b.expect(r, r.Status != sandbox.Suspended && r.Variables == sandbox.Kept, "an interrupted step")
-		b.notSuspended("ask(1)")
+		b.expect(r, r.Status != sandbox.Suspended && r.Variables == sandbox.Kept && r.Ticket == "", "an interrupted step")
 	})
 
 	b.sub("close", func(b box) {
-		b.suspends("ask(1)", unready(ask))
+		parked := b.suspends("ask(1)", unready(ask))
 		b.is(b.Close(), nil)
-		_, err := b.Exec(b.Context(), sandbox.Code{Source: "ask(1)", Resume: true})
+		_, err := b.Exec(b.Context(), sandbox.Code{Resume: parked.Ticket})
 		b.is(err, sandbox.ErrClosed)
 	})
 }
@@ -129,16 +131,16 @@ func (b box) suspends(source string, funcs ...sandbox.Func) sandbox.Result {
 	return b.ends(r, sandbox.Suspended, "")
 }
 
-func (b box) resume(source string, funcs ...sandbox.Func) sandbox.Result {
+func (b box) resume(parked sandbox.Result, funcs ...sandbox.Func) sandbox.Result {
 	b.Helper()
-	return b.code(sandbox.Code{Source: source, Funcs: funcs, Resume: true})
+	return b.code(sandbox.Code{Funcs: funcs, Resume: parked.Ticket})
 }
 
-// notSuspended checks that source cannot be resumed, and that the attempt calls nothing.
-func (b box) notSuspended(source string) {
+// notSuspended checks that a step cannot be resumed, and that the attempt calls nothing.
+func (b box) notSuspended(parked sandbox.Result) {
 	b.Helper()
 	var calls []string
-	_, err := b.Exec(b.Context(), sandbox.Code{Source: source, Funcs: []sandbox.Func{recorder("ask", &calls)}, Resume: true})
+	_, err := b.Exec(b.Context(), sandbox.Code{Funcs: []sandbox.Func{recorder("ask", &calls)}, Resume: parked.Ticket})
 	b.is(err, sandbox.ErrNotSuspended)
 	b.equal(calls, []string(nil))
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -21,7 +22,7 @@ const finallyTime = 2 * time.Second
 // it is suspended.
 type step struct {
 	*job
-	source string
+	ticket string // while it is parked
 	funcs  []sandbox.Func
 	left   time.Duration // its time, while the clock is stopped
 
@@ -72,7 +73,7 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 	defer s.stepping.Store(false)
 
 	switch {
-	case code.Resume:
+	case code.Resume != "":
 		return s.resume(ctx, code)
 	case s.parked != nil:
 		return s.replace(ctx, code, request)
@@ -82,7 +83,7 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 
 func (s *Session) beginStep(ctx context.Context, code sandbox.Code, request []byte) *step {
 	j := s.begin(ctx, kindExec, request, code.Timeout)
-	return &step{job: j, source: code.Source, funcs: code.Funcs, returned: make(chan *call, maxCalls)}
+	return &step{job: j, funcs: code.Funcs, returned: make(chan *call, maxCalls)}
 }
 
 // serve sees a step to its end, or parks it.
@@ -90,7 +91,8 @@ func (s *Session) serve(st *step) (sandbox.Result, error) {
 	result, err := st.wait()
 	if result.Status == sandbox.Suspended {
 		st.ctx, st.funcs = context.Background(), nil // they were this caller's
-		s.parked = st
+		s.parked, st.ticket = st, rand.Text()
+		result.Ticket = st.ticket
 	} else {
 		st.finish()
 	}

@@ -46,7 +46,7 @@ func (st *step) confirm(kind byte) error {
 // next step can say what became of the variables.
 func (s *Session) resume(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
 	st := s.parked
-	if st == nil || st.source != code.Source {
+	if st == nil || st.ticket != code.Resume {
 		return sandbox.Result{}, sandbox.ErrNotSuspended
 	}
 	if err := st.confirm(kindContinue); err != nil {

@@ -1,0 +1,120 @@
+package durable_test
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+func holds(t *testing.T, box sandbox.Sandbox, name, want string) {
+	t.Helper()
+	if got, err := sandbox.ReadFile(t.Context(), box, name, 100); string(got) != want || err != nil {
+		t.Errorf("%s holds %q with %v, want %q", name, got, err, want)
+	}
+}
+
+func TestARestartLosesNoFileAndChangesNoneTwice(t *testing.T) {
+	const write = "import os\nos.mkdir('.out')\nwith open('.out/log', 'a') as f: f.write(x)\n"
+	step := maintest.Step
+	for name, model := range map[string]*providertest.Script{
+		"in the step":              providertest.New("Hi.", step("x = '1'\n"+write+"pay()"), "Paid."),
+		"in an earlier step":       providertest.New("Hi.", step("x = '1'\n"+write), step("pay()"), "Paid."),
+		"an earlier step diverges": providertest.New(step("x = '1'"), "Hi.", step(write), step("pay()"), "Paid."),
+		"the step diverges":        providertest.New(step("x = '1'"), "Hi.", step(write+"pay()"), step("pay()"), "Paid."),
+		"before a second approval": providertest.New("Hi.", step("x = '1'\n"+write+"pay()"), step("pay()"), "Paid."),
+		"native":                   providertest.New("Hi.").Call("python", map[string]string{"code": "x = '1'\n" + write}).Call("pay", struct{}{}).Call("final_answer", map[string]string{"answer": "Paid."}),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, paid, approved := t.TempDir(), 0, 0
+			r := payer(model, &paid)
+			r.Native = name == "native"
+			c, box := open(t, dir)
+			say(t.Context(), t, c, r, "Hi.", agent.StopAnswer)
+			say(t.Context(), t, c, r, "Write and pay.", agent.StopSuspended)
+			testenv.Check(t, c.WriteFile(t.Context(), "upload", []byte("2")))
+			for ; c.Result().Stop == agent.StopSuspended; approved++ {
+				c.Close()
+				c, box = open(t, dir)
+				holds(t, box, ".out/log", "1")
+				testenv.Check(t, c.Decide(agent.Decision{ID: c.Result().Pending[0].ID, Allow: true}))
+				for e := range c.Events(t.Context(), r, agent.Task{}) {
+					if !errors.Is(e.Err, agent.ErrSuspended) {
+						testenv.Check(t, e.Err)
+					}
+				}
+			}
+			holds(t, box, ".out/log", "1")
+			holds(t, box, "upload", "2")
+			if paid != approved {
+				t.Errorf("%d payments for %d approvals", paid, approved)
+			}
+		})
+	}
+}
+
+func TestAShutdownDuringAReplayLosesNothing(t *testing.T) {
+	// The sandbox of the replay has a file that holds the code up.
+	const write = "import os, time\nwith open('log', 'a') as f: f.write('1')\n" +
+		"if os.path.exists(os.path.expanduser('~/hold')):\n    os.rename(os.path.expanduser('~/hold'), os.path.expanduser('~/held'))\n    time.sleep(60)\n" +
+		"with open('log', 'a') as f: f.write('2')\n"
+	for _, model := range []*providertest.Script{
+		providertest.New(maintest.Step(write+"pay()"), "Paid."),
+		providertest.New(maintest.Step(write), maintest.Step("pay()"), "Paid."),
+	} {
+		dir, paid := t.TempDir(), 0
+		r := payer(model, &paid)
+		c, _ := open(t, dir)
+		id := say(t.Context(), t, c, r, "Pay.", agent.StopSuspended).Result.Pending[0].ID
+		c.Close()
+
+		c, box := open(t, dir)
+		testenv.Check(t, sandbox.WriteFile(t.Context(), box, box.Info().Home+"/hold", nil))
+		testenv.Check(t, c.Decide(agent.Decision{ID: id, Allow: true}))
+		ctx, cancel := context.WithCancel(t.Context())
+		go func() {
+			defer cancel()
+			_, _ = box.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", "until [ -e ~/held ]; do sleep 0.01; done"}, Timeout: time.Minute})
+		}()
+		say(ctx, t, c, r, "", agent.StopCanceled)
+		holds(t, box, "log", "12")
+		say(t.Context(), t, c, r, "", agent.StopAnswer)
+		holds(t, box, "log", "12")
+		if paid != 1 {
+			t.Errorf("%d payments", paid)
+		}
+	}
+}
+
+func TestFilesAreKeptAsTheRunLeftThem(t *testing.T) {
+	dir, outside := t.TempDir(), t.TempDir()
+	c, _ := open(t, dir)
+	testenv.Check(t, c.WriteFile(t.Context(), "in/a", []byte("1")))
+	model := providertest.New(maintest.Step("import os\nos.rename('in/a', 'b')\nos.symlink('"+outside+"', 'link')"), "Moved.")
+	say(t.Context(), t, c, payer(model, nil), "Move it.", agent.StopAnswer)
+	for _, name := range []string{"link/x", "../x", filepath.Join(outside, "x")} {
+		if err := c.WriteFile(t.Context(), name, nil); err == nil {
+			t.Errorf("%s was written", name)
+		}
+	}
+	c.Close()
+
+	c, box := open(t, dir)
+	moved, err := sandbox.ReadFile(t.Context(), box, "b", 10)
+	_, gone := sandbox.ReadFile(t.Context(), box, "in/a", 10)
+	copies, _ := filepath.Glob(filepath.Join(dir, "files-*"))
+	leaked, _ := os.ReadDir(outside)
+	if string(moved) != "1" || !errors.Is(gone, fs.ErrNotExist) || len(copies) != 1 || len(leaked) > 0 || c.Result().Answer.String() != "Moved." {
+		t.Error(moved, err, gone, copies, leaked, c.Result())
+	}
+}

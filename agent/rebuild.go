@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// A keeper is an executor that has copies of its workspace, as package durable makes one.
+// Code that runs again must find the files as they were before the run, or it would change
+// them twice. If it does not get as far as it did, the files are not to be lost.
+type keeper interface {
+	RewindFiles(context.Context) error  // to what they were before the run
+	RestoreFiles(context.Context) error // to what they were when it was suspended
+}
+
+// forget removes a step's variables, in any executor.
+const forget = `(lambda names: [names.pop(n) for n in list(names) if not n.startswith("__")] and None)(globals())`
+
+// rebuild gives a new sandbox the variables and files of the run's steps, by replaying
+// their code. It does so only where that can change nothing outside the sandbox. It
+// reports whether the conversation had code whose variables are lost all the same.
+func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, err error) {
+	lost = slices.ContainsFunc(c.result.Earlier, ranCode)
+	if ran := slices.ContainsFunc(steps, ranCode); c.Executor == nil || ran && (c.Missing || !c.sandbox.Contained) {
+		return lost || ran, nil
+	}
+	if files, ok := c.Executor.(keeper); ok {
+		c.rewound = files
+		if err := files.RewindFiles(ctx); err != nil {
+			return true, stopFor(ctx, StopSandbox, err)
+		}
+	}
+	for _, original := range steps {
+		calls, ran := c.Past[original.Number]
+		if !ran {
+			continue
+		}
+		step := Step{Number: original.Number, Action: original.Action, Outcome: OutcomeOK}
+		e := c.newExecution(&step, &progress{Calls: calls})
+		e.rebuilding = true
+		if err := e.runCode(ctx); err != nil {
+			return true, err
+		}
+		if e.diverged == "" && sameOutput(step, original) {
+			continue
+		}
+		// Half of the variables could mislead the code, where none make it fail.
+		c.Past, c.Missing = nil, true
+		if _, err := c.Executor.Exec(ctx, sandbox.Code{Source: forget}); err != nil {
+			return true, stopFor(ctx, StopSandbox, err)
+		}
+		return true, c.restoreFiles(ctx)
+	}
+	return lost, nil
+}
+
+// incidental matches what any two sandboxes print differently: an object's address, and
+// the number of a step in a traceback.
+var incidental = regexp.MustCompile(` at 0x[0-9a-f]+|<step \d+>`)
+
+// sameOutput reports whether a step that has run again printed what the model had read.
+// If not, as with a random number, its variables are not those that the model has in mind.
+func sameOutput(again, original Step) bool {
+	now, then := incidental.ReplaceAllString(again.Output, ""), incidental.ReplaceAllString(original.Output, "")
+	if len(original.Action.Calls)+len(original.Action.Answer) > 0 { // whose output follows the code's
+		return strings.HasPrefix(then, now)
+	}
+	return now == then
+}
+
+// restoreFiles undoes the rewinding of the workspace, if there was one, even after ctx has ended.
+func (c *conversation) restoreFiles(ctx context.Context) error {
+	files := c.rewound
+	if files == nil {
+		return nil
+	}
+	c.rewound = nil
+	if err := files.RestoreFiles(context.WithoutCancel(ctx)); err != nil {
+		return stopFor(ctx, StopSandbox, err)
+	}
+	return nil
+}
