@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -111,25 +110,4 @@ func (c Config) matches(pattern, tool string) bool {
 		matched, _ := path.Match(flat(glob), flat(tool))
 		return prefixed && matched
 	})
-}
-
-var secretName = regexp.MustCompile(`(?i)key|token|secret|passw|auth|credential|cookie`)
-
-// redactor hides the secrets that the server was given, should it repeat them. A
-// short value is left alone, since hiding it would garble other words.
-func (c Config) redactor() *strings.Replacer {
-	u, _ := url.Parse(c.URL) // withDefaults has checked it
-	given := u.Query()
-	for _, settings := range []map[string]string{c.Env, c.Headers} {
-		for name, value := range settings {
-			given.Add(name, strings.TrimPrefix(value, "Bearer "))
-		}
-	}
-	var pairs []string
-	for name, values := range given {
-		for _, value := range slices.DeleteFunc(values, func(v string) bool { return len(v) < 8 || !secretName.MatchString(name) }) {
-			pairs = append(pairs, value, "[redacted]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }

@@ -40,8 +40,9 @@ type OAuth struct {
 	// server that cannot be discovered.
 	AuthURL, TokenURL string
 
-	// Handler, if set, gets the tokens instead, and only Timeout still applies. The SDK
-	// has handlers for services, such as one for client credentials in auth/extauth.
+	// Handler, if set, gets the tokens instead, and only Timeout still applies. Its tokens
+	// are sent over plain HTTP too. The SDK has handlers for services, such as one for
+	// client credentials in auth/extauth.
 	Handler auth.OAuthHandler
 }
 
@@ -57,7 +58,7 @@ func (c *Client) authorizing(given http.RoundTripper) (http.RoundTripper, error)
 	server, _ := url.Parse(c.config.URL) // withDefaults has checked it
 	resource := &url.URL{Scheme: server.Scheme, Host: server.Host, Path: server.Path, RawPath: server.RawPath}
 	transport := &oauth.Transport{
-		Next: c.config.Transport, Resource: resource, Handler: o.Handler, Timeout: cmp.Or(o.Timeout, 3*time.Minute), Secrets: &c.tokens,
+		Next: c.config.Transport, Resource: resource, Handler: o.Handler, Timeout: cmp.Or(o.Timeout, 3*time.Minute), Secrets: &c.tokens, Redact: c.redact,
 	}
 	if o.Handler != nil {
 		return transport, nil

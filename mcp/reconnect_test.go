@@ -199,6 +199,36 @@ func TestRefusedConnectionKeepsTheSession(t *testing.T) {
 	wantValue(t, client, "count", "", `"2"`)
 }
 
+// The server has the call, and then refuses to resume the stream of its reply.
+func TestAReplyThatCannotBeResumed(t *testing.T) {
+	t.Parallel()
+	testenv.Long(t)
+	const refusal = `{"jsonrpc":"2.0","id":"server-error","error":{"code":-32600,"message":"Bad Request: no event store"}}`
+	f := newFront(t)
+	for _, fault := range []func() (*http.Response, error){
+		func() (*http.Response, error) { return nil, errors.New("the network is down") },
+		func() (*http.Response, error) {
+			return &http.Response{StatusCode: http.StatusBadRequest, Body: io.NopCloser(strings.NewReader(refusal))}, nil
+		},
+	} {
+		client := connect(t, mcp.Config{URL: f.URL + "/private-path", Transport: roundTripper(func(r *http.Request) (*http.Response, error) {
+			if r.Method == http.MethodGet {
+				return fault()
+			}
+			return http.DefaultTransport.RoundTrip(r)
+		})})
+		f.next.Store(new(func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+			w.Header().Set("Content-Type", "text/event-stream")
+			_, _ = io.WriteString(w, "id: 1\nretry: 1\ndata:\n\n")
+		}))
+		_, err := call(t.Context(), client, "count", "")
+		if !errors.Is(err, mcp.ErrMayHaveRun) || strings.Contains(err.Error(), "private-path") {
+			t.Errorf("error = %v", err)
+		}
+		wantValue(t, client, "count", "", `"1"`)
+	}
+}
+
 func TestSSEMessagesStayAtTheirOrigin(t *testing.T) {
 	t.Parallel()
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a message went elsewhere") }))

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -39,6 +40,8 @@ type Transport struct {
 	Timeout time.Duration
 	// Secrets is told of each token.
 	Secrets *Secrets
+	// Redact hides all of the client's secrets in what an error quotes, before that is cut.
+	Redact func(string) string
 
 	signingIn singleflight.Group // calls that are refused together ask a person once
 	signIns   atomic.Int64
@@ -116,30 +119,46 @@ func (t *Transport) signIn(req *http.Request, resp *http.Response, signIns int64
 	refused.URL = t.Resource
 
 	defer wire.Pause(ctx)()
-	done := t.signingIn.DoChan("", func() (any, error) {
+	authorize := func() (any, error) {
 		if t.signIns.Load() > signIns {
 			return nil, nil
 		}
-		ctx, cancel := context.WithTimeoutCause(ctx, t.Timeout, fmt.Errorf("nobody signed in within %v", t.Timeout))
-		defer cancel()
-		if err := t.Handler.Authorize(ctx, refused, resp); err != nil {
-			return nil, cmp.Or(context.Cause(ctx), err)
+		return nil, t.authorize(ctx, refused, resp)
+	}
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case result := <-t.signingIn.DoChan("", authorize):
+			if result.Err == nil {
+				return nil
+			}
+			if !errors.Is(result.Err, errAbandoned) {
+				said := clip.Line(t.Redact(string(body)), 200)
+				return t.fail(fmt.Sprintf("HTTP %s (%s): signing in", resp.Status, said), result.Err)
+			}
 		}
+	}
+	return context.Cause(ctx)
+}
+
+// errAbandoned tells the calls that wait for a sign-in to begin another.
+var errAbandoned = errors.New("the call that began the sign-in has ended")
+
+// authorize runs one sign-in.
+func (t *Transport) authorize(ctx context.Context, req *http.Request, resp *http.Response) error {
+	limited, cancel := context.WithTimeoutCause(ctx, t.Timeout, fmt.Errorf("nobody signed in within %v", t.Timeout))
+	defer cancel()
+	switch err := t.Handler.Authorize(limited, req, resp); {
+	case err == nil:
 		t.signIns.Add(1)
-		return nil, nil
-	})
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case result := <-done:
-		if result.Err == nil {
-			return nil
-		}
-		said := clip.Line(string(t.Secrets.Hide(body)), 200)
-		return t.fail(fmt.Sprintf("HTTP %s (%s): signing in", resp.Status, said), result.Err)
+		return nil
+	case ctx.Err() != nil:
+		return errAbandoned
+	default:
+		return cmp.Or(context.Cause(limited), err)
 	}
 }
 
 func (t *Transport) fail(doing string, err error) error {
-	return &Error{doing + ": " + clip.Line(string(t.Secrets.Hide([]byte(err.Error()))), 600)}
+	return &Error{doing + ": " + clip.Line(t.Redact(err.Error()), 600)}
 }

@@ -94,6 +94,9 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errNoSession
 	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
 		notTaken()
+	case req.Method == http.MethodGet && status >= http.StatusBadRequest:
+		// The SDK would take a message in this refusal for the answer to every call under way.
+		return nil, &StatusError{status, clip.Line(h.Redact(string(body)), 200)}
 	case h.SSE && req.Method == http.MethodPost && status < 300: // a receipt, in any words
 	case status >= http.StatusBadRequest, status < http.StatusOK, status == http.StatusOK && len(body) > 0:
 		// A redirect, or the receipt for a notification, needs no message.
