@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,6 +40,8 @@ type guarded struct {
 	access   map[string]string     // the scopes of each token
 	refresh  map[string]string
 	events   []string
+
+	refreshSecret string // the client's, which a refresh needs
 }
 
 func newGuarded() *guarded {
@@ -112,7 +115,7 @@ func (g *guarded) serveToken(w http.ResponseWriter, r *http.Request) {
 		ok = asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) && r.FormValue("resource") == g.url
 	case "refresh_token":
 		scopes = g.refresh[r.FormValue("refresh_token")]
-		ok = scopes != "" && r.FormValue("resource") == g.url
+		ok = scopes != "" && r.FormValue("resource") == g.url && r.FormValue("client_secret") == g.refreshSecret
 		delete(g.refresh, r.FormValue("refresh_token")) // each works once
 		g.events = append(g.events, "refresh")
 	}
@@ -239,6 +242,83 @@ func TestOAuthWithAGivenClient(t *testing.T) {
 	testenv.Check(t, err)
 	wantValue(t, connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Handler: handler}}), "leak", "", `"Bearer [redacted]"`)
 	g.then(t, "", func() {})
+}
+
+func TestSignInOutlivesTheCallThatBeganIt(t *testing.T) {
+	t.Parallel()
+	g := guard(t)
+	first, leave := context.WithCancel(t.Context())
+	defer leave()
+	var visits, refusals atomic.Int64
+	visit := func(ctx context.Context, page string) error {
+		if visits.Add(1) == 2 {
+			return nil // nobody comes
+		}
+		return approve(ctx, page)
+	}
+	counting := roundTripper(func(r *http.Request) (*http.Response, error) {
+		resp, err := http.DefaultTransport.RoundTrip(r)
+		if err == nil && resp.StatusCode == http.StatusForbidden {
+			refusals.Add(1)
+		}
+		return resp, err
+	})
+	client := connect(t, mcp.Config{URL: g.url, Transport: counting, OAuth: &mcp.OAuth{Visit: visit}})
+	g.then(t, "register visit(dynamic: read)", func() { g.needs = "write" })
+	var calls sync.WaitGroup
+	calls.Go(func() { _, _ = call(first, client, "count", "") })
+	eventually(t, "the second sign-in", func() bool { return visits.Load() == 2 })
+	calls.Go(func() { wantValue(t, client, "count", "", `"1"`) })
+	eventually(t, "the second refusal", func() bool { return refusals.Load() == 2 })
+	time.Sleep(100 * time.Millisecond) // for that call to join the sign-in
+	leave()
+	calls.Wait()
+}
+
+func TestTokenDirThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "file")
+	testenv.Check(t, os.WriteFile(file, nil, 0o600))
+	var log strings.Builder
+	config := mcp.Config{
+		URL: newFront(t).URL, OAuth: &mcp.OAuth{Visit: approve, TokenDir: filepath.Join(file, "tokens")},
+		Logger: slog.New(slog.NewTextHandler(&log, nil)),
+	}
+	connect(t, config)
+	if log.Len() > 0 {
+		t.Errorf("for a server that wants no token, the log has %s", log.String())
+	}
+	config.URL = guard(t).url
+	wantValue(t, connect(t, config), "count", "", `"1"`)
+	if !strings.Contains(log.String(), "could not be read") || !strings.Contains(log.String(), "could not be stored") {
+		t.Errorf("the log has %s", log.String())
+	}
+}
+
+func TestALaterReleasesTokensAreNotReplaced(t *testing.T) {
+	t.Parallel()
+	const later = `{"version": 2}`
+	g, dir := guard(t), t.TempDir()
+	client := connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir}})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	testenv.Check(t, os.WriteFile(files[0], []byte(later), 0o600))
+	g.then(t, "register visit(dynamic: read)", func() { clear(g.access) })
+	wantValue(t, client, "count", "", `"1"`)
+	if text, _ := os.ReadFile(files[0]); string(text) != later {
+		t.Errorf("the file has become %s", text)
+	}
+}
+
+func TestAGivenClientSecretIsNotStoredAndMayChange(t *testing.T) {
+	t.Parallel()
+	g, dir := guard(t), t.TempDir()
+	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir, ClientID: "ours", ClientSecret: secret}})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	if text, _ := os.ReadFile(files[0]); strings.Contains(string(text), secret) {
+		t.Errorf("the file has the secret: %s", text)
+	}
+	g.then(t, "visit(ours: read)", func() { clear(g.access); g.refreshSecret = "the-next-secret" })
+	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{TokenDir: dir, ClientID: "ours", ClientSecret: "the-next-secret"}})
 }
 
 func TestOAuthFailures(t *testing.T) {

@@ -57,8 +57,8 @@ func (f *Flags) Connect(ctx context.Context, taken string) []agent.Tool {
 // visit asks the user to sign in. It starts no browser, since the server chooses the page.
 func visit(server string) func(context.Context, string) error {
 	return func(_ context.Context, url string) error {
-		cli.Logf("To sign in to %s, open this in a browser on this machine:", cmp.Or(server, "the MCP server"))
-		cli.Logf("  %s", url)
+		// One line, since several servers may ask at once.
+		cli.Logf("To sign in to %s, open this in a browser on this machine: %s", cmp.Or(server, "the MCP server"), url)
 		return nil
 	}
 }

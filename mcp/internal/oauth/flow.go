@@ -34,12 +34,16 @@ type Flow struct {
 	grant    grant
 }
 
-// Load reads the grant of an earlier run, if there is one.
+// Load reads the grant of an earlier run, if there is one. It fails only for that of a later
+// release: a folder that cannot be read must not cost a server that wants no token.
 func (f *Flow) Load() (err error) {
 	f.changing = semaphore.NewWeighted(1)
 	f.Secrets.Add(f.ClientSecret)
 	f.grant, err = f.read()
-	return err
+	if errors.Is(err, errLater) {
+		return err
+	}
+	return nil
 }
 
 // Authorize has a person sign in.

@@ -43,7 +43,11 @@ func (f *Flow) renew(ctx context.Context, stale string) (bool, error) {
 	}
 	defer unlock()
 	// Another call or process may have been first, and a refresh token often works only once.
-	if stored, err := f.read(); err == nil && stored.Issued.After(f.grant.Issued) {
+	stored, err := f.read()
+	if err != nil {
+		f.Logger.Warn("mcp: the stored token could not be read", "cause", err)
+	}
+	if stored.Issued.After(f.grant.Issued) {
 		f.grant = stored
 	}
 	g := f.grant
@@ -52,6 +56,9 @@ func (f *Flow) renew(ctx context.Context, stale string) (bool, error) {
 	}
 	if g.RefreshToken == "" {
 		return false, nil
+	}
+	if f.ClientID != "" {
+		g.ClientSecret = f.ClientSecret
 	}
 	// MCP wants the resource named here too, which oauth2.Config cannot do.
 	request := clientcredentials.Config{

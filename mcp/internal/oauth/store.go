@@ -20,6 +20,9 @@ import (
 // version is that of the stored grant.
 const version = 1
 
+// errLater ends the error for a file that a later release wrote.
+var errLater = errors.New("upgrade, or delete it")
+
 // A grant is what a sign-in yields: the tokens, and all that refreshing them takes.
 type grant struct {
 	Version      int              `json:"version"`
@@ -70,7 +73,7 @@ func (f *Flow) read() (g grant, err error) {
 	}
 	err = json.Unmarshal(data, &g)
 	if g.Version > version {
-		return grant{}, fmt.Errorf("%s has version %d, and this release reads up to %d: upgrade, or delete it", f.path(), g.Version, version)
+		return grant{}, fmt.Errorf("%s has version %d, and this release reads up to %d: %w", f.path(), g.Version, version, errLater)
 	}
 	if err != nil {
 		return grant{}, nil
@@ -87,14 +90,25 @@ func (f *Flow) keep(g grant) {
 	if f.Dir == "" {
 		return
 	}
-	data, err := json.Marshal(g)
-	if err == nil {
-		_ = os.Chmod(f.path(), 0o600) // the new file takes the mode of the old, or else this one
-		err = atomic.WriteFile(f.path(), bytes.NewReader(data))
-	}
-	if err != nil {
+	if err := f.write(g); err != nil {
 		f.Logger.Warn("mcp: the token could not be stored", "cause", err)
 	}
+}
+
+// write stores g, unless a later release has written the file since Load.
+func (f *Flow) write(g grant) error {
+	if _, err := f.read(); errors.Is(err, errLater) {
+		return err
+	}
+	if f.ClientID != "" {
+		g.ClientSecret = "" // the caller keeps that, and may change it
+	}
+	data, err := json.Marshal(g)
+	if err != nil {
+		return err
+	}
+	_ = os.Chmod(f.path(), 0o600) // the new file takes the mode of the old, or else this one
+	return atomic.WriteFile(f.path(), bytes.NewReader(data))
 }
 
 // lock keeps other calls and processes from changing the grant.
