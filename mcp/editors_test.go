@@ -97,9 +97,24 @@ func TestEditorsFiles(t *testing.T) {
 
 func TestBadEnvFileIsNotQuoted(t *testing.T) {
 	t.Chdir(t.TempDir())
-	testenv.Check(t, os.WriteFile("env", []byte("KEY='hunter2"), 0o600))
-	if _, err := readText(t, `{"servers": {"s": {"command": "x", "envFile": "env"}}}`); err == nil || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("error = %v", err)
+	for _, text := range []string{"KEY='hunter2", "A=1\nhunter2"} {
+		testenv.Check(t, os.WriteFile("env", []byte(text), 0o600))
+		if _, err := readText(t, `{"servers": {"s": {"command": "x", "envFile": "env"}}}`); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: error = %v", text, err)
+		}
+	}
+}
+
+func TestEnvFileIsTakenAsWritten(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for line, want := range map[string]string{
+		"A=pa$WORD": "pa$WORD", `A="$2b$10${X}"`: "$2b$10${X}", "A='$X'": "$X", "A=v # note": "v", "A= # optional": "", "A=#optional": "", "A=": "",
+	} {
+		testenv.Check(t, os.WriteFile("env", []byte(line+"\nB=b"), 0o600))
+		got, err := readText(t, `{"servers": {"s": {"command": "x", "envFile": "env"}}}`)
+		if err != nil || !cmp.Equal(got[0].Env, map[string]string{"A": want, "B": "b"}) {
+			t.Errorf("%s gives %v, %v", line, got, err)
+		}
 	}
 }
 

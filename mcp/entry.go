@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -132,15 +133,11 @@ func (c *Config) readCommand(e entry, x *expander) error {
 
 	env := map[string]string{}
 	if e.EnvFile != "" {
-		path := under(base, x.path("envFile", e.EnvFile))
-		data, err := textfile.Read(path, 1<<20)
+		listed, err := readEnvFile(under(base, x.path("envFile", e.EnvFile)))
 		if err != nil {
 			return fmt.Errorf(`field "envFile": %w`, err)
 		}
-		env, err = godotenv.UnmarshalBytes(data)
-		if err != nil { // whose text quotes the file, secrets included
-			return fmt.Errorf(`field "envFile": %s: want lines of the form NAME=VALUE`, path)
-		}
+		env = listed
 	}
 	for _, values := range []map[string]scalar{e.Command.Env, e.Environment, e.Env} {
 		maps.Copy(env, x.all("env", values, x.path))
@@ -149,6 +146,34 @@ func (c *Config) readCommand(e entry, x *expander) error {
 		c.Env = env
 	}
 	return nil
+}
+
+// onlyComment matches a line whose comment the library would take for its value.
+var onlyComment = regexp.MustCompile(`(?m)^([\w .]+=)[ \t]*#.*`)
+
+// readEnvFile returns the variables of an envFile. A dollar in it may be part of a password, and
+// the library would drop it with the letters after it, so a NUL stands in for it meanwhile.
+func readEnvFile(path string) (env map[string]string, err error) {
+	data, err := textfile.Read(path, 1<<20)
+	if err != nil {
+		return nil, err
+	}
+	// The library's error quotes the file, secrets included, and it indexes past some odd values.
+	malformed := fmt.Errorf("%s: want lines of the form NAME=VALUE", path)
+	defer func() {
+		if recover() != nil {
+			env, err = nil, malformed
+		}
+	}()
+	text := onlyComment.ReplaceAllString(string(data), "$1")
+	env, err = godotenv.Unmarshal(strings.ReplaceAll(text, "$", "\x00") + "\n")
+	if _, nameless := env[""]; err != nil || nameless {
+		return nil, malformed
+	}
+	for name, value := range env {
+		env[name] = strings.ReplaceAll(value, "\x00", "$")
+	}
+	return env, nil
 }
 
 // isCommandLine reports whether command has spaces, and is no file's name.
