@@ -102,6 +102,18 @@ func TestTheVariablesChooseWhatIsSent(t *testing.T) {
 	}
 }
 
+func TestAMalformedHeaderIsNotShown(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer server.Close()
+	for _, headers := range []string{"Authorization: Bearer hunter2", "Authorization: Basic hunter2==", "api-key=hunter2%"} {
+		stderr := runWith(t, "OTEL_EXPORTER_OTLP_ENDPOINT="+server.URL, "OTEL_EXPORTER_OTLP_HEADERS="+headers)
+		if strings.Contains(stderr, "hunter2") || strings.Count(stderr, "Warning: telemetry") != 1 {
+			t.Errorf("%s:\n%s", headers, stderr)
+		}
+	}
+}
+
 func TestACollectorThatHangsDoesNotFailTheWork(t *testing.T) {
 	t.Parallel()
 	testenv.Long(t)

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetricgrpc"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
@@ -52,6 +53,7 @@ func (e *exporter) start() bool {
 			return
 		}
 		otel.SetErrorHandler(otel.ErrorHandlerFunc(e.warn))
+		otel.SetLogger(logr.New(sdkLog{e}))
 		ctx := context.Background()
 		// The environment comes last, and wins. Without an instance, workers would overwrite each other's sums.
 		service, err := resource.New(ctx, resource.WithTelemetrySDK(),
@@ -140,3 +142,17 @@ func (e *exporter) warn(err error) {
 		e.warned.Do(func() { Logf("Warning: telemetry: %s", err) })
 	}
 }
+
+// An sdkLog takes the place of the SDK's own log, which prints a header that it cannot
+// parse, with the key in it. Only the message of an error is passed on.
+type sdkLog struct{ *exporter }
+
+func (l sdkLog) Error(_ error, message string, _ ...any) {
+	l.warn(fmt.Errorf("the SDK failed at %q: check the OTEL_ variables, and write headers as NAME=VALUE,NAME=VALUE", message))
+}
+
+func (sdkLog) Init(logr.RuntimeInfo)            {}
+func (sdkLog) Enabled(int) bool                 { return false }
+func (sdkLog) Info(int, string, ...any)         {}
+func (l sdkLog) WithValues(...any) logr.LogSink { return l }
+func (l sdkLog) WithName(string) logr.LogSink   { return l }
