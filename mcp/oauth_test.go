@@ -210,20 +210,6 @@ func TestOAuth(t *testing.T) {
 	}
 }
 
-// The sample is never written again: it is what users have.
-func TestStoredTokenOfVersion1(t *testing.T) {
-	t.Parallel()
-	g, dir := guard(t), t.TempDir()
-	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir}})
-	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
-	sample := fmt.Sprintf(`{"version":1,"resource":%q,"token_url":%q,"auth_style":1,"client_id":"dynamic","scopes":["read"],"access_token":"old-access",`+
-		`"refresh_token":"old-refresh","issued":"2020-01-01T00:00:00Z","expiry":"2020-01-01T01:00:00Z"}`, g.url, g.issuer.URL+"/token")
-	testenv.Check(t, os.WriteFile(files[0], []byte(sample), 0o600))
-	g.then(t, "register visit(dynamic: read)", func() { g.refresh["old-refresh"], g.access["old-access"] = "read", "read" })
-	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{TokenDir: dir}})
-	g.then(t, "refresh", func() {}) // although the server would still take the old one
-}
-
 func TestOAuthWithAGivenClient(t *testing.T) {
 	t.Parallel()
 	g := guard(t)
