@@ -117,6 +117,26 @@ func testAsyncio(b box) {
 		b.expect(r, strings.Count(r.Error, "File ") == 2, "only the code's own frames")
 	})
 
+	// A model that tries a failed step again would otherwise have each call made twice.
+	b.sub("a failed step leaves no tasks", func(b box) {
+		const late = "go = None\nasync def late():\n    while not go: await asyncio.sleep(0)\n    mail(1)\nasync def bad(): raise ValueError\n"
+		const later = "go = True\nfor _ in range(5): await asyncio.sleep(0)"
+		var calls []string
+		mail := recorder("mail", &calls)
+		for _, source := range []string{
+			"await asyncio.gather(late(), bad())",
+			"task = asyncio.create_task(late())\nawait asyncio.sleep(0)\nint('x')",
+		} {
+			b.ends(b.exec(late+source, mail), sandbox.Failed, "ValueError")
+			b.prints(later, "", mail)
+			b.expect(sandbox.Result{}, calls == nil, "no call after\n%s", source)
+		}
+		b.value(late+"task = asyncio.create_task(late())\nawait asyncio.sleep(0)", "", mail)
+		b.ends(b.exec("await bad()", mail), sandbox.Failed, "ValueError")
+		b.prints(later, "", mail)
+		b.equal(calls, []string{`{"a":1}`}) // the task of a step that succeeded goes on
+	})
+
 	b.sub("final", func(b box) {
 		for _, source := range []string{
 			"await done(await same(1))",

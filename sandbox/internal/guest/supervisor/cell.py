@@ -84,7 +84,15 @@ class Runner:
         self.pid = 0
 
     def run(self, source: str, parts: list[CodeType], names: dict[str, Any]) -> Any:
-        """Return the value of a step's last part."""
+        """Return the value of a step's last part. A step that does not get that far takes its tasks with it."""
+        earlier = self._tasks()
+        try:
+            return self._run(source, parts, names)
+        except BaseException:
+            self._cancel(self._tasks() - earlier)
+            raise
+
+    def _run(self, source: str, parts: list[CodeType], names: dict[str, Any]) -> Any:
         # What a last line awaits may be a task that the lines before make. They need the loop, unless they run one.
         if _awaits(parts[-1]) and "asyncio" in source and "asyncio.run(" not in source and "run_until" not in source:
             return self._await(_run_all(parts, names))
@@ -92,21 +100,26 @@ class Runner:
             value = self._await(eval(code, names)) if _awaits(code) else eval(code, names)
         return value
 
+    def _has_loop(self) -> bool:
+        return self.pid == os.getpid() and not self.loop.is_closed()  # a spare has lost its loop's descriptors
+
+    def _tasks(self) -> set[Any]:
+        if not self._has_loop():
+            return set()
+        import asyncio
+
+        return asyncio.all_tasks(self.loop)
+
     def _await(self, coroutine: Any) -> Any:
         import asyncio
 
-        if self.pid != os.getpid() or self.loop.is_closed():  # a spare has lost its loop's descriptors
+        if not self._has_loop():
             self.loop, self.pid = asyncio.new_event_loop(), os.getpid()
             self.prepare(self.loop)
         asyncio.set_event_loop(self.loop)
-        earlier = asyncio.all_tasks(self.loop)
         task = self.loop.create_task(coroutine)
         try:
             return self.loop.run_until_complete(task)
-        except BaseException as error:
-            if not isinstance(error, Exception):  # the step is being stopped
-                self._cancel(asyncio.all_tasks(self.loop) - earlier)
-            raise
         finally:
             if not task.cancel() and not task.cancelled():
                 task.exception()  # or the loop would log it in a later step
