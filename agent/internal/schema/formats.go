@@ -110,7 +110,11 @@ func convertScalar(schema, value *node) ([]byte, error) {
 	switch {
 	case mark == durationMark:
 		// A timedelta leaves the sandbox as its seconds, and 5.0 must not pass for 5 ns.
-		if _, err := strconv.ParseInt(string(value.raw), 10, 64); err != nil {
+		digits := string(value.raw)
+		if schema.get("type").is(`"string"`) { // by the field's tag
+			digits = cmp.Or(value.text(), digits)
+		}
+		if _, err := strconv.ParseInt(digits, 10, 64); err != nil {
 			return nil, errors.New("is not an int of nanoseconds; write int(seconds * 1e9), and for a timedelta int(t.total_seconds() * 1e9)")
 		}
 	case isText && schema.get("format").is(`"date-time"`):

@@ -103,3 +103,16 @@ func TestGoTypesAreReadOrExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestADurationThatIsWrittenAsAString(t *testing.T) {
+	var got struct {
+		Wait time.Duration `json:"wait,string"`
+	}
+	params, err := ForParams(reflect.TypeOf(got))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := params.Decode([]byte(`{"wait": "5000000000"}`), &got); err != nil || got.Wait != 5*time.Second {
+		t.Errorf("got %v, %v", got.Wait, err)
+	}
+}
