@@ -2,6 +2,8 @@ package toolchain
 
 import (
 	"encoding/json"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -24,7 +26,7 @@ func FindTests(dir string, has func(glob string) bool) string {
 			commands = append(commands, command)
 		}
 	}
-	add(has("{test_*.py,*_test.py,tests.py}"), pythonTests(at, has))
+	add(has("{test_*.py,*_test.py,tests.py}"), pythonTests(dir, has))
 	add(at("go.mod") && has("*_test.go"), "go test ./...")
 	add(at("Cargo.toml"), "cargo test")
 	add(hasTestScript(filepath.Join(dir, "package.json")), "npm test")
@@ -43,10 +45,16 @@ func FindTests(dir string, has func(glob string) bool) string {
 }
 
 // pythonTests leaves the choice of the runner to the sandbox, which alone knows its packages.
-func pythonTests(at, has func(string) bool) string {
+func pythonTests(dir string, has func(string) bool) string {
+	at := func(name string) bool { return hostfs.Exists(dir, name) }
+	holds := func(glob string) bool {
+		names, _ := fs.Glob(os.DirFS(dir), glob) // the patterns are valid
+		return len(names) > 0
+	}
 	standard := "python3 -m unittest discover"
 	for _, folder := range []string{"tests", "test"} {
-		if at(folder) && !at(folder+"/__init__.py") { // discovery enters only packages
+		// Discovery enters only packages. A folder of that name may hold only data, or another language's tests.
+		if at(folder) && !at(folder+"/__init__.py") && (holds(folder+"/*test*.py") || holds(folder+"/*/*test*.py")) {
 			standard += " -s " + folder
 			break
 		}

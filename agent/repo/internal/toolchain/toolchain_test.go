@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
@@ -66,5 +67,19 @@ func TestFindTestsOfSeveralLanguages(t *testing.T) {
 	got := FindTests(dir, func(glob string) bool { return glob == "*_test.go" })
 	if want := "failed=0; go test ./... || failed=1; npm test || failed=1; exit $failed"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestUnittestStartsWhereTheTestsAre(t *testing.T) {
+	for file, want := range map[string]string{
+		"tests/test_a.py": "discover -s tests;", "test/unit/test_a.py": "discover -s test;", "tests/data.json": "discover;",
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, fstest.MapFS{file: {}}); err != nil {
+			t.Fatal(err)
+		}
+		if got := FindTests(dir, func(glob string) bool { return strings.Contains(glob, "test_*.py") }); !strings.Contains(got, want) {
+			t.Errorf("with %s, got %q", file, got)
+		}
 	}
 }
