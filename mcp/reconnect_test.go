@@ -229,6 +229,26 @@ func TestAReplyThatCannotBeResumed(t *testing.T) {
 	}
 }
 
+func TestARefusedMessageKeepsAnSSESession(t *testing.T) {
+	t.Parallel()
+	var refuse atomic.Bool
+	tools := sdk.NewSSEHandler(countingServer, nil)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if refuse.Swap(false) {
+			http.Error(w, "slow down", http.StatusTooManyRequests)
+			return
+		}
+		tools.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	client := connect(t, mcp.Config{URL: server.URL, SSE: true})
+	wantValue(t, client, "count", "", `"1"`)
+	refuse.Store(true)
+	_, err := call(t.Context(), client, "count", "")
+	wantError(t, err, "slow down")
+	wantValue(t, client, "count", "", `"2"`)
+}
+
 func TestSSEMessagesStayAtTheirOrigin(t *testing.T) {
 	t.Parallel()
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a message went elsewhere") }))

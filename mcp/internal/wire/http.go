@@ -54,8 +54,25 @@ type HTTP struct {
 	Redact func(string) string
 }
 
+// A rejection is the failure of one message. Over SSE, the SDK ends the session at any other
+// error, although the server still holds its state.
+type rejection struct{ error }
+
+// codeRejected is the SDK's code for such a failure, which it does not export.
+const codeRejected = -32005
+
+func (r rejection) Unwrap() []error { return []error{r.error, &jsonrpc.Error{Code: codeRejected}} }
+
 // RoundTrip sends req.
 func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := h.send(req)
+	if err != nil && h.SSE && req.Method == http.MethodPost {
+		return nil, rejection{err}
+	}
+	return resp, err
+}
+
+func (h HTTP) send(req *http.Request) (*http.Response, error) {
 	if !sameOrigin(h.Server, req.URL) { // over SSE, the server names the address for messages
 		return nil, errors.New("the server asks for messages at another origin")
 	}
