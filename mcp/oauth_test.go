@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -94,7 +95,8 @@ func (g *guarded) serveIssuer(w http.ResponseWriter, r *http.Request) {
 		sendJSON(w, 201, map[string]any{"client_id": "dynamic", "token_endpoint_auth_method": "none"})
 	case "/authorize":
 		code, asked := rand.Text(), r.URL.Query()
-		g.codes[code], g.events = asked, append(g.events, fmt.Sprintf("visit(%s: %s)", asked.Get("client_id"), asked.Get("scope")))
+		scopes := slices.Sorted(strings.FieldsSeq(asked.Get("scope"))) // the SDK sends them in any order
+		g.codes[code], g.events = asked, append(g.events, fmt.Sprintf("visit(%s: %s)", asked.Get("client_id"), strings.Join(scopes, " ")))
 		http.Redirect(w, r, asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": asked["state"]}.Encode(), http.StatusFound)
 	case "/token":
 		g.serveToken(w, r)
@@ -215,12 +217,12 @@ func TestOAuthWithAGivenClient(t *testing.T) {
 	g := guard(t)
 	given := mcp.OAuth{Visit: approve, ClientID: "ours", ClientSecret: secret, Scopes: []string{"read", "more"}, RedirectURL: "http://localhost/back"}
 	connect(t, mcp.Config{URL: g.url, OAuth: &given})
-	g.then(t, "visit(ours: read more)", func() {})
+	g.then(t, "visit(ours: more read)", func() {})
 
 	named := given
 	named.AuthURL, named.TokenURL = g.issuer.URL+"/authorize", g.issuer.URL+"/token"
 	connect(t, mcp.Config{URL: g.url, OAuth: &named})
-	g.then(t, "visit(ours: read more)", func() {})
+	g.then(t, "visit(ours: more read)", func() {})
 
 	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{
 		Credentials: &oauthex.ClientCredentials{ClientID: "service", ClientSecretAuth: &oauthex.ClientSecretAuth{ClientSecret: secret}},
