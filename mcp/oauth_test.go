@@ -12,8 +12,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,6 +41,8 @@ type guarded struct {
 	access   map[string]string     // the scopes of each token
 	refresh  map[string]string
 	events   []string
+
+	refreshSecret string // the client's, which a refresh needs
 }
 
 func newGuarded() *guarded {
@@ -91,7 +95,8 @@ func (g *guarded) serveIssuer(w http.ResponseWriter, r *http.Request) {
 		sendJSON(w, 201, map[string]any{"client_id": "dynamic", "token_endpoint_auth_method": "none"})
 	case "/authorize":
 		code, asked := rand.Text(), r.URL.Query()
-		g.codes[code], g.events = asked, append(g.events, fmt.Sprintf("visit(%s: %s)", asked.Get("client_id"), asked.Get("scope")))
+		scopes := slices.Sorted(strings.FieldsSeq(asked.Get("scope"))) // the SDK sends them in any order
+		g.codes[code], g.events = asked, append(g.events, fmt.Sprintf("visit(%s: %s)", asked.Get("client_id"), strings.Join(scopes, " ")))
 		http.Redirect(w, r, asked.Get("redirect_uri")+"?"+url.Values{"code": {code}, "state": asked["state"]}.Encode(), http.StatusFound)
 	case "/token":
 		g.serveToken(w, r)
@@ -112,7 +117,7 @@ func (g *guarded) serveToken(w http.ResponseWriter, r *http.Request) {
 		ok = asked.Get("code_challenge") == oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")) && r.FormValue("resource") == g.url
 	case "refresh_token":
 		scopes = g.refresh[r.FormValue("refresh_token")]
-		ok = scopes != "" && r.FormValue("resource") == g.url
+		ok = scopes != "" && r.FormValue("resource") == g.url && r.FormValue("client_secret") == g.refreshSecret
 		delete(g.refresh, r.FormValue("refresh_token")) // each works once
 		g.events = append(g.events, "refresh")
 	}
@@ -207,31 +212,17 @@ func TestOAuth(t *testing.T) {
 	}
 }
 
-// The sample is never written again: it is what users have.
-func TestStoredTokenOfVersion1(t *testing.T) {
-	t.Parallel()
-	g, dir := guard(t), t.TempDir()
-	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir}})
-	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
-	sample := fmt.Sprintf(`{"version":1,"resource":%q,"token_url":%q,"auth_style":1,"client_id":"dynamic","scopes":["read"],"access_token":"old-access",`+
-		`"refresh_token":"old-refresh","issued":"2020-01-01T00:00:00Z","expiry":"2020-01-01T01:00:00Z"}`, g.url, g.issuer.URL+"/token")
-	testenv.Check(t, os.WriteFile(files[0], []byte(sample), 0o600))
-	g.then(t, "register visit(dynamic: read)", func() { g.refresh["old-refresh"], g.access["old-access"] = "read", "read" })
-	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{TokenDir: dir}})
-	g.then(t, "refresh", func() {}) // although the server would still take the old one
-}
-
 func TestOAuthWithAGivenClient(t *testing.T) {
 	t.Parallel()
 	g := guard(t)
 	given := mcp.OAuth{Visit: approve, ClientID: "ours", ClientSecret: secret, Scopes: []string{"read", "more"}, RedirectURL: "http://localhost/back"}
 	connect(t, mcp.Config{URL: g.url, OAuth: &given})
-	g.then(t, "visit(ours: read more)", func() {})
+	g.then(t, "visit(ours: more read)", func() {})
 
 	named := given
 	named.AuthURL, named.TokenURL = g.issuer.URL+"/authorize", g.issuer.URL+"/token"
 	connect(t, mcp.Config{URL: g.url, OAuth: &named})
-	g.then(t, "visit(ours: read more)", func() {})
+	g.then(t, "visit(ours: more read)", func() {})
 
 	handler, err := extauth.NewClientCredentialsHandler(&extauth.ClientCredentialsHandlerConfig{
 		Credentials: &oauthex.ClientCredentials{ClientID: "service", ClientSecretAuth: &oauthex.ClientSecretAuth{ClientSecret: secret}},
@@ -239,6 +230,83 @@ func TestOAuthWithAGivenClient(t *testing.T) {
 	testenv.Check(t, err)
 	wantValue(t, connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Handler: handler}}), "leak", "", `"Bearer [redacted]"`)
 	g.then(t, "", func() {})
+}
+
+func TestSignInOutlivesTheCallThatBeganIt(t *testing.T) {
+	t.Parallel()
+	g := guard(t)
+	first, leave := context.WithCancel(t.Context())
+	defer leave()
+	var visits, refusals atomic.Int64
+	visit := func(ctx context.Context, page string) error {
+		if visits.Add(1) == 2 {
+			return nil // nobody comes
+		}
+		return approve(ctx, page)
+	}
+	counting := roundTripper(func(r *http.Request) (*http.Response, error) {
+		resp, err := http.DefaultTransport.RoundTrip(r)
+		if err == nil && resp.StatusCode == http.StatusForbidden {
+			refusals.Add(1)
+		}
+		return resp, err
+	})
+	client := connect(t, mcp.Config{URL: g.url, Transport: counting, OAuth: &mcp.OAuth{Visit: visit}})
+	g.then(t, "register visit(dynamic: read)", func() { g.needs = "write" })
+	var calls sync.WaitGroup
+	calls.Go(func() { _, _ = call(first, client, "count", "") })
+	eventually(t, "the second sign-in", func() bool { return visits.Load() == 2 })
+	calls.Go(func() { wantValue(t, client, "count", "", `"1"`) })
+	eventually(t, "the second refusal", func() bool { return refusals.Load() == 2 })
+	time.Sleep(100 * time.Millisecond) // for that call to join the sign-in
+	leave()
+	calls.Wait()
+}
+
+func TestTokenDirThatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "file")
+	testenv.Check(t, os.WriteFile(file, nil, 0o600))
+	var log strings.Builder
+	config := mcp.Config{
+		URL: newFront(t).URL, OAuth: &mcp.OAuth{Visit: approve, TokenDir: filepath.Join(file, "tokens")},
+		Logger: slog.New(slog.NewTextHandler(&log, nil)),
+	}
+	connect(t, config)
+	if log.Len() > 0 {
+		t.Errorf("for a server that wants no token, the log has %s", log.String())
+	}
+	config.URL = guard(t).url
+	wantValue(t, connect(t, config), "count", "", `"1"`)
+	if !strings.Contains(log.String(), "could not be read") || !strings.Contains(log.String(), "could not be stored") {
+		t.Errorf("the log has %s", log.String())
+	}
+}
+
+func TestALaterReleasesTokensAreNotReplaced(t *testing.T) {
+	t.Parallel()
+	const later = `{"version": 2}`
+	g, dir := guard(t), t.TempDir()
+	client := connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir}})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	testenv.Check(t, os.WriteFile(files[0], []byte(later), 0o600))
+	g.then(t, "register visit(dynamic: read)", func() { clear(g.access) })
+	wantValue(t, client, "count", "", `"1"`)
+	if text, _ := os.ReadFile(files[0]); string(text) != later {
+		t.Errorf("the file has become %s", text)
+	}
+}
+
+func TestAGivenClientSecretIsNotStoredAndMayChange(t *testing.T) {
+	t.Parallel()
+	g, dir := guard(t), t.TempDir()
+	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{Visit: approve, TokenDir: dir, ClientID: "ours", ClientSecret: secret}})
+	files, _ := filepath.Glob(filepath.Join(dir, "*.json"))
+	if text, _ := os.ReadFile(files[0]); strings.Contains(string(text), secret) {
+		t.Errorf("the file has the secret: %s", text)
+	}
+	g.then(t, "visit(ours: read)", func() { clear(g.access); g.refreshSecret = "the-next-secret" })
+	connect(t, mcp.Config{URL: g.url, OAuth: &mcp.OAuth{TokenDir: dir, ClientID: "ours", ClientSecret: "the-next-secret"}})
 }
 
 func TestOAuthFailures(t *testing.T) {

@@ -54,8 +54,25 @@ type HTTP struct {
 	Redact func(string) string
 }
 
+// A rejection is the failure of one message. Over SSE, the SDK ends the session at any other
+// error, although the server still holds its state.
+type rejection struct{ error }
+
+// codeRejected is the SDK's code for such a failure, which it does not export.
+const codeRejected = -32005
+
+func (r rejection) Unwrap() []error { return []error{r.error, &jsonrpc.Error{Code: codeRejected}} }
+
 // RoundTrip sends req.
 func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := h.send(req)
+	if err != nil && h.SSE && req.Method == http.MethodPost {
+		return nil, rejection{err}
+	}
+	return resp, err
+}
+
+func (h HTTP) send(req *http.Request) (*http.Response, error) {
 	if !sameOrigin(h.Server, req.URL) { // over SSE, the server names the address for messages
 		return nil, errors.New("the server asks for messages at another origin")
 	}
@@ -94,6 +111,9 @@ func (h HTTP) RoundTrip(req *http.Request) (*http.Response, error) {
 		return nil, errNoSession
 	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
 		notTaken()
+	case req.Method == http.MethodGet && status >= http.StatusBadRequest:
+		// The SDK would take a message in this refusal for the answer to every call under way.
+		return nil, &StatusError{status, clip.Line(h.Redact(string(body)), 200)}
 	case h.SSE && req.Method == http.MethodPost && status < 300: // a receipt, in any words
 	case status >= http.StatusBadRequest, status < http.StatusOK, status == http.StatusOK && len(body) > 0:
 		// A redirect, or the receipt for a notification, needs no message.
