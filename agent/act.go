@@ -36,6 +36,7 @@ type execution struct {
 	alike     map[string]int // how many calls have each digest
 	size      int            // of the records
 	forgotten int            // how many calls have no record
+	made      int            // how many have been taken further
 
 	recorded []*record     // the calls that the code had made before it was suspended
 	reached  int           // it has come to so many of them, without a gap
@@ -74,6 +75,7 @@ func (c *conversation) act(ctx context.Context, step *Step, p *progress) (err er
 		return c.newExecution(step, p).run(ctx, nil)
 	}
 	veto := consult(ctx, c.Hooks.BeforeAction, *step)
+	c.replayed = p != nil && vetoes(veto) && ctx.Err() != nil
 	err = errPanicked
 	defer func() {
 		seen := *step
@@ -140,10 +142,8 @@ func (e *execution) run(ctx context.Context, veto error) error {
 	if err == nil && e.Allowed && e.answer == nil && !e.suspended && e.diverged == "" {
 		err = e.runCalls(ctx)
 	}
-	if e.diverged != "" {
-		err = cmp.Or(err, e.restoreFiles(ctx))
-	}
-	e.rewound = nil
+	err = cmp.Or(err, e.catchUp(ctx))
+	e.replayed = e.replayed && e.made == 0
 	if err == nil && e.suspended && e.diverged == "" {
 		e.Outcome, step.Outcome, e.Suspended = step.Outcome, OutcomeSuspended, e.progress
 		return suspendedFor(e.pending())
@@ -154,7 +154,10 @@ func (e *execution) run(ctx context.Context, veto error) error {
 		e.remember(step.Number, byCode, e.forgotten == 0 && e.diverged == "")
 	}
 	switch {
-	case err != nil:
+	case err != nil: // a traceback would point at the last call, as if that had failed
+		if made := callsMade(*step); made != "" {
+			step.Notes = append(step.Notes, made)
+		}
 	case e.diverged != "":
 		e.giveUp()
 	case e.answer != nil:

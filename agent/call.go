@@ -25,6 +25,7 @@ type caller struct {
 	// A sub-agent finds here the run that it is to resume, and leaves the one that it made.
 	run       *Result
 	decisions []Decision
+	untouched bool // the run that it was to resume is as it was
 }
 
 type callerKey struct{}
@@ -92,7 +93,7 @@ func (e *execution) open(call ToolCall, digest string, position int) *record {
 // at most limit bytes of its output.
 func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit int) (Value, error) {
 	e.mu.Lock()
-	e.replayed = false
+	e.made++
 	call.ID, call.Approved = r.ID, len(r.Pending) > 0
 	from := &caller{call: call, decisions: e.decided(r.Pending)}
 	if call.Approved {
@@ -137,10 +138,17 @@ func (e *execution) invoke(ctx context.Context, r *record, from *caller, limit i
 		return err
 	})
 	var result ToolResult
+	var untouched bool // the run was stopped on its way to the call, and may get there another time
 	if vetoes(err) {
-		err = notAllowed(call, err)
+		untouched, err = ctx.Err() != nil, notAllowed(call, err)
 	} else if err == nil || call.Approved { // the yes answers a hook that asks again
 		result, err = safely(ctx, e.tools[call.Name], call)
+		untouched = from.untouched
+	}
+	if untouched {
+		e.mu.Lock()
+		e.made--
+		e.mu.Unlock()
 	}
 	value, err := e.settle(r, from, result, err, limit)
 	if e.Hooks.AfterTool == nil {

@@ -128,6 +128,12 @@ func (e *execution) callFromCode(ctx context.Context, call ToolCall) (Value, err
 	if r != nil && r.Done {
 		return r.outcome()
 	}
+	if err := e.catchUp(ctx); err != nil {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.aborted = &abortion{StopSandbox, err}
+		return nil, e.aborted
+	}
 	release, err := e.acquire(ctx, call.Name)
 	if err != nil {
 		return nil, err

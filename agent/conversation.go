@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
@@ -25,10 +26,12 @@ type conversation struct {
 	budget *Budget
 	sub    *subAgent // whose run this is, if any
 
-	invalid  error  // why the task cannot be resumed
-	resuming bool   // no step has been taken up since it was
-	rewound  keeper // set while the workspace is behind, and a replay is to bring it up
-	replayed bool   // all that the resumed step has done, it had done before
+	invalid  error // why the task cannot be resumed
+	resuming bool  // no step has been taken up since it was
+	replayed bool  // all that the resumed step has done, it had done before
+
+	behind   keeper // set during a replay, if the executor is one
+	catching sync.Mutex
 
 	tools        map[string]Tool
 	specs        []provider.ToolSpec // of the tools and final_answer

@@ -11,7 +11,7 @@ import (
 
 // A keeper is an executor that has copies of its workspace, as package durable makes one.
 // Code that runs again must find the files as they were before the run, or it would change
-// them twice. If it does not get as far as it did, the files are not to be lost.
+// them twice. After it they must be those of the suspension, which a person may have seen.
 type keeper interface {
 	RewindFiles(context.Context) error  // to what they were before the run
 	RestoreFiles(context.Context) error // to what they were when it was suspended
@@ -28,9 +28,8 @@ func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, er
 	if ran := slices.ContainsFunc(steps, ranCode); c.Executor == nil || ran && (c.Missing || !c.sandbox.Contained) {
 		return lost || ran, nil
 	}
-	if files, ok := c.Executor.(keeper); ok {
-		c.rewound = files
-		if err := files.RewindFiles(ctx); err != nil {
+	if c.behind != nil {
+		if err := c.behind.RewindFiles(ctx); err != nil {
 			return true, stopFor(ctx, StopSandbox, err)
 		}
 	}
@@ -72,14 +71,21 @@ func sameOutput(again, original Step) bool {
 	return now == then
 }
 
-// restoreFiles undoes the rewinding of the workspace, if there was one, even after ctx has ended.
+// catchUp ends a replay, by giving the workspace the files that it had at the suspension.
+func (c *conversation) catchUp(ctx context.Context) error {
+	c.catching.Lock() // the code's other threads wait for that
+	defer c.catching.Unlock()
+	err := c.restoreFiles(ctx)
+	c.behind = nil
+	return err
+}
+
+// restoreFiles does its work even after ctx has ended, since the workspace may be saved next.
 func (c *conversation) restoreFiles(ctx context.Context) error {
-	files := c.rewound
-	if files == nil {
+	if c.behind == nil {
 		return nil
 	}
-	c.rewound = nil
-	if err := files.RestoreFiles(context.WithoutCancel(ctx)); err != nil {
+	if err := c.behind.RestoreFiles(context.WithoutCancel(ctx)); err != nil {
 		return stopFor(ctx, StopSandbox, err)
 	}
 	return nil

@@ -123,7 +123,7 @@ func (s Step) Source() string {
 // its notes.
 func (s Step) Observation() string {
 	if s.Outcome == OutcomeSuspended { // it is read only if the conversation goes on without it
-		return withNotes(s.Output, append(slices.Clip(s.Notes), joinLines("This step waited for a decision that never came, and did not finish.", callsMade(s)))...)
+		return withNotes(s.Output, append(slices.Clip(s.Notes), joinLines("This step was suspended at a call that needs a decision, and did not finish.", callsMade(s)))...)
 	}
 	if s.Outcome == OutcomeOK && len(s.Images) == 0 {
 		return withNotes(orNothing(s.Output), s.Notes...)

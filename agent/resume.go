@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -71,9 +70,10 @@ func (c *conversation) resume(ctx context.Context, step *Step) (*progress, error
 	}
 	moved := len(c.result.Steps) > 0 && c.result.Steps[len(c.result.Steps)-1].Sandbox != c.sandbox.ID
 	if moved {
+		c.behind, _ = c.Executor.(keeper)
 		lost, err := c.rebuild(ctx, ended)
-		if err != nil || p == nil || p.RanCode { // no code is left to run again
-			err = cmp.Or(err, c.restoreFiles(ctx))
+		if err != nil || p == nil || p.RanCode || !p.Allowed || step.Action.Code == "" { // no code is left to run again
+			err = cmp.Or(err, c.catchUp(ctx))
 		}
 		switch {
 		case err != nil:
@@ -180,21 +180,31 @@ func (e *execution) giveUp() {
 // listedCalls is how many of a step's calls the model is reminded of.
 const listedCalls = 20
 
-// callsMade tells the model what the code of a step that never ended has done.
+// callsMade tells the model what a step that never ended has done, where its output does not.
 func callsMade(step Step) string {
-	var lines []string
-	for _, use := range step.Tools {
-		if !use.Pending {
-			lines = append(lines, "- "+spell(use.Name, use.Args)+" -> "+clip.Line(use.text(), shortBytes))
-		}
-	}
-	if len(lines) == 0 || step.Action.Code == "" { // the output of other steps lists their calls
+	lines := finished(step, step.Action.Code != "", "") // the output of other steps lists their calls
+	if len(lines) == 0 {
 		return ""
 	}
 	if len(lines) > listedCalls {
 		lines = append(lines[:listedCalls], "- and more")
 	}
-	return fmt.Sprintf("These calls had finished, so do not repeat them:\n%s", strings.Join(lines, "\n"))
+	return "These calls had finished, so do not repeat them:\n" + strings.Join(lines, "\n")
+}
+
+// finished has a line for each call of step that has ended, if own is set, and for those
+// of its sub-agents that gave no answer.
+func finished(step Step, own bool, by string) (lines []string) {
+	for _, use := range step.Tools {
+		if use.Run != nil && use.Run.Stop != StopAnswer {
+			for _, inner := range use.Run.Steps {
+				lines = append(lines, finished(inner, true, by+"within "+use.Name+": ")...)
+			}
+		} else if own && !use.Pending {
+			lines = append(lines, "- "+by+spell(use.Name, use.Args)+" -> "+clip.Line(use.text(), shortBytes))
+		}
+	}
+	return lines
 }
 
 func spell(name string, args []byte) string { return clip.Line(pytext.Call(name, args), shortBytes) }

@@ -230,3 +230,46 @@ func TestASubAgentGoesOnAfterAStepThatWasTooLarge(t *testing.T) {
 	run(t, r, allow(t, run(t, r, task, agent.StopSuspended)), agent.StopAnswer)
 	s.check(t, "mail a", "refund 5")
 }
+
+func TestAStopOnTheWayToTheCallCostsNoApproval(t *testing.T) {
+	for name, runner := range map[string]func(*shop) agent.Runner{
+		"native": func(s *shop) agent.Runner { return s.runner(answer(providertest.New().Then(calls("refund 5"))), nil) },
+		"sub-agent": func(s *shop) agent.Runner {
+			return withHelper(answer(delegate(providertest.New())), s.runner(answer(providertest.New().Then(calls("refund 5"))), nil))
+		},
+		"python": func(s *shop) agent.Runner {
+			return s.runner(providertest.New(py("refund(5)"), py("refund(5)\nfinal_answer(1)")), open(t, sandbox.Config{}))
+		},
+	} {
+		var s shop
+		r := runner(&s)
+		resumed := allow(t, run(t, r, task, agent.StopSuspended))
+		r.Hooks.AfterRun = func(_ context.Context, result agent.Result, _ error) { resumed.Resume = &result }
+		for e := range r.Events(t.Context(), resumed) {
+			if e.Kind == agent.EventCall && e.Call.Name == "refund" {
+				break
+			}
+		}
+		s.check(t)
+		if _, err := r.Run(t.Context(), resumed); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+		s.check(t, "refund 5")
+	}
+}
+
+func TestAStepThatIsCutShortNamesTheCallsThatItMade(t *testing.T) {
+	var s shop
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r := s.runner(providertest.New(py("import time\nmail('a')\ntime.sleep(60)")), open(t, sandbox.Config{}))
+	r.Hooks.AfterTool = func(context.Context, agent.ToolUse) { cancel() }
+	result, _ := r.Run(ctx, task)
+	contains(t, result.Steps[0].Observation(), "do not repeat them", `- mail(what="a") -> {"n":1}`)
+
+	// One sub-agent waits, and the other's provider fails.
+	for _, last := range []string{"refund 5", "look b"} {
+		result, _ = withHelper(delegate(providertest.New()), s.runner(providertest.New().Then(calls("mail b", last)), nil)).Run(t.Context(), task)
+		contains(t, result.Steps[0].Observation(), "do not repeat them", `: mail(what="b")`)
+	}
+}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -67,7 +68,7 @@ func (s *subAgent) run(ctx context.Context, prompt string) (Value, error) {
 	}
 	c.sub = s
 	result, err := c.run(ctx)
-	from.run = &result
+	from.run, from.untouched = &result, result.Stop != StopSuspended && task.Resume != nil && bytes.Equal(result.State, task.Resume.State)
 	switch {
 	case err == nil:
 		return result.Answer, nil

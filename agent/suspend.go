@@ -141,6 +141,13 @@ func (c *conversation) load(saved Result) error {
 	if c.Checked && c.task.Check == nil {
 		return errors.New("the suspended run had a Task.Check, or was started by Ask, so it must be resumed likewise")
 	}
+	asked := c.Opening.Prompt
+	if len(saved.Steps) > 0 {
+		asked = saved.Steps[0].Prompt
+	}
+	if !strings.Contains(asked, strings.TrimSpace(c.task.Prompt)) { // the step's may have notes
+		return errors.New("the task has a run to Resume and another Prompt: to drop what is pending, give the prompt with History")
+	}
 	c.budget.spent.priced = c.Priced
 	return c.takeDecisions(c.task.Decisions)
 }

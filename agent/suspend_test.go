@@ -166,7 +166,7 @@ func TestAConversationGoesOnWithoutTheDecision(t *testing.T) {
 	r := s.runner(model, open(t, sandbox.Config{}))
 	first := run(t, r, task, agent.StopSuspended)
 	run(t, r, agent.Task{Prompt: "Never mind.", History: first.History()}, agent.StopAnswer)
-	contains(t, last(model.Requests()[1]).Text, "a decision that never came", `mail(what="a")`, "Never mind.")
+	contains(t, last(model.Requests()[1]).Text, "did not finish", `mail(what="a")`, "Never mind.")
 	s.check(t, "mail a")
 }
 
@@ -294,6 +294,7 @@ func TestABadResumeLosesNothing(t *testing.T) {
 	saved := run(t, good, agent.Task{Prompt: "Do it.", Check: check}, agent.StopSuspended)
 	for want, spoil := range map[string]func(*agent.Runner, *agent.Task){
 		`no pending call has the id "x"`: func(_ *agent.Runner, t *agent.Task) { t.Decisions[0].ID = "x" },
+		"another Prompt":                 func(_ *agent.Runner, t *agent.Task) { t.Prompt = "Any news?" },
 		"two decisions":                  func(_ *agent.Runner, t *agent.Task) { t.Decisions = append(t.Decisions, t.Decisions...) },
 		"is not JSON":                    func(_ *agent.Runner, t *agent.Task) { t.Decisions[0].Result = agent.Value("ok") },
 		"Task.Check":                     func(_ *agent.Runner, t *agent.Task) { t.Check = nil },
@@ -310,7 +311,7 @@ func TestABadResumeLosesNothing(t *testing.T) {
 		saved = result
 	}
 	last := allow(t, saved)
-	last.Check = check
+	last.Prompt, last.Check = "Do it.", check
 	ended := run(t, good, last, agent.StopAnswer)
 	s.check(t, "mail a", "refund 5")
 

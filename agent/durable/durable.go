@@ -16,6 +16,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -58,6 +59,14 @@ type state struct {
 	// Before names the copy from before that run, unless it is the same.
 	Files  string `json:"files"`
 	Before string `json:"before,omitempty"`
+}
+
+// decision returns the decision on the call with that id, or nil.
+func (s state) decision(id string) *agent.Decision {
+	if i := slices.IndexFunc(s.Decisions, func(d agent.Decision) bool { return d.ID == id }); i >= 0 {
+		return &s.Decisions[i]
+	}
+	return nil
 }
 
 // before names the copy that the run's code finds if it runs again.
@@ -132,11 +141,14 @@ func (c *Conversation) save(next state) error {
 }
 
 // Result returns the latest run, with all earlier steps. While one is under way, or if
-// its process was killed, it has the steps so far and the stop [agent.StopCanceled].
+// its process was killed, it has the steps so far and the stop [agent.StopCanceled], unless
+// it can still be resumed. Pending leaves out the calls that have their decisions.
 func (c *Conversation) Result() agent.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.state.Result
+	result := c.state.Result
+	result.Pending = slices.DeleteFunc(slices.Clone(result.Pending), func(p agent.Pending) bool { return c.state.decision(p.ID) != nil })
+	return result
 }
 
 // Close waits for a run that is under way, and lets go of the folder. To delete a

@@ -134,7 +134,41 @@ func TestARunStopsIfItCannotBeSaved(t *testing.T) {
 	file := filepath.Join(dir, "conversation.json")
 	testenv.Check(t, errors.Join(os.Remove(file), os.Mkdir(file, 0o700)))
 	end := say(t.Context(), t, c, payer(providertest.New(maintest.Step("1"), "Done."), nil), "Hi.", agent.StopAborted)
-	if !strings.Contains(end.Err.Error(), "saving "+dir) || len(end.Result.Steps) != 1 {
+	if !strings.Contains(end.Err.Error(), "saving "+dir) || len(end.Result.Steps) > 0 {
 		t.Error(end.Err, end.Result)
+	}
+}
+
+func TestAMessageAfterAYesTellsTheModelOfIt(t *testing.T) {
+	model := providertest.New(maintest.Step("pay()"), "I will check.")
+	c, _ := open(t, t.TempDir())
+	yes := agent.Decision{ID: say(t.Context(), t, c, payer(model, nil), "Pay.", agent.StopSuspended).Result.Pending[0].ID, Allow: true}
+	for e := range c.Events(t.Context(), payer(model, nil), agent.Task{Decisions: []agent.Decision{yes}}) {
+		if e.Err == nil || !strings.Contains(e.Err.Error(), "call Decide") {
+			t.Errorf("a task with decisions: %v", e.Err)
+		}
+	}
+	testenv.Check(t, c.Decide(yes))
+	if pending := c.Result().Pending; len(pending) > 0 {
+		t.Errorf("%v is still pending", pending)
+	}
+	end := say(t.Context(), t, c, payer(model, nil), "Any news?", agent.StopAnswer)
+	if read := end.Result.Earlier[0].Observation(); !strings.Contains(read, "pay() was approved") {
+		t.Errorf("the model has read %q", read)
+	}
+}
+
+func TestARunUnderWayDoesNotShowTheLastAnswer(t *testing.T) {
+	c, _ := open(t, t.TempDir())
+	r := payer(providertest.New("Hello.", "Goodbye."), nil)
+	say(t.Context(), t, c, r, "Hi.", agent.StopAnswer)
+	var during agent.Result
+	r.Hooks.BeforeAction = func(context.Context, agent.Step) error {
+		during = c.Result()
+		return nil
+	}
+	say(t.Context(), t, c, r, "Bye.", agent.StopAnswer)
+	if during.Stop != agent.StopCanceled || during.Answer != nil || len(during.History()) != 1 {
+		t.Errorf("%+v", during)
 	}
 }

@@ -1,7 +1,6 @@
 package durable
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -53,44 +52,6 @@ func writeWithin(dir, name string, data []byte) error {
 		return err
 	}
 	return root.WriteFile(name, data, 0o644)
-}
-
-// A workspace is the conversation's sandbox, with the methods by which a Runner puts its
-// files back around a replay.
-type workspace struct {
-	sandbox.Sandbox
-	of *Conversation
-}
-
-// Reserve implements [sandbox.Reserver], if the sandbox does.
-func (w workspace) Reserve() (release func(), err error) {
-	if reserver, ok := w.Sandbox.(sandbox.Reserver); ok {
-		return reserver.Reserve()
-	}
-	return func() {}, nil
-}
-
-// RewindFiles makes the workspace what it was before the suspended run.
-func (w workspace) RewindFiles(ctx context.Context) error {
-	w.of.mu.Lock()
-	defer w.of.mu.Unlock()
-	const script = `PATH=$PATH:/usr/bin:/bin; chmod -R u+rwX . ; rm -rf ./* ./.[!.]* ./..?*`
-	result, err := w.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", script}})
-	if err == nil && result.Status != sandbox.OK {
-		err = fmt.Errorf("emptying the workspace: %s", cmp.Or(result.Stderr, result.Error))
-	}
-	if err != nil {
-		return err
-	}
-	return w.of.copyIn(ctx, w.of.state.before())
-}
-
-// RestoreFiles brings back the files that the run had when it was suspended. It removes
-// none, since the session's current directory may be among them.
-func (w workspace) RestoreFiles(ctx context.Context) error {
-	w.of.mu.Lock()
-	defer w.of.mu.Unlock()
-	return w.of.copyIn(ctx, w.of.state.Files)
 }
 
 func (c *Conversation) copyIn(ctx context.Context, folder string) error {

@@ -118,3 +118,25 @@ func TestFilesAreKeptAsTheRunLeftThem(t *testing.T) {
 		t.Error(moved, err, gone, copies, leaked, c.Result())
 	}
 }
+
+func TestAfterAReplayTheFilesAreThoseOfTheSuspension(t *testing.T) {
+	for _, printed := range []string{"1", "uuid.uuid4()"} { // with the second, the earlier step diverges
+		dir, paid := t.TempDir(), 0
+		r := payer(providertest.New(
+			maintest.Step("import uuid\nfor name in 'random', 'upload':\n    with open(name, 'w') as f: f.write(uuid.uuid4().hex)\nprint("+printed+")"),
+			maintest.Step("with open('log', 'a') as log:\n    for i in range(3):\n        print(i, end='', file=log, flush=i != 1)\n        pay()"), "Paid."), &paid)
+		c, box := open(t, dir)
+		say(t.Context(), t, c, r, "Pay.", agent.StopSuspended)
+		random, err := sandbox.ReadFile(t.Context(), box, "random", 100)
+		testenv.Check(t, errors.Join(err, c.WriteFile(t.Context(), "upload", []byte("the user's"))))
+		for _, stop := range []agent.Stop{agent.StopSuspended, agent.StopSuspended, agent.StopAnswer} {
+			c.Close()
+			c, box = open(t, dir)
+			testenv.Check(t, c.Decide(agent.Decision{ID: c.Result().Pending[0].ID, Allow: true}))
+			say(t.Context(), t, c, r, "", stop)
+		}
+		holds(t, box, "random", string(random))
+		holds(t, box, "upload", "the user's")
+		holds(t, box, "log", "012")
+	}
+}

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/pytext"
 )
 
 // Events is [agent.Runner.Events] within the conversation and its sandbox. A task with a
@@ -41,6 +43,9 @@ type run struct {
 
 // begin takes the conversation for a run of task, which events gives back.
 func (c *Conversation) begin(task agent.Task) (*run, error) {
+	if task.Resume != nil || len(task.Decisions)+len(task.History) > 0 {
+		return nil, errors.New("the conversation supplies a task's History, Resume and Decisions: call Decide, then give an empty task")
+	}
 	if !c.running.TryLock() {
 		return nil, ErrInUse
 	}
@@ -51,7 +56,7 @@ func (c *Conversation) begin(task agent.Task) (*run, error) {
 		return nil, fs.ErrClosed
 	}
 	latest := c.state.Result
-	task.History, task.Resume, task.Decisions = latest.History(), nil, nil
+	task.History = c.state.history()
 	interim := agent.Result{Earlier: task.History}
 	if task.Prompt == "" && len(latest.State) > 0 {
 		task.Resume, task.Decisions = &latest, c.state.Decisions
@@ -59,6 +64,25 @@ func (c *Conversation) begin(task agent.Task) (*run, error) {
 	}
 	interim.Stop, interim.State, interim.Pending = agent.StopCanceled, nil, nil
 	return &run{Conversation: c, task: task, interim: interim}, nil
+}
+
+// history returns the steps for a new message to follow. If the last is suspended, it tells
+// of the decisions that it had: a process may have been killed while it acted on them.
+func (s state) history() []agent.Step {
+	steps := slices.Clone(s.Result.History())
+	for _, p := range s.Result.Pending {
+		d := s.decision(p.ID)
+		if d == nil || len(steps) == 0 {
+			continue
+		}
+		fate := "was not allowed."
+		if d.Allow || len(d.Result) > 0 {
+			fate = "was approved, so it and the calls after it may have taken effect. Find out before you repeat any of them."
+		}
+		last := &steps[len(steps)-1]
+		last.Notes = append(slices.Clip(last.Notes), "The call "+clip.Line(pytext.Call(p.Name, p.Args), 300)+" "+fate)
+	}
+	return steps
 }
 
 // events yields all events but the last, which it returns, unless the loop was left.
@@ -70,7 +94,7 @@ func (r *run) events(ctx context.Context, runner agent.Runner, yield func(agent.
 			runner.Executor = workspace{r.box, r.Conversation}
 		}
 	}
-	runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: r.afterStep, AfterRun: r.afterRun})
+	runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{BeforeRun: r.beforeRun, AfterStep: r.afterStep, AfterRun: r.afterRun})
 	for e := range runner.Events(ctx, r.task) {
 		if e.Kind == agent.EventEnd {
 			end = e
@@ -82,6 +106,17 @@ func (r *run) events(ctx context.Context, runner agent.Runner, yield func(agent.
 		end.Err = errors.Join(end.Err, fmt.Errorf("durable: saving %s: %w", r.dir, r.failure))
 	}
 	return end, true
+}
+
+// beforeRun saves that a run has begun, so that the last one's answer is not taken for its
+// own. A run that can be resumed stays until the new one has a step.
+func (r *run) beforeRun(context.Context, agent.Task) (context.Context, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.state.Result.State) > 0 {
+		return nil, nil
+	}
+	return nil, r.save(r.next(r.interim))
 }
 
 // afterStep saves a step that has ended, so that it is never resumed again. If that
@@ -144,7 +179,7 @@ func (c *Conversation) Decide(d agent.Decision) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	next := c.state
-	if !waits(next.Result, d.ID) || slices.ContainsFunc(next.Decisions, func(made agent.Decision) bool { return made.ID == d.ID }) {
+	if !waits(next.Result, d.ID) || next.decision(d.ID) != nil {
 		return ErrNotPending
 	}
 	if len(d.Result) > 0 && !json.Valid(d.Result) {
