@@ -47,7 +47,7 @@ func TestNestedAgentsPassTheOuterLimitByOneRequestAtMost(t *testing.T) {
 			random, limit := rand.New(rand.NewPCG(seed, 0)), 0.5
 			var mu sync.Mutex
 			var spent, dearest float64
-			var tool agent.Tool = agent.NewTool("helper", "", func(context.Context, struct{ Task string }) (int, error) { return 0, nil })
+			tool := agent.NewTool("helper", "", func(context.Context, struct{ Task string }) (int, error) { return 0, nil })
 			var r agent.Runner
 			for range 3 {
 				price, width := []float64{1e-7, 1e-6, 1e-5}[random.IntN(3)], 1+random.IntN(6)
