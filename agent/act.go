@@ -75,7 +75,7 @@ func (c *conversation) act(ctx context.Context, step *Step, p *progress) (err er
 		return c.newExecution(step, p).run(ctx, nil)
 	}
 	veto := consult(ctx, c.Hooks.BeforeAction, *step)
-	c.replayed = p != nil && vetoes(veto) && ctx.Err() != nil
+	c.replayed = p != nil && (ctx.Err() != nil || !vetoes(veto) && step.Action.Code == "") // code would run for the first time
 	err = errPanicked
 	defer func() {
 		seen := *step
@@ -136,14 +136,16 @@ func (c *conversation) findAction(ctx context.Context, reply provider.Reply) (ex
 func (e *execution) run(ctx context.Context, veto error) error {
 	step := e.step
 	err := e.permit(ctx, veto)
-	if err == nil && e.Allowed && step.Action.Code != "" && e.Executor != nil && !e.RanCode {
+	if e.stranded {
+		e.diverged = "its sandbox is gone"
+	} else if err == nil && e.Allowed && step.Action.Code != "" && e.Executor != nil && !e.RanCode {
 		err = e.runCode(ctx)
 	}
 	if err == nil && e.Allowed && e.answer == nil && !e.suspended && e.diverged == "" {
 		err = e.runCalls(ctx)
 	}
 	err = cmp.Or(err, e.catchUp(ctx))
-	e.replayed = e.replayed && e.made == 0
+	e.replayed = e.replayed && e.made == 0 && (err != nil || !e.suspended)
 	if err == nil && e.suspended && e.diverged == "" {
 		e.Outcome, step.Outcome, e.Suspended = step.Outcome, OutcomeSuspended, e.progress
 		return suspendedFor(e.pending())

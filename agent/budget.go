@@ -38,7 +38,8 @@ type Budget struct {
 	flying   []*reservation      // the requests in flight
 	rates    map[*subAgent]*rate // only in the outermost budget
 	elapsed  time.Duration       // before the run was suspended
-	timer    *time.Timer         // nil unless the deadline can move
+	timer    *time.Timer         // nil if the context has the deadline
+	movable  bool                // by Extend
 	deadline time.Time
 	ended    chan struct{} // closed when the timer has fired, or the work is done
 }
@@ -77,9 +78,10 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 	}
 	left := limit - b.elapsed
 	outer := slices.IndexFunc(b.chain, func(o *Budget) bool { return o.timer != nil && o.Limits.Time <= limit })
-	if outer < 0 && !b.ExcludeWaits {
+	if outer < 0 && !b.ExcludeWaits && (b.elapsed == 0 || left <= 0) { // a resumed run may pause
 		return context.WithTimeout(ctx, left)
 	}
+	b.movable = outer >= 0 && b.chain[outer].movable || b.ExcludeWaits
 	ctx, cancelCause := context.WithCancelCause(ctx)
 	b.ended = make(chan struct{})
 	closeEnded := sync.OnceFunc(func() { close(b.ended) })
@@ -115,10 +117,27 @@ func (b *Budget) Extend(d time.Duration) {
 	b.settled.L.Lock()
 	defer b.settled.L.Unlock()
 	for _, each := range b.chain {
-		if each.timer != nil && each.timer.Stop() {
+		if each.movable && each.timer.Stop() {
 			each.deadline = each.deadline.Add(d)
 			each.timer.Reset(time.Until(each.deadline))
 		}
+	}
+}
+
+// pause stops the clock of a resumed run until unpause is called, which says for how long.
+func (b *Budget) pause() (unpause func() time.Duration) {
+	b.settled.L.Lock()
+	defer b.settled.L.Unlock()
+	start, stopped := time.Now(), b.timer != nil && b.timer.Stop()
+	return func() time.Duration {
+		b.settled.L.Lock()
+		defer b.settled.L.Unlock()
+		paused := time.Since(start)
+		if stopped {
+			b.deadline = b.deadline.Add(paused)
+			b.timer.Reset(time.Until(b.deadline))
+		}
+		return paused
 	}
 }
 

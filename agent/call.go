@@ -93,17 +93,20 @@ func (e *execution) open(call ToolCall, digest string, position int) *record {
 // at most limit bytes of its output.
 func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit int) (Value, error) {
 	e.mu.Lock()
-	e.made++
 	call.ID, call.Approved = r.ID, len(r.Pending) > 0
 	from := &caller{call: call, decisions: e.decided(r.Pending)}
 	if call.Approved {
 		from.run = e.subRun(r.ID)
 	}
+	undecided := call.Approved && len(from.decisions) == 0
+	if !undecided {
+		e.made++
+	}
 	e.mu.Unlock()
 	own := Decision{Allow: true} // a sub-agent's calls are for that one to settle
 	if len(from.decisions) > 0 && from.decisions[0].ID == r.ID {
 		own, from.decisions = from.decisions[0], nil
-	} else if call.Approved && len(from.decisions) == 0 {
+	} else if undecided {
 		return e.settle(r, from, ToolResult{}, &suspension{pending: r.Pending}, limit)
 	}
 

@@ -30,7 +30,8 @@ type conversation struct {
 	resuming bool  // no step has been taken up since it was
 	replayed bool  // all that the resumed step has done, it had done before
 
-	behind   keeper // set during a replay, if the executor is one
+	behind   keeper               // set during a replay, if the executor is one
+	unpause  func() time.Duration // set during any replay
 	catching sync.Mutex
 
 	tools        map[string]Tool

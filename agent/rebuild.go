@@ -22,15 +22,14 @@ const forget = `(lambda names: [names.pop(n) for n in list(names) if not n.start
 
 // rebuild gives a new sandbox the variables and files of the run's steps, by replaying
 // their code. It does so only where that can change nothing outside the sandbox. It
-// reports whether the conversation had code whose variables are lost all the same.
-func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, err error) {
-	lost = slices.ContainsFunc(c.result.Earlier, ranCode)
+// reports whether the sandbox is as those steps left it.
+func (c *conversation) rebuild(ctx context.Context, steps []Step) (rebuilt bool, err error) {
 	if ran := slices.ContainsFunc(steps, ranCode); c.Executor == nil || ran && (c.Missing || !c.sandbox.Contained) {
-		return lost || ran, nil
+		return !ran, nil
 	}
 	if c.behind != nil {
 		if err := c.behind.RewindFiles(ctx); err != nil {
-			return true, stopFor(ctx, StopSandbox, err)
+			return false, stopFor(ctx, StopSandbox, err)
 		}
 	}
 	for _, original := range steps {
@@ -42,7 +41,7 @@ func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, er
 		e := c.newExecution(&step, &progress{Calls: calls})
 		e.rebuilding = true
 		if err := e.runCode(ctx); err != nil {
-			return true, err
+			return false, err
 		}
 		if e.diverged == "" && sameOutput(step, original) {
 			continue
@@ -50,11 +49,11 @@ func (c *conversation) rebuild(ctx context.Context, steps []Step) (lost bool, er
 		// Half of the variables could mislead the code, where none make it fail.
 		c.Past, c.Missing = nil, true
 		if _, err := c.Executor.Exec(ctx, sandbox.Code{Source: forget}); err != nil {
-			return true, stopFor(ctx, StopSandbox, err)
+			return false, stopFor(ctx, StopSandbox, err)
 		}
-		return true, c.restoreFiles(ctx)
+		return false, nil
 	}
-	return lost, nil
+	return true, nil
 }
 
 // incidental matches what any two sandboxes print differently: an object's address, and
@@ -71,21 +70,19 @@ func sameOutput(again, original Step) bool {
 	return now == then
 }
 
-// catchUp ends a replay, by giving the workspace the files that it had at the suspension.
-func (c *conversation) catchUp(ctx context.Context) error {
+// catchUp ends a replay: the workspace gets the files that it had at the suspension, and
+// the clock runs again. It does so even after ctx has ended, since the files may be saved next.
+func (c *conversation) catchUp(ctx context.Context) (err error) {
 	c.catching.Lock() // the code's other threads wait for that
 	defer c.catching.Unlock()
-	err := c.restoreFiles(ctx)
-	c.behind = nil
-	return err
-}
-
-// restoreFiles does its work even after ctx has ended, since the workspace may be saved next.
-func (c *conversation) restoreFiles(ctx context.Context) error {
-	if c.behind == nil {
-		return nil
+	if c.behind != nil {
+		err = c.behind.RestoreFiles(context.WithoutCancel(ctx))
 	}
-	if err := c.behind.RestoreFiles(context.WithoutCancel(ctx)); err != nil {
+	if c.unpause != nil {
+		c.result.Duration -= c.unpause()
+	}
+	c.behind, c.unpause = nil, nil
+	if err != nil {
 		return stopFor(ctx, StopSandbox, err)
 	}
 	return nil

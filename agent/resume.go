@@ -29,6 +29,8 @@ type progress struct {
 	Partial string    `json:"partial,omitempty"`  // of the block that has not
 	Ticket  string    `json:"ticket,omitempty"`   // under which the sandbox holds that block
 	RanCode bool      `json:"ran_code,omitempty"` // no block is left
+	// stranded is set if the code would find files that it has changed already.
+	stranded bool
 
 	Assumed []string `json:"assumed,omitempty"` // notes on how the action was understood
 	Offered int      `json:"offered,omitempty"` // how many images it has produced, shown or not
@@ -71,10 +73,16 @@ func (c *conversation) resume(ctx context.Context, step *Step) (*progress, error
 	moved := len(c.result.Steps) > 0 && c.result.Steps[len(c.result.Steps)-1].Sandbox != c.sandbox.ID
 	if moved {
 		c.behind, _ = c.Executor.(keeper)
-		lost, err := c.rebuild(ctx, ended)
-		if err != nil || p == nil || p.RanCode || !p.Allowed || step.Action.Code == "" { // no code is left to run again
+		c.unpause = c.budget.pause() // the code's time has been counted once
+		rebuilt, err := c.rebuild(ctx, ended)
+		again := p != nil && p.Allowed && !p.RanCode && step.Action.Code != "" // the step's code is to be replayed
+		if again && !rebuilt && c.behind != nil {
+			again, p.stranded = false, true
+		}
+		if err != nil || !again {
 			err = cmp.Or(err, c.catchUp(ctx))
 		}
+		lost := !rebuilt || slices.ContainsFunc(c.result.Earlier, ranCode)
 		switch {
 		case err != nil:
 			return nil, err
@@ -189,7 +197,7 @@ func callsMade(step Step) string {
 	if len(lines) > listedCalls {
 		lines = append(lines[:listedCalls], "- and more")
 	}
-	return "These calls had finished, so do not repeat them:\n" + strings.Join(lines, "\n")
+	return "These calls had finished, so do not repeat those that succeeded:\n" + strings.Join(lines, "\n")
 }
 
 // finished has a line for each call of step that has ended, if own is set, and for those

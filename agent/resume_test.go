@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
@@ -234,6 +235,17 @@ func TestASubAgentGoesOnAfterAStepThatWasTooLarge(t *testing.T) {
 func TestAStopOnTheWayToTheCallCostsNoApproval(t *testing.T) {
 	for name, runner := range map[string]func(*shop) agent.Runner{
 		"native": func(s *shop) agent.Runner { return s.runner(answer(providertest.New().Then(calls("refund 5"))), nil) },
+		"an action": func(s *shop) agent.Runner {
+			r := s.runner(answer(providertest.New().Then(calls("refund 5"))), nil)
+			r.Hooks.BeforeTool = nil
+			r.Hooks.BeforeAction = func(_ context.Context, step agent.Step) error {
+				if step.Number == 1 {
+					return agent.Suspend("look")
+				}
+				return nil
+			}
+			return r
+		},
 		"sub-agent": func(s *shop) agent.Runner {
 			return withHelper(answer(delegate(providertest.New())), s.runner(answer(providertest.New().Then(calls("refund 5"))), nil))
 		},
@@ -265,11 +277,37 @@ func TestAStepThatIsCutShortNamesTheCallsThatItMade(t *testing.T) {
 	r := s.runner(providertest.New(py("import time\nmail('a')\ntime.sleep(60)")), open(t, sandbox.Config{}))
 	r.Hooks.AfterTool = func(context.Context, agent.ToolUse) { cancel() }
 	result, _ := r.Run(ctx, task)
-	contains(t, result.Steps[0].Observation(), "do not repeat them", `- mail(what="a") -> {"n":1}`)
+	contains(t, result.Steps[0].Observation(), "do not repeat", `- mail(what="a") -> {"n":1}`)
 
 	// One sub-agent waits, and the other's provider fails.
 	for _, last := range []string{"refund 5", "look b"} {
 		result, _ = withHelper(delegate(providertest.New()), s.runner(providertest.New().Then(calls("mail b", last)), nil)).Run(t.Context(), task)
-		contains(t, result.Steps[0].Observation(), "do not repeat them", `: mail(what="b")`)
+		contains(t, result.Steps[0].Observation(), "do not repeat", `: mail(what="b")`)
+	}
+}
+
+func TestAStopKeepsTheCallThatIsUndecidedToo(t *testing.T) {
+	var s shop
+	r := s.runner(providertest.New().Then(calls("refund_each 1", "refund_each 2")), nil)
+	resumed := allow(t, run(t, r, task, agent.StopSuspended))
+	resumed.Decisions = resumed.Decisions[1:]
+	r.Hooks.AfterRun = func(_ context.Context, result agent.Result, _ error) { resumed.Resume = &result }
+	for range r.Events(t.Context(), resumed) {
+		break
+	}
+	if result := run(t, r, resumed, agent.StopSuspended); len(result.Pending) != 1 {
+		t.Errorf("%+v", result.Pending)
+	}
+	s.check(t, "refund_each 2")
+}
+
+func TestAReplayTakesNoneOfTheRunsTime(t *testing.T) {
+	var s shop
+	model := providertest.New(py("import os, time\ntime.sleep(0 if 'OLD' in os.environ else 3)"), py("final_answer(refund(5))"))
+	resumed := allow(t, run(t, s.runner(model, open(t, sandbox.Config{Env: []string{"OLD=1"}})), task, agent.StopSuspended))
+	r := s.runner(model, open(t, sandbox.Config{}))
+	r.Limits.Time, resumed.Resume.Duration = time.Hour, time.Hour-3*time.Second
+	if result := run(t, r, resumed, agent.StopAnswer); result.Duration > time.Hour {
+		t.Errorf("the run took %v", result.Duration)
 	}
 }

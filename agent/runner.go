@@ -107,6 +107,7 @@ func (c *conversation) turn(ctx context.Context, step *Step) error {
 	}
 	err = c.act(ctx, step, progress)
 	if err != nil && c.replayed { // as in a shutdown, which is not to cost an approval
+		before.Duration = c.result.Duration // which leaves out the replay
 		c.result, step.Outcome = before, OutcomeNoReply
 		return err
 	}

@@ -29,7 +29,7 @@ func TestARestartLosesNoFileAndChangesNoneTwice(t *testing.T) {
 	for name, model := range map[string]*providertest.Script{
 		"in the step":              providertest.New("Hi.", step("x = '1'\n"+write+"pay()"), "Paid."),
 		"in an earlier step":       providertest.New("Hi.", step("x = '1'\n"+write), step("pay()"), "Paid."),
-		"an earlier step diverges": providertest.New(step("x = '1'"), "Hi.", step(write), step("pay()"), "Paid."),
+		"an earlier step diverges": providertest.New(step("x = '1'"), "Hi.", step(write), step("pay()"), step("pay()"), "Paid."),
 		"the step diverges":        providertest.New(step("x = '1'"), "Hi.", step(write+"pay()"), step("pay()"), "Paid."),
 		"before a second approval": providertest.New("Hi.", step("x = '1'\n"+write+"pay()"), step("pay()"), "Paid."),
 		"native":                   providertest.New("Hi.").Call("python", map[string]string{"code": "x = '1'\n" + write}).Call("pay", struct{}{}).Call("final_answer", map[string]string{"answer": "Paid."}),
@@ -120,23 +120,58 @@ func TestFilesAreKeptAsTheRunLeftThem(t *testing.T) {
 }
 
 func TestAfterAReplayTheFilesAreThoseOfTheSuspension(t *testing.T) {
-	for _, printed := range []string{"1", "uuid.uuid4()"} { // with the second, the earlier step diverges
-		dir, paid := t.TempDir(), 0
-		r := payer(providertest.New(
-			maintest.Step("import uuid\nfor name in 'random', 'upload':\n    with open(name, 'w') as f: f.write(uuid.uuid4().hex)\nprint("+printed+")"),
-			maintest.Step("with open('log', 'a') as log:\n    for i in range(3):\n        print(i, end='', file=log, flush=i != 1)\n        pay()"), "Paid."), &paid)
-		c, box := open(t, dir)
-		say(t.Context(), t, c, r, "Pay.", agent.StopSuspended)
-		random, err := sandbox.ReadFile(t.Context(), box, "random", 100)
-		testenv.Check(t, errors.Join(err, c.WriteFile(t.Context(), "upload", []byte("the user's"))))
-		for _, stop := range []agent.Stop{agent.StopSuspended, agent.StopSuspended, agent.StopAnswer} {
+	dir, paid := t.TempDir(), 0
+	r := payer(providertest.New(
+		maintest.Step("import uuid\nfor name in 'random', 'upload':\n    with open(name, 'w') as f: f.write(uuid.uuid4().hex)"),
+		maintest.Step("with open('log', 'a') as log:\n    for i in range(3):\n        print(i, end='', file=log, flush=i != 1)\n        pay()"), "Paid."), &paid)
+	c, box := open(t, dir)
+	say(t.Context(), t, c, r, "Pay.", agent.StopSuspended)
+	random, err := sandbox.ReadFile(t.Context(), box, "random", 100)
+	testenv.Check(t, errors.Join(err, c.WriteFile(t.Context(), "upload", []byte("the user's"))))
+	for _, stop := range []agent.Stop{agent.StopSuspended, agent.StopSuspended, agent.StopAnswer} {
+		c.Close()
+		c, box = open(t, dir)
+		testenv.Check(t, c.Decide(agent.Decision{ID: c.Result().Pending[0].ID, Allow: true}))
+		say(t.Context(), t, c, r, "", stop)
+	}
+	holds(t, box, "random", string(random))
+	holds(t, box, "upload", "the user's")
+	holds(t, box, "log", "012")
+}
+
+func TestAReplayLeavesNoTraceInTheFiles(t *testing.T) {
+	const diverges = "import time\nprint(time.time())"
+	for name, codes := range map[string][]string{
+		"moved":            {diverges, "import os\nos.renames('in/7', 'done/7')", "pay()", "pay()"},
+		"another mode":     {diverges, "import os\nos.chmod('in/7', 0o755)", "pay()", "pay()"},
+		"another name":     {"import time\nopen(f'-{time.time_ns()}', 'w').close()\npay()"},
+		"read-only":        {"import os, time\nwith open('receipt', 'w') as f: f.write(str(time.time()))\nos.chmod('receipt', 0o444)\npay()"},
+		"read and written": {diverges, "from pathlib import Path\np = Path('in/7')\nn = int(p.read_text()) - 1\np.write_text(str(n))\npay()\np.write_text(str(n))", "pay()"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var replies []string
+			for _, code := range codes {
+				replies = append(replies, maintest.Step(code))
+			}
+			dir, paid := t.TempDir(), 0
+			r := payer(providertest.New(append(replies, "Paid.")...), &paid)
+			c, box := open(t, dir)
+			files := func() string {
+				result, err := box.Run(t.Context(), sandbox.Command{Args: []string{"sh", "-c", `find . -type f -printf '%m ' -exec cksum {} \; | sort`}})
+				testenv.Check(t, err)
+				return result.Output
+			}
+			testenv.Check(t, c.WriteFile(t.Context(), "in/7", []byte("7")))
+			id := say(t.Context(), t, c, r, "Pay.", agent.StopSuspended).Result.Pending[0].ID
+			want := files()
 			c.Close()
 			c, box = open(t, dir)
-			testenv.Check(t, c.Decide(agent.Decision{ID: c.Result().Pending[0].ID, Allow: true}))
-			say(t.Context(), t, c, r, "", stop)
-		}
-		holds(t, box, "random", string(random))
-		holds(t, box, "upload", "the user's")
-		holds(t, box, "log", "012")
+			testenv.Check(t, c.Decide(agent.Decision{ID: id, Allow: true}))
+			say(t.Context(), t, c, r, "", agent.StopAnswer)
+			if got := files(); got != want || want == "" || paid != 1 {
+				t.Errorf("after %d payments the files are\n%swant\n%s", paid, got, want)
+			}
+		})
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -33,19 +34,14 @@ func (w workspace) Reserve() (release func(), err error) {
 func (w workspace) RewindFiles(ctx context.Context) error {
 	w.of.mu.Lock()
 	defer w.of.mu.Unlock()
-	const script = `PATH=$PATH:/usr/bin:/bin; chmod -R u+rwX . ; rm -rf ./* ./.[!.]* ./..?*`
-	result, err := w.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", script}})
-	if err == nil && result.Status != sandbox.OK {
-		err = fmt.Errorf("emptying the workspace: %s", cmp.Or(result.Stderr, result.Error))
-	}
-	if err != nil {
+	if err := w.shell(ctx, "chmod -R u+rwX . ; rm -rf ./* ./.[!.]* ./..?*", nil); err != nil {
 		return err
 	}
 	return w.of.copyIn(ctx, w.of.state.before())
 }
 
-// RestoreFiles brings back the files that the run had when it was suspended. Its code may
-// hold some of them open, so those that are there are written in place, and none is removed.
+// RestoreFiles gives the workspace the files that it had when the run was suspended. The
+// code may hold some of them open, or be in a folder, so those are not replaced or removed.
 func (w workspace) RestoreFiles(ctx context.Context) error {
 	w.of.mu.Lock()
 	defer w.of.mu.Unlock()
@@ -54,27 +50,43 @@ func (w workspace) RestoreFiles(ctx context.Context) error {
 	if err := sandbox.CopyOut(ctx, w, ".", scratch, maxFiles); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(filepath.Join(w.of.dir, w.of.state.Files))
+	saved, err := os.OpenRoot(filepath.Join(w.of.dir, w.of.state.Files))
 	if err != nil {
 		return err
 	}
-	defer root.Close()
-	now, rest := os.DirFS(scratch), without{root.FS().(fs.ReadLinkFS), map[string]bool{}}
+	defer saved.Close()
+	now, rest := os.DirFS(scratch), without{saved.FS().(fs.ReadLinkFS), map[string]bool{}}
+	var surplus bytes.Buffer
 	err = fs.WalkDir(now, ".", func(name string, entry fs.DirEntry, err error) error {
-		if info, _ := root.Lstat(name); err != nil || !entry.Type().IsRegular() || info == nil || !info.Mode().IsRegular() {
+		if err != nil || entry.IsDir() {
 			return err
 		}
-		rest.names[name] = true
-		want, err := root.ReadFile(name)
-		if have, _ := fs.ReadFile(now, name); err != nil || bytes.Equal(have, want) {
+		is, err := entry.Info()
+		if was, _ := saved.Lstat(name); err != nil || was == nil || was.Mode() != is.Mode() || !is.Mode().IsRegular() {
+			surplus.WriteString(name + "\x00")
 			return err
 		}
-		return sandbox.WriteFile(ctx, w, name, want)
+		want, err := saved.ReadFile(name)
+		have, _ := fs.ReadFile(now, name)
+		// What cannot be written in place is left to be replaced.
+		rest.names[name] = bytes.Equal(have, want) || err == nil && sandbox.WriteFile(ctx, w, name, want) == nil
+		return err
 	})
+	if err == nil {
+		err = w.shell(ctx, "xargs -0 rm -f --", &surplus)
+	}
 	if err != nil {
 		return err
 	}
 	return sandbox.CopyIn(ctx, w, ".", rest)
+}
+
+func (w workspace) shell(ctx context.Context, script string, stdin io.Reader) error {
+	result, err := w.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script}, Stdin: stdin})
+	if err == nil && result.Status != sandbox.OK {
+		err = fmt.Errorf("putting the workspace's files back: %s", cmp.Or(result.Stderr, result.Error))
+	}
+	return err
 }
 
 // without is a tree whose folders do not list some names.
