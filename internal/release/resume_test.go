@@ -41,7 +41,7 @@ func TestConversationVersion1(t *testing.T) {
 		made = append(made, call.ID)
 		return "", nil
 	}
-	mail, pending := agent.NewTool("mail", "", effect), c.Result().Pending[0].ID
+	mail, pending := agent.NewTool("mail", "", effect), "call_f0a2f2109ced3cb0b1eb051e9ef260be"
 	clerk := agent.Runner{Provider: providertest.New("paid"), Native: true, Chat: true, Tools: []agent.Tool{mail, agent.NewTool("refund", "", effect)}}
 	runner := agent.Runner{Provider: providertest.New(), Tools: []agent.Tool{mail, agent.AsTool("clerk", "", clerk)}}
 	for e := range c.Events(t.Context(), runner, agent.Task{}) {
