@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/shell"
 )
 
 // ErrTooLarge reports a file or tree that is larger than the caller's limit.
@@ -27,7 +28,7 @@ func ReadFile(ctx context.Context, c Commander, path string, limit int64) ([]byt
 	// Reading a pipe or a device might never end.
 	const script = `[ -e "$1" ] || exit 66; [ -f "$1" ] || exit 67; [ -r "$1" ] || exit 68; exec cat <"$1"`
 	data := &clip.Buffer{Head: int(min(limit, math.MaxInt)), Err: tooLarge(limit)}
-	if err := shell(ctx, c, "read", path, script, Command{Stdout: data}); err != nil {
+	if err := runScript(ctx, c, "read", path, script, Command{Stdout: data}); err != nil {
 		return nil, err
 	}
 	return data.Bytes(), nil
@@ -38,17 +39,16 @@ func ReadFile(ctx context.Context, c Commander, path string, limit int64) ([]byt
 func WriteFile(ctx context.Context, c Commander, path string, data []byte) error {
 	const script = `[ ! -e "$1" ] || [ -f "$1" ] || exit 67
 dir=${1%/*}/; [ -d "$dir" ] || mkdir -p "$dir" || exit; exec cat >"$1"`
-	return shell(ctx, c, "write", path, script, Command{Stdin: bytes.NewReader(data)})
+	return runScript(ctx, c, "write", path, script, Command{Stdin: bytes.NewReader(data)})
 }
 
-// shell runs a script on a path, which it gets as $1.
-func shell(ctx context.Context, c Commander, op, path, script string, cmd Command) error {
+// runScript runs a script on a path, which it gets as $1.
+func runScript(ctx context.Context, c Commander, op, path, script string, cmd Command) error {
 	arg := path
 	if !strings.HasPrefix(path, "/") {
 		arg = "./" + path // never an option, and never looked up on CDPATH
 	}
-	// The standard directories follow a PATH of the caller's that lacks them.
-	cmd.Args = []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script, "sh", arg}
+	cmd.Args = shell.Args(script, arg)
 	result, err := c.Run(ctx, cmd)
 	// By these exit statuses a script says what is wrong with its path.
 	problem := map[int]error{66: fs.ErrNotExist, 67: errors.New("not a regular file"), 68: fs.ErrPermission}[result.ExitCode]

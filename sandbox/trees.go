@@ -29,7 +29,7 @@ func CopyIn(ctx context.Context, c Commander, dir string, src fs.FS) error {
 	defer r.Close() // which ends the packing if tar stops early
 	// With -p the umask does not apply, and with -o the files are the sandbox's user's.
 	const script = `mkdir -p "$1" && cd "$1" && exec tar -x -p -o -f -`
-	return shell(ctx, c, "copy into", dir, script, Command{Stdin: r, Timeout: treeTime})
+	return runScript(ctx, c, "copy into", dir, script, Command{Stdin: r, Timeout: treeTime})
 }
 
 // pack writes src as an archive. [tar.Writer.AddFS] would fail on a socket or a
@@ -106,7 +106,7 @@ func CopyOut(ctx context.Context, c Commander, dir, dst string, limit int64) err
 		unpacked <- err
 	}()
 	const script = `[ -e "$1" ] || exit 66; cd "$1" && exec tar -c -f - .`
-	err = shell(ctx, c, "copy from", dir, script, Command{Stdout: w, Timeout: treeTime})
+	err = runScript(ctx, c, "copy from", dir, script, Command{Stdout: w, Timeout: treeTime})
 	w.Close()
 	if unpackErr := <-unpacked; err == nil && unpackErr != nil {
 		return &fs.PathError{Op: "copy from", Path: dir, Err: unpackErr}

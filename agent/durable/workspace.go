@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/agentsmith/agentsmith/internal/shell"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -82,7 +83,7 @@ func (w workspace) RestoreFiles(ctx context.Context) error {
 }
 
 func (w workspace) shell(ctx context.Context, script string, stdin io.Reader) error {
-	result, err := w.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script}, Stdin: stdin})
+	result, err := w.Run(ctx, sandbox.Command{Args: shell.Args(script), Stdin: stdin})
 	if err == nil && result.Status != sandbox.OK {
 		err = fmt.Errorf("putting the workspace's files back: %s", cmp.Or(result.Stderr, result.Error))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/shell"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -77,7 +78,7 @@ func wanted(listing string) []string {
 func output(ctx context.Context, c sandbox.Commander, script, input string) ([]byte, error) {
 	out := &clip.Buffer{Head: maxSnapshot, Err: errTooLarge}
 	result, err := c.Run(ctx, sandbox.Command{
-		Args:  []string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script},
+		Args:  shell.Args(script),
 		Stdin: strings.NewReader(input), Stdout: out, Timeout: 10 * time.Minute,
 	})
 	if err == nil && result.Status != sandbox.OK && (result.Status != sandbox.Failed || len(out.Bytes()) == 0) {

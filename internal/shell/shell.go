@@ -11,3 +11,9 @@ func Quote(text string) string {
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// Args returns the command that runs script in a sandbox, with args as $1 and so on.
+// The standard directories follow a PATH of the caller's that lacks them.
+func Args(script string, args ...string) []string {
+	return append([]string{"/bin/sh", "-c", "PATH=$PATH:/usr/bin:/bin\n" + script, "sh"}, args...)
+}
