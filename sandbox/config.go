@@ -37,9 +37,17 @@ type Config struct {
 	// Imports, if not nil, lists the modules that steps may import, as globs.
 	// It guides a model and is no security boundary.
 	Imports []string
-	// Network allows network access.
+	// Packages lists Python packages for steps and commands, as pip names them, such
+	// as "pandas" or "numpy<2". They are installed once into a cache, and are read-only.
+	Packages []string
+
+	// Network allows access to all that the host can reach.
 	Network bool
-	Limits  Limits
+	// AllowHosts allows access to these hosts alone, through a proxy. An entry is HOST
+	// or HOST:PORT, and *.example.com stands for the subdomains of example.com.
+	AllowHosts []string
+
+	Limits Limits
 }
 
 // Limits bound a whole sandbox. A zero field takes its default.

@@ -42,7 +42,9 @@ func (c *Config) fields() []field {
 		{"python", plain(&c.Python)},
 		{"image", plain(&c.Image)},
 		{"env", c.storeEnv},
+		{"packages", plain(&c.Packages)},
 		{"network", plain(&c.Network)},
+		{"allowed_hosts", plain(&c.AllowHosts)},
 		{"max_execution_time_seconds", positive(&c.Limits.Time, time.Second)},
 		{"max_memory_mb", positive(&c.Limits.Memory, 1<<20)},
 		{"max_disk_mb", positive(&c.Limits.Disk, 1<<20)},
@@ -105,7 +107,8 @@ func LoadConfig(path string) (Config, error) {
 //	readable_directories        Read
 //	workspace, python, image    Workspace, Python, Image
 //	env                         Env, as an object
-//	network                     Network
+//	packages                    Packages
+//	network, allowed_hosts      Network, AllowHosts
 //	max_execution_time_seconds  Limits.Time
 //	max_memory_mb, max_disk_mb  Limits.Memory and Limits.Disk, in MiB
 //	max_processes, max_open_files, max_output_bytes

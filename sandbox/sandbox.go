@@ -79,6 +79,9 @@ type Code struct {
 	// Funcs, and the Result has the output since it was suspended. Without Resume, a
 	// suspended step is interrupted before the new one starts.
 	Resume string
+	// Output, if set, receives what the step writes while it runs. [Result.Output] is
+	// filled all the same.
+	Output io.Writer
 }
 
 // A Func is a Go function that sandboxed code calls like a Python one. A step's
@@ -140,6 +143,10 @@ type Result struct {
 	Dropped int64
 	// Value is the repr of a step's last expression, unless that is None.
 	Value string
+	// Images are what a step showed, in order.
+	Images []Image
+	// Hosts lists what was reached of [Config.AllowHosts], as HOST:PORT.
+	Hosts []string
 	// Error explains a Status other than [OK] in words for the model: the
 	// traceback of the code's own lines, or the limit that was reached.
 	Error string
@@ -154,6 +161,12 @@ type Result struct {
 	// Ticket is for [Code.Resume], if the step is [Suspended]. It is valid once, so an
 	// answer that was meant for one wait cannot end a later one.
 	Ticket string
+}
+
+// An Image is a picture that a step showed.
+type Image struct {
+	// Data is the content of a PNG, JPEG, GIF or WebP file.
+	Data []byte
 }
 
 // Status says how a step or a command ended.
@@ -207,6 +220,8 @@ type Info struct {
 	Imports []string
 	// Network is [Config.Network]. That there is none is told by [GuardNetwork].
 	Network bool
+	// AllowHosts is [Config.AllowHosts].
+	AllowHosts []string
 	// Limits are those in force, with their defaults filled in.
 	Limits Limits
 	// Guards names the protections in force.

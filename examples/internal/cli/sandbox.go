@@ -29,7 +29,9 @@ func (p *Program) SandboxFlags() *auto.Options {
 	p.StringVar(&o.Config.Python, "python", "", "`PATH` of the interpreter, such as a virtualenv's")
 	p.StringArrayVar(&o.Config.Env, "env", nil, "`NAME=VALUE` for the sandbox's environment; NAME alone copies yours")
 	p.StringArrayVar(&o.Config.Read, "read", nil, "`DIR` that the sandbox may read")
-	p.BoolVar(&o.Config.Network, "network", false, "let the sandbox use the network")
+	p.StringArrayVar(&o.Config.Packages, "with", nil, "Python `PACKAGE` for the sandbox, installed once into a cache")
+	p.BoolVar(&o.Config.Network, "network", false, "let the sandbox reach all that this machine can")
+	p.StringArrayVar(&o.Config.AllowHosts, "allow-host", nil, "`HOST[:PORT]` that the sandbox may reach; *.HOST is its subdomains")
 	p.checks = append(p.checks, func() {
 		for i, entry := range o.Config.Env {
 			if !strings.Contains(entry, "=") {
