@@ -33,9 +33,9 @@ type executor struct {
 
 func executors() []executor {
 	o := rlimit.Options{Python: "/usr/bin/python3"}
-	server := func(isolation rlimit.Isolation) func(*testing.T) sandbox.Opener {
+	server := func(isolation rlimit.Isolation, warm int) func(*testing.T) sandbox.Opener {
 		return func(t *testing.T) sandbox.Opener {
-			s, err := rlimit.NewServer(t.Context(), rlimit.Options{Python: o.Python, Isolation: isolation})
+			s, err := rlimit.NewServer(t.Context(), rlimit.Options{Python: o.Python, Isolation: isolation, Warm: warm})
 			if err != nil {
 				testenv.Missing(t, err.Error())
 			}
@@ -44,9 +44,10 @@ func executors() []executor {
 		}
 	}
 	return []executor{
-		{"namespaces", 100, server(rlimit.Namespaces)},
-		{"landlock", 100, server(rlimit.Landlock)},
-		{"cold", 30, func(*testing.T) sandbox.Opener { return o }},
+		{"namespaces", 40, server(rlimit.Namespaces, 0)},
+		{"warm", 60, server(rlimit.Namespaces, 3)},
+		{"landlock", 60, server(rlimit.Landlock, 0)},
+		{"cold", 20, func(*testing.T) sandbox.Opener { return o }},
 		{"containerd", 12, func(t *testing.T) sandbox.Opener { return testbox.Containerd(t).Opener }},
 		{"docker", 8, func(t *testing.T) sandbox.Opener { return testbox.Docker(t).Opener }},
 	}
@@ -130,7 +131,11 @@ func TestNoLeaks(t *testing.T) {
 				}
 				own := len(s.remains(e.name))
 				churn(t, opener, s.config(), count)
-				if left := s.remains(e.name); len(left) > own {
+				left := s.remains(e.name)
+				if e.name == "warm" { // it closes in the background, and keeps three sandboxes of a folder and two processes
+					left, own = s.await(e.name, 9), 9
+				}
+				if len(left) > own {
 					t.Errorf("left while the executor is still open: %q", left)
 				}
 			})
@@ -155,16 +160,30 @@ func churn(t *testing.T, opener sandbox.Opener, c sandbox.Config, count int) {
 		if err != nil {
 			return err
 		}
-		defer func() {
-			if err := box.Close(); err != nil {
-				t.Errorf("Close: %v", err)
-			}
-		}()
+		defer closeBox(t, box)
 		_, err = box.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", leftovers}})
 		for _, source := range []string{"import os; x = 1", "os._exit(1)", "x"} {
 			if err == nil {
 				_, err = box.Exec(ctx, sandbox.Code{Source: source})
 			}
+		}
+		if err != nil {
+			return err
+		}
+		fork, err := sandbox.Fork(ctx, box)
+		if errors.Is(err, errors.ErrUnsupported) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		defer closeBox(t, fork)
+		_, err = fork.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", leftovers}})
+		if err != nil {
+			return err
+		}
+		r, err := fork.Exec(ctx, sandbox.Code{Source: "x"})
+		if err == nil && r.Value != "1" {
+			t.Errorf("the fork gave %+v", r)
 		}
 		return err
 	}
@@ -196,6 +215,12 @@ func churn(t *testing.T, opener sandbox.Opener, c sandbox.Config, count int) {
 	}
 	wg.Wait()
 	t.Logf("%d of %d were cancelled", cancelled, count)
+}
+
+func closeBox(t *testing.T, box sandbox.Sandbox) {
+	if err := box.Close(); err != nil {
+		t.Errorf("Close: %v", err)
+	}
 }
 
 func TestNothingOutlivesAKilledHost(t *testing.T) {
@@ -256,13 +281,16 @@ func hostToBeKilled(t *testing.T, opener sandbox.Opener, s site) {
 }
 
 func (s site) awaitNothing(t *testing.T, executor string) {
+	if left := s.await(executor, 0); len(left) > 0 {
+		t.Fatalf("left: %q", left)
+	}
+}
+
+// await returns what remains, once that is little enough or a minute has passed.
+func (s site) await(executor string, most int) []string {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(300 * time.Millisecond) {
-		left := s.remains(executor)
-		if len(left) == 0 {
-			return
-		}
-		if time.Now().After(deadline) {
-			t.Fatalf("left: %q", left)
+		if left := s.remains(executor); len(left) <= most || time.Now().After(deadline) {
+			return left
 		}
 	}
 }

@@ -31,6 +31,11 @@ func (w workspace) Reserve() (release func(), err error) {
 	return func() {}, nil
 }
 
+// Fork implements [sandbox.Forker]. The fork is no part of the conversation.
+func (w workspace) Fork(ctx context.Context) (sandbox.Sandbox, error) {
+	return sandbox.Fork(ctx, w.Sandbox)
+}
+
 // RewindFiles makes the workspace what it was before the suspended run.
 func (w workspace) RewindFiles(ctx context.Context) error {
 	w.of.mu.Lock()

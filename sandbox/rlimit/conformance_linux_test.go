@@ -46,7 +46,9 @@ func TestConformance(t *testing.T) {
 	for _, mode := range []Isolation{Namespaces, Landlock} {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
-			var opener sandbox.Opener = serve(t, options(mode))
+			o := options(mode)
+			o.Warm = 2
+			var opener sandbox.Opener = serve(t, o)
 			if os.Getenv("CHILD") != "" {
 				opener = options(mode) // so that cold opening is covered too
 			}

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -90,11 +89,7 @@ func (l *launcher) close() {
 }
 
 // open has the launcher fork a supervisor, and starts the session with that.
-func (l *launcher) open(ctx context.Context, c sandbox.Config, mode Isolation) (*session.Session, error) {
-	p, err := newPlan(c, l.system, mode)
-	if err != nil {
-		return nil, err
-	}
+func (l *launcher) open(ctx context.Context, p *plan) (*session.Session, error) {
 	conn, theirs, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
 		return nil, err
@@ -122,6 +117,14 @@ func (l *launcher) open(ctx context.Context, c sandbox.Config, mode Isolation) (
 	}
 	// The standard error is the launcher's, which all its sandboxes share, so it explains nothing.
 	return session.Start(ctx, session.Transport{In: conn, Out: conn, Stderr: new(clip.Buffer), Stop: stop}, p.Plan)
+}
+
+// resident returns the launcher's memory in bytes, or 0 if it has gone.
+func (l *launcher) resident() int64 {
+	var size, pages int64
+	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", l.process.Pid))
+	_, _ = fmt.Sscan(string(statm), &size, &pages)
+	return pages * int64(os.Getpagesize())
 }
 
 // pin holds a sandbox's directories open, so that removing them takes away their

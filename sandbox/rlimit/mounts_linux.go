@@ -17,6 +17,7 @@ type root struct {
 	exists map[string]bool
 	bound  []share  // parents first
 	links  []string // made by steps
+	inside []string // the shared paths within a copied workspace, relative to it
 }
 
 // build plans a root that holds the shared paths, which it reorders, but for the

@@ -38,7 +38,7 @@ func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 
 	var reasons string
 	for _, mode := range modes {
-		box, err := l.open(ctx, c, mode)
+		box, err := s.open(ctx, spec{launcher: l, mode: mode, config: c})
 		if err == nil {
 			s.mu.Lock()
 			s.isolation = cmp.Or(s.isolation, mode)
@@ -52,6 +52,21 @@ func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	}
 	return nil, fmt.Errorf("%w: %sallow user namespaces or enable Landlock, use the containerd or docker executor, "+
 		"or, if this host is a sandbox itself, choose rlimit.Unconfined", ErrUnconfined, reasons)
+}
+
+// prepare finds out whether, and how, this host can confine, and fills the pool.
+func (s *Server) prepare(ctx context.Context) error {
+	trial, err := s.Open(ctx, sandbox.Config{})
+	if err != nil {
+		return err
+	}
+	b := trial.(*box)
+	if err := b.Session.Close(); err != nil {
+		return err
+	}
+	s.pool = newPool(s.options.Warm)
+	s.pool.fill(ctx, b.spec)
+	return ctx.Err()
 }
 
 // launcher returns the running launcher for an interpreter, and replaces one that has died.

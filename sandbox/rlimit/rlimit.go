@@ -16,10 +16,11 @@ package rlimit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/sandbox"
-	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // ErrUnconfined reports that this host cannot keep code from its files and
@@ -56,6 +57,11 @@ type Options struct {
 	// threads and open no files that stay open. If it is nil, a Server imports a
 	// few standard modules that are common and slow to load, such as re and typing.
 	Preload []string
+	// Warm is the number of sandboxes that a [Server] keeps ready, each for one use. They
+	// have the configs of the latest calls of Open, and at first the zero one. A config with a
+	// Workspace or Write is always opened on demand. With Warm, Close of a sandbox that is
+	// [sandbox.Info.Contained] does not wait until that has gone, though [Server.Close] does.
+	Warm int
 }
 
 // Open starts a sandbox with the default [Options].
@@ -65,13 +71,10 @@ func Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
 
 // Open starts a sandbox in a new interpreter. It makes Options a [sandbox.Opener].
 func (o Options) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	o.Warm = 0
 	s := newServer(o)
-	box, err := s.Open(ctx, c)
-	if err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	box.(*session.Session).AfterClose = s.Close // it has the server to itself
-	return box, nil
+	defer s.release() // so it lasts as long as the sandbox and its forks
+	return s.Open(ctx, c)
 }
 
 // A Server opens sandboxes by forking an interpreter that has already started.
@@ -81,6 +84,10 @@ func (o Options) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 // A Server is safe for concurrent use.
 type Server struct {
 	options Options
+	pool    *pool
+	// users counts the owner and the open sandboxes. Only [Options.Open] gives up the owner's
+	// share, so that the last sandbox closes the server.
+	users atomic.Int64
 
 	mu        sync.Mutex
 	closed    bool
@@ -94,24 +101,31 @@ func NewServer(ctx context.Context, o Options) (*Server, error) {
 	if o.Preload == nil {
 		o.Preload = []string{"ast", "collections", "heapq", "math", "re", "traceback", "typing"}
 	}
-	s := newServer(o)
-	// A trial finds out now whether, and how, this host can confine.
-	box, err := s.Open(ctx, sandbox.Config{})
-	if err == nil {
-		err = box.Close()
+	if o.Warm < 0 {
+		return nil, fmt.Errorf("rlimit: Warm is negative: %d", o.Warm)
 	}
-	if err != nil {
+	s := newServer(o)
+	if err := s.prepare(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
 func newServer(o Options) *Server {
-	return &Server{options: o, isolation: o.Isolation, launchers: map[string]*launcher{}}
+	s := &Server{options: o, pool: newPool(0), isolation: o.Isolation, launchers: map[string]*launcher{}}
+	s.users.Store(1)
+	return s
+}
+
+func (s *Server) release() {
+	if s.users.Add(-1) == 0 {
+		_ = s.Close() // it does not fail
+	}
 }
 
 // Close stops the server and ends the sandboxes that are still open.
 func (s *Server) Close() error {
+	s.pool.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true

@@ -49,6 +49,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("info", s.testInfo)
 	t.Run("limits", s.testLimits)
 	t.Run("separation", s.testSeparation)
+	t.Run("fork", s.testFork)
 	t.Run("close", s.testClose)
 }
 

@@ -99,6 +99,7 @@ func (s *Session) serve(st *step) (sandbox.Result, error) {
 	// The supervisor sends a step's output before its Done or Ack, so all of it is here.
 	_ = s.screen.Flush() // its buffer does not fail
 	result.Output, result.Dropped = s.output.Take()
+	result.Notes, s.notes = append(s.notes, result.Notes...), nil
 	result.Duration = time.Since(st.start)
 	return result, err
 }

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -47,8 +48,11 @@ type Session struct {
 	end  context.CancelCauseFunc
 	stop func() error // stops the transport, once; life must have ended
 
+	supervisor int // its process id on the host, if that has told
+
 	reserved, stepping atomic.Bool
-	parked             *step // a suspended step, or nil; guarded by stepping
+	parked             *step    // a suspended step, or nil; guarded by stepping
+	notes              []string // for the next step; guarded likewise
 
 	wake   chan struct{} // tells transmit to look at unsent
 	mu     sync.Mutex    // guards the rest
@@ -93,6 +97,9 @@ func Start(ctx context.Context, t Transport, p *Plan) (*Session, error) {
 func (s *Session) awaitReady(ctx context.Context, first *job) error {
 	select {
 	case f := <-first.frames:
+		var ready struct{ PID int }
+		_ = json.Unmarshal(f.body, &ready) // complete reports what is wrong with it
+		s.supervisor = ready.PID
 		return s.plan.complete(f.body)
 	case <-s.life.Done():
 		return &StartError{s.whyEnded()}
@@ -117,6 +124,9 @@ func (s *Session) Reserve() (release func(), err error) {
 	// A second release must not end somebody else's reservation.
 	return sync.OnceFunc(func() { s.reserved.Store(false) }), nil
 }
+
+// Refuse makes steps and commands return [sandbox.ErrClosed], ahead of Close.
+func (s *Session) Refuse() { s.end(sandbox.ErrClosed) }
 
 // Close ends the sandbox's processes and removes its private files. Steps and
 // commands in progress return [sandbox.ErrClosed].

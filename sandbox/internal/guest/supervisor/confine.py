@@ -25,6 +25,7 @@ def prepare(spec: dict[str, Any]) -> int:
     """
     policy = spec["policy"]
     if policy["mounts"]:  # no file can be made until the namespace has ids
+        spec["pid"] = int(os.readlink("/proc/self"))  # as the host knows it, whose /proc this still is
         procs.write("/proc/self/setgroups", "deny")  # the kernel's condition for mapping a group without privilege
         procs.write("/proc/self/uid_map", "{0} {0} 1".format(policy["uid"]))
         procs.write("/proc/self/gid_map", "{0} {0} 1".format(policy["gid"]))

@@ -9,9 +9,6 @@ from collections import deque
 from . import clock, spare, wire
 from .shims import Any, Callable
 
-# The signal module's wrapper makes an enum of each signal in the old mask, which takes a good part of a call's time.
-_set_mask = getattr(signal, "_signal", signal).pthread_sigmask
-
 
 class Bell:
     """Wakes one thread, even if it rings before that waits. The threading module is slow to import."""
@@ -70,7 +67,7 @@ class Line:
                 self._send()
             self._wait(bell, lambda: call.answer is not None)
         finally:
-            _set_mask(signal.SIG_SETMASK, mask)
+            spare.set_mask(signal.SIG_SETMASK, mask)
         return call.answer or b""
 
     def start(self, call: Call) -> None:
@@ -84,7 +81,7 @@ class Line:
                 self.unsent.append(call)
                 self._send()
         finally:
-            _set_mask(signal.SIG_SETMASK, mask)
+            spare.set_mask(signal.SIG_SETMASK, mask)
 
     def close(self) -> None:
         """Refuse the calls that have not been sent, and wait for the others."""
@@ -152,4 +149,4 @@ class Line:
 
 def _block_signals() -> Any:
     """Return the mask to restore. A handler that raised would cut a frame."""
-    return _set_mask(signal.SIG_BLOCK, spare.SIGNALS)
+    return spare.set_mask(signal.SIG_BLOCK, spare.SIGNALS)

@@ -59,8 +59,15 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
             if kind == wire.EXEC:
                 worker.start(number, body)
                 monitor.wake()
+            elif kind == wire.PREPARE:
+                worker.spawn()
             elif kind == wire.RUN:
                 command.Command(pool, number, body)
+                monitor.wake()
+            elif kind == wire.FREEZE:
+                worker.freeze(number, blank=bool(body))
+            elif kind == wire.THAW:
+                worker.thaw(number)
                 monitor.wake()
             elif number in pool.running:  # a frame can cross its job's DONE
                 pool.running[number].handle(kind, body)
@@ -68,7 +75,8 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
     pool.loop.watch(reader.fd, receive)
     gc.freeze()  # or a collection in a child would copy every page
     version = f"{sys.version_info[0]}.{sys.version_info[1]}"
-    ready = {"python": sys.executable, "version": version, "packages": packages.installed(os.getenv("PYTHONPATH", ""))}
+    names = packages.installed(os.getenv("PYTHONPATH", ""))
+    ready = {"python": sys.executable, "version": version, "packages": names, "pid": pool.spec.get("pid", 0)}
     wire.send(wire.HOST, wire.READY, 0, values.dumps(ready))
     pool.loop.run()
 

@@ -10,32 +10,40 @@ import os
 import signal
 import sys
 
-from . import handles, libc, loop, values, wire
+from . import forks, handles, libc, loop, values, wire
 from .shims import suppress
 
 # The ordinary signals that can be blocked.
 SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
+# What wakes a spare: in its own sandbox, or in the one to which its memory has been copied.
+ROLL_BACK, THAW = signal.SIGUSR1, signal.SIGUSR2
+
+# The signal module's wrapper makes an enum of each signal in the old mask, which is slow.
+set_mask = getattr(signal, "_signal", signal).pthread_sigmask
 
 
-def make(channel: int, own: tuple[int, ...], workspace: str) -> bool:
-    """Leave a spare behind. Return False at once in the worker, and True in the spare if it is ever woken."""
+def make(channel: int, own: tuple[int, ...], workspace: str, movable: bool) -> bool:
+    """Leave a spare behind, and name it. Return False at once in the worker, and True in the spare if it is woken."""
     try:
-        held = handles.Handles(libc.other_descriptors(*own))
+        descriptors = libc.other_descriptors(*own)
+        held = handles.Handles(descriptors)
+        state = forks.State(descriptors) if movable else None
         released = os.pipe() if held.files or held.streams else None
     except OSError:
+        wire.send(channel, wire.SPARE, 0)
         return False
     # No handler of the code's may run in the spare, and the signal that wakes it must stay pending until it waits.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
+    mask = set_mask(signal.SIG_BLOCK, SIGNALS)
     try:
         pid = _fork_sibling()
         if pid == 0:
-            _sleep(channel, held, released, workspace)
+            _sleep(channel, held, released, workspace, state)
             return True
         wire.send(channel, wire.SPARE, pid)
     except OSError:
-        pass  # out of processes or memory: the step runs without a spare
+        wire.send(channel, wire.SPARE, 0)  # out of processes or memory: the step runs without a spare
     finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        set_mask(signal.SIG_SETMASK, mask)
     if released:  # the step must not start while the spare still shares its locks and offsets
         os.close(released[1])
         os.read(released[0], 1)
@@ -85,7 +93,9 @@ def _fork_sibling() -> int:
         os.close(write)
 
 
-def _sleep(channel: int, held: handles.Handles, released: tuple[int, int] | None, workspace: str) -> None:
+def _sleep(
+    channel: int, held: handles.Handles, released: tuple[int, int] | None, workspace: str, state: forks.State | None
+) -> None:
     """Wait to be killed, as is usual, or woken. Return only in the new worker."""
     try:
         os.setpgid(0, 0)  # out of reach of a signal to the step's group
@@ -93,7 +103,8 @@ def _sleep(channel: int, held: handles.Handles, released: tuple[int, int] | None
             held.release()
             for fd in released:
                 os.close(fd)
-        signal.sigwait([signal.SIGUSR1])
+        if signal.sigwait([ROLL_BACK, THAW]) == THAW and state:
+            state.restore(held)
         closed = held.resume(workspace)
         pid = _fork()  # sets right what a bare clone skipped
         if pid:

@@ -6,9 +6,10 @@ import os
 import select
 import signal
 
-from . import jobs, loop, procs, wire, worker
+from . import jobs, loop, procs, spare, wire, worker
 
 _SPARE_WAIT = 0.1  # seconds, during which nothing is watched
+_SPARE_DELAY = 0.001  # seconds after a step, in which its result has the processors and the sandbox may be closed
 _REVIVAL_TIME = 5  # seconds that a spare has to take over
 
 
@@ -18,6 +19,9 @@ class Steps(jobs.Job):
     def __init__(self, pool: jobs.Pool) -> None:
         super().__init__(pool)
         self.worker = self.spare = self.revived = 0  # process ids
+        self.outdated = False  # a step has ended since the spare was made
+        self.asked: list[int] = []  # for each spare that the worker has yet to name, the job that waits for it, or 0
+        self.alarm = spare.ROLL_BACK  # wakes the spare
         self.closed = b""  # a report of the files that the revived worker has closed
         self.code = 0  # how the last worker ended
         self.calls: dict[bytes, int] = {}  # the size of each that the host has yet to answer, by id
@@ -35,9 +39,44 @@ class Steps(jobs.Job):
     def start(self, number: int, body: bytes) -> None:
         self.begin(number)
         self.calls.clear()
+        self._renew_spare()
         self.outbox.put(wire.frame(wire.EXEC, number, body))
-        if not self.worker:  # a sandbox that only runs commands never has one
-            self._spawn()
+        self.spawn()  # a sandbox that only runs commands never has a worker
+
+    def freeze(self, number: int, blank: bool) -> None:
+        """Have a spare made whose memory the host can copy or, if it is blank, replace."""
+        if blank:
+            self.spawn()
+        if self.worker and (blank or self.has_variables):
+            self._ask_for_spare(number)
+        else:
+            _name_spare(number, 0, "lost" if self.lost or blank else "")
+
+    def thaw(self, number: int) -> None:
+        """Put the spare, which has another sandbox's memory by now, in the worker's place."""
+        self.begin(number)
+        self.has_variables, self.alarm = True, spare.THAW
+        if self.worker:
+            procs.kill(self.worker)
+        else:
+            self._start_over()
+
+    def _renew_spare(self) -> None:
+        self.pool.loop.cancel(self._renew_spare)
+        if self.worker and self.has_variables and not self.asked and (self.outdated or not self.spare):
+            self._ask_for_spare(0)
+
+    def _ask_for_spare(self, number: int) -> None:
+        self.drop_spare()
+        self.asked.append(number)
+        self.outbox.put(wire.frame(wire.SPARE, 0, b"movable" if number else b""))
+
+    def _take_spare(self, pid: int) -> None:
+        self.drop_spare()
+        if pid and self._is_unclaimed_child(pid):
+            self.spare, self.outdated = self.pool.adopt(pid, self, self._spare_ended), False
+        if self.asked:
+            _name_spare(self.asked.pop(0), self.spare, "" if self.spare else "processes")
 
     def handle(self, kind: bytes, body: bytes) -> None:
         if kind == wire.ANSWER:
@@ -57,10 +96,10 @@ class Steps(jobs.Job):
             self.pool.loop.after(jobs.GRACE, self.kill)
 
     def abort(self, reason: str) -> None:
-        if not self.number:  # between steps the variables have no spare, so the worker's children go first
-            table = self.pool.tree.scan()
-            if any(job is self and table[p].alive and p != self.worker for p, job in self.pool.owners(table).items()):
-                self.pool.end(self, but=(self.worker,))
+        if not self.number:  # between steps nothing is rolled back, so the worker's children go first
+            table, kept = self.pool.tree.scan(), (self.worker, self.spare)
+            if any(job is self and table[p].alive and p not in kept for p, job in self.pool.owners(table).items()):
+                self.pool.end(self, but=kept)
                 return
         if not self.reason:
             self.reason = reason
@@ -72,7 +111,7 @@ class Steps(jobs.Job):
 
     def _await_spare(self) -> None:
         """Hear the worker name its spare, or that would be killed with it. The watchdog can see an overrun first."""
-        if self.number and self.worker and self.has_variables and not self.spare:
+        if self.number and self.worker and self.asked:
             select.select([self.reader.fd], [], [], _SPARE_WAIT)
             self._receive()
 
@@ -82,17 +121,22 @@ class Steps(jobs.Job):
     def _kill_all(self) -> None:
         self.pool.end(self)
 
-    def _spawn(self) -> None:
+    def spawn(self) -> None:
+        """Start a worker, unless there is one."""
+
         def serve() -> None:
             worker.Worker(self.pool.spec, self.inbox, self.channel).serve()
 
+        if self.worker:
+            return
         try:
             pid = self.pool.fork((self.pool.null, self.stdout, self.stdout), (self.inbox, self.channel), serve)
             self.worker = self.pool.adopt(pid, self, self._died)
         except OSError:
-            self.reason = "processes"
             self._reset()
-            self.finish(0)
+            if self.number:
+                self.reason = "processes"
+                self.finish(0)
 
     def _copy(self, size: int = wire.CHUNK) -> None:
         """Pass output on as no job's, since what a step leaves running may write between steps."""
@@ -112,9 +156,8 @@ class Steps(jobs.Job):
 
     def _from_worker(self, kind: bytes, number: int, body: bytes) -> None:
         current = number == self.number != 0
-        if kind == wire.SPARE and self.number and not self.spare:
-            if self._is_unclaimed_child(number):
-                self.spare = self.pool.adopt(number, self, self._spare_ended)
+        if kind == wire.SPARE and (self.asked or not self.spare):
+            self._take_spare(number)
         elif kind == wire.REVIVED and not self.worker:
             self.revived, self.closed = number, body
         elif kind == wire.CALL and current and self._has_room(body):
@@ -140,9 +183,8 @@ class Steps(jobs.Job):
         self.reason = self.reason or self.pool.audit(0)
         if self.reason:  # a step that is stopped takes its own children with it, but not those of earlier steps
             self.pool.end(self, but=(self.worker, self.spare), since=self.started)
-        self.has_variables = True
+        self.has_variables = self.outdated = True
         self.finish(0, "", wire.frame(wire.REPORT, self.number, body))
-        self.drop_spare()  # after the report, which need not wait for it
 
     def drop_spare(self) -> None:
         if self.spare:
@@ -154,23 +196,29 @@ class Steps(jobs.Job):
         self._copy(loop.PIPE_MAX)  # all that the step wrote goes ahead of its end
         super().finish(code, "lost" if self.lost else variables, before)
         self.lost = False
+        self.pool.loop.after(_SPARE_DELAY, self._renew_spare)
 
     def _died(self, code: int) -> None:
         """Clear away all that the worker left, and then wake its spare."""
         self.worker, self.code = 0, code
         self.reason = self.reason or self.pool.audit(code) or "died"
         self._receive()  # it may have named its spare just before
+        if self.outdated or not self.number:
+            self.drop_spare()
         self.kill()
         self._reset()
         if self.spare:
             self.revived = 0
-            procs.kill(self.spare, signal.SIGUSR1)
+            procs.kill(self.spare, self.alarm)
+            self.alarm = spare.ROLL_BACK
             self.pool.loop.after(_REVIVAL_TIME, self._kill_all)
         else:
             self._start_over()
 
     def _reset(self) -> None:
         """Empty the pipes of what the dead worker left half read or half written."""
+        while self.asked:
+            _name_spare(self.asked.pop(0), 0, "lost")
         self.outbox.clear()
         self.reader.data.clear()
         # The code shares self.inbox and its flags, so a read of that could be made to block.
@@ -201,3 +249,9 @@ class Steps(jobs.Job):
         self.has_variables = False
         if self.number:
             self.finish(self.code, "rolled_back")
+
+
+def _name_spare(number: int, pid: int, reason: str) -> None:
+    """Answer a FREEZE, if the number is that of one."""
+    if number:
+        wire.send(wire.HOST, wire.DONE, number, f'{{"reason":"{reason}","code":{pid}}}'.encode())

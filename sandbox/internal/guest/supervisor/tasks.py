@@ -6,6 +6,7 @@ from . import awaits, functions, line, report, wire
 from .shims import Any, Callable, FrameType, suppress
 
 _RESULTS = (type(None), bool, int, float, str, list, dict)  # the types that a host function returns
+_ENDED = "the step has ended"  # the host's answer to the calls of an interrupted step
 _TAKERS = ("asyncio.base_events", "asyncio.runners", "asyncio.taskgroups", "asyncio.tasks")
 
 
@@ -95,7 +96,8 @@ def loop_at_work(frame: FrameType | None) -> Any:
 
 def _log(loop: Any, context: dict[str, Any]) -> None:
     """Keep quiet about a task that ended with its step, which a later one would otherwise hear of."""
-    if isinstance(context.get("exception", Exception()), Exception):
+    error = context.get("exception", Exception())
+    if isinstance(error, Exception) and not (isinstance(error, functions.ToolError) and str(error) == _ENDED):
         loop.default_exception_handler(context)
 
 

@@ -42,7 +42,7 @@ class Watchdog:
         start = time.process_time()
         table = self.pool.tree.scan()
         self.busy = bool(self.pool.running)
-        active = self.busy or sum(p.threads for p in table.values()) > 1
+        active = self.busy or sum(p.threads for p in table.values() if p.pid != self.steps.spare) > 1
         if self._check_processes(table) or self._check_memory(table):
             active = True
         elif self.disk.exceeded(active):

@@ -9,12 +9,12 @@ from .shims import Any
 
 # From the host.
 SPEC, EXEC, ANSWER, RUN, STDIN, INTERRUPT = b"S", b"X", b"A", b"R", b"I", b"Q"
-PAUSE, CONTINUE = b"W", b"G"
+PAUSE, CONTINUE, PREPARE, FREEZE, THAW = b"W", b"G", b"Z", b"B", b"M"
 # To the host.
 READY, FAILED, OUTPUT, STDERR, CALL, REPORT, DONE = b"Y", b"F", b"O", b"E", b"C", b"V", b"D"
 # In both directions: a chunk of a command's input or output has been taken. It also answers PAUSE and CONTINUE.
 ACK = b"K"
-# From the worker to the supervisor, with a process id in place of the job's number.
+# From the worker to the supervisor, with a process id in place of the job's number. SPARE also asks for a spare.
 SPARE, REVIVED = b"P", b"H"
 
 HEADER = 9  # the kind, and four bytes each for the job and for the body's length

@@ -41,24 +41,24 @@ class Worker:
         main = sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(main)
         self.names["__builtins__"] = builtins if spec["imports"] is None else imports.restricted(spec["imports"])
-        # A script would find the workspace's module of such a name, so a step must too.
-        for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
-            if os.path.isfile(f"{name}.py") or os.path.isfile(f"{name}/__init__.py"):
-                sys.modules.pop(name, None)
         sys.argv[:] = [""]
         sys.path[:0] = ["", *filter(None, os.environ.get("PYTHONPATH", "").split(":"))]
 
     def serve(self) -> NoReturn:
         while True:
             kind, step, body = self.reader.wait()
-            if kind != wire.EXEC:
-                continue  # an answer to a call that nobody waits for any more
-            own = (self.reader.fd, self.channel, self.streams.output)
-            # Before the first step there is nothing to save.
-            if self.sources.texts and spare.make(self.channel, own, self.workspace):
-                self.reader.data.clear()
-                continue  # this is the spare, and the step that it slept through was killed
-            wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
+            if kind == wire.EXEC:
+                if not self.sources.texts:
+                    _prefer_workspace()
+                wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
+            elif kind == wire.SPARE:
+                self._leave_spare(movable=bool(body))
+            # Anything else is an answer to a call that nobody waits for any more.
+
+    def _leave_spare(self, movable: bool) -> None:
+        if spare.make(self.channel, (self.reader.fd, self.channel, self.streams.output), self.workspace, movable):
+            self.reader.data.clear()  # this is the spare, and the step that it slept through was killed
+            self.runner.pid = 0  # in another sandbox it may have the id of the process that made the event loop
 
     def _step(self, step: int, request: dict[str, Any]) -> dict[str, Any]:
         self.host.begin(step)
@@ -126,6 +126,13 @@ class Worker:
         if len(text) <= 2 * half:
             return text
         return f"{text[:half]}\n[... {len(text) - 2 * half} characters left out ...]\n{text[len(text) - half :]}"
+
+
+def _prefer_workspace() -> None:
+    """Forget the supervisor's modules of which the workspace has its own. A script would find those, so a step must."""
+    for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
+        if os.access(name + ".py", os.R_OK) or os.access(name + "/__init__.py", os.R_OK):
+            sys.modules.pop(name, None)
 
 
 def _reseed() -> None:

@@ -1,0 +1,75 @@
+package rlimit
+
+import (
+	"context"
+	"sync"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
+)
+
+// A spec is all that makes one sandbox like another.
+type spec struct {
+	launcher *launcher
+	mode     Isolation
+	config   sandbox.Config // normalized
+	// mount is the guest path of a private workspace that is a copy of one on the host.
+	mount string
+}
+
+// A box is an open sandbox.
+type box struct {
+	*session.Session
+	spec
+	plan    *plan
+	server  *Server // nil until it is handed out
+	forking chan struct{}
+	closing sync.Once
+}
+
+// start opens a new sandbox.
+func (s spec) start(ctx context.Context) (*box, error) {
+	p, err := newPlan(s.config, s.launcher.system, s.mode)
+	if err == nil && s.mount != "" {
+		err = p.mountWorkspace(s.mount, s.launcher.system)
+	}
+	if err != nil {
+		return nil, err
+	}
+	opened, err := s.launcher.open(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return &box{Session: opened, spec: s, plan: p, forking: make(chan struct{}, 1)}, nil
+}
+
+// open returns a sandbox that is ready, or else a new one.
+func (s *Server) open(ctx context.Context, want spec) (b *box, err error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	s.users.Add(1)
+	b = s.pool.take(ctx, want)
+	if b == nil {
+		b, err = want.start(ctx)
+	}
+	if err != nil {
+		s.release()
+		return nil, err
+	}
+	b.server = s
+	return b, nil
+}
+
+// Close ends the sandbox. A server with a pool does not keep the caller waiting for
+// that if the sandbox's last moments can change nothing outside it.
+func (b *box) Close() (err error) {
+	if b.server.options.Warm > 0 && b.plan.Info.Contained {
+		b.Refuse()
+		b.closing.Do(func() { b.server.pool.discard(b) })
+		return nil
+	}
+	err = b.Session.Close()
+	b.closing.Do(b.server.release)
+	return err
+}
