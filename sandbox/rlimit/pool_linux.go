@@ -127,8 +127,12 @@ func (p *pool) add(s spec, host hostState, delay time.Duration) {
 		defer close(e.done)
 		closedWithin(e.hurry, delay)
 		e.box, _ = s.start(p.life) // the caller's own attempt will say what is wrong
-		if e.box != nil {
-			e.box.Prepare()
+		select {
+		case <-e.hurry: // to prepare it would only keep the caller waiting
+		default:
+			if e.box != nil {
+				_ = e.box.Prepare(p.life) // take passes over one that has ended
+			}
 		}
 	})
 }

@@ -11,8 +11,13 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// Prepare has the worker started ahead of the first step.
-func (s *Session) Prepare() { s.send(frame{kind: kindPrepare}) }
+// Prepare starts the worker of a new session, and has it go through a step that leaves
+// no trace, so that the first real one finds its pages copied.
+func (s *Session) Prepare(ctx context.Context) error {
+	request, _ := encodeStep(sandbox.Code{Source: "len([1, 'a'])"}) // only functions can be wrong
+	_, err := s.serve(&step{job: s.begin(ctx, kindPrepare, request, stopTime)})
+	return err
+}
 
 // Ended reports whether the session is of no further use.
 func (s *Session) Ended() bool { return s.life.Err() != nil }

@@ -7,7 +7,7 @@ import signal
 from collections import deque
 
 from . import clock, spare, wire
-from .shims import Any, Callable
+from .shims import Any, Callable, set_mask
 
 
 class Bell:
@@ -67,7 +67,7 @@ class Line:
                 self._send()
             self._wait(bell, lambda: call.answer is not None)
         finally:
-            spare.set_mask(signal.SIG_SETMASK, mask)
+            set_mask(signal.SIG_SETMASK, mask)
         return call.answer or b""
 
     def start(self, call: Call) -> None:
@@ -81,7 +81,7 @@ class Line:
                 self.unsent.append(call)
                 self._send()
         finally:
-            spare.set_mask(signal.SIG_SETMASK, mask)
+            set_mask(signal.SIG_SETMASK, mask)
 
     def close(self) -> None:
         """Refuse the calls that have not been sent, and wait for the others."""
@@ -149,4 +149,4 @@ class Line:
 
 def _block_signals() -> Any:
     """Return the mask to restore. A handler that raised would cut a frame."""
-    return spare.set_mask(signal.SIG_BLOCK, spare.SIGNALS)
+    return set_mask(signal.SIG_BLOCK, spare.SIGNALS)

@@ -9,7 +9,7 @@ import sys
 import time
 
 from . import command, jobs, libc, packages, procs, steps, values, watchdog, wire
-from .shims import Any, Callable, NoReturn
+from .shims import SIG_DFL, Any, Callable, NoReturn, set_handler
 
 
 def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
@@ -37,7 +37,7 @@ def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
 
 def _enter(spec: dict[str, Any]) -> None:
     """Set up what every child inherits."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the first process of a namespace gets only signals that it handles
+    set_handler(signal.SIGINT, SIG_DFL)  # the first process of a namespace gets only signals that it handles
     libc.try_prctl(libc.PR_SET_CHILD_SUBREAPER, 1)  # orphans come to the supervisor, so none leaves its sight
     libc.try_prctl(libc.PR_SET_DUMPABLE, 0)  # closes its memory and descriptors to the code
     os.chdir(spec["workspace"])
@@ -57,10 +57,10 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
         reader.fill()
         for kind, number, body in iter(reader.take, None):
             if kind == wire.EXEC:
-                worker.start(number, body)
+                worker.start(kind, number, body)
                 monitor.wake()
-            elif kind == wire.PREPARE:
-                worker.spawn()
+            elif kind == wire.PREPARE:  # the watchdog has nothing to look for yet
+                worker.start(kind, number, body)
             elif kind == wire.RUN:
                 command.Command(pool, number, body)
                 monitor.wake()

@@ -3,7 +3,13 @@
 A type checker sees the real names. Annotations are never evaluated, so at run time the types need only exist.
 """
 
-__all__ = ["Any", "Callable", "CodeType", "FrameType", "Iterator", "NoReturn", "suppress"]
+import signal
+
+__all__ = ["SIG_DFL", "Any", "Callable", "CodeType", "FrameType", "Iterator", "NoReturn", "set_handler", "set_mask", "suppress"]
+
+# The signal module's wrappers make enums of what they return, which costs a fork more than the calls do.
+_signal = getattr(signal, "_signal", signal)
+set_handler, set_mask, SIG_DFL = _signal.signal, _signal.pthread_sigmask, _signal.SIG_DFL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

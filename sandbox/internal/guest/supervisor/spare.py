@@ -11,15 +11,12 @@ import signal
 import sys
 
 from . import forks, handles, libc, loop, values, wire
-from .shims import suppress
+from .shims import set_mask, suppress
 
 # The ordinary signals that can be blocked.
 SIGNALS = set(range(1, 32)) - {signal.SIGKILL, signal.SIGSTOP}
 # What wakes a spare: in its own sandbox, or in the one to which its memory has been copied.
 ROLL_BACK, THAW = signal.SIGUSR1, signal.SIGUSR2
-
-# The signal module's wrapper makes an enum of each signal in the old mask, which is slow.
-set_mask = getattr(signal, "_signal", signal).pthread_sigmask
 
 
 def make(channel: int, own: tuple[int, ...], workspace: str, movable: bool) -> bool:

@@ -10,6 +10,7 @@ from . import jobs, loop, procs, spare, wire, worker
 
 _SPARE_WAIT = 0.1  # seconds, during which nothing is watched
 _SPARE_DELAY = 0.001  # seconds after a step, in which its result has the processors and the sandbox may be closed
+_REST_TIME, _SMALL = 1.0, 32 << 20  # seconds without a step, and bytes
 _REVIVAL_TIME = 5  # seconds that a spare has to take over
 
 
@@ -21,11 +22,13 @@ class Steps(jobs.Job):
         self.worker = self.spare = self.revived = 0  # process ids
         self.outdated = False  # a step has ended since the spare was made
         self.asked: list[int] = []  # for each spare that the worker has yet to name, the job that waits for it, or 0
+        self.frozen = False  # the host may be copying the spare
         self.alarm = spare.ROLL_BACK  # wakes the spare
         self.closed = b""  # a report of the files that the revived worker has closed
         self.code = 0  # how the last worker ended
         self.calls: dict[bytes, int] = {}  # the size of each that the host has yet to answer, by id
         self.has_variables = False
+        self.preparing = False  # the step is the host's rehearsal, and leaves no variables
         self.lost = False  # variables have gone, and the host has not heard
         # The supervisor keeps both ends of each pipe, so that they serve one worker after another.
         self.inbox, to_worker = os.pipe()
@@ -36,11 +39,12 @@ class Steps(jobs.Job):
         pool.loop.watch(from_worker, self._receive)
         pool.loop.watch(self.output, self._copy)
 
-    def start(self, number: int, body: bytes) -> None:
+    def start(self, kind: bytes, number: int, body: bytes) -> None:
         self.begin(number)
+        self.preparing = kind == wire.PREPARE
         self.calls.clear()
         self._renew_spare()
-        self.outbox.put(wire.frame(wire.EXEC, number, body))
+        self.outbox.put(wire.frame(kind, number, body))
         self.spawn()  # a sandbox that only runs commands never has a worker
 
     def freeze(self, number: int, blank: bool) -> None:
@@ -66,9 +70,16 @@ class Steps(jobs.Job):
         if self.worker and self.has_variables and not self.asked and (self.outdated or not self.spare):
             self._ask_for_spare(0)
 
+    def _rest(self) -> None:
+        """Give up the spare of a small session that is idle. It is a third of its memory, and quick to make again."""
+        size = procs.counters(f"/proc/{self.worker}/status").get(b"RssAnon:", 0) << 10
+        if not self.number and not self.frozen and size < _SMALL:
+            self.drop_spare()
+
     def _ask_for_spare(self, number: int) -> None:
         self.drop_spare()
         self.asked.append(number)
+        self.frozen = bool(number)
         self.outbox.put(wire.frame(wire.SPARE, 0, b"movable" if number else b""))
 
     def _take_spare(self, pid: int) -> None:
@@ -85,7 +96,7 @@ class Steps(jobs.Job):
         elif self.reason or not self.worker:
             return  # the step is ending, and its DONE answers the host
         elif kind in (wire.PAUSE, wire.CONTINUE):
-            self._copy(loop.PIPE_MAX)  # a suspended step's result has all that it wrote before
+            self._copy_all()  # a suspended step's result has all that it wrote before
             self.outbox.put(wire.frame(kind, self.number))
             wire.send(wire.HOST, wire.ACK, self.number)
         elif kind == wire.INTERRUPT:
@@ -144,6 +155,10 @@ class Steps(jobs.Job):
         if data:
             wire.send(wire.HOST, wire.OUTPUT, 0, data)
 
+    def _copy_all(self) -> None:
+        if select.select([self.output], [], [], 0)[0]:  # to make room for a whole pipe takes longer than a short step
+            self._copy(loop.PIPE_MAX)
+
     def _receive(self) -> None:
         self.reader.data += loop.available(self.reader.fd, wire.CHUNK) or b""
         try:
@@ -183,7 +198,7 @@ class Steps(jobs.Job):
         self.reason = self.reason or self.pool.audit(0)
         if self.reason:  # a step that is stopped takes its own children with it, but not those of earlier steps
             self.pool.end(self, but=(self.worker, self.spare), since=self.started)
-        self.has_variables = self.outdated = True
+        self.has_variables = self.outdated = not self.preparing
         self.finish(0, "", wire.frame(wire.REPORT, self.number, body))
 
     def drop_spare(self) -> None:
@@ -193,10 +208,11 @@ class Steps(jobs.Job):
             self.spare = 0
 
     def finish(self, code: int, variables: str = "", before: bytes = b"") -> None:
-        self._copy(loop.PIPE_MAX)  # all that the step wrote goes ahead of its end
+        self._copy_all()  # all that the step wrote goes ahead of its end
         super().finish(code, "lost" if self.lost else variables, before)
         self.lost = False
         self.pool.loop.after(_SPARE_DELAY, self._renew_spare)
+        self.pool.loop.after(_REST_TIME, self._rest)
 
     def _died(self, code: int) -> None:
         """Clear away all that the worker left, and then wake its spare."""

@@ -6,11 +6,16 @@ import _thread
 import builtins
 import os
 import resource
+import select
 import signal
 import sys
 
 from . import awaits, cell, functions, imports, magics, report, spare, streams, tasks, values, wire
-from .shims import Any, FrameType, NoReturn
+from .shims import Any, FrameType, NoReturn, set_handler, suppress
+
+
+_REHEARSAL = b"""{"sources": ["n = len([1, 'a'])", "n += 1\\nn"],
+    "funcs": [{"name": "f", "doc": "", "params": null, "final": false, "source": false}]}"""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -47,10 +52,12 @@ class Worker:
     def serve(self) -> NoReturn:
         while True:
             kind, step, body = self.reader.wait()
-            if kind == wire.EXEC:
+            if kind in (wire.EXEC, wire.PREPARE):
                 if not self.sources.texts:
                     _prefer_workspace()
                 wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
+                if kind == wire.PREPARE:  # the host's own code, which has defined nothing
+                    self.sources.texts.clear()
             elif kind == wire.SPARE:
                 self._leave_spare(movable=bool(body))
             # Anything else is an answer to a call that nobody waits for any more.
@@ -59,13 +66,36 @@ class Worker:
         if spare.make(self.channel, (self.reader.fd, self.channel, self.streams.output), self.workspace, movable):
             self.reader.data.clear()  # this is the spare, and the step that it slept through was killed
             self.runner.pid = 0  # in another sandbox it may have the id of the process that made the event loop
+        elif not movable:
+            self._rehearse()
+
+    def _rehearse(self) -> None:
+        """Go through the motions of a step, unless one is waiting, and change nothing that the code can see.
+
+        After a fork, the first write to each page costs a fault and a copy. That would be most of a short step's time.
+        """
+        with suppress(Exception):  # the code may have broken anything
+            if self.reader.data or select.select([self.reader.fd], [], [], 0)[0]:
+                return
+            reader, names = wire.Reader(-1), {"__builtins__": builtins}
+            reader.data += wire.frame(wire.EXEC, 0, _REHEARSAL)
+            request = wire.loads(reader.wait()[2])
+            host = functions.Host(reader, -1, self.sources)
+            host.install(request["funcs"], names)
+            self.streams.restore()
+            set_handler(signal.SIGINT, self._interrupt)
+            for source in request["sources"]:
+                cell.Runner(repr).run(source, cell.compile_step(source, "", [], repr), names)
+            self.streams.flush()
+            host.end()
+            values.dumps({"value": self._clip(repr(1)), "notes": list(dict.fromkeys("")), "status": 0})
 
     def _step(self, step: int, request: dict[str, Any]) -> dict[str, Any]:
         self.host.begin(step)
         self.streams.restore()
         self.notes, self.shell.failed = [], 0
         self.host.install(request["funcs"], self.names)
-        signal.signal(signal.SIGINT, self._interrupt)  # each time, since a step may have replaced it
+        set_handler(signal.SIGINT, self._interrupt)  # each time, since a step may have replaced it
         value, error = "", None
         # The interrupt may come at any moment while running is set, so that is set and cleared inside the outer try.
         try:
@@ -130,9 +160,11 @@ class Worker:
 
 def _prefer_workspace() -> None:
     """Forget the supervisor's modules of which the workspace has its own. A script would find those, so a step must."""
-    for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
-        if os.access(name + ".py", os.R_OK) or os.access(name + "/__init__.py", os.R_OK):
-            sys.modules.pop(name, None)
+    with suppress(OSError):
+        entries = set(os.listdir())
+        for name in ("ast", "ctypes", "enum", "json", "operator", "select", "signal", "socket", "struct"):
+            if name + ".py" in entries or name in entries and os.path.isfile(name + "/__init__.py"):
+                sys.modules.pop(name, None)
 
 
 def _reseed() -> None:
