@@ -23,7 +23,7 @@ type mapper struct {
 // place maps r, and reports whether its file is behind it. Otherwise it is empty.
 func (m *mapper) place(r region) (fromFile bool, err error) {
 	flags := uint64(unix.MAP_FIXED | unix.MAP_NORESERVE)
-	writable := r.shared() && r.rights[1] == 'w'
+	writable := r.shared() && r.writable()
 	if r.inode != "0" && !strings.HasSuffix(r.path, " (deleted)") && m.openFile(r.path, writable) {
 		sharing := uint64(unix.MAP_PRIVATE)
 		if r.shared() {
@@ -74,11 +74,7 @@ func (m *mapper) closeFile() (err error) {
 // adviseHugePages asks for them in a region that will be full, since to make the small
 // ones takes longer than to copy into them. The advice is for the whole region, since a part
 // would become a region of its own, and realloc could no longer remap it.
-func (m *mapper) adviseHugePages(r region, pieces []piece) {
-	var filled uint64
-	for _, p := range pieces {
-		filled += p.end - p.start
-	}
+func (m *mapper) adviseHugePages(r region, filled uint64) {
 	size := r.end - r.start
 	if r.inode == "0" && size >= 2*hugePage && filled >= size-size/16 { // or they would add to the memory in use
 		_, _ = m.call(unix.SYS_MADVISE, r.start, size, unix.MADV_HUGEPAGE) // a kernel without them is only slower

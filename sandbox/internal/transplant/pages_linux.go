@@ -5,8 +5,6 @@ package transplant
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -28,73 +26,13 @@ type piece struct {
 	protected  bool // the process itself may not both read and write it
 }
 
-// A survey finds the pieces of a process.
-type survey struct {
-	pid     int
-	left    int64 // bytes, of the limit
-	pieces  []piece
-	pagemap *os.File
-	entries [32 << 10]byte
-}
+func (r region) piece(start, end uint64) piece { return piece{start, end, r.rights[:2] != "rw"} }
 
-// add notes what the copy of a region lacks, given whether it has the region's file.
-func (s *survey) add(ctx context.Context, r region, fromFile bool) error {
-	switch {
-	case r.inode != "0" && !fromFile && r.protection() != 0: // a library's gaps can lie past the end of its file
-		return s.note(r, r.start, r.end)
-	case !r.written:
-		return nil
+func bytesOf(pieces []piece) (total uint64) {
+	for _, p := range pieces {
+		total += p.end - p.start
 	}
-	// These are bits of an entry in /proc/PID/pagemap, which has one for each page.
-	const present, swapped, files = 1 << 63, 1 << 62, 1 << 61
-	size := uint64(os.Getpagesize())
-	for address := r.start; address < r.end && ctx.Err() == nil; {
-		entries, err := s.read(address/size, (r.end-address)/size)
-		if err != nil {
-			return err
-		}
-		for ; len(entries) > 0; entries, address = entries[8:], address+size {
-			if bits := binary.NativeEndian.Uint64(entries); bits&(present|swapped) == 0 || bits&files != 0 {
-				continue
-			}
-			if err := s.note(r, address, address+size); err != nil {
-				return err
-			}
-		}
-	}
-	return ctx.Err()
-}
-
-// read returns the entries of at most count pages.
-func (s *survey) read(page, count uint64) (entries []byte, err error) {
-	if s.pagemap == nil {
-		s.pagemap, err = os.Open(fmt.Sprintf("/proc/%d/pagemap", s.pid))
-		if err != nil {
-			return nil, err
-		}
-	}
-	entries = s.entries[:min(8*count, uint64(len(s.entries)))]
-	_, err = s.pagemap.ReadAt(entries, int64(8*page))
-	return entries, err
-}
-
-func (s *survey) close() {
-	if s.pagemap != nil {
-		s.pagemap.Close()
-	}
-}
-
-func (s *survey) note(r region, start, end uint64) error {
-	s.left -= int64(end - start)
-	if s.left < 0 {
-		return errors.New("the variables are larger than the memory limit")
-	}
-	if last := len(s.pieces) - 1; last >= 0 && s.pieces[last].end == start && start != r.start {
-		s.pieces[last].end = end
-	} else {
-		s.pieces = append(s.pieces, piece{start, end, r.rights[:2] != "rw"})
-	}
-	return nil
+	return total
 }
 
 // copyPieces copies on several processors. Each takes a huge page at a time, or two would make the same one.

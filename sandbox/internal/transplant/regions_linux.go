@@ -4,7 +4,6 @@ package transplant
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,18 +14,19 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A region is a range of a process's addresses, as /proc/PID/smaps lists it.
+// A region is a range of a process's addresses, as /proc/PID/maps lists it.
 type region struct {
 	start, end, offset uint64
 	rights             string // such as "rw-p"
 	inode              string // "0" unless a file backs it
 	path               string
-	written            bool // it has pages that no file backs
 }
 
 func (r region) String() string {
 	return fmt.Sprintf("%x-%x %s %.200q", r.start, r.end, r.rights, r.path)
 }
+
+func (r region) writable() bool { return r.rights[1] == 'w' }
 
 func (r region) shared() bool { return r.rights[3] == 's' }
 
@@ -42,36 +42,25 @@ func (r region) protection() (bits uint64) {
 	return bits
 }
 
-func readRegions(pid int) ([]region, error) {
-	file, err := os.Open(fmt.Sprintf("/proc/%d/smaps", pid))
+// readRegions trusts the file. Only the paths in it are of the process's own choosing, and
+// the kernel escapes their line breaks.
+func readRegions(pid int) (regions []region, err error) {
+	file, err := os.Open(fmt.Sprintf("/proc/%d/maps", pid))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return parseRegions(file)
-}
-
-// parseRegions reads smaps. Only the paths in it are of the process's own choosing, and
-// the kernel escapes their line breaks.
-func parseRegions(smaps io.Reader) (regions []region, err error) {
-	const maxBytes = 64 << 20
-	limited := &io.LimitedReader{R: smaps, N: maxBytes}
+	const maxBytes = 16 << 20
+	limited := &io.LimitedReader{R: file, N: maxBytes}
 	lines := bufio.NewScanner(limited)
 	for lines.Scan() {
-		first, rest, _ := bytes.Cut(lines.Bytes(), []byte(" "))
-		switch name := string(first); {
-		case !bytes.HasSuffix(first, []byte(":")):
-			r, err := parseRegion(lines.Text())
-			if err != nil {
-				return nil, err
-			}
-			regions = append(regions, r)
-		case (name == "Anonymous:" || name == "Swap:") && len(regions) > 0 && string(bytes.TrimSpace(rest)) != "0 kB":
-			regions[len(regions)-1].written = true
+		r, err := parseRegion(lines.Text())
+		if limited.N == 0 {
+			return nil, errors.New("the process has too many regions of memory")
+		} else if err != nil {
+			return nil, err
 		}
-	}
-	if limited.N == 0 {
-		return nil, errors.New("the process has too many regions of memory")
+		regions = append(regions, r)
 	}
 	return regions, lines.Err()
 }

@@ -5,6 +5,7 @@ package transplant
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -64,23 +65,39 @@ func rebuild(ctx context.Context, original, blank *tracee, limit int64) ([]piece
 	if i := slices.IndexFunc(have, func(r region) bool { return r.path == "[stack]" }); i >= 0 {
 		m.scratch = have[i].start
 	}
-	s := survey{pid: original.pid, left: limit}
-	defer s.close()
+	s, err := openSurvey(original.pid)
+	if err != nil {
+		return nil, err
+	}
+	defer s.pagemap.Close()
+	var pieces []piece
 	for _, r := range want {
-		if r.kernels() || !r.written && slices.Contains(have, r) {
+		if r.kernels() {
 			continue
+		}
+		written, err := s.written(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		if len(written) == 0 && !r.writable() && slices.Contains(have, r) {
+			continue // such as a library's code
 		}
 		fromFile, err := m.place(r)
 		if err != nil {
 			return nil, fmt.Errorf("mapping %s: %w", r, err)
 		}
-		first := len(s.pieces)
-		if err := s.add(ctx, r, fromFile); err != nil {
-			return nil, err
+		if r.inode != "0" && !fromFile && r.protection() != 0 { // a library's gaps can lie past the end of its file
+			written = []piece{r.piece(r.start, r.end)}
 		}
-		m.adviseHugePages(r, s.pieces[first:])
+		filled := bytesOf(written)
+		limit -= int64(filled)
+		if limit < 0 {
+			return nil, errors.New("the variables are larger than the memory limit")
+		}
+		m.adviseHugePages(r, filled)
+		pieces = append(pieces, written...)
 	}
-	return s.pieces, m.closeFile()
+	return pieces, m.closeFile()
 }
 
 // moveBreak puts the end of the heap where the regions have it. The C library asks for
