@@ -2,6 +2,7 @@ package rlimit
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,6 +71,9 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
 	if c.Workspace != "" {
 		p.Shared = append([]string{c.Workspace}, c.Write...)
 	}
+	if mode == Unconfined && len(c.AllowHosts) > 0 {
+		return nil, fmt.Errorf("an unconfined sandbox reaches every host, so it cannot keep to AllowHosts: %w", errors.ErrUnsupported)
+	}
 	if mode == Unconfined {
 		return p, nil
 	}
@@ -81,7 +85,7 @@ func (p *plan) confine(sys *system, mode Isolation, own string) (err error) {
 	if mode == Landlock && sys.landlock == 0 {
 		return &session.StartError{Reason: "the kernel does not offer it"}
 	}
-	p.Seccomp, err = seccomp.Assemble(rules(mode, p.Config.Network, sys.landlock))
+	p.Seccomp, err = seccomp.Assemble(rules(mode, p.Config, sys.landlock))
 	if err != nil {
 		return &session.StartError{Reason: err.Error()}
 	}
@@ -101,7 +105,7 @@ func (p *plan) confine(sys *system, mode Isolation, own string) (err error) {
 		for _, s := range writable {
 			roots = append(roots, s.path)
 		}
-		p.Broker, err = newBroker(sys, roots)
+		p.Broker, err = newBroker(sys, roots, len(p.Config.AllowHosts) > 0)
 	}
 	p.restrict(sys, mode, own, shared)
 	return err

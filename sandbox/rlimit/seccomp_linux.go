@@ -5,7 +5,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/seccomp"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // forbidden calls reach beyond the sandbox, hold memory that no process shows,
@@ -19,7 +21,7 @@ const forbidden = `acct add_key bpf chroot delete_module fanotify_init finit_mod
 
 // rules returns the filter that the supervisor installs on itself, and so on all
 // of the sandbox.
-func rules(mode Isolation, network bool, landlock int) []seccomp.Rule {
+func rules(mode Isolation, c sandbox.Config, landlock int) []seccomp.Rule {
 	// In a new user namespace code would have every capability again.
 	const namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
 		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
@@ -39,7 +41,7 @@ func rules(mode Isolation, network bool, landlock int) []seccomp.Rule {
 				seccomp.Deny(call, seccomp.Is(flags, unix.O_ACCMODE).In(unix.O_ACCMODE)))
 		}
 	}
-	return slices.Concat(list, seccomp.NoSetuid(), priorityRules(mode), socketRules(mode, network))
+	return slices.Concat(list, seccomp.NoSetuid(), priorityRules(mode), socketRules(mode, c))
 }
 
 // priorityRules keep code from slowing or limiting a process that is not its own.
@@ -61,12 +63,15 @@ func priorityRules(mode Isolation) []seccomp.Rule {
 
 // socketRules are all that guards the network in Landlock mode, since Landlock's
 // own rules let UDP and sockets with a path through.
-func socketRules(mode Isolation, network bool) []seccomp.Rule {
+func socketRules(mode Isolation, c sandbox.Config) []seccomp.Rule {
 	unusual := []seccomp.Test{seccomp.IsNot(0, unix.AF_INET), seccomp.IsNot(0, unix.AF_INET6), seccomp.IsNot(0, unix.AF_NETLINK)}
 	if mode == Namespaces { // some families, such as vsock, ignore network namespaces
 		return []seccomp.Rule{seccomp.Deny("socket", append(unusual, seccomp.IsNot(0, unix.AF_UNIX))...)}
 	}
-	if !network {
+	switch {
+	case len(c.AllowHosts) > 0: // a refusal here would outrank the broker, which answers the rest
+		unusual = unusual[:1]
+	case !c.Network:
 		unusual = nil // every family
 	}
 	// One of a pair of datagram sockets can still send to any address.
@@ -77,7 +82,8 @@ func socketRules(mode Isolation, network bool) []seccomp.Rule {
 // mode, owner, times or attributes, nor before [abiScopes] in signals, and a
 // seccomp filter cannot tell whose file or process is meant. So each step and
 // command gets a second filter, which leaves those calls to the supervisor's
-// broker.py.
+// broker.py. With allowed hosts it also gets the calls on sockets, which sockets.py
+// answers with Unix sockets that pass for TCP.
 type broker struct {
 	Filter string         `json:"filter"`
 	Calls  map[int]string `json:"calls"` // those that the filter hands over
@@ -91,11 +97,13 @@ type broker struct {
 const (
 	metadataCalls = "chmod fchmod fchmodat fchmodat2 chown fchown lchown fchownat utime utimes futimesat utimensat"
 	signalCalls   = "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo"
+	socketCalls   = "socket connect getsockname getpeername"
 	xattrCalls    = "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr"
 )
 
-// newBroker plans the broker for a sandbox that may write to roots.
-func newBroker(sys *system, roots []string) (_ *broker, err error) {
+// newBroker plans the broker for a sandbox that may write to roots, and that may have
+// allowed hosts.
+func newBroker(sys *system, roots []string, hosts bool) (_ *broker, err error) {
 	b := &broker{Seccomp: unix.SYS_SECCOMP, Flags: unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, Roots: roots}
 	if sys.kernel >= 519 { // so that a signal does not interrupt a call that the supervisor has begun on
 		b.Flags |= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
@@ -115,6 +123,14 @@ func newBroker(sys *system, roots []string) (_ *broker, err error) {
 			// The owner of a descriptor gets its signals.
 			seccomp.Deny("fcntl", seccomp.Is(1, unix.F_SETOWN)), seccomp.Deny("fcntl", seccomp.Is(1, unix.F_SETOWN_EX)),
 			seccomp.Deny("ioctl", seccomp.Is(1, setOwner)), seccomp.Deny("ioctl", seccomp.Is(1, unix.SIOCSPGRP)))
+	}
+	if hosts {
+		if !mayReadChildren() {
+			return nil, &session.StartError{Reason: "AllowHosts needs a kernel.yama.ptrace_scope below 2"}
+		}
+		asked += " " + socketCalls
+		// A Unix socket has no options at these levels, and clients give up if they cannot set one.
+		list = append(list, seccomp.Skip("setsockopt", seccomp.Is(1, unix.IPPROTO_TCP)), seccomp.Skip("setsockopt", seccomp.Is(1, unix.IPPROTO_IP)))
 	}
 	b.Calls = seccomp.Numbers(asked)
 	b.Filter, err = seccomp.Assemble(append(list, seccomp.Ask(asked)))

@@ -13,7 +13,7 @@ import (
 // need, because the rest can hold secrets that are readable by their owner, root.
 const (
 	systemPaths = `/usr /bin /sbin /lib /lib32 /lib64 /nix/store /var/cache/fontconfig /sys/devices/system/cpu`
-	etcPaths    = `alternatives fonts java-* ld.so.cache ld-musl-* localtime matplotlibrc mime.types
+	etcPaths    = `alternatives debian_version fonts java-* ld.so.cache ld-musl-* localtime matplotlibrc mime.types
 		nsswitch.conf os-release pki/ca-trust/extracted pki/tls/certs protocols python3* services
 		ssl/cert.pem ssl/certs ssl/openssl.cnf`
 	// A sandbox with its own mounts gets made-up files in place of these.
@@ -60,6 +60,12 @@ func surveySystem(python *interpreter) *system {
 	_, _ = fmt.Sscanf(unix.ByteSliceToString(name.Release[:]), "%d.%d", &major, &minor)
 	s.kernel = 100*major + minor
 	return s
+}
+
+// mayReadChildren reports whether Yama lets a supervisor at the memory of its descendants.
+func mayReadChildren() bool {
+	scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope") // absent without Yama
+	return len(scope) == 0 || scope[0] < '2'
 }
 
 // shares describes those of the paths that exist.

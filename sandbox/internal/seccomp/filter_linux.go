@@ -34,6 +34,9 @@ func Fail(errno unix.Errno, calls string, tests ...Test) Rule {
 // Deny is [Fail] with EPERM.
 func Deny(calls string, tests ...Test) Rule { return Fail(unix.EPERM, calls, tests...) }
 
+// Skip returns a rule that makes calls succeed without being made.
+func Skip(calls string, tests ...Test) Rule { return Fail(0, calls, tests...) }
+
 // Ask returns a rule that leaves calls to whoever listens to the filter.
 func Ask(calls string) Rule { return Rule{calls: calls, action: unix.SECCOMP_RET_USER_NOTIF} }
 

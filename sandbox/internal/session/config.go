@@ -36,6 +36,10 @@ func Normalize(c sandbox.Config) (sandbox.Config, error) {
 	if err := checkEnv(slices.Concat(c.Env, c.CommandEnv)); err != nil {
 		return c, err
 	}
+	c.AllowHosts = slices.Clone(c.AllowHosts)
+	if err := checkHosts(c); err != nil {
+		return c, err
+	}
 	c.Read, c.Write = slices.Clone(c.Read), slices.Clone(c.Write)
 	for _, paths := range [][]string{c.Read, c.Write} {
 		for i := range paths {

@@ -31,6 +31,10 @@ func (p *Plan) complete(greeting []byte) error {
 	}
 	slices.Sort(packages)
 	p.Info.Python, p.Info.PythonVersion, p.Info.Packages = ready.Python, pythonVersion.FindString(ready.Version), slices.Compact(packages)
+	// The executor has cut the sandbox off, and the session opens the one way out.
+	if i := slices.Index(p.Info.Guards, sandbox.GuardNetwork); i >= 0 && len(p.Config.AllowHosts) > 0 {
+		p.Info.Guards[i] = sandbox.GuardHosts
+	}
 	p.Info.Contained = p.contained()
 	return nil
 }

@@ -28,6 +28,7 @@ type job struct {
 
 	calls, callBytes atomic.Int64 // unanswered
 	ended            atomic.Bool  // Done has come, though other frames may be ahead of it
+	traffic          traffic      // guarded by the session's mutex
 
 	ctx        context.Context
 	limit      time.Duration
@@ -44,7 +45,7 @@ func (s *Session) begin(ctx context.Context, kind byte, request []byte, timeout 
 	j.start, j.limit = time.Now(), cmp.Or(timeout, s.plan.Config.Limits.Time)
 	j.due, j.timer = j.start.Add(j.limit), time.NewTimer(j.limit)
 	s.mu.Lock()
-	j.id = s.nextID
+	j.id, j.traffic = s.nextID, s.network.takeIdle()
 	s.jobs[j.id] = j
 	s.nextID = max(s.nextID+1, 1) // 0 is for the start alone, even when the count wraps round
 	s.mu.Unlock()

@@ -2,6 +2,7 @@ package session
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -35,7 +36,7 @@ func NewPlan(c sandbox.Config, executor string) *Plan {
 	guards := []string{sandbox.GuardMemory, sandbox.GuardProcesses, sandbox.GuardDisk}
 	return &Plan{Config: c, Info: sandbox.Info{
 		ID: NewID(), Executor: executor, HostWorkspace: c.Workspace, Read: c.Read, Write: c.Write,
-		Imports: c.Imports, Network: c.Network, Limits: c.Limits, Guards: guards,
+		Imports: c.Imports, Network: c.Network, AllowHosts: c.AllowHosts, Limits: c.Limits, Guards: guards,
 	}}
 }
 
@@ -59,11 +60,13 @@ func (p *Plan) spec() []byte {
 		// One thread for each of a large host's cores would use up the limits.
 		"OPENBLAS_NUM_THREADS=1", "OMP_NUM_THREADS=1", "MKL_NUM_THREADS=1",
 	}
+	routes, proxyEnv := planRoutes(p.Config.AllowHosts)
 	return encode(struct {
 		*Plan
-		Workspace string         `json:"workspace"`
-		Env       []string       `json:"env"`
-		Imports   []string       `json:"imports"`
-		Limits    sandbox.Limits `json:"limits"`
-	}{p, p.Info.Workspace, append(env, p.Config.Env...), p.Config.Imports, p.Config.Limits})
+		Workspace string            `json:"workspace"`
+		Env       []string          `json:"env"`
+		Imports   []string          `json:"imports"`
+		Limits    sandbox.Limits    `json:"limits"`
+		Routes    map[string]string `json:"routes"`
+	}{p, p.Info.Workspace, slices.Concat(env, proxyEnv, p.Config.Env), p.Config.Imports, p.Config.Limits, routes})
 }

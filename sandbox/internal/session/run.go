@@ -33,12 +33,13 @@ func (s *Session) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result,
 	running, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	j := s.begin(running, kindRun, request, cmd.Timeout)
-	defer j.finish()
 	if cmd.Stdin != nil {
 		go j.feed(cmd.Stdin, cancel)
 	}
 	stdout, stderr := clip.Ends(s.plan.Config.Limits.Output), clip.Ends(s.plan.Config.Limits.Output)
 	result, err := j.collect(cmp.Or(cmd.Stdout, io.Writer(stdout)), stderr, cmd.Render)
+	j.finish() // first, so that later traffic goes to another job
+	j.reportTraffic(&result)
 	if err != nil && ctx.Err() == nil && running.Err() != nil {
 		err = context.Cause(running) // the input could not be read
 	}

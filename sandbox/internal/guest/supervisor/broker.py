@@ -2,6 +2,7 @@
 
 The kernel stops each such call of a step or a command until the supervisor answers. Code could change a path once it
 has been checked, so a call on a file is never let through: the supervisor opens the file and makes the change itself.
+In a sandbox with allowed hosts, sockets.py adds the calls on sockets.
 """
 
 from __future__ import annotations
@@ -15,10 +16,10 @@ import stat
 import struct
 
 from . import libc, loop, procs
-from .shims import Any, suppress
+from .shims import Any, Callable, suppress
 
-# SECCOMP_IOCTL_NOTIF_RECV, _SEND and _ID_VALID, and the flag that lets a call go on.
-_RECEIVE, _SEND, _STILL_WAITING, _CONTINUE = 0xC0502100, 0xC0182101, 0x40082102, 1
+# SECCOMP_IOCTL_NOTIF_RECV, _SEND, _ID_VALID and _ADDFD, and the flag that lets a call go on.
+_RECEIVE, _SEND, _STILL_WAITING, _ADD_FD, _CONTINUE = 0xC0502100, 0xC0182101, 0x40082102, 0x40182103, 1
 _AT_FDCWD, _AT_SYMLINK_NOFOLLOW, _AT_EMPTY_PATH = -100, 0x100, 0x1000
 _PATH_MAX = 4096
 
@@ -42,6 +43,8 @@ _PARAMETERS = {
 class Broker:
     def __init__(self, policy: dict[str, Any], events: loop.Loop, tree: procs.Tree) -> None:
         self.policy, self.loop, self.tree = policy, events, tree
+        # By the name of a call, but for signals. Each returns the call's result, or None to leave it to the kernel.
+        self.handlers: dict[str, Callable[[Request], int | None]] = dict.fromkeys(_PARAMETERS, self._change)
         # The child that installs a filter gets its listener, and passes it through here.
         self.inbox, self.outbox = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         events.watch(self.inbox.fileno(), self._adopt)
@@ -70,32 +73,28 @@ class Broker:
             os.close(listener)
 
     def _answer(self, listener: int) -> None:
-        request = bytearray(80)  # a struct seccomp_notif, which must start as zeros
-        fcntl.ioctl(listener, _RECEIVE, request)
-        key, thread, _, number, _, _, *args = struct.unpack("QIIiIQ6Q", request)
-        name, error, flags = self.policy["calls"][str(number)], 0, 0
+        request = Request(listener, self.policy["calls"])
         try:
-            if name in _PARAMETERS:
-                self._change(_Call(thread, name, number, args), listener, key)
-            else:
-                self._check_signal(_signed(args[0]))  # a number in a register, which cannot change any more
-                flags = _CONTINUE
+            result, error = self.handlers.get(request.name, self._check_signal)(request), 0
         except OSError as failure:
-            error = failure.errno or errno.EPERM
+            result, error = 0, failure.errno or errno.EPERM
         # A struct seccomp_notif_resp: the key, the call's result, its error negated, and flags.
-        fcntl.ioctl(listener, _SEND, struct.pack("QqiI", key, 0, -error, flags))
+        flags = _CONTINUE if result is None else 0
+        fcntl.ioctl(listener, _SEND, struct.pack("QqiI", request.key, result or 0, -error, flags))
 
-    def _change(self, call: _Call, listener: int, key: int) -> None:
+    def _change(self, request: Request) -> int:
         """Check and change one open file, which no renaming can swap for another in between."""
+        call = _Call(request)
         fd = call.open_file()
         try:
             times = call.read_times()
-            fcntl.ioctl(listener, _STILL_WAITING, struct.pack("Q", key))  # or the thread's id could be another's by now
+            request.check_waiting()
             if not self._owns(fd):
                 raise OSError(errno.EPERM, "a file of the host")
             call.apply(fd, times)
         finally:
             os.close(fd)
+        return 0
 
     def _owns(self, fd: int) -> bool:
         """Report whether a file lies where the sandbox may write, or has no name, as a temporary one."""
@@ -105,9 +104,9 @@ class Broker:
         inside = any((path + "/").startswith(root + "/") for root in self.policy["roots"])
         return inside and os.path.samestat(info, os.lstat(path))  # another mount namespace can have the same paths
 
-    def _check_signal(self, pid: int) -> None:
-        """Fail unless pid is the sandbox's. The caller's own group, 0, is: each job has a session of its own."""
-        me = os.getpid()
+    def _check_signal(self, request: Request) -> None:
+        """Fail unless the target is the sandbox's. The caller's own group, 0, is: each job has a session of its own."""
+        pid, me = _signed(request.registers[0]), os.getpid()  # a number in a register cannot change any more
         if pid == -1 or abs(pid) == me:  # -1 is every process, and other negative ids are groups
             raise OSError(errno.EPERM, "not the code's")
         if pid < 0 and all(process.group != -pid for process in self.tree.scan().values()):
@@ -121,19 +120,48 @@ class Broker:
                 raise OSError(errno.EPERM, "a process of the host")
 
 
-class _Call:
-    """A call on a file, which a thread is waiting in."""
+class Request:
+    """A system call that a thread is waiting in."""
 
-    def __init__(self, thread: int, name: str, number: int, args: list[int]) -> None:
-        self.proc, self.name, self.number = b"/proc/%d/" % thread, name, number
-        self.args = dict(zip(_PARAMETERS[name].split(), args))
+    def __init__(self, listener: int, names: dict[str, str]) -> None:
+        """Receive the listener's next call."""
+        data = bytearray(80)  # a struct seccomp_notif, which must start as zeros
+        fcntl.ioctl(listener, _RECEIVE, data)
+        self.key, self.thread, _, self.number, _, _, *self.registers = struct.unpack("QIIiIQ6Q", data)
+        self.listener, self.name = listener, names[str(self.number)]
 
-    def _read(self, address: int, size: int) -> bytes:
-        with open(self.proc + b"mem", "rb", 0) as memory:
+    def check_waiting(self) -> None:
+        """Fail if the thread has gone, for its id could be another's by now."""
+        fcntl.ioctl(self.listener, _STILL_WAITING, struct.pack("Q", self.key))
+
+    def read(self, address: int, size: int) -> bytes:
+        with open(f"/proc/{self.thread}/mem", "rb", 0) as memory:
             try:
                 return os.pread(memory.fileno(), size, address)
             except (OSError, OverflowError):
                 raise OSError(errno.EFAULT, "bad address") from None
+
+    def write(self, address: int, data: bytes) -> None:
+        with open(f"/proc/{self.thread}/mem", "r+b", 0) as memory:
+            self.check_waiting()  # the open file stays with its process
+            try:
+                os.pwrite(memory.fileno(), data, address)
+            except (OSError, OverflowError):
+                raise OSError(errno.EFAULT, "bad address") from None
+
+    def give(self, fd: int, flags: int) -> int:
+        """Copy a descriptor into the thread's process, and return its number there."""
+        # This is a struct seccomp_notif_addfd. Only with a buffer that can change does ioctl return the call's result.
+        return fcntl.ioctl(self.listener, _ADD_FD, bytearray(struct.pack("Q4I", self.key, 0, fd, 0, flags)))
+
+
+class _Call:
+    """A call on a file."""
+
+    def __init__(self, request: Request) -> None:
+        self.proc, self.name, self.number = b"/proc/%d/" % request.thread, request.name, request.number
+        self.args: dict[str, int] = dict(zip(_PARAMETERS[self.name].split(), request.registers))
+        self._read = request.read
 
     def open_file(self) -> int:
         """Find the file as the thread would."""
