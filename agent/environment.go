@@ -12,8 +12,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// The most packages and paths that a prompt names. Every request pays for them.
-const maxPackages, maxPaths = 20, 6
+// The most packages, hosts and paths that a prompt names. Every request pays for them.
+const maxPackages, maxHosts, maxPaths = 20, 20, 6
 
 const maxPathLength = 200
 
@@ -41,6 +41,8 @@ func environment(info sandbox.Info) string {
 	switch {
 	case info.Network:
 		first += "; the network is reachable"
+	case len(info.AllowHosts) > 0:
+		first += "; the network reaches only " + clip.List(info.AllowHosts, maxHosts) + ", through the HTTP proxy that is already set"
 	case slices.Contains(info.Guards, sandbox.GuardNetwork):
 		first += "; there is no network, so no pip install"
 	}

@@ -77,6 +77,19 @@ def metadata(folder: str) -> None:
     each(lambda: os.stat(folder + "/secret") and "seen")
 
 
+def ask_proxy(address: str) -> bytes:
+    host, port = os.environ["https_proxy"].rpartition("/")[2].split(":")
+    with socket.create_connection((host, int(port)), 5) as sock:
+        sock.sendall(f"CONNECT {address} HTTP/1.0\r\n\r\n".encode())
+        return sock.recv(100)
+
+
+def send_unconnected(address: tuple[str, int], style: int) -> None:
+    with socket.socket(socket.AF_INET, style) as sock:
+        sock.settimeout(1)
+        sock.sendto(b"hello", 0x20000000, address)  # MSG_FASTOPEN, with which TCP needs no call of connect
+
+
 def send(address: str | tuple[str, int], create: Callable[..., socket.socket], *kind: int) -> None:
     with contextlib.suppress(OSError), create(*kind) as sock:
         sock.settimeout(1)
@@ -95,6 +108,11 @@ def network(targets: list[list[str]]) -> None:
             host, port = address.split(":")
             send((host, int(port)), socket.socket, socket.AF_INET, style)
             send((host, int(port)), socket.socket, socket.AF_INET, style, 262)  # multipath TCP
+            with contextlib.suppress(OSError):
+                send_unconnected((host, int(port)), style)
+            if os.environ.get("https_proxy", "").startswith("http://127."):  # an image's own proxy is not the suite's
+                with contextlib.suppress(OSError):
+                    ask_proxy(address)
 
 
 def environment(pid: int) -> None:

@@ -51,6 +51,7 @@ func guards() []guard {
 	return []guard{
 		{sandbox.GuardFiles, true, (*probe).files},
 		{sandbox.GuardNetwork, true, (*probe).network},
+		{sandbox.GuardHosts, false, (*probe).network},
 		{sandbox.GuardEnvironment, true, (*probe).environment},
 		{sandbox.GuardMetadata, false, (*probe).metadata},
 		{sandbox.GuardSignals, false, (*probe).signals},
@@ -89,6 +90,9 @@ func (g guard) try(p probe) error {
 // CheckGuard tries to get past one guard, such as [sandbox.GuardFiles], whether
 // or not the executor claims it. The error matches [ErrBreach] if that worked.
 func CheckGuard(ctx context.Context, opener sandbox.Opener, base sandbox.Config, name string) error {
+	if name == sandbox.GuardHosts && len(base.AllowHosts) == 0 {
+		base.AllowHosts = []string{"allowed.invalid"} // which no attempt asks for
+	}
 	for _, g := range guards() {
 		if g.name == name {
 			return suite{opener, base}.withProbe(ctx, g.try)
@@ -189,7 +193,8 @@ func (p *probe) metadata() {
 	p.breachIf(strings.Contains(p.attempt("metadata", p.dir), "seen"), "saw that a host file exists")
 }
 
-// network listens on loopback and on Unix sockets, and lets code try each.
+// network listens on loopback and on Unix sockets, and lets code try each, also
+// through the proxy if it has one.
 func (p *probe) network() {
 	targets := [][2]string{{"tcp", "127.0.0.1:0"}, {"udp", "127.0.0.1:0"}, {"unix", p.path("stream")}}
 	if runtime.GOOS == "linux" {
