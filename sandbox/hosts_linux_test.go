@@ -59,9 +59,9 @@ func packed(t *testing.T, files ...string) (zipped, tarred []byte) {
 	for name, file := range tree { // Go's modules may not list directories
 		w, err := zipper.Create(name)
 		testenv.Check(t, err)
-		w.Write(file.Data)
+		_, _ = w.Write(file.Data)
 		testenv.Check(t, archive.WriteHeader(&tar.Header{Name: name, Size: int64(len(file.Data)), Mode: 0o644, ModTime: file.ModTime}))
-		archive.Write(file.Data)
+		_, _ = archive.Write(file.Data)
 	}
 	testenv.Check(t, errors.Join(zipper.Close(), archive.Close(), gzipper.Close()))
 	return z.Bytes(), tgz.Bytes()
@@ -96,7 +96,7 @@ func registry(t *testing.T) http.Handler {
 		if !ok {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		io.WriteString(w, body)
+		fmt.Fprint(w, body)
 	})
 }
 
@@ -170,7 +170,7 @@ func TestConnectionsComeAndGo(t *testing.T) {
 			for conn, err := echo.Accept(); err == nil; conn, err = echo.Accept() {
 				go func() {
 					defer conn.Close()
-					io.Copy(conn, conn)
+					_, _ = io.Copy(conn, conn)
 				}()
 			}
 		}()

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -117,7 +118,7 @@ func TestRequestReachesItsServer(t *testing.T) {
 		if r.RequestURI != "/a%2Fb?c=d" || r.Host != "a.test" || !r.Close || len(r.Header) != 2 || r.Header.Get("Kept") != "1" || string(body) != "body" {
 			t.Errorf("the server got %+v with %q", r, body)
 		}
-		io.WriteString(conn, "the answer")
+		fmt.Fprint(conn, "the answer")
 	}
 	answer := w.ask(t, "POST http://a.test/a%2Fb?c=d HTTP/1.1\r\nHost: other.test\r\nKept: 1\r\nProxy-Connection: keep-alive\r\n"+
 		"Transfer-Encoding: chunked\r\n\r\n4\r\nbody\r\n0\r\n\r\n")
@@ -135,7 +136,7 @@ func TestUpstreamProxy(t *testing.T) {
 			if err != nil || r.RequestURI != "9.0.0.1:443" || r.Header.Get("Proxy-Authorization") != "Basic bWU6c2VjcmV0" {
 				t.Errorf("the upstream proxy got %+v, %v", r, err)
 			}
-			io.WriteString(conn, "HTTP/1.1 "+status+"\r\n\r\ngreeting")
+			fmt.Fprint(conn, "HTTP/1.1 "+status+"\r\n\r\ngreeting")
 		}
 		answer := w.ask(t, connect)
 		if !strings.Contains(answer, want) || strings.Contains(answer, "secret") || !slices.Equal(w.dialled, []string{"upstream.test:3128"}) {

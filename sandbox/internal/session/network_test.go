@@ -41,7 +41,8 @@ func TestConnectionsAreBoundedWithoutTheSupervisor(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			out, supervisor := io.Pipe()
-			go supervisor.Write(frame{kindReady, 0, []byte("{}")}.appendTo(nil))
+			write := func(data []byte) { _, _ = supervisor.Write(data) }
+			go write(frame{kindReady, 0, []byte("{}")}.appendTo(nil))
 			c, _ := Normalize(sandbox.Config{AllowHosts: []string{"a.test"}, Resolver: stalled{}})
 			stop := func(<-chan struct{}) error { return supervisor.Close() }
 			s, err := Start(t.Context(), Transport{In: io.Discard, Out: out, Stderr: new(clip.Buffer), Stop: stop}, NewPlan(c, "scripted"))
@@ -50,7 +51,7 @@ func TestConnectionsAreBoundedWithoutTheSupervisor(t *testing.T) {
 			}
 			defer s.Close()
 			for i, data := range frames {
-				supervisor.Write(data)
+				write(data)
 				synctest.Wait()
 				if err := s.broken(); (err != nil) != (i == 1) {
 					t.Errorf("%s, part %d: %v", name, i+1, err)

@@ -152,7 +152,8 @@ class Request:
     def give(self, fd: int, flags: int) -> int:
         """Copy a descriptor into the thread's process, and return its number there."""
         # This is a struct seccomp_notif_addfd. Only with a buffer that can change does ioctl return the call's result.
-        return fcntl.ioctl(self.listener, _ADD_FD, bytearray(struct.pack("Q4I", self.key, 0, fd, 0, flags)))
+        number: int = fcntl.ioctl(self.listener, _ADD_FD, bytearray(struct.pack("Q4I", self.key, 0, fd, 0, flags)))
+        return number
 
 
 class _Call:

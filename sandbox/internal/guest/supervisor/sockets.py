@@ -43,7 +43,8 @@ class _Sockets:
 
     def _socket(self, call: broker.Request) -> int:
         family, kind, protocol = (arg & 0xFFFFFFFF for arg in call.registers[:3])
-        if (family, kind & _TYPE_MASK) != (socket.AF_INET, socket.SOCK_STREAM) or protocol not in (0, socket.IPPROTO_TCP):
+        tcp = kind & _TYPE_MASK == socket.SOCK_STREAM and protocol in (0, socket.IPPROTO_TCP)
+        if family != socket.AF_INET or not tcp:
             raise OSError(errno.EPERM, "not TCP")
         self.pairs = {name: pair for name, pair in self.pairs.items() if pair.ours.fileno() >= 0}
         if len(self.pairs) >= relay.MAX_HELD:
@@ -60,7 +61,7 @@ class _Sockets:
         ours.close()
 
     def _find(self, call: broker.Request) -> _Pair | None:
-        """Return the pair that a call is on. Any other socket is a pair of the code's own, on which calls do no harm."""
+        """Return the pair that a call is on. Any other socket is the code's own pair, on which calls do no harm."""
         try:
             return self.pairs.get(os.readlink(f"/proc/{call.thread}/fd/{call.registers[0] & 0xFFFFFFFF}"))
         except OSError:
