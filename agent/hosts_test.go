@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -16,7 +15,7 @@ func TestShellToolSaysWhyAHostWasRefused(t *testing.T) {
 	box := testbox.Rlimit(t).Open(t, sandbox.Config{AllowHosts: []string{"allowed.invalid"}})
 	args := json.RawMessage(`{"command": "git ls-remote https://other.invalid/x"}`)
 	result, err := agent.ShellTool(box).Call(t.Context(), agent.ToolCall{Name: "bash", Args: args})
-	if text := fmt.Sprintf("%s", result.Value); err != nil || !strings.Contains(text, "Note: The sandbox refused a connection to other.invalid:443") {
+	if text := result.Value.String(); err != nil || !strings.Contains(text, "Note: The sandbox refused a connection to other.invalid:443") {
 		t.Errorf("%s, %v", text, err)
 	}
 }
