@@ -82,6 +82,7 @@ func (r *Repo) test(ctx context.Context) (TestResult, error) {
 		Log:    log.String(), Status: ran.Status, ExitCode: ran.ExitCode, Duration: ran.Duration,
 	}
 	result.summarize(ending(ran))
+	result.Summary = joinLines(result.Summary, joinLines(ran.Notes...))
 	return result, err
 }
 

@@ -104,7 +104,7 @@ func TestWhoseFailureItIs(t *testing.T) {
 func TestGraderNetworkFixesWhatNeedsOne(t *testing.T) {
 	s := newStock(t).testing(listener(t))
 	options := local(t, s)
-	options.GraderNetwork = true
+	options.GraderNetwork, options.Config.AllowHosts = true, []string{"for-the-agent.invalid"}
 	expect(t, grade(t, load(t, options, s.task()), stockID, s.fix), "resolved saw_tests")
 }
 

@@ -43,7 +43,9 @@ func (e afterPatchError) Unwrap() error { return e.error }
 // evaluate runs the hidden tests on a patch in a sandbox of its own.
 func (t *instance) evaluate(ctx context.Context, diff string) (outcome, error) {
 	w := &workspace{instance: t, config: t.options.Config}
-	w.config.Network = w.config.Network || t.options.GraderNetwork
+	if t.options.GraderNetwork {
+		w.config.Network, w.config.AllowHosts = true, nil
+	}
 	w.config.Imports = nil // the allowlist is for a model's steps
 	defer w.close()        //nolint:errcheck // the outcome is in hand by then
 	if err := w.open(ctx); err != nil {
@@ -128,7 +130,7 @@ func (w *workspace) test(ctx context.Context, script harness.Script, limit time.
 	if w.Launch && w.root == "" { // its commands were written at a prompt, with the functions of ~/.bashrc
 		command.Args = []string{"bash", "+H", "-i", file}
 	}
-	if !w.config.Network { // the scripts reinstall the repository, and pip would keep trying
+	if w.offline() { // the scripts reinstall the repository, and pip would keep trying
 		command.Env = []string{"PIP_RETRIES=0", "PIP_DISABLE_PIP_VERSION_CHECK=1"}
 	}
 	result, err := w.box.Run(ctx, command)

@@ -14,6 +14,7 @@ func TestLabelsFollowTheFlagsAlone(t *testing.T) {
 		"":                                {},
 		"--executor auto --network=false": {},
 		"--executor docker --network":     {"executor": "docker", "network": "on"},
+		"--allow-host b --allow-host a":   {"allow_hosts": "a,b"},
 		"--repos clones --setup make":     {"workspace": "checkout", "setup": "make"},
 	} {
 		var tasks suiteFlags

@@ -71,6 +71,7 @@ func merge(file, flags sandbox.Config) sandbox.Config {
 	file.Image, file.Python = flags.Image, cmp.Or(flags.Python, file.Python)
 	file.Env, file.Read = append(file.Env, flags.Env...), append(file.Read, flags.Read...)
 	file.Network = file.Network || flags.Network
+	file.AllowHosts = append(file.AllowHosts, flags.AllowHosts...)
 	return file
 }
 

@@ -46,6 +46,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("commands", s.inSandbox(testCommands))
 	t.Run("files", s.inSandbox(testFiles))
 	t.Run("config", s.testConfig)
+	t.Run("hosts", s.testHosts)
 	t.Run("info", s.testInfo)
 	t.Run("limits", s.testLimits)
 	t.Run("separation", s.testSeparation)

@@ -101,6 +101,7 @@ func (s *Session) serve(st *step) (sandbox.Result, error) {
 	result.Output, result.Dropped = s.output.Take()
 	result.Notes, s.notes = append(s.notes, result.Notes...), nil
 	result.Duration = time.Since(st.start)
+	st.reportTraffic(&result)
 	return result, err
 }
 

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 
-from . import command, jobs, libc, packages, procs, steps, values, watchdog, wire
+from . import command, jobs, libc, packages, procs, sockets, steps, values, watchdog, wire
 from .shims import SIG_DFL, Any, Callable, NoReturn, set_handler
 
 
@@ -52,6 +52,7 @@ def _enter(spec: dict[str, Any]) -> None:
 def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
     worker = steps.Steps(pool)
     monitor = watchdog.Watchdog(pool, worker)
+    network = sockets.start(pool.loop, pool.broker, pool.spec["routes"]) if pool.spec["routes"] else None
 
     def receive() -> None:
         reader.fill()
@@ -69,6 +70,8 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
             elif kind == wire.THAW:
                 worker.thaw(number)
                 monitor.wake()
+            elif network and kind == wire.NETWORK:
+                network.handle(number, body)
             elif number in pool.running:  # a frame can cross its job's DONE
                 pool.running[number].handle(kind, body)
 

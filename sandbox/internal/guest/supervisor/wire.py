@@ -14,6 +14,8 @@ PAUSE, CONTINUE, PREPARE, FREEZE, THAW = b"W", b"G", b"Z", b"B", b"M"
 READY, FAILED, OUTPUT, STDERR, CALL, REPORT, DONE = b"Y", b"F", b"O", b"E", b"C", b"V", b"D"
 # In both directions: a chunk of a command's input or output has been taken. It also answers PAUSE and CONTINUE.
 ACK = b"K"
+# In both directions, with a connection's number in place of the job's.
+NETWORK = b"N"
 # From the worker to the supervisor, with a process id in place of the job's number. SPARE also asks for a spare.
 SPARE, REVIVED = b"P", b"H"
 
