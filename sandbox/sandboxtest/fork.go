@@ -80,7 +80,9 @@ await asyncio.sleep(0)`, "")
 	got.ID = want.ID
 	b.equal(got, want)
 
-	b.contains(fork.prints("print(temp.closed)", "True\n"), "a temporary file")
+	notes := fork.prints("print(temp.closed)", "True\n")
+	b.contains(notes, "a temporary file")
+	b.contains(notes, "threads that were running are gone")
 	const look = `log.write(word); log.flush(); mapped[:], before = word.encode(), (mapped[:], shared[:]); shared[:] = word.encode()
 block += bytes(5 << 20); signal.raise_signal(signal.SIGTERM); t = threading.Thread(target=stop.set); t.start(); t.join()
 tool = os.stat('tool')

@@ -77,7 +77,10 @@ func (s *Session) Freeze(ctx context.Context, blank bool) (Spare, error) {
 func (s *Session) Thaw(ctx context.Context) error {
 	j := s.begin(ctx, kindThaw, nil, stopTime)
 	defer j.finish()
-	var r report
+	var r struct {
+		Closed  []string
+		Threads bool
+	}
 	for {
 		f, err := j.next()
 		if err != nil {
@@ -92,9 +95,13 @@ func (s *Session) Thaw(ctx context.Context) error {
 		if parseExit(f.body).Variables != sandbox.RolledBack {
 			return cmp.Or(j.err, errors.New("the copy of Python did not start"))
 		}
+		const copied = "This session is a copy of another, so "
 		if len(r.Closed) > 0 {
-			s.notes = []string{"This session is a copy of another, so the files and database connections that were open on these are now closed: " +
-				clip.Line(strings.Join(r.Closed, ", "), 1000) + ". Open them again."}
+			s.notes = append(s.notes, copied+"the files and database connections that were open on these are now closed: "+
+				clip.Line(strings.Join(r.Closed, ", "), 1000)+". Open them again.")
+		}
+		if r.Threads {
+			s.notes = append(s.notes, copied+"the threads that were running are gone. A pool that had some, such as a ThreadPoolExecutor or that of polars, will hang.")
 		}
 		return j.err
 	}

@@ -45,7 +45,10 @@ func (s *Session) begin(ctx context.Context, kind byte, request []byte, timeout 
 	j.start, j.limit = time.Now(), cmp.Or(timeout, s.plan.Config.Limits.Time)
 	j.due, j.timer = j.start.Add(j.limit), time.NewTimer(j.limit)
 	s.mu.Lock()
-	j.id, j.traffic = s.nextID, s.network.takeIdle()
+	j.id = s.nextID
+	if kind == kindExec || kind == kindRun {
+		j.traffic = s.network.takeIdle()
+	}
 	s.jobs[j.id] = j
 	s.nextID = max(s.nextID+1, 1) // 0 is for the start alone, even when the count wraps round
 	s.mu.Unlock()

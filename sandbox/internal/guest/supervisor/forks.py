@@ -22,6 +22,7 @@ class State:
         os.umask(self.umask)
         self.folder = os.readlink("/proc/self/cwd")
         self.actions = {n: _read_action(n) for n in range(1, signal.NSIG) if n not in (signal.SIGKILL, signal.SIGSTOP)}
+        self.threads = os.stat("/proc/self/task").st_nlink > 3  # beside the first
         self.devices = {fd: _device(fd) for fd in descriptors}
 
     def restore(self, held: handles.Handles) -> None:

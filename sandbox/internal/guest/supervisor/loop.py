@@ -9,7 +9,7 @@ import sys
 import time
 
 from . import libc, procs
-from .shims import Callable, NoReturn
+from .shims import SIG_DFL, Callable, NoReturn, set_handler, set_mask
 
 # The most that a pipe holds, unless root has allowed more. One read of this size empties it.
 PIPE_MAX = 1 << 20
@@ -71,19 +71,19 @@ def _child_signals() -> int:
         fd = libc.call("signalfd", -1, (1 << signal.SIGCHLD - 1).to_bytes(8, sys.byteorder).ljust(128, b"\0"), flags)
     except OSError:
         fd, write = os.pipe2(flags)
-        signal.signal(signal.SIGCHLD, lambda *_: None)
+        set_handler(signal.SIGCHLD, lambda *_: None)
         signal.set_wakeup_fd(write, warn_on_full_buffer=False)
     else:
-        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # it may have been inherited as ignored
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        set_handler(signal.SIGCHLD, SIG_DFL)  # it may have been inherited as ignored
+        set_mask(signal.SIG_BLOCK, [signal.SIGCHLD])
     return fd
 
 
 def leave() -> None:
     """Undo, in a forked child, what a loop did to the process."""
     signal.set_wakeup_fd(-1)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    set_handler(signal.SIGCHLD, SIG_DFL)
+    set_mask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
 
 
 def pipe() -> tuple[int, int]:

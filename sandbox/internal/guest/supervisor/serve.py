@@ -11,6 +11,8 @@ import time
 from . import command, jobs, libc, packages, procs, sockets, steps, values, watchdog, wire
 from .shims import SIG_DFL, Any, Callable, NoReturn, set_handler
 
+_BIN = os.path.dirname(sys.executable)
+
 
 def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
     """Serve a sandbox. Given the host's description of it, prepare returns a Landlock ruleset for children, or -1."""
@@ -43,8 +45,9 @@ def _enter(spec: dict[str, Any]) -> None:
     os.chdir(spec["workspace"])
     spec["workspace"] = os.getcwd()  # without links, as it appears in the paths of open files
     rest = os.environ.get("PATH") or "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-    os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + rest
-    os.environ.update(entry.split("=", 1) for entry in spec["env"])
+    for entry in (f"PATH={_BIN}:{rest}", *spec["env"]):
+        name, _, value = entry.partition("=")
+        os.environ[name] = value
     if "TZ" in os.environ:
         time.tzset()  # the C library read it when the interpreter started
 

@@ -100,12 +100,14 @@ def _sleep(
             held.release()
             for fd in released:
                 os.close(fd)
-        if signal.sigwait([ROLL_BACK, THAW]) == THAW and state:
+        if signal.sigwait([ROLL_BACK, THAW]) != THAW:
+            state = None
+        if state:
             state.restore(held)
         closed = held.resume(workspace)
         pid = _fork()  # sets right what a bare clone skipped
         if pid:
-            wire.send(channel, wire.REVIVED, pid, values.dumps({"closed": closed}))
+            wire.send(channel, wire.REVIVED, pid, values.dumps({"closed": closed, "threads": state and state.threads}))
             os._exit(0)
         os.setsid()
     except BaseException:

@@ -78,8 +78,9 @@ class Reader:
             self.fill()
 
 
-_decode = json.JSONDecoder().decode  # bound here, since the code may patch the json module
+# Bound here, since the code may patch the json module. The host writes no white space, which decode would look for.
+_decode = json.JSONDecoder().raw_decode
 
 
 def loads(body: bytes) -> Any:
-    return _decode(body.decode("utf-8", "replace"))
+    return _decode(body.decode("utf-8", "replace"))[0]

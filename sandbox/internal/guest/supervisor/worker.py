@@ -14,7 +14,7 @@ from . import awaits, cell, functions, imports, magics, report, spare, streams, 
 from .shims import Any, FrameType, NoReturn, set_handler, suppress
 
 
-_REHEARSAL = b"""{"sources": ["n = len([1, 'a'])", "n += 1\\nn"],
+_REHEARSAL = b"""{"source": "n = len([1, 'a'])",
     "funcs": [{"name": "f", "doc": "", "params": null, "final": false, "source": false}]}"""
 
 
@@ -84,8 +84,8 @@ class Worker:
             host.install(request["funcs"], names)
             self.streams.restore()
             set_handler(signal.SIGINT, self._interrupt)
-            for source in request["sources"]:
-                cell.Runner(repr).run(source, cell.compile_step(source, "", [], repr), names)
+            source = request["source"]
+            cell.Runner(print).run(source, cell.compile_step(source, "", [], print), names)
             self.streams.flush()
             host.end()
             values.dumps({"value": self._clip(repr(1)), "notes": list(dict.fromkeys("")), "status": 0})
