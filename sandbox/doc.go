@@ -18,6 +18,11 @@
 // variables. If it has to be killed, or dies, they return to what they were
 // before it, and [Result.Variables] says so. Files are not rolled back.
 //
+// # Forks
+//
+// [Fork] copies a sandbox of the rlimit executor, with its variables and files, into
+// an independent one.
+//
 // # Host functions
 //
 // A [Func] is a Go function that the code calls by position or keyword. Its

@@ -71,3 +71,29 @@ func Example_suspend() {
 	// suspended "asking\n"
 	// ok "refunded\n"
 }
+
+func ExampleFork() {
+	ctx := context.Background()
+	box, err := rlimit.Open(ctx, sandbox.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer box.Close()
+	if _, err := box.Exec(ctx, sandbox.Code{Source: "data = [3, 1, 2]"}); err != nil {
+		log.Fatal(err)
+	}
+
+	for _, approach := range []string{"data.sort()", "data.clear()", "data.reverse()"} {
+		fork, err := sandbox.Fork(ctx, box)
+		if err != nil {
+			log.Fatal(err) // errors.ErrUnsupported, on a host without user namespaces
+		}
+		result, err := fork.Exec(ctx, sandbox.Code{Source: approach + "\ndata"})
+		fmt.Println(result.Value, err)
+		fork.Close()
+	}
+	// Output:
+	// [1, 2, 3] <nil>
+	// [] <nil>
+	// [2, 1, 3] <nil>
+}

@@ -2,7 +2,8 @@
 // and no need for root.
 //
 // [Open] starts one sandbox. For many, a [Server] starts the interpreter once
-// and forks it for each.
+// and forks it for each, or with [Options.Warm] keeps some ready. With namespaces, a
+// sandbox can be copied by [sandbox.Fork].
 //
 // Code sees the system's programs and libraries, its interpreter, and the paths
 // in its [sandbox.Config]. Where the host allows user namespaces, nothing else

@@ -23,10 +23,10 @@
 // a container or namespace, or else a subreaper, so no descendant can leave it.
 //
 // The worker holds the variables and runs steps, one at a time. It is forked at
-// the first step, so a sandbox that only runs commands has none.
+// the first step or Prepare, so a sandbox that only runs commands may have none.
 //
-// The spare is a sleeping fork of the worker, made at the start of each step
-// unless there are no variables yet. It takes over if the step is killed.
+// The spare is a sleeping fork of the worker, made after each step. It takes over
+// if the next one is killed.
 //
 // The launcher is the rlimit executor's fork server. It stays outside all
 // sandboxes, forks their supervisors and clears up after them.
@@ -72,6 +72,9 @@
 //
 //	S  Spec       job 0: the sandbox, as JSON; always the first frame
 //	X  Exec       starts a step: {"source", "funcs"}
+//	Z  Prepare    like Exec, for a new sandbox; it counts as no step and leaves no variables
+//	B  Freeze     asks for a spare to copy, or with a body for one to copy into
+//	M  Thaw       puts the spare that has been copied into in the worker's place
 //	A  Answer     to a Call: its id, then {"value", "final"} or {"error", "final"}
 //	W  Pause      the step is being suspended
 //	G  Continue   the step is being resumed
@@ -82,7 +85,7 @@
 //
 // To the host:
 //
-//	Y  Ready      job 0: {"python", "version", "packages"}, the last between spaces; answers Spec
+//	Y  Ready      job 0: {"python", "version", "packages" between spaces, "pid"}; answers Spec
 //	F  Failed     job 0: text that says why the supervisor is giving up
 //	O  Output     of a command, or as job 0 of the worker
 //	E  Stderr     of a command
@@ -91,12 +94,12 @@
 //	V  Report     the worker's account of a step
 //	D  Done       the supervisor's account of a job, and its last frame
 //
-// The worker gets Exec, Answer, Pause and Continue, and sends Call and Report, in the
+// The worker gets Exec, Prepare, Answer, Pause and Continue, and sends Call and Report, in the
 // same framing. Two more kinds stop at the supervisor, and have a process id in place
 // of a job:
 //
-//	P  Spare      from the worker: this is the step's spare
-//	H  Revived    from a spare: this is the new worker; {"closed"}
+//	P  Spare      to the worker: make a spare; from it: this is the spare, or 0 for none
+//	H  Revived    from a spare: this is the new worker; {"closed", "threads"}
 //
 // Spec has the fields of [Plan], and four more: "workspace"; "env", a list of
 // NAME=value; "imports", the allowlist or null; and "limits", a [sandbox.Limits]
@@ -124,13 +127,19 @@
 // # A step
 //
 //  1. The host sends Exec and starts its timer. The supervisor passes it on.
-//  2. The worker forks a spare and sends Spare. If the code has files, pipes or
-//     sockets open, it waits until the spare has let go of them.
-//  3. The worker runs the code. Its output reaches the host as job 0, since threads
+//  2. The worker runs the code. Its output reaches the host as job 0, since threads
 //     and children can also write between steps. That belongs to the next step.
-//  4. The worker waits for the Answers to all its Calls, and sends Report.
-//  5. The supervisor checks the disk, sends what output is still in the pipe, and
-//     then Report and Done in one write. It kills the spare.
+//  3. The worker waits for the Answers to all its Calls, and sends Report.
+//  4. The supervisor checks the disk, sends what output is still in the pipe, and
+//     then Report and Done in one write.
+//  5. A millisecond later, or ahead of the next Exec if that comes sooner, it kills the
+//     spare and asks for another. A sandbox that is closed at once is spared the fork.
+//  6. The worker forks and sends Spare. If the code has files, pipes or sockets open, it
+//     waits until the spare has let go of them. Unless a step is waiting, it then goes
+//     through the motions of one, so that the page faults of the fork are behind it.
+//
+// A worker of less than 32 MiB that has had no step for a second loses its spare, which is
+// then made ahead of the next Exec. That trades a millisecond for a third of its memory.
 //
 // The worker's output is not acknowledged. The host always reads it at once, and
 // keeps only its head and tail.
@@ -234,6 +243,18 @@
 // Without a spare, or if that has not done its part in five seconds, the next step
 // gets a new worker. The variables are then "lost", unless there were none yet. If
 // the worker dies between steps, the next step's Done says so.
+//
+// # Forks
+//
+// A fork is a roll-back in another sandbox, which has the same launcher.
+//
+//  1. The host sends Freeze to both. Each supervisor asks for a new spare, which first
+//     notes what the kernel keeps of it beside its memory. Done has its id as the "code",
+//     which is 0 if there are no variables, or else a "reason". The host finds it among
+//     the children of the "pid" in Ready, which was sent before any code ran.
+//  2. The host copies the files, and with package transplant one spare into the other.
+//  3. It sends Thaw. The supervisor kills its worker and wakes the spare with SIGUSR2,
+//     at which that restores what it had noted and goes on as in a roll-back.
 //
 // # Trust
 //
