@@ -117,7 +117,12 @@ func Open(ctx context.Context, name string, o Options) (_ *Suite, err error) {
 }
 
 // Close ends the executor.
-func (s *Suite) Close() error { return s.executor.Close() }
+func (s *Suite) Close() (err error) {
+	if closer, ok := s.Suite.(io.Closer); ok { // it may hold sandboxes of the executor
+		err = closer.Close()
+	}
+	return errors.Join(err, s.executor.Close())
+}
 
 // List adds the labels and the limits of the options to the suite's listing.
 func (s *Suite) List(ctx context.Context, q bench.Query) (bench.Listing, error) {

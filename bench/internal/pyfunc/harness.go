@@ -20,7 +20,7 @@ var harness embed.FS
 // The modules of each side, each after those that it imports.
 const (
 	solverModules = "shims values link source solver"
-	judgeModules  = "shims values link source remote task judge"
+	judgeModules  = "shims values link source plain remote task judge"
 	plusModules   = judgeModules + " plus"
 )
 
@@ -33,6 +33,15 @@ type Grader struct {
 	// bytecode holds each module of the harness in base64, and is set only once.
 	// To compile them in every sandbox would be a third of the cost of grading.
 	bytecode map[string]string
+
+	idle idleJudges
+}
+
+// Close ends the judges that wait for a job, which otherwise end within [idleTime].
+// The Grader can still be used.
+func (g *Grader) Close() error {
+	g.idle.close()
+	return nil
 }
 
 // compile has the sandboxes' own interpreter compile the harness, in a sandbox
@@ -87,21 +96,29 @@ func (g *Grader) evaluate(ctx context.Context, source, expression string, v any)
 	return g.exec(ctx, g.Config.Limits, source+"\ndeliver("+expression+")", deliver)
 }
 
-// exec runs source in a fresh sandbox, which has no import allowlist and shares
-// no files.
+// exec runs source in a fresh sandbox.
 func (g *Grader) exec(ctx context.Context, limits sandbox.Limits, source string, funcs ...sandbox.Func) (sandbox.Result, error) {
+	box, err := g.open(ctx, limits)
+	if err != nil {
+		return sandbox.Result{}, err
+	}
+	defer box.Close()
+	return box.Exec(ctx, sandbox.Code{Source: source, Funcs: funcs})
+}
+
+// open opens a sandbox that has no import allowlist and shares no files.
+func (g *Grader) open(ctx context.Context, limits sandbox.Limits) (sandbox.Sandbox, error) {
 	if g.Opener == nil {
-		return sandbox.Result{}, errors.New("Options.Opener is nil, and solutions run only in a sandbox")
+		return nil, errors.New("Options.Opener is nil, and solutions run only in a sandbox")
 	}
 	config := g.Config
 	config.Limits = limits
 	config.Imports, config.Workspace, config.Write = nil, "", nil
 	box, err := g.Opener.Open(ctx, config)
 	if err != nil {
-		return sandbox.Result{}, fmt.Errorf("opening a sandbox: %w", err)
+		return nil, fmt.Errorf("opening a sandbox: %w", err)
 	}
-	defer box.Close()
-	return box.Exec(ctx, sandbox.Code{Source: source, Funcs: funcs})
+	return box, nil
 }
 
 // hostFunc makes call a function of the sandbox, with the parameters that params
@@ -119,8 +136,9 @@ func hostFunc[Args any](name, params string, call func(context.Context, Args) (j
 // A side is the judge's or the solver's sandbox, as the host sees it. The two
 // take turns, so only one text is ever on its way, and to send it never blocks.
 type side struct {
-	inbox   chan json.RawMessage
-	hasTurn bool
+	inbox    chan json.RawMessage
+	hasTurn  bool
+	received int // bytes
 	// abandoned reports that it has waited for the other side after that had ended.
 	abandoned atomic.Bool
 
@@ -133,23 +151,22 @@ func newSide(starts bool) *side {
 	return &side{inbox: make(chan json.RawMessage, 1), hasTurn: starts, ended: make(chan struct{})}
 }
 
-// swap returns the function with which s sends a text to other and waits for the
-// next. A text out of turn, such as the solver's first, is dropped.
-func (s *side) swap(other *side) sandbox.Func {
-	return hostFunc("swap", "text", func(ctx context.Context, args struct{ Text json.RawMessage }) (json.RawMessage, error) {
-		if s.hasTurn {
-			other.inbox <- args.Text
-		}
-		s.hasTurn = false
-		select {
-		case text := <-s.inbox:
-			s.hasTurn = true
-			return text, nil
-		case <-other.ended:
-			s.abandoned.Store(true)
-			return nil, errors.New("the other side has ended")
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	})
+// swap sends a text to other and waits for the next. A text out of turn, such as the
+// solver's first, is dropped.
+func (s *side) swap(ctx context.Context, other *side, text json.RawMessage) (json.RawMessage, error) {
+	if s.hasTurn {
+		other.inbox <- text
+	}
+	s.hasTurn = false
+	select {
+	case text := <-s.inbox:
+		s.hasTurn = true
+		s.received += len(text)
+		return text, nil
+	case <-other.ended:
+		s.abandoned.Store(true)
+		return nil, errors.New("the other side has ended")
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }

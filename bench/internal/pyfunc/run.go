@@ -3,11 +3,9 @@ package pyfunc
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"strings"
-
 	"regexp"
+	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -21,8 +19,10 @@ type job struct {
 	// Before and Solution run in the solver, and the rest in the judge.
 	Before, Solution string
 	// Own reports that the agent wrote the tests, so that it may define all names.
-	Own    bool
-	limits sandbox.Limits
+	Own bool
+	// Alone reports that the job has its judge to itself, and Kept that the judge has had others.
+	Alone, Kept bool
+	limits      sandbox.Limits
 }
 
 // job returns the job of running tests, in place of the task's own, on a solution.
@@ -59,50 +59,23 @@ type report struct {
 	output   string
 }
 
-// run runs j in two fresh sandboxes: the solution in one, and in the other all
-// that it must not reach.
+// run runs j in two sandboxes: the solution in a fresh one, and in a judge all that
+// it must not reach.
 func (g *Grader) run(ctx context.Context, j job) (report, error) {
-	r := report{tests: j.Tests, passed: map[int]bool{}}
 	if err := g.compile(ctx); err != nil {
-		return r, err
+		return report{}, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	judge, solver := newSide(true), newSide(false)
-	go func() {
-		defer close(solver.ended)
-		solver.result, solver.err = g.exec(ctx, j.limits, g.script(solverModules, "harness.solver.main(swap)"), solver.swap(judge))
-	}()
-
-	modules := judgeModules
-	if j.Plus != nil {
-		modules = plusModules
-	}
-	// A host function hands the job over faster than a literal in the script would.
-	getJob := hostFunc("job", "", func(context.Context, struct{}) (json.RawMessage, error) { return json.Marshal(j) })
-	record := hostFunc("report", "failure fault", func(_ context.Context, e entry) (json.RawMessage, error) {
-		if !judge.abandoned.Load() { // a test that catches every exception would outlive the solution, and pass
-			r.add(e)
+	j.Alone = j.Own || j.Plus != nil || j.limits != g.Config.Limits
+	if !j.Alone {
+		if kept := g.idle.take(); kept != nil {
+			h := g.hear(ctx, kept, j)
+			if h.stands() || ctx.Err() != nil {
+				return h.report, h.err()
+			}
 		}
-		return nil, nil
-	})
-	judge.result, judge.err = g.exec(ctx, j.limits, g.script(modules, "harness.judge.main(job(), swap, report)"), getJob, judge.swap(solver), record)
-	close(judge.ended)
-	if judge.err != nil {
-		cancel()
 	}
-	<-solver.ended
-
-	first := judge.result // of the side that ended first, which is why the other did
-	if judge.abandoned.Load() {
-		first = solver.result
-	}
-	r.status, r.output = first.Status, solver.result.Output+judge.result.Output
-	// A solution that did not load has its failure already, if the judge lived to tell it.
-	if r.loaded && r.ran < len(r.tests) || !r.loaded && r.failures == nil {
-		r.fail("", cmp.Or(why(first), "the program ended early"), faultUnclear)
-	}
-	return r, cmp.Or(judge.err, solver.err)
+	h := g.hear(ctx, new(judge), j)
+	return h.report, h.err()
 }
 
 // An entry is the judge's word on loading the solution, or after that on the next test.

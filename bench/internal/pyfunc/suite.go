@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -89,13 +90,18 @@ func PlusURL(name, version string) string {
 	return "https://github.com/evalplus/" + strings.ToLower(name) + "_release/releases/download/" + version + "/" + name + ".jsonl.gz"
 }
 
-// New returns a suite of tasks, whose ids are distinct.
+// New returns a suite of tasks, whose ids are distinct. It is an [io.Closer], which closes g.
 func New(name, variant string, tasks []Task, g *Grader) bench.Suite {
 	listing := bench.Listing{
 		Name: name, Variant: variant, Version: version, DataHash: records.Hash(tasks),
 		Limits: agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
 	}
-	return &taskset.Suite[Task]{Set: taskset.New(listing, tasks), PrepareTask: g.prepare, GradeTask: g.grade}
+	return &suite{taskset.Suite[Task]{Set: taskset.New(listing, tasks), PrepareTask: g.prepare, GradeTask: g.grade}, g}
+}
+
+type suite struct {
+	taskset.Suite[Task]
+	io.Closer
 }
 
 // grade runs all of a task's tests, and tells a wrong solution from a task that cannot be passed.

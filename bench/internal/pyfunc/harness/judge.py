@@ -11,10 +11,52 @@ from .shims import Any, Callable
 SOLUTION, UNCLEAR, TASK = 0, 1, 2
 
 
-def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[str, int], None]) -> None:
+class Host:
+    """The host's functions, as hearing.go describes them."""
+
+    def __init__(self, functions: dict[str, Any]) -> None:
+        self.call = functions.copy()  # a test can change the original
+        self.held: list[dict[str, Any]] = []
+        self.kept = self.alone = False
+
+    def next_job(self) -> dict[str, Any] | None:
+        job: dict[str, Any] | None = self.call["job"](self.take())
+        if job:
+            self.kept, self.alone = job["Kept"], job["Alone"]
+        return job
+
+    def swap(self, text: str) -> str:
+        return str(self.call["swap"](text, self.take()))
+
+    def report(self, failure: str, fault: int) -> None:
+        """A kept judge saves the call. If it dies with an entry in hand, its job is run again anyway."""
+        self.held.append({"Failure": failure, "Fault": fault})
+        if not self.kept:
+            self.call["report"](self.take())
+
+    def claim(self) -> None:
+        """Return only if no other job has run in this sandbox, and none will."""
+        if not self.alone:
+            self.call["claim"]()
+            self.alone = True
+
+    def take(self) -> list[dict[str, Any]]:
+        held, self.held = self.held, []
+        return held
+
+
+def main(functions: dict[str, Any]) -> None:
+    host = Host(functions)
+    for job in iter(host.next_job, None):
+        judge(job, host.swap, host.report, host.claim)
+
+
+def judge(
+    job: dict[str, Any], swap: Callable[[str], str], report: Callable[[str, int], None], claim: Callable[[], None]
+) -> None:
     """Report on loading the solution, and then on each test. An empty failure is a pass."""
     names = source.new_module(remote.TASK)
-    solution = remote.Solution(swap, names)
+    solution = remote.Solution(swap, names, claim)
     solution.aliases = "Plus" not in job  # its inputs must stay as they are, and its results can be huge
     compared: list[Any] = []
 
@@ -23,7 +65,7 @@ def main(job: dict[str, Any], swap: Callable[[str], str], report: Callable[[str,
         return value
 
     try:
-        own = task.Task(job, names)
+        own = task.Task(job, names, claim)
         tests = [lambda code=code: exec(code, names) for code in own.tests]
         if "Plus" in job:
             tests = sys.modules["harness.plus"].tests(job, solution)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from . import link
+from . import link, plain
 from .shims import Any, Callable
 
 TASK = "task"  # the module of the task's own code
@@ -16,8 +16,9 @@ _QUESTIONS = {
 
 
 class Solution(link.Link):
-    def __init__(self, swap: Callable[[str], str], names: dict[str, Any]) -> None:
+    def __init__(self, swap: Callable[[str], str], names: dict[str, Any], claim: Callable[[], None]) -> None:
         super().__init__(swap, names, 1)
+        self.claim = claim
         self.stdout = sys.stdout
         # Whether the task expects objects of the solution's own classes, and so their methods.
         self.has_objects = False
@@ -44,6 +45,11 @@ class Solution(link.Link):
         except Exception as error:
             self.garbled = f"the result cannot be read: {type(error).__name__}: {error}"
             raise ValueError(self.garbled) from None
+
+    def unpack(self, tag: str, content: Any) -> Any:
+        if tag not in plain.TAGS:
+            self.claim()
+        return super().unpack(tag, content)
 
     def shared_class(self, name: str) -> type | None:
         kind = self.classes.get(name) or self.names.get(name)

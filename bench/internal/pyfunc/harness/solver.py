@@ -101,8 +101,11 @@ class Solver(link.Link):
         return source.headline(error) + where[:200]
 
 
-def main(swap: Callable[[str], str]) -> None:
-    """Serve the judge until the host ends the step."""
+def main(swap: Callable[[str], str], ended: type[Exception]) -> None:
+    """Serve the judge until swap raises ended. To let that through would cost the wording of a traceback."""
     solver, reply = Solver(swap), ""
-    while True:
-        reply = solver.answer(solver.exchange(reply))
+    try:
+        while True:
+            reply = solver.answer(solver.exchange(reply))
+    except ended:
+        pass

@@ -10,22 +10,31 @@ import re
 import sys
 from types import CodeType
 
-from . import source
-from .shims import Any
+from . import plain, source
+from .shims import Any, Callable, Iterable
 
 WATCHER = "__compared__"
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
 class Task:
-    def __init__(self, job: dict[str, Any], names: dict[str, Any]) -> None:
-        """Run what precedes the solution, in names, and compile what follows it."""
-        exec(source.load("<imports>", job["Imports"]), names)
+    def __init__(self, job: dict[str, Any], names: dict[str, Any], claim: Callable[[], None]) -> None:
+        """Run what precedes the solution, in names, and compile what follows it.
+
+        Claim is called before any code can run that is not plain.
+        """
+
+        def vetted(tree: ast.Module) -> ast.Module:
+            if not job["Alone"] and not plain.is_plain(tree):
+                claim()
+            return tree
+
+        exec(source.load("<imports>", vetted(ast.parse(job["Imports"], "<imports>"))), names)
         stub, setup = _parse_stub(job["Stub"]), ast.parse(job["Setup"], "<setup>")
-        exec(source.load("<stub>", stub), names)
-        self.setup = source.load("<setup>", setup)
+        exec(source.load("<stub>", vetted(stub)), names)
+        self.setup = source.load("<setup>", vetted(setup))
         tests = [] if "Plus" in job else job["Tests"] or []  # the names of EvalPlus's lists are no code
-        self.tests = [source.load("<test>", _watched(test)) for test in tests]
+        self.tests = [source.load("<test>", _watched(vetted(ast.parse(test, "<test>")))) for test in tests]
 
         text = "\n".join([job["Imports"], job["Stub"], job["Setup"], *tests])
         self.classes = re.findall(r"\bclass +(\w+)", text)
@@ -33,13 +42,15 @@ class Task:
         setup.body = [node for node in setup.body if isinstance(node, (*_IMPORTS, ast.ClassDef))]
         self.definitions = marshal.dumps(source.load("<setup>", setup))
 
-        used = _names("LOAD", self.setup, *self.tests) - _names("STORE", self.setup, *self.tests) - {*self.classes}
+        used = _free_names(self.setup, *self.tests) - {*self.classes}
         reference = _parse_reference(job["Reference"])
         self.has_objects = job["Own"] or bool(re.search(r"(?m)^\s*class ", job["Reference"]))
         defined = {n.name for n in reference if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
-        _import(reference, used, names)
+        for node in _imports(reference, used, names):
+            exec(source.load("<imports>", vetted(ast.Module([node], []))), names)
         for name in used.intersection(re.findall(r"(?<![\w.])([A-Za-z]\w*)\.\w", text)):
             if name not in names and name not in defined and _is_module(name):
+                vetted(ast.parse(f"import {name}"))
                 names[name] = __import__(name)  # as in math.isclose, for which data sets give no import
         free = {name for name in used if name not in names and (name in defined or not hasattr(builtins, name))}
         self.wanted = sorted({job["Function"], *(used if job["Own"] else free)})
@@ -61,31 +72,36 @@ def _parse_reference(text: str) -> list[ast.stmt]:
         return []
 
 
-def _import(reference: list[ast.stmt], used: set[str], names: dict[str, Any]) -> None:
-    """Make those of the reference's imports that the tests rely on."""
+def _imports(reference: list[ast.stmt], used: set[str], names: dict[str, Any]) -> Iterable[ast.stmt]:
+    """Yield those of the reference's imports that the tests rely on, and that names lacks by then."""
     for node in reference:
         if isinstance(node, _IMPORTS):
             node.names = [a for a in node.names if (a.asname or a.name.partition(".")[0]) in used - names.keys()]
             if node.names:
-                exec(source.load("<imports>", ast.Module([node], [])), names)
+                yield node
 
 
 def _is_module(name: str) -> bool:
     return name in sys.modules or __import__("importlib.util").util.find_spec(name) is not None
 
 
-def _names(action: str, *codes: CodeType) -> set[str]:
-    """Return the global names that code is to LOAD, or to STORE."""
-    found: set[str] = set()
-    for code in codes:
-        found.update(i.argval for i in dis.get_instructions(code) if i.opname in (action + "_NAME", action + "_GLOBAL"))
-        found.update(_names(action, *(c for c in code.co_consts if isinstance(c, CodeType))))
-    return {name for name in found if not name.startswith("__")}
+def _free_names(*outer: CodeType) -> set[str]:
+    """Return the global names that the code loads, and nowhere stores."""
+    loaded: set[str] = set()
+    stored: set[str] = set()
+    codes = list(outer)
+    for code in codes:  # it grows meanwhile
+        codes += (constant for constant in code.co_consts if isinstance(constant, CodeType))
+        for instruction in dis.get_instructions(code) if code.co_names else ():
+            if instruction.opname in ("LOAD_NAME", "LOAD_GLOBAL"):
+                loaded.add(instruction.argval)
+            elif instruction.opname in ("STORE_NAME", "STORE_GLOBAL"):
+                stored.add(instruction.argval)
+    return {name for name in loaded - stored if not name.startswith("__")}
 
 
-def _watched(test: str) -> ast.Module:
-    """Parse a test so that what its asserts compare passes through the watcher, for the message of a failure."""
-    tree = ast.parse(test, "<test>")
+def _watched(tree: ast.Module) -> ast.Module:
+    """Change a test so that what its asserts compare passes through the watcher, for the message of a failure."""
     statements: list[Any] = list(tree.body)
     for statement in statements:  # it grows meanwhile
         for field in ("body", "orelse", "handlers", "finalbody"):
