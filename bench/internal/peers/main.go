@@ -3,7 +3,7 @@
 // Peers times examples/bench against smolagents and mini-swe-agent on the MBPP
 // test split, and measures its memory at ten times the tasks. All three get the
 // same code from an instant scripted model on loopback, and grade each answer in
-// a new process. Run it from the repository's root:
+// a new process. Task 123 is left out for all; see [slowTask]. Run it from the repository's root:
 //
 //	go run ./bench/internal/peers
 package main
@@ -39,6 +39,10 @@ import (
 )
 
 const ours = "agentsmith"
+
+// slowTask has a reference that computes for seconds, so it would time the interpreter
+// and the number of runs of its asserts, and not the harness.
+const slowTask = 123
 
 var (
 	//go:embed peer.py
@@ -102,6 +106,7 @@ func (b benchmark) check(err error) {
 func (b benchmark) run(ctx context.Context, source string) {
 	tasks, err := mbppscript.Load(ctx, source)
 	b.check(err)
+	tasks = slices.DeleteFunc(tasks, func(t mbppscript.Task) bool { return t.ID == slowTask })
 	b.dir, err = os.MkdirTemp("", "peers")
 	b.check(err)
 	defer os.RemoveAll(b.dir)
@@ -136,7 +141,7 @@ func (b benchmark) run(ctx context.Context, source string) {
 		rows = append(rows, b.measure(ctx, ours, many))
 	}
 
-	fmt.Printf("Scripted model, %d workers, median of %d. Ratios are times for a task, over ours.\n", b.workers, b.rounds)
+	fmt.Printf("Scripted model, %d workers, median of %d, without task %d for any agent. Ratios are times for a task, over ours.\n", b.workers, b.rounds, slowTask)
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "Agent\tTasks\tResolved\tWall\tof which imports\tPeak RSS\tRatio\twithout imports")
 	for _, m := range rows {

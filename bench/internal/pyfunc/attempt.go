@@ -50,6 +50,9 @@ type attempt struct {
 
 	mu    sync.Mutex
 	tried []string // what was tested or handed in, oldest first
+	// passing is the last source that has passed the visible asserts. An agent
+	// mostly hands in what it has just tested.
+	passing string
 	// lenient is set once an answer has been refused for failing the asserts, and
 	// from the start if run_tests is left out, for which that would stand in.
 	lenient atomic.Bool
@@ -83,6 +86,24 @@ func (a *attempt) remember(source string) {
 	a.tried = lastCandidates(append(a.tried, source))
 }
 
+// run runs a job that was made of source, and notes a pass of the visible asserts.
+func (a *attempt) run(ctx context.Context, j job, source string) (report, error) {
+	r, err := a.grader.run(ctx, j)
+	if err == nil && len(r.failures) == 0 && !j.Own && len(j.Tests) == len(a.task.Visible()) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.passing = source
+	}
+	return r, err
+}
+
+// passes reports whether source is known to pass the visible asserts.
+func (a *attempt) passes(source string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return source != "" && source == a.passing
+}
+
 func lastCandidates(sources []string) []string { return sources[max(len(sources)-maxCandidates, 0):] }
 
 var fenced = regexp.MustCompile("(?s)^\\s*```\\w*\r?\n(.*?)\\s*```\\s*$")
@@ -101,11 +122,14 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 		return nil, fmt.Errorf("it must be the source of %s, not a result of calling it", a.task.Function)
 	}
 	a.remember(source)
+	if a.passes(source) {
+		return agent.Text(source), nil
+	}
 	var tests []string
 	if !a.lenient.Load() {
 		tests = a.task.Visible()
 	}
-	r, err := a.grader.run(ctx, a.grader.job(a.task, source, tests))
+	r, err := a.run(ctx, a.grader.job(a.task, source, tests), source)
 	switch {
 	case err != nil:
 		return nil, agent.Abort(err)
@@ -184,7 +208,7 @@ func (a *attempt) tool() agent.Tool {
 			// reference it holds only the imports, on which asserts may rely.
 			j.Own, j.Reference = true, strings.Join(importLine.FindAllString(j.Reference, -1), "\n")
 		}
-		r, err := a.grader.run(ctx, j)
+		r, err := a.run(ctx, j, in.Code)
 		if err != nil {
 			return agent.Report{}, agent.Abort(err)
 		}

@@ -14,13 +14,17 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-//go:embed harness/*.py
-var harness embed.FS
+var (
+	//go:embed harness/*.py
+	harness embed.FS
+	//go:embed bundle.py
+	bundle string
+)
 
 // The modules of each side, each after those that it imports.
 const (
 	solverModules = "shims values link source solver"
-	judgeModules  = "shims values link source plain remote task judge"
+	judgeModules  = "shims values link source plain ahead remote task judge"
 	plusModules   = judgeModules + " plus"
 )
 
@@ -30,7 +34,7 @@ type Grader struct {
 	Config sandbox.Config
 
 	mu sync.Mutex
-	// bytecode holds each module of the harness in base64, and is set only once.
+	// bytecode holds each list of modules in base64, and is set only once.
 	// To compile them in every sandbox would be a third of the cost of grading.
 	bytecode map[string]string
 
@@ -52,34 +56,29 @@ func (g *Grader) compile(ctx context.Context) error {
 	if g.bytecode != nil {
 		return nil
 	}
-	sources := map[string]string{}
-	for name := range strings.FieldsSeq(plusModules + " solver") {
-		text, _ := harness.ReadFile("harness/" + name + ".py") // the names are constants
-		sources[name] = string(text)
+	sources := map[string][][2]string{}
+	for _, modules := range []string{solverModules, judgeModules, plusModules} {
+		for name := range strings.FieldsSeq(modules) {
+			text, _ := harness.ReadFile("harness/" + name + ".py") // the names are constants
+			sources[modules] = append(sources[modules], [2]string{name, string(text)})
+		}
 	}
-	expression := `{name: marshal.dumps(compile(text, name + ".py", "exec")) for name, text in ` + literal(sources) + `.items()}`
-	result, err := g.evaluate(ctx, "import marshal", expression, &g.bytecode)
+	result, err := g.evaluate(ctx, bundle, "{key: bundle(texts) for key, texts in "+literal(sources)+".items()}", &g.bytecode)
 	if err == nil && g.bytecode == nil {
 		err = fmt.Errorf("compiling the grader: %s", why(result))
 	}
 	return err
 }
 
-// script returns Python that loads the named modules, and then runs call.
+// script returns Python that loads one of the lists of modules, and then runs call.
 func (g *Grader) script(modules, call string) string {
-	var b strings.Builder
-	b.WriteString(`import binascii, marshal, sys
+	return `import binascii, marshal, sys
 harness = sys.modules["harness"] = type(sys)("harness")
-def load(name, code):
-    module = sys.modules["harness." + name] = type(sys)("harness." + name)
+for name, code in marshal.loads(binascii.a2b_base64("` + g.bytecode[modules] + `")):
+    module = vars(harness)[name] = sys.modules["harness." + name] = type(sys)("harness." + name)
     module.__package__ = "harness"
-    setattr(harness, name, module)
-    exec(marshal.loads(binascii.a2b_base64(code)), vars(module))
-`)
-	for name := range strings.FieldsSeq(modules) {
-		fmt.Fprintf(&b, "load('%s', '%s')\n", name, g.bytecode[name]) // base64 needs no escapes, and %q is slow
-	}
-	return b.String() + call
+    exec(code, vars(module))
+` + call
 }
 
 // literal spells v, which is made of texts, numbers and lists, in Python.

@@ -145,11 +145,14 @@ func (h *hearing) leftNoTrace() bool {
 // stands reports whether a fresh judge would have said the same as this kept one. That
 // is not sure after a fault or a limit of its own, to which earlier jobs may have added.
 func (h *hearing) stands() bool {
-	if h.claimed || h.judge.err != nil {
+	switch status := h.judge.result.Status; {
+	case h.claimed || h.judge.err != nil:
 		return false
+	case h.judge.abandoned.Load():
+		return h.judge.received > 0 // or it ended in one of the calls that were made ahead, and none can tell which
+	default:
+		return (status == sandbox.OK || status == sandbox.Suspended) && h.report.fault == faultSolution
 	}
-	ended := h.judge.result.Status == sandbox.OK || h.judge.result.Status == sandbox.Suspended
-	return h.judge.abandoned.Load() || ended && h.report.fault == faultSolution
 }
 
 func (h *hearing) err() error { return cmp.Or(h.judge.err, h.solver.err) }

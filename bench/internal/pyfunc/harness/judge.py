@@ -72,17 +72,20 @@ def judge(
     except BaseException as error:
         return report(source.headline(error), TASK)
     try:
-        found = solution.ask(
-            "load", job["Before"], job["Solution"], own.definitions, own.classes, own.wanted, solution.aliases
-        )
+        load = job["Before"], job["Solution"], own.definitions, own.classes, own.wanted, solution.aliases
+        if job["Kept"]:
+            found, *replies = solution.ask("hurry", load, job["Function"], own.calls)
+        else:
+            found, replies = solution.ask("load", *load), []
         names.update({name: found[name] for name in own.wanted if name in found})
         solution.has_objects = own.has_objects or any(name[0].isupper() for name in own.wanted if name in found)
         exec(own.setup, names)
     except BaseException as error:
         return report(explain(error, []), fault(error))
     report("", SOLUTION)
-    for test in tests:
+    for test, reply in zip(tests, replies[: len(own.calls)] + [None] * len(tests)):
         compared.clear()
+        solution.reply = reply
         names[task.WATCHER], solution.garbled = watch, ""
         try:
             test()  # type: ignore[no-untyped-call]

@@ -42,7 +42,9 @@ class Link:
 
     def ask(self, verb: str, *args: Any) -> Any:
         """Make a request, and serve those that the other side makes before it replies."""
-        message = self.exchange(self.encode(verb, *args))
+        return self.conclude(verb, self.exchange(self.encode(verb, *args)))
+
+    def conclude(self, verb: str, message: list[Any]) -> Any:
         while message[0] not in ("return", "raise"):
             message = self.exchange(self.answer(message))
         if message[0] == "raise":

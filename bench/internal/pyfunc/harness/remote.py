@@ -24,9 +24,15 @@ class Solution(link.Link):
         self.has_objects = False
         # Why a reply was unreadable. It outlasts a test that catches every exception.
         self.garbled = ""
+        # The reply to the next call, if that was made ahead.
+        self.reply: str | None = None
 
     def call(self, function: Remote, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-        result, printed, *_ = self.ask("call", function, args, keywords, sys.stdout is not self.stdout)
+        reply, self.reply = self.reply, None
+        if reply is None:
+            result, printed, *_ = self.ask("call", function, args, keywords, sys.stdout is not self.stdout)
+        else:
+            result, printed, *_ = self.conclude("call", self.decode(reply))
         print(end=printed)
         return result
 

@@ -21,6 +21,8 @@ _VERBS: dict[str, Callable[..., Any]] = {
     **{f.__name__: f for f in (bool, len, iter, next, str, repr)},
 }
 
+_HURRY = 0.2  # seconds of processor time
+
 
 class TooSlow(BaseException):
     """A call has used up its processor time."""
@@ -46,6 +48,23 @@ class Solver(link.Link):
             kind = self.names.get(name)
             self.classes[name] = kind if isinstance(kind, type) else type(name, (), {})
         return {name: self.names[name] for name in names if name in self.names}
+
+    def hurry(self, load: tuple[Any, ...], name: str, calls: list[tuple[Any, ...]]) -> list[Any]:
+        """Return what load does, and after it the replies to the first calls of the function name.
+
+        If this process ends meanwhile, nobody knows how far it came, and the host has the job done again call by call.
+        So that a slow solution does not use up its time twice, the timer's signal ends it soon.
+        """
+        signal.setitimer(signal.ITIMER_PROF, _HURRY)
+        try:
+            found, replies = self.load(*load), []
+            for args in calls if name in found else []:
+                replies.append(self.answer(["call", found[name], args, {}, False]))
+                if '{"reference":' in replies[-1]:  # the test may use that object before the next call
+                    break
+            return [found, *replies]
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
 
     def call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], capture: bool) -> Any:
         """Return the result and what was printed, with the arguments, so that changes to them go back."""

@@ -10,11 +10,13 @@ import re
 import sys
 from types import CodeType
 
-from . import plain, source
+from . import ahead, plain, source
 from .shims import Any, Callable, Iterable
 
 WATCHER = "__compared__"
 _IMPORTS = (ast.Import, ast.ImportFrom)
+# The instructions that do something with a name other than load its value.
+_NOT_LOADS = {*dis.hasname} - {dis.opmap["LOAD_NAME"], dis.opmap["LOAD_GLOBAL"]}
 
 
 class Task:
@@ -34,7 +36,9 @@ class Task:
         exec(source.load("<stub>", vetted(stub)), names)
         self.setup = source.load("<setup>", vetted(setup))
         tests = [] if "Plus" in job else job["Tests"] or []  # the names of EvalPlus's lists are no code
-        self.tests = [source.load("<test>", _watched(vetted(ast.parse(test, "<test>")))) for test in tests]
+        trees = [vetted(ast.parse(test, "<test>")) for test in tests]
+        self.calls = ahead.calls(tests, trees, job["Function"]) if job["Kept"] and not setup.body else []
+        self.tests = [source.load("<test>", _watched(tree)) for tree in trees]
 
         text = "\n".join([job["Imports"], job["Stub"], job["Setup"], *tests])
         self.classes = re.findall(r"\bclass +(\w+)", text)
@@ -55,6 +59,8 @@ class Task:
         free = {name for name in used if name not in names and (name in defined or not hasattr(builtins, name))}
         self.wanted = sorted({job["Function"], *(used if job["Own"] else free)})
         names.pop(job["Function"], None)
+        if len(self.wanted) > 1:  # the tests may use the others in between
+            self.calls = []
 
 
 def _parse_stub(stub: str) -> ast.Module:
@@ -92,7 +98,10 @@ def _free_names(*outer: CodeType) -> set[str]:
     codes = list(outer)
     for code in codes:  # it grows meanwhile
         codes += (constant for constant in code.co_consts if isinstance(constant, CodeType))
-        for instruction in dis.get_instructions(code) if code.co_names else ():
+        if _NOT_LOADS.isdisjoint(code.co_code[::2]):  # as in most asserts, and dis is slow
+            loaded.update(code.co_names)
+            continue
+        for instruction in dis.get_instructions(code):
             if instruction.opname in ("LOAD_NAME", "LOAD_GLOBAL"):
                 loaded.add(instruction.argval)
             elif instruction.opname in ("STORE_NAME", "STORE_GLOBAL"):
