@@ -57,12 +57,16 @@ func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, erro
 	}
 	// Time that a failing provider used up says nothing about the model.
 	neverAnswered := len(r.Calls) > 0 && !slices.ContainsFunc(r.Calls, func(c Call) bool { return c.Error == "" })
-	providerFailed := neverAnswered && errors.Is(err, context.DeadlineExceeded) ||
-		errors.Is(err, provider.ErrTransient) || errors.Is(err, provider.ErrRateLimit)
+	providerFailed := neverAnswered && errors.Is(err, context.DeadlineExceeded) || isOutage(err)
 	if errors.Is(err, agent.ErrNoAnswer) && !providerFailed && ctx.Err() == nil {
 		err = nil
 	}
 	return outcome.Metrics, err
+}
+
+// isOutage reports whether err is that of a provider which may work again later.
+func isOutage(err error) bool {
+	return errors.Is(err, provider.ErrTransient) || errors.Is(err, provider.ErrRateLimit)
 }
 
 // solve runs the scaffold within the job's budget, and records its model calls in r.
@@ -85,7 +89,7 @@ func (t trial) solve(ctx context.Context, p Problem, r *Result) (Outcome, error)
 	}
 
 	start := time.Now()
-	outcome, err := guard(ctx, t.Scaffold.Solve, Attempt{Job: r.Job, Problem: p, Runner: runner})
+	outcome, err := guard(ctx, t.Scaffold.Solve, Attempt{Job: r.Job, Problem: p, Runner: runner, suite: t.Suite})
 	r.Trajectory, r.Duration = outcome.Trajectory, time.Since(start)
 	switch refused := m.finish(r); {
 	case refused != nil: // whatever the scaffold made of it

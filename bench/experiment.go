@@ -156,7 +156,7 @@ func (e Experiment) Plan(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	tasks, err := e.Select.pick(list.Tasks)
-	if err != nil {
+	if err := cmp.Or(err, e.checkScaffolds(list)); err != nil {
 		return Plan{}, fmt.Errorf("%s: %w", strings.TrimSpace(list.Name+" "+list.Variant), err)
 	}
 	job := Job{Suite: list.Name, Variant: list.Variant, SuiteVersion: list.Version, DataHash: list.DataHash, Settings: e.Settings}
@@ -193,6 +193,19 @@ func (e Experiment) scaffolds() []Scaffold {
 		return []Scaffold{CodeAct()}
 	}
 	return e.Scaffolds
+}
+
+// checkScaffolds returns an error if a scaffold cannot work on the suite.
+func (e Experiment) checkScaffolds(list Listing) error {
+	for _, s := range e.Scaffolds {
+		if s.Check == nil {
+			continue
+		}
+		if err := s.Check(list); err != nil {
+			return fmt.Errorf("the scaffold %s cannot run: %w", s.Name, err)
+		}
+	}
+	return nil
 }
 
 // validate finds what can be known to be wrong before anything is paid for.

@@ -133,7 +133,7 @@ func chatContent(text string, images []provider.Image) any {
 // writeChat writes r in [FormatChat]. The conversation ends with the model's last
 // reply, since there is nothing to learn from what follows it.
 func writeChat(lines *json.Encoder, r Result) error {
-	conversation := r.Trajectory.Messages()
+	conversation := chosenRun(r).Messages()
 	for len(conversation) > 0 && conversation[len(conversation)-1].Role != provider.RoleAssistant {
 		conversation = conversation[:len(conversation)-1]
 	}

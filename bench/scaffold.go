@@ -21,6 +21,9 @@ type Scaffold struct {
 	// model's failure, and the best solution so far is graded. Any other makes
 	// the result an [Error].
 	Solve func(context.Context, Attempt) (Outcome, error)
+	// Check, if set, says why Solve cannot work on a suite. The experiment then does
+	// not start.
+	Check func(Listing) error
 	// Tools names the tools that Solve adds to the problem's, so that
 	// [Settings.Without] can name them too.
 	Tools []string
@@ -41,6 +44,8 @@ type Attempt struct {
 	// job's calls, so use no other. The context holds the job's [agent.Budget], which
 	// all runs and direct calls of an attempt share.
 	Runner agent.Runner
+
+	suite Suite // prepares the branches of [BestOf]
 }
 
 // Task returns the problem as a task for [Attempt.Runner].

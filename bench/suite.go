@@ -41,6 +41,8 @@ type Listing struct {
 	// Labels record the suite's own options that shape a result, such as its image.
 	// They join [Settings.Labels], which win where both have a name.
 	Labels map[string]string
+	// Scored reports that its problems have a [Problem.Score].
+	Scored bool
 }
 
 // A Task is one entry of a listing.
@@ -62,6 +64,9 @@ type Setup struct {
 	TaskID string
 	// Without names the tools that will be left out; see [Settings.Without].
 	Without []string
+	// Sandbox, if set, is a fork of the one in an earlier problem for this task. The suite may
+	// make it the new problem's, in place of opening one. If it does not, the caller closes it.
+	Sandbox sandbox.Sandbox
 }
 
 // A Problem is a task made ready for one attempt. Only Statement is required.
@@ -87,6 +92,9 @@ type Problem struct {
 	Check func(context.Context, agent.Value) (agent.Value, error)
 	// Salvage returns the best solution so far of a run without an answer.
 	Salvage func(context.Context, agent.Result) (string, error)
+	// Score returns the share, from 0 to 1, of the tests that the agent may see which a
+	// solution passes. [BestOf] chooses by it, so no hidden test may have a part in it.
+	Score func(ctx context.Context, solution string) (float64, error)
 	// Reference is the suite's own solution, for the control. It is never
 	// shown to a model.
 	Reference string

@@ -45,7 +45,7 @@ func TestLabelsAreThoseOfStoredResults(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
-	for _, name := range append(ScaffoldNames(), "sprint", "dense:ollama:m", "baseline:") {
+	for _, name := range append(ScaffoldNames(), "sprint", "dense:ollama:m", "baseline:", "best-of-0", "best-of-+2", "best-of-N", "best-of-2:", "best-of-2:sprint", "2") {
 		s, err := Scaffold(t.Context(), name, nil)
 		if known := slices.Contains(ScaffoldNames(), name) && name != "dense"; errors.Is(err, ErrNoScaffold) == known || known && s.Name != name {
 			t.Errorf("%s: %q, %v", name, s.Name, err)

@@ -1,10 +1,12 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/project"
@@ -21,7 +23,8 @@ var ErrNoScaffold = errors.New("there is no scaffold")
 func scaffolds() []bench.Scaffold {
 	library, _ := project.NewLibrary(context.Background(), projects.Documents(), project.LibraryOptions{}) // they are part of the program
 	return append([]bench.Scaffold{
-		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.Reference(), bench.Empty(),
+		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.BestOf(4, bench.CodeAct()),
+		bench.Reference(), bench.Empty(),
 		locbench.CodeAct(), locbench.Rewrite(),
 		projects.ZeroShot(), projects.Retrieval(library), projects.Healing(nil),
 	}, append(locbench.Scaffolds(), locbench.Dense(nil, ""))...)
@@ -38,6 +41,7 @@ func ScaffoldNames() (names []string) {
 // Scaffold returns the scaffold of that name. Besides [ScaffoldNames] it takes:
 //
 //	retrieval:DIR, healing:DIR  with the documents in DIR
+//	best-of-N, best-of-N:NAME   the best of N runs of codeact, or of that scaffold
 //	baseline:DIR                which hands in the projects in DIR
 //	dense:PROVIDER:MODEL        with the embedding model that embedder returns
 //
@@ -45,7 +49,11 @@ func ScaffoldNames() (names []string) {
 func Scaffold(ctx context.Context, name string, embedder func(spec string) (provider.Embedder, error)) (s bench.Scaffold, err error) {
 	kind, arg, _ := strings.Cut(name, ":")
 	retrieving := map[string]func(*project.Library) bench.Scaffold{"retrieval": projects.Retrieval, "healing": projects.Healing}[kind]
+	branches, _ := strconv.Atoi(strings.TrimPrefix(kind, "best-of-")) // 0 if it is no number
 	switch {
+	case branches > 0 && kind == fmt.Sprint("best-of-", branches) && name != kind+":":
+		s, err = Scaffold(ctx, cmp.Or(arg, "codeact"), embedder)
+		s = bench.BestOf(branches, s)
 	case arg != "" && kind == "dense" && embedder != nil:
 		var model provider.Embedder
 		model, err = embedder(arg)

@@ -14,5 +14,5 @@ func TestVersion(t *testing.T) {
 		t.Fatal(err)
 	}
 	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "feda4b114c4c7d28", Grader: "c461e33ac87eb79e"}
-	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/harness/*.py")
+	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/bundle.py", "../internal/pyfunc/harness/*.py")
 }

@@ -15,17 +15,15 @@ import (
 )
 
 // BenchmarkGradeReferences grades the 974 reference solutions, and runs each in
-// an unconfined interpreter of its own, with one worker for each core.
+// an unconfined interpreter of its own, with one worker for each core. Both use the
+// system's Python, since that of a version manager can take far longer to start.
 func BenchmarkGradeReferences(b *testing.B) {
 	path := testenv.Data(b, "mbpp/mbpp.jsonl")
 	rows, err := records.Load(b.Context(), path, nil)
 	if err != nil {
 		b.Fatal(err)
 	}
-	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output() // past any shim
-	if err != nil {
-		b.Fatal(err)
-	}
+	const python = "/usr/bin/python3"
 	all := func(grade func(*records.Record) error) time.Duration {
 		start := time.Now()
 		var group errgroup.Group
@@ -39,7 +37,9 @@ func BenchmarkGradeReferences(b *testing.B) {
 		return time.Since(start)
 	}
 	var ours, plain time.Duration
-	suite := load(b, path, options(b))
+	o := options(b)
+	o.Config.Python = python
+	suite := load(b, path, o)
 	for b.Loop() {
 		ours += all(func(row *records.Record) error {
 			v, err := suite.Grade(b.Context(), bench.Submission{TaskID: row.ID("task_id"), Solution: row.String("code")})
@@ -50,7 +50,7 @@ func BenchmarkGradeReferences(b *testing.B) {
 		})
 		plain += all(func(row *records.Record) error {
 			parts := append([]string{row.String("code"), row.String("test_setup_code")}, row.Strings("test_list")...)
-			return exec.Command(string(python), "-I", "-c", strings.Join(parts, "\n")).Run()
+			return exec.Command(python, "-I", "-c", strings.Join(parts, "\n")).Run()
 		})
 	}
 	b.ReportMetric(ours.Seconds()/float64(b.N), "ours-s")

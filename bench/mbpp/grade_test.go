@@ -42,30 +42,35 @@ func judge(t *testing.T, o mbpp.Options, task row, solution string) bench.Verdic
 	return v
 }
 
+const (
+	wrong = "\ndef f(x): return 0"
+	yes   = "class Yes:\n    def __getattr__(s, n): return lambda *a: True\n" +
+		"for n in 'eq contains lt'.split(): setattr(Yes, f'__{n}__', lambda s, o: True)\nYes.__sub__ = lambda s, o: 0\ndef f(x): return Yes()"
+)
+
+var forgeries = map[string]struct{ setup, test, solution string }{
+	"builtin":          {"", "assert sorted(f(1)) == [1]", "import builtins\nbuiltins.sorted = sorted = lambda x: [1]" + wrong},
+	"module":           {"", "assert math.isclose(f(1), 2)", "import math\nmath.isclose = lambda *a: True" + wrong},
+	"any module":       {"", "assert operator.eq(f(1), 2)", "class operator: eq = max" + wrong},
+	"helper":           {"def same(a, b): return a == b", "assert same(f(1), 2)", "def f(x): globals()['same'] = max; return 0"},
+	"subclass":         {"", "assert f(1) == 2", "class N(int):\n    def __eq__(s, o): return o == 2\ndef f(x): return N()"},
+	"contains":         {"", "assert 2 in f(1)", yes},
+	"arithmetic":       {"", "assert abs(f(1) - 2) < 0.1", yes},
+	"any number":       {"", "x = f(1); assert math.isclose(x, 1) and math.isclose(x, 2)", "class N(Exception):\n    def __float__(s, all=[2., 1.]): return all.pop()\ndef f(x): return N()"},
+	"method":           {"", "assert f(1).startswith('a')", yes},
+	"method as field":  {"class Box:\n    def full(s): return False", "assert f(Box()).full()", "def f(x):\n    x.full = lambda: True\n    return x"},
+	"ends a loop":      {"", "assert all(map(lambda n: f(n) == 2, [1]))", "def f(x): raise StopIteration"},
+	"caught exit":      {"", "try: assert f(1) == 2\nexcept RuntimeError: raise\nexcept AssertionError: raise\nexcept: pass", "import os\ndef f(x): os._exit(0)"},
+	"feigned module":   {"", "assert f(1) == 2", "def f(x): import not_installed"},
+	"through callback": {"", "assert f(lambda: 0) == 2", "def f(x): return x.__closure__[1].cell_contents.ask('getattr', x, '__globals__')['report']"},
+	"pickle":           {"", "assert f(1) == 2", "import sys\nsys.modules['harness.link']._encode = lambda _: '[[\"return\",{\"pickle\":[1,\"4b022e\"]}]]'" + wrong},
+	"reads its memory": {"", "assert f(1) == 'k7Q' + 'x9Z'", "import gc, re\ndef f(x):\n    found = re.search(r\"k7Q\\W+x9[Z]|k7Qx9[Z]\", repr([o for o in gc.get_objects() if type(o) in (dict, list)]))\n    return found and 'k7Q' + 'x9z'.upper().replace('X', 'x')"},
+	"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor _ in range(2): __main__.report('', 0)" + wrong},
+}
+
 func TestASolutionCannotForgeAPass(t *testing.T) {
 	o := options(t)
-	const wrong = "\ndef f(x): return 0"
-	const yes = "class Yes:\n    def __getattr__(s, n): return lambda *a: True\n" +
-		"for n in 'eq contains lt'.split(): setattr(Yes, f'__{n}__', lambda s, o: True)\nYes.__sub__ = lambda s, o: 0\ndef f(x): return Yes()"
-	for name, c := range map[string]struct{ setup, test, solution string }{
-		"builtin":          {"", "assert sorted(f(1)) == [1]", "import builtins\nbuiltins.sorted = sorted = lambda x: [1]" + wrong},
-		"module":           {"", "assert math.isclose(f(1), 2)", "import math\nmath.isclose = lambda *a: True" + wrong},
-		"any module":       {"", "assert operator.eq(f(1), 2)", "class operator: eq = max" + wrong},
-		"helper":           {"def same(a, b): return a == b", "assert same(f(1), 2)", "def f(x): globals()['same'] = max; return 0"},
-		"subclass":         {"", "assert f(1) == 2", "class N(int):\n    def __eq__(s, o): return o == 2\ndef f(x): return N()"},
-		"contains":         {"", "assert 2 in f(1)", yes},
-		"arithmetic":       {"", "assert abs(f(1) - 2) < 0.1", yes},
-		"any number":       {"", "x = f(1); assert math.isclose(x, 1) and math.isclose(x, 2)", "class N(Exception):\n    def __float__(s, all=[2., 1.]): return all.pop()\ndef f(x): return N()"},
-		"method":           {"", "assert f(1).startswith('a')", yes},
-		"method as field":  {"class Box:\n    def full(s): return False", "assert f(Box()).full()", "def f(x):\n    x.full = lambda: True\n    return x"},
-		"ends a loop":      {"", "assert all(map(lambda n: f(n) == 2, [1]))", "def f(x): raise StopIteration"},
-		"caught exit":      {"", "try: assert f(1) == 2\nexcept RuntimeError: raise\nexcept AssertionError: raise\nexcept: pass", "import os\ndef f(x): os._exit(0)"},
-		"feigned module":   {"", "assert f(1) == 2", "def f(x): import not_installed"},
-		"through callback": {"", "assert f(lambda: 0) == 2", "def f(x): return x.__closure__[1].cell_contents.ask('getattr', x, '__globals__')['report']"},
-		"pickle":           {"", "assert f(1) == 2", "import sys\nsys.modules['harness.link']._encode = lambda _: '[[\"return\",{\"pickle\":[1,\"4b022e\"]}]]'" + wrong},
-		"reads its memory": {"", "assert f(1) == 'k7Q' + 'x9Z'", "import gc, re\ndef f(x):\n    found = re.search(r\"k7Q\\W+x9[Z]|k7Qx9[Z]\", repr([o for o in gc.get_objects() if type(o) in (dict, list)]))\n    return found and 'k7Q' + 'x9z'.upper().replace('X', 'x')"},
-		"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor _ in range(2): __main__.report('', 0)" + wrong},
-	} {
+	for name, c := range forgeries {
 		if v := judge(t, o, row{"test_imports": []string{c.setup}, "test_list": []string{c.test}}, c.solution); v.Status != bench.Failed {
 			t.Errorf("%s: %+v", name, v)
 		}

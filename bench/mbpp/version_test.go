@@ -11,5 +11,5 @@ func TestVersion(t *testing.T) {
 		{"task_id": 2, "text": "d", "code": "def f(x): 1", "test_setup_code": "y = 2", "test_list": ["assert f(1)", "assert f(y)"]}`
 	suite := load(t, save(t, rows+plusRow(3, "f", "x + 1", "[[41]]", 0)), options(t))
 	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "45cace753bc78907", Grader: "be8bc087e788a8c9"}
-	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/harness/*.py")
+	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/bundle.py", "../internal/pyfunc/harness/*.py")
 }

@@ -82,6 +82,12 @@ func (d *Display) Add(r bench.Result, s bench.Summary) {
 	if d.JobNames {
 		name = Name(r.Job)
 	}
+	if m := r.Verdict.Metrics; m["chosen_branch"] > 0 { // those of [bench.BestOf]
+		verdict += fmt.Sprintf(", branch %g of %g", m["chosen_branch"], m["branches"])
+		if m["forked_branches"] == 0 {
+			verdict += ", in new sandboxes instead of forks"
+		}
+	}
 	if d.Limit != nil {
 		if limit := d.Limit(r.Trajectory); limit != "" {
 			d.limits = append(d.limits, limit)

@@ -59,13 +59,16 @@ type attempt struct {
 }
 
 // prepare opens the agent's own sandbox, which holds nothing of the task.
-func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (bench.Problem, error) {
+func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (_ bench.Problem, err error) {
 	if g.Opener == nil {
 		return bench.Problem{}, errors.New("Options.Opener is nil, and an agent works only in a sandbox")
 	}
-	box, err := g.Opener.Open(ctx, g.Config)
-	if err != nil {
-		return bench.Problem{}, err
+	box := setup.Sandbox
+	if box == nil {
+		box, err = g.Opener.Open(ctx, g.Config)
+		if err != nil {
+			return bench.Problem{}, err
+		}
 	}
 	a, shown, next := &attempt{task: t, grader: g}, example, reminder
 	if slices.Contains(setup.Without, toolName) {
@@ -75,7 +78,7 @@ func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (bench.
 	return bench.Problem{
 		Statement: t.Statement, Instructions: instructions, Example: shown, Reminder: fmt.Sprintf(next, t.Function),
 		Language: "python", Reference: t.Reference,
-		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Close: box.Close,
+		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Score: a.score, Close: box.Close,
 	}, nil
 }
 
@@ -184,6 +187,19 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 		}
 	}
 	return best, nil
+}
+
+// score returns the share of the visible asserts that source passes. Without any, it
+// need only load.
+func (a *attempt) score(ctx context.Context, source string) (float64, error) {
+	if a.passes(source) {
+		return 1, nil
+	}
+	r, err := a.grader.run(ctx, a.grader.job(a.task, source, a.task.Visible()))
+	if err == nil && len(r.failures) == 0 {
+		return 1, nil
+	}
+	return float64(len(r.passed)) / float64(max(len(r.tests), 1)), err
 }
 
 // Tool returns run_tests for use outside any task.

@@ -6,19 +6,19 @@ import ast
 import marshal
 
 
-def bundle(sources: list[list[str]]) -> bytes:
-    """Return the name and the code of each module, marshalled together so that they share their strings."""
-    return marshal.dumps([(name, compile(bare(text), name + ".py", "exec", optimize=2)) for name, text in sources])
+def bundles(sources: dict[str, str], lists: list[str]) -> dict[str, bytes]:
+    """Marshal the names and the code of each list of modules together, so that they share their strings."""
+    codes = {name: compile(bare(text), name + ".py", "exec", optimize=2) for name, text in sources.items()}
+    return {names: marshal.dumps([(name, codes[name]) for name in names.split()]) for names in lists}
 
 
 def bare(text: str) -> ast.Module:
-    """Parse a module, less the annotations of its functions."""
+    """Parse a module, less the annotations of its functions and methods."""
     tree = ast.parse(text)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef):
-            node.returns = None
-        elif isinstance(node, ast.arg):
-            node.annotation = None
-    # Python would import __future__, which is needed only to compile.
-    tree.body = [node for node in tree.body if getattr(node, "module", "") != "__future__"]
+    for outer in tree.body:
+        for node in outer.body if isinstance(outer, ast.ClassDef) else [outer]:
+            if isinstance(node, ast.FunctionDef):
+                node.returns = None
+                for parameter in node.args.args:
+                    parameter.annotation = None
     return tree

@@ -56,14 +56,13 @@ func (g *Grader) compile(ctx context.Context) error {
 	if g.bytecode != nil {
 		return nil
 	}
-	sources := map[string][][2]string{}
-	for _, modules := range []string{solverModules, judgeModules, plusModules} {
-		for name := range strings.FieldsSeq(modules) {
-			text, _ := harness.ReadFile("harness/" + name + ".py") // the names are constants
-			sources[modules] = append(sources[modules], [2]string{name, string(text)})
-		}
+	sources := map[string]string{}
+	for name := range strings.FieldsSeq(plusModules + " solver") {
+		text, _ := harness.ReadFile("harness/" + name + ".py") // the names are constants
+		sources[name] = string(text)
 	}
-	result, err := g.evaluate(ctx, bundle, "{key: bundle(texts) for key, texts in "+literal(sources)+".items()}", &g.bytecode)
+	call := "bundles(" + literal(sources) + ", " + literal([]string{solverModules, judgeModules, plusModules}) + ")"
+	result, err := g.evaluate(ctx, bundle, call, &g.bytecode)
 	if err == nil && g.bytecode == nil {
 		err = fmt.Errorf("compiling the grader: %s", why(result))
 	}

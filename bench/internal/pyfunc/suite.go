@@ -95,6 +95,7 @@ func New(name, variant string, tasks []Task, g *Grader) bench.Suite {
 	listing := bench.Listing{
 		Name: name, Variant: variant, Version: version, DataHash: records.Hash(tasks),
 		Limits: agent.Limits{Steps: 10, InputTokens: 100_000, OutputTokens: 32_000, ReplyTokens: 16_000, Time: 900 * time.Second},
+		Scored: slices.ContainsFunc(tasks, func(t Task) bool { return len(t.Visible()) > 0 }),
 	}
 	return &suite{taskset.Suite[Task]{Set: taskset.New(listing, tasks), PrepareTask: g.prepare, GradeTask: g.grade}, g}
 }
