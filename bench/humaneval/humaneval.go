@@ -31,6 +31,9 @@ type Options struct {
 // Load reads tasks from source: a file, a URL, or "humaneval" or
 // "humaneval-plus", which are downloaded once and cached. A row with EvalPlus's
 // inputs is graded on those, and the variant is then "plus".
+//
+// The suite may hold a sandbox for a second after a grading. It is an [io.Closer],
+// and closing it or the opener ends that at once.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	tasks, err := taskset.Load(ctx, source, map[string]string{
 		"humaneval":      "https://raw.githubusercontent.com/openai/human-eval/master/data/HumanEval.jsonl.gz",

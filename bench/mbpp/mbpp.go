@@ -2,8 +2,8 @@
 // asserts.
 //
 // The agent sees the task, the function's signature and all asserts but the
-// first. The grader runs all of them in one fresh sandbox and the solution in
-// another, and only values cross between the two, so a solution can neither read
+// first. The grader runs all of them in one sandbox and the solution in a fresh
+// one, and only values cross between the two, so a solution can neither read
 // the asserts nor change how they compare. When a budget runs out, the version of
 // the function that passes the most visible asserts is the solution.
 package mbpp
@@ -50,6 +50,9 @@ var splits = map[string]struct{ first, last int }{
 // Load reads tasks from source: a task file, a file of tasks or data set rows,
 // a URL, or "mbpp", "mbpp-sanitized" or "mbpp-plus", which are downloaded once
 // and cached. Rows of MBPP+ are graded on its further tests too.
+//
+// The suite may hold a sandbox for a second after a grading. It is an [io.Closer],
+// and closing it or the opener ends that at once.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	ids, partial := splits[o.Split]
 	if !partial && o.Split != "" && o.Split != "all" {
