@@ -120,9 +120,19 @@ func TestObjectsCross(t *testing.T) {
 func TestGradingOnEachExecutorAndPython(t *testing.T) {
 	check := func(t *testing.T, o mbpp.Options) {
 		c := objects["task's equality"]
-		task := row{"code": c[2], "test_setup_code": c[0], "test_list": []string{c[1]}}
-		if right, wrong := judge(t, o, task, c[2]), judge(t, o, task, "def f(x): return P(0)"); right.Status != bench.Resolved || wrong.Status != bench.Failed {
-			t.Errorf("%s: %+v, %+v", o.Config.Python, right, wrong)
+		classes, _ := json.Marshal(row{"task_id": 1, "text": "d", "code": c[2], "test_setup_code": c[0], "test_list": []string{c[1]}})
+		plain, _ := json.Marshal(row{"task_id": 2, "text": "d", "code": identity, "test_list": []string{"assert f([1][:1]) == [1]", "assert f(2) == 2"}})
+		suite := load(t, save(t, string(classes)+"\n"+string(plain)), o)
+		for _, job := range []struct {
+			id, solution string
+			want         bench.Status
+		}{
+			{"2", "def f(x): return [1]", bench.Failed}, {"2", identity, bench.Resolved}, // the second before a kept judge
+			{"1", c[2], bench.Resolved}, {"1", "def f(x): return P(0)", bench.Failed},
+		} {
+			if v, err := suite.Grade(t.Context(), bench.Submission{TaskID: job.id, Solution: job.solution}); err != nil || v.Status != job.want {
+				t.Errorf("%s: %s: %+v, %v", o.Config.Python, job.solution, v, err)
+			}
 		}
 	}
 	testbox.Each(t, func(t *testing.T, box testbox.Box) { check(t, mbpp.Options{Opener: box.Opener}) })

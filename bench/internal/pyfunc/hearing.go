@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -17,6 +18,7 @@ type hearing struct {
 	job           job
 	judge, solver *side
 	report        report
+	startSolver   func()
 
 	given   bool // the judge has the job
 	claimed bool // the job has turned out to need a judge to itself
@@ -28,20 +30,18 @@ func (g *Grader) hear(ctx context.Context, judge *judge, j job) *hearing {
 	h := &hearing{job: j, judge: newSide(true), solver: newSide(false), report: report{tests: j.Tests, passed: map[int]bool{}}}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	go func() {
-		defer close(h.solver.ended)
-		swap := hostFunc("swap", "text", func(ctx context.Context, m message) (json.RawMessage, error) {
-			return h.solver.swap(ctx, h.judge, m.Text)
-		})
-		h.solver.result, h.solver.err = g.exec(ctx, j.limits, g.script(solverModules, "harness.solver.main(swap, ToolError)"), swap)
-	}()
+	var solving sync.WaitGroup
+	h.startSolver = sync.OnceFunc(func() { solving.Go(func() { g.solve(ctx, h) }) })
+	if !j.Kept { // so that both open at once; a kept judge soon tells whether it takes the job
+		h.startSolver()
+	}
 
 	h.judge.result, h.judge.err = g.preside(ctx, judge, h)
 	close(h.judge.ended)
 	if h.judge.err != nil {
 		cancel()
 	}
-	<-h.solver.ended
+	solving.Wait()
 	h.sumUp()
 
 	if h.leftNoTrace() && h.judge.result.Status == sandbox.Suspended && h.judge.result.Output == "" {
@@ -50,6 +50,15 @@ func (g *Grader) hear(ctx context.Context, judge *judge, j job) *hearing {
 		judge.box.Close()
 	}
 	return h
+}
+
+// solve runs the solution's side in a fresh sandbox.
+func (g *Grader) solve(ctx context.Context, h *hearing) {
+	defer close(h.solver.ended)
+	swap := hostFunc("swap", "text", func(ctx context.Context, m message) (json.RawMessage, error) {
+		return h.solver.swap(ctx, h.judge, m.Text)
+	})
+	h.solver.result, h.solver.err = g.exec(ctx, h.job.limits, g.script(solverModules, "harness.solver.main(swap, ToolError)"), swap)
 }
 
 // preside starts or resumes the judge's step, and returns when it is done with the job.
@@ -86,6 +95,7 @@ func (h *hearing) funcs() []sandbox.Func {
 		}),
 		hostFunc("swap", "text entries", func(ctx context.Context, m message) (json.RawMessage, error) {
 			h.record(m.Entries)
+			h.startSolver()
 			return h.judge.swap(ctx, h.solver, m.Text)
 		}),
 	}
