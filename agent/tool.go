@@ -195,6 +195,6 @@ func ShellTool(c sandbox.Commander) Tool {
 		if result.Status != sandbox.OK && result.Status != sandbox.Failed {
 			end = result.Error
 		}
-		return Report{Text: joinLines(result.Output, end), Failed: result.Status != sandbox.OK}, nil
+		return Report{Text: withNotes(joinLines(result.Output, end), result.Notes...), Failed: result.Status != sandbox.OK}, nil
 	})
 }

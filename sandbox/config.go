@@ -1,6 +1,10 @@
 package sandbox
 
-import "time"
+import (
+	"context"
+	"net/netip"
+	"time"
+)
 
 // Config describes a sandbox. The zero value is an empty workspace with no
 // network and default limits.
@@ -45,9 +49,19 @@ type Config struct {
 	Network bool
 	// AllowHosts allows access to these hosts alone, through a proxy. An entry is HOST
 	// or HOST:PORT, and *.example.com stands for the subdomains of example.com.
+	// Without a port it allows 80 and 443. A name may not lead to a loopback, private or
+	// otherwise special address, unless that address is an entry too.
 	AllowHosts []string
+	// Resolver looks up the names that AllowHosts admits. Nil means the host's own.
+	Resolver Resolver
 
 	Limits Limits
+}
+
+// A Resolver finds the addresses of a name, as a [net.Resolver] does. It must be safe
+// for concurrent use, and return when its context ends.
+type Resolver interface {
+	LookupNetIP(ctx context.Context, network, host string) ([]netip.Addr, error)
 }
 
 // Limits bound a whole sandbox. A zero field takes its default.

@@ -145,7 +145,8 @@ type Result struct {
 	Value string
 	// Images are what a step showed, in order.
 	Images []Image
-	// Hosts lists what was reached of [Config.AllowHosts], as HOST:PORT.
+	// Hosts lists what was reached of [Config.AllowHosts], as HOST:PORT and sorted,
+	// while this ran, or before it while nothing did. There are at most 256.
 	Hosts []string
 	// Error explains a Status other than [OK] in words for the model: the
 	// traceback of the code's own lines, or the limit that was reached.
@@ -153,7 +154,8 @@ type Result struct {
 	// ExitCode is a command's exit status, or 128 plus the signal that ended it.
 	// For a step it is that of the last of its !commands that failed.
 	ExitCode int
-	// Notes tell the model what was assumed about a step's code.
+	// Notes tell the model what was assumed about a step's code, and why a connection
+	// of a step or a command was refused.
 	Notes []string
 	// Variables says what became of the session's variables.
 	Variables Variables
@@ -237,7 +239,8 @@ type Info struct {
 const (
 	GuardFiles       = "files"       // no host file is read or changed, even in its mode or times, but those configured
 	GuardMetadata    = "metadata"    // nor can its existence, mode or times be seen
-	GuardNetwork     = "network"     // no network; absent when [Config.Network] is set
+	GuardNetwork     = "network"     // no network; absent with [Config.Network] or [Config.AllowHosts]
+	GuardHosts       = "hosts"       // no network but [Config.AllowHosts]
 	GuardEnvironment = "environment" // nothing of the host's environment can be read
 	GuardSignals     = "signals"     // no host process can be signalled
 	GuardPIDs        = "pids"        // nor seen

@@ -207,6 +207,7 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir,
 		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: config.Python,
 		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
+		AllowHosts: config.AllowHosts,
 	}
 	setup, err := toolchain.Prepare(ctx, project)
 	c.Notes = append(c.Notes, setup.Notes...)

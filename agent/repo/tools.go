@@ -160,7 +160,7 @@ func (r *Repo) runCommand(ctx context.Context, in commandArgs) (report agent.Rep
 	if output.Cut() {
 		advice = "[The output is cut: filter it with grep, head or tail.]"
 	}
-	text = joinLines(output.String(), advice, assumed, clip.Middle(ending(result), 1000))
+	text = joinLines(output.String(), advice, assumed, clip.Middle(ending(result), 1000), joinLines(result.Notes...))
 	return agent.Report{Text: strings.ToValidUTF8(text, "\uFFFD"), Failed: result.Status != sandbox.OK}, nil
 }
 

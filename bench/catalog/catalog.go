@@ -169,6 +169,7 @@ func (o Options) Labels() map[string]string {
 		"image":          o.Sandbox.Config.Image,
 		"python":         o.Sandbox.Config.Python,
 		"network":        when(o.Sandbox.Config.Network, "on"),
+		"allow_hosts":    strings.Join(slices.Compact(slices.Sorted(slices.Values(o.Sandbox.Config.AllowHosts))), ","),
 		"grader_network": when(o.GraderNetwork, "on"),
 		"workspace":      when(o.Repos != "", "checkout"),
 		"setup":          o.Setup,

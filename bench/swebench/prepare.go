@@ -77,10 +77,13 @@ func (w *workspace) advice() string {
 		command = command.Local(w.box.Info().Workspace)
 	}
 	data := map[string]any{
-		"Repo": w.Repo, "Offline": !w.config.Network, "Hidden": w.Shape != taskFile, "Command": command[0],
+		"Repo": w.Repo, "Offline": w.offline(), "Hidden": w.Shape != taskFile, "Command": command[0],
 	}
 	return strings.TrimSpace(prompt.Render(instructions, "", data))
 }
+
+// offline reports whether the sandbox reaches no host at all.
+func (w *workspace) offline() bool { return !w.config.Network && len(w.config.AllowHosts) == 0 }
 
 // runTests is the agent's run_tests. What the agent has broken is its to read;
 // only a broken sandbox is an error.

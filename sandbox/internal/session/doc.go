@@ -201,6 +201,23 @@
 // leads a session, by which its descendants are known. One that has left both its
 // session and its parent goes to the latest job that was running when it started.
 //
+// # Connections
+//
+// A sandbox with allowed hosts is as cut off as any other. Its Spec has "routes", from
+// loopback addresses to targets, and the supervisor takes connections at each. In Landlock
+// mode, which has no loopback, its broker answers socket and connect with Unix sockets.
+//
+// A connection travels in frames of the kind N, in both directions. The supervisor's
+// number for it stands in place of a job, and the first byte of the body says the rest:
+//
+//	o  from the supervisor: a new one, with its target, or none if it asks the proxy
+//	d  up to 64 KiB of data; empty at the end of that direction
+//	k  a chunk of data has been taken
+//	c  from the supervisor, the code has gone; from the host, the last frame
+//
+// Each direction has at most four chunks unacknowledged, and at most 128 connections are
+// open. The host ends the session beyond that, and judges every target itself.
+//
 // # Roll-back
 //
 // A fork is the only copy of a Python session that is whole, and it is cheap since

@@ -33,7 +33,8 @@ type Transport struct {
 
 // A Session is an open sandbox. It runs two goroutines, [Session.receive] and
 // [Session.transmit]. All else happens on the goroutines of its callers, or on
-// those that they start for a command's input and for parallel functions.
+// those that they start for a command's input and for parallel functions, or on those
+// of its connections.
 type Session struct {
 	// AfterClose is called at the end of each Close. An executor may replace it
 	// before it hands the session out.
@@ -43,6 +44,7 @@ type Session struct {
 	transport Transport
 	output    *clip.Buffer     // of steps, and of what they left running
 	screen    *terminal.Writer // before output, so that redrawing crowds nothing out
+	network   *network         // nil without allowed hosts
 
 	life context.Context // its cause is why the session ended
 	end  context.CancelCauseFunc
@@ -75,6 +77,7 @@ func Start(ctx context.Context, t Transport, p *Plan) (*Session, error) {
 	s.output = clip.Ends(p.Config.Limits.Output)
 	s.screen = terminal.NewWriter(s.output)
 	s.life, s.end = context.WithCancelCause(context.Background())
+	s.network = newNetwork(s)
 	// The job must exist before its answer can be received.
 	first := s.begin(ctx, kindSpec, p.spec(), 0)
 	defer first.finish()
@@ -84,6 +87,7 @@ func Start(ctx context.Context, t Transport, p *Plan) (*Session, error) {
 	loops.Go(func() { s.receive(ended) })
 	loops.Go(s.transmit)
 	s.stop = sync.OnceValue(func() error {
+		defer s.network.wait()
 		defer loops.Wait()
 		return t.Stop(ended)
 	})
@@ -113,6 +117,7 @@ func (s *Session) Info() sandbox.Info {
 	info := s.plan.Info
 	info.Imports, info.Guards = slices.Clone(info.Imports), slices.Clone(info.Guards)
 	info.Read, info.Write, info.Packages = slices.Clone(info.Read), slices.Clone(info.Write), slices.Clone(info.Packages)
+	info.AllowHosts = slices.Clone(info.AllowHosts)
 	return info
 }
 

@@ -33,6 +33,7 @@ const (
 	kindCall      = 'C'
 	kindReport    = 'V'
 	kindDone      = 'D'
+	kindNetwork   = 'N'
 )
 
 const (
@@ -144,6 +145,8 @@ func (s *Session) deliver(f frame) {
 		s.end(errors.New(clip.Middle(string(f.body), 2000)))
 	case f.kind == kindOutput && f.job == 0:
 		_, _ = s.screen.Write(f.body) // its buffer does not fail
+	case f.kind == kindNetwork:
+		s.network.deliver(s, f)
 	case j == nil: // its caller has returned
 	case f.kind == kindAck:
 		notify(j.acks)

@@ -35,7 +35,9 @@ type Project struct {
 	// Container reports that the host's programs cannot be used, and OwnImage
 	// that the user's image has the project's packages.
 	Container, OwnImage bool
-	Network             bool
+	// Network and AllowHosts are those of the sandbox.
+	Network    bool
+	AllowHosts []string
 }
 
 // A Setup is what the sandbox needs.
@@ -160,7 +162,7 @@ func (s *setup) golang(ctx context.Context) {
 	s.read(cache)
 	switch {
 	case !hostfs.Exists(cache):
-	case s.Network: // new modules need a cache that can be written
+	case s.Network || len(s.AllowHosts) > 0: // new modules need a cache that can be written
 		s.Env = append(s.Env, "GOPROXY=file://"+cache+"/cache/download,https://proxy.golang.org,direct")
 	default:
 		s.Env = append(s.Env, "GOMODCACHE="+cache, "GOPROXY=off", "GOSUMDB=off")
@@ -186,7 +188,8 @@ func (s *setup) rust() error {
 		s.Env = append(s.Env, "RUSTUP_HOME="+rustup)
 	}
 	s.Notes = append(s.Notes, "using "+cargo)
-	if s.Network { // cargo downloads into the sandbox's own home
+	registry := func(host string) bool { return strings.HasSuffix(strings.TrimSuffix(host, ":443"), ".crates.io") }
+	if s.Network || slices.ContainsFunc(s.AllowHosts, registry) { // cargo downloads into the sandbox's own home
 		return nil
 	}
 	home := filepath.Join(s.Copy+".tools", "cargo")

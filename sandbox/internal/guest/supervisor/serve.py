@@ -8,8 +8,10 @@ import signal
 import sys
 import time
 
-from . import command, jobs, libc, packages, procs, steps, values, watchdog, wire
+from . import command, jobs, libc, packages, procs, sockets, steps, values, watchdog, wire
 from .shims import SIG_DFL, Any, Callable, NoReturn, set_handler
+
+_BIN = os.path.dirname(sys.executable)
 
 
 def run(prepare: Callable[[dict[str, Any]], int]) -> NoReturn:
@@ -43,8 +45,9 @@ def _enter(spec: dict[str, Any]) -> None:
     os.chdir(spec["workspace"])
     spec["workspace"] = os.getcwd()  # without links, as it appears in the paths of open files
     rest = os.environ.get("PATH") or "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-    os.environ["PATH"] = os.path.dirname(sys.executable) + ":" + rest
-    os.environ.update(entry.split("=", 1) for entry in spec["env"])
+    for entry in (f"PATH={_BIN}:{rest}", *spec["env"]):
+        name, _, value = entry.partition("=")
+        os.environ[name] = value
     if "TZ" in os.environ:
         time.tzset()  # the C library read it when the interpreter started
 
@@ -52,6 +55,7 @@ def _enter(spec: dict[str, Any]) -> None:
 def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
     worker = steps.Steps(pool)
     monitor = watchdog.Watchdog(pool, worker)
+    network = sockets.start(pool.loop, pool.broker, pool.spec["routes"]) if pool.spec["routes"] else None
 
     def receive() -> None:
         reader.fill()
@@ -69,6 +73,8 @@ def _serve(reader: wire.Reader, pool: jobs.Pool) -> NoReturn:
             elif kind == wire.THAW:
                 worker.thaw(number)
                 monitor.wake()
+            elif network and kind == wire.NETWORK:
+                network.handle(number, body)
             elif number in pool.running:  # a frame can cross its job's DONE
                 pool.running[number].handle(kind, body)
 

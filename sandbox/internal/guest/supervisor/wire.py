@@ -14,6 +14,8 @@ PAUSE, CONTINUE, PREPARE, FREEZE, THAW = b"W", b"G", b"Z", b"B", b"M"
 READY, FAILED, OUTPUT, STDERR, CALL, REPORT, DONE = b"Y", b"F", b"O", b"E", b"C", b"V", b"D"
 # In both directions: a chunk of a command's input or output has been taken. It also answers PAUSE and CONTINUE.
 ACK = b"K"
+# In both directions, with a connection's number in place of the job's.
+NETWORK = b"N"
 # From the worker to the supervisor, with a process id in place of the job's number. SPARE also asks for a spare.
 SPARE, REVIVED = b"P", b"H"
 
@@ -76,8 +78,9 @@ class Reader:
             self.fill()
 
 
-_decode = json.JSONDecoder().decode  # bound here, since the code may patch the json module
+# Bound here, since the code may patch the json module. The host writes no white space, which decode would look for.
+_decode = json.JSONDecoder().raw_decode
 
 
 def loads(body: bytes) -> Any:
-    return _decode(body.decode("utf-8", "replace"))
+    return _decode(body.decode("utf-8", "replace"))[0]
