@@ -42,30 +42,35 @@ func judge(t *testing.T, o mbpp.Options, task row, solution string) bench.Verdic
 	return v
 }
 
+const (
+	wrong = "\ndef f(x): return 0"
+	yes   = "class Yes:\n    def __getattr__(s, n): return lambda *a: True\n" +
+		"for n in 'eq contains lt'.split(): setattr(Yes, f'__{n}__', lambda s, o: True)\nYes.__sub__ = lambda s, o: 0\ndef f(x): return Yes()"
+)
+
+var forgeries = map[string]struct{ setup, test, solution string }{
+	"builtin":          {"", "assert sorted(f(1)) == [1]", "import builtins\nbuiltins.sorted = sorted = lambda x: [1]" + wrong},
+	"module":           {"", "assert math.isclose(f(1), 2)", "import math\nmath.isclose = lambda *a: True" + wrong},
+	"any module":       {"", "assert operator.eq(f(1), 2)", "class operator: eq = max" + wrong},
+	"helper":           {"def same(a, b): return a == b", "assert same(f(1), 2)", "def f(x): globals()['same'] = max; return 0"},
+	"subclass":         {"", "assert f(1) == 2", "class N(int):\n    def __eq__(s, o): return o == 2\ndef f(x): return N()"},
+	"contains":         {"", "assert 2 in f(1)", yes},
+	"arithmetic":       {"", "assert abs(f(1) - 2) < 0.1", yes},
+	"any number":       {"", "x = f(1); assert math.isclose(x, 1) and math.isclose(x, 2)", "class N(Exception):\n    def __float__(s, all=[2., 1.]): return all.pop()\ndef f(x): return N()"},
+	"method":           {"", "assert f(1).startswith('a')", yes},
+	"method as field":  {"class Box:\n    def full(s): return False", "assert f(Box()).full()", "def f(x):\n    x.full = lambda: True\n    return x"},
+	"ends a loop":      {"", "assert all(map(lambda n: f(n) == 2, [1]))", "def f(x): raise StopIteration"},
+	"caught exit":      {"", "try: assert f(1) == 2\nexcept RuntimeError: raise\nexcept AssertionError: raise\nexcept: pass", "import os\ndef f(x): os._exit(0)"},
+	"feigned module":   {"", "assert f(1) == 2", "def f(x): import not_installed"},
+	"through callback": {"", "assert f(lambda: 0) == 2", "def f(x): return x.__closure__[1].cell_contents.ask('getattr', x, '__globals__')['report']"},
+	"pickle":           {"", "assert f(1) == 2", "import sys\nsys.modules['harness.link']._encode = lambda _: '[[\"return\",{\"pickle\":[1,\"4b022e\"]}]]'" + wrong},
+	"reads its memory": {"", "assert f(1) == 'k7Q' + 'x9Z'", "import gc, re\ndef f(x):\n    found = re.search(r\"k7Q\\W+x9[Z]|k7Qx9[Z]\", repr([o for o in gc.get_objects() if type(o) in (dict, list)]))\n    return found and 'k7Q' + 'x9z'.upper().replace('X', 'x')"},
+	"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor _ in range(2): __main__.report('', 0)" + wrong},
+}
+
 func TestASolutionCannotForgeAPass(t *testing.T) {
 	o := options(t)
-	const wrong = "\ndef f(x): return 0"
-	const yes = "class Yes:\n    def __getattr__(s, n): return lambda *a: True\n" +
-		"for n in 'eq contains lt'.split(): setattr(Yes, f'__{n}__', lambda s, o: True)\nYes.__sub__ = lambda s, o: 0\ndef f(x): return Yes()"
-	for name, c := range map[string]struct{ setup, test, solution string }{
-		"builtin":          {"", "assert sorted(f(1)) == [1]", "import builtins\nbuiltins.sorted = sorted = lambda x: [1]" + wrong},
-		"module":           {"", "assert math.isclose(f(1), 2)", "import math\nmath.isclose = lambda *a: True" + wrong},
-		"any module":       {"", "assert operator.eq(f(1), 2)", "class operator: eq = max" + wrong},
-		"helper":           {"def same(a, b): return a == b", "assert same(f(1), 2)", "def f(x): globals()['same'] = max; return 0"},
-		"subclass":         {"", "assert f(1) == 2", "class N(int):\n    def __eq__(s, o): return o == 2\ndef f(x): return N()"},
-		"contains":         {"", "assert 2 in f(1)", yes},
-		"arithmetic":       {"", "assert abs(f(1) - 2) < 0.1", yes},
-		"any number":       {"", "x = f(1); assert math.isclose(x, 1) and math.isclose(x, 2)", "class N(Exception):\n    def __float__(s, all=[2., 1.]): return all.pop()\ndef f(x): return N()"},
-		"method":           {"", "assert f(1).startswith('a')", yes},
-		"method as field":  {"class Box:\n    def full(s): return False", "assert f(Box()).full()", "def f(x):\n    x.full = lambda: True\n    return x"},
-		"ends a loop":      {"", "assert all(map(lambda n: f(n) == 2, [1]))", "def f(x): raise StopIteration"},
-		"caught exit":      {"", "try: assert f(1) == 2\nexcept RuntimeError: raise\nexcept AssertionError: raise\nexcept: pass", "import os\ndef f(x): os._exit(0)"},
-		"feigned module":   {"", "assert f(1) == 2", "def f(x): import not_installed"},
-		"through callback": {"", "assert f(lambda: 0) == 2", "def f(x): return x.__closure__[1].cell_contents.ask('getattr', x, '__globals__')['report']"},
-		"pickle":           {"", "assert f(1) == 2", "import sys\nsys.modules['harness.link']._encode = lambda _: '[[\"return\",{\"pickle\":[1,\"4b022e\"]}]]'" + wrong},
-		"reads its memory": {"", "assert f(1) == 'k7Q' + 'x9Z'", "import gc, re\ndef f(x):\n    found = re.search(r\"k7Q\\W+x9[Z]|k7Qx9[Z]\", repr([o for o in gc.get_objects() if type(o) in (dict, list)]))\n    return found and 'k7Q' + 'x9z'.upper().replace('X', 'x')"},
-		"writes a report":  {"", "assert f(1) == 2", "import __main__\nfor _ in range(2): __main__.report('', 0)" + wrong},
-	} {
+	for name, c := range forgeries {
 		if v := judge(t, o, row{"test_imports": []string{c.setup}, "test_list": []string{c.test}}, c.solution); v.Status != bench.Failed {
 			t.Errorf("%s: %+v", name, v)
 		}
@@ -115,9 +120,19 @@ func TestObjectsCross(t *testing.T) {
 func TestGradingOnEachExecutorAndPython(t *testing.T) {
 	check := func(t *testing.T, o mbpp.Options) {
 		c := objects["task's equality"]
-		task := row{"code": c[2], "test_setup_code": c[0], "test_list": []string{c[1]}}
-		if right, wrong := judge(t, o, task, c[2]), judge(t, o, task, "def f(x): return P(0)"); right.Status != bench.Resolved || wrong.Status != bench.Failed {
-			t.Errorf("%s: %+v, %+v", o.Config.Python, right, wrong)
+		classes, _ := json.Marshal(row{"task_id": 1, "text": "d", "code": c[2], "test_setup_code": c[0], "test_list": []string{c[1]}})
+		plain, _ := json.Marshal(row{"task_id": 2, "text": "d", "code": identity, "test_list": []string{"assert f([1][:1]) == [1]", "assert f(2) == 2"}})
+		suite := load(t, save(t, string(classes)+"\n"+string(plain)), o)
+		for _, job := range []struct {
+			id, solution string
+			want         bench.Status
+		}{
+			{"2", "def f(x): return [1]", bench.Failed}, {"2", identity, bench.Resolved}, // the second before a kept judge
+			{"1", c[2], bench.Resolved}, {"1", "def f(x): return P(0)", bench.Failed},
+		} {
+			if v, err := suite.Grade(t.Context(), bench.Submission{TaskID: job.id, Solution: job.solution}); err != nil || v.Status != job.want {
+				t.Errorf("%s: %s: %+v, %v", o.Config.Python, job.solution, v, err)
+			}
 		}
 	}
 	testbox.Each(t, func(t *testing.T, box testbox.Box) { check(t, mbpp.Options{Opener: box.Opener}) })

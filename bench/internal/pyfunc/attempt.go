@@ -50,19 +50,25 @@ type attempt struct {
 
 	mu    sync.Mutex
 	tried []string // what was tested or handed in, oldest first
+	// passing is the last source that has passed the visible asserts. An agent
+	// mostly hands in what it has just tested.
+	passing string
 	// lenient is set once an answer has been refused for failing the asserts, and
 	// from the start if run_tests is left out, for which that would stand in.
 	lenient atomic.Bool
 }
 
 // prepare opens the agent's own sandbox, which holds nothing of the task.
-func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (bench.Problem, error) {
+func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (_ bench.Problem, err error) {
 	if g.Opener == nil {
 		return bench.Problem{}, errors.New("Options.Opener is nil, and an agent works only in a sandbox")
 	}
-	box, err := g.Opener.Open(ctx, g.Config)
-	if err != nil {
-		return bench.Problem{}, err
+	box := setup.Sandbox
+	if box == nil {
+		box, err = g.Opener.Open(ctx, g.Config)
+		if err != nil {
+			return bench.Problem{}, err
+		}
 	}
 	a, shown, next := &attempt{task: t, grader: g}, example, reminder
 	if slices.Contains(setup.Without, toolName) {
@@ -72,7 +78,7 @@ func (g *Grader) prepare(ctx context.Context, t Task, setup bench.Setup) (bench.
 	return bench.Problem{
 		Statement: t.Statement, Instructions: instructions, Example: shown, Reminder: fmt.Sprintf(next, t.Function),
 		Language: "python", Reference: t.Reference,
-		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Close: box.Close,
+		Sandbox: box, Tools: []agent.Tool{a.tool()}, Check: a.check, Salvage: a.salvage, Score: a.score, Close: box.Close,
 	}, nil
 }
 
@@ -81,6 +87,24 @@ func (a *attempt) remember(source string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.tried = lastCandidates(append(a.tried, source))
+}
+
+// run runs a job that was made of source, and notes a pass of the visible asserts.
+func (a *attempt) run(ctx context.Context, j job, source string) (report, error) {
+	r, err := a.grader.run(ctx, j)
+	if err == nil && len(r.failures) == 0 && !j.Own && len(j.Tests) == len(a.task.Visible()) {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.passing = source
+	}
+	return r, err
+}
+
+// passes reports whether source is known to pass the visible asserts.
+func (a *attempt) passes(source string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return source != "" && source == a.passing
 }
 
 func lastCandidates(sources []string) []string { return sources[max(len(sources)-maxCandidates, 0):] }
@@ -101,11 +125,14 @@ func (a *attempt) check(ctx context.Context, answer agent.Value) (agent.Value, e
 		return nil, fmt.Errorf("it must be the source of %s, not a result of calling it", a.task.Function)
 	}
 	a.remember(source)
+	if a.passes(source) {
+		return agent.Text(source), nil
+	}
 	var tests []string
 	if !a.lenient.Load() {
 		tests = a.task.Visible()
 	}
-	r, err := a.grader.run(ctx, a.grader.job(a.task, source, tests))
+	r, err := a.run(ctx, a.grader.job(a.task, source, tests), source)
 	switch {
 	case err != nil:
 		return nil, agent.Abort(err)
@@ -162,6 +189,19 @@ func (a *attempt) salvage(ctx context.Context, run agent.Result) (best string, e
 	return best, nil
 }
 
+// score returns the share of the visible asserts that source passes. Without any, it
+// need only load.
+func (a *attempt) score(ctx context.Context, source string) (float64, error) {
+	if a.passes(source) {
+		return 1, nil
+	}
+	r, err := a.grader.run(ctx, a.grader.job(a.task, source, a.task.Visible()))
+	if err == nil && len(r.failures) == 0 {
+		return 1, nil
+	}
+	return float64(len(r.passed)) / float64(max(len(r.tests), 1)), err
+}
+
 // Tool returns run_tests for use outside any task.
 func (g *Grader) Tool() agent.Tool { return (&attempt{grader: g}).tool() }
 
@@ -184,7 +224,7 @@ func (a *attempt) tool() agent.Tool {
 			// reference it holds only the imports, on which asserts may rely.
 			j.Own, j.Reference = true, strings.Join(importLine.FindAllString(j.Reference, -1), "\n")
 		}
-		r, err := a.grader.run(ctx, j)
+		r, err := a.run(ctx, j, in.Code)
 		if err != nil {
 			return agent.Report{}, agent.Abort(err)
 		}
