@@ -107,7 +107,7 @@ func LoadConfig(path string) (Config, error) {
 //	readable_directories        Read
 //	workspace, python, image    Workspace, Python, Image
 //	env                         Env, as an object
-//	packages                    Packages
+//	packages                    Packages, which may be imported whatever Imports says
 //	network, allowed_hosts      Network, AllowHosts
 //	max_execution_time_seconds  Limits.Time
 //	max_memory_mb, max_disk_mb  Limits.Memory and Limits.Disk, in MiB

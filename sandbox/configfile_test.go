@@ -15,6 +15,7 @@ import (
 const fullConfig = `{
  "authorized_imports": [" os.*"], "allowed_directories": ["/w"], "readable_directories": ["/r"],
  "workspace": "here", "python": "py", "image": "img", "env": {"B": "2", "A": "é"}, "network": true,
+ "packages": ["numpy<2"], "allowed_hosts": ["example.com"],
  "max_execution_time_seconds": 1.5, "max_memory_mb": 64, "max_disk_mb": 2.0,
  "max_processes": 3, "max_open_files": 40, "max_output_bytes": 5
 }`
@@ -29,6 +30,7 @@ func TestLoadConfig(t *testing.T) {
 	want := Config{
 		Image: "img", Python: "py", Workspace: "here", Read: []string{"/r"}, Write: []string{"/w"},
 		Env: []string{"A=é", "B=2"}, Imports: []string{"os.*"}, Network: true,
+		Packages: []string{"numpy<2"}, AllowHosts: []string{"example.com"},
 		Limits: Limits{1500 * time.Millisecond, 64 << 20, 3, 40, 2 << 20, 5},
 	}
 	path := filepath.Join(t.TempDir(), "c.json")

@@ -15,6 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/containerd"
 	"github.com/agentsmith/agentsmith/sandbox/docker"
+	"github.com/agentsmith/agentsmith/sandbox/internal/packages"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
@@ -60,7 +61,29 @@ func (e *Executor) Open(ctx context.Context) (sandbox.Sandbox, error) {
 }
 
 // Start starts an executor. If none works, the error says why for each.
+//
+// It also installs the config's Packages, unless they are for interpreters that are not
+// known yet. So a wrong name fails once, and no task's time goes into the installation.
 func Start(ctx context.Context, o Options) (*Executor, error) {
+	if _, err := packages.Parse(o.Config.Packages); err != nil {
+		return nil, err
+	}
+	e, err := o.first(ctx)
+	if err != nil || len(o.Config.Packages) == 0 || o.TaskImages || o.ProjectPython {
+		return e, err
+	}
+	box, err := e.Open(ctx)
+	if err == nil {
+		err = box.Close()
+	}
+	if err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+// first starts the first executor that works.
+func (o Options) first(ctx context.Context) (*Executor, error) {
 	names := Names()
 	if o.Name != "" && o.Name != "auto" {
 		names = []string{o.Name}

@@ -12,6 +12,7 @@ func TestWhatCannotStartSaysWhy(t *testing.T) {
 	for want, options := range map[string]Options{
 		"no executor \"chroot\"": {Name: "chroot"},
 		"an image needs":         {Candidates: []string{"rlimit"}, TaskImages: true},
+		"package \"-e .\"":       {Config: sandbox.Config{Packages: []string{"-e ."}}, TaskImages: true},
 	} {
 		if _, err := Start(t.Context(), options); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, want %s", options, err, want)

@@ -15,7 +15,9 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+	"github.com/agentsmith/agentsmith/sandbox/internal/packages"
 )
 
 // An interpreter is a Python on the host.
@@ -33,7 +35,20 @@ func stampOf(path string) string {
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprint(info.Size(), info.ModTime())
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+// providePackages returns c with paths and variables in place of its Packages, which
+// are installed for its interpreter.
+func (s *Server) providePackages(ctx context.Context, c sandbox.Config) (sandbox.Config, error) {
+	if len(c.Packages) == 0 {
+		return c, nil
+	}
+	python, err := findInterpreter(ctx, cmp.Or(c.Python, s.options.Python))
+	if err != nil {
+		return c, err
+	}
+	return packages.Provide(ctx, s, fmt.Sprintln("host", python.path, python.stamp), c)
 }
 
 // probed memoizes probe by path. Asking takes several times as long as opening

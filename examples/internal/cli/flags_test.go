@@ -69,3 +69,12 @@ func TestNoStepIsTakenAfterAnError(t *testing.T) {
 		t.Error(log, err)
 	}
 }
+
+func TestAPackageIsNoURL(t *testing.T) {
+	p := New("", []string{"--with", "numpy>=1,<2", "--with", "a @ https://me:secret@example.test/a.whl"})
+	where := p.SandboxFlags()
+	p.Parse(0)
+	if err := p.Check(); !errors.As(err, new(usageError)) || strings.Contains(err.Error(), "secret") || len(where.Config.Packages) != 2 {
+		t.Error(where.Config.Packages, err)
+	}
+}

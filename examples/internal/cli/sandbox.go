@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent/console"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -46,6 +47,9 @@ func (p *Program) SandboxFlags() *auto.Options {
 			p.Fail(err)
 			o.Config.Read[i] = abs
 		}
+		for _, entry := range o.Config.Packages { // a run's settings are stored before any sandbox has checked them
+			p.Require(!strings.ContainsAny(entry, "@:"), "--with takes a package's name and not a URL; set PIP_INDEX_URL for an index of your own")
+		}
 		p.Require(o.Name == "auto" || slices.Contains(auto.Names(), o.Name), "--executor %s: want auto, rlimit, containerd or docker", o.Name)
 		p.Require(o.Name != "rlimit" || o.Config.Image == "", "--image needs --executor containerd or docker")
 	})
@@ -71,6 +75,10 @@ func (p *Program) LimitFlags(limits *sandbox.Limits) {
 
 // Start starts an executor, which lasts until the program's end.
 func (p *Program) Start(ctx context.Context, o *auto.Options) (*auto.Executor, error) {
+	if len(o.Config.Packages) > 0 {
+		slow := time.AfterFunc(3*time.Second, func() { Logf("Preparing the sandbox's packages, which later runs will find in the cache.") })
+		defer slow.Stop()
+	}
 	return Open(p, func() (*auto.Executor, error) { return auto.Start(ctx, *o) }), p.Check()
 }
 

@@ -11,20 +11,23 @@ import (
 	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/guest"
+	"github.com/agentsmith/agentsmith/sandbox/internal/packages"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // An Opener is what the container executors share: it plans a container, pulls its
 // image, starts the session in it, and closes what is still open at the end. An
-// executor provides the three functions.
+// executor provides the four functions.
 type Opener struct {
 	Engine
 	NoPull   bool
 	Progress func(sandbox.Progress)
 
-	Has   func(ctx context.Context, image string) (bool, error)
-	Pull  func(ctx context.Context, image string, progress func(sandbox.Progress)) error
-	Start func(context.Context, *Plan) (session.Transport, error)
+	Has func(ctx context.Context, image string) (bool, error)
+	// Digest returns a text that differs between any two images, whatever their names.
+	Digest func(ctx context.Context, image string) (string, error)
+	Pull   func(ctx context.Context, image string, progress func(sandbox.Progress)) error
+	Start  func(context.Context, *Plan) (session.Transport, error)
 
 	// opening is held for reading while a container starts, so that Close misses
 	// none. It is not held during a pull, which can take hours.
@@ -41,6 +44,9 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	}
 	if err != nil {
 		return nil, err
+	}
+	if len(c.Packages) > 0 {
+		return o.openWithPackages(ctx, p.Config)
 	}
 	o.opening.RLock()
 	defer o.opening.RUnlock()
@@ -65,6 +71,20 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	}
 	o.open.Store(box, nil)
 	return box, nil
+}
+
+// openWithPackages keeps an environment for each image, since what is compiled in one
+// may not load in another, and since an image's own code takes part in the build.
+func (o *Opener) openWithPackages(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	digest, err := o.Digest(ctx, c.Image)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s: %w", o.Name, c.Image, err)
+	}
+	c, err = packages.Provide(ctx, o, fmt.Sprintln("image", digest, c.Python), c)
+	if err != nil {
+		return nil, err
+	}
+	return o.Open(ctx, c)
 }
 
 func (o *Opener) ensureImage(ctx context.Context, image string) error {

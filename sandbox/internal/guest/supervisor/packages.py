@@ -1,4 +1,4 @@
-"""The names of the installed third-party packages, found without importing or reading any of them."""
+"""Third-party packages: their names, found without importing or reading any, and those of the sandbox's config."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import os
 import sys
 
 _MAX_NAMES = 2000  # of one folder
+_ENVIRONMENT = "AGENTSMITH_PACKAGES"  # the variable that names a folder of sandbox/internal/packages
 
 _listings: dict[str, tuple[int, str]] = {}  # by folder, with the time of its last change
 
@@ -14,7 +15,23 @@ def installed(python_path: str = "") -> str:
     """Return the names to import, between spaces. A relative folder of python_path is the code's own."""
     folders = [path for path in sys.path if path.endswith("-packages")]
     folders += [path for path in python_path.split(":") if path.startswith("/")]
+    if _ENVIRONMENT in os.environ:
+        folders.append(os.environ[_ENVIRONMENT] + "/site-packages")
     return " ".join([_listing(folder) for folder in folders])
+
+
+def activate() -> None:
+    """Add the config's packages to a worker. Their .pth files are code, so no other process may call this."""
+    root = os.getenv(_ENVIRONMENT)
+    if not root:
+        return
+    # What the fork server has preloaded would otherwise win over the version that was asked for.
+    names = set(_listing(root + "/site-packages").split())
+    for name in [name for name in sys.modules if name.partition(".")[0] in names]:
+        del sys.modules[name]
+    path = root + "/startup/sitecustomize.py"
+    with open(path, "rb") as file:
+        exec(compile(file.read(), path, "exec"), {"__name__": "startup", "__file__": path})
 
 
 def _listing(folder: str) -> str:
