@@ -199,8 +199,8 @@ func nearest(wrong string, fields []field) field {
 	wrong = strings.ReplaceAll(wrong, "timeout", "execution_time")
 	shared := func(f field) (letters int) {
 		for word := range strings.SplitSeq(f.name, "_") {
-			// Four letters also match a short form, such as "procs".
-			if word != "max" && strings.Contains(wrong, word[:min(len(word), 4)]) {
+			// Three letters also match a short form, such as "procs" or "dirs".
+			if word != "max" && strings.Contains(wrong, word[:min(len(word), 3)]) {
 				letters += len(word)
 			}
 		}
