@@ -39,7 +39,7 @@ class _Stat:
     __call__ = staticmethod(stat)
 
 
-os.stat = _Stat()  # type: ignore[assignment]
+os.stat = _Stat()
 for _able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):  # shutil asks
     if _stat in _able:
         _able.add(os.stat)
