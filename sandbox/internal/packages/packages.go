@@ -14,7 +14,7 @@
 //	abi                the interpreter's suffix for extension modules
 //
 // Later sandboxes may read that folder, and have startup on PYTHONPATH. The worker runs
-// the module itself, once it is confined. No interpreter on the host has either on its path.
+// the module itself, at its first step. No interpreter on the host has either on its path.
 package packages
 
 import (

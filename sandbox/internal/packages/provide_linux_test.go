@@ -94,6 +94,10 @@ func TestOnTheHost(t *testing.T) {
 	box := b.Open(t, file)
 	step(t, box, "import math, greeter; greeter.main()", "hello")
 	step(t, box, "import os", "not allowed")
+	fork, err := sandbox.Fork(t.Context(), box)
+	testenv.Check(t, err)
+	defer fork.Close()
+	step(t, fork, "greeter.main()", "hello")
 	step(t, b.Open(t, sandbox.Config{}), "import greeter", "No module") // the server is as it was
 
 	// A project's own interpreter is spared what was built for another.

@@ -21,7 +21,7 @@ def installed(python_path: str = "") -> str:
 
 
 def activate() -> None:
-    """Add the config's packages to a worker. Their .pth files are code, so no other process may call this."""
+    """Add the config's packages to a worker, at its first step. It runs the code of their .pth files."""
     root = os.getenv(_ENVIRONMENT)
     if not root:
         return
