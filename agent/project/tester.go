@@ -93,7 +93,7 @@ func (t Tester) run(ctx context.Context, j job) (runLog, error) {
 	log := readLog(portable.Replace(string(events.Bytes())), j.Token)
 	switch {
 	case log.missing != nil:
-		return runLog{}, fmt.Errorf("project: %s cannot import %s: name an interpreter that can, since nothing is installed for you",
+		return runLog{}, fmt.Errorf("project: %s cannot import %s: name an interpreter that can, or the packages to install",
 			info.Python, strings.Join(log.missing, ", "))
 	case !log.ready:
 		return runLog{}, fmt.Errorf("project: pytest did not start: %s", clip.Middle(cmp.Or(result.Stderr, result.Error), 600))

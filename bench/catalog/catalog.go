@@ -163,6 +163,7 @@ func (o Options) Labels() map[string]string {
 		"executor":       when(o.Sandbox.Name != "auto", o.Sandbox.Name),
 		"image":          o.Sandbox.Config.Image,
 		"python":         o.Sandbox.Config.Python,
+		"with":           strings.Join(slices.Compact(slices.Sorted(slices.Values(o.Sandbox.Config.Packages))), " "),
 		"network":        when(o.Sandbox.Config.Network, "on"),
 		"allow_hosts":    strings.Join(slices.Compact(slices.Sorted(slices.Values(o.Sandbox.Config.AllowHosts))), ","),
 		"grader_network": when(o.GraderNetwork, "on"),

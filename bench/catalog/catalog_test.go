@@ -21,7 +21,7 @@ import (
 func TestLabelsAreThoseOfStoredResults(t *testing.T) {
 	say := func(context.Context, struct{}) (string, error) { return "", nil }
 	options := Options{
-		Sandbox: auto.Options{Name: "docker", Runtime: "runsc", Config: sandbox.Config{Image: "i", Python: "p", Network: true, Env: []string{"A=1"}}},
+		Sandbox: auto.Options{Name: "docker", Runtime: "runsc", Config: sandbox.Config{Image: "i", Python: "p", Packages: []string{"y<2", "x", "x"}, Network: true, Env: []string{"A=1"}}},
 		Tools:   []agent.Tool{agent.NewTool("b", "", say), agent.NewTool("a", "", say)},
 		Repos:   "clones", Setup: "make", GraderNetwork: true, KeepImages: true, TestTimeout: 1e9 * time.Second,
 	}
@@ -35,7 +35,7 @@ func TestLabelsAreThoseOfStoredResults(t *testing.T) {
 		list, _ := suite.List(t.Context(), bench.Query{})
 		return fmt.Sprint(list.Labels)
 	}
-	const want = "map[executor:docker extra_tools:b,a grader_network:on image:i network:on python:p setup:make test_timeout:1000000000 workspace:checkout]"
+	const want = "map[executor:docker extra_tools:b,a grader_network:on image:i network:on python:p setup:make test_timeout:1000000000 with:x y<2 workspace:checkout]"
 	if got := labels(options); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -70,6 +70,7 @@ func run(ctx context.Context, p *cli.Program) error {
 func merge(file, flags sandbox.Config) sandbox.Config {
 	file.Image, file.Python = flags.Image, cmp.Or(flags.Python, file.Python)
 	file.Env, file.Read = append(file.Env, flags.Env...), append(file.Read, flags.Read...)
+	file.Packages = append(file.Packages, flags.Packages...)
 	file.Network = file.Network || flags.Network
 	file.AllowHosts = append(file.AllowHosts, flags.AllowHosts...)
 	return file

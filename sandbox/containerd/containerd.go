@@ -78,7 +78,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 	}
 	c := &Client{options: o, daemon: daemon, owner: owner}
 	engine := container.Engine{Name: "containerd", Image: o.Image}
-	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Pull: c.Pull, Start: c.start}
+	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Digest: c.digest, Pull: c.Pull, Start: c.start}
 	// The owner goes after the containers, so that a death in between is still cleared up.
 	c.close = sync.OnceValue(func() error { return errors.Join(c.opener.Close(), owner.close(), daemon.Close()) })
 	c.sweep(c.scope(ctx))

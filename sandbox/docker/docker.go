@@ -68,7 +68,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Pull: c.Pull, Start: c.start}
+	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Digest: c.digest, Pull: c.Pull, Start: c.start}
 	return c, nil
 }
 

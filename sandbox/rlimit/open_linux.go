@@ -21,7 +21,11 @@ func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	if c.Image != "" {
 		return nil, fmt.Errorf("rlimit: cannot run the image %s: use the containerd or docker executor", c.Image)
 	}
-	c, err := session.Normalize(c)
+	c, err := s.providePackages(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	c, err = session.Normalize(c)
 	if err != nil {
 		return nil, err
 	}

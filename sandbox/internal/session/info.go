@@ -35,6 +35,8 @@ func (p *Plan) complete(greeting []byte) error {
 	if i := slices.Index(p.Info.Guards, sandbox.GuardNetwork); i >= 0 && len(p.Config.AllowHosts) > 0 {
 		p.Info.Guards[i] = sandbox.GuardHosts
 	}
+	// The folder of Config.Packages is no path of the user's, and its name differs between machines.
+	p.Info.Read = slices.DeleteFunc(slices.Clone(p.Info.Read), func(dir string) bool { return slices.Contains(p.Config.Env, "AGENTSMITH_PACKAGES="+dir) })
 	p.Info.Contained = p.contained()
 	return nil
 }

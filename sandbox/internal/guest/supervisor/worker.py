@@ -10,7 +10,7 @@ import select
 import signal
 import sys
 
-from . import awaits, cell, functions, imports, magics, report, spare, streams, tasks, values, wire
+from . import awaits, cell, functions, imports, magics, packages, report, spare, streams, tasks, values, wire
 from .shims import Any, FrameType, NoReturn, set_handler, suppress
 
 
@@ -55,6 +55,8 @@ class Worker:
             if kind in (wire.EXEC, wire.PREPARE):
                 if not self.sources.texts:
                     _prefer_workspace()
+                    if kind == wire.EXEC:  # no sooner, since the host may be copying a fork's files into this sandbox
+                        packages.activate()
                 wire.send(self.channel, wire.REPORT, step, values.dumps(self._step(step, wire.loads(body))))
                 if kind == wire.PREPARE:  # the host's own code, which has defined nothing
                     self.sources.texts.clear()
