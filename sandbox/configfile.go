@@ -107,7 +107,7 @@ func LoadConfig(path string) (Config, error) {
 //	readable_directories        Read
 //	workspace, python, image    Workspace, Python, Image
 //	env                         Env, as an object
-//	packages                    Packages
+//	packages                    Packages, which may be imported whatever Imports says
 //	network, allowed_hosts      Network, AllowHosts
 //	max_execution_time_seconds  Limits.Time
 //	max_memory_mb, max_disk_mb  Limits.Memory and Limits.Disk, in MiB
@@ -199,8 +199,8 @@ func nearest(wrong string, fields []field) field {
 	wrong = strings.ReplaceAll(wrong, "timeout", "execution_time")
 	shared := func(f field) (letters int) {
 		for word := range strings.SplitSeq(f.name, "_") {
-			// Four letters also match a short form, such as "procs".
-			if word != "max" && strings.Contains(wrong, word[:min(len(word), 4)]) {
+			// Three letters also match a short form, such as "procs" or "dirs".
+			if word != "max" && strings.Contains(wrong, word[:min(len(word), 3)]) {
 				letters += len(word)
 			}
 		}
