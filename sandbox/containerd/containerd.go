@@ -32,8 +32,9 @@ type Options struct {
 	Address string
 	// Namespace holds the images and containers. The default is agentsmith.
 	Namespace string
-	// Runtime names a shim, such as io.containerd.runsc.v1 for gVisor or
-	// io.containerd.kata.v2. The default is io.containerd.runc.v2.
+	// Runtime names a shim, such as io.containerd.kata.v2, or a program on the
+	// daemon's PATH that takes runc's place, such as runsc for gVisor. The default is
+	// io.containerd.runc.v2.
 	Runtime string
 	// Snapshotter is overlayfs by default.
 	Snapshotter string
@@ -66,7 +67,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 	}
 	o.Address = cmp.Or(o.Address, os.Getenv("CONTAINERD_ADDRESS"), "/run/containerd/containerd.sock")
 	o.Namespace = cmp.Or(o.Namespace, "agentsmith")
-	o.Runtime = cmp.Or(o.Runtime, "io.containerd.runc.v2")
+	o.Runtime = cmp.Or(o.Runtime, runcShim)
 	o.Snapshotter = cmp.Or(o.Snapshotter, "overlayfs")
 	daemon, err := connect(ctx, o)
 	if err != nil {
@@ -77,7 +78,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 		return nil, errors.Join(fmt.Errorf("containerd: %w", err), daemon.Close())
 	}
 	c := &Client{options: o, daemon: daemon, owner: owner}
-	engine := container.Engine{Name: "containerd", Image: o.Image}
+	engine := container.Engine{Name: "containerd", Image: o.Image, Runtime: o.Runtime}
 	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Pull: c.Pull, Start: c.start}
 	// The owner goes after the containers, so that a death in between is still cleared up.
 	c.close = sync.OnceValue(func() error { return errors.Join(c.opener.Close(), owner.close(), daemon.Close()) })
@@ -92,7 +93,7 @@ func connect(ctx context.Context, o Options) (*client.Client, error) {
 		return nil, err
 	}
 	conn.Close()
-	daemon, err := client.New(o.Address, client.WithDefaultNamespace(o.Namespace), client.WithDefaultRuntime(o.Runtime))
+	daemon, err := client.New(o.Address, client.WithDefaultNamespace(o.Namespace))
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,10 @@
 package containerd
 
 import (
+	"strings"
+
+	runc "github.com/containerd/containerd/api/types/runc/options"
+	"github.com/containerd/containerd/v2/client"
 	"github.com/containerd/containerd/v2/contrib/seccomp"
 	"github.com/containerd/containerd/v2/pkg/oci"
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -9,6 +13,17 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 )
 
+const runcShim = "io.containerd.runc.v2"
+
+// withRuntime chooses a shim, whose name is a path or has dots, or else has runc's shim
+// run a program. Debian, for one, has gVisor's runsc without its shim.
+func withRuntime(name string) client.NewContainerOpts {
+	if strings.ContainsAny(name, "./") {
+		return client.WithRuntime(name, nil)
+	}
+	return client.WithRuntime(runcShim, &runc.Options{BinaryName: name})
+}
+
 // specOptions turn containerd's default runtime specification into the plan's.
 func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecOpts {
 	files := uint64(max(p.Config.Limits.OpenFiles, 1024)) // the supervisor can only lower it for the code
@@ -16,7 +31,7 @@ func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecO
 		oci.WithDefaultPathEnv, oci.WithEnv(imageEnv), oci.WithProcessArgs(p.Args...),
 		oci.WithUIDGID(uint32(p.UID), uint32(p.GID)),
 		oci.WithMounts(mounts(p, hosts)), oci.WithDevShmSize(p.ShmSize >> 10),
-		oci.WithMemoryLimit(uint64(p.Memory)), oci.WithPidsLimit(int64(p.MaxProcesses())),
+		oci.WithMemoryLimit(uint64(p.Memory)), oci.WithPidsLimit(int64(p.Tasks)),
 		oci.WithRlimit(&specs.POSIXRlimit{Type: "RLIMIT_NOFILE", Soft: files, Hard: files}),
 		// Otherwise cgroup v2 shows the whole host's tree, and the supervisor reads the wrong counters.
 		oci.WithLinuxNamespace(specs.LinuxNamespace{Type: specs.CgroupNamespace}),
@@ -29,7 +44,8 @@ func specOptions(p *container.Plan, imageEnv []string, hosts string) []oci.SpecO
 		options = append(options, oci.WithMemorySwap(p.Memory))
 	}
 	if p.Config.Network {
-		return append(options, oci.WithHostNamespace(specs.NetworkNamespace))
+		// gVisor has a network stack of its own unless it is told otherwise. Other runtimes ignore this.
+		return append(options, oci.WithHostNamespace(specs.NetworkNamespace), oci.WithAnnotations(map[string]string{"dev.gvisor.flag.network": "host"}))
 	}
 	return append(options, oci.WithHostname("localhost"))
 }

@@ -9,12 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/containerd/containerd/api/services/tasks/v1"
 	"github.com/containerd/containerd/v2/client"
 	"github.com/containerd/containerd/v2/core/leases"
 	"github.com/containerd/containerd/v2/pkg/cio"
 	"github.com/containerd/errdefs"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/wait"
 	"github.com/agentsmith/agentsmith/sandbox/internal/container"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
@@ -82,7 +84,7 @@ func (c *Client) run(ctx context.Context, id string, image client.Image, p *cont
 		return err
 	}
 	made, err := c.daemon.NewContainer(leased, id, client.WithImage(image), client.WithSnapshotter(c.options.Snapshotter),
-		client.WithNewSnapshot(id, image), client.WithNewSpec(specOptions(p, config.Config.Env, c.owner.hosts())...))
+		withRuntime(c.options.Runtime), client.WithNewSnapshot(id, image), client.WithNewSpec(specOptions(p, config.Config.Env, c.owner.hosts())...))
 	if err := errors.Join(err, release(ctx)); err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (c *Client) remove(ctx context.Context, id string) error {
 		var task client.Task
 		task, err = made.Task(ctx, nil)
 		if err == nil {
-			_, err = task.Delete(ctx, client.WithProcessKill)
+			err = c.deleteTask(ctx, task)
 		}
 		if err == nil || errdefs.IsNotFound(err) {
 			err = made.Delete(ctx, client.WithSnapshotCleanup)
@@ -110,6 +112,23 @@ func (c *Client) remove(ctx context.Context, id string) error {
 		return fmt.Errorf("containerd: remove the container %s: %w", id, err)
 	}
 	return nil
+}
+
+// deleteTask ends a task and deletes it.
+func (c *Client) deleteTask(ctx context.Context, task client.Task) error {
+	_, err := task.Delete(ctx, client.WithProcessKill)
+	// gVisor refuses to kill a task that has not started, or whose kernel has ended. The
+	// daemon deletes either as it is, though it may take a moment to learn of an end.
+	for tries := 50; err != nil && !errdefs.IsNotFound(err) && tries > 0; tries-- {
+		_, refusal := c.daemon.TaskService().Delete(ctx, &tasks.DeleteTaskRequest{ContainerID: task.ID()})
+		if refusal == nil {
+			return nil
+		}
+		if !wait.For(ctx, 100*time.Millisecond) {
+			break
+		}
+	}
+	return err
 }
 
 // removeAll deletes the containers of one owner.

@@ -74,7 +74,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 
 // engineInfo is the answer to "info", from Docker or from Podman.
 type engineInfo struct {
-	OSType                 string
+	OSType, DefaultRuntime string
 	SecurityOptions        []string
 	MemoryLimit, PidsLimit bool
 	ServerErrors           []string // some versions report these with exit status 0
@@ -82,6 +82,7 @@ type engineInfo struct {
 	Host *struct { // Podman's
 		CgroupControllers []string
 		Security          struct{ Rootless bool }
+		OCIRuntime        struct{ Name string }
 	}
 }
 
@@ -102,8 +103,9 @@ func (c *Client) inspect(ctx context.Context) (container.Engine, error) {
 	if info.OSType == "windows" {
 		return container.Engine{}, errors.New("docker: the engine runs Windows containers; switch it to Linux containers")
 	}
-	engine := container.Engine{Name: "docker", Image: c.options.Image}
+	engine := container.Engine{Name: "docker", Image: c.options.Image, Runtime: cmp.Or(c.options.Runtime, info.DefaultRuntime)}
 	if host := info.Host; host != nil {
+		engine.Runtime = cmp.Or(engine.Runtime, host.OCIRuntime.Name)
 		engine.Rootless, engine.UserNamespaces = host.Security.Rootless, true
 		engine.NoCgroup = !slices.Contains(host.CgroupControllers, "memory") || !slices.Contains(host.CgroupControllers, "pids")
 		return engine, nil

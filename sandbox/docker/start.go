@@ -83,7 +83,7 @@ func (c *Client) runArgs(p *container.Plan, name string) []string {
 		"--user=" + cmp.Or(c.options.User, fmt.Sprintf("%d:%d", p.UID, p.GID)),
 		// The second counts memory and swap together, so there is no swap.
 		fmt.Sprint("--memory=", p.Memory), fmt.Sprint("--memory-swap=", p.Memory),
-		fmt.Sprint("--pids-limit=", p.MaxProcesses()), fmt.Sprint("--shm-size=", p.ShmSize),
+		fmt.Sprint("--pids-limit=", p.Tasks), fmt.Sprint("--shm-size=", p.ShmSize),
 		"--entrypoint=" + p.Args[0],
 	}
 	if c.options.Runtime != "" {

@@ -70,8 +70,20 @@ func Rlimit(t testing.TB) Box {
 // Containerd returns a client of the tests' containerd daemon.
 func Containerd(t testing.TB) Box {
 	t.Helper()
+	return containerdWith(t, "")
+}
+
+// GVisor is like [Containerd], with gVisor as the kernel of each sandbox. It is
+// slow, so [Each] leaves it out.
+func GVisor(t testing.TB) Box {
+	t.Helper()
+	return containerdWith(t, testenv.Var(t, "AGENTSMITH_TEST_GVISOR", "gVisor as a runtime of containerd"))
+}
+
+func containerdWith(t testing.TB, runtime string) Box {
+	t.Helper()
 	address, image := testenv.Var(t, "AGENTSMITH_TEST_CONTAINERD", "a containerd daemon"), Image(t)
-	client, err := containerd.New(t.Context(), containerd.Options{Address: address, Image: image, NoPull: true})
+	client, err := containerd.New(t.Context(), containerd.Options{Address: address, Runtime: runtime, Image: image, NoPull: true})
 	closeAtEnd(t, client, err)
 	return Box{"containerd", client, client, sandbox.Config{Image: image}}
 }

@@ -40,6 +40,8 @@ type Plan struct {
 	// page, or the kernel would kill a step before the watchdog drops its spare.
 	Memory  int64
 	ShmSize int64
+	// Tasks is the cgroup's limit on processes and threads.
+	Tasks int
 }
 
 // A Mount shows a host path in the container.
@@ -60,6 +62,15 @@ type Engine struct {
 	// UserNamespaces says that the engine's seccomp profile may let code make
 	// them, and so regain capabilities.
 	UserNamespaces bool
+	// Runtime names the runtime or its shim. If it is empty, it is runc.
+	Runtime string
+}
+
+// ownKernel reports whether a container may have a kernel of its own, as with gVisor
+// and Kata. A runtime can have any name, so that is assumed of all but the known ones.
+func (e Engine) ownKernel() bool {
+	known := func(name string) bool { return strings.Contains(path.Base(e.Runtime), name) }
+	return e.Runtime != "" && !slices.ContainsFunc([]string{"runc", "crun", "youki", "nvidia"}, known)
 }
 
 // NewPlan plans a container.
@@ -86,21 +97,37 @@ func NewPlan(c sandbox.Config, engine Engine) (*Plan, error) {
 	// The image's own files can be changed too, so the whole root counts as disk.
 	private := []string{p.Info.Home, p.Info.Temp}
 	p.Folders, p.Own, p.Shared, p.Rest = private, private, []string{p.Info.Workspace}, []string{"/"}
-	p.Shm, p.Cgroup = true, !engine.NoCgroup
+	p.Shm, p.Cgroup, p.Tasks = true, !engine.NoCgroup, p.MaxProcesses()
 	p.share()
 	p.Info.Read, p.Info.Write = guestPaths(c.Read), guestPaths(c.Write)
-	if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
-		p.Policy = extraPolicy()
+	if engine.ownKernel() {
+		p.allowForKernel()
+	} else if engine.UserNamespaces || slices.ContainsFunc(p.Mounts, func(m Mount) bool { return !m.ReadOnly }) {
+		p.Policy = extraPolicy(false)
 	}
 
 	p.Claim(sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals, sandbox.GuardMetadata, sandbox.GuardPIDs)
-	if p.Cgroup {
+	if p.Cgroup && !engine.ownKernel() {
 		p.Claim(sandbox.GuardCgroup)
 	}
 	if !c.Network {
 		p.Claim(sandbox.GuardNetwork)
 	}
 	return p, nil
+}
+
+// allowForKernel adapts the plan to a container with a kernel of its own.
+func (p *Plan) allowForKernel() {
+	// The cgroup holds that kernel, which dies if it meets a limit. gVisor's ptrace
+	// platform takes a host thread for each pair of a process and a thread of its own.
+	p.Memory += 256 << 20
+	p.Tasks = 2048 + 16*p.Tasks
+	// gVisor ignores the engine's seccomp profile by default.
+	p.Policy = extraPolicy(true)
+	// It also lays a file system in memory over a /tmp that is empty, where the disk limit would not apply.
+	if !slices.ContainsFunc(p.Mounts, func(m Mount) bool { return m.Guest == "/tmp" }) {
+		p.Mounts = append(p.Mounts, Mount{os.DevNull, "/tmp/.keep", true})
+	}
 }
 
 // chooseUser picks the caller's user where that owns the shared files, since

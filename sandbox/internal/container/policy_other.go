@@ -4,4 +4,4 @@ package container
 
 // extraPolicy has nothing to add, since shared files reach the engine's machine
 // through a server that runs as the user.
-func extraPolicy() any { return nil }
+func extraPolicy(bool) any { return nil }

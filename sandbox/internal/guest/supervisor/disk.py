@@ -7,7 +7,7 @@ import os
 import stat
 import time
 
-from . import procs
+from . import libc, procs
 from .shims import Any, Callable, Iterator, suppress
 
 _LARGE = 256 << 10  # a smaller file that existed counts in full once it changes
@@ -51,8 +51,9 @@ def _unlinked(processes: list[procs.Process]) -> Iterator[os.stat_result]:
     for process in processes:
         with suppress(OSError):
             for name in os.listdir(process.path + "/fd"):
-                info = os.stat(f"{process.path}/fd/{name}")
-                if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
+                link = f"{process.path}/fd/{name}"
+                info = os.stat(link)
+                if stat.S_ISREG(info.st_mode) and libc.is_unlinked(link, info):
                     yield info
 
 

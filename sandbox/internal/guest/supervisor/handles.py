@@ -14,6 +14,7 @@ import stat
 import sys
 import time
 
+from . import libc
 from .shims import Any, suppress
 
 _TICK = 0.011  # seconds within which two writes can leave a file the same time
@@ -25,7 +26,8 @@ class File:
 
     def __init__(self, fd: int, info: os.stat_result) -> None:
         self.fd, self.info, self.flags = fd, info, fcntl.fcntl(fd, fcntl.F_GETFL)
-        self.path = os.readlink(f"/proc/self/fd/{fd}") if info.st_nlink else ""
+        link = f"/proc/self/fd/{fd}"
+        self.path = "" if libc.is_unlinked(link, info) else os.readlink(link)
         self.offset = os.lseek(fd, 0, os.SEEK_CUR)
         self.writable = self.flags & os.O_ACCMODE != os.O_RDONLY
 

@@ -15,6 +15,7 @@ CLONE_PARENT = 0x8000
 # A 32-bit interpreter has other numbers for its calls than the 64-bit kernel that it may run on.
 MACHINE = os.uname().machine if sys.maxsize > 1 << 32 else ""
 _SYS_CLONE = {"x86_64": 56, "aarch64": 220, "riscv64": 220}.get(MACHINE)
+GVISOR = os.path.exists("/proc/sentry-meminfo")  # a kernel that differs from Linux in a few places that matter here
 _NEEDED = ("syscall", "prctl", "mount", "umount2", "capset", "ioctl", "socket", "signalfd")
 
 try:
@@ -69,6 +70,8 @@ def clone(flags: int) -> int:
     """
     if _SYS_CLONE is None:
         raise OSError(errno.ENOSYS, "clone is not known for this processor")
+    if GVISOR and flags & CLONE_PARENT:
+        raise OSError(errno.ENOSYS, "gVisor would ignore CLONE_PARENT")
     return call("syscall", _SYS_CLONE, flags | signal.SIGCHLD, 0, 0, 0, 0)
 
 
@@ -83,6 +86,11 @@ def close_others(*kept: int) -> None:
     except OSError:  # before Linux 5.9, or under a filter that does not know the call
         for fd in other_descriptors(*kept):
             os.close(fd)
+
+
+def is_unlinked(link: str, info: os.stat_result) -> bool:
+    """Report whether the open file behind a link in /proc has no name. gVisor can go on counting a removed one."""
+    return info.st_nlink == 0 or GVISOR and os.readlink(link).endswith(" (deleted)")
 
 
 def other_descriptors(*known: int) -> list[int]:

@@ -6,10 +6,17 @@ import os
 import signal
 import time
 
-from . import disk, jobs, procs, steps
+from . import disk, jobs, libc, procs, steps
 
 _BUSY, _BACKGROUND, _IDLE = 0.02, 0.1, 1.0  # seconds between looks
 _OOM_COUNTERS = "/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"  # cgroup v2 and v1
+_SPARE_PROCESSES = 8  # for the supervisor and the spare, and so that a look can find the limit passed
+
+
+def _machine_memory() -> tuple[int, int]:
+    """Return gVisor's count of the memory that no disk backs, and the part of it that files hold."""
+    kib = procs.counters("/proc/meminfo")
+    return kib.get(b"AnonPages:", 0) << 10, kib.get(b"Shmem:", 0) << 10
 
 
 class Watchdog:
@@ -19,6 +26,11 @@ class Watchdog:
         self.oom_kills = 0
         self.busy = False
         pool.audit = self._audit
+        # Under gVisor a container has a kernel to itself, whose counts for the whole machine are the sandbox's.
+        self.own_kernel = libc.GVISOR and self.spec["cgroup"]
+        if self.own_kernel:
+            self.overhead = _machine_memory()[0]  # the supervisor's
+            self.spec["nproc"] = self.spec["limits"]["Processes"] + _SPARE_PROCESSES
 
     def wake(self) -> None:
         """Look often, for a job has started."""
@@ -66,23 +78,39 @@ class Watchdog:
         return True
 
     def _check_memory(self, table: dict[int, procs.Process]) -> bool:
-        limit, files = self.spec["limits"]["Memory"], self._shared_memory_files()
-        if sum(p.resident for p in table.values()) + files <= limit:
-            return False  # resident sizes count shared pages many times, but are cheap to read
-        shares = {pid: p.memory() for pid, p in table.items()}
-        private, shared = (sum(share[i] for share in shares.values()) for i in (0, 1))
-        excess = private + max(shared, files) - limit  # a mapped file in /dev/shm shows in both
-        if excess <= 0:
+        limit = self.spec["limits"]["Memory"]
+        used, copies, weights = self._machine_use(table) if self.own_kernel else self._process_use(table, limit)
+        if used <= limit:
             return False
         # Even reading a variable changes its pages, of which the spare then keeps the old copies. The step must not
         # pay for those. A few are borne, since a step that is about to pass the limit itself will need its spare.
-        copies = table[self.steps.spare].unshared() if self.steps.worker and self.steps.spare in table else 0
-        if copies >= excess:
+        if used - copies <= limit:
             if copies > limit // 4:
                 self.steps.drop_spare()
             return False
-        self._stop_heaviest(table, {pid: sum(share) for pid, share in shares.items()}, "memory")
+        self._stop_heaviest(table, weights, "memory")
         return True
+
+    def _process_use(self, table: dict[int, procs.Process], limit: int) -> tuple[int, int, dict[int, int]]:
+        """Return the memory in use, the part that only the spare holds, and each process's share."""
+        files = self._shared_memory_files()
+        if sum(p.resident for p in table.values()) + files <= limit:
+            return 0, 0, {}  # resident sizes count shared pages many times, but are cheap to read
+        shares = {pid: p.memory() for pid, p in table.items()}
+        private, shared = (sum(share[i] for share in shares.values()) for i in (0, 1))
+        used = private + max(shared, files)  # a mapped file in /dev/shm shows in both
+        has_copies = used > limit and self.steps.worker and self.steps.spare in table
+        copies = table[self.steps.spare].unshared() if has_copies else 0
+        return used, copies, {pid: sum(share) for pid, share in shares.items()}
+
+    def _machine_use(self, table: dict[int, procs.Process]) -> tuple[int, int, dict[int, int]]:
+        """Do the same under gVisor, which does not tell what a process shares with others."""
+        total, files = _machine_memory()
+        sizes = {pid: p.resident for pid, p in table.items()}
+        # Memory is given back some time after its process has ended, when the resident sizes are the better measure.
+        used = min(total - self.overhead, sum(sizes.values()) + files)
+        spare = sizes.get(self.steps.spare, 0) if self.steps.worker else 0
+        return used, max(used - (sum(sizes.values()) - spare + files), 0), sizes
 
     def _shared_memory_files(self) -> int:
         if not self.spec["shm"]:
@@ -96,7 +124,8 @@ class Watchdog:
         totals: dict[jobs.Job, int] = {}
         for pid, weight in weights.items():
             totals[owners[pid]] = totals.get(owners[pid], 0) + weight
-        max(totals, key=lambda job: totals[job]).abort(reason)
+        if totals:  # files in memory can outlast every process
+            max(totals, key=lambda job: totals[job]).abort(reason)
 
     def _stop_writers(self, table: dict[int, procs.Process]) -> None:
         """Nothing says who wrote, so stop everything but a worker that is only waiting, unless there is no other."""
