@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Starts a private containerd and a private Docker engine, and loads the test image into both.
 
-apt_install containerd runc docker.io debootstrap python3 rootlesskit uidmap
+apt_install containerd runc runsc docker.io debootstrap python3 rootlesskit uidmap
 
 build_test_image() {
 	local dir=$1 mirror digest
@@ -58,6 +58,11 @@ start_container_daemons() {
 export CONTAINERD_ADDRESS=$CI_TMP/c/containerd.sock DOCKER_HOST=unix://$CI_TMP/c/docker.sock
 export AGENTSMITH_TEST_CONTAINERD=$CONTAINERD_ADDRESS AGENTSMITH_TEST_DOCKER=$DOCKER_HOST
 export AGENTSMITH_TEST_IMAGE=localhost/agentsmith-test:latest AGENTSMITH_TEST_IMAGE_DIR=$CI_CACHE/test-image-1
+
+# gVisor, set up as docs/sandbox.md says. The daemon finds it on PATH.
+export AGENTSMITH_TEST_GVISOR=gvisor
+printf '#!/bin/sh\nexec runsc --network=none --allow-flag-override "$@"\n' >"$CI_TMP/bin/gvisor"
+chmod +x "$CI_TMP/bin/gvisor"
 
 build_test_image "$AGENTSMITH_TEST_IMAGE_DIR"
 start_container_daemons "$CI_TMP/c"

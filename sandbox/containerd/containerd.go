@@ -33,8 +33,9 @@ type Options struct {
 	// Namespace holds the images and containers. The default is agentsmith.
 	Namespace string
 	// Runtime names a shim, such as io.containerd.kata.v2, or a program on the
-	// daemon's PATH that takes runc's place, such as runsc for gVisor. The default is
-	// io.containerd.runc.v2.
+	// daemon's PATH that takes runc's place, such as crun. The default is
+	// io.containerd.runc.v2. gVisor needs the flags --network=none and
+	// --allow-flag-override, so name a script that passes them to runsc.
 	Runtime string
 	// Snapshotter is overlayfs by default.
 	Snapshotter string

@@ -21,12 +21,6 @@ func TestConformance(t *testing.T) {
 	sandboxtest.Run(t, b.Opener, b.Config)
 }
 
-func TestConformanceUnderGVisor(t *testing.T) {
-	t.Parallel()
-	b := testbox.GVisor(t)
-	sandboxtest.Run(t, b.Opener, b.Config)
-}
-
 func TestRuntimeIsPassedOn(t *testing.T) {
 	t.Parallel()
 	address := testenv.Var(t, "AGENTSMITH_TEST_CONTAINERD", "a containerd daemon")

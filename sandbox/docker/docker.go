@@ -34,6 +34,7 @@ type Options struct {
 	// Host is the engine's address, as for DOCKER_HOST.
 	Host string
 	// Runtime names an OCI runtime that the engine knows, such as runsc for gVisor.
+	// The default is the engine's.
 	Runtime string
 	// Network is the Docker network for a [sandbox.Config] that allows one. The
 	// default is bridge.

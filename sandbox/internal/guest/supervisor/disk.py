@@ -137,7 +137,7 @@ class Disk:
                 total += info.f_bfree * info.f_frsize
         return total
 
-    def exceeded(self, routine: bool) -> bool:
+    def exceeded(self, routine: bool, patience: float = 0.25) -> bool:
         """Report whether the sandbox is over its limit and has grown since this was last reported."""
         free = self._free()
         self.unexplained += max(self.free - free, 0)
@@ -150,11 +150,12 @@ class Disk:
             self.folders.begin()
         if self.folders.walk is None and self.rest.walk is None:
             return False
-        self.folders.advance(0.25 if suspect else 0.01)
+        if self.folders.walk is not None:
+            self.folders.advance(patience if suspect else 0.01)
+            # Routine walks take at most a fiftieth of the time.
+            self.due = time.monotonic() + max(0.5, 50 * self.folders.cost)
         if self.folders.used + self.rest.used <= self.ceiling:
             self.rest.advance(0.05)
-        # Routine walks take at most a fiftieth of the time.
-        self.due = time.monotonic() + max(0.5, 50 * self.folders.cost)
         used = self.folders.used + self.rest.used
         over = used > self.ceiling
         if used <= self.limit:
@@ -166,7 +167,8 @@ class Disk:
     def audit(self) -> bool:
         """Look as a job ends. If it freed space, the next must not inherit the raised ceiling."""
         if self.ceiling > self.limit:
-            self.unexplained = _ALARM
+            self.folders.walk, self.unexplained = None, _ALARM  # a walk under way has counted what is now gone
+            return self.exceeded(False, 2)  # only a whole walk lowers the ceiling, and gVisor's files are slow
         return self.exceeded(False)
 
     def recount(self) -> None:
