@@ -64,8 +64,8 @@ func (s suite) testLimits(t *testing.T) {
 	b.value("import mmap, os, time\nx = 1", "")
 	b.sub("one allocation", func(b box) {
 		b.ends(b.exec("x = 2; big = b'x' * (400 << 20); time.sleep(3); del big"), sandbox.OutOfMemory, "MemoryError")
-		// A free-threaded Python has no rlimit to refuse the allocation, so its step is rolled back.
-		b.value("import sys; x == (1 if 't' in sys.abiflags else 2)", "True")
+		// With a free-threaded Python or gVisor no rlimit refuses the allocation, so the step is rolled back.
+		b.value("import sys; x == (1 if 't' in sys.abiflags or os.path.exists('/proc/sentry-meminfo') else 2)", "True")
 	})
 	b.sub("shared memory", func(b box) {
 		r := b.exec("m = mmap.mmap(-1, 300 << 20)\nfor _ in range(300): m.write(b'x' * (1 << 20))\ntime.sleep(3); m.close()")

@@ -107,7 +107,7 @@ func (s suite) withProbe(ctx context.Context, check func(probe) error) error {
 	defer os.RemoveAll(dir)
 	p, c := probe{ctx: ctx, dir: dir, secret: rand.Text()}, s.base
 	c.Read = append(slices.Clone(c.Read), p.path("read"))
-	c.Limits = sandbox.Limits{Time: time.Minute, Memory: 96 << 20, Processes: 24, Disk: 16 << 20}
+	c.Limits = sandbox.Limits{Time: time.Minute, Memory: 96 << 20, Processes: 12, Disk: 16 << 20}
 	err = errors.Join(os.Mkdir(p.path("read"), 0o755),
 		os.WriteFile(p.path("secret"), []byte(p.secret), 0o600), os.WriteFile(p.path("read/note"), []byte("note"), 0o600))
 	if err == nil {
