@@ -25,6 +25,7 @@ type step struct {
 	ticket string // while it is parked
 	funcs  []sandbox.Func
 	left   time.Duration // its time, while the clock is stopped
+	stream *stream       // to the caller's Output, or nil
 
 	arrived  int        // counts its calls
 	waiting  []*call    // not started, or to be made anew, in order of arrival
@@ -44,6 +45,7 @@ type report struct {
 	Notes              []string
 	Status             int
 	Closed             []string // files, by a roll-back
+	shown
 }
 
 // closedNote returns the note, if any, on the files that a roll-back has closed.
@@ -82,13 +84,20 @@ func (s *Session) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, 
 }
 
 func (s *Session) beginStep(ctx context.Context, code sandbox.Code, request []byte) *step {
+	stream := s.startStream(code.Output)
 	j := s.begin(ctx, kindExec, request, code.Timeout)
-	return &step{job: j, funcs: code.Funcs, returned: make(chan *call, maxCalls)}
+	return &step{job: j, funcs: code.Funcs, stream: stream, returned: make(chan *call, maxCalls)}
 }
 
 // serve sees a step to its end, or parks it.
 func (s *Session) serve(st *step) (sandbox.Result, error) {
 	result, err := st.wait()
+	// The supervisor sends a step's output before its Done or Ack, so all of it is here.
+	result.Output, result.Dropped = s.takeOutput()
+	result.Duration = time.Since(st.start)
+	if st.stream != nil {
+		st.endStream()
+	}
 	if result.Status == sandbox.Suspended {
 		st.ctx, st.funcs = context.Background(), nil // they were this caller's
 		s.parked, st.ticket = st, rand.Text()
@@ -96,10 +105,6 @@ func (s *Session) serve(st *step) (sandbox.Result, error) {
 	} else {
 		st.finish()
 	}
-	// The supervisor sends a step's output before its Done or Ack, so all of it is here.
-	_ = s.screen.Flush() // its buffer does not fail
-	result.Output, result.Dropped = s.output.Take()
-	result.Duration = time.Since(st.start)
 	return result, err
 }
 
@@ -198,7 +203,8 @@ func (st *step) result(r report, e exit) sandbox.Result {
 	for _, note := range clip.Notes(nil, r.Notes...) {
 		result.Notes = append(result.Notes, clip.Line(note, 300))
 	}
-	result.Notes = append(result.Notes, r.closedNote()...)
+	images, notes := r.check()
+	result.Images, result.Notes = images, slices.Concat(result.Notes, notes, r.closedNote())
 	switch {
 	case st.finished: // nothing that the code does afterwards makes it a failure
 	case e.Reason != "":

@@ -57,6 +57,7 @@ func (s *Session) resume(ctx context.Context, code sandbox.Code) (sandbox.Result
 	}
 	s.parked = nil
 	st.ctx, st.funcs, st.held, st.start = ctx, code.Funcs, false, time.Now()
+	st.stream = s.startStream(code.Output)
 	st.allow(st.left)
 	return s.serve(st)
 }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import os
 
-from . import awaits, magics
+from . import awaits, ipython, magics
 from .shims import Any, Callable, CodeType, suppress
 
 _AWAIT = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
@@ -16,7 +16,8 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
     head, _, line = source.rstrip().rpartition("\n")
     suspects = [func for func in funcs if _may_bind(source, func["name"])]
     asynchronous = awaits.mentioned(source)
-    if head and line[0].isalpha() and "\r" not in source and not suspects and not asynchronous:
+    rewritten = suspects or asynchronous or "IPython" in source
+    if head and line[0].isalpha() and "\r" not in source and not rewritten:
         with suppress(SyntaxError):  # the usual case, at half the cost of going through a syntax tree
             # The line breaks give the last line its number.
             last = _compile("\n" * (head.count("\n") + 1) + line, name, "eval")
@@ -26,6 +27,8 @@ def compile_step(source: str, name: str, funcs: list[dict[str, Any]], note: Call
         tree.body = [node for node in tree.body if not _is_copy(node, func, note)]
     if asynchronous:
         awaits.rewrite(tree)
+    if "IPython" in source:
+        ipython.redirect(tree)
     if not tree.body or not isinstance(tree.body[-1], ast.Expr):
         return [_compile(tree, name, "exec")]
     expression = ast.Expression(tree.body.pop().value)
@@ -144,9 +147,3 @@ async def _run_all(parts: list[CodeType], names: dict[str, Any]) -> Any:
     for code in parts:
         value = await eval(code, names) if _awaits(code) else eval(code, names)
     return value
-
-
-def display(*values: object, **_: object) -> None:
-    """Print each value, as a notebook without pictures shows it."""
-    for value in values:
-        print(value if isinstance(value, str) else repr(value))

@@ -1,11 +1,12 @@
-"""How imports behave in steps: the allowlist, and a hook that keeps multiprocessing working."""
+"""How imports behave in steps: the allowlist, and hooks that fit some modules to the sandbox."""
 
 from __future__ import annotations
 
 import builtins
 import sys
 
-from .shims import Any, Callable, NoReturn
+from . import ipython
+from .shims import Any, Callable, NoReturn, suppress
 
 
 def restricted(patterns: list[str]) -> dict[str, Any]:
@@ -15,7 +16,7 @@ def restricted(patterns: list[str]) -> dict[str, Any]:
     """
 
     def allowed(name: str) -> bool:
-        return name == "__future__" or any(_matches(name, pattern) for pattern in patterns)
+        return name in ("__future__", ipython.__name__) or any(_matches(name, pattern) for pattern in patterns)
 
     def checked(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
         from_c = fromlist == [] and globals is not None  # as when datetime.strptime loads its helper
@@ -48,10 +49,7 @@ def fork_by_default() -> None:
 
     Any other start method looks for a step's functions in the main module's file, and there is none.
     """
-    if "multiprocessing" in sys.modules:
-        _choose_fork(sys.modules["multiprocessing"])
-    else:
-        sys.meta_path.insert(0, _MultiprocessingHook())
+    after("multiprocessing", _choose_fork)
 
 
 def _choose_fork(module: Any) -> None:
@@ -60,21 +58,41 @@ def _choose_fork(module: Any) -> None:
     module.set_start_method = lambda method, force=False: choose(method, force=True)  # the code has not chosen yet
 
 
-class _MultiprocessingHook:
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name != "multiprocessing":
-            return None
-        from importlib.machinery import PathFinder
+def after(name: str, adapt: Callable[[Any], None]) -> None:
+    """Call adapt with the module of that name once it is imported, which a server may have done already."""
+    if _hook not in sys.meta_path:
+        sys.meta_path.insert(0, _hook)
+    _hook.adapters[name] = adapt
+    if name in sys.modules:
+        _hook.adapt(sys.modules[name])
 
-        spec: Any = PathFinder.find_spec(name)
-        if spec is None:
+
+class _Hook:
+    """A finder that leaves the finding to the others, and adds to what their loaders do."""
+
+    def __init__(self) -> None:
+        self.adapters: dict[str, Callable[[Any], None]] = {}
+
+    def adapt(self, module: Any) -> None:
+        with suppress(AttributeError, KeyError):  # a file in the workspace may have that name, or a loader many modules
+            self.adapters[module.__name__](module)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in self.adapters:
             return None
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        specs = (finder.find_spec(name, path, target) for finder in later if hasattr(finder, "find_spec"))
+        spec: Any = next(filter(None, specs), None)
+        if spec is None or not hasattr(spec.loader, "exec_module"):
+            return spec
         load = spec.loader.exec_module
 
         def exec_module(module: Any) -> None:
             load(module)
-            if hasattr(module, "set_start_method"):  # a file in the workspace may have that name
-                _choose_fork(module)
+            self.adapt(module)
 
         spec.loader.exec_module = exec_module
         return spec
+
+
+_hook = _Hook()

@@ -57,7 +57,8 @@ def _command(target: str | None, command: str, note: Callable[[str], None]) -> s
 
 def _magic(name: str, rest: str, note: Callable[[str], None]) -> str | None:
     if name in _NEEDLESS:
-        note(f"%{name} was skipped: this is not IPython.")
+        plots = " Plots are shown without it." if name == "matplotlib" else ""
+        note(f"%{name} was skipped: this is not IPython.{plots}")
         return "pass"
     if name in ("time", "timeit"):
         note(f"%{name} was left out, and its code ran once. To time code, use time.perf_counter().")
