@@ -145,7 +145,10 @@ func (e *execution) invoke(ctx context.Context, r *record, from *caller, limit i
 	if vetoes(err) {
 		untouched, err = ctx.Err() != nil, notAllowed(call, err)
 	} else if err == nil || call.Approved { // the yes answers a hook that asks again
-		result, err = safely(ctx, e.tools[call.Name], call)
+		live, watched := e.newLiveOutput(ctx), call
+		watched.Output = live.writer()
+		result, err = safely(ctx, e.tools[call.Name], watched)
+		live.end()
 		untouched = from.untouched
 	}
 	if untouched {

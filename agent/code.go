@@ -20,7 +20,8 @@ func (e *execution) runCode(ctx context.Context) (err error) {
 	e.advance()
 	for len(e.Outputs) < len(blocks) && step.Outcome != OutcomeFailed && e.answer == nil {
 		var result sandbox.Result
-		result, err = e.runBlock(ctx, blocks[len(e.Outputs)])
+		live := e.newLiveOutput(ctx)
+		result, err = e.runBlock(ctx, blocks[len(e.Outputs)], live)
 		if errors.Is(err, sandbox.ErrNotSuspended) && e.sandbox.ID == "" && e.Ticket != "" { // nothing could tell that it is another
 			e.rewind()
 			e.reached = 0
@@ -36,10 +37,10 @@ func (e *execution) runCode(ctx context.Context) (err error) {
 		if e.suspended && err == nil && e.diverged == "" {
 			e.Ticket = result.Ticket
 			e.Partial = clip.Middle(e.Partial+result.Output, e.Limits.ObservationBytes)
-			e.emit(ctx, result.Output)
+			e.emit(ctx, live.rest(unit, sandbox.Result{Output: result.Output}))
 			break
 		}
-		e.emit(ctx, describe(unit, result))
+		e.emit(ctx, live.rest(unit, result))
 		result.Output = e.Partial + result.Output
 		e.Outputs, e.Partial, e.Ticket = append(e.Outputs, describe(unit, result)), "", ""
 		if err != nil || result.Status != sandbox.OK || e.diverged != "" {
@@ -67,9 +68,10 @@ func (e *execution) emit(ctx context.Context, output string) {
 }
 
 // runBlock runs source with the tools as its functions, or lets it go on if it is parked.
-func (e *execution) runBlock(ctx context.Context, source string) (sandbox.Result, error) {
+func (e *execution) runBlock(ctx context.Context, source string, live *liveOutput) (sandbox.Result, error) {
 	running, stop := context.WithCancel(ctx)
 	defer stop() // should the executor panic
+	defer live.end()
 	var calls sync.RWMutex
 	funcs := slices.Clone(e.funcs)
 	for i, f := range funcs {
@@ -88,13 +90,15 @@ func (e *execution) runBlock(ctx context.Context, source string) (sandbox.Result
 			return value.raw(), err
 		}
 	}
-	result, err := e.Executor.Exec(running, sandbox.Code{Source: source, Funcs: funcs, Resume: e.Ticket})
+	result, err := e.Executor.Exec(running, sandbox.Code{Source: source, Funcs: funcs, Resume: e.Ticket, Output: live.writer()})
 
 	// No call starts after this, and the lock waits for those that are under way.
 	stop()
 	calls.Lock()
 	defer calls.Unlock()
+	live.end()
 	e.Assumed = clip.Notes(e.Assumed, result.Notes...)
+	e.addFigures(result.Images)
 	if result.ExitCode != 0 {
 		e.Failed, e.Report = "a command", ""
 	}

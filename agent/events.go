@@ -39,7 +39,7 @@ const (
 	EventAction EventKind = "action"      // Step, whose action is about to run
 	EventCall   EventKind = "tool_call"   // Call, which is about to be made
 	EventUse    EventKind = "tool_result" // Use, a call that has ended, been refused or is pending
-	EventOutput EventKind = "output"      // Output, of a block of code
+	EventOutput EventKind = "output"      // Output, a piece of what code prints
 	EventStep   EventKind = "step"        // Step, as it is recorded
 	EventEnd    EventKind = "end"         // Result and Err; the last event
 )

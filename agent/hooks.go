@@ -45,7 +45,9 @@ type Hooks struct {
 	// An error vetoes the action: the model reads it and goes on, unless it is
 	// made by [Abort].
 	BeforeAction func(ctx context.Context, step Step) error
-	// OnOutput receives the output of each block of code.
+	// OnOutput receives what code prints, in pieces while it runs, and then the value or
+	// error of its block. Past 256 KiB of a block it gets only the end. It also receives
+	// what tools write to [ToolCall.Output], as the python tool of a Native runner does.
 	OnOutput func(ctx context.Context, output string)
 	// AfterAction sees the step with its outcome.
 	AfterAction func(ctx context.Context, step Step)

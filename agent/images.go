@@ -9,6 +9,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/picture"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // fitImages returns a task's images within the bounds. One that cannot be shown is an
@@ -45,6 +46,36 @@ func (e *execution) addImages(source string, images []provider.Image) []provider
 		e.step.Images = append(e.step.Images, image)
 	}
 	return e.step.Images[before:]
+}
+
+// addFigures gives the step the images that its running block has shown, unless it has
+// them from before a suspension.
+func (e *execution) addFigures(images []sandbox.Image) {
+	block := len(e.Outputs) + 1
+	if len(images) == 0 || block <= e.Drawn {
+		return
+	}
+	e.Drawn = block
+	source := fmt.Sprintf("step %d figure", e.step.Number)
+	if block > 1 {
+		source = fmt.Sprintf("step %d block %d figure", e.step.Number, block)
+	}
+	e.addImages(source, unnamed(images))
+}
+
+func unnamed(shown []sandbox.Image) (images []provider.Image) {
+	for _, image := range shown {
+		images = append(images, provider.Image{Data: image.Data})
+	}
+	return images
+}
+
+// plotSentence tells a model that it can look at its plots, if it can make any.
+func plotSentence(info sandbox.Info) string {
+	if info.PythonVersion == "" || !slices.Contains(importable(info), "matplotlib") {
+		return ""
+	}
+	return " plt.show() and display() return plots and pictures as images."
 }
 
 // surplusNotes tells the model of the images for which the step had no room.

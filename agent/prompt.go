@@ -31,13 +31,17 @@ func DefaultPrompt() string { return defaultPrompt }
 
 // systemPrompt fills in the runner's template.
 func (c *conversation) systemPrompt() (string, error) {
+	paragraph := environment(c.sandbox)
+	if c.Executor != nil { // or else the python tool says it
+		paragraph += plotSentence(c.sandbox)
+	}
 	var text strings.Builder
 	t, err := template.New("prompt").Option("missingkey=error").Parse(cmp.Or(c.Prompt, defaultPrompt))
 	if err == nil {
 		err = t.Execute(&text, map[string]any{
 			"Python": c.Executor != nil, "Native": c.Native, "Chat": c.Chat && c.task.Schema == nil,
 			"Tools": manual(c.specs), "Parallel": c.parallelSentence(),
-			"Sandbox": environment(c.sandbox), "Imports": importList(c.sandbox.Imports),
+			"Sandbox": paragraph, "Imports": importList(c.sandbox.Imports),
 			"Instructions": c.instructions(), "Example": strings.TrimSpace(c.task.Example),
 			"Steps": c.Limits.Steps, "Budget": c.budgetSentence(),
 		})

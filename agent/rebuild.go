@@ -1,11 +1,13 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -43,7 +45,7 @@ func (c *conversation) rebuild(ctx context.Context, steps []Step) (rebuilt bool,
 		if err := e.runCode(ctx); err != nil {
 			return false, err
 		}
-		if e.diverged == "" && sameOutput(step, original) {
+		if e.diverged == "" && sameOutput(step, original) && sameFigures(step, original) {
 			continue
 		}
 		// Half of the variables could mislead the code, where none make it fail.
@@ -68,6 +70,16 @@ func sameOutput(again, original Step) bool {
 		return strings.HasPrefix(then, now)
 	}
 	return now == then
+}
+
+// sameFigures is [sameOutput] for what the step's code showed. It compares only images
+// that both have, since those of tools are not made again, and may have left no room.
+func sameFigures(again, original Step) bool {
+	return !slices.ContainsFunc(again.Images, func(now provider.Image) bool {
+		return slices.ContainsFunc(original.Images, func(then provider.Image) bool {
+			return now.Name == then.Name && !bytes.Equal(now.Data, then.Data)
+		})
+	})
 }
 
 // catchUp ends a replay: the workspace gets the files that it had at the suspension, and

@@ -34,6 +34,8 @@ type progress struct {
 
 	Assumed []string `json:"assumed,omitempty"` // notes on how the action was understood
 	Offered int      `json:"offered,omitempty"` // how many images it has produced, shown or not
+	// Drawn is the number of the last block that showed images. Code that runs again shows them again.
+	Drawn int `json:"drawn,omitempty"`
 
 	// What came to light before the answer, which the model wrote without having read it.
 	Printed bool   `json:"printed,omitempty"` // an earlier block had output

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
@@ -34,6 +35,9 @@ type ToolCall struct {
 	ReadOnly bool `json:"read_only,omitempty"`
 	// Approved reports that the call was suspended, and now has its yes.
 	Approved bool `json:"approved,omitempty"`
+	// Output, if it is not nil, takes text for whoever watches the call while it runs, as
+	// [Hooks.OnOutput] or an MCP client does. The model does not read it.
+	Output io.Writer `json:"-"`
 }
 
 // A ToolResult is what a tool returns.
@@ -159,24 +163,38 @@ func (t *declaredTool) Spec() provider.ToolSpec { return t.spec }
 
 const pythonTool = "python"
 
-// PythonTool returns a tool named python that runs code in e and returns what
-// it printed. It serves MCP clients; a [Runner] with an Executor has no need of it.
+// PythonTool returns a tool named python that runs code in e and returns what it
+// printed and showed. It serves MCP clients; a [Runner] with an Executor has no need of it.
 func PythonTool(e sandbox.Executor) Tool {
 	type args struct {
 		Code string `json:"code"`
 	}
-	const help = "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
-	return NewTool(pythonTool, help, func(ctx context.Context, in args) (Report, error) {
-		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code})
-		text := withNotes(orNothing(describe("step", result)), result.Notes...)
-		switch {
-		case err != nil:
+	help := "Run Python in a sandbox. Returns what it prints and the value of its last expression. Variables persist."
+	if described, ok := e.(interface{ Info() sandbox.Info }); ok {
+		help += plotSentence(described.Info())
+	}
+	return streamingTool{NewTool(pythonTool, help, func(ctx context.Context, in args) (Report, error) {
+		output, _ := ctx.Value(outputKey{}).(io.Writer)
+		result, err := e.Exec(ctx, sandbox.Code{Source: in.Code, Output: output})
+		if err != nil {
 			return Report{}, &abortion{StopSandbox, err}
-		case result.Status != sandbox.OK:
-			return Report{}, errors.New(text)
 		}
-		return Report{Text: text, Failed: result.ExitCode != 0}, nil
-	})
+		shown := imagesResult("figure", unnamed(result.Images)...)
+		text := withNotes(orNothing(joinLines(describe("step", result), shown.Value.String())), result.Notes...)
+		if result.Status != sandbox.OK {
+			return Report{Images: shown.Images}, errors.New(text)
+		}
+		return Report{Text: text, Images: shown.Images, Failed: result.ExitCode != 0}, nil
+	})}
+}
+
+// A streamingTool gives its function [ToolCall.Output] under outputKey.
+type streamingTool struct{ Tool }
+
+type outputKey struct{}
+
+func (t streamingTool) Call(ctx context.Context, call ToolCall) (ToolResult, error) {
+	return t.Tool.Call(context.WithValue(ctx, outputKey{}, call.Output), call)
 }
 
 // ShellTool returns a tool named bash that runs a command in c and returns its

@@ -160,7 +160,12 @@ func addTools(server *sdk.Server, tools []agent.Tool) error {
 			listed.Meta = sdk.Meta{metaReturns: spec.Returns}
 		}
 		server.AddTool(listed, func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
-			returned, err := callTool(ctx, tool, agent.ToolCall{Name: spec.Name, Args: req.Params.Arguments})
+			call := agent.ToolCall{Name: spec.Name, Args: req.Params.Arguments}
+			if progress := newProgress(ctx, req); progress != nil {
+				defer progress.Stop()
+				call.Output = progress
+			}
+			returned, err := callTool(ctx, tool, call)
 			result := resultOf(returned.Value, err)
 			result.Content = append(result.Content, imageContent(spec.Name, returned.Images)...)
 			return result, nil

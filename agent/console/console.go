@@ -35,7 +35,7 @@ const (
 // gets colours, unless NO_COLOR is set.
 func Hooks(w io.Writer) agent.Hooks {
 	v := view{w: w, color: show.IsTerminal(w) && os.Getenv("NO_COLOR") == ""}
-	return agent.Hooks{BeforeStep: v.beforeStep, OnWait: v.onWait, BeforeAction: v.beforeAction, AfterStep: v.afterStep}
+	return agent.Hooks{BeforeStep: v.beforeStep, OnWait: v.onWait, BeforeAction: v.beforeAction, OnOutput: onOutput, AfterStep: v.afterStep}
 }
 
 // A view prints steps. It ignores a failure to write, which is no reason to stop a run.
@@ -44,10 +44,13 @@ type view struct {
 	color bool
 }
 
+// maxText is how many bytes of one text are printed.
+const maxText = 3000
+
 func (v view) beforeStep(ctx context.Context, step agent.Step) (context.Context, error) {
 	v.print(bold, "", fmt.Sprintf("Step %d", step.Number))
 	v.images("  ", step.PromptImages)
-	return ctx, nil
+	return v.follow(ctx), nil
 }
 
 func (v view) onWait(_ context.Context, w provider.Wait) {
@@ -60,8 +63,8 @@ func (v view) beforeAction(_ context.Context, step agent.Step) error {
 	return nil
 }
 
-func (v view) afterStep(_ context.Context, step agent.Step) error {
-	style := ""
+func (v view) afterStep(ctx context.Context, step agent.Step) error {
+	style, output := "", unseen(ctx, step.Output)
 	switch step.Outcome {
 	case agent.OutcomeNoReply: // Run's error says why
 		return nil
@@ -72,7 +75,7 @@ func (v view) afterStep(_ context.Context, step agent.Step) error {
 	case agent.OutcomeFailed:
 		style = red
 	}
-	v.print(style, "  > ", step.Output)
+	v.print(style, "  > ", output)
 	v.images("  > ", step.Images)
 	v.print(yellow, "  ! ", strings.Join(step.Notes, "\n"))
 	v.print(yellow, "  warning: ", strings.Join(step.Reply.Warnings, "\n"))
@@ -96,7 +99,7 @@ func (v view) print(style, prefix, text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	for line := range strings.Lines(Plain(clip.Middle(strings.Trim(text, "\n"), 3000))) {
+	for line := range strings.Lines(Plain(clip.Middle(strings.Trim(text, "\n"), maxText))) {
 		line = prefix + strings.TrimSuffix(line, "\n")
 		if v.color && style != "" {
 			line = "\x1b[" + style + "m" + line + "\x1b[0m"

@@ -102,7 +102,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 			if err != nil {
 				return mcp.Session{}, errors.Join(err, box.Close())
 			}
-			return mcp.Session{Tools: append(tools, wrap(agent.PythonTool(&queued{box: box}))), Close: box.Close}, nil
+			return mcp.Session{Tools: append(tools, wrap(agent.PythonTool(&queued{Sandbox: box}))), Close: box.Close}, nil
 		}
 	}
 	if listener == nil {
@@ -135,12 +135,12 @@ func addRepo(server *mcp.Server, work *repo.InPlace) {
 // queued lines up the calls that a client makes at once, as a sandbox runs one
 // step at a time.
 type queued struct {
-	mu  sync.Mutex
-	box sandbox.Executor
+	sandbox.Sandbox
+	mu sync.Mutex
 }
 
 func (q *queued) Exec(ctx context.Context, code sandbox.Code) (sandbox.Result, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	return q.box.Exec(ctx, code)
+	return q.Sandbox.Exec(ctx, code)
 }

@@ -26,7 +26,8 @@ const usage = `sandbox [config.json] [flags]
 Runs Python in a sandbox: a REPL on a terminal, or piped input as one program.
 Without a configuration only a few standard modules may be imported; to allow
 all, give a file that holds {"authorized_imports": ["*"]}.
-The tools of MCP servers are functions: dir() lists them and help() describes one.`
+The tools of MCP servers are functions: dir() lists them and help() describes one.
+Plots and images that the code shows are saved in a new temporary folder.`
 
 const maxProgram = 4 << 20
 
@@ -59,7 +60,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	if _, err := box.Exec(ctx, sandbox.Code{Source: "def final_answer(answer): print(answer)"}); err != nil {
 		return err
 	}
-	s := session{box: box, funcs: asFuncs(tools)}
+	s := session{box: box, funcs: asFuncs(tools), album: new(album), clipped: file.Limits.Output > 0}
 	if *interactive {
 		return s.repl(ctx)
 	}
@@ -97,13 +98,32 @@ func asFuncs(tools []agent.Tool) (funcs []sandbox.Func) {
 type session struct {
 	box   sandbox.Sandbox
 	funcs []sandbox.Func
+	album *album
+	// clipped says that the user has set a limit on output, whose tail is known only at the end.
+	clipped bool
 }
 
-// exec runs source and shows its output. If nobody reads that any more, the
+// stdout is the standard output, with nothing let through that could drive a terminal.
+type stdout struct{}
+
+func (stdout) Write(p []byte) (int, error) { return len(p), show.Write(os.Stdout, string(p)) }
+
+// exec runs source and shows its output as it comes. If nobody reads that any more, the
 // program's context ends.
 func (s session) exec(ctx context.Context, source string) (sandbox.Result, error) {
-	result, err := s.box.Exec(ctx, sandbox.Code{Source: source, Funcs: s.funcs})
-	_ = show.Write(os.Stdout, result.Output)
+	code := sandbox.Code{Source: source, Funcs: s.funcs}
+	if !s.clipped {
+		code.Output = stdout{}
+	}
+	result, err := s.box.Exec(ctx, code)
+	if s.clipped {
+		_ = show.Write(os.Stdout, result.Output)
+	}
+	for _, image := range result.Images {
+		if err := s.album.save(image); err != nil {
+			cli.Logf("An image could not be saved: %v", err)
+		}
+	}
 	for _, note := range result.Notes {
 		_ = show.Write(os.Stderr, "Note: "+note+"\n")
 	}

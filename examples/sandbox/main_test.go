@@ -3,12 +3,15 @@
 package main
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/testimage"
 )
 
 func TestMain(m *testing.M) { maintest.Main(m, main) }
@@ -23,6 +26,7 @@ func TestProgram(t *testing.T) {
 		"piped":      {input: "\ufeffimport math\r\nif 1:\r\n\r\n  final_answer(math.sqrt(4))\r\nprint('on')\r\n5", stdout: "2.0\non\n"},
 		"allowlist":  {input: "print(1)\nimport os", stdout: "1\n", stderr: "ImportError", status: 1},
 		"timeout":    {config: `{"max_execution_time_seconds": 2}`, input: "while True: pass", stderr: "timed out", status: 1},
+		"clipped":    {config: `{"max_output_bytes": 4}`, input: "print('abcdefgh')", stdout: "ab\n[... 5 bytes left out ...]\nh\n"},
 		"bad config": {config: `{"max_memory_mb": "lots"}`, stderr: "config.json: line 1: max_memory_mb", status: 1},
 		"bad usage":  {args: []string{"a", "b"}, status: 2},
 		"flags and file": {
@@ -51,5 +55,21 @@ func TestProgram(t *testing.T) {
 				t.Errorf("status %d\nstdout: %s\nstderr: %s", status, stdout, stderr)
 			}
 		})
+	}
+}
+
+func TestOutputStreamsAndImagesAreSaved(t *testing.T) {
+	t.Parallel()
+	plot := testimage.New("plot", 4, 3).Data
+	cmd := maintest.Command(t, "--executor", "rlimit")
+	temp := t.TempDir()
+	cmd.Env = append(cmd.Env, "TMPDIR="+temp)
+	cmd.Stdin = strings.NewReader(fmt.Sprintf("from IPython.display import Image\nprint('x' * 100000)\nImage(bytes.fromhex('%x'))", plot))
+	stdout, stderr, status := maintest.Run(t, cmd)
+	name := strings.TrimPrefix(strings.TrimSpace(stderr), "Image: ")
+	saved, err := os.ReadFile(name)
+	// More than a Result keeps can only have streamed.
+	if len(stdout) != 100001 || status != 0 || !strings.HasPrefix(name, temp) || filepath.Ext(name) != ".png" || !bytes.Equal(saved, plot) {
+		t.Errorf("status %d, %d bytes of output, %v\nstderr: %s", status, len(stdout), err, stderr)
 	}
 }
