@@ -90,6 +90,9 @@ found`, "(b'tty', ['0', 'ptmx'])")
 		b.ends(b.exec("!true\n1 / 0"), sandbox.Failed, "line 2")
 	})
 
+	b.sub("display", testDisplay)
+	b.sub("streaming", testStreaming)
+
 	b.sub("copied stubs", func(b box) {
 		echo, done := recorder("echo", new([]string)), final(recorder("done", new([]string)))
 		for _, body := range []string{"...", "pass", `"""Help."""`, "return {'success': True}", "raise NotImplementedError"} {

@@ -70,19 +70,20 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 func TestASlowWriterGetsTheTimeThatIsLeft(t *testing.T) {
 	flood := []byte(strings.Repeat(strings.Repeat("x", 1023)+"\n", 64))
 	for name, c := range map[string]struct {
-		chunks     int
 		left, most time.Duration
 		whole      bool
 	}{
-		"in time": {2 * maxBehind / len(flood), time.Hour, time.Minute, true},
-		"late":    {20, 2 * time.Second, 2*time.Second + writeWait, false},
+		"in time": {time.Hour, time.Minute, true},
+		"late":    {time.Second, time.Second + writeWait, false},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := &Session{output: clip.Ends(100), life: context.Background()}
 			s.screen = terminal.NewWriter(s.output)
-			w, start := &slowWriter{pause: 90 * time.Millisecond}, time.Now()
+			w, start := &slowWriter{pause: 300 * time.Millisecond}, time.Now()
 			st := &step{job: &job{session: s, ctx: t.Context(), due: start.Add(c.left)}, exit: new(exit), stream: s.startStream(w)}
-			for range c.chunks {
+			const behind = 256 << 10 // less than is usual, for speed
+			st.stream.behind.Head, st.stream.behind.Tail = behind/2, behind/2
+			for range 8 {
 				st.stream.add(flood)
 				synctest.Wait()
 			}
@@ -92,7 +93,7 @@ func TestASlowWriterGetsTheTimeThatIsLeft(t *testing.T) {
 			got, took := w.got.String(), time.Since(start)
 			time.Sleep(time.Hour)
 			whole := strings.HasSuffix(got, "end\n") && strings.Contains(got, "bytes left out")
-			if took > c.most || whole != c.whole || w.got.Len() != len(got) || len(got) > maxBehind+2*len(flood) {
+			if took > c.most || whole != c.whole || w.got.Len() != len(got) || len(got) > behind+2*len(flood) {
 				t.Errorf("%s: %d bytes in %v, and %d in the end", name, len(got), took, w.got.Len())
 			}
 		})
