@@ -79,8 +79,11 @@ type Code struct {
 	// Funcs, and the Result has the output since it was suspended. Without Resume, a
 	// suspended step is interrupted before the new one starts.
 	Resume string
-	// Output, if set, receives what the step writes while it runs. [Result.Output] is
-	// filled all the same.
+	// Output, if set, receives what the step writes while it runs, without control
+	// codes. [Result.Output] is filled all the same. The step does not wait for it: a
+	// writer that falls 4 MiB behind misses a part, and one that fails gets no more.
+	// Exec waits for it only while the step has time left, or for a second. No Write
+	// begins once Exec has returned.
 	Output io.Writer
 }
 
@@ -143,7 +146,8 @@ type Result struct {
 	Dropped int64
 	// Value is the repr of a step's last expression, unless that is None.
 	Value string
-	// Images are what a step showed, in order.
+	// Images are what a step showed, in order, up to 20 and 8 MiB. They come when it
+	// has ended, so one that is suspended or killed has none.
 	Images []Image
 	// Hosts lists what was reached of [Config.AllowHosts], as HOST:PORT.
 	Hosts []string

@@ -112,7 +112,8 @@
 // Report has "notes" for the model, and the "status" of the last !command that
 // failed. A step that reached its end adds its "value". One that raised adds the
 // traceback as "error", and a "kind": "exception", "memory" or "interrupted". One
-// that ended by exit(0) or a final function adds neither. After a roll-back by a
+// that ended by exit(0) or a final function adds neither. What it showed is in
+// "images", in base64, and "surplus" counts those that had no room. After a roll-back by a
 // spare the Report is the body of Revived, whose "closed" names files. A step that
 // is killed without a spare has no Report.
 //
@@ -133,7 +134,8 @@
 //     then Report and Done in one write. It kills the spare.
 //
 // The worker's output is not acknowledged. The host always reads it at once, and
-// keeps only its head and tail.
+// keeps only its head and tail. A copy for [sandbox.Code.Output] waits in a bounded
+// buffer, from which a goroutine of the step's feeds the writer.
 //
 // # Host functions
 //

@@ -42,6 +42,7 @@ type Session struct {
 	transport Transport
 	output    *clip.Buffer     // of steps, and of what they left running
 	screen    *terminal.Writer // before output, so that redrawing crowds nothing out
+	tap       tap              // copies output to the running step's caller
 
 	life context.Context // its cause is why the session ended
 	end  context.CancelCauseFunc

@@ -140,7 +140,7 @@ func (s *Session) deliver(f frame) {
 	case f.kind == kindFailed:
 		s.end(errors.New(clip.Middle(string(f.body), 2000)))
 	case f.kind == kindOutput && f.job == 0:
-		_, _ = s.screen.Write(f.body) // its buffer does not fail
+		s.addOutput(f.body)
 	case j == nil: // its caller has returned
 	case f.kind == kindAck:
 		notify(j.acks)

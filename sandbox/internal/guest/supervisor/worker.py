@@ -9,7 +9,7 @@ import resource
 import signal
 import sys
 
-from . import awaits, cell, functions, imports, magics, report, spare, streams, tasks, values, wire
+from . import awaits, cell, display, functions, imports, magics, report, spare, streams, tasks, values, wire
 from .shims import Any, FrameType, NoReturn
 
 
@@ -28,14 +28,15 @@ class Worker:
         adapter = tasks.Adapter(self.host, spec["limits"])
         self.streams, self.runner = streams.Streams(), cell.Runner(adapter.prepare)
         self.notes: list[str] = []
+        self.display = display.Display(lambda note: self.notes.append(note))
         _limit_data(spec["limits"]["Memory"])
         _reseed()
         if sys.version_info >= (3, 14):
             imports.fork_by_default()
 
         self.shell = magics.Shell(lambda name: eval(f"__import__({name!r})", self.names))
-        vars(builtins).update({"ToolError": functions.ToolError, "display": cell.display, magics.SHELL: self.shell})
-        vars(builtins)[awaits.ADAPTER] = adapter
+        vars(builtins).update({"ToolError": functions.ToolError, "display": self.display.display})
+        vars(builtins).update({magics.SHELL: self.shell, awaits.ADAPTER: adapter})
         # Steps get a real main module, in which pickle and multiprocessing can find their classes and functions.
         self.boot = sys.modules["__main__"]  # still on the stack
         main = sys.modules["__main__"] = type(sys)("__main__")
@@ -84,14 +85,19 @@ class Worker:
         self.host.end()
         try:
             outcome = {"value": self._clip(value)} if error is None else self._explain(error)
+            outcome.update(self.display.take())
             return {**outcome, "notes": list(dict.fromkeys(self.notes)), "status": self.shell.failed}
         finally:
             del error  # its traceback holds this frame, and the cycle would keep the step's objects alive
 
     def _run(self, source: str, funcs: list[dict[str, Any]]) -> str:
         parts = cell.compile_step(source, self.sources.add(source), funcs, self.notes.append)
-        value = self.runner.run(source, parts, self.names)
-        return "" if value is None else repr(value)
+        with self.display:
+            value = self.runner.run(source, parts, self.names)
+            if value is None:
+                return ""
+            self.display.show(value)
+            return repr(value)
 
     def _interrupt(self, _: int, frame: FrameType | None) -> None:
         """Raise where that does no harm."""
@@ -114,7 +120,7 @@ class Worker:
         if isinstance(error, functions.Finished) or isinstance(error, SystemExit) and error.code in (None, 0):
             return {}
         if isinstance(error, ImportError) and (error.name or "").startswith("IPython"):
-            self.notes.append("This is not IPython. display() needs no import, and prints its arguments.")
+            self.notes.append("This is not IPython. display() needs no import. It shows images, and prints the rest.")
         stopped = isinstance(error, Interrupted)
         text = self._clip(report.describe(error, self.sources, self.workspace, frames_only=stopped))
         kind = "interrupted" if stopped else "memory" if isinstance(error, MemoryError) else "exception"
