@@ -45,6 +45,7 @@ type Session struct {
 	output    *clip.Buffer     // of steps, and of what they left running
 	screen    *terminal.Writer // before output, so that redrawing crowds nothing out
 	network   *network         // nil without allowed hosts
+	tap       tap              // copies output to the running step's caller
 
 	life context.Context // its cause is why the session ended
 	end  context.CancelCauseFunc
