@@ -34,7 +34,7 @@ class State:
             libc.call("syscall", _SYS_SIGACTION, number, action, None, _SIGSET_SIZE)
         # Every number is taken, or a Python object would use whatever got it next.
         for fd, device in self.devices.items():
-            _take(fd, device)
+            handles.replace(fd, device, os.O_RDWR)
         for file in held.files:
             with suppress(OSError):
                 copy = os.stat(file.path or file.fd)
@@ -55,10 +55,3 @@ def _device(fd: int) -> str:
         if stat.S_ISCHR(os.fstat(fd).st_mode) and not os.isatty(fd):
             return os.readlink(f"/proc/self/fd/{fd}")
     return os.devnull
-
-
-def _take(fd: int, path: str) -> None:
-    new = os.open(path, os.O_RDWR)
-    if new != fd:
-        os.dup2(new, fd, inheritable=False)
-        os.close(new)

@@ -42,7 +42,7 @@ class File:
     def resume(self) -> None:
         with suppress(OSError):
             if self.path:
-                _replace(self.fd, self.path, self.flags)
+                replace(self.fd, self.path, self.flags)
             os.lseek(self.fd, self.offset, os.SEEK_SET)
 
 
@@ -73,17 +73,17 @@ class Handles:
     def release(self) -> None:
         """Let go of all that holds a lock or keeps a reader waiting, but keep the numbers taken."""
         for fd in self.streams:
-            _replace(fd, os.devnull, os.O_RDWR)
+            replace(fd, os.devnull, os.O_RDWR)
         for file in self.files:
             if file.path:
-                _replace(file.fd, os.devnull, os.O_PATH)  # on which every read, write and lock fails
+                replace(file.fd, os.devnull, os.O_PATH)  # on which every read, write and lock fails
 
     def resume(self, workspace: str) -> list[str]:
         """Take up the files again, close the stale ones, and return the names of those."""
         stale = [file for file in self.files if file.stale()]
         for file in self.files:
             if file in stale:
-                _replace(file.fd, os.devnull, os.O_PATH)  # before any object is closed, so that its flush goes nowhere
+                replace(file.fd, os.devnull, os.O_PATH)  # before any object is closed, so that its flush goes nowhere
             else:
                 file.resume()
         if stale:
@@ -96,11 +96,12 @@ def _stamp(info: os.stat_result) -> tuple[int, ...]:
     return info.st_dev, info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
 
 
-def _replace(fd: int, path: str, flags: int) -> None:
+def replace(fd: int, path: str, flags: int) -> None:
     """Put another file under a number. Closing it would let a Python object write to whatever got the number next."""
     new = os.open(path, flags)
-    os.dup2(new, fd, inheritable=False)
-    os.close(new)
+    if new != fd:  # which is free in a fork's new sandbox, or after a library's fork hook has closed it
+        os.dup2(new, fd, inheritable=False)
+        os.close(new)
 
 
 def _database_of(path: str) -> str:
