@@ -13,8 +13,8 @@ type spec struct {
 	launcher *launcher
 	mode     Isolation
 	config   sandbox.Config // normalized
-	// mount is the guest path of a private workspace that is a copy of one on the host.
-	mount string
+	// inherited is set for the fork of a sandbox that may write to the host, and for its forks.
+	inherited *grants
 }
 
 // A box is an open sandbox.
@@ -29,10 +29,7 @@ type box struct {
 
 // start opens a new sandbox.
 func (s spec) start(ctx context.Context) (*box, error) {
-	p, err := newPlan(s.config, s.launcher.system, s.mode)
-	if err == nil && s.mount != "" {
-		err = p.mountWorkspace(s.mount, s.launcher.system)
-	}
+	p, err := newPlan(s.config, s.launcher.system, s.mode, s.inherited)
 	if err != nil {
 		return nil, err
 	}

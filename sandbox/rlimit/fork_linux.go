@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 
@@ -36,7 +37,9 @@ func (b *box) Fork(ctx context.Context) (sandbox.Sandbox, error) {
 	defer release()
 
 	spec := b.spec
-	spec.mount, spec.config.Workspace = cmp.Or(spec.mount, spec.config.Workspace), ""
+	if spec.inherited == nil && len(b.plan.Shared) > 0 {
+		spec.inherited, spec.config.Workspace = &b.plan.grants, ""
+	}
 	fork, err := b.server.open(ctx, spec)
 	if err != nil {
 		return nil, fmt.Errorf("rlimit: fork: %w", err)
@@ -61,11 +64,14 @@ func (b *box) copyTo(ctx context.Context, fork *box) error {
 		return err
 	})
 	group.Go(func() error {
-		c := treeCopy{ctx: preparing, left: b.config.Limits.Disk}
+		c, work := treeCopy{ctx: preparing, left: b.config.Limits.Disk}, share{path: b.plan.Folder + "/work"}
+		if len(b.plan.grants.workspace) > 0 {
+			work = b.plan.grants.workspace[0]
+		}
 		return cmp.Or(
-			c.copyRoot(cmp.Or(b.config.Workspace, b.plan.Folder+"/work"), fork.plan.Folder+"/work", fork.plan.inside),
-			c.copyRoot(b.plan.Folder+"/home", fork.plan.Folder+"/home", nil),
-			c.copyRoot(b.plan.Folder+"/tmp", fork.plan.Folder+"/tmp", nil))
+			c.copyRoot(work, fork.plan.Folder+"/work", fork.plan.inside),
+			c.copyRoot(share{path: b.plan.Folder + "/home"}, fork.plan.Folder+"/home", nil),
+			c.copyRoot(share{path: b.plan.Folder + "/tmp"}, fork.plan.Folder+"/tmp", nil))
 	})
 	if err := group.Wait(); err != nil || from.PID == 0 { // then no step has run yet
 		return err
@@ -80,13 +86,29 @@ func (b *box) copyTo(ctx context.Context, fork *box) error {
 	return fork.Thaw(ctx)
 }
 
+// inherit completes the plan of a fork. The original's code may have changed, and may yet
+// change, any path inside a directory that it can write. So the supervisor checks those as it
+// binds them: a link could lead anywhere, and what is read-only could have been moved.
+func (p *plan) inherit(from grants, sys *system) {
+	p.Pins = map[string]uint64{}
+	all := slices.Concat(from.workspace, from.others)
+	for i, s := range slices.Concat(all, sys.readable) { // the interpreter may lie in the workspace
+		if !slices.ContainsFunc(all, func(dir share) bool { return dir.writable && within(filepath.Dir(s.path), dir.path) }) {
+			continue
+		}
+		p.Pins[s.path] = 0
+		if !s.writable && i < len(all) { // the system was surveyed before the original was opened
+			p.Pins[s.path] = s.info.Sys().(*syscall.Stat_t).Ino
+		}
+	}
+	for _, s := range from.workspace {
+		p.mountWorkspace(s.name, s.path, sys)
+	}
+}
+
 // mountWorkspace shows the private workspace at the guest path where the original has a
 // directory of the host. What else is shared inside that directory stays shared.
-func (p *plan) mountWorkspace(name string, sys *system) error {
-	path, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return err
-	}
+func (p *plan) mountWorkspace(name, path string, sys *system) {
 	if _, covered := p.cover(path); covered {
 		p.exists[path] = true
 	}
@@ -99,7 +121,7 @@ func (p *plan) mountWorkspace(name string, sys *system) error {
 
 	// The mount has covered all that was below it.
 	inner := root{exists: map[string]bool{path: true}}
-	shared := slices.Concat(sys.readable, shares(p.Config.Read, false), shares(p.Config.Write, true))
+	shared := slices.Concat(sys.readable, p.grants.others)
 	slices.SortStableFunc(shared, func(a, b share) int { return cmp.Compare(a.path, b.path) })
 	for _, s := range shared {
 		if rest, inside := strings.CutPrefix(s.path, path+"/"); inside {
@@ -113,5 +135,4 @@ func (p *plan) mountWorkspace(name string, sys *system) error {
 		}
 	}
 	p.Mounts = append(p.Mounts, inner.Mounts...)
-	return nil
 }

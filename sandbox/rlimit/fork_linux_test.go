@@ -3,6 +3,7 @@ package rlimit
 import (
 	"context"
 	"errors"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -73,6 +74,54 @@ func TestForkRefusals(t *testing.T) {
 			t.Errorf("%s\nFork = %v, want an error with %q", source, err, want)
 		}
 		expect(t, box, "x", "1")
+	}
+}
+
+// Code can change what the config's paths lead to, where they lie in a directory that it may write.
+func TestForkSharesNoMoreThanItsOriginal(t *testing.T) {
+	t.Parallel()
+	s := serve(t, options(Namespaces))
+	for name, c := range map[string]struct{ workspace, read, write, change, want string }{
+		"a new target":          {"w", "w/link", "", "os.remove('link'); os.symlink('../secret', 'link')", ""},
+		"a new directory":       {"w", "", "w/a/b", "shutil.rmtree('a'); os.makedirs('a/b')", ""},
+		"a link to write":       {"w", "", "w/a/b", "shutil.rmtree('a/b'); os.symlink('../../secret', 'a/b')", "has been replaced"},
+		"a link to read":        {"w", "w/a/b", "", "os.rename('a', 'c'); os.mkdir('a'); os.symlink('../../secret', 'a/b')", "has been replaced"},
+		"a read-only one moved": {"", "w/a/b", "w", "os.rename('a', 'c'); os.makedirs('a/b')", "has been replaced"},
+		"a link as workspace":   {"w/a/b", "", "w", "shutil.rmtree('a/b'); os.symlink('../../secret', 'a/b')", "has been replaced"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			top := t.TempDir()
+			testenv.Check(t, errors.Join(os.MkdirAll(top+"/w/a/b", 0o755), os.MkdirAll(top+"/secret/key", 0o755),
+				os.Mkdir(top+"/data", 0o755), os.Symlink("../data", top+"/w/link")))
+			config := sandbox.Config{Env: []string{"TOP=" + top}}
+			if c.workspace != "" {
+				config.Workspace = top + "/" + c.workspace
+			}
+			if c.read != "" {
+				config.Read = []string{top + "/" + c.read}
+			}
+			if c.write != "" {
+				config.Write = []string{top + "/" + c.write}
+			}
+			box := open(t, s, config)
+			expect(t, box, "import glob, os, shutil; os.chdir(os.environ['TOP'] + '/w')", "")
+			early := fork(t, box)
+			expect(t, box, c.change+"; 'changed'", "'changed'")
+			for _, from := range []sandbox.Sandbox{box, early} {
+				copied, err := sandbox.Fork(t.Context(), from)
+				if err != nil {
+					if c.want == "" || !strings.Contains(err.Error(), c.want) {
+						t.Errorf("Fork = %v", err)
+					}
+					continue
+				}
+				defer copied.Close()
+				if c.want != "" && from == box {
+					t.Error("it was forked")
+				}
+				expect(t, copied, "glob.glob(os.environ['TOP'] + '/**/key', recursive=True)", "[]")
+			}
+		})
 	}
 }
 

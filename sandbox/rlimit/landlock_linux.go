@@ -49,9 +49,9 @@ func (p *plan) restrict(sys *system, mode Isolation, own string, shared []share)
 	p.allow(own, true, accessAll)
 	for _, s := range shared {
 		if s.writable {
-			p.allow(s.path, s.isDir, accessAll)
+			p.allow(s.path, s.info.IsDir(), accessAll)
 		} else if mode == Landlock {
-			p.allow(s.path, s.isDir, accessRead)
+			p.allow(s.path, s.info.IsDir(), accessRead)
 		}
 	}
 	if mode == Namespaces { // the root holds only what may be read

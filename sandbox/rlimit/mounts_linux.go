@@ -100,7 +100,7 @@ func (r *root) bind(s share) {
 		}
 		r.exists[s.path] = true // in a host directory, where no mount point must be made
 	}
-	if !s.isDir {
+	if !s.info.IsDir() {
 		r.make("file", s.path, "")
 	}
 	r.mount("bind", s.path, s.path, s.writable)

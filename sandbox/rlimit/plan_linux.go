@@ -25,6 +25,7 @@ const ownFolder = "/sandbox"
 type plan struct {
 	*session.Plan `json:"-"`
 	cloneFlags    int
+	grants        grants
 
 	// Folder is on the host, and holds the private workspace, HOME and TMPDIR.
 	Folder string `json:"folder"`
@@ -36,6 +37,8 @@ type plan struct {
 	PivotRoot int  `json:"pivot_root"` // the number of that call
 	PIDMax    int  `json:"pid_max"`
 	Loopback  bool `json:"loopback"`
+	// Pins are the paths to bind that must have no link in them, each with the inode that it must be, or 0.
+	Pins map[string]uint64 `json:"pins"`
 
 	// These are Landlock's ruleset. Without Handled there is none.
 	Handled uint64            `json:"handled"`
@@ -47,8 +50,15 @@ type plan struct {
 	Broker  *broker `json:"broker"`
 }
 
-// newPlan returns a [session.StartError] if this host lacks what the mode needs.
-func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
+// grants are what a config's paths led to when its sandbox was opened.
+type grants struct {
+	workspace []share // one at most
+	others    []share
+}
+
+// newPlan returns a [session.StartError] if this host lacks what the mode needs. Inherited
+// grants, if any, stand for the paths of c, and their workspace for a private copy.
+func newPlan(c sandbox.Config, sys *system, mode Isolation, inherited *grants) (*plan, error) {
 	// The broker compares paths as the kernel gives them, without links.
 	temp, err := filepath.Abs(os.TempDir())
 	if err == nil {
@@ -77,7 +87,19 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation) (*plan, error) {
 	if mode == Unconfined {
 		return p, nil
 	}
-	return p, p.confine(sys, mode, own)
+	if inherited != nil {
+		p.grants.others = inherited.others
+	} else {
+		p.grants.others = append(shares(c.Read, false), shares(c.Write, true)...)
+	}
+	if c.Workspace != "" {
+		p.grants.workspace = shares([]string{c.Workspace}, true)
+	}
+	err = p.confine(sys, mode, own)
+	if err == nil && inherited != nil {
+		p.inherit(*inherited, sys)
+	}
+	return p, err
 }
 
 // confine plans the guards of a sandbox that sees its folder at own.
@@ -90,8 +112,8 @@ func (p *plan) confine(sys *system, mode Isolation, own string) (err error) {
 		return &session.StartError{Reason: err.Error()}
 	}
 	p.Claim(sandbox.GuardFiles, sandbox.GuardEnvironment, sandbox.GuardSyscalls, sandbox.GuardSignals)
-	writable := shares(p.Shared, true)
-	shared := slices.Concat(sys.readable, shares(p.Config.Read, false), writable)
+	granted := slices.Concat(p.grants.others, p.grants.workspace)
+	shared := slices.Concat(sys.readable, granted)
 	if p.Config.Network {
 		shared = append(shared, shares(strings.Fields(networkPaths), false)...)
 	} else {
@@ -102,8 +124,10 @@ func (p *plan) confine(sys *system, mode Isolation, own string) (err error) {
 	} else {
 		shared = append(shared, shares(strings.Fields(namePaths), false)...)
 		roots := []string{own}
-		for _, s := range writable {
-			roots = append(roots, s.path)
+		for _, s := range granted {
+			if s.writable {
+				roots = append(roots, s.path)
+			}
 		}
 		p.Broker, err = newBroker(sys, roots, len(p.Config.AllowHosts) > 0)
 	}
@@ -126,7 +150,11 @@ func (p *plan) isolate(sys *system, shared []share) error {
 	}
 	// Code keeps the caller's ids, the only ones that a user may map without help.
 	p.UID, p.GID, p.PivotRoot = os.Geteuid(), os.Getegid(), unix.SYS_PIVOT_ROOT
-	p.build(slices.Concat(shared, sys.devices), p.stubFiles(), session.HostSockets(p.Config), p.Config.Limits.Memory/2)
+	var granted sandbox.Config
+	for _, s := range slices.Concat(p.grants.others, p.grants.workspace) {
+		granted.Read = append(granted.Read, s.path)
+	}
+	p.build(slices.Concat(shared, sys.devices), p.stubFiles(), session.HostSockets(granted), p.Config.Limits.Memory/2)
 	p.Shm = true
 	if sys.kernel >= 514 { // before, it counted all the user's processes
 		p.NProc = p.MaxProcesses()

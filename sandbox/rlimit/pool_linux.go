@@ -67,7 +67,7 @@ func newPool(size int) *pool {
 // take returns a sandbox of that spec, or nil, and has another one made.
 func (p *pool) take(ctx context.Context, s spec) *box {
 	// The disk limit of a shared directory counts from the opening.
-	if p.size == 0 || s.config.Workspace != "" || len(s.config.Write) > 0 || s.mount != "" {
+	if p.size == 0 || s.config.Workspace != "" || len(s.config.Write) > 0 || s.inherited != nil {
 		return nil
 	}
 	host := hostStateOf(s)

@@ -36,8 +36,8 @@ type system struct {
 type share struct {
 	name     string // as it was given
 	path     string // without symbolic links
-	isDir    bool
 	writable bool
+	info     os.FileInfo
 }
 
 // surveySystem looks once at what would otherwise slow every opening.
@@ -74,7 +74,7 @@ func shares(paths []string, writable bool) []share {
 	for _, name := range paths {
 		path, _ := filepath.EvalSymlinks(name) // empty if it fails
 		if info, err := os.Stat(path); err == nil {
-			found = append(found, share{name, path, info.IsDir(), writable})
+			found = append(found, share{name, path, writable, info})
 		}
 	}
 	return found

@@ -33,12 +33,15 @@ type treeCopy struct {
 const maxDepth = 200
 
 // copyRoot copies the tree from into the directory to, but for the paths in skip.
-func (c *treeCopy) copyRoot(from, to string, skip []string) error {
-	source, err := os.Open(from)
+func (c *treeCopy) copyRoot(from share, to string, skip []string) error {
+	source, err := os.OpenFile(from.path, unix.O_DIRECTORY, 0)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
+	if now, _ := source.Stat(); from.info != nil && !os.SameFile(now, from.info) {
+		return fmt.Errorf("%s has been replaced since the sandbox was opened", from.name)
+	}
 	c.target, err = os.Open(to)
 	if err != nil {
 		return err

@@ -75,11 +75,15 @@ def _set_attributes(path: str, flags: int, add: int, remove: int) -> None:
 
 def _build_root(policy: dict[str, Any]) -> None:
     """Lay a new root over the sandbox's own folder, which stays reachable as the working directory."""
-    root = policy["folder"]
+    root, pins = policy["folder"], policy["pins"] or {}
+    held: list[int] = []
     _mount("none", "/", _MS_REC | _MS_PRIVATE)  # or the host's later mounts would appear in the sandbox
     os.chdir(root)
     _place("tmpfs", root, "mode=755")
     for action, path, source in policy["mounts"]:
+        if action == "bind" and path in pins:
+            opened = _open_pinned(path, pins[path], held)
+            source = opened if source == path else source
         _place(action, root + path, source)
     if policy["pid_max"]:
         with suppress(OSError):  # the watchdog remains
@@ -92,7 +96,9 @@ def _build_root(policy: dict[str, Any]) -> None:
     # Everything becomes read-only first, so that what the plan overlooks is safe.
     _set_attributes("/", _AT_RECURSIVE, _ATTR_RDONLY | _ATTR_NOSUID, 0)
     for path in policy["writable"]:
-        _set_attributes(path, 0, 0, _ATTR_RDONLY)
+        _set_attributes(_open_pinned(path, 0, held) if path in pins else path, 0, 0, _ATTR_RDONLY)
+    for fd in held:
+        os.close(fd)
 
 
 def _place(action: str, path: str, source: str) -> None:
@@ -109,6 +115,15 @@ def _place(action: str, path: str, source: str) -> None:
         _mount(source, path, _MS_BIND | _MS_REC if source.startswith("/") else _MS_BIND)
     else:
         _mount(action, path, _MS_NOSUID | _FLAGS[action], source)
+
+
+def _open_pinned(path: str, inode: int, held: list[int]) -> str:
+    """Check a path that another sandbox's code can change, and return a name of that very file while it is held."""
+    held.append(os.open(path, os.O_PATH))
+    opened = f"/proc/self/fd/{held[-1]}"
+    if os.readlink(opened) != path or inode not in (0, os.stat(opened).st_ino):
+        raise OSError(f"{path} has been replaced since the sandbox was opened")
+    return opened
 
 
 def _raise_loopback() -> None:
