@@ -83,7 +83,7 @@ func (b *box) copyTo(ctx context.Context, fork *box) error {
 	if err := transplant.Copy(copying, transplant.Process(from), transplant.Process(to), limit); err != nil {
 		return cmp.Or(ctx.Err(), context.Cause(copying), err)
 	}
-	return fork.Thaw(ctx)
+	return fork.Thaw(ctx, b.Session)
 }
 
 // inherit completes the plan of a fork. The original's code may have changed, and may yet

@@ -125,6 +125,16 @@ func TestForkSharesNoMoreThanItsOriginal(t *testing.T) {
 	}
 }
 
+func TestForkOfAForkHasItsNotes(t *testing.T) {
+	t.Parallel()
+	box := open(t, serve(t, options(Namespaces)), sandbox.Config{})
+	expect(t, box, "import sqlite3; db = sqlite3.connect('kept.db'); db.execute('create table t(a)'); 1", "1")
+	r, err := fork(t, fork(t, box)).Exec(t.Context(), sandbox.Code{Source: "1"})
+	if err != nil || len(r.Notes) != 1 || !strings.Contains(r.Notes[0], "kept.db") {
+		t.Errorf("notes %q, %v", r.Notes, err)
+	}
+}
+
 // A hook keeps the spare from ever going to sleep, for a bounded time.
 func TestForkEndsWithItsContext(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -72,9 +73,10 @@ func (s *Session) Freeze(ctx context.Context, blank bool) (Spare, error) {
 	}
 }
 
-// Thaw makes the blank spare of a new session its worker. After an error the session
-// is of no further use.
-func (s *Session) Thaw(ctx context.Context) error {
+// Thaw makes the blank spare of a new session its worker, once that has the memory of
+// original, which is held. After an error the session is of no further use.
+func (s *Session) Thaw(ctx context.Context, original *Session) error {
+	s.notes = slices.Clone(original.notes) // it may be a fork that has had no step yet
 	j := s.begin(ctx, kindThaw, nil, stopTime)
 	defer j.finish()
 	var r struct {
