@@ -29,6 +29,7 @@ type job struct {
 	calls, callBytes atomic.Int64 // unanswered
 	ended            atomic.Bool  // Done has come, though other frames may be ahead of it
 	traffic          traffic      // guarded by the session's mutex
+	hasResult        bool         // in which a caller will see that; guarded likewise
 
 	ctx        context.Context
 	limit      time.Duration
@@ -46,7 +47,8 @@ func (s *Session) begin(ctx context.Context, kind byte, request []byte, timeout 
 	j.due, j.timer = j.start.Add(j.limit), time.NewTimer(j.limit)
 	s.mu.Lock()
 	j.id = s.nextID
-	if kind == kindExec || kind == kindRun {
+	j.hasResult = kind == kindExec || kind == kindRun
+	if j.hasResult {
 		j.traffic = s.network.takeIdle()
 	}
 	s.jobs[j.id] = j

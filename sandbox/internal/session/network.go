@@ -157,15 +157,19 @@ func (n *network) Failed(note string) {
 	n.record(func(t *traffic) { t.notes = clip.Notes(t.notes, note) })
 }
 
-// record adds to the traffic of every job that runs, since nothing says whose a
-// connection is. If none runs, the next one gets it.
+// record adds to the traffic of every step and command that runs, since nothing says
+// whose a connection is. If none runs, the next one gets it.
 func (n *network) record(add func(*traffic)) {
 	n.session.mu.Lock()
 	defer n.session.mu.Unlock()
+	told := false
 	for _, j := range n.session.jobs {
-		add(&j.traffic)
+		if j.hasResult {
+			add(&j.traffic)
+			told = true
+		}
 	}
-	if len(n.session.jobs) == 0 {
+	if !told {
 		add(&n.idle)
 	}
 }

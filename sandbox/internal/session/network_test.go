@@ -61,6 +61,22 @@ func TestConnectionsAreBoundedWithoutTheSupervisor(t *testing.T) {
 	}
 }
 
+func TestTrafficDuringAForkGoesToTheNextStep(t *testing.T) {
+	c, _ := Normalize(sandbox.Config{AllowHosts: []string{"a.test"}})
+	s := &Session{plan: NewPlan(c, "scripted"), jobs: map[uint32]*job{}, life: t.Context()}
+	s.network = newNetwork(s)
+	freeze := s.begin(t.Context(), kindFreeze, nil, 0)
+	s.network.Reached("a.test:80")
+	freeze.finish()
+
+	var r sandbox.Result
+	step := s.begin(t.Context(), kindExec, nil, 0)
+	defer step.finish()
+	if step.reportTraffic(&r); len(r.Hosts) != 1 {
+		t.Errorf("hosts: %q", r.Hosts)
+	}
+}
+
 func TestLoopbacksWithoutARouteGoThroughTheProxy(t *testing.T) {
 	routes, env := planRoutes([]string{"127.0.0.2:8000", "127.0.0.1", "[::1]:8000", proxyAddress})
 	if len(routes) != 2 || routes[proxyAddress] != "" || routes["127.0.0.2:8000"] == "" || !slices.Contains(env, "no_proxy=localhost,0.0.0.0") {
