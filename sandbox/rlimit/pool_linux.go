@@ -54,7 +54,10 @@ func hostStateOf(s spec) hostState {
 }
 
 func (e *entry) suits(s spec, h hostState) bool {
-	return e.launcher == s.launcher && e.mode == s.mode && reflect.DeepEqual(e.config, s.config) &&
+	// Two resolvers that look alike are still two, and others may be changing what they hold.
+	have, want := e.config, s.config
+	have.Resolver, want.Resolver = nil, nil
+	return e.launcher == s.launcher && e.mode == s.mode && e.config.Resolver == s.config.Resolver && reflect.DeepEqual(have, want) &&
 		e.host.temp == h.temp && slices.Equal(e.host.sockets, h.sockets) && slices.EqualFunc(e.host.read, h.read, os.SameFile)
 }
 
@@ -68,6 +71,9 @@ func newPool(size int) *pool {
 func (p *pool) take(ctx context.Context, s spec) *box {
 	// The disk limit of a shared directory counts from the opening.
 	if p.size == 0 || s.config.Workspace != "" || len(s.config.Write) > 0 || s.inherited != nil {
+		return nil
+	}
+	if r := s.config.Resolver; r != nil && !reflect.ValueOf(r).Comparable() { // it could never be told again
 		return nil
 	}
 	host := hostStateOf(s)

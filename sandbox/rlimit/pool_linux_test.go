@@ -79,6 +79,20 @@ func TestPoolSeesWhatTheHostHasChanged(t *testing.T) {
 	expect(t, openWarm(t, s, c, false), "import os, socket; socket.socket(socket.AF_UNIX).connect(os.environ['DIR'] + '/s')", "Errno")
 }
 
+func TestPoolTellsResolversApart(t *testing.T) {
+	s, c := warm(t, 1), sandbox.Config{AllowHosts: []string{"a.test"}, Resolver: new(net.Resolver)}
+	openWarm(t, s, c, false)
+	openWarm(t, s, c, true)
+	c.Resolver = new(net.Resolver)
+	openWarm(t, s, c, false)
+	c.Resolver = struct {
+		*net.Resolver
+		uncomparable []int
+	}{}
+	openWarm(t, s, c, false)
+	openWarm(t, s, c, false)
+}
+
 func TestPoolPassesOverADeadSandbox(t *testing.T) {
 	s := warm(t, 1)
 	ready(s)[0].Refuse()
