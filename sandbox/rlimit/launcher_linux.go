@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 // up and exits when its control socket closes, as that does if this program dies.
 type launcher struct {
 	system  *system
+	modules []string // the top-level ones that it has preloaded
 	control *net.UnixConn
 	process *os.Process
 	exited  chan struct{}
@@ -68,8 +70,10 @@ func startLauncher(ctx context.Context, python *interpreter, preload []string) (
 	l.system = surveySystem(python) // while Python starts
 
 	stop := context.AfterFunc(ctx, func() { control.Close() })
-	_, err = control.Read(make([]byte, 16)) // "ready"
+	ready := make([]byte, 64<<10)
+	n, err := control.Read(ready)
 	if stop() && err == nil {
+		l.modules = strings.Fields(strings.TrimPrefix(string(ready[:n]), "ready"))
 		return l, nil
 	}
 	if ctx.Err() != nil {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/packages"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
@@ -29,7 +30,12 @@ func (s *Server) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.launcher(ctx, cmp.Or(c.Python, s.options.Python))
+	python := cmp.Or(c.Python, s.options.Python)
+	l, err := s.launcher(ctx, python, s.options.Preload)
+	if err == nil && packages.Replace(c, l.modules) {
+		// A module cannot be unloaded: those that have imported it would go on using it beside the new one.
+		l, err = s.launcher(ctx, python, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +80,7 @@ func (s *Server) prepare(ctx context.Context) error {
 }
 
 // launcher returns the running launcher for an interpreter, and replaces one that has died.
-func (s *Server) launcher(ctx context.Context, name string) (*launcher, error) {
+func (s *Server) launcher(ctx context.Context, name string, preload []string) (*launcher, error) {
 	python, err := findInterpreter(ctx, name)
 	if err != nil {
 		return nil, err
@@ -84,7 +90,8 @@ func (s *Server) launcher(ctx context.Context, name string) (*launcher, error) {
 	if s.closed {
 		return nil, sandbox.ErrClosed
 	}
-	if l := s.launchers[python.path]; l != nil {
+	key := launcherKey{python.path, len(preload) > 0}
+	if l := s.launchers[key]; l != nil {
 		select {
 		case <-l.exited:
 			l.close()
@@ -92,9 +99,9 @@ func (s *Server) launcher(ctx context.Context, name string) (*launcher, error) {
 			return l, nil
 		}
 	}
-	l, err := startLauncher(ctx, python, s.options.Preload)
+	l, err := startLauncher(ctx, python, preload)
 	if err == nil {
-		s.launchers[python.path] = l
+		s.launchers[key] = l
 	}
 	return l, err
 }

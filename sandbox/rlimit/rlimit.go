@@ -57,6 +57,7 @@ type Options struct {
 	// [Server] find them loaded. They are imported unconfined, and must start no
 	// threads and open no files that stay open. If it is nil, a Server imports a
 	// few standard modules that are common and slow to load, such as re and typing.
+	// A sandbox whose Packages replace any module that these load gets none of them.
 	Preload []string
 	// Warm is the number of sandboxes that a [Server] keeps ready, each for one use. They
 	// have the configs of the latest calls of Open, and at first the zero one. A config with a
@@ -93,8 +94,13 @@ type Server struct {
 
 	mu        sync.Mutex
 	closed    bool
-	isolation Isolation            // chosen by the first sandbox that opens
-	launchers map[string]*launcher // by the interpreter's path
+	isolation Isolation // chosen by the first sandbox that opens
+	launchers map[launcherKey]*launcher
+}
+
+type launcherKey struct {
+	python    string // its path
+	preloaded bool
 }
 
 // NewServer starts a server for the interpreter that o names. A
@@ -114,7 +120,7 @@ func NewServer(ctx context.Context, o Options) (*Server, error) {
 }
 
 func newServer(o Options) *Server {
-	s := &Server{options: o, pool: newPool(0), isolation: o.Isolation, launchers: map[string]*launcher{}}
+	s := &Server{options: o, pool: newPool(0), isolation: o.Isolation, launchers: map[launcherKey]*launcher{}}
 	s.users.Store(1)
 	return s
 }

@@ -20,6 +20,9 @@ import (
 //go:embed python/startup.py
 var startup string
 
+// variable begins the entry of a sandbox's environment that names the folder of its packages.
+const variable = "AGENTSMITH_PACKAGES="
+
 // An environment describes a folder of the cache.
 type environment struct {
 	dir string
@@ -47,7 +50,7 @@ func load(dir string) (*environment, error) {
 // apply returns c, whose slices it may change, with e in place of its Packages.
 func (e *environment) apply(c sandbox.Config) sandbox.Config {
 	c.Packages, c.Read = nil, append(c.Read, e.dir)
-	defaults := []string{"AGENTSMITH_PACKAGES=" + guestPath(e.dir), "PATH=" + e.Path, "PYTHONPATH=" + e.PythonPath}
+	defaults := []string{variable + guestPath(e.dir), "PATH=" + e.Path, "PYTHONPATH=" + e.PythonPath}
 	c.Env, c.CommandEnv = e.extend(append(defaults, c.Env...)), e.extend(c.CommandEnv)
 	if c.Imports != nil { // whoever names a package means it to be imported
 		for _, module := range e.Modules {
@@ -57,6 +60,21 @@ func (e *environment) apply(c sandbox.Config) sandbox.Config {
 		}
 	}
 	return c
+}
+
+// Replace reports whether the packages that [Provide] has given c hold any of those top-level modules.
+func Replace(c sandbox.Config, modules []string) bool {
+	for _, dir := range c.Read {
+		if !slices.Contains(c.Env, variable+guestPath(dir)) {
+			continue
+		}
+		entries, _ := os.ReadDir(filepath.Join(dir, "site-packages")) // an import will say what is wrong with it
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+			name, _, _ := strings.Cut(entry.Name(), ".")
+			return slices.Contains(modules, name)
+		})
+	}
+	return false
 }
 
 // extend adds e to each PATH and PYTHONPATH among the entries.

@@ -116,6 +116,19 @@ func TestOnTheHost(t *testing.T) {
 	}
 }
 
+func TestPreloadedModulesDoNotKeepWhatIsReplaced(t *testing.T) {
+	testenv.Long(t)
+	ix := newIndex(t)
+	ix.addWheel(t, "cycler", "", map[string]string{"cycler.py": "mine = 1"})
+	ix.addWheel(t, "other", "", map[string]string{"other.py": ""})
+	server, err := rlimit.NewServer(t.Context(), rlimit.Options{Python: testenv.Python(t), Preload: []string{"matplotlib"}})
+	testenv.Check(t, err)
+	defer server.Close()
+	b := testbox.Box{Opener: server}
+	step(t, b.Open(t, sandbox.Config{Packages: []string{"cycler"}}), "import cycler, sys; cycler.mine, 'matplotlib' in sys.modules", "(1, False)")
+	step(t, b.Open(t, sandbox.Config{Packages: []string{"other"}}), "import sys; 'matplotlib' in sys.modules", "True")
+}
+
 // The test image has neither pip nor ensurepip.
 func TestInContainers(t *testing.T) {
 	ix := newIndex(t)

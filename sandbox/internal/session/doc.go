@@ -53,7 +53,8 @@
 // gets the source, as [Transport.Preamble]. The launcher gets code that its own
 // interpreter has compiled, and its forks need nothing more.
 //
-// The launcher has a packet socket as descriptor 3, on which it sends "ready" once.
+// The launcher has a packet socket as descriptor 3, on which it sends "ready" once,
+// followed by the top-level names of the modules that it has preloaded.
 // The host sends "open FLAGS FOLDER", with the supervisor's end of a new socket
 // attached, where FLAGS are clone's and FOLDER is to be removed afterwards. It
 // sends "kill FOLDER" if a supervisor has not gone two seconds after its input

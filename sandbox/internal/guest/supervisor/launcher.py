@@ -139,9 +139,11 @@ def main() -> NoReturn:
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
     launcher = Launcher()  # first, so that any thread that an import starts leaves SIGCHLD to it
+    own = set(sys.modules)
     for name in sys.argv[1:]:
         __import__(name)
+    preloaded = {name.partition(".")[0] for name in sys.modules.keys() - own}
     compile("0", "", "eval")  # the first use builds the syntax tree's classes
     gc.freeze()  # or a collection in a child would copy every page
-    launcher.control.send(b"ready")
+    launcher.control.send(" ".join(["ready", *preloaded]).encode(errors="replace"))
     launcher.loop.run()

@@ -25,7 +25,7 @@ def activate() -> None:
     root = os.getenv(_ENVIRONMENT)
     if not root:
         return
-    # What the fork server has preloaded would otherwise win over the version that was asked for.
+    # What the interpreter has loaded at its start would otherwise win over the version that was asked for.
     names = set(_listing(root + "/site-packages").split())
     for name in [name for name in sys.modules if name.partition(".")[0] in names]:
         del sys.modules[name]
