@@ -13,6 +13,6 @@ func TestVersion(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "feda4b114c4c7d28", Grader: "36fa263d3006a11f"}
+	pin := testversion.Pin{Version: "cc14ece2+1", Prompts: "feda4b114c4c7d28", Grader: "53889eeca5121f81"}
 	testversion.Check(t, suite, pin, "*.go", "../internal/pyfunc/*.go", "../internal/pyfunc/bundle.py", "../internal/pyfunc/harness/*.py")
 }

@@ -3,8 +3,10 @@ package mbpp_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -137,12 +139,28 @@ func TestAKeptJudgeGivesTheVerdictOfAFreshOne(t *testing.T) {
 		"returns a class": {1, "import decimal\ndef f(x): return decimal.Decimal(x)"},
 		"is lazy":         {2, "def f(x):\n    global last; last = x\n    return (last for _ in [0])"},
 		"reuses its list": {2, "def f(x, all=[0]): all[0] = x; return all"},
+		"has a timer":     {1, "import signal, time\nsignal.signal(signal.SIGPROF, lambda *_: 1 / 0)\ndef f(x):\n    while time.process_time() < 0.4: pass\n    return x"},
 		"counts calls":    {3, "calls = []\ndef f(x): calls.append(x); return len(calls)"},
 	} {
 		c.dismiss()
 		fresh := c.grade(job.id, job.solution)
 		if diff := cmp.Diff(fresh, c.gradeKept(job.id, job.solution)); diff != "" {
 			t.Errorf("a solution that %s (-fresh +kept):\n%s", name, diff)
+		}
+	}
+}
+
+// Calls that are made ahead begin deeper in the stack.
+func TestAKeptJudgeAllowsTheRecursionOfAFreshOne(t *testing.T) {
+	c := newCourt(t)
+	const deep = "def g(n): return n and g(n - 1)\n"
+	for _, use := range []string{"def f(x): return x + g(%d)", "g(%d)\n" + identity} {
+		most := sort.Search(1000, func(n int) bool {
+			c.dismiss()
+			return c.grade(0, fmt.Sprintf(deep+use, n+1)).Status != bench.Resolved
+		})
+		if v := c.gradeKept(0, fmt.Sprintf(deep+use, most)); v.Status != bench.Resolved {
+			t.Errorf("at a depth of %d: %+v", most, v)
 		}
 	}
 }

@@ -53,11 +53,13 @@ class Solver(link.Link):
         """Return what load does, and after it the replies to the first calls of the function name.
 
         If this process ends meanwhile, nobody knows how far it came, and the host has the job done again call by call.
-        So that a slow solution does not use up its time twice, the timer's signal ends it soon.
+        So that a slow solution does not use up its time twice, the timer's signal ends it soon. It also ends if the
+        haste may have shown: the stack is deeper here, and the solution could take that signal for its own.
         """
         signal.setitimer(signal.ITIMER_PROF, _HURRY)
+        replies: list[str] = []
         try:
-            found, replies = self.load(*load), []
+            found = self.load(*load)
             for args in calls if name in found else []:
                 replies.append(self.answer(["call", found[name], args, {}, False]))
                 if '{"reference":' in replies[-1]:  # the test may use that object before the next call
@@ -65,6 +67,9 @@ class Solver(link.Link):
             return [found, *replies]
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
+            too_deep = sys.exc_info()[0] is RecursionError or any('"RecursionError"' in reply for reply in replies)
+            if too_deep or signal.getsignal(signal.SIGPROF) != signal.SIG_DFL:
+                signal.raise_signal(signal.SIGKILL)
 
     def call(self, function: Any, args: tuple[Any, ...], keywords: dict[str, Any], capture: bool) -> Any:
         """Return the result and what was printed, with the arguments, so that changes to them go back."""
