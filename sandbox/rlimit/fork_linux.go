@@ -78,7 +78,7 @@ func (b *box) copyTo(ctx context.Context, fork *box) error {
 	}
 	// The watchdog counts only a share of what the worker has in common with the fork server.
 	limit := b.config.Limits.Memory + b.launcher.resident()
-	copying, cancel := context.WithTimeoutCause(ctx, b.config.Limits.Time+cleanUpTime, errors.New("Python does not stand still"))
+	copying, cancel := context.WithTimeoutCause(ctx, b.config.Limits.Time+cleanUpTime, errors.New("the copy of Python does not stand still"))
 	defer cancel()
 	if err := transplant.Copy(copying, transplant.Process(from), transplant.Process(to), limit); err != nil {
 		return cmp.Or(ctx.Err(), context.Cause(copying), err)
