@@ -22,7 +22,7 @@ import (
 
 func options(t testing.TB) mbpp.Options {
 	t.Helper()
-	server, err := rlimit.NewServer(t.Context(), rlimit.Options{})
+	server, err := rlimit.NewServer(t.Context(), rlimit.Options{Warm: runtime.NumCPU()}) // as bench grade does
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,6 @@ import (
 
 func TestVersion(t *testing.T) {
 	suite := load(t, folder(t, project.Files{"spec.md": "Define ONE.", "tests/test_one.py": testOne}), "")
-	pin := testversion.Pin{Version: "fbfb7f66", Prompts: "28dc1769cd333902", Grader: "8bb8223c735dda25"}
+	pin := testversion.Pin{Version: "fbfb7f66", Prompts: "28dc1769cd333902", Grader: "1727ad831c959f26"}
 	testversion.Check(t, suite, pin, "grade.go", "../../agent/project/tester.go", "../../agent/project/report.go")
 }

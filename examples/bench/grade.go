@@ -32,6 +32,7 @@ func grade(ctx context.Context, p *cli.Program) error {
 	p.Protect(*predictions, "an input")
 	p.Protect(tasks.options.Tasks, "an input")
 	file := p.Output(*path)
+	tasks.where.Warm = *workers
 	suite := tasks.open(ctx, *logs == "")
 	p.Do(file.Check)
 	if err := p.Check(); err != nil {

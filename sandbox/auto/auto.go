@@ -39,8 +39,9 @@ type Options struct {
 	// ProjectPython reports that Config.Python is for a repository's commands, and
 	// may be too old for the executor itself.
 	ProjectPython bool
-	// Isolation is for rlimit.
+	// Isolation and Warm are for rlimit; see [rlimit.Options].
 	Isolation rlimit.Isolation
+	Warm      int
 	// Runtime and Progress are for containers; see [containerd.Options].
 	Runtime  string
 	Progress func(sandbox.Progress)
@@ -115,7 +116,7 @@ func (o Options) start(ctx context.Context, name string) (*Executor, error) {
 	}
 	switch name {
 	case "rlimit":
-		options := rlimit.Options{Isolation: o.Isolation}
+		options := rlimit.Options{Isolation: o.Isolation, Warm: o.Warm}
 		if !o.ProjectPython {
 			options.Python = o.Config.Python
 		}
