@@ -61,7 +61,9 @@ export AGENTSMITH_TEST_IMAGE=localhost/agentsmith-test:latest AGENTSMITH_TEST_IM
 
 # gVisor, set up as docs/sandbox.md says. The daemon finds it on PATH.
 export AGENTSMITH_TEST_GVISOR=gvisor
-printf '#!/bin/sh\nexec runsc --network=none --allow-flag-override "$@"\n' >"$CI_TMP/bin/gvisor"
+directfs=--directfs=false
+[[ $(runsc flags 2>&1) == *directfs* ]] || directfs=
+printf '#!/bin/sh\nexec runsc --network=none --allow-flag-override %s "$@"\n' "$directfs" >"$CI_TMP/bin/gvisor"
 chmod +x "$CI_TMP/bin/gvisor"
 
 build_test_image "$AGENTSMITH_TEST_IMAGE_DIR"

@@ -34,8 +34,9 @@ type Options struct {
 	Namespace string
 	// Runtime names a shim, such as io.containerd.kata.v2, or a program on the
 	// daemon's PATH that takes runc's place, such as crun. The default is
-	// io.containerd.runc.v2. gVisor needs the flags --network=none and
-	// --allow-flag-override, so name a script that passes them to runsc.
+	// io.containerd.runc.v2. gVisor needs the flags --network=none,
+	// --allow-flag-override and, if it has it, --directfs=false, so name a script
+	// that passes them to runsc.
 	Runtime string
 	// Snapshotter is overlayfs by default.
 	Snapshotter string
@@ -79,7 +80,7 @@ func New(ctx context.Context, o Options) (*Client, error) {
 		return nil, errors.Join(fmt.Errorf("containerd: %w", err), daemon.Close())
 	}
 	c := &Client{options: o, daemon: daemon, owner: owner}
-	engine := container.Engine{Name: "containerd", Image: o.Image, Runtime: o.Runtime}
+	engine := container.Engine{Name: "containerd", Image: o.Image, Runtime: o.Runtime, MountsFiles: true}
 	c.opener = &container.Opener{Engine: engine, NoPull: o.NoPull, Progress: o.Progress, Has: c.Has, Digest: c.digest, Pull: c.Pull, Start: c.start}
 	// The owner goes after the containers, so that a death in between is still cleared up.
 	c.close = sync.OnceValue(func() error { return errors.Join(c.opener.Close(), owner.close(), daemon.Close()) })

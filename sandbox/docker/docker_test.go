@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,6 +32,25 @@ func TestRuntimeIsPassedOn(t *testing.T) {
 	defer client.Close()
 	if _, err := client.Open(t.Context(), sandbox.Config{Image: testbox.Image(t)}); err == nil || !strings.Contains(err.Error(), "absent") {
 		t.Errorf("Open = %v, want an error that names the runtime", err)
+	}
+}
+
+// The command runs runc whatever the runtime is called, and can make every mount writable.
+func TestAnUnknownRuntimeMustProtectReadOnlyFiles(t *testing.T) {
+	address := testenv.Var(t, "AGENTSMITH_TEST_DOCKER", "a docker daemon")
+	for readOnly, want := range map[string]string{"true": "<nil>", "false": "the runtime other lets code empty read-only files"} {
+		command := filepath.Join(t.TempDir(), "docker")
+		script := "#!/bin/bash\nset -- \"${@/--runtime=other/--runtime=runc}\"\nexec docker \"${@/readonly=true/readonly=" + readOnly + "}\"\n"
+		testenv.Check(t, os.WriteFile(command, []byte(script), 0o700))
+		client, err := docker.New(t.Context(), docker.Options{Command: command, Host: address, Runtime: "other", NoPull: true})
+		testenv.Check(t, err)
+		for range 2 {
+			_, err := client.Open(t.Context(), sandbox.Config{Image: testbox.Image(t), Read: []string{t.TempDir()}})
+			if !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("Open = %v, want %s", err, want)
+			}
+		}
+		testenv.Check(t, client.Close())
 	}
 }
 

@@ -90,7 +90,7 @@ func testCommands(b box) {
 		for i := range 8 {
 			wg.Go(func() {
 				// None ends before all have started.
-				script := fmt.Sprintf("touch n%d; until [ $(ls n? | wc -l) = 8 ]; do sleep 0.05; done; echo %[1]d", i)
+				script := fmt.Sprintf("touch n%d; until set -- n?; [ $# = 8 ]; do sleep 0.05; done; echo %[1]d", i)
 				r, err := b.Sandbox.Run(b.Context(), sandbox.Command{Args: sh(script)})
 				b.expect(r, r.Output == fmt.Sprintln(i), "the output %d; the error is %v", i, err)
 			})

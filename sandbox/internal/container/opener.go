@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/wait"
@@ -34,6 +35,8 @@ type Opener struct {
 	opening sync.RWMutex
 	closed  bool
 	open    sync.Map // the sessions are its keys
+	// trusted is set once the runtime has protected a canary.
+	trusted atomic.Bool
 }
 
 // Open implements [sandbox.Opener].
@@ -56,12 +59,11 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	t, err := o.Start(ctx, p)
-	if err != nil {
-		return nil, p.explain(err)
+	start := o.start
+	if o.ownKernel() && (o.MountsFiles || len(p.Config.Read) > 0) && !o.trusted.Load() {
+		start = o.startOnTrial
 	}
-	t.Preamble = guest.Source() // the image's Python is unknown, so it cannot come compiled
-	box, err := session.Start(ctx, t, p.Plan)
+	box, err := start(ctx, p)
 	if err != nil {
 		return nil, p.explain(err)
 	}
@@ -70,6 +72,33 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 		return nil
 	}
 	o.open.Store(box, nil)
+	return box, nil
+}
+
+func (o *Opener) start(ctx context.Context, p *Plan) (*session.Session, error) {
+	t, err := o.Start(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	t.Preamble = guest.Source() // the image's Python is unknown, so it cannot come compiled
+	return session.Start(ctx, t, p.Plan)
+}
+
+// startOnTrial is like start, but fails if the runtime does not protect a [canary].
+func (o *Opener) startOnTrial(ctx context.Context, p *Plan) (*session.Session, error) {
+	c, err := newCanary(p)
+	if err != nil {
+		return nil, err
+	}
+	defer c.remove()
+	box, err := o.start(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.check(ctx, box, o.Runtime); err != nil {
+		return nil, errors.Join(err, box.Close())
+	}
+	o.trusted.Store(true)
 	return box, nil
 }
 

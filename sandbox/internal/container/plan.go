@@ -62,6 +62,8 @@ type Engine struct {
 	// UserNamespaces says that the engine's seccomp profile may let code make
 	// them, and so regain capabilities.
 	UserNamespaces bool
+	// MountsFiles says that the executor shows host files of its own choice, read-only.
+	MountsFiles bool
 	// Runtime names the runtime or its shim. If it is empty, it is runc.
 	Runtime string
 }

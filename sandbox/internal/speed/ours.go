@@ -33,7 +33,7 @@ func (b *benchmark) guards() (names []string) {
 	box, end := b.session(tiny)
 	defer end()
 	for _, guard := range box.Info().Guards {
-		names = append(names, string(guard))
+		names = append(names, guard)
 	}
 	return names
 }
