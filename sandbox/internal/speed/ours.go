@@ -29,13 +29,10 @@ func (b *benchmark) session(setup string) (box sandbox.Sandbox, end func()) {
 	return box, func() { must.Do(errors.Join(box.Close(), server.Close())) }
 }
 
-func (b *benchmark) guards() (names []string) {
+func (b *benchmark) guards() []string {
 	box, end := b.session(tiny)
 	defer end()
-	for _, guard := range box.Info().Guards {
-		names = append(names, guard)
-	}
-	return names
+	return box.Info().Guards
 }
 
 func (b *benchmark) canFork() bool {
