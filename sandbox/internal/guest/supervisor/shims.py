@@ -5,7 +5,18 @@ A type checker sees the real names. Annotations are never evaluated, so at run t
 
 import signal
 
-__all__ = ["SIG_DFL", "Any", "Callable", "CodeType", "FrameType", "Iterator", "NoReturn", "set_handler", "set_mask", "suppress"]
+__all__ = [
+    "SIG_DFL",
+    "Any",
+    "Callable",
+    "CodeType",
+    "FrameType",
+    "Iterator",
+    "NoReturn",
+    "set_handler",
+    "set_mask",
+    "suppress",
+]
 
 # The signal module's wrappers make enums of what they return, which costs a fork more than the calls do.
 _signal = getattr(signal, "_signal", signal)

@@ -13,7 +13,6 @@ import sys
 from . import awaits, cell, display, functions, imports, magics, packages, report, spare, streams, tasks, values, wire
 from .shims import Any, FrameType, NoReturn, set_handler, suppress
 
-
 _REHEARSAL = b"""{"source": "n = len([1, 'a'])",
     "funcs": [{"name": "f", "doc": "", "params": null, "final": false, "source": false}]}"""
 
