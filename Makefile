@@ -32,8 +32,9 @@ test: venv
 	$(GOTEST) --hide-summary skipped -- -short ./...
 
 # Every test, with the race detector. It lists those that lack a service or data.
+# The detector leaves out the loops over pixels, which it slows several times over.
 test-all: venv
-	$(GOTEST) -- -race -timeout 30m ./...
+	$(GOTEST) -- -race -gcflags 'image/...=-race=false' -gcflags 'golang.org/x/image/...=-race=false' -timeout 30m ./...
 
 # Download the public test data from its publishers.
 data:
