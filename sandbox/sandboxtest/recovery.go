@@ -20,6 +20,23 @@ func testRecovery(b box) {
 		b.stopped(b.overrun(prelude+"time.sleep(100)", sandbox.Kept), sandbox.TimedOut, sandbox.Kept, "['before', 'during']")
 	})
 
+	b.sub("timeout leaves no lock held", func(b box) {
+		b.value("import threading\nevent = threading.Event()", "")
+		for range 30 { // each has a fair chance to strike just after the lock is taken
+			r := b.code(sandbox.Code{Source: "while True: event.set()", Timeout: 10 * time.Millisecond})
+			b.expect(r, r.Status == sandbox.TimedOut, "a timeout")
+		}
+		b.value("other = threading.Thread(target=event.set, daemon=True)\nother.start(); other.join(20); other.is_alive()", "False")
+	})
+
+	b.sub("timeout ends a wait for a thread", func(b box) {
+		for _, wait := range []string{"threading.Event().wait()", "queue.Queue().get()", "Future().result()", "t = threading.Timer(5, int); t.start(); t.join()"} {
+			b.value("import queue, threading\nfrom concurrent.futures import Future", "")
+			b.stopped(b.overrun(prelude+wait, sandbox.Kept), sandbox.TimedOut, sandbox.Kept, "['before', 'during']")
+		}
+		b.value("t.cancel(); t.join()", "")
+	})
+
 	b.sub("roll-back", func(b box) {
 		for name, source := range map[string]string{
 			"hang in C":         "os.system('sleep 100')", // which ignores SIGINT while it waits

@@ -6,7 +6,7 @@ from . import awaits, functions, line, report, wire
 from .shims import Any, Callable, FrameType, suppress
 
 _RESULTS = (type(None), bool, int, float, str, list, dict)  # the types that a host function returns
-_ENDED = "the step has ended"  # the host's answer to the calls of an interrupted step
+_ENDED = ("the step has ended", "after its step has ended")  # the ends of the errors of an interrupted step's calls
 _TAKERS = ("asyncio.base_events", "asyncio.runners", "asyncio.taskgroups", "asyncio.tasks")
 
 
@@ -97,7 +97,7 @@ def loop_at_work(frame: FrameType | None) -> Any:
 def _log(loop: Any, context: dict[str, Any]) -> None:
     """Keep quiet about a task that ended with its step, which a later one would otherwise hear of."""
     error = context.get("exception", Exception())
-    if isinstance(error, Exception) and not (isinstance(error, functions.ToolError) and str(error) == _ENDED):
+    if isinstance(error, Exception) and not (isinstance(error, functions.ToolError) and str(error).endswith(_ENDED)):
         loop.default_exception_handler(context)
 
 

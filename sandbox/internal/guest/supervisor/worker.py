@@ -10,7 +10,22 @@ import select
 import signal
 import sys
 
-from . import awaits, cell, display, functions, imports, magics, packages, report, spare, streams, tasks, values, wire
+from . import (
+    awaits,
+    cell,
+    display,
+    functions,
+    imports,
+    locks,
+    magics,
+    packages,
+    report,
+    spare,
+    streams,
+    tasks,
+    values,
+    wire,
+)
 from .shims import Any, FrameType, NoReturn, set_handler, suppress
 
 _REHEARSAL = b"""{"source": "n = len([1, 'a'])",
@@ -140,6 +155,9 @@ class Worker:
             signal.raise_signal(signal.SIGINT)
         elif loop:  # which could lose a task that it was about to wake, and then wait for it for good
             loop.call_soon_threadsafe(self._stop, self.host.step)
+        elif locks.at_risk(frame):
+            step = self.host.step
+            locks.when_safe(lambda: self._stop(step))
         else:
             self._stop(self.host.step)
 
