@@ -16,12 +16,12 @@ _WAITS = ("join", "wait", "_wait_for_tstate_lock")  # these block, and expect to
 
 def at_risk(frame: FrameType | None) -> bool:
     """Report whether frame is in such work, and will soon be through with it."""
-    innermost, names = frame, []
-    while frame and not frame.f_code.co_filename.startswith(report.PREFIX):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] in _PACKAGES:
-            names.append(frame.f_code.co_name)
-        frame = frame.f_back
-    if innermost and innermost.f_code.co_name in _WAITS:
+    names = [
+        caller.f_code.co_name
+        for caller in report.library_frames(frame)
+        if str(caller.f_globals.get("__name__")).partition(".")[0] in _PACKAGES
+    ]
+    if frame and frame.f_code.co_name in _WAITS:
         return "start" in names  # a thread's start waits briefly, and a pool has yet to count that thread
     return bool(names)
 

@@ -4,9 +4,18 @@ from __future__ import annotations
 
 import sys
 
-from .shims import Any
+from .shims import Any, FrameType
 
 PREFIX = "<step "
+
+
+def library_frames(frame: FrameType | None) -> list[FrameType]:
+    """Return frame and its callers, innermost first, up to the first that is a step's own code."""
+    frames = []
+    while frame and not frame.f_code.co_filename.startswith(PREFIX):
+        frames.append(frame)
+        frame = frame.f_back
+    return frames
 
 
 class Sources:

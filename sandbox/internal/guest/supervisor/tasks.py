@@ -87,10 +87,9 @@ class Adapter:
 
 def loop_at_work(frame: FrameType | None) -> Any:
     """Return the event loop in whose own work frame is, or None if it is in the code's."""
-    while frame and not frame.f_code.co_filename.startswith(report.PREFIX):
-        if frame.f_code.co_name == "run_forever" and frame.f_globals["__name__"] == "asyncio.base_events":
-            return frame.f_locals["self"]
-        frame = frame.f_back
+    for caller in report.library_frames(frame):
+        if caller.f_code.co_name == "run_forever" and caller.f_globals["__name__"] == "asyncio.base_events":
+            return caller.f_locals["self"]
     return None
 
 
