@@ -36,7 +36,7 @@ func (r *Repo) Tools() []agent.Tool {
 		r.commandTool("Run a shell command in the project's environment."),
 	)
 	if r.hasTests() {
-		tools = append(tools, agent.NewTool("run_tests", "Run the project's tests. Returns the result, failures first.", r.runTests))
+		tools = append(tools, r.testTool())
 	}
 	// It stages the files in the snapshot, which the searches read, so it runs alone.
 	return append(tools, agent.ReadOnly(agent.NewTool("get_patch", "Return all changes so far as a unified diff.", r.getPatch)))
@@ -127,11 +127,6 @@ func legible[Args any](tool func(context.Context, Args) (string, error)) func(co
 func (r *Repo) getPatch(ctx context.Context, _ struct{}) (string, error) {
 	c, err := r.changes(ctx)
 	return c.omissions() + c.Patch, err
-}
-
-func (r *Repo) runTests(ctx context.Context, _ struct{}) (agent.Report, error) {
-	result, err := r.Test(ctx)
-	return agent.Report{Text: clip.Middle(result.Summary, maxOutput), Failed: !result.Passed}, err
 }
 
 type commandArgs struct {
