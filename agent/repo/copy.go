@@ -36,6 +36,10 @@ type CopyOptions struct {
 	// FindTests looks for the project's tests if there is neither Test nor RunTests: those
 	// of pytest, unittest, Django, Go, Cargo, npm, Maven and Gradle, or else a Makefile's.
 	FindTests bool
+	// OnStage, if set, is told in a few plain words what is being done, as each
+	// stage of opening begins. The calls come one at a time, and none comes
+	// from the clean copies that are made later.
+	OnStage func(stage string)
 }
 
 // A Copy is a [Repo] on a temporary copy of a user's repository.
@@ -48,6 +52,9 @@ type Copy struct {
 	Dir string
 	// Notes tell the user what was left out and which toolchain is used.
 	Notes []string
+	// TestCommand is the command that was given or found, as the user would type
+	// it in the directory that they named. It is "" if there is none.
+	TestCommand string
 
 	temp    string // holds Dir, and beside it what the sandbox must not write
 	origin  origin
@@ -87,6 +94,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 		c.request.Test = toolchain.FindTests(filepath.Join(source.root, source.subdir), plan.Has)
 		c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
 	}
+	c.TestCommand = c.request.Test
 	// RunTests is tied to the one sandbox, so it can test no second copy.
 	repeatable = repeatable && c.request.Test != "" && options.RunTests == nil
 	if err := c.open(ctx, repeatable, nil); err != nil {
