@@ -100,6 +100,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 	if err := c.open(ctx, repeatable, nil); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	c.foundTests = options.FindTests && options.Test == "" && options.RunTests == nil
 	if repeatable {
 		c.patched = func(ctx context.Context, patch string) (*Copy, error) { return c.reopen(ctx, patch, nil) }
 	}
@@ -111,7 +112,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy, error) {
 	clean := &Copy{origin: c.origin, plan: c.plan, opener: c.opener, request: c.request}
 	err := clean.open(ctx, false, revert)
-	if err == nil {
+	if err == nil && patch != "" {
 		_, err = call[any](ctx, clean.Repo, "snapshot.apply", params{"patch": patch})
 	}
 	if err != nil {

@@ -51,6 +51,7 @@ func OpenInPlace(ctx context.Context, opener sandbox.Opener, dir string, options
 	if err != nil {
 		return nil, err
 	}
+	c.inPlace = true
 	syncer, err := c.plan.Sync(ctx, c.Dir, c.info.Workspace)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("repo: %w", err), c.Close())

@@ -1,19 +1,14 @@
 package repo
 
 import (
-	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/prompt"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -26,37 +21,22 @@ type Issue struct {
 	Hints string
 	// Instructions follow [Repo.Instructions] in the system prompt.
 	Instructions string
+
+	// Patch and History continue an earlier repair of the issue: they are its
+	// [Fix.Patch], and the [agent.Result.History] of its Run. Feedback is what the
+	// user says to it, or the answer to its question. Without any, the model goes on.
+	Patch    string
+	History  []agent.Step
+	Feedback string
+
+	// OnStage, if set, is told in a few plain words what Repair itself is about to do.
+	OnStage func(stage string)
 	// OnTest, if set, sees the results of the tests that Repair itself runs.
 	OnTest func(TestResult)
+	// OnStep, if set, sees the patch and the steps so far after each step, so that
+	// they can be saved. An error stops the run.
+	OnStep func(Fix) error
 }
-
-// A Fix is what came of a repair.
-type Fix struct {
-	Patch string
-	// Files are those that the patch changes. Omitted names the changes that it
-	// leaves out, each with the reason.
-	Files, Omitted []string
-	// ChangedTests are those of Files in which it changes tests or their settings.
-	// They are known once the tests have passed with the whole patch.
-	ChangedTests []string
-	// Explanation is the model's own account of the change.
-	Explanation string
-	// Before and After are the results of the tests without the patch and with
-	// it. After passes only if the tests as they were do. Each is nil if they were
-	// not run.
-	Before, After *TestResult
-	Run           agent.Result
-}
-
-// ErrTestsFail is returned by [Repo.Repair] when the model stands by a patch
-// that mends only some of the failing tests. It matches [agent.ErrNoAnswer].
-var ErrTestsFail = fmt.Errorf("%w: the tests still fail", agent.ErrNoAnswer)
-
-// ErrTestsChanged is returned by [Repo.Repair] when the model stands by a patch
-// with which the tests pass only because it changes or skips some. The issue may
-// call for that, which is for a person to judge: the Failures of [Fix.After] name
-// the tests. It matches [agent.ErrNoAnswer].
-var ErrTestsChanged = fmt.Errorf("%w: the patch needs tests changed", agent.ErrNoAnswer)
 
 // ErrTestsCannotRun is returned by [Repo.Repair], before the model is called,
 // when the test command or something that it needs is missing.
@@ -85,30 +65,45 @@ func DefaultLimits() agent.Limits {
 // applied. Any other Repo has only its workspace, where it first undoes what
 // edit_file and write_file did to files that git ignores.
 //
+// Tests that [CopyOptions.FindTests] has found are held to less, since nobody has said
+// that they pass: the patch must break none. If they take long, only those nearest to
+// the patch are run.
+//
 // However the run ends, the Fix holds the patch so far.
 func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fix, error) {
 	if strings.TrimSpace(issue.Text) == "" {
 		return Fix{}, errors.New("repo: the issue is empty")
 	}
 	p := &repair{Repo: r, issue: issue}
-	if err := p.testBefore(ctx); err != nil {
+	task, err := p.prepare(ctx)
+	if err != nil {
 		return p.fix, err
 	}
 	runner.Tools = slices.Concat(r.Tools(), runner.Tools)
+	if !slices.ContainsFunc(runner.Tools, func(t agent.Tool) bool { return t.Spec().Name == "ask_user" }) {
+		runner.Tools = append(runner.Tools, agent.NewTool("ask_user", "Stop, and leave the user a question that you cannot go on without.", p.ask))
+	}
 	runner.Limits = runner.Limits.Or(DefaultLimits())
 	if runner.Executor == nil {
 		runner.Executor = r.box
 	}
-	task := agent.Task{Prompt: p.prompt(ctx), Images: issue.Images, Instructions: joinLines(r.Instructions(), issue.Instructions), Check: p.check}
+	if issue.OnStep != nil {
+		runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: p.afterStep})
+	}
 	run, err := runner.Run(ctx, task)
 	p.fix.Run = run
 	switch {
 	case err != nil:
-		err = errors.Join(err, p.collectUnanswered(ctx, errors.Is(err, agent.ErrNoAnswer)))
-	case p.needsChangedTests:
-		err = wrap("repo", ErrTestsChanged)
-	case p.fix.After != nil && !p.fix.After.Passed:
-		err = wrap("repo", ErrTestsFail)
+		sound := errors.Is(err, agent.ErrNoAnswer) && !errors.Is(err, ErrQuestion)
+		err = errors.Join(err, p.collectUnanswered(ctx, sound))
+	case p.fix.Patch == "":
+		err = wrap("repo", ErrDeclined)
+	default:
+		err = wrap("repo", p.objection.failure)
+	}
+	if p.fix.Patch != "" && !errors.Is(err, ErrQuestion) {
+		p.fix.Subject, p.fix.Cause, p.fix.Change = parts(p.fix.Explanation)
+		p.fix.Subject = styleOf(p.conventions.Subjects).apply(p.fix.subject(issue), p.fix.Files)
 	}
 	return p.fix, err
 }
@@ -116,75 +111,108 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 // A repair is the state of one call of [Repo.Repair].
 type repair struct {
 	*Repo
-	issue  Issue
-	fix    Fix
-	undone []string // ignored files whose edits were taken back for the last run of the tests
+	issue       Issue
+	conventions conventions
+	fix         Fix
+	objection   objection // to the patch in fix, once it is tested
+	untestable  bool      // the test command that was found cannot run
+	toldToEdit  bool      // an answer without a patch has been refused
 
-	// These are about the patch in fix, once its tests have passed in the workspace.
-	needsChangedTests bool   // they pass only because the patch changes or skips some
-	advice            string // why fix.After differs from what the model saw
+	// These are the work up to the last step, for [Issue.OnStep].
+	progress agent.Result
+	latest   changes
 }
 
-// missingPart matches a log which shows that the environment is at fault.
-var missingPart = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named |module lookup disabled by GOPROXY=off|^(npm (ERR!|error) )Missing script`)
+// prepare does all that comes before the first request.
+func (p *repair) prepare(ctx context.Context) (task agent.Task, err error) {
+	p.conventions, err = call[conventions](ctx, p.Repo, "conventions.read", params{"subdir": p.subdir})
+	if err != nil {
+		return task, fmt.Errorf("repo: reading AGENTS.md: %w", err)
+	}
+	if err := p.testBefore(ctx); err != nil {
+		return task, err
+	}
+	applied := false // by the user, so that the starting tree has it
+	if p.issue.Patch != "" {
+		needed, err := call[bool](ctx, p.Repo, "patch.put_back", params{"patch": p.issue.Patch})
+		if err != nil {
+			return task, fmt.Errorf("repo: the earlier patch no longer applies, since its files have changed: %w", err)
+		}
+		applied = !needed
+		if needed {
+			p.latest.Patch = p.issue.Patch
+		}
+	}
+	if applied {
+		p.stage("the earlier patch is in the files already, so the new one will go on top of it")
+	}
+	task = agent.Task{
+		Instructions: joinLines(p.instructions(true), p.issue.Instructions), History: p.issue.History, Check: p.check,
+	}
+	if len(task.History) > 0 {
+		task.Prompt = p.continuation(applied)
+	} else {
+		task.Prompt, task.Images = p.prompt(ctx), p.issue.Images
+	}
+	p.progress.Earlier = task.History
+	return task, nil
+}
 
-// testBefore runs the tests on the starting tree, and fails if they cannot run at all.
-func (p *repair) testBefore(ctx context.Context) error {
-	if !p.hasTests() {
+func (p *repair) stage(format string, args ...any) {
+	if p.issue.OnStage != nil {
+		p.issue.OnStage(fmt.Sprintf(format, args...))
+	}
+}
+
+type askArgs struct {
+	Question string `json:"question" jsonschema:"minLength=1"`
+}
+
+func (p *repair) ask(_ context.Context, in askArgs) (string, error) {
+	p.fix.Explanation = strings.TrimSpace(in.Question)
+	return "", agent.Abort(ErrQuestion)
+}
+
+// afterStep reports the work so far. The patch of the step before stands if none can
+// be made now, as when the model has made it too large.
+func (p *repair) afterStep(ctx context.Context, step agent.Step) error {
+	if step.Outcome == agent.OutcomeNoReply {
 		return nil
 	}
-	t, err := p.testIn(ctx, p.Repo, "")
-	p.fix.Before = t
-	// 126 and 127 are the shell's for a program that it cannot start or find.
-	if err == nil && !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log)) {
-		return fmt.Errorf("repo: %w (exit code %d):\n%s", ErrTestsCannotRun, t.ExitCode, strings.TrimSpace(lastLines(t.Log, 2000)))
+	p.progress.Steps = append(p.progress.Steps, step)
+	p.progress.Usage = p.progress.Usage.Add(step.Reply.Usage)
+	if c, err := p.changes(context.WithoutCancel(ctx)); err == nil {
+		p.latest = c
 	}
-	return err
+	return p.issue.OnStep(Fix{Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
 }
 
-// testIn runs the tests in r, which is the workspace or a clean copy, and reports the result.
-func (p *repair) testIn(ctx context.Context, r *Repo, how string) (*TestResult, error) {
-	result, err := r.Test(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("repo: running the tests: %w", err)
-	}
-	result.How = how
-	if p.issue.OnTest != nil {
-		p.issue.OnTest(result)
-	}
-	return &result, nil
-}
-
-// check accepts a patch with which the tests pass. Some may fail for reasons of
-// their own, so a model that has mended others and stands by its patch ends the run.
+// check accepts a patch to which the tests raise no objection. Where the model may
+// know better, it is told once, and ends the run by giving the same patch again.
 func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
-	c, err := p.nonEmptyChanges(ctx)
+	c, err := p.changes(ctx)
 	if err != nil {
 		return nil, err
 	}
-	p.fix.Explanation = "" // that of a refused answer is of another patch
-	if said := answer.String(); !strings.Contains(said, "diff --git ") && said != "null" {
-		p.fix.Explanation = strings.TrimSpace(said)
-	}
-	if c.Patch == p.fix.Patch && (p.needsChangedTests || p.partlyMended()) {
-		return agent.Text(c.Patch), nil
-	}
+	p.fix.Explanation = explanation(answer)
+	standsBy := c.Patch == p.fix.Patch && p.objection.debatable
 	p.record(c)
+	switch {
+	case standsBy:
+		return agent.Text(c.Patch), nil
+	case c.Patch == "" && p.toldToEdit:
+		return answer, nil
+	case c.Patch == "":
+		p.toldToEdit = true
+		return nil, errors.New(joinLines(c.unchanged(), "Only if nothing should change, answer again with the reason for the user"))
+	}
 	if err := p.testPatch(ctx); err != nil {
 		return nil, err
 	}
-	switch after := p.fix.After; {
-	case after == nil || after.Passed:
-		return agent.Text(p.fix.Patch), nil
-	case p.advice != "":
-		return nil, fmt.Errorf("%s\n\n%s", after.Summary, joinLines(p.advice, c.omissions()))
-	case p.partlyMended():
-		return nil, fmt.Errorf("%s\n\nThese failed before your change too. Mend them if they belong to the issue; if none does, answer again", after.Summary)
-	case len(p.undone) > 0:
-		return nil, fmt.Errorf("%s\n\nYour edits to %s were undone first: git ignores such files, so no patch can hold them", after.Summary, some(p.undone))
-	default:
-		return nil, errors.New(after.Summary)
+	if p.objection.text != "" {
+		return nil, errors.New(joinLines(p.objection.text, c.omissions()))
 	}
+	return agent.Text(p.fix.Patch), nil
 }
 
 // collectUnanswered records the patch of a run that ended without an answer. It
@@ -192,6 +220,9 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 func (p *repair) collectUnanswered(ctx context.Context, sound bool) error {
 	c, err := p.changes(context.WithoutCancel(ctx))
 	if err != nil {
+		if p.latest.Patch != "" {
+			p.record(p.latest)
+		}
 		return fmt.Errorf("repo: collecting the patch: %w", err)
 	}
 	p.record(c)
@@ -204,144 +235,11 @@ func (p *repair) collectUnanswered(ctx context.Context, sound bool) error {
 // record makes c the fix, and forgets what was known of another patch.
 func (p *repair) record(c changes) {
 	if c.Patch != p.fix.Patch {
-		p.fix.After, p.fix.ChangedTests = nil, nil
-		p.needsChangedTests, p.advice = false, ""
+		p.forget()
 	}
 	p.fix.Patch, p.fix.Files, p.fix.Omitted = c.Patch, c.Files, c.Omitted
 }
 
-// partlyMended reports whether some of the tests that failed now pass, and no
-// others fail.
-func (p *repair) partlyMended() bool {
-	after := p.fix.After
-	return after != nil && len(after.Failures) > 0 && len(after.Failures) < len(p.fix.Before.Failures) &&
-		len(filter(after.Failures, p.fix.Before.failed)) == len(after.Failures)
-}
-
-// testPatch finds out how the tests fare with the recorded patch.
-func (p *repair) testPatch(ctx context.Context) (err error) {
-	if !p.hasTests() || p.fix.Patch == "" {
-		return nil
-	}
-	// The tests must not pass on the strength of an edit that the patch lacks.
-	p.undone, err = call[[]string](ctx, p.Repo, "snapshot.undo_ignored_edits", nil)
-	if err != nil {
-		return fmt.Errorf("repo: undoing edits to ignored files: %w", err)
-	}
-	result, err := p.testIn(ctx, p.Repo, "")
-	if err != nil {
-		return err
-	}
-	c, err := p.changes(ctx) // the tests may have brought a lock file up to date
-	if err != nil {
-		return err
-	}
-	p.record(c)
-	p.fix.After = result
-	p.needsChangedTests, p.advice = false, ""
-	if !result.Passed {
-		return nil
-	}
-	if err := p.confirm(ctx); err != nil {
-		p.fix.After, p.fix.ChangedTests = nil, nil // a pass that could not be confirmed is none
-		return agent.Abort(err)
-	}
-	return nil
-}
-
-// confirm checks a pass in the workspace, where the model may have arranged it.
-// It runs the tests as they were, and on a clean copy where one can be made.
-func (p *repair) confirm(ctx context.Context) error {
-	r := p.Repo
-	if p.patched != nil {
-		clean, err := p.patched(ctx, p.fix.Patch)
-		if err != nil {
-			return wrap("repo", err)
-		}
-		defer clean.Close()
-		r = clean.Repo
-	}
-	// r may be the model's workspace, so neither this nor its undoing may be cut short.
-	restored, err := call[struct {
-		Files []string // whose tests the patch had changed
-		Whole string   // the tree with those changes
-	}](context.WithoutCancel(ctx), r, "original.restore_tests", params{"command": r.options.Test})
-	if err != nil {
-		return fmt.Errorf("repo: putting the tests back: %w", err)
-	}
-	var original *TestResult // nil if the patch leaves the tests as they were
-	if len(restored.Files) > 0 {
-		original, err = p.testIn(ctx, r, "as they were before the patch")
-		_, undoErr := call[any](context.WithoutCancel(ctx), r, "snapshot.check_out", params{"tree": restored.Whole})
-		err = errors.Join(err, undoErr)
-		p.fix.ChangedTests = restored.Files
-	}
-	if err == nil && r != p.Repo {
-		p.fix.After, err = p.testIn(ctx, r, "on a clean copy")
-	}
-	switch {
-	case err != nil:
-		return err
-	case !p.fix.After.Passed && original == nil:
-		p.advice = "That is on a clean copy with only the patch applied. It lacks what you built, installed or changed outside the patch."
-	case !p.fix.After.Passed:
-		p.advice = "That is on a clean copy with only the patch applied."
-	case original != nil && !original.Passed:
-		p.fix.After, p.needsChangedTests = original, true
-		p.advice = fmt.Sprintf("That is with the tests as they were, without your changes to them in %s. "+
-			"Mend the code and undo those. Only if the issue requires that a test change, say why and answer again.", some(restored.Files))
-	default:
-		p.fix.After = cmp.Or(original, p.fix.After)
-	}
-	if p.fix.After.distrust(p.fix.Before) {
-		p.needsChangedTests = true
-		p.advice = "The patch must not skip, drop or silence tests. Only if the issue requires it, say why and answer again."
-	}
-	return nil
-}
-
-// Instructions returns the text for [agent.Task.Instructions] that tells a
-// model how to go about a repair. It names no tool but final_answer, so it
-// suits any set of tools.
-func (r *Repo) Instructions() string {
-	return strings.TrimSpace(prompt.Render(instructions, "", params{"Tests": r.hasTests()}))
-}
-
-// The most bytes that the first message gives to the file list and to the tests' failures.
-const (
-	maxLayout  = 3000
-	maxFailure = 4000
-)
-
-// prompt words the issue, with the top of the file list and the tests' failures.
-func (p *repair) prompt(ctx context.Context) string {
-	files, _ := call[string](ctx, p.Repo, "listing.layout", nil) // the model can do without it
-	data := params{"Text": strings.TrimSpace(p.issue.Text), "Hints": p.issue.Hints, "Dir": p.subdir, "Files": clip.Middle(files, maxLayout)}
-	if len(p.options.Test) < 500 { // a whole script is not worth its tokens
-		data["Test"] = p.options.Test
-	}
-	if before := p.fix.Before; before != nil {
-		data["Before"] = before
-		data["Failure"] = clip.Middle(before.Summary, maxFailure)
-		data["Missing"] = some(before.Missing)
-	}
-	return strings.TrimSpace(prompt.Render(issuePrompt, "", data))
-}
-
-var (
-	//go:embed instructions.tmpl
-	instructions string
-	//go:embed issue.tmpl
-	issuePrompt string
-)
-
-// Message returns a commit message for the fix of an issue: its first line, and
-// then the model's explanation.
-func (f Fix) Message(issue Issue) string {
-	title, _, _ := strings.Cut(strings.TrimSpace(issue.Text), "\n")
-	message := clip.Line("Fix: "+strings.TrimLeft(title, "# "), 72) + "\n"
-	if f.Explanation != "" {
-		message += "\n" + clip.Middle(f.Explanation, 4000) + "\n"
-	}
-	return strings.ReplaceAll(message, "\x00", "")
+func (p *repair) forget() {
+	p.fix.After, p.fix.Proof, p.fix.ChangedTests, p.objection = nil, nil, nil, objection{}
 }

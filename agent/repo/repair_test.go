@@ -27,7 +27,7 @@ func TestRepair(t *testing.T) {
 	each(t, calc, unittest, func(t *testing.T, w *fixture) {
 		model := script(`final_answer("Nothing to do.")`,
 			`edit_file("calc.py", "a - b", "a * b"); final_answer("Done.")`,
-			`edit_file("calc.py", "a * b", "a + b"); print(extra()); final_answer("It subtracted.")`)
+			`edit_file("calc.py", "a * b", "a + b"); print(extra()); final_answer("Make add add\n\nCause: It subtracted.")`)
 		extra := agent.NewTool("extra", "", func(context.Context, struct{}) (string, error) { return "", nil })
 		issue := repo.Issue{Text: "# add is {{wrong}}\nIt gives -1.", Hints: "Suspect: calc.py", Instructions: "Be brief."}
 		fix, err := w.Repair(t.Context(), agent.Runner{Provider: model, Tools: []agent.Tool{extra}}, issue)
@@ -36,7 +36,7 @@ func TestRepair(t *testing.T) {
 			t.Errorf("got %+v", fix)
 		}
 		contains(t, fix.Patch, "+    return a + b")
-		equal(t, fix.Message(issue), "Fix: add is {{wrong}}\n\nIt subtracted.\n")
+		equal(t, fix.Message(issue), "Make add add\n\nIt subtracted.\n")
 		sent := model.Requests()[2].Messages
 		contains(t, sent[0].Text, "Be brief.", "- extra(")
 		contains(t, sent[1].Text, "It gives -1.", "test_calc.py", "Suspect: calc.py", "-1 != 5")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -28,7 +29,8 @@ type Options struct {
 	TestTimeout time.Duration
 	// RunTests, if set, is called in place of running Test, as for tests whose
 	// exit status is not their verdict. If it leaves the Summary empty, one is
-	// made from the Log. An error ends the agent's run.
+	// made from the Log. An error ends the agent's run. Test then only shows how
+	// to run the target that the model gives run_tests.
 	RunTests func(context.Context) (TestResult, error)
 	// Restore undoes whatever each run of the tests does to files that git does
 	// not ignore, as is needed when the run brings its own test files. Without
@@ -51,6 +53,13 @@ type Repo struct {
 	// patched opens another copy as this one began, with a patch applied. It is
 	// nil if there can be none.
 	patched func(ctx context.Context, patch string) (*Copy, error)
+	// foundTests reports that the user has named no test command. Any in options was found.
+	foundTests bool
+	inPlace    bool // what happens to the workspace happens to the user's files
+
+	tested testRecord
+	// nearestOnly makes the tests nearest to the changes stand for all, which take too long.
+	nearestOnly atomic.Bool
 
 	changing sync.Mutex // held while files are changed, tested or compared
 }
@@ -120,19 +129,19 @@ func (r *Repo) Patch(ctx context.Context) (string, error) {
 // Check is an [agent.Task.Check] that replaces the model's answer with the
 // patch, and refuses it if there is none. It runs no tests.
 func (r *Repo) Check(ctx context.Context, _ agent.Value) (agent.Value, error) {
-	c, err := r.nonEmptyChanges(ctx)
+	c, err := r.changes(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if c.Patch == "" {
+		return nil, errors.New(c.unchanged())
 	}
 	return agent.Text(c.Patch), nil
 }
 
-func (r *Repo) nonEmptyChanges(ctx context.Context) (changes, error) {
-	c, err := r.changes(ctx)
-	if err == nil && c.Patch == "" {
-		err = errors.New(joinLines("no file is changed. Code in a reply changes none: edit the files with a tool, then answer again.", c.omissions()))
-	}
-	return c, err
+// unchanged is the reason for refusing an answer that has no patch.
+func (c changes) unchanged() string {
+	return joinLines("no file is changed. Code in a reply changes none: edit the files with a tool, then answer again.", c.omissions())
 }
 
 // omissions words what the patch leaves out, as a remark that git skips before a patch.

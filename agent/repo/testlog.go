@@ -16,36 +16,58 @@ var (
 	failedTest = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`(?:FAILED|ERROR) ([^\s(][^\s\[]*(?:\[.*?\]\S*)?)(?: - .*)?`, // pytest
 		`(?:FAIL|ERROR): (\w+ \(.*)`,                                 // unittest
+		`_+ (\S+\.py:\w+) _+`,                                        // sympy
 		`\s*--- FAIL: (\S+).*`,                                       // go
 		`FAIL\s+(\S+ \[\w+ failed\])`,                                // go, when a package does not build
 		`test (.+) \.\.\. FAILED`,                                    // cargo
-		`\s*not ok \d+ (?:- )?(.+)`,                                  // TAP, node
-		`\s*● (.+ › .+)`,                                             // jest
-		`\s*FAIL\s+(\S+ > .+)`,                                       // vitest
+		`\s*not ok \d+ (?:- )?([^#]*[^#\s])(?: # time=.*)?`,          // TAP, node
+		`\s*✖ (.+) \([\d.]+ms\)`,                                     // node
+		`\s*● (.+ › .+)|  ● (\S.*)`,                                  // jest
+		`\s*FAIL\s+(?:\|\S+\| +)?(?:(\S+ > .+)|(\S+) \[ \S+ \])`,     // vitest
+		`(\S+ > .+) FAILED`,                                          // gradle
 		`\[ERROR\] (\S+) .*<<< (?:FAILURE|ERROR)!`,                   // maven
 		`\[  FAILED  \] (\w\S*\.\S+).*`,                              // googletest
 		`rspec (\./\S+) .*`,                                          // rspec
 	}, "|") + `)$`)
 
+	// failedPackage matches the line that ends the tests of a Go package in which something failed.
+	failedPackage = regexp.MustCompile(`^FAIL\t(\S+)\t`)
+
+	// missingPart matches a log which shows that the environment is at fault.
+	missingPart = regexp.MustCompile(`(?m)^\S*python[\d.]*: No module named |module lookup disabled by GOPROXY=off|^(npm (ERR!|error) )Missing script`)
+
 	// trouble matches the line at which the account of a failure begins.
-	trouble = regexp.MustCompile(`(?m)^(?:=+ (?:FAILURES|ERRORS) =+|(?:FAIL|ERROR): |Traceback |\s*--- FAIL|panic: |failures:|\s*not ok |\s*● |error(?:\[\w+\])?: |\S+:\d+:\d+: )`)
+	trouble = regexp.MustCompile(`(?m)^(?:=+ (?:FAILURES|ERRORS) =+|_+ \S+\.py:\w+ _+$|⎯+ Failed |(?:FAIL|ERROR): |Traceback |\s*--- FAIL|panic: |failures:|\s*not ok |\s*● |error(?:\[\w+\])?: |\S+:\d+:\d+: )`)
 )
 
 // failuresIn returns the names of the tests that a log says have failed, each once.
 func failuresIn(log string) (names []string) {
-	seen := map[string]bool{}
+	unplaced := 0 // where the failures begin whose Go package is still to come
 	for line := range strings.SplitSeq(log, "\n") {
-		if len(line) > 2000 {
+		if len(line) > 2000 || strings.TrimSpace(line) == "● Console" {
 			continue
 		}
 		if match := failedTest.FindStringSubmatch(line); match != nil {
-			if name := strings.Join(match[1:], ""); !seen[name] { // only one group has matched
-				names = append(names, name)
-				seen[name] = true
+			names = append(names, strings.Join(match[1:], "")) // only one group has matched
+			if !strings.Contains(line, "--- FAIL: ") {
+				unplaced = len(names)
+			}
+		} else if match := failedPackage.FindStringSubmatch(line); match != nil {
+			// Two packages may have tests of one name, and a package may fail outside any test.
+			if unplaced == len(names) {
+				names = append(names, "TestMain")
+			}
+			for ; unplaced < len(names); unplaced++ {
+				names[unplaced] += " (" + match[1] + ")"
 			}
 		}
 	}
-	return names
+	seen := map[string]bool{}
+	return slices.DeleteFunc(names, func(name string) bool {
+		repeated := seen[name]
+		seen[name] = true
+		return repeated
+	})
 }
 
 // never matches nothing.
@@ -55,6 +77,7 @@ const never = `$.`
 // captures in such a line adds to the tests that ran, and what subtract does takes away.
 var runnerTotals = []struct{ line, add, subtract string }{
 	{`=* ?\d+ \w+.* in [\d.]+ ?s`, `(\d+) (?:passed|failed)`, never},                         // pytest
+	{`=* ?tests finished: `, `(\d+) (?:passed|failed|exceptions)`, never},                    // sympy
 	{`SUBFAIL`, never, `^SUBFAIL()`},                                                         // which counts these as failed
 	{`(?:Ran \d+ test|OK \(|FAILED \()`, `Ran (\d+)`, `(?:skipped|expected failures)=(\d+)`}, // unittest
 	{`(?:ok  |FAIL)\t`, `^()\S+\s+\S`, `\[(?:no tests to run|\w+ failed)\]()`},               // go, by package
@@ -67,6 +90,9 @@ var runnerTotals = []struct{ line, add, subtract string }{
 	{`\d+ (?:examples?|runs|tests?), `, `^(\d+)`, `(\d+) (?:pending|skip|excluded)`},         // rspec, minitest, ExUnit
 	{`\d+% tests passed`, `out of (\d+)`, never},                                             // ctest
 }
+
+// totals matches the line in which a runner sums up all of its tests, and captures the words.
+var totals = regexp.MustCompile(`(?m)^[=\s]*((?:\d+ \w+.* in [\d.]+ ?s|tests finished: |Ran \d+ test|Tests:? +\d|\d+ passing).*?)[= ]*$`)
 
 // testsRun returns how many tests a log says have passed or failed. It is 0 for
 // a runner that is not known, and only good for comparing two logs of one command.

@@ -32,7 +32,8 @@ func TestFailuresIn(t *testing.T) {
 func TestSummaryPutsFailuresFirst(t *testing.T) {
 	noise := strings.Repeat("test_fine ... ok\n", 5000)
 	result := TestResult{Log: noise + "\x1b[31mFAIL: test_b (t.A)\x1b[0m\r\nAssertionError: 1 != 2\n" + noise + "Ran 10001 tests\n"}
-	result.summarize("exit code 1")
+	result.ending = "exit code 1"
+	result.readLog()
 	if !strings.HasPrefix(result.Summary, "The tests failed (exit code 1).\nFAILED test_b (t.A)\n") ||
 		!strings.Contains(result.Summary, "1 != 2") || !strings.Contains(result.Summary, "Ran 10001") {
 		t.Error(result.Summary)
@@ -44,7 +45,7 @@ func FuzzSummary(f *testing.F) {
 	f.Add("--- FAIL: x\x1b[", uint8(3))
 	f.Fuzz(func(t *testing.T, log string, times uint8) {
 		result := TestResult{Log: strings.Repeat(log, int(times))}
-		result.summarize("")
+		result.readLog()
 		if len(result.Summary) > 3*maxOutput || !utf8.ValidString(result.Summary) || slices.Contains(result.Failures, "") {
 			t.Errorf("summary %q, failures %q", result.Summary, result.Failures)
 		}

@@ -4,26 +4,28 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // A TestResult is the outcome of one run of the tests.
 type TestResult struct {
 	Passed bool
+	// Targets are the files that were run, if not all the tests were.
+	Targets []string
 	// How says how [Repo.Repair] ran them, if not in the workspace as it was.
 	How string
 	// Summary is what the model reads: the outcome, then the failures.
 	Summary string
 	// Failures names the tests that failed, as far as the log shows them.
 	Failures []string
+	// Broken names those of Failures that did not fail on the starting tree, and
+	// Mended the tests that failed only there. Both are empty if that is not known.
+	Broken, Mended []string
 	// Missing names the paths that a [Copy] has left out and that the log asks
 	// for. [CopyOptions.Include] brings them in.
 	Missing []string
@@ -33,7 +35,17 @@ type TestResult struct {
 	Status   sandbox.Status
 	ExitCode int
 	Duration time.Duration
+
+	ran      int    // how many tests the log counts
+	compared bool   // Broken and Mended are known
+	byModel  bool   // which may have arranged it, outside the patch
+	worded   bool   // the Summary is not made from the Log
+	ending   string // of the command
+	notes    []string
 }
+
+// FailedBefore names those of the Failures that are not Broken.
+func (t TestResult) FailedBefore() []string { return without(t.Failures, t.Broken) }
 
 const maxLog = 32 << 20
 
@@ -45,111 +57,118 @@ func (r *Repo) Test(ctx context.Context) (TestResult, error) {
 	if !r.hasTests() {
 		return TestResult{}, errors.New("repo: there is no test command")
 	}
+	return r.test(ctx, selection{})
+}
+
+// A selection says which tests to run. The zero value is all of them.
+type selection struct {
+	targets []string
+	// existing passes over the targets that the tree lacks, as an older one may.
+	existing bool
+	timeout  time.Duration // if less than the usual one
+}
+
+// test runs the tests in the workspace, and keeps what they write out of the patch.
+func (r *Repo) test(ctx context.Context, s selection) (TestResult, error) {
 	r.changing.Lock()
 	defer r.changing.Unlock()
-	before, err := call[string](ctx, r, "snapshot.stage", nil)
-	if err != nil {
-		return TestResult{}, err
-	}
-	result, err := r.test(ctx)
-	if !result.Passed {
-		result.Missing = missing(result.Log, r.leftOut)
-	}
 	cleanUp := "patch.record_test_output"
 	if r.options.Restore {
 		cleanUp = "snapshot.check_out"
 	}
-	// Even an interrupted run must leave nothing in the patch.
-	_, cleanUpErr := call[any](context.WithoutCancel(ctx), r, cleanUp, params{"tree": before})
+	return r.testThen(ctx, s, "", cleanUp)
+}
+
+// testTree runs the tests on another tree, which stands in the workspace for that time.
+func (r *Repo) testTree(ctx context.Context, s selection, tree string) (TestResult, error) {
+	r.changing.Lock()
+	defer r.changing.Unlock()
+	return r.testThen(ctx, s, tree, "snapshot.check_out")
+}
+
+// testThen runs the tests, on tree unless that is empty, and then has the helper's
+// function cleanUp compare the workspace with what it was.
+func (r *Repo) testThen(ctx context.Context, s selection, tree, cleanUp string) (result TestResult, err error) {
+	before, err := call[string](ctx, r, "snapshot.stage", nil)
+	if err != nil {
+		return result, err
+	}
+	// Even an interrupted run must leave nothing in the patch, and take nothing from it.
+	lasting := context.WithoutCancel(ctx)
+	if tree != "" {
+		_, err = call[any](lasting, r, "snapshot.check_out", params{"tree": tree})
+	}
+	if err == nil {
+		result, err = r.runSelection(ctx, s)
+	}
+	if !result.Passed {
+		result.Missing = missing(result.Log, r.leftOut)
+	}
+	_, cleanUpErr := call[any](lasting, r, cleanUp, params{"tree": before})
 	return result, cmp.Or(err, cleanUpErr)
 }
 
-func (r *Repo) test(ctx context.Context) (TestResult, error) {
-	if r.options.RunTests != nil {
-		result, err := r.options.RunTests(ctx)
+func (r *Repo) runSelection(ctx context.Context, s selection) (result TestResult, err error) {
+	if s.targets == nil && r.options.RunTests != nil {
+		result, err = r.options.RunTests(ctx)
 		if err != nil {
 			return result, agent.Abort(err)
 		}
-		if result.Summary == "" {
-			result.summarize("")
-		}
+		result.worded = result.Summary != ""
+		result.readLog()
 		return result, nil
 	}
-	log := clip.Ends(maxLog)
-	ran, err := r.run(ctx, r.script(r.options.Test, log))
-	result := TestResult{
-		Passed: err == nil && ran.Status == sandbox.OK,
-		Log:    log.String(), Status: ran.Status, ExitCode: ran.ExitCode, Duration: ran.Duration,
+	text := r.options.Test
+	if s.targets != nil {
+		args := params{"test": text, "subdir": r.subdir, "wanted": s.targets, "only_existing": s.existing}
+		text, err = call[string](ctx, r, "narrowing.command", args)
 	}
-	result.summarize(ending(ran))
-	result.Summary = joinLines(result.Summary, joinLines(ran.Notes...))
+	if text == "" {
+		return TestResult{Passed: err == nil, Targets: s.targets, Summary: "There are no such tests.", worded: true}, err
+	}
+	log := clip.Ends(maxLog)
+	command := r.script(text, log)
+	command.Timeout = min(command.Timeout, cmp.Or(s.timeout, command.Timeout))
+	ran, err := r.run(ctx, command)
+	result = TestResult{
+		Passed: err == nil && ran.Status == sandbox.OK, Targets: s.targets,
+		Log: log.String(), Status: ran.Status, ExitCode: ran.ExitCode, Duration: ran.Duration,
+		ending: ending(ran), notes: ran.Notes,
+	}
+	result.readLog()
 	return result, err
 }
 
-// summarize fills in the Failures and the Summary from the Log.
-func (t *TestResult) summarize(ending string) {
-	log := terminal.Render(t.Log)
-	if ending != "" {
-		ending = " (" + strings.TrimSuffix(ending, ".") + ")"
-	}
-	if t.Passed {
-		t.Summary = joinLines("The tests passed"+ending+".", lastLines(log, 600))
+// finished reports whether the command came to its own end.
+func (t *TestResult) finished() bool {
+	return slices.Contains([]sandbox.Status{"", sandbox.OK, sandbox.Failed}, t.Status)
+}
+
+// cannotRun reports whether the command, or something that it needs, is missing.
+func (t *TestResult) cannotRun() bool {
+	// 126 and 127 are the shell's for a program that it cannot start or find.
+	return !t.Passed && (t.ExitCode == 126 || t.ExitCode == 127 || missingPart.MatchString(t.Log))
+}
+
+// compare tells apart the failures that are new since start. It needs a start that
+// passed or that names its own.
+func (t *TestResult) compare(start *TestResult) {
+	if start == nil || !start.Passed && len(start.Failures) == 0 {
 		return
 	}
-	if t.Failures == nil {
-		t.Failures = failuresIn(log)
+	t.compared, t.Broken = true, without(t.Failures, start.Failures)
+	// A test that did not run has not been mended, and after a crash some did not.
+	if t.Passed || t.finished() && len(t.Failures) > 0 && t.ran >= start.ran {
+		t.Mended = without(start.Failures, t.Failures)
 	}
-	var b strings.Builder
-	fmt.Fprintf(&b, "The tests failed%s.\n", ending)
-	for i, name := range t.Failures {
-		if b.Len() > maxOutput/5 { // the log needs the rest
-			fmt.Fprintf(&b, "and %d more\n", len(t.Failures)-i)
-			break
-		}
-		fmt.Fprintf(&b, "FAILED %s\n", clip.Line(name, 200))
-	}
-	t.Summary = joinLines(b.String(), "\n"+details(log, maxOutput*7/10))
+	t.summarize()
 }
 
-// details returns a short log whole, and of a long one the first failures and
-// the end.
-func details(log string, limit int) string {
-	if len(log) <= limit {
-		return strings.ToValidUTF8(log, "\uFFFD")
-	}
-	if at := trouble.FindStringIndex(log); at != nil {
-		log = log[min(at[0], len(log)-limit):]
-	}
-	return joinLines(clip.Middle(log, limit), "[The log is cut: run one test by itself to see all of its output.]")
-}
-
-// lastLines returns the whole lines among the last limit bytes of text.
-func lastLines(text string, limit int) string {
-	if len(text) > limit {
-		_, text, _ = strings.Cut(text[len(text)-limit:], "\n")
-	}
-	return strings.ToValidUTF8(text, "\uFFFD")
-}
-
-func (t *TestResult) failed(test string) bool { return slices.Contains(t.Failures, test) }
-
-// distrust fails a result whose exit status its log belies: a test still fails, or
-// fewer ran than before the patch. Code can skip a test, or end the runner, with
-// no change to any test.
-func (t *TestResult) distrust(before *TestResult) bool {
-	log := terminal.Render(t.Log)
-	still := filter(failuresIn(log), before.failed)
-	was, now := testsRun(terminal.Render(before.Log)), testsRun(log)
-	switch {
-	case !t.Passed:
-		return false
-	case len(still) > 0:
-		t.Failures, t.Summary = still, "The command succeeded, but these tests still fail: "+some(still)+"."
-	case now < was:
-		t.Failures, t.Summary = before.Failures, fmt.Sprintf("Fewer tests ran than before the patch: %d in place of %d.", now, was)
-	default:
-		return false
-	}
-	t.Passed, t.Summary = false, joinLines(t.Summary, lastLines(log, 600))
-	return true
+// without returns those of names that are not among others.
+func without(names, others []string) []string {
+	others = slices.Sorted(slices.Values(others))
+	return filter(names, func(name string) bool {
+		_, found := slices.BinarySearch(others, name)
+		return !found
+	})
 }

@@ -2,16 +2,142 @@ package repo
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/related"
 )
 
-func (r *Repo) testTool() agent.Tool {
-	return agent.NewTool("run_tests", "Run the project's tests. Returns the result, failures first.", r.runTests)
+// A testRecord is what a Repo remembers of its tests, so that none runs twice for nothing.
+type testRecord struct {
+	mu          sync.Mutex
+	atStart     map[string]*TestResult // by their targets
+	latest      TestResult
+	latestPatch string
 }
 
-func (r *Repo) runTests(ctx context.Context, _ struct{}) (agent.Report, error) {
-	result, err := r.Test(ctx)
-	return agent.Report{Text: clip.Middle(result.Summary, maxOutput), Failed: !result.Passed}, err
+func key(targets []string) string { return strings.Join(targets, "\x00") }
+
+// add records a result that the workspace gave with a patch.
+func (t *testRecord) add(patch string, result TestResult) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if patch != "" {
+		t.latest, t.latestPatch = result, patch
+		return
+	}
+	if t.atStart == nil {
+		t.atStart = map[string]*TestResult{}
+	}
+	t.atStart[key(result.Targets)] = &result
+}
+
+// find returns what is recorded of some targets with a patch, or nil.
+func (t *testRecord) find(patch string, targets []string) *TestResult {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case patch == "":
+		return t.atStart[key(targets)]
+	case patch == t.latestPatch && slices.Equal(targets, t.latest.Targets):
+		return new(t.latest)
+	}
+	return nil
+}
+
+type testArgs struct {
+	Target string `json:"target,omitempty"`
+}
+
+func (r *Repo) testTool() agent.Tool {
+	const does = "Run the project's tests, or only the target: files, a folder, or a test's name as a log gives it. " +
+		"Returns what changed since the start, failures first."
+	return agent.NewTool("run_tests", does, r.runTests)
+}
+
+func (r *Repo) runTests(ctx context.Context, in testArgs) (agent.Report, error) {
+	c, err := r.changes(ctx)
+	if err != nil {
+		return agent.Report{}, err
+	}
+	s, note := selection{}, ""
+	if strings.TrimSpace(in.Target) != "" {
+		s.targets = []string{in.Target}
+	} else if r.nearestOnly.Load() {
+		s.targets, err = r.nearestTests(ctx, c.Files)
+		if len(s.targets) == 0 {
+			return agent.Report{}, errors.Join(err, errors.New("all the tests take too long, and none is near a changed file: give a target"))
+		}
+		note = "[These are the tests nearest to your changes: " + strings.Join(s.targets, " ") + "]"
+	}
+	result, err := r.test(ctx, s)
+	if err != nil {
+		return agent.Report{}, err
+	}
+	if c.Patch != "" {
+		start := r.tested.find("", s.targets)
+		if start == nil && len(result.Failures) > 0 {
+			start, err = r.testStart(ctx, s.targets)
+		}
+		result.compare(start)
+	}
+	if c.Patch != "" || r.tested.find("", s.targets) == nil { // the first result stands for the start
+		result.byModel = true
+		r.tested.add(c.Patch, result)
+	}
+	return agent.Report{Text: joinLines(clip.Middle(result.Summary, maxOutput), note), Failed: !result.Passed}, err
+}
+
+// testStart returns how some tests fare on the starting tree, or nil if that cannot be found out.
+func (r *Repo) testStart(ctx context.Context, targets []string) (*TestResult, error) {
+	if known := r.tested.find("", targets); known != nil && (!known.byModel || r.patched == nil) {
+		return known, nil
+	}
+	if r.inPlace || targets == nil && r.options.RunTests != nil { // which may choose its tests by the changes
+		return nil, nil
+	}
+	result, err := r.testStartingTree(ctx, selection{targets: targets, existing: true})
+	if err != nil {
+		return nil, err
+	}
+	r.tested.add("", result)
+	return &result, nil
+}
+
+// testStartingTree prefers a clean copy, since in the workspace the tests could leave
+// a build of the old code behind.
+func (r *Repo) testStartingTree(ctx context.Context, s selection) (TestResult, error) {
+	if r.patched == nil {
+		state, err := call[struct{ Base string }](ctx, r, "snapshot.load", nil)
+		if err != nil {
+			return TestResult{}, err
+		}
+		return r.testTree(ctx, s, state.Base)
+	}
+	clean, err := r.patched(ctx, "")
+	if err != nil {
+		return TestResult{}, agent.Abort(err)
+	}
+	defer clean.Close()
+	return clean.test(ctx, s)
+}
+
+// nearestTests returns the files of tests that bear on the changed files.
+func (r *Repo) nearestTests(ctx context.Context, changed []string) (tests []string, err error) {
+	list := func(args ...string) []string {
+		names := &clip.Buffer{Head: maxMatchBytes}
+		if err == nil {
+			err = r.git(ctx, names, args, []string{"--", ":(icase)*test*", ":(icase)*spec*"})
+		}
+		return strings.Split(string(names.Bytes()), "\x00")
+	}
+	files := list("ls-files", "-z")
+	// A deleted test cannot run.
+	changed = filter(changed, func(name string) bool { return !related.IsTest(name) || slices.Contains(files, name) })
+	tests = related.Tests(changed, files, func(text string) []string { return list("grep", "-zlwF", "-e", text) })
+	return tests, err
 }

@@ -7,30 +7,21 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 )
 
 // Verdict says in a line whether the fix was accepted and what the tests show, as
 // apart from what the model claims. failure is the error that [Repo.Repair] returned
 // with it. limit, unless empty, words the limit that stopped the run.
 func (f Fix) Verdict(failure error, limit string) string {
-	var tests string
-	switch {
-	case f.Patch == "":
-		tests = "nothing was changed"
-	case f.After == nil:
-		tests = "the patch is untested"
-	case !f.After.Passed && len(f.ChangedTests) > 0:
-		tests = "the tests, as they were or as the patch changes them, fail"
-	case !f.After.Passed:
-		tests = "the tests fail with the patch"
-	case f.Before.Passed:
-		tests = "the tests pass with the patch, as they did without it"
-	default:
-		tests = "the tests failed before, and pass with the patch"
-	}
+	tests := f.tests()
 	switch {
 	case failure == nil:
 		return "accepted: " + tests
+	case errors.Is(failure, ErrDeclined):
+		return "declined: the model holds that nothing should change"
+	case errors.Is(failure, ErrQuestion):
+		return "NOT finished, the model has a question: " + tests
 	case errors.Is(failure, ErrTestsChanged):
 		names := clip.Line(strings.Join(slices.Concat(f.After.Failures, f.ChangedTests), ", "), 500)
 		if len(f.ChangedTests) == 0 {
@@ -39,9 +30,84 @@ func (f Fix) Verdict(failure error, limit string) string {
 		}
 		return "NOT accepted: the tests pass only because the patch changes them: " + names
 	case errors.Is(failure, ErrTestsFail):
-		return "NOT accepted: " + tests + ", though only ones that failed before"
+		return "NOT accepted: the tests fail with the patch, though only ones that failed before"
 	case limit != "":
 		return "NOT accepted, the run was stopped by " + limit + ": " + tests
 	}
 	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", f.Run.Stop, tests)
+}
+
+func (f Fix) tests() string {
+	switch {
+	case f.Patch == "":
+		return "nothing was changed"
+	case f.After == nil:
+		return "the patch is untested"
+	case f.Proof != nil && f.Proof.fails():
+		return "a test that the patch adds fails with it"
+	case f.After.Passed && !f.Before.Passed:
+		return "the tests failed before, and pass with the patch"
+	case f.Proof != nil && f.Proof.Holds:
+		return "a test that the patch adds fails before, passes after"
+	case f.After.Passed:
+		return "the tests pass with the patch, as they did without it"
+	case len(f.ChangedTests) > 0 && f.Proof == nil:
+		return "the tests, as they were or as the patch changes them, fail"
+	case len(f.After.Broken) > 0 || !f.After.compared && len(f.After.Failures) > 0 || f.Before.Passed:
+		return "the tests fail with the patch"
+	case len(f.After.Mended) > 0:
+		return "the patch mends some tests, and others fail as they did without it"
+	}
+	return "the tests fail with the patch, as they did without it"
+}
+
+// Evidence says what the tests have shown, a plain sentence for each finding. It is
+// empty for a patch that is untested.
+func (f Fix) Evidence() (lines []string) {
+	if f.After == nil {
+		return nil
+	}
+	add := func(finding string, names []string) {
+		if len(names) > 0 {
+			lines = append(lines, finding+": "+clip.Line(some(names), 1000))
+		}
+	}
+	add("Only the nearest tests were run", f.After.Targets)
+	lines = append(lines, "Before the patch: "+f.Before.outcome(), "After the patch: "+f.After.outcome())
+	add("Mended by the patch", f.After.Mended)
+	add("Broken by the patch", f.After.Broken)
+	if f.After.compared {
+		add("Already failing before the patch", f.After.FailedBefore())
+	}
+	switch proof := f.Proof; {
+	case proof == nil:
+	case proof.fails():
+		add("Failing among the patch's own tests", proof.After.Broken)
+	case proof.Holds && len(proof.After.Mended) == 0:
+		add("Fails before, passes after", f.ChangedTests)
+	case proof.Holds && proof.Before.ran == 0 && proof.After.ran > 0:
+		add("Fails before, passes after, though on the old code it does not even load", proof.After.Mended)
+	case proof.Holds:
+		add("Fails before, passes after", proof.After.Mended)
+	default:
+		add("No test of the patch's own was seen to fail on the old code and pass on the new", f.ChangedTests)
+	}
+	return lines
+}
+
+// outcome words a result with the runner's own totals.
+func (t *TestResult) outcome() string {
+	word := "failed"
+	switch {
+	case t.Passed && t.Status == "" && t.Targets != nil:
+		return "there were no such tests"
+	case t.Passed:
+		word = "passed"
+	case !t.finished():
+		word = "did not finish"
+	}
+	if lines := totals.FindAllStringSubmatch(terminal.Render(t.Log), 2); len(lines) == 1 { // several are each of a part
+		word += " (" + clip.Line(lines[0][1], 200) + ")"
+	}
+	return word
 }

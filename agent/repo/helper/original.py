@@ -1,4 +1,4 @@
-"""Puts the tests back as they were at the start, and leaves the rest of a patch in place."""
+"""Parts a patch into its tests and the rest, so that each can be run with the other as it was at the start."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ BUILD_FILE = re.compile(r"(.*/)?(package\.json|(GNU)?[Mm]akefile|pyproject\.toml
 NEW_SETTINGS = re.compile(r".*\.(toml|cfg|json|xml|mk)$|(.*/)?\w*[Mm]akefile$|(.*/)?vite\.config")
 
 
-def restore_tests(command: str) -> dict[str, object]:
-    """Returns the files whose tests had been changed, and the tree with those changes."""
+def part(command: str) -> dict[str, object]:
+    """Returns the files whose tests are changed, and a tree without those changes and one with no others."""
     base, whole = snapshot.load()["base"], snapshot.stage()
     paths = git.paths_in(base)
     build = {path: read(f"{base}:{path}") for path in paths if BUILD_FILE.match(path) and path.count("/") < 3}
@@ -26,11 +26,20 @@ def restore_tests(command: str) -> dict[str, object]:
     use = use._replace(doctests="doctest" in commands + "".join(build.values()))
     settings = [text for path, text in build.items() if path.endswith("pytest.ini")]
     layout = testfiles.Layout(paths, "\n".join([commands, *settings]), lambda path: read(f"{base}:{path}"))
-    originals = {change.path: original(change, layout, use) for change in git.changes(base, whole)}
-    entries = {path: entry for path, entry in originals.items() if entry}
-    if entries:
-        snapshot.check_out(git.tree_with(whole, entries))
-    return {"files": sorted(entries), "whole": whole}
+    originals = {change: original(change, layout, use) for change in git.changes(base, whole)}
+    changed = [change for change, entry in originals.items() if entry]
+    return {
+        "files": sorted(change.path for change in changed),
+        "oldTests": git.tree_with(whole, {change.path: originals[change] for change in changed}),
+        "oldCode": git.tree_with(base, {change.path: only_tests(change, layout, use) for change in changed}),
+    }
+
+
+def only_tests(change: git.Change, layout: testfiles.Layout, use: testparts.Use) -> str:
+    """Returns the mode and the blob of a file with its new tests and its old code."""
+    path, old_mode, mode, old_blob, blob = change
+    reverse = git.Change(path, mode, old_mode, blob, old_blob)
+    return original(reverse, layout, use) or (f"{mode} {blob}" if old_mode == git.ABSENT else f"{old_mode} {old_blob}")
 
 
 def original(change: git.Change, layout: testfiles.Layout, use: testparts.Use) -> str:

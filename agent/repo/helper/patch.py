@@ -68,6 +68,17 @@ def diff(base: str, tree: str) -> str:
     return patch.decode()
 
 
+def put_back(patch: str) -> bool:
+    """Applies the patch of an earlier run, and reports whether it had to: the user may have applied it since."""
+    snapshot.stage()
+    if git.attempt("apply", "--index", "--reverse", "--check", stdin=patch.encode()).returncode == 0:
+        return False
+    snapshot.apply(patch)
+    for change in git.changes(snapshot.load()["base"], git.write_tree()):
+        snapshot.drop_bytecode(change.path)
+    return True
+
+
 def sections(patch: bytes) -> list[bytes]:
     return re.split(rb"(?m)^(?=diff --git )", patch)
 
