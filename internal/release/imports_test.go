@@ -53,10 +53,21 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 func TestTheCoreLinksNothingHeavy(t *testing.T) {
-	heavy := regexp.MustCompile(`containerd|temporal|sqlite|pgx|parquet|tree-sitter|grpc|anthropic|openai-go|opentelemetry|^database/sql$|^testing$`)
+	heavy := regexp.MustCompile(`containerd|temporal|sqlite|pgx|parquet|tree-sitter|grpc|anthropic|openai-go|opentelemetry|go-github|gitea|^database/sql$|^testing$`)
 	for _, p := range list(t, "-deps", "./agent", "./provider/openai", "./sandbox/rlimit") {
 		if heavy.MatchString(p.ImportPath) || len(p.CgoFiles) > 0 && !p.Standard {
 			t.Errorf("agent, provider/openai or sandbox/rlimit links %s", p.ImportPath)
+		}
+	}
+}
+
+// The forges' SDKs are large, and a repair needs neither.
+func TestRepairAndForgeStandApart(t *testing.T) {
+	for importer, other := range map[string]string{"agent/repo": "agent/repo/forge", "agent/repo/forge": "agent/repo"} {
+		for _, p := range list(t, "-deps", "./"+importer) {
+			if p.ImportPath == module+"/"+other {
+				t.Errorf("%s links %s", importer, other)
+			}
 		}
 	}
 }

@@ -1,0 +1,2 @@
+# Gitea, which the tests of issues and pull requests start themselves.
+conda_install gitea=1.25
