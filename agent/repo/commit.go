@@ -4,6 +4,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,9 +17,13 @@ import (
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
-// A Commit is a patch to put on a new branch.
+// A Commit is a patch to put on a new branch, or on none if Branch is empty.
 type Commit struct {
 	Branch, Message, Patch string
+	// Revises is the hash of the commit of an earlier patch, which this one replaces. The
+	// new commit goes on top of that, so that no push has to be forced, and Branch may
+	// be the one that is at it.
+	Revises string
 }
 
 // CheckBranch reports why the original can have no new branch of this name, so
@@ -58,7 +63,8 @@ func (c *Copy) InSubmodules(files []string) []string { return under(files, c.pla
 // It runs no hook or filter, and so refuses a file that needs one, as for Git LFS.
 func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err error) {
 	defer func() { err = wrap("repo: no branch was made", err) }()
-	if err := c.origin.checkBranch(ctx, commit.Branch); err != nil {
+	from, err := c.origin.branchPoint(ctx, commit)
+	if err != nil {
 		return "", err
 	}
 	touched, err := c.standsAlone(ctx, commit.Patch)
@@ -69,19 +75,61 @@ func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err erro
 	if err != nil {
 		return "", err
 	}
-	g := c.origin.git()
-	if _, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		g.Env = defaultIdentity
+	hash, err = c.origin.commitTree(ctx, tree, commit)
+	if err != nil || commit.Branch == "" {
+		return hash, err
 	}
-	hash, err = g.Run(ctx, commit.Message, "commit-tree", tree, "-p", c.origin.head)
-	if err != nil {
-		return "", err
-	}
-	hash = strings.TrimSpace(hash)
-	if _, err := g.Run(ctx, "", "update-ref", "refs/heads/"+commit.Branch, hash, ""); err != nil { // only if there is none
+	if _, err := c.origin.git().Run(ctx, "", "update-ref", "refs/heads/"+commit.Branch, hash, from); err != nil { // only if it is still there
 		return "", err
 	}
 	return hash, nil
+}
+
+// branchPoint returns the hash that the commit's branch is at, or "" for a new one.
+func (o origin) branchPoint(ctx context.Context, commit Commit) (string, error) {
+	if commit.Branch == "" {
+		return "", nil
+	}
+	found, _ := o.git().Line(ctx, "for-each-ref", "--format=%(objectname) %(worktreepath)", "refs/heads/"+commit.Branch)
+	switch hash, workTree, _ := strings.Cut(found, " "); {
+	case hash == "" || hash != commit.Revises:
+		return "", o.checkBranch(ctx, commit.Branch)
+	case workTree != "": // its files would seem to take the new commit back
+		return "", fmt.Errorf("the branch %s is checked out: apply the patch there", commit.Branch)
+	}
+	return commit.Revises, nil
+}
+
+// commitTree commits a tree that was made from HEAD.
+func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (string, error) {
+	g := o.git()
+	if o.head == "" {
+		return "", errors.New("the repository has no commit to branch from")
+	}
+	parents := o.head
+	if commit.Revises != "" {
+		earlier, err := g.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", commit.Revises+"^{tree}")
+		if err != nil {
+			return "", fmt.Errorf("the repository no longer has the earlier commit %s: fetch its branch", commit.Revises)
+		}
+		if earlier == tree {
+			return commit.Revises, nil
+		}
+		// There are two if HEAD has moved since.
+		parents, err = g.Line(ctx, "merge-base", "--independent", commit.Revises, o.head)
+		if err != nil {
+			return "", err
+		}
+	}
+	args := []string{"commit-tree", tree}
+	for parent := range strings.FieldsSeq(parents) {
+		args = append(args, "-p", parent)
+	}
+	if _, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
+		g.Env = defaultIdentity
+	}
+	hash, err := g.Run(ctx, commit.Message, args...)
+	return strings.TrimSpace(hash), err
 }
 
 // standsAlone returns the paths that a patch changes, or why it cannot be
@@ -115,16 +163,18 @@ func (c *Copy) standsAlone(ctx context.Context, patch string) ([]string, error) 
 func (c *Copy) testWithoutUncommitted(ctx context.Context, patch string) error {
 	exempt := slices.Concat(c.plan.Absent(), c.plan.Tree.Submodules)
 	uncommitted := filter(c.origin.uncommitted, func(name string) bool { return !mirror.Under(name, exempt...) })
-	if len(uncommitted) == 0 || c.request.Test == "" {
+	known := c.tested.latestWith(patch) // how the tests fare with that work
+	if len(uncommitted) == 0 || known == nil && (c.request.Test == "" || c.foundTests) {
 		return nil
 	}
+	known = cmp.Or(known, &TestResult{Passed: true})
 	clean, err := c.reopen(ctx, patch, uncommitted)
 	if err != nil {
 		return err
 	}
 	defer clean.Close()
-	result, err := clean.Test(ctx)
-	if err == nil && !result.Passed {
+	result, err := clean.test(ctx, selection{targets: known.Targets, existing: true})
+	if err == nil && !result.Passed && (known.Passed || len(without(result.Failures, known.Failures)) > 0) {
 		return fmt.Errorf("the tests fail without the uncommitted work in %s: commit that first, or apply the patch", some(uncommitted))
 	}
 	return err

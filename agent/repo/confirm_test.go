@@ -19,7 +19,7 @@ const done = `final_answer("Done.")`
 func repairCopy(t *testing.T, start files, test, step string) (repo.Fix, error) {
 	t.Helper()
 	options := testedBy(test)
-	options.Config.Python = testenv.Python(t)
+	options.Config.Python, options.FindTests = testenv.Python(t), true
 	work, _ := openCopy(t, local(t), testrepo.New(t, start), options)
 	runner := agent.Runner{Provider: script(step+"\n"+done, done), Limits: agent.Limits{Steps: 2}}
 	return work.Repair(t.Context(), runner, repo.Issue{Text: "Bug."})

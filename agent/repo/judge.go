@@ -139,7 +139,7 @@ func (p *repair) selectTests(ctx context.Context) (s selection, ok bool, err err
 // testWorkspace runs the tests where the model has worked. If it has just done so
 // itself and they passed, that stands until a clean copy confirms it.
 func (p *repair) testWorkspace(ctx context.Context, s selection) (*TestResult, error) {
-	if seen := p.tested.find(p.fix.Patch, s.targets); seen != nil && p.patched != nil && p.breaksNothing(seen) {
+	if seen := p.tested.find(p.fix.Patch, s.targets); seen != nil && seen.byModel && p.patched != nil && p.breaksNothing(seen) {
 		return seen, nil
 	}
 	result, err := p.report("")(p.test(ctx, s))
@@ -202,6 +202,7 @@ func (p *repair) confirm(ctx context.Context, s selection) error {
 		return err
 	}
 	whole := *p.fix.After
+	p.tested.add(p.fix.Patch, whole)
 	p.objection = p.weigh(original)
 	if p.objection.text == "" && original != nil {
 		p.fix.Proof, err = p.prove(ctx, r, patch, whole)

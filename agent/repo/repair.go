@@ -34,8 +34,8 @@ type Issue struct {
 	// OnTest, if set, sees the results of the tests that Repair itself runs.
 	OnTest func(TestResult)
 	// OnStep, if set, sees the patch and the steps so far after each step, so that
-	// they can be saved. An error stops the run.
-	OnStep func(Fix) error
+	// they can be saved.
+	OnStep func(Fix)
 }
 
 // ErrTestsCannotRun is returned by [Repo.Repair], before the model is called,
@@ -87,9 +87,7 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 	if runner.Executor == nil {
 		runner.Executor = r.box
 	}
-	if issue.OnStep != nil {
-		runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: p.afterStep})
-	}
+	runner.Hooks = agent.JoinHooks(runner.Hooks, agent.Hooks{AfterStep: p.afterStep})
 	run, err := runner.Run(ctx, task)
 	p.fix.Run = run
 	switch {
@@ -116,7 +114,8 @@ type repair struct {
 	fix         Fix
 	objection   objection // to the patch in fix, once it is tested
 	untestable  bool      // the test command that was found cannot run
-	toldToEdit  bool      // an answer without a patch has been refused
+	question    string
+	toldToEdit  bool // an answer without a patch has been refused
 
 	// These are the work up to the last step, for [Issue.OnStep].
 	progress agent.Result
@@ -165,31 +164,46 @@ func (p *repair) stage(format string, args ...any) {
 }
 
 type askArgs struct {
-	Question string `json:"question" jsonschema:"minLength=1"`
+	Question string `json:"question"`
 }
 
+// ask ends the run after the step, not with an error, which the model would read when it goes on.
 func (p *repair) ask(_ context.Context, in askArgs) (string, error) {
-	p.fix.Explanation = strings.TrimSpace(in.Question)
-	return "", agent.Abort(ErrQuestion)
+	if strings.TrimSpace(in.Question) == "" {
+		return "", errors.New("the question is empty")
+	}
+	p.question = joinLines(p.question, strings.TrimSpace(in.Question))
+	return "The user will answer in the next message.", nil
 }
 
-// afterStep reports the work so far. The patch of the step before stands if none can
-// be made now, as when the model has made it too large.
 func (p *repair) afterStep(ctx context.Context, step agent.Step) error {
-	if step.Outcome == agent.OutcomeNoReply {
+	if p.issue.OnStep != nil && step.Outcome != agent.OutcomeNoReply {
+		p.reportStep(ctx, step)
+	}
+	if p.question == "" {
 		return nil
 	}
+	p.fix.Explanation = p.question
+	return ErrQuestion
+}
+
+// reportStep reports the work so far. The patch of the step before stands if none can
+// be made now, as when the model has made it too large.
+func (p *repair) reportStep(ctx context.Context, step agent.Step) {
 	p.progress.Steps = append(p.progress.Steps, step)
 	p.progress.Usage = p.progress.Usage.Add(step.Reply.Usage)
 	if c, err := p.changes(context.WithoutCancel(ctx)); err == nil {
 		p.latest = c
 	}
-	return p.issue.OnStep(Fix{Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
+	p.issue.OnStep(Fix{Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
 }
 
 // check accepts a patch to which the tests raise no objection. Where the model may
 // know better, it is told once, and ends the run by giving the same patch again.
 func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
+	if p.question != "" {
+		return nil, errors.New("your question comes first")
+	}
 	c, err := p.changes(ctx)
 	if err != nil {
 		return nil, err

@@ -49,6 +49,16 @@ func (t *testRecord) find(patch string, targets []string) *TestResult {
 	return nil
 }
 
+// latestWith returns the result by which a patch was judged, or nil.
+func (t *testRecord) latestWith(patch string) *TestResult {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if patch != t.latestPatch || t.latest.byModel {
+		return nil
+	}
+	return new(t.latest)
+}
+
 type testArgs struct {
 	Target string `json:"target,omitempty"`
 }

@@ -16,7 +16,14 @@ import (
 	"github.com/agentsmith/agentsmith/provider/providertest"
 )
 
-func TestMain(m *testing.M) { maintest.Main(m, main) }
+func TestMain(m *testing.M) {
+	if os.Getenv(maintest.Variable) == "" { // so that no run is saved among the user's own
+		cache, _ := os.MkdirTemp("", "cache")
+		defer os.RemoveAll(cache)
+		os.Setenv("AGENTSMITH_CACHE", cache)
+	}
+	maintest.Main(m, main)
+}
 
 type files = testrepo.Files
 
@@ -73,7 +80,7 @@ func TestBranch(t *testing.T) {
 	if _, log, status := maintest.Run(t, cmd); status != 0 {
 		t.Fatal(log)
 	}
-	contains(t, testrepo.Shell(t, dir, "git show typo; git status -sb"), "Fix: A typo", "A letter was missing.", "+Hello", "## main\n", "! M ")
+	contains(t, testrepo.Shell(t, dir, "git show typo; git status -sb"), "    A letter was missing\n", "+Hello", "## main\n", "! M ")
 
 	files{"greeting": "Helo\nthere\n"}.Write(t, dir)
 	cmd, _ = command(t, dir, []string{respell + "\n" + answer}, "A typo", "--branch", "second")
@@ -102,6 +109,16 @@ func TestBadInputSpendsNoToken(t *testing.T) {
 	}{
 		{nil, 2, "the issue is empty"},
 		{[]string{"Bug", "--issue", "x"}, 2, "not both"},
+		{[]string{"Bug", "here"}, 2, `unexpected argument "here"`},
+		{[]string{"Bug", "--test", "true", "--no-test"}, 2, "not both"},
+		{[]string{"Bug", "--env", "GITHUB_TOKEN"}, 2, "does not go into a sandbox"},
+		{[]string{"Bug", "--pr"}, 1, "origin"},
+		{[]string{"Bug", "--repo", "file://" + dir, "--branch", "b"}, 2, "would be lost"},
+		{[]string{"--issue", "https://github.com/o/r/pull/3"}, 1, "pull request"},
+		{[]string{"--continue"}, 1, "no run is saved for " + dir},
+		{[]string{"--continue", "20270101-000000-000aaa"}, 1, "there is no run"},
+		{[]string{"--continue", "keep", "it"}, 2, "in quotes"},
+		{[]string{"--continue", "--issue", "x"}, 2, "has its issue already"},
 		{[]string{"Bug", "--test-timeout", "0"}, 2, "--test-timeout"},
 		{[]string{"--issue", "my issue.md"}, 1, "my issue.md"},
 		{[]string{"Bug", "--repo", t.TempDir()}, 1, "not a git repository"},

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/agent/repo/forge"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/shell"
@@ -23,13 +24,17 @@ func list(name string, items []string) {
 	}
 }
 
-func showStart(work *repo.Copy, test string) {
+func (j *job) showStage(stage string) {
+	row(fmt.Sprintf("%.1f s", time.Since(j.started).Seconds()), "%s", stage)
+}
+
+func showStart(work *repo.Copy) {
 	row("Copy", "%s, in a sandbox (%s)", work.Dir, work.Sandbox.Info().Executor)
 	for _, note := range work.Notes {
 		row("Note", "%s", note)
 	}
-	if test != "" {
-		row("Running", "%s", test)
+	if work.TestCommand != "" {
+		row("Tests", "%s", work.TestCommand)
 	}
 }
 
@@ -58,11 +63,17 @@ func showMissing(t *repo.TestResult) {
 // globChar matches what --include would take for a pattern.
 var globChar = regexp.MustCompile(`[*?[]`)
 
-func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
+func (j *job) showEnd(work *repo.Copy, fix repo.Fix, failure error) {
 	cli.Logf("")
-	row("Result", "%s", fix.Verdict(failure, cli.Limit(fix.Run)))
-	if fix.Explanation != "" && (failure == nil || errors.Is(failure, repo.ErrTestsChanged)) {
-		row("Model", "%s", clip.Line(fix.Explanation, 500))
+	row("Result", "%s", j.record.Verdict)
+	if name, ok := modelsWords[statusOf(failure)]; ok { // what it said before a stop is of another patch
+		for line := range strings.Lines(clip.Middle(fix.Explanation, 8000)) {
+			row(name, "%s", strings.TrimRight(line, "\r\n"))
+			name = ""
+		}
+	}
+	for _, line := range fix.Evidence() {
+		row("Evidence", "%s", line)
 	}
 	if failure != nil && fix.After == nil { // or it has just been shown
 		showMissing(fix.Before)
@@ -77,5 +88,39 @@ func showEnd(work *repo.Copy, fix repo.Fix, failure error, took time.Duration) {
 	if shares := cli.Mix(fix.Run); shares != "" {
 		row("Mix", "%s", shares)
 	}
-	row("Spent", "%s", show.Spent(fix.Run.Usage, took))
+	row("Spent", "%s", show.Spent(fix.Run.Usage, time.Since(j.started)))
+}
+
+// modelsWords has the label of the model's explanation, by the status of the run.
+var modelsWords = map[string]string{
+	"accepted": "Model", "tests_changed": "Model", "tests_fail": "Model", "declined": "Reason", "question": "Question",
+}
+
+// showNext says how to go on with the run.
+func (j *job) showNext(failure error) {
+	if j.unsaved {
+		return
+	}
+	command := "fix --continue " + j.record.ID
+	if j.pullRequest {
+		command += " --pr"
+	}
+	if j.branch != "" {
+		command += " --branch " + shell.Quote(j.branch)
+	}
+	switch statusOf(failure) {
+	case "question":
+		row("Saved", "to answer: %s 'ANSWER'", command)
+	case "stopped", "error":
+		row("Saved", "to go on with a new budget: %s", command)
+	default:
+		row("Saved", "to reply: %s 'FEEDBACK'", command)
+	}
+}
+
+func showPullRequest(pull forge.PullRequest, remark string) {
+	if pull.Draft {
+		remark = " (a draft)" + remark
+	}
+	row("PR", "%s%s", pull.URL, remark)
 }

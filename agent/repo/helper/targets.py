@@ -68,9 +68,9 @@ def in_module(parts: list[str], cwd: str) -> Target | None:
 
 def by_name(text: str) -> list[Target]:
     """Finds the files that define a test, since a large project takes long even to list all of its tests."""
-    name = re.sub(r" \(\S+\)$", "", text).split(" › ")[-1]  # without Go's package and Jest's suite
+    name = re.sub(r"^([A-Z]\S+) \(\S+\)$", r"\1", text)  # without Go's package
     if not re.fullmatch(r"\w+((\.|::|#)\w+)*(/\S+|\[.*\])?", name):
-        return [Target("", "", name)]
+        return [Target("", "", name.replace(" › ", " "))]  # as Jest matches a name with its suite
     last = re.split(r"\.|::|#", re.split(r"[/\[]", name)[0])[-1]
     defined = rf"(def|class|func|fn|void|fun) +{last}([^[:alnum:]_]|$)"
     found = git.split(git.attempt("grep", "-lzE", "--untracked", defined).stdout)

@@ -31,6 +31,9 @@ func Main(name, usage string, run func(context.Context, *Program) error) {
 	p.exporter = &exporter{program: name}
 	err := p.Run(untilHangup(ctx), run)
 	p.exporter.flush()
+	if err == nil && p.Status != 0 {
+		os.Exit(p.Status)
+	}
 	if err == nil || errors.Is(err, pflag.ErrHelp) {
 		return
 	}
@@ -53,6 +56,8 @@ type Program struct {
 	*pflag.FlagSet
 	// CommandLine holds the arguments as they were given, flags included.
 	CommandLine []string
+	// Status is the exit status if there is no error.
+	Status int
 
 	err     error          // the first thing that was wrong
 	checks  []func()       // of the groups of flags

@@ -15,8 +15,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
 
-// keyName matches the variables that hold providers' keys.
-var keyName = regexp.MustCompile(`_API_KEY(S|_\d+)?$`)
+// keyName matches the variables that hold providers' keys and forges' tokens.
+var keyName = regexp.MustCompile(`_API_KEY(S|_\d+)?$|^(GITHUB|GH|GITEA)_TOKEN$`)
 
 // SandboxFlags adds the flags that choose where code runs. The options that they
 // fill in are complete after [Program.Check]. It changes only the elements of their

@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/test/maintest"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
+	"github.com/agentsmith/agentsmith/provider/providertest"
+)
+
+// asJSON runs cmd with --json, and expects an exit status.
+func asJSON(t *testing.T, cmd *exec.Cmd, want int) (r result, log string) {
+	t.Helper()
+	cmd.Args = append(cmd.Args, "--json")
+	stdout, log, status := maintest.Run(t, cmd)
+	if err := json.Unmarshal([]byte(stdout), &r); err != nil || status != want {
+		t.Fatalf("exit status %d, %v:\n%s%s", status, err, stdout, log)
+	}
+	return r, log
+}
+
+// lastPrompt returns all that the model was sent in its last request, but for the system prompt.
+func lastPrompt(model *providertest.Script) string {
+	var texts []string
+	for _, message := range model.Requests()[len(model.Requests())-1].Messages[1:] {
+		texts = append(texts, message.Text)
+	}
+	return strings.Join(texts, "\n")
+}
+
+func TestContinue(t *testing.T) {
+	t.Parallel()
+	dir, cache := testrepo.New(t, greeting), t.TempDir()
+	const question = "Is it for a friend?"
+	cmd, model := command(t, dir, []string{respell, `ask_user("` + question + `")`, answer, `edit_file("greeting", "Hello", "Hello!")` + "\n" + answer},
+		"A typo", "--test", "grep Hello greeting", "--max-iterations", "1", "--strict", "--env", "WORD=s3cret", "--no-locate")
+	cmd.Env = append(cmd.Env, "AGENTSMITH_CACHE="+cache)
+	again := func(args ...string) *exec.Cmd { // where the first run began, and with none of its flags
+		next := maintest.Command(t, append([]string{"--continue"}, args...)...)
+		next.Dir, next.Env = cmd.Dir, cmd.Env
+		return next
+	}
+	first, log := asJSON(t, cmd, notAccepted)
+	contains(t, first.Status+first.Patch+log, "stopped", "+Hello", "to go on with a new budget: fix --continue "+first.Run)
+
+	asked, log := asJSON(t, again(), 0)
+	contains(t, asked.Status+asked.Patch+log, "question", "+Hello", "Question  "+question, "had --env")
+	contains(t, lastPrompt(model), "A typo", respell, "new budget")
+
+	done, _ := asJSON(t, again("Yes.", "--strict", "--branch", "typo"), 0)
+	if !done.Accepted || !done.Proven || done.Steps != 1 || done.Tests.Command != "grep Hello greeting" {
+		t.Errorf("got %+v", done)
+	}
+	contains(t, lastPrompt(model), question, "<feedback>\nYes.\n")
+
+	asJSON(t, again(done.Run, "Be louder.", "--branch", "typo"), 0)
+	contains(t, testrepo.Shell(t, dir, "git rev-list --count typo; git diff typo~ typo; git status -sb"), "3\n", "-Hello\n+Hello!", "## main\n")
+
+	runs, _ := filepath.Glob(cache + "/repairs/*")
+	for _, run := range runs {
+		text, err := os.ReadFile(run)
+		testenv.Check(t, err)
+		contains(t, string(text), "+Hello", "!s3cret")
+	}
+	if len(runs) != 4 {
+		t.Errorf("saved %q", runs)
+	}
+}
+
+func TestContinueAfterTheFilesHaveChanged(t *testing.T) {
+	t.Parallel()
+	dir := testrepo.New(t, greeting)
+	cmd, _ := command(t, dir, []string{respell + "\n" + answer}, "A typo", "--no-locate")
+	first, _ := asJSON(t, cmd, 0)
+
+	files{"greeting": "Hello\n"}.Write(t, dir) // as git apply does
+	cmd, model := command(t, dir, []string{`edit_file("greeting", "Hello", "Hi")` + "\n" + answer}, "--continue", first.Run, "Shorter.")
+	patch, _ := succeed(t, cmd, dir)
+	contains(t, patch+lastPrompt(model), "-Hello\n+Hi", "the user has applied them")
+
+	files{"greeting": "Ahoy\n"}.Write(t, dir)
+	cmd, model = command(t, dir, nil, "--continue", first.Run)
+	if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, "no longer applies") || len(model.Requests()) > 0 {
+		t.Errorf("status %d:\n%s", status, log)
+	}
+}
+
+func TestDecline(t *testing.T) {
+	t.Parallel()
+	const decline = `final_answer("It is spelled so on purpose.\nSee the licence.")`
+	cmd, model := command(t, testrepo.New(t, greeting), []string{decline, decline}, "A typo", "--strict", "--no-locate")
+	r, log := asJSON(t, cmd, notAccepted)
+	contains(t, r.Status+log, "declined", "Reason    It is spelled so on purpose.\n          See the licence.\n")
+	contains(t, lastPrompt(model), "Only if nothing should change")
+}

@@ -1,0 +1,115 @@
+package main
+
+// This file hands a fix over: as a patch or JSON, as a branch, and as a pull request.
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/agent/repo/forge"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
+)
+
+// notAccepted is the exit status under --strict.
+const notAccepted = 3
+
+// finish saves, shows and hands over the fix, even of a run that failed. An issue left
+// unsolved is no error of the program's.
+func (j *job) finish(ctx context.Context, work *repo.Copy, fix repo.Fix, failure error) (err error) {
+	j.record.Verdict = fix.Verdict(failure, cli.Limit(fix.Run))
+	j.saveFix(fix)
+	j.showEnd(work, fix, failure)
+	if failure != nil && !errors.Is(failure, agent.ErrNoAnswer) {
+		err = failure
+	}
+	if j.strict && failure != nil {
+		j.Status = notAccepted
+	}
+	result := j.resultOf(work, fix, failure)
+	crashed := err != nil
+	if (!crashed || fix.Patch != "") && (!j.json || j.patch.Path != "") {
+		j.patch.Partial = failure != nil
+		if writeErr := j.patch.WriteAll([]byte(fix.Patch)); writeErr != nil {
+			err = errors.Join(err, fmt.Errorf("writing the patch: %w", writeErr))
+		}
+	}
+	switch {
+	case crashed:
+	case j.pullRequest:
+		err = errors.Join(err, j.propose(ctx, work, fix, failure, &result))
+	case j.branch != "":
+		err = errors.Join(err, j.commit(ctx, work, fix, failure, &result))
+	}
+	j.showNext(failure)
+	return errors.Join(err, j.print(result, err))
+}
+
+func (j *job) commit(ctx context.Context, work *repo.Copy, fix repo.Fix, failure error, result *result) error {
+	if failure != nil {
+		row("Branch", "not made, since no fix was accepted")
+		return nil
+	}
+	commit := repo.Commit{Branch: j.branch, Message: fix.Message(j.issue), Patch: fix.Patch}
+	if j.branch == j.record.Branch {
+		commit.Revises = j.record.Commit
+	}
+	hash, err := work.Commit(ctx, commit)
+	if err != nil {
+		return err
+	}
+	j.record.Branch, j.record.Commit, result.Branch, result.Commit = j.branch, hash, j.branch, hash
+	j.save()
+	row("Branch", "%s, at %.12s", j.branch, hash)
+	return nil
+}
+
+// propose opens a pull request for a patch that the model stands by, or brings the open one up to date.
+func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failure error, result *result) error {
+	if failure != nil && !errors.Is(failure, repo.ErrTestsChanged) && !errors.Is(failure, repo.ErrTestsFail) {
+		row("PR", "nothing was pushed, since there is no finished patch")
+		return nil
+	}
+	commit := repo.Commit{Message: forge.Defuse(fix.Message(j.issue)), Patch: fix.Patch}
+	if j.target.Open != nil {
+		commit.Revises = j.record.Pushed
+	}
+	hash, err := work.Commit(ctx, commit)
+	if err != nil {
+		return err
+	}
+	j.showStage("pushing the patch")
+	spent := j.record.Spent()
+	description := forge.Description{
+		Title: fix.Subject, Cause: fix.Cause, Change: fix.Change, Command: work.TestCommand, Tests: fix.Evidence(),
+		Cost:  fmt.Sprintf("%s: %d steps, %d tokens in and %d out", show.Bill(spent), len(fix.Run.History()), spent.Input, spent.Output),
+		Draft: !result.Proven, Why: j.record.Verdict,
+	}
+	if failure == nil {
+		description.Why = "No test was seen to fail without the patch and to pass with it."
+	}
+	pull, err := j.target.Publish(ctx, j.dir, hash, description)
+	if pull.URL != "" {
+		result.PullRequest = &pull
+		showPullRequest(pull, "")
+	}
+	if err != nil {
+		return err
+	}
+	j.record.Pushed, result.Branch, result.Commit = hash, pull.Branch, hash
+	j.save()
+	return nil
+}
+
+// isProposed reports whether the issue has a pull request that this run could not add to.
+func (j *job) isProposed() bool {
+	return j.target != nil && j.target.Open != nil && j.record.Pushed == ""
+}
+
+func (j *job) showProposed() error {
+	showPullRequest(*j.target.Open, " is open already, so nothing was done. To revise it, continue the run that made it")
+	return j.print(result{Status: "open_already", PullRequest: j.target.Open}, nil)
+}
