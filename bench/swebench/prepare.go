@@ -47,7 +47,8 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (_ bench.Problem
 	if err := w.must(ctx, "hiding later commits", pruneScript, "", w.base()); err != nil {
 		return bench.Problem{}, err
 	}
-	r, err := repo.Open(ctx, w.box, repo.Options{RunTests: w.runTests, TestTimeout: agentTestTime, Restore: w.Shape == taskFile})
+	options := repo.Options{Test: w.command(), RunTests: w.runTests, TestTimeout: agentTestTime, Restore: w.Shape == taskFile}
+	r, err := repo.Open(ctx, w.box, options)
 	if err != nil {
 		return bench.Problem{}, err
 	}
@@ -68,16 +69,22 @@ func (w *workspace) salvage(ctx context.Context, r *repo.Repo) (string, error) {
 	return patch, err
 }
 
-// advice tells the model what the repository's own files do not.
-func (w *workspace) advice() string {
-	command := harness.Script{w.recipe.Command([]string{"tests/some_folder/test_something.py"})}
-	if w.Launch { // it need not be tested with pytest
-		command[0] = ""
-	} else if w.root != "" {
+// command returns the repository's command for the tests in files, or "" if it is not known.
+func (w *workspace) command(files ...string) string {
+	command := harness.Script{w.recipe.Command(files)}
+	switch {
+	case w.Launch: // it need not be tested with pytest
+		return ""
+	case w.root != "":
 		command = command.Local(w.box.Info().Workspace)
 	}
+	return command[0]
+}
+
+// advice tells the model what the repository's own files do not.
+func (w *workspace) advice() string {
 	data := map[string]any{
-		"Repo": w.Repo, "Offline": w.offline(), "Hidden": w.Shape != taskFile, "Command": command[0],
+		"Repo": w.Repo, "Offline": w.offline(), "Hidden": w.Shape != taskFile, "Command": w.command("tests/some_folder/test_something.py"),
 	}
 	return strings.TrimSpace(prompt.Render(instructions, "", data))
 }
