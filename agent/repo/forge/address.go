@@ -18,7 +18,9 @@ var (
 	gitURL    = regexp.MustCompile(`(?i)^(https?|ssh|git|file)://.`)
 	scpLike   = regexp.MustCompile(`^(?:([^/\s]+)@)?(\w[\w.-]+|\[[0-9a-fA-F:]+\]):([^:\\\s]\S*)$`) // one letter is a drive
 	issuePath = regexp.MustCompile(`^(.*?/[^/]+/[^/]+)/(issues|pulls?)/([0-9]+)(/.*)?$`)
-	repoPath  = regexp.MustCompile(`^(.*)/(\w[\w.-]*)/([\w.-]*[\w-][\w.-]*)$`)
+	// In user:12/34@host, a part of the password would pass for a port and a path.
+	strayAt  = regexp.MustCompile(`(?s)^\w+://[^/?#]*:[^/?#]*[/?#].*@`)
+	repoPath = regexp.MustCompile(`^(.*)/(\w[\w.-]*)/([\w.-]*[\w-][\w.-]*)$`)
 )
 
 // IsIssueURL reports whether s is meant as the URL of an issue, rather than as
@@ -71,8 +73,7 @@ func parseRemote(s string) (remote, error) {
 	if u.Scheme == "file" {
 		return remote{text: s, url: u}, nil
 	}
-	// In user:12/34@host, a part of the password passes for a port.
-	if u.Hostname() == "" || strings.Contains(u.Host, ":") && strings.Contains(u.Path+u.Fragment, "@") {
+	if u.Hostname() == "" || strayAt.MatchString(s) {
 		return remote{}, errBadURL
 	}
 	login := u.User
@@ -114,7 +115,7 @@ func (r remote) split() (root *url.URL, owner, name string, ok bool) {
 
 // parseIssue returns the repository and the number in an issue's URL.
 func parseIssue(s string) (remote, int, error) {
-	s, _, _ = strings.Cut(strings.TrimSpace(s), "#issue")
+	s = strings.TrimSpace(s)
 	if !strings.Contains(s, "://") {
 		s = "https://" + s
 	}

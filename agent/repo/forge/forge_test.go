@@ -25,6 +25,9 @@ func TestMain(m *testing.M) {
 	// The developer's own helpers and rewrites of URLs stay out of it.
 	os.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	os.Setenv("GIT_CONFIG_COUNT", "1") // a login's settings have to come after the user's
+	os.Setenv("GIT_CONFIG_KEY_0", "maintenance.auto")
+	os.Setenv("GIT_CONFIG_VALUE_0", "false")
 	m.Run()
 }
 

@@ -73,6 +73,8 @@ func (l login) git(ctx context.Context, dir, url string, args ...string) (string
 		return "", ctx.Err()
 	case stderr.String() == "":
 		return stdout.String(), fmt.Errorf("git %s: %w", args[0], err)
+	case l.scope != "" && strings.Contains(stderr.String(), "terminal prompts disabled"): // git would ask for another
+		return "", errors.New("the server refuses the login")
 	default:
 		return stdout.String(), errors.New(quote(strings.ReplaceAll(stderr.String(), "fatal: ", ""), l.encoded(), cmp.Or(l.password, l.user)))
 	}

@@ -43,6 +43,9 @@ TYPE = channel
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
 ENABLED = false
+[git.config]
+receive.autogc = false
+core.fsync = none
 [actions]
 ENABLED = false
 [log]
@@ -71,7 +74,7 @@ func Gitea(t testing.TB, subPath string) *Forge {
 	command := func(args ...string) *exec.Cmd {
 		cmd := exec.CommandContext(t.Context(), program, append([]string{"--work-path", dir, "--config", settings}, args...)...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = dir, log, log
-		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "USER=git"}
+		cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "USER=git", "GOGC=400"} // each push starts it three times, as a hook
 		return cmd
 	}
 	fail := func(err error) {

@@ -212,7 +212,8 @@ func (h *Hub) serveGit(w http.ResponseWriter, r *http.Request, name string) {
 		r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 		r.URL.Path = "/" + repo.fullName() + strings.TrimPrefix(r.URL.Path, "/"+name)
 		backend := cgi.Handler{Path: h.git, Args: []string{"http-backend"}, Stderr: io.Discard,
-			Env: []string{"GIT_PROJECT_ROOT=" + h.root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + user}}
+			Env: []string{"GIT_PROJECT_ROOT=" + h.root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=" + user,
+				"GIT_CONFIG_PARAMETERS='receive.autogc=false' 'core.fsync=none'"}}
 		backend.ServeHTTP(w, r)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,6 +139,9 @@ func createComment(c *call, i *hubIssue) (int, any) {
 }
 
 func (h *Hub) tip(r *hubRepo, branch string) string {
+	if loose, err := os.ReadFile(filepath.Join(h.gitDir(r), "refs", "heads", branch)); err == nil { // saves a process
+		return strings.TrimSpace(string(loose))
+	}
 	return h.run("--git-dir", h.gitDir(r), "rev-parse", "--verify", "--quiet", "refs/heads/"+branch)
 }
 
