@@ -34,7 +34,7 @@ type Description struct {
 }
 
 func (d Description) title() string {
-	title := clip.Line(Defuse(clip.Line(d.Title, maxTitle)), maxTitle)
+	title := clip.Line(Defuse(clip.Line(printable(d.Title), maxTitle)), maxTitle)
 	return cmp.Or(workInProgress.ReplaceAllString(title, ""), "Fix an issue")
 }
 

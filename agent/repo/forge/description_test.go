@@ -134,5 +134,6 @@ func TestHostileTextIsInert(t *testing.T) {
 func FuzzText(f *testing.F) {
 	f.Add(strings.Join(hostile, ""))
 	f.Add("```\nfixes #1 @eve\n````\n![](x)")
+	f.Add("[skip \x00 ci]")
 	f.Fuzz(checkText)
 }
