@@ -150,7 +150,7 @@ func (e *execution) run(ctx context.Context, veto error) error {
 		e.Outcome, step.Outcome, e.Suspended = step.Outcome, OutcomeSuspended, e.progress
 		return suspendedFor(e.pending())
 	}
-	step.Notes = slices.Concat(step.Notes, e.Assumed, e.surplusNotes())
+	step.Notes = slices.Concat(step.Notes, e.Assumed, e.unreadNotes(step.Output), e.surplusNotes())
 	if e.RanCode {
 		byCode := slices.DeleteFunc(slices.Clone(e.Calls), func(r *record) bool { return r.Position > 0 })
 		e.remember(step.Number, byCode, e.forgotten == 0 && e.diverged == "")

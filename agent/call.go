@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/panics"
@@ -115,6 +116,9 @@ func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit in
 	switch {
 	case r.Done:
 		result.Value, err = r.outcome()
+		if r.Short != "" && r.Position > 0 { // it was carried over from code, and now the model reads it
+			result.Value = Text(r.Short)
+		}
 	case len(own.Result) > 0:
 		result.Value = own.Result
 	case !own.Allow:
@@ -236,6 +240,9 @@ func (e *execution) settle(r *record, from *caller, result ToolResult, err error
 		r.Pending = []Pending{{ID: r.ID, Name: call.Name, Args: call.Args, Reason: s.reason}}
 	case err != nil:
 		r.Error = new(err.Error())
+	case result.Whole != "" && r.Position == 0:
+		r.Value = string(Text(result.Whole))
+		r.Short = fmt.Sprintf("%s\n[Shortened in print: the string itself has %d characters.]", result.Value, utf8.RuneCountInString(result.Whole))
 	default:
 		r.Value = string(result.Value)
 	}
@@ -244,9 +251,7 @@ func (e *execution) settle(r *record, from *caller, result ToolResult, err error
 	if aborts(err) {
 		e.aborted = cmp.Or(e.aborted, err)
 	}
-	for _, note := range result.Notes {
-		e.Assumed = clip.Notes(e.Assumed, clip.Line(call.Name+": "+note, maxUseBytes))
-	}
+	e.keepNotes(call.Name, result)
 	if result.Failed {
 		e.Failed, e.Report = call.Name, clip.Middle(result.Value.String(), e.Limits.ObservationBytes)
 	}

@@ -130,7 +130,7 @@ func (e *execution) callFromCode(ctx context.Context, call ToolCall) (Value, err
 		return nil, e.takeAnswer(call)
 	}
 	if r != nil && r.Done {
-		return r.outcome()
+		return r.forCode(ctx)
 	}
 	if err := e.catchUp(ctx); err != nil {
 		e.mu.Lock()
@@ -162,6 +162,9 @@ func (e *execution) callFromCode(ctx context.Context, call ToolCall) (Value, err
 	}
 	if errors.Is(err, sandbox.ErrSuspend) { // a tool's own sandbox is not to park this one
 		err = errors.New(err.Error())
+	}
+	if err == nil && r.Short != "" {
+		return r.forCode(ctx)
 	}
 	return value, err
 }

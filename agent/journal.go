@@ -2,12 +2,15 @@ package agent
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/printed"
 )
 
 // Any call may turn out to be suspended, so all those before it are recorded whole. These
@@ -28,6 +31,7 @@ type record struct {
 	Done bool `json:"done,omitempty"`
 	// Value is JSON in a string, so that a database which sorts keys leaves it as it is.
 	Value   string    `json:"value,omitempty"`
+	Short   string    `json:"short,omitempty"` // what code prints in place of Value
 	Error   *string   `json:"error,omitempty"`
 	Pending []Pending `json:"pending,omitempty"` // the call itself, or those of its sub-agent
 
@@ -42,11 +46,17 @@ func (r *record) outcome() (Value, error) {
 	return Value(r.Value), nil
 }
 
+// forCode is outcome for the call that code made with ctx.
+func (r *record) forCode(ctx context.Context) (Value, error) {
+	printed.As(ctx, r.Short)
+	return r.outcome()
+}
+
 func (r *record) size() int {
 	if r.Error != nil {
 		return len(*r.Error)
 	}
-	return len(r.Value)
+	return len(r.Value) + len(r.Short)
 }
 
 // A journal holds the records that outlast their step.

@@ -33,7 +33,9 @@ type progress struct {
 	stranded bool
 
 	Assumed []string `json:"assumed,omitempty"` // notes on how the action was understood
-	Offered int      `json:"offered,omitempty"` // how many images it has produced, shown or not
+	// ToolNotes wait for the end of the step, by which they may be printed or out of date.
+	ToolNotes []toolNote `json:"tool_notes,omitempty"`
+	Offered   int        `json:"offered,omitempty"` // how many images it has produced, shown or not
 	// Drawn is the number of the last block that showed images. Code that runs again shows them again.
 	Drawn int `json:"drawn,omitempty"`
 

@@ -43,24 +43,35 @@ type ToolCall struct {
 // A ToolResult is what a tool returns.
 type ToolResult struct {
 	Value Value
+	// Whole, if set, is the text of which Value is a shortened form. The model's code
+	// gets it in place of Value, and where the code prints it unchanged the model reads
+	// Value. A wrapper that changes Value must change or clear Whole too.
+	Whole string
 	// Images are shown to the model after the step, even beside an error. Each goes
 	// through [provider.NewImage]. Of one that is refused, and of those past the fifth
 	// in a step, the model is only told.
 	Images []provider.Image
-	// Notes are for the model to read after the step, and never reach its code.
+	// Notes are for the model to read after the step, and never reach its code. One
+	// that the step's output holds already is not repeated.
 	Notes []string
+	// Subject, if set, names what the Notes are about, such as a file. They then replace
+	// those that earlier calls of the step gave on it, even if there are none.
+	Subject string
 	// Failed reports that a test or a command which the tool ran has failed. An
 	// answer in the same step is then held back until the model has read Value.
 	Failed bool
 }
 
 // A Report is what the function of a [NewTool] returns if it runs a test or a
-// command, or has both text and images to show. The model's code gets Text alone;
-// see [ToolResult] for the rest.
+// command, or has more to give than one text. Text is the Value; see [ToolResult]
+// for the rest.
 type Report struct {
-	Text   string
-	Images []provider.Image
-	Failed bool
+	Text    string
+	Whole   string
+	Images  []provider.Image
+	Notes   []string
+	Subject string
+	Failed  bool
 }
 
 // NewTool makes a Go function a [Tool].
@@ -127,7 +138,11 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 func shown(tool string, out any) (ToolResult, bool) {
 	switch out := out.(type) {
 	case Report:
-		return ToolResult{Value: Text(out.Text), Images: out.Images, Failed: out.Failed}, true
+		result := ToolResult{Value: Text(out.Text), Images: out.Images, Notes: out.Notes, Subject: out.Subject, Failed: out.Failed}
+		if out.Whole != out.Text {
+			result.Whole = out.Whole
+		}
+		return result, true
 	case provider.Image:
 		return imagesResult(tool, out), true
 	case []provider.Image:

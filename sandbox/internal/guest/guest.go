@@ -17,7 +17,7 @@ var files embed.FS
 var boot string
 
 // modules are loaded in this order, so each may import only those before it.
-const modules = "shims wire values libc procs disk loop broker relay sockets handles forks spare ipython imports figures display report streams magics awaits cell source clock line functions tasks locks packages worker jobs command steps watchdog serve confine launcher"
+const modules = "shims wire values libc procs disk loop broker relay sockets handles forks spare ipython imports stale abridge figures display report streams magics awaits cell source clock line functions tasks locks packages worker jobs command steps watchdog serve confine launcher"
 
 // The programs that [Args] can start.
 const (

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/printed"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -21,6 +22,7 @@ type call struct {
 	args  json.RawMessage // nil if the frame is malformed
 
 	value json.RawMessage
+	short string // what the code prints in place of value, if anything
 	err   error
 }
 
@@ -137,7 +139,7 @@ func (c *call) invoke(ctx context.Context, f sandbox.Func) {
 			c.err = fmt.Errorf("%s panicked: %v", f.Name, p)
 		}
 	}()
-	c.value, c.err = f.Call(ctx, c.args)
+	c.value, c.err = f.Call(printed.Into(ctx, &c.short), c.args)
 }
 
 // sendAnswers reports false if the answers have to wait. That is so when the context
@@ -168,7 +170,11 @@ func (c *call) answer(final bool) []byte {
 	}
 	var body []byte
 	if err == nil {
-		body, err = json.Marshal(map[string]any{"value": value, "final": final})
+		fields := map[string]any{"value": value, "final": final}
+		if c.short != "" {
+			fields["short"] = c.short
+		}
+		body, err = json.Marshal(fields)
 	}
 	if idSize+len(body) > maxBody {
 		err = errors.New("the result is larger than " + size(maxBody))

@@ -164,6 +164,10 @@
 // Exec's context ends, the host waits for them, sends Interrupt, and only then sends
 // their Answers, so that the code neither runs on nor is killed for waiting.
 //
+// An Answer whose value is a long string may add its "short" form, which the worker writes
+// in its place if the code prints it. The host could not, since it keeps only the two ends
+// of the output.
+//
 // An Answer with "final" makes the worker unwind the step. The code could ignore
 // that, so the host enforces it: it refuses further calls, interrupts the step
 // after two seconds, and reports a success however the step ends.

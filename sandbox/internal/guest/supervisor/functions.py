@@ -6,7 +6,7 @@ import _thread
 import os
 import sys
 
-from . import clock, line, magics, report, source, values, wire
+from . import abridge, clock, line, magics, report, source, values, wire
 from .shims import Any, Callable, FrameType
 
 
@@ -107,6 +107,8 @@ class Host:
             raise self._unwind()
         if "error" in answer:
             raise ToolError(answer["error"])
+        if "short" in answer and isinstance(answer["value"], str):
+            abridge.remember(answer["value"], answer["short"])
         return answer["value"]
 
     def _unwind(self) -> BaseException:

@@ -6,6 +6,7 @@ import io
 import os
 import sys
 
+from . import abridge
 from .shims import Any
 
 
@@ -31,6 +32,7 @@ class Streams:
                 continue  # the code has closed descriptors that were not its own
             setattr(sys, name, self.real[fd])
             setattr(sys, f"__{name}__", self.real[fd])
+        abridge.watch(list(self.real.values()))
 
     def flush(self) -> None:
         for stream in (getattr(sys, "stdout", None), getattr(sys, "stderr", None), *self.real.values()):

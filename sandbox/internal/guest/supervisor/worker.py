@@ -11,6 +11,7 @@ import signal
 import sys
 
 from . import (
+    abridge,
     awaits,
     cell,
     display,
@@ -21,6 +22,7 @@ from . import (
     packages,
     report,
     spare,
+    stale,
     streams,
     tasks,
     values,
@@ -61,6 +63,7 @@ class Worker:
         main = sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(main)
         self.names["__builtins__"] = builtins if spec["imports"] is None else imports.restricted(spec["imports"])
+        self.modules = stale.Tracker(self.workspace, self.names)
         sys.argv[:] = [""]
         sys.path[:0] = ["", *filter(None, os.environ.get("PYTHONPATH", "").split(":"))]
 
@@ -129,6 +132,8 @@ class Worker:
             code = error.code if isinstance(error, SystemExit) else int(error is not None)
             os._exit(code if isinstance(code, int) else int(code is not None))
         self.host.end()
+        with suppress(Exception):  # the code may have broken anything
+            self.notes += self.modules.notes(request["source"])
         try:
             outcome = {"value": self._clip(value)} if error is None else self._explain(error)
             outcome.update(self.display.take())
@@ -143,7 +148,7 @@ class Worker:
             if value is None:
                 return ""
             self.display.show(value)
-            return repr(value)
+            return abridge.shorten(repr(value))
 
     def _interrupt(self, _: int, frame: FrameType | None) -> None:
         """Raise where that does no harm."""
