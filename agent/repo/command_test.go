@@ -27,6 +27,15 @@ func TestCommands(t *testing.T) {
 	}
 }
 
+func TestTimeoutAndPython(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"calc.py": "one = 1\n"}), repo.Options{})
+	contains(t, w.call("run_command", "echo begun; sleep 60; echo ended", ".", 0.5), "begun", "!ended", "!exit code")
+	contains(t, w.call("run_command", "true", ".", 1e30), "exit code 0")
+	contains(t, w.refusal("run_command", "true", ".", -1), "negative")
+	contains(t, w.call("run_python", "import calc\nprint(calc.one)\nassert calc.one == 2"), "1\nTraceback", "assert calc.one == 2", "exit code 1")
+	equal(t, w.patch(), "")
+}
+
 func TestFailureOfATestOrCommandIsReported(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, files{"a.txt": ""}), repo.Options{Test: "false"})
 	tools := map[string]agent.Tool{}

@@ -154,6 +154,54 @@ func TestSyntaxErrorsAreThoseOfTheEdit(t *testing.T) {
 	contains(t, w.call("write_file", "new.py", "return 1\n"), "syntax error")
 }
 
+func TestUndefinedNamesAreThoseOfTheEdit(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, files{"a.py": "import os\nold\ndef f():\n    return os.sep\n"}), repo.Options{})
+	contains(t, w.call("edit_file", "a.py", "import os", "import (re"), "syntax error")
+	contains(t, w.call("edit_file", "a.py", "(re", "re"), "undefined names: os (line 4).")
+	contains(t, w.call("edit_file", "a.py", "f()", "g()"), "undefined names: os (line 4).")
+	contains(t, w.call("edit_file", "a.py", "import re", "import os"), "!Warning")
+	contains(t, w.call("write_file", "scope.py", "class A:\n    x = 1\n    def top(self): return x\n"), "x (line 3)")
+	for i, sound := range []string{
+		"from os import *\nsep\n",
+		"globals()['a'] = 1\na\n",
+		`from typing import TYPE_CHECKING
+if TYPE_CHECKING:
+    from a import B
+try:
+    text = unicode
+except NameError:
+    text = str
+def top(b: B, n=len(__file__)):
+    global late
+    late = [y for x in b if (y := x)]
+    return lambda: (n, late, exit)
+class A:
+    x = __qualname__
+    y = [z for z in x]
+    def f(self): return __class__
+`,
+	} {
+		contains(t, w.call("write_file", fmt.Sprint(i, ".py"), sound), "!Warning")
+	}
+}
+
+func TestInvisibleMismatchIsNamed(t *testing.T) {
+	const text = "a\u00a0=\u00a01\nzero\u200bwidth\ncafe\u0301 noir\n\u201cquoted\u201d\nend  \nnext\nup\rdown\nx \u2013 y\nplain text\n"
+	w := open(t, local(t), testrepo.New(t, files{"a": text}), repo.Options{})
+	for old, want := range map[string]string{
+		"a = 1":            "line 1 has U+00A0 NO-BREAK SPACE where old_str has U+0020 SPACE",
+		"1\nzerowidth":     "line 2 has U+200B ZERO WIDTH SPACE where old_str has nothing",
+		"caf\u00e9":        "line 3 has U+0065 LATIN SMALL LETTER E, U+0301 COMBINING ACUTE ACCENT where old_str has U+00E9",
+		`"quoted"`:         "line 4 has U+201C",
+		"end\nnext":        "line 5 has 2 x U+0020 SPACE at its end where old_str has nothing",
+		"up\ndown":         "line 7 has U+000D CARRIAGE RETURN",
+		"x - y":            "line 8 has U+2013 EN DASH",
+		"\u202aplain text": "line 9 has nothing where old_str has U+202A",
+	} {
+		contains(t, w.refusal("edit_file", "a", old, "new"), want)
+	}
+}
+
 func TestEditOutdatesBytecode(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, files{"m.py": "print(1)\n"}), repo.Options{})
 	w.shell("python3 -m compileall -q --invalidation-mode unchecked-hash m.py")

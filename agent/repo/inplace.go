@@ -109,6 +109,9 @@ func (t synced) Call(ctx context.Context, call agent.ToolCall) (agent.ToolResult
 		return result, fmt.Errorf("%w\n%s", err, notes)
 	}
 	result.Value = agent.Text(joinLines(result.Value.String(), notes))
+	if result.Whole != "" {
+		result.Whole = joinLines(result.Whole, notes)
+	}
 	return result, nil
 }
 

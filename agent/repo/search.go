@@ -4,64 +4,83 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 const (
-	maxMatches    = 100
-	maxMatchBytes = 4 << 20 // of git's output that is read
+	maxContext    = 100      // lines on each side of a match
+	maxMatchBytes = maxWhole // of git's output that is read
+	maxArgs       = 500      // files on one command line
 	searchTimeout = 2 * time.Minute
 )
 
 type searchArgs struct {
 	Pattern string `json:"pattern"`
 	Files   string `json:"file_pattern,omitempty"`
+	Context int    `json:"context_lines,omitempty"`
 }
 
-// search runs git grep itself, since starting the helper would take as long as
-// searching a large project.
-func (r *Repo) search(ctx context.Context, in searchArgs) (string, error) {
+// A searcher is search_code. It runs git grep itself and does without the helper where it
+// can, since starting that takes as long as searching a large project.
+type searcher struct {
+	*Repo
+	last atomic.Pointer[scope] // the latest that was lasting
+}
+
+// A query is one way to search for a pattern.
+type query struct {
+	syntax, pattern string // for git grep
+	glob            string
+	anchored        bool
+	context         int
+}
+
+func (s *searcher) search(ctx context.Context, in searchArgs) (report agent.Report, err error) {
 	switch {
 	case in.Pattern == "":
-		return "", errors.New("the pattern is empty")
+		return report, errors.New("the pattern is empty")
 	case strings.ContainsAny(in.Pattern+in.Files, "\n\x00"):
-		return "", errors.New("a pattern matches within one line: search for a single line of the text")
+		return report, errors.New("a pattern matches within one line: search for a single line of the text")
 	case len(in.Pattern)+len(in.Files) > 10_000:
-		return "", errors.New("the pattern is longer than 10,000 bytes")
+		return report, errors.New("the pattern is longer than 10,000 bytes")
+	case in.Context < 0:
+		return report, errors.New("context_lines is negative")
 	}
-	specs := r.pathspecs(in.Files)
-	found, err := r.grep(ctx, r.programs.Syntax, in.Pattern, specs)
-	if err != nil {
-		return "", fmt.Errorf("%w\nThe pattern is a regular expression: put a backslash before ( [ * + ? to match one", err)
+	q := query{syntax: s.programs.Syntax, pattern: s.asShown(in.Pattern), context: min(in.Context, maxContext)}
+	q.glob, q.anchored = s.relative(in.Files)
+	found, where, err := s.find(ctx, q)
+	if err != nil && strings.Contains(err.Error(), q.pattern) { // git quotes a pattern that it refuses
+		why := strings.Replace(err.Error(), q.pattern, in.Pattern, 1)
+		return report, fmt.Errorf("%s\nThe pattern is a regular expression: put a backslash before ( [ * + ? to match one", why)
 	}
-	if len(found.Bytes()) == 0 && looksLikeCode(in.Pattern) {
-		found, err = r.grep(ctx, "-F", in.Pattern, specs)
+	if err == nil && len(found.lines) == 0 && looksLikeCode(in.Pattern) {
+		q.syntax, q.pattern = "-F", in.Pattern
+		found, where, err = s.find(ctx, q)
 	}
 	switch {
 	case err != nil:
-		return "", err
-	case len(found.Bytes()) > 0:
-		return r.describeMatches(found, in.Pattern), nil
-	case specs == nil:
-		return "No matches.", nil
+		return report, err
+	case len(found.lines) > 0:
+		report = found.report(s.info.Workspace, in.Pattern, q.context > 0)
+	case where.Fits:
+		report.Text = "No matches."
+	default:
+		report.Text = fmt.Sprintf("No matches: no file of the repository fits the file_pattern %q.", in.Files)
 	}
-	files := &clip.Buffer{Head: 1}
-	if err := r.git(ctx, files, []string{"ls-files", "--cached"}, unignored, specs); err != nil {
-		return "", err
+	if where.Partial {
+		report.Text += "\n[Not all of these files were searched: give a narrower file_pattern.]"
 	}
-	if len(files.Bytes()) == 0 {
-		return fmt.Sprintf("No matches: no file of the repository fits the file_pattern %q.", in.Files), nil
-	}
-	return "No matches.", nil
+	return report, nil
 }
 
 // looksLikeCode reports whether a pattern such as f(x) was probably meant literally.
@@ -69,122 +88,97 @@ func looksLikeCode(pattern string) bool {
 	return strings.ContainsAny(pattern, "([+*$") && !strings.ContainsAny(pattern, `\|^`) && !strings.Contains(pattern, ".*")
 }
 
-// pathspecs turns a glob, a file or a directory into git's terms. It may match
-// at any depth, unless it is absolute.
-func (r *Repo) pathspecs(glob string) []string {
-	anchored := false
-	for _, root := range []string{r.info.Workspace, testbed, "."} {
-		if rest, ok := strings.CutPrefix(glob+"/", root+"/"); ok {
-			glob, anchored = rest, true
-			break
-		}
+var symbols = strings.NewReplacer("␍", "[␍\r]", "␈", "[␈\b]", "␛", "[␛\x1b]")
+
+// asShown makes a regular expression see a line as read_file shows it: without the
+// carriage return at its end, and with letters of any script.
+func (s *searcher) asShown(pattern string) string {
+	if s.programs.Syntax != "-P" {
+		return pattern
 	}
-	glob = strings.Trim(glob, "/")
-	if glob == "" {
-		return nil
+	pattern = symbols.Replace(pattern)
+	if strings.Contains(pattern, "$") && !strings.Contains(pattern, `\r`) && !strings.Contains(pattern, "\r") {
+		pattern = `(*ANYCRLF)(?:` + pattern + `\E)(?<!\r)`
 	}
-	var specs []string
-	for _, g := range expandBraces(glob) {
-		specs = append(specs, "./"+g, ":(glob)"+g)
-		if !anchored {
-			specs = append(specs, ":(glob)**/"+g, ":(glob)**/"+g+"/**")
-		}
+	if strings.Contains(strings.ToLower(pattern), `\w`) || strings.Contains(pattern, `\b`) {
+		pattern = "(*UCP)" + pattern
 	}
-	return specs
+	return pattern
 }
 
-// expandBraces expands the first {a,b} of a glob.
-func expandBraces(glob string) (globs []string) {
-	before, rest, _ := strings.Cut(glob, "{")
-	choices, after, ok := strings.Cut(rest, "}")
-	if !ok || !strings.Contains(choices, ",") {
-		return []string{glob}
+// find searches the last scope while it checks that this still holds, or else a new one.
+func (s *searcher) find(ctx context.Context, q query) (matches, scope, error) {
+	if last := s.last.Load(); last != nil && byExtension.MatchString(q.glob) {
+		where, holds := *last, false
+		specs := pathspecs(q.glob, q.anchored)
+		found, err := s.grep(ctx, q, where, specs, func() (unlisted []string, err error) {
+			unlisted, holds, err = s.update(ctx, where, specs)
+			return unlisted, err
+		})
+		if err != nil || holds && (len(found.lines) > 0 || q.glob == "") {
+			return found, scope{Fits: true}, err
+		}
 	}
-	for choice := range strings.SplitSeq(choices, ",") {
-		globs = append(globs, before+choice+after)
+	where, err := s.prepare(ctx, q.glob)
+	if err != nil {
+		return matches{}, where, err
 	}
-	return globs
+	found, err := s.grep(ctx, q, where, pathspecs(where.Glob, q.anchored), func() ([]string, error) { return where.Unlisted, nil })
+	return found, where, err
 }
 
-// grep searches the files of the snapshot's index while it looks for newer
-// ones, and then searches those.
-func (r *Repo) grep(ctx context.Context, syntax, pattern string, specs []string) (*clip.Buffer, error) {
-	found, fresh := &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}
-	grep := []string{"-I", "-n", "-z", syntax, "-e", pattern, "--"}
+// grep searches the files of the index, the views and the unlisted files side by side.
+func (s *searcher) grep(ctx context.Context, q query, where scope, specs []string, unlisted func() ([]string, error)) (matches, error) {
+	grep := []string{"-I", "-n", "-z", q.syntax, "-e", q.pattern, "--"}
+	if q.context > 0 { // with -z, only its column tells a match from a line around one
+		grep = slices.Concat([]string{"--column", "-C", strconv.Itoa(q.context)}, grep)
+	}
+	listed, viewed, others := &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}
 	var group errgroup.Group
-	group.Go(func() error { return r.git(ctx, found, []string{"grep"}, grep, specs) })
-	group.Go(func() error { return r.git(ctx, fresh, []string{"ls-files"}, unignored, specs) })
-	if err := group.Wait(); err != nil {
-		return nil, err
+	group.Go(func() error { return s.git(ctx, where, unicode, listed, []string{"grep"}, grep, specs) })
+	if len(where.Views) > 0 {
+		inViews := []string{"-C", where.Dir, "--work-tree", ".", "grep", "--no-index"}
+		group.Go(func() error { return s.git(ctx, where, unicode, viewed, inViews, grep, specs) })
 	}
-	names := strings.Split(string(fresh.Bytes()), "\x00")
-	for chunk := range slices.Chunk(names[:len(names)-1], 500) { // a command line is bounded
-		if err := r.git(ctx, found, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk); err != nil {
-			return nil, err
+	group.Go(func() error {
+		names, err := unlisted()
+		for chunk := range slices.Chunk(names, maxArgs) {
+			if err == nil && !others.Cut() {
+				err = s.git(ctx, where, unicode, others, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk)
+			}
 		}
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return matches{}, err
 	}
+	views := map[string]string{} // the view of a file outside the workspace lacks its first slash
+	for _, name := range where.Views {
+		views[strings.TrimPrefix(name, "/")] = name
+	}
+	itself := func(name string) (string, bool) { return name, views[name] == "" }
+	var found matches
+	found.add(listed, q.context > 0, itself)
+	found.add(viewed, q.context > 0, func(view string) (string, bool) { return views[view], views[view] != "" })
+	found.add(others, q.context > 0, itself)
 	return found, nil
 }
 
-// unignored has git ls-files list the files that are not in the index, and not ignored.
-var unignored = []string{"-z", "--others", "--exclude-standard", "--"}
+// unicode is the locale in which git takes text as characters, and not as bytes.
+const unicode = "C.UTF-8"
 
-// git runs git on the snapshot, as the helper does. Exit status 1 is grep's for no match.
-func (r *Repo) git(ctx context.Context, output *clip.Buffer, args ...[]string) error {
-	result, err := r.run(ctx, sandbox.Command{
-		Args: slices.Concat(r.programs.Git, slices.Concat(args...)), Env: r.programs.Env, Stdout: output, Timeout: searchTimeout,
+// git runs git as the helper does, but on the scope's index and in a locale if one is
+// given. Exit status 1 is grep's for no match.
+func (s *searcher) git(ctx context.Context, where scope, locale string, output *clip.Buffer, args ...[]string) error {
+	env := append(slices.Clip(s.programs.Env), "GIT_INDEX_FILE="+where.Index)
+	if locale != "" {
+		env = append(env, "LC_ALL="+locale)
+	}
+	result, err := s.run(ctx, sandbox.Command{
+		Args: slices.Concat(s.programs.Git, slices.Concat(args...)), Env: env, Stdout: output, Timeout: searchTimeout,
 	})
 	if err == nil && result.Status != sandbox.OK && result.ExitCode != 1 {
 		return failure(result)
 	}
 	return err
-}
-
-// describeMatches words git grep's records, which are "path NUL line NUL text".
-func (r *Repo) describeMatches(found *clip.Buffer, pattern string) string {
-	var b strings.Builder
-	var files []string // that have matches which are not shown
-	shown, total := 0, 0
-	for rest := string(found.Bytes()); ; total++ {
-		name, record, _ := strings.Cut(rest, "\x00")
-		number, record, whole := strings.Cut(record, "\x00")
-		if !whole {
-			break
-		}
-		var line string
-		line, rest, _ = strings.Cut(record, "\n")
-		if shown < maxMatches && b.Len() < maxOutput-1000 {
-			fmt.Fprintf(&b, "%s:%s %s\n", path.Join(r.info.Workspace, name), number, excerpt(line, pattern))
-			shown++
-		} else if len(files) == 0 || files[len(files)-1] != name {
-			files = append(files, name)
-		}
-	}
-	count := fmt.Sprint(total)
-	if found.Cut() {
-		count = "over " + count
-	}
-	if shown < total || found.Cut() {
-		fmt.Fprintf(&b, "[%d of %s matches shown. Narrow the pattern, or give a file_pattern. The rest are in %s.]", shown, count, some(files))
-	}
-	return clip.Middle(strings.TrimSuffix(b.String(), "\n"), 2*maxOutput)
-}
-
-// excerpt shortens a long line to the part around the match.
-func excerpt(line, pattern string) string {
-	const width = 200
-	line = strings.TrimRight(line, "\r")
-	if len(line) <= width {
-		return line
-	}
-	var before string
-	if re, err := regexp.Compile(pattern); err == nil { // Go lacks some of Perl's syntax
-		if at := re.FindStringIndex(line); at != nil && at[0] > width/2 {
-			before, line = "…", line[at[0]-width/2:]
-		}
-	}
-	if len(line) > width {
-		line = line[:width] + "…"
-	}
-	return before + strings.ToValidUTF8(line, "")
 }

@@ -2,22 +2,18 @@ package repo
 
 import (
 	"context"
-	"errors"
-	"path"
-	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // Tools returns read_file, edit_file, write_file, list_files, search_code,
 // search_function_or_class_definition_in_code, find_references, run_command,
-// get_patch and, if there are tests, run_tests.
+// run_python, get_patch and, if there are tests, run_tests.
 //
-// Each returns text; a long one is cut and says how to narrow it. A path is
+// Each returns text; a long one is cut and says how to narrow it, while the model's
+// code gets up to 4 MiB of it as [agent.ToolResult.Whole]. A path is
 // relative to the workspace, absolute, or under /testbed, which stands for the
 // workspace wherever it lies.
 //
@@ -26,14 +22,15 @@ func (r *Repo) Tools() []agent.Tool {
 	tools := append(r.fileTools(),
 		reader(agent.NewTool("search_code",
 			"Find lines that match a regular expression, as 'path:LINE text'. file_pattern is a glob such as '*.py', or a directory.",
-			legible(r.search))),
+			legible((&searcher{Repo: r}).search))),
 		reader(agent.NewTool("search_function_or_class_definition_in_code",
-			"Find where a function, class or 'Class.method' is defined.",
-			relay[definitionArgs](r, "symbols.definitions"))),
+			"Show the definition of a function, class or 'Class.method'.",
+			legible(relay[definitionArgs](r, "definitions.find")))),
 		reader(agent.NewTool("find_references",
 			"Find where a name is used. filepath and line say which definition is meant.",
-			relay[referenceArgs](r, "symbols.references"))),
+			legible(relay[referenceArgs](r, "symbols.references")))),
 		r.commandTool("Run a shell command in the project's environment."),
+		agent.NewTool("run_python", "Like run_command, for code in a new process of the project's own Python.", r.runPython),
 	)
 	if r.hasTests() {
 		tools = append(tools, r.testTool())
@@ -57,12 +54,8 @@ func (r *Repo) fileTools() []agent.Tool {
 	}
 }
 
-func (r *Repo) commandTool(does string) agent.Tool {
-	return agent.NewTool("run_command", does+" Returns its output and exit code.", r.runCommand)
-}
-
-// reader declares a tool whose every call is a process of its own that writes nothing, not
-// even to the snapshot.
+// reader declares a tool whose every call is a process of its own that changes nothing in
+// the workspace or the snapshot.
 func reader(tool agent.Tool) agent.Tool { return agent.Parallel(agent.ReadOnly(tool)) }
 
 // The names in these arguments are those of the helper's parameters too.
@@ -100,14 +93,20 @@ type referenceArgs struct {
 }
 
 // relay makes one of the helper's functions the function of a tool.
-func relay[Args any](r *Repo, function string) func(context.Context, Args) (string, error) {
-	return func(ctx context.Context, args Args) (string, error) {
+func relay[Args any](r *Repo, function string) func(context.Context, Args) (agent.Report, error) {
+	return func(ctx context.Context, args Args) (agent.Report, error) {
 		if strings.HasPrefix(function, "editing.") { // the others only read
 			r.changing.Lock()
 			defer r.changing.Unlock()
 		}
-		text, err := call[string](ctx, r, function, args)
-		return clip.Middle(text, 5*maxOutput), err // the helper bounds it in characters, but is not trusted to
+		reply, err := call[struct {
+			Text, Whole, Subject string
+			Notes                []string
+		}](ctx, r, function, args)
+		// The helper bounds its text in characters, but is not trusted to.
+		report := abridged(clip.Middle(reply.Text, 5*maxOutput), reply.Whole)
+		report.Notes, report.Subject = clip.Notes(nil, reply.Notes...), reply.Subject[:min(len(reply.Subject), 4096)]
+		return report, err
 	}
 }
 
@@ -115,10 +114,15 @@ var controls = strings.NewReplacer("\r\n", "\n", "\r", "␍", "\b", "␈", "\x1b
 
 // legible shows as symbols the control characters in what a tool quotes from a
 // file. Printed as they are, they would draw over the text around them.
-func legible[Args any](tool func(context.Context, Args) (string, error)) func(context.Context, Args) (string, error) {
-	return func(ctx context.Context, args Args) (string, error) {
-		text, err := tool(ctx, args)
-		return controls.Replace(text), err
+func legible[Args any](tool func(context.Context, Args) (agent.Report, error)) func(context.Context, Args) (agent.Report, error) {
+	return func(ctx context.Context, args Args) (agent.Report, error) {
+		report, err := tool(ctx, args)
+		for _, text := range []*string{&report.Text, &report.Whole} {
+			if strings.Contains(*text, "\r") || strings.Contains(*text, "\b") || strings.Contains(*text, "\x1b") { // far faster than replacing nothing
+				*text = controls.Replace(*text)
+			}
+		}
+		return report, err
 	}
 }
 
@@ -127,84 +131,4 @@ func legible[Args any](tool func(context.Context, Args) (string, error)) func(co
 func (r *Repo) getPatch(ctx context.Context, _ struct{}) (string, error) {
 	c, err := r.changes(ctx)
 	return c.omissions() + c.Patch, err
-}
-
-type commandArgs struct {
-	Command string `json:"command"`
-	Dir     string `json:"workdir,omitempty"`
-}
-
-func (r *Repo) runCommand(ctx context.Context, in commandArgs) (report agent.Report, err error) {
-	if strings.TrimSpace(in.Command) == "" || strings.ContainsRune(in.Command, 0) {
-		return report, errors.New("the command is empty or holds a NUL character")
-	}
-	text, assumed := withoutTestbed(in.Command, r.info.Workspace)
-	output := clip.Ends(maxOutput)
-	command := r.script(text, output)
-	if in.Dir != "" {
-		command.Dir, err = call[string](ctx, r, "listing.existing_directory", params{"directory": in.Dir})
-		if err != nil {
-			return report, err
-		}
-	}
-	result, err := r.run(ctx, command)
-	if err != nil {
-		return report, err
-	}
-	var advice string
-	if output.Cut() {
-		advice = "[The output is cut: filter it with grep, head or tail.]"
-	}
-	text = joinLines(output.String(), advice, assumed, clip.Middle(ending(result), 1000), joinLines(result.Notes...))
-	return agent.Report{Text: strings.ToValidUTF8(text, "\uFFFD"), Failed: result.Status != sandbox.OK}, nil
-}
-
-// testbed is where SWE-bench's images have the repository, so models have learnt
-// to look for one there.
-const testbed = "/testbed"
-
-// shellToken matches what decides whether /testbed is a path in a command: text
-// that is printed or quoted, a here-document with all that follows it, or a word's start.
-var shellToken = regexp.MustCompile(`\\.|\b(?:echo|printf) (?:'[^']*'|"[^"]*"|[^;&|>\n])*|'[^']*'|"(?:\\.|[^"\\])*"|<<(?s:.*)|` +
-	`(?:^|[\s=:;&|(<>])/testbed[\w.-]*`)
-
-// quotedPath matches a path under /testbed that stands in quotes by itself.
-var quotedPath = regexp.MustCompile(`^(["'])/testbed(/\S*|["'])$`)
-
-// withoutTestbed puts the workspace in the place of /testbed. Text that a
-// command prints or writes stays.
-func withoutTestbed(command, workspace string) (changed, note string) {
-	if mirror.Under(workspace, testbed) {
-		return command, ""
-	}
-	quoted := quote(workspace)
-	changed = shellToken.ReplaceAllStringFunc(command, func(token string) string {
-		if before, ok := strings.CutSuffix(token, testbed); ok && len(before) <= 1 {
-			return before + quoted
-		}
-		if m := quotedPath.FindStringSubmatch(token); m != nil {
-			return quoted + m[1] + m[2]
-		}
-		return token
-	})
-	if changed != command {
-		note = "[" + testbed + " was taken as " + workspace + ", where commands start.]"
-	}
-	return changed, note
-}
-
-// quote returns a path as one word of a shell command. Unlike shell.Quote it
-// always adds quotes, which the test command in a prompt has.
-func quote(path string) string { return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'" }
-
-// script returns the command that runs text in a shell.
-func (r *Repo) script(text string, output *clip.Buffer) sandbox.Command {
-	shell := r.programs.Shell
-	command := sandbox.Command{Args: []string{shell, "-c", text}, Stdout: output, Merge: true, Render: true, Timeout: r.options.TestTimeout}
-	if len(text) > 100_000 { // Linux refuses an argument of 128 KiB
-		const viaFile = `cat >"$1.$$" && exec "$0" "$1.$$" </dev/null`
-		command.Args = []string{shell, "-c", viaFile, shell, path.Join(r.state, "script")}
-		command.Stdin = strings.NewReader(text)
-	}
-	return command
 }

@@ -5,38 +5,53 @@ from __future__ import annotations
 import os
 import re
 
+import faults
 import git
 import snapshot
-import syntax
 from source import Source, existing_file, lines, numbered, resolve
-from workspace import Refusal, fitting, inside, short, some
+from workspace import Refusal, Reply, fitting, inside, reply, short, some
 
 
-def edit(filepath: str, old_str: str, new_str: str) -> str:
+def edit(filepath: str, old_str: str, new_str: str) -> Reply:
     path = existing_file(filepath)
     source = Source(path)
-    text, old, new = source.text, unix(old_str), unix(new_str)
+    text, old, new, book = source.text, unix(old_str), unix(new_str), source.notebook()
     if not old:
         raise Refusal("old_str is empty. To insert text, give a line next to the place as old_str, and repeat it")
     if old == new:
         raise Refusal("old_str and new_str are the same, so nothing would change")
-    start, end = locate(source, old)
-    changed = splice(source, start, end, with_line_ends(new, text[start:end], line_end(text, start)))
+    if book and (
+        old in book.text or old not in unix(text)
+    ):  # what only the JSON has, such as metadata, is edited there
+        text, cells = book.text, book.without_outputs()
+        start, end = locate(source.name, cells if old in cells else text, old)
+        changed = book.edited(start, end, new)
+        if changed == book.raw:
+            raise Refusal("that would change no cell. Outputs and the numbers of cells cannot be edited")
+        after = type(book)(changed).text
+    else:
+        start, end = locate(source.name, text, old)
+        changed = after = splice(source, start, end, with_line_ends(new, text[start:end], line_end(text, start)))
     warnings = store(path, source.encode(changed))
     first = text.count("\n", 0, start) + 1
-    shown = numbered(lines(changed), first - 2, first + new.count("\n") + 2, 200)
+    shown = numbered(lines(after), first - 2, first + new.count("\n") + 2, 200)
     if len(shown) > 16:
         shown[8:-8] = ["..."]
-    return "\n".join([f"Edited {source.name}.", *warnings, *shown, *source.encoding_note()])
+    return confirmation(path, [f"Edited {source.name}.", *warnings, *shown, *source.encoding_note()], warnings)
 
 
-def write(filepath: str, content: str) -> str:
+def confirmation(path: str, shown: list[str], warnings: list[str]) -> Reply:
+    """The warnings are notes too, for code that does not print the result."""
+    return {**reply(shown), "notes": warnings, "subject": os.path.realpath(path)}
+
+
+def write(filepath: str, content: str) -> Reply:
     path = resolve(filepath)
     verb, data = "Created", content.encode()
     if os.path.exists(path):
         verb, data = "Replaced", in_style_of(existing_file(path), content)
     warnings = store(path, data)
-    return "\n".join([f"{verb} {short(path)} ({len(lines(content))} lines).", *warnings])
+    return confirmation(path, [f"{verb} {short(path)} ({len(lines(content))} lines).", *warnings], warnings)
 
 
 def in_style_of(path: str, content: str) -> bytes:
@@ -82,23 +97,23 @@ def has_numbers(text: str) -> bool:
     return bool(start) and all(re.match(r"\d+:( |$)", line) for line in start)
 
 
-def locate(source: Source, old: str) -> tuple[int, int]:
+def locate(name: str, exact: str, old: str) -> tuple[int, int]:
     """Finds the one place where old occurs, whatever its line ends."""
-    text = unix(source.text)
+    text = unix(exact)
     starts = [text.find(old)]  # matches may overlap, so this is no job for str.count
     while starts[-1] >= 0 and len(starts) <= 1000:
         starts.append(text.find(old, starts[-1] + 1))
     starts.pop()
     if not starts:
-        raise Refusal(f"old_str does not occur in {source.name}. {nearest(text, old)}")
+        raise Refusal(f"old_str does not occur in {name}. {nearest(text, old)}")
     if len(starts) > 1:
         where = some([str(text.count("\n", 0, start) + 1) for start in starts[:20]], 20)
         count = len(starts) if len(starts) < 1000 else "1000 or more"
         raise Refusal(
-            f"old_str occurs {count} times in {source.name}, at lines {where}{' and on' if len(starts) > 20 else ''}. "
+            f"old_str occurs {count} times in {name}, at lines {where}{' and on' if len(starts) > 20 else ''}. "
             "Add lines around it until it occurs once"
         )
-    return offset(source.text, starts[0]), offset(source.text, starts[0] + len(old))
+    return offset(exact, starts[0]), offset(exact, starts[0] + len(old))
 
 
 def offset(text: str, at: int) -> int:
@@ -129,9 +144,17 @@ def nearest(text: str, old: str) -> str:
     """Shows the passage of text that is most like old."""
     import difflib
 
+    import invisible
+
     if has_numbers(old):
         return "Leave out the line numbers, which are not part of the file."
     have, want = lines(text), [line.strip() for line in lines(old)]
+    first, unseen = invisible.differences(text, old)
+    if unseen:
+        passage = fitting(numbered(have, first, first + old.strip().count("\n"), 300), 40)
+        spacing = re.sub("[ \t\n]", "", old) in re.sub("[ \t\n]", "", text)
+        what = "tabs or spaces" if spacing else "characters that are hard to see"
+        return "\n".join([f"This differs from it only in {what}:", *passage, f"[{'; '.join(unseen)}.]"])
     stripped = [line.strip()[:300] for line in have]
     # Lines like the longest ones of old propose places, and the whole passage decides.
     starts = set()
@@ -147,26 +170,20 @@ def nearest(text: str, old: str) -> str:
         return difflib.SequenceMatcher(None, "\n".join(stripped[start : start + len(want)])[:2000], wanted).ratio()
 
     best = max(sorted(starts), key=likeness)
-    same_words = "".join(have[best : best + len(want)]).split() == "".join(lines(old)).split()
-    heading = "This differs from it only in tabs or spaces:" if same_words or likeness(best) == 1 else "The nearest is:"
-    return "\n".join([heading, *fitting(numbered(have, best + 1, best + len(want), 300), 40)])
+    return "\n".join(["The nearest is:", *fitting(numbered(have, best + 1, best + len(want), 300), 40)])
 
 
 def store(path: str, data: bytes) -> list[str]:
     """Writes a file, and returns what the model should know about the result."""
     path = os.path.realpath(path)  # a link stays a link
     name = short(path)
-    before = syntax.check(path) if os.path.exists(path) else ""
+    watch = faults.Watch(path)
     ignored = git.has_snapshot() and inside(path) and snapshot.is_ignored(name)
     if ignored:
         snapshot.record_ignored_edit(name, data)
     snapshot.replace(path, data)
     snapshot.drop_bytecode(path)
-    after = syntax.check(path)
-    warnings = []
-    # An error that differs only in its numbers was there before, and the edit has moved it.
-    if after and re.sub(r"\d+", "", before) != re.sub(r"\d+", "", after):
-        warnings.append(f"Warning: the file now has a syntax error: {after}")
+    warnings = watch.warnings()
     if ignored:
         warnings.append(f"Warning: git ignores {name}, so this change will not be in the patch.")
     if git.has_snapshot():

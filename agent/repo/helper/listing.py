@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import collections
-import fnmatch
 import os
-import re
 
 import git
+import globs
 from source import resolve
-from workspace import ROOT, Refusal, fitting, inside, short, some, walk
+from workspace import MAX_WALK, ROOT, Refusal, Reply, fitting, inside, reply, short, some, walk
 
 MAX_FILES = 200
 
 
-def list_files(directory: str = "", pattern: str = "") -> str:
+def list_files(directory: str = "", pattern: str = "") -> Reply:
     path = existing_directory(directory)
     prefix = "" if path == ROOT else short(path).rstrip("/") + "/"
     names = [name[len(prefix) :] for name in git.files() if name.startswith(prefix)] if inside(path) else []
     names = names or walk(path)  # a directory that git ignores, or one elsewhere
+    notes = [f"[Only the first {MAX_WALK} files were looked at.]"] if len(names) == MAX_WALK else []
     if pattern:
-        globs = variants(pattern)
-        names = [name for name in names if any(matches(name, glob) or matches(prefix + name, glob) for glob in globs)]
+        forms = globs.variants(globs.literal_brackets(pattern, [prefix + name for name in names]))
+        names = [n for n in names if any(globs.matches(n, form) or globs.matches(prefix + n, form) for form in forms)]
     if not names:
-        return f"No files match {pattern!r}." if pattern else "No files."
-    shown = fitting([prefix + name for name in names], MAX_FILES)
-    return "\n".join(shown if len(shown) == len(names) else overview(prefix, names))
+        return reply([f"No files match {pattern!r}." if pattern else "No files.", *notes])
+    whole = [prefix + name for name in names]
+    shown = whole if fitting(whole, MAX_FILES) == whole else overview(prefix, names)
+    return reply(shown + notes, whole + notes)
 
 
 def existing_directory(directory: str = "") -> str:
@@ -40,17 +41,6 @@ def layout() -> str:
     """Lists a small repository, or the top level of a large one."""
     names = git.files()
     return "\n".join(names if len(names) <= 40 else overview("", names)[:-1][:60])
-
-
-def variants(glob: str) -> list[str]:
-    """Expands the first {a,b} of a glob, and lets **/ stand for no directory too."""
-    braces = re.match(r"(.*?)\{([^{}]*,[^{}]*)\}(.*)", glob)
-    globs = [braces[1] + choice + braces[3] for choice in braces[2].split(",")] if braces else [glob]
-    return globs + [each.replace("**/", "") for each in globs if "**/" in each]
-
-
-def matches(name: str, glob: str) -> bool:
-    return fnmatch.fnmatchcase(name, glob) or fnmatch.fnmatchcase(os.path.basename(name), glob)
 
 
 def overview(prefix: str, names: list[str]) -> list[str]:

@@ -5,8 +5,12 @@ from __future__ import annotations
 import codecs
 import os
 import re
+from typing import TYPE_CHECKING
 
-from workspace import ROOT, Refusal, contents, fitting, inside, short, some
+from workspace import MAX_WHOLE, ROOT, Refusal, Reply, contents, fitting, inside, reply, short, some
+
+if TYPE_CHECKING:
+    from notebook import Notebook
 
 MAX_FILE = 32 << 20
 MAX_LINES = 500
@@ -17,24 +21,31 @@ DECLARATION = re.compile(rb"(?:.*\n)?[ \t]*#.*?coding[:=][ \t]*([-\w.]+)")
 UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read(filepath: str, start_line: int = 0, end_line: int = 0) -> str:
+def read(filepath: str, start_line: int = 0, end_line: int = 0) -> Reply:
     """Returns numbered lines. A negative number counts from the end."""
     source = Source(existing_file(filepath))
-    text = lines(source.text)
+    book = source.notebook()
+    text = lines(book.text if book else source.text)
     if not text:
-        return f"[{source.name} is empty.]"
+        return reply([f"[{source.name} is empty.]"])
     first = max(start_line + len(text) + 1 if start_line < 0 else start_line, 1)
     last = min(end_line + len(text) + 1 if end_line < 0 else end_line or len(text), len(text))
     if first > len(text):
         raise Refusal(f"start_line is {first}, but {source.name} has {len(text)} lines")
     if last < first:
         raise Refusal(f"end_line ({end_line}) is before start_line ({first})")
+
+    def with_notes(shown: list[str]) -> list[str]:
+        following = first + len(shown)
+        notes = [book.HELP] if book else source.encoding_note(first, following - 1)
+        if following <= last:
+            notes.append(f"[Lines {first}-{following - 1} of {len(text)} shown. Go on with start_line={following}.]")
+        return shown + notes
+
     shown = fitting(numbered(text, first, min(last, first + MAX_LINES)), MAX_LINES)
-    following = first + len(shown)
-    shown += source.encoding_note(first, following - 1)
-    if following <= last:
-        shown.append(f"[Lines {first}-{following - 1} of {len(text)} shown. Go on with start_line={following}.]")
-    return "\n".join(shown)
+    most = MAX_WHOLE // 4  # no numbered line is shorter
+    whole = fitting(numbered(text, first, min(last, first + most), 0), most, MAX_WHOLE - 1000)
+    return reply(with_notes(shown), with_notes(whole))
 
 
 class Source:
@@ -55,6 +66,22 @@ class Source:
         self.text = self.exact if self.exact.isascii() else UNDECODED.sub("\ufffd", self.exact)
         if "\0" in self.text[:8000]:  # git's own test
             raise Refusal(f"{self.name} is a binary file of {len(data)} bytes")
+
+    def notebook(self) -> Notebook | None:
+        """Returns the file as a notebook, if it is a sound one. Any other is shown and edited as its JSON."""
+        if not self.name.lower().endswith(".ipynb"):
+            return None
+        from notebook import Notebook
+
+        try:
+            return Notebook(self.exact)
+        except ValueError:
+            return None
+
+    def shown(self) -> str:
+        """Returns the text whose lines read_file numbers."""
+        book = self.notebook()
+        return book.text if book else self.text
 
     def encode(self, text: str) -> bytes:
         try:
@@ -89,13 +116,13 @@ def lines(text: str) -> list[str]:
 
 
 def numbered(all_lines: list[str], first: int, last: int, width: int = 2000) -> list[str]:
-    """Words the lines from first to last, counted from 1."""
+    """Words the lines from first to last, counted from 1. A width of 0 cuts none."""
     first = max(first, 1)
     return [f"{number}: {cut(line, width)}" for number, line in enumerate(all_lines[first - 1 : last], first)]
 
 
 def cut(line: str, width: int) -> str:
-    return line if len(line) <= width else f"{line[:width]}[... {len(line) - width} more characters]"
+    return line if not width or len(line) <= width else f"{line[:width]}[... {len(line) - width} more characters]"
 
 
 def resolve(path: str) -> str:

@@ -1,8 +1,10 @@
 """Finds syntax errors, with the parsers at hand."""
 
+import ast
 import importlib
 import json
 import os
+import re
 import subprocess
 import warnings
 
@@ -30,6 +32,8 @@ def check(path: str) -> str:
             warnings.simplefilter("ignore")
             # Compiling finds more than parsing does, such as a return outside a function.
             compile(contents(path), "<file>", "exec", dont_inherit=True)
+        elif suffix == ".ipynb":
+            return check_notebook(contents(path))
         elif suffix == ".json":
             json.loads(contents(path))
         elif suffix == ".toml":
@@ -41,6 +45,25 @@ def check(path: str) -> str:
     except (ImportError, MemoryError, RecursionError, OSError, subprocess.TimeoutExpired):
         pass  # the parser is missing or gave up, which says nothing about the file
     return ""
+
+
+def check_notebook(data: bytes) -> str:
+    """Checks the JSON, and the cells that are plain Python. The errors of all cells are one text."""
+    from notebook import Notebook, joined
+
+    book = Notebook(data.decode(json.detect_encoding(data), "surrogateescape"))
+    if "python" not in json.dumps(book.data.get("metadata")).lower():
+        return ""
+    warnings.simplefilter("ignore")
+    errors = []
+    for number, cell in enumerate(book.cells, 1):
+        source = joined(cell["source"])
+        if cell["cell_type"] == "code" and not re.search(r"(?m)^\s*(?:[%!?]|cd |ls\b|pip )|= *[%!]|\?$", source):
+            try:
+                compile(source.lstrip(), "<cell>", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+            except SyntaxError as error:
+                errors.append(f"cell {number}: {error.msg}")
+    return "; ".join(errors[:5])
 
 
 def run(checker: str, path: str) -> str:

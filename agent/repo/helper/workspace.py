@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import itertools
 import os
+from typing import Dict
 
 ROOT = os.getcwd()
 # The helper's own directory, outside the workspace, holds the snapshot too.
 STATE = os.path.dirname(os.path.abspath(__file__))
 MAX_OUTPUT = 10_000
+MAX_WHOLE = 4 << 20  # bytes, of what a tool returns to code
 MAX_WALK = 100_000
+
+# The fields of an agent.Report.
+Reply = Dict[str, object]
 
 
 class Refusal(Exception):
@@ -45,14 +50,20 @@ def some(names: list[str], few: int) -> str:
     return ", ".join(names[:few]) + (f" and {len(names) - few} more" if len(names) > few else "")
 
 
-def fitting(lines: list[str], most: int) -> list[str]:
+def fitting(lines: list[str], most: int, room: int = MAX_OUTPUT) -> list[str]:
     """Returns the first lines that fit in a tool's output, and at least one."""
     size = 0
     for count, line in enumerate(lines[:most]):
         size += len(line.encode(errors="replace")) + 1
-        if size > MAX_OUTPUT and count:
+        if size > room and count:
             return lines[:count]
     return lines[:most]
+
+
+def reply(shown: list[str], whole: list[str] | None = None) -> Reply:
+    """Returns a tool's result: the lines that the model reads, and those that its code gets if they are more."""
+    # The host cuts what is over the bound, and says so.
+    return {"text": "\n".join(shown), "whole": "\n".join(whole or [])[: MAX_WHOLE + 1]}
 
 
 def contents(path: str, limit: int = -1) -> bytes:

@@ -17,7 +17,7 @@ import (
 
 // RepoTools names the tools that an agent has in a repository.
 const RepoTools = "read_file edit_file write_file list_files search_code search_function_or_class_definition_in_code " +
-	"find_references run_command run_tests get_patch"
+	"find_references run_command run_python run_tests get_patch"
 
 // Flags name MCP servers.
 type Flags struct {

@@ -1,0 +1,177 @@
+"""search_function_or_class_definition_in_code: by the syntax tree for Python, and by blocks.py for the rest."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import os
+import re
+from typing import Iterator
+
+import blocks
+from blocks import Definition
+from source import lines, numbered
+from symbols import FUNCTIONS, PYTHON, Hit, in_test, listed, parse, parts, sources, text_of
+from workspace import MAX_OUTPUT, ROOT, Reply, fitting, reply, some
+
+MAX_BODIES = 8  # more definitions than this are only listed
+MAX_BODY = 120  # lines, for all bodies together
+MIN_BODY = 20
+MAX_CLASSES = 30  # that are looked up as bases
+
+
+def find(name: str) -> Reply:
+    """Prefers functions and classes to assignments, and code to its tests."""
+    *owners, last = parts(name)
+    found = everywhere(last)
+    remarks: list[str] = []
+    if not found:
+        return reply([f"No definition of {last} was found. It may come from a dependency, or be spelled otherwise."])
+    if owners and owners[-1] not in ("", "self", "cls", "this", "prototype"):
+        found, remarks = belonging(found, owners, last)
+    found = [each for each in found if not each.is_assignment] or found
+    found.sort(key=lambda each: in_test(each.path))
+    whole = [line for each in found for line in with_body(each)]
+    if len(found) > MAX_BODIES:
+        hits = [Hit(each.path, each.line, lines_of(each.path)[each.line - 1]) for each in found]
+        short = [*listed(hits, "Give it as Class.method"), "[Too many for their bodies: give it as Class.method.]"]
+    else:
+        short = [line for each in found for line in abridged(each, len(found))]
+    return reply(short + remarks, whole + remarks)
+
+
+@functools.lru_cache(maxsize=None)
+def lines_of(path: str) -> list[str]:
+    return lines(text_of(path))
+
+
+def everywhere(name: str, only_classes: bool = False) -> list[Definition]:
+    word = re.escape(name)
+    likely = re.compile(rf"class\s+{word}\b" if only_classes else rf"(?m)(?:def|class)\s+{word}\b|^\s*{word}\s*[:=]")
+    found: list[Definition] = []
+    for path, text in sources(name):
+        if path.endswith(PYTHON) and not likely.search(text):  # parsing is the slow part
+            continue
+        tree = parse(path, text)
+        found += in_tree(path, tree, name) if tree else blocks.definitions(path, lines(text), name)
+    return [each for each in found if each.is_class or not only_classes]
+
+
+def belonging(found: list[Definition], owners: list[str], name: str) -> tuple[list[Definition], list[str]]:
+    """Returns those of found that the last of owners has or inherits, and a remark if it has none of its own."""
+    owner = owners[-1]
+    own = [each for each in found if owner in each.owners]
+    if own:
+        return [each for each in own if owners[1:] and owners[-2] in re.split(r"[/.]", each.path)] or own, []
+    classes = everywhere(owner, only_classes=True)
+    inherited: dict[Definition, str] = {}
+    for child in classes[:MAX_BODIES]:
+        for base, definition in ancestry(child, []):
+            theirs = [each for each in found if base in each.owners and is_in(each, definition)]
+            inherited.update(dict.fromkeys(theirs, base))
+            if theirs:
+                break
+    if inherited:
+        return list(inherited), [f"[{owner} inherits {name} from {some(sorted(set(inherited.values())), 8)}.]"]
+    if not classes:  # a package that hands the name on, as django.db.models does
+        within = [
+            each for each in found if owner in each.path.split("/") and each.owners == blocks.modules_of(each.path)
+        ]
+        if within:
+            return within, []
+    why = f"neither {owner} nor a base of it in the repository has one" if classes else f"there is no class {owner}"
+    others = some(list(dict.fromkeys(each.owners[0] for each in found)), 12)
+    return [], [f"No definition of {owner}.{name} was found: {why}. These have a {name}: {others}."]
+
+
+def is_in(member: Definition, owner: Definition) -> bool:
+    """Outside Python a method need not lie in its class, as in C++."""
+    return not owner.path.endswith(PYTHON) or member.path == owner.path and owner.line < member.line <= owner.last
+
+
+def ancestry(child: Definition, visited: list[Definition]) -> list[tuple[str, Definition]]:
+    """Returns a class's bases with their names, nearest first. One that two share follows both, as in Python."""
+    found: list[tuple[str, Definition]] = []
+    for dotted in child.bases:
+        base = resolve(child, dotted)
+        if base and base not in visited and len(visited) < MAX_CLASSES:
+            found += [(dotted.rpartition(".")[2], base), *ancestry(base, [*visited, child])]
+    return [each for at, each in enumerate(found) if each not in found[at + 1 :]]
+
+
+@functools.lru_cache(maxsize=None)
+def resolve(child: Definition, dotted: str) -> Definition | None:
+    """Returns the class that a base's name stands for: the one in its module, or else the nearest."""
+    module, _, name = dotted.rpartition(".")
+    classes = [each for each in everywhere(name, only_classes=True) if each != child]
+    target = module.replace(".", "/") if module else os.path.splitext(child.path)[0]
+    if module:  # a package may hand on what lies below it, or beside it
+        classes = [each for each in classes if target.partition("/")[0] in re.split(r"[/.]", each.path)]
+
+    def nearness(each: Definition) -> tuple[bool, bool, int]:
+        path = "/" + os.path.splitext(each.path)[0] + "/"
+        return path.endswith(f"/{target}/"), f"/{target}/" in path, len(os.path.commonprefix([each.path, target]))
+
+    return max(classes, key=nearness, default=None)
+
+
+def in_tree(path: str, tree: ast.Module, name: str) -> Iterator[Definition]:
+    def visit(node: ast.AST, owners: tuple[str, ...], in_function: bool) -> Iterator[Definition]:
+        for child in ast.iter_child_nodes(node):
+            if isinstance(child, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+                if child.name == name:
+                    first = min(each.lineno for each in [child, *child.decorator_list])
+                    found = Definition(path, child.lineno, first, child.end_lineno or first, owners)
+                    yield as_class(found, child, tree) if isinstance(child, ast.ClassDef) else found
+                yield from visit(child, (child.name,), isinstance(child, FUNCTIONS))
+            elif isinstance(child, ast.Name):
+                if child.id == name and isinstance(child.ctx, ast.Store) and not in_function:
+                    last = getattr(node, "end_lineno", child.lineno)
+                    yield Definition(path, child.lineno, child.lineno, last, owners, is_assignment=True)
+            elif not isinstance(child, ast.expr):
+                yield from visit(child, owners, in_function)
+
+    return visit(tree, blocks.modules_of(path), False)
+
+
+def as_class(found: Definition, node: ast.ClassDef, tree: ast.Module) -> Definition:
+    imported = {}
+    for statement in ast.walk(tree):
+        if isinstance(statement, ast.Import):
+            imported.update({alias.asname: alias.name for alias in statement.names if alias.asname})
+        elif isinstance(statement, ast.ImportFrom):
+            package = found.path.split("/")[: -statement.level] if statement.level else []
+            module = package + ([statement.module] if statement.module else [])
+            imported.update({alias.asname or alias.name: ".".join([*module, alias.name]) for alias in statement.names})
+
+    def dotted(base: ast.expr) -> str:
+        if isinstance(base, ast.Attribute):
+            return f"{dotted(base.value)}.{base.attr}"
+        if isinstance(base, ast.Subscript):
+            return dotted(base.value)
+        return imported.get(base.id, base.id) if isinstance(base, ast.Name) else ""
+
+    members = tuple(each.lineno for each in node.body if not isinstance(each, ast.Expr))
+    bases = tuple(base for base in map(dotted, node.bases) if base not in ("", "object"))
+    return found._replace(members=members, bases=bases, is_class=True)
+
+
+def with_body(found: Definition, width: int = 0) -> list[str]:
+    """Words a definition. The line of its name comes first, and again after its decorators if it has some."""
+    text = lines_of(found.path)
+    start = found.first if found.first < found.line else found.line + 1
+    head = f"{os.path.join(ROOT, found.path)}:{found.line} {text[found.line - 1][: width or None]}"
+    return [head, *numbered(text, start, found.last, width)]
+
+
+def abridged(found: Definition, count: int) -> list[str]:
+    """Words one of count definitions. A long class is outlined, and any other long body is cut."""
+    head, *body = with_body(found, 200)
+    most, room = max(MAX_BODY // count, MIN_BODY), (MAX_OUTPUT - 1000) // count
+    shown, start = fitting(body, most, room), found.last - len(body) + 1
+    if len(shown) == len(body):
+        return [head, *body]
+    if not found.members:
+        return [head, *shown, f"[The rest: read_file({found.path!r}, {start + len(shown)}, {found.last})]"]
+    outline = fitting([body[line - start] for line in found.members if line >= start], most, room)
+    return [head, *outline, f"[An outline. All of it: read_file({found.path!r}, {found.first}, {found.last})]"]
