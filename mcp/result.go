@@ -21,6 +21,23 @@ const (
 	metaReturns = "agentsmith/returns"
 )
 
+// metaWhole is the key of _meta under which a [Client] says how many bytes it has room for,
+// and a [Server] then sends [agent.ToolResult.Whole]. Other clients have no code to give it to.
+const metaWhole = "agentsmith/whole"
+
+// addWhole puts whole in result, if the request has asked for as much.
+func addWhole(result *sdk.CallToolResult, asked sdk.Meta, whole string) {
+	room, _ := asked[metaWhole].(float64)
+	if whole == "" || result.IsError || result.Meta != nil || room == 0 {
+		return
+	}
+	rest, _ := json.Marshal(result)   // it is about to be sent
+	encoded, _ := json.Marshal(whole) // a string always encodes
+	if float64(len(rest)+len(encoded)) <= room {
+		result.Meta = sdk.Meta{metaWhole: json.RawMessage(encoded)}
+	}
+}
+
 // A ToolError is a failure that a server's tool reported.
 type ToolError struct {
 	// Text is the tool's own explanation.

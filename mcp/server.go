@@ -168,6 +168,7 @@ func addTools(server *sdk.Server, tools []agent.Tool) error {
 			returned, err := callTool(ctx, tool, call)
 			result := resultOf(returned.Value, err)
 			result.Content = append(result.Content, imageContent(spec.Name, returned.Images)...)
+			addWhole(result, req.Params.Meta, returned.Whole)
 			return result, nil
 		})
 	}

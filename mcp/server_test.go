@@ -96,6 +96,19 @@ func TestPythonClient(t *testing.T) {
 	}
 }
 
+func TestWholeTextCrossesIfThereIsRoom(t *testing.T) {
+	whole := strings.Repeat("long ", 1000)
+	url, _ := serve(t, mcp.Server{Tools: []agent.Tool{agent.NewTool("read", "", func(context.Context, struct{}) (agent.Report, error) {
+		return agent.Report{Text: "short", Whole: whole}, nil
+	})}})
+	for room, want := range map[int]string{0: whole, 4000: ""} {
+		result, err := find(connect(t, mcp.Config{URL: url, MaxBytes: room}), "read").Call(t.Context(), agent.ToolCall{})
+		if err != nil || result.Value.String() != "short" || result.Whole != want {
+			t.Errorf("with MaxBytes %d: %s and %d bytes, %v", room, result.Value, len(result.Whole), err)
+		}
+	}
+}
+
 func TestToolsWorkAlikeOverMCP(t *testing.T) {
 	url, _ := serve(t, sample())
 	client := connect(t, mcp.Config{URL: url})

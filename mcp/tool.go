@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -83,6 +84,7 @@ type remoteTool struct {
 	spec    provider.ToolSpec
 	params  map[string]param // by Python name
 	wrapped bool             // the value comes as {"result": value}
+	meta    sdk.Meta         // of each call
 }
 
 type param struct {
@@ -97,6 +99,9 @@ func newRemoteTool(c *Client, listed listedTool) *remoteTool {
 	t.spec = provider.ToolSpec{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title)}
 	t.spec.ReadOnly, t.spec.Parallel = listed.Annotations.ReadOnlyHint, listed.Annotations.ReadOnlyHint
 	t.spec.Returns, t.wrapped = returnsOf(listed)
+	if listed.Meta[metaReturns] != nil { // so it is a Server's
+		t.meta = sdk.Meta{metaWhole: c.config.MaxBytes - 1000} // the rest is for the envelope
+	}
 
 	schema := asObject(listed.InputSchema)
 	properties := asObject(schema.Value("properties"))
@@ -149,7 +154,7 @@ func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolR
 	var result toolResult
 	c := t.client
 	err = c.ask(ctx, "calling "+t.spec.Name, func(ctx context.Context, s *session) error {
-		err := wire.Result(ctx, s.CallTool, &sdk.CallToolParams{Name: t.spec.Name, Arguments: encode(args)}, &result)
+		err := wire.Result(ctx, s.CallTool, &sdk.CallToolParams{Meta: maps.Clone(t.meta), Name: t.spec.Name, Arguments: encode(args)}, &result)
 		if err == nil {
 			s.used.Store(true)
 		}
@@ -167,5 +172,5 @@ func (t *remoteTool) Call(ctx context.Context, call agent.ToolCall) (agent.ToolR
 	if c.stateLost.Swap(false) {
 		notes = []string{stateLostNote}
 	}
-	return agent.ToolResult{Value: value, Images: images, Notes: notes}, nil
+	return agent.ToolResult{Value: value, Whole: agent.Value(result.Meta[metaWhole]).String(), Images: images, Notes: notes}, nil
 }

@@ -17,9 +17,8 @@ PROVIDED = """
 """.split()
 # The ways in which a file can define names that its text does not show.
 DYNAMIC = re.compile(
-    r"\bimport\s*\*|\b(?:globals|vars|locals)\(\)|(?<![\w.])exec\([^,\n]*$|sys\.modules\[__name__\]|\bglobal_enum\b"
+    r"\bimport\s*\*|\b(?:globals|vars|locals)\(\)|(?<![\w.])exec\(|sys\.modules\[__name__\]|\bglobal_enum\b"
     r"|\._convert_\(|\bbuiltins(?:__)?\.\w+ *=[^=]|setattr\(_*builtins|(?<![\w.])var\(['\"]",
-    re.MULTILINE,
 )
 VERSION_TEST = re.compile(r"version|\bPY[23]|\bpy[23]")
 
