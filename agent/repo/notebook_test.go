@@ -45,7 +45,7 @@ func TestNotebookByCell(t *testing.T) {
 	contains(t, w.refusal("edit_file", "n.ipynb", "# %% [cell 1: code]\n", ""), "outside a cell")
 	contains(t, w.call("edit_file", "n.ipynb", "%time é", "f("), "syntax error: cell 1")
 	contains(t, w.call("edit_file", "n.ipynb", `"nbformat": 4,`, `"nbformat": 4`), "syntax error: Expecting")
-	contains(t, w.call("read_file", "n.ipynb"), `"cell_type": "code"`)
+	contains(t, w.call("read_file", "n.ipynb"), `"cell_type": "code"`, "no sound notebook")
 	w.call("edit_file", "new.ipynb", "# %% [code]", "# %% [markdown]\nHello")
 	contains(t, w.file("new.ipynb"), `{"cells":[{"cell_type":"markdown","id":"`, `"source":["Hello"]}],`)
 }

@@ -22,7 +22,7 @@ func TestSearch(t *testing.T) {
 	w := open(t, local(t), testrepo.New(t, start), repo.Options{})
 	w.shell("mkdir out; echo add > out/x; echo add > new.py")
 	equal(t, w.call("search_code", "add"), "/ROOT/a.py:1 def add(a, b):\n/ROOT/kept.gen:1 add\n"+
-		"/ROOT/odd: name.txt:1 add\ufffd\n/ROOT/src/deep/b.go:1 add 12\n/ROOT/new.py:1 add")
+		"/ROOT/src/deep/b.go:1 add 12\n/ROOT/odd: name.txt:1 add\ufffd\n/ROOT/new.py:1 add")
 	for _, glob := range []string{"*.go", "b.go", "src", "deep/", "src/*.go", "**/*.go", "src/**/*.go", "/testbed/src", "*.{go,rs}"} {
 		equal(t, w.call("search_code", "add", glob), "/ROOT/src/deep/b.go:1 add 12")
 	}
@@ -70,7 +70,7 @@ func TestSearchFindsWhatIsRead(t *testing.T) {
 		{`\s+$`, "*.c", "dos.c:2 int y; "},
 		{"(?i)ärger", "", "de.py:1 def größe(): 'ÄRGER'"},
 		{`def \w+\(`, "", "de.py:1 def größe(): 'ÄRGER'"},
-		{`\btail`, "", "stray:1 a\ufffdb tail"},
+		{`a.b\b tail`, "", "stray:1 a\ufffdb tail"},
 		{"up␍down", "", "cr:1 up␍down"},
 		{"marked", "", "a.dat:1 marked"},
 		{"marked", "alias", "alias:1 marked"},
@@ -158,10 +158,10 @@ func TestDefinitionsAndReferences(t *testing.T) {
 func TestDefinitionsHaveBodiesAndOwners(t *testing.T) {
 	start := files{
 		"lib/base.py":  "class Base:\n    @cached\n    def save(self):\n        return 1\n\n    def other(self): ...\n",
-		"lib/kids.py":  "from .base import Base as B\nclass Left(B): pass\nclass Right(B):\n    def other(self): ...\nclass Kid(Left, Right): pass\n",
+		"lib/kids.py":  "from .base import Base as B\nclass Left(B): pass\nclass Right(B):\n    def other(self): ...\nclass Kid(Left, Right): pass\nAlias = Kid\n",
 		"elsewhere.py": "class Base:\n    def save(self): ...\n    def only(self): ...\n",
 		"long.py":      "class Long:\n    def a(self):\n" + strings.Repeat("        x = 1\n", 300) + "    def z(self): ...\n",
-		"a.go":         "package a\n\nfunc (s *SetOf) Len() int { return 0 }\n\nfunc (s *Set[T]) Len(\n\tn int,\n) int {\n\t_ = `\n}`\n\treturn 1 // }\n}\n\nvar x = 1\n",
+		"a.go":         "package a\n\nfunc (s *SetOf) Len() int { return 0 }\n\nfunc (s *Set[T]) Len(\n\tn int,\n) int {\n\t_ = `\n}`\n\treturn 1 // }\n}\n\nvar x = 1\ntype Bag struct {\n\t*Set\n}\nconst (\n\tmost = 1\n)\ntype Set[T any] struct{}\n",
 		"a.ts": "export class Cart<T>\n  extends Shop {\n  private async total<U>(\n    a: U,\n  ): Promise<number> {\n    total(\n      '}');\n  }\n}\n" +
 			"class Shop {\n  total() {}\n  open = () => {\n  };\n}\n",
 		"a.rs":   "impl<'a> Show for Leaf<'a> {\n    #[inline]\n    fn show(&'a self) {\n    }\n}\nimpl Tree {\n    fn show(&self) {}\n}\n",
@@ -173,12 +173,13 @@ func TestDefinitionsHaveBodiesAndOwners(t *testing.T) {
 	equal(t, w.call(tool, "Kid.save"), "/ROOT/lib/base.py:3     def save(self):\n2:     @cached\n3:     def save(self):\n4:         return 1\n"+
 		"[Kid inherits save from Base.]")
 	for name, want := range map[string][]string{
-		"Kid.other":   {"kids.py:4 ", "from Right", "!base.py"},
+		"Alias.other": {"kids.py:4 ", "from Right", "!base.py"},
 		"Kid.only":    {"No definition of Kid.only", "!def only"},
 		"Nobody.save": {"no class Nobody", "!def save"},
 		"Long":        {"2:     def a(self):\n303:     def z", "read_file('long.py', 1, 303)", "!x = 1"},
 		"Long.a":      {"122: ", "!123: ", "read_file('long.py', 123, 302)"},
-		"Set.Len":     {"a.go:5 ", "11: }", "!SetOf", "!var x"},
+		"most":        {"a.go:18 "},
+		"Bag.Len":     {"a.go:5 ", "11: }", "!SetOf", "!var x"},
 		"Cart.total":  {"a.ts:3 ", "8:   }", "!9: ", "!a.ts:6", "!a.ts:11"},
 		"Cart.open":   {"a.ts:12 ", "13:   };", "inherits open from Shop"},
 		"Leaf::show":  {"a.rs:3 ", "#[inline]", "4:     }", "!a.rs:7"},

@@ -29,6 +29,7 @@ apart.state = 'kept'`
 		{"os.system('sed -i s/5/6/ calc.py')\nimportlib.import_module('pkg.user').n()", "6", "calc.py changed"},
 		{"put(7)\nimportlib.reload(pkg.user).n(), importlib.reload(calc).n()", "(7, 7)", "calc.py changed"},
 		{"put(7)\nold = calc\nimport calc\ncalc is old", "True", ""},
+		{"put(8)\nimport runpy\nrunpy.run_path('pkg/user.py')['n']()", "8", "calc.py changed"},
 	} {
 		result, err := box.Exec(t.Context(), sandbox.Code{Source: c.code})
 		notes := strings.Join(result.Notes, "\n")

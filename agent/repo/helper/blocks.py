@@ -27,13 +27,17 @@ FORMS = (
 # A method without a keyword, or a shell function. Only what follows its parameters tells it from a call.
 METHOD = rf"\s*{MODIFIERS}[*#]?NAME\??\s*(?:<.*>)?\s*(?:=\s*(?:async\s*)?)?(?=\()"
 AFTER_PARAMETERS = re.compile(r"\s*\{|[ \t]*(?::[ \t]*\S|=>)")
+# A line that defines NAME only where it stands directly in a group of Go's declarations, or in an interface.
+MEMBER = r"\s+(?:NAME\b(?![.:])|(?:[\w<>,.\[\]?]+\s+)+NAME\()"
+GROUP = re.compile(r"(?:const|var|type) \($|.*\binterface\b.*\{$")
 # What names the owner on a method's own line: a Go receiver, Class::name, Class.prototype.name or Table:name.
 QUALIFIER = (
     r"^func\s*\((?:\w+\s+)?\*?(\w+)[^)]*\)\s*NAME\b|(?!self\b)\b(\w+)(?:<[^<>]*>)?(?:::|\.prototype\.|[.:])NAME\b"
 )
+CLASS_KEYWORDS = "class|struct|interface|trait|enum|object|record|module|defmodule|mod|namespace|protocol|extension"
 CONTAINER = re.compile(
-    r"\b(?:class|struct|interface|trait|enum|object|record|module|defmodule|mod|namespace|protocol|extension)\s+"
-    r"(?:\w+(?:::|\.))*(?!extends\b)([\w$]+)|([\w$]+)\s*(?::[^=]+)?=\s*(?:class\b|\{)|(\w+)\s+(?:struct|interface)\b"
+    rf"\b(?:{CLASS_KEYWORDS})\s+"
+    r"(?:\w+(?:::|\.))*(?!extends\b)([\w$]+)|([\w$]+)\s*(?::[^=]+)?=\s*(?:class\b|\{)|(\w+)(?:\[.*\])?\s+(?:struct|interface)\b"
 )
 GENERICS = re.compile(r"<(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>")
 BASES = re.compile(r"(?:\bextends\s|\bimplements\s|\s<\s|(?<!:):(?!:))\s*((?:[\w$.:]+[\s,()]*)+)")
@@ -62,11 +66,18 @@ def definitions(path: str, text_lines: list[str], name: str) -> Iterator[Definit
 
     forms, method, qualifier = compiled("|".join(FORMS)), compiled(METHOD), compiled(QUALIFIER)
     suspects = [at for at, line in enumerate(text_lines) if name in line and len(line) < MAX_LINE]
-    suspects = [at for at in suspects if forms.search(text_lines[at]) or method.match(text_lines[at])]
+    member = compiled(MEMBER)
+    suspects = [
+        at
+        for at in suspects
+        if forms.search(text_lines[at]) or method.match(text_lines[at]) or member.match(text_lines[at])
+    ]
     code = masked(path, "\n".join(text_lines)).split("\n") if suspects else []
     for at in suspects:
         start = method.match(code[at])
-        if not forms.search(code[at]) and not (start and has_body("\n".join(code[at : at + 60])[start.end() :])):
+        is_method = start and has_body("\n".join(code[at : at + 60])[start.end() :])
+        is_member = member.match(code[at]) and GROUP.match(code[next(enclosing(code, at), at)].rstrip())
+        if not (forms.search(code[at]) or is_method or is_member):
             continue
         first, last, qualified = at, end_of(code, at), qualifier.search(code[at].partition("{")[0])
         while first and code[first - 1].lstrip().startswith(("@", "#[")) and code[first - 1].count("{") == 0:
@@ -78,6 +89,8 @@ def definitions(path: str, text_lines: list[str], name: str) -> Iterator[Definit
         header = GENERICS.sub("", " ".join(code[at : min(at + 3, last) + 1]).partition("{")[0])
         header = header if "{" in "".join(code[at : at + 4]) else code[at]
         bases = tuple(word for found in BASES.findall(header) for word in re.findall(r"\b[A-Z][\w$]*", found))
+        if path.endswith(".go"):  # whose embedded types are as good as bases
+            bases = tuple(re.findall(r"(?m)^\t\*?([\w.]+)\s*$", "\n".join(code[at:last])))
         yield Definition(path, at + 1, first + 1, last + 1, owners, members(code, at, last), bases, True)
 
 
@@ -139,16 +152,19 @@ def declared(line: str) -> tuple[str, ...]:
     return (found[1] or found[2] or found[3],) if found else ()
 
 
-def owners_of(code: list[str], at: int) -> tuple[str, ...]:
-    """Returns the names of the nearest class above a line that is indented less and reaches it."""
+def enclosing(code: list[str], at: int) -> Iterator[int]:
+    """Yields the lines above one that are each indented less, nearest first."""
     margin = indent(code[at])
-    for above in range(at - 1, -1, -1) if margin else ():
-        line = code[above]
-        if line.strip() and indent(line) < margin and not CONTINUES.match(line):
-            if declared(line) and end_of(code, above) >= at:
-                return declared(line)
-            margin = indent(line)
-    return ()
+    while margin and at:
+        at -= 1
+        if code[at].strip() and indent(code[at]) < margin and not CONTINUES.match(code[at]):
+            margin = indent(code[at])
+            yield at
+
+
+def owners_of(code: list[str], at: int) -> tuple[str, ...]:
+    """Returns the names of the nearest class around a line."""
+    return next((declared(code[i]) for i in enclosing(code, at) if declared(code[i]) and end_of(code, i) >= at), ())
 
 
 def members(code: list[str], start: int, last: int) -> tuple[int, ...]:

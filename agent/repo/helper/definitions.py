@@ -34,7 +34,7 @@ def find(name: str) -> Reply:
     whole = [line for each in found for line in with_body(each)]
     if len(found) > MAX_BODIES:
         hits = [Hit(each.path, each.line, lines_of(each.path)[each.line - 1]) for each in found]
-        short = [*listed(hits, "Give it as Class.method"), "[Too many for their bodies: give it as Class.method.]"]
+        short = [*listed(hits, "Narrow it"), "[For a body, give it as Class.name or module.name.]"]
     else:
         short = [line for each in found for line in abridged(each, len(found))]
     return reply(short + remarks, whole + remarks)
@@ -45,25 +45,36 @@ def lines_of(path: str) -> list[str]:
     return lines(text_of(path))
 
 
-def everywhere(name: str, only_classes: bool = False) -> list[Definition]:
-    word = re.escape(name)
-    likely = re.compile(rf"class\s+{word}\b" if only_classes else rf"(?m)(?:def|class)\s+{word}\b|^\s*{word}\s*[:=]")
+def everywhere(name: str, likely: str = r"(?:def|class)\s+NAME\b|^\s*NAME\s*[:=]") -> list[Definition]:
+    """Parsing is the slow part, so a Python file is passed over unless it has what is likely."""
+    sign = re.compile(likely.replace("NAME", re.escape(name)), re.MULTILINE)
     found: list[Definition] = []
     for path, text in sources(name):
-        if path.endswith(PYTHON) and not likely.search(text):  # parsing is the slow part
+        if path.endswith(PYTHON) and not sign.search(text):
             continue
         tree = parse(path, text)
         found += in_tree(path, tree, name) if tree else blocks.definitions(path, lines(text), name)
-    return [each for each in found if each.is_class or not only_classes]
+    return found
+
+
+@functools.lru_cache(maxsize=None)
+def classes_named(name: str) -> list[Definition]:
+    """Returns those classes, or else the assignments that give another class that name."""
+    found = everywhere(name, r"class\s+NAME\b|^(?:\w+ = )?NAME = [\w. =]+$") if name else []
+    return [each for each in found if each.is_class] or [each for each in found if each.bases]
 
 
 def belonging(found: list[Definition], owners: list[str], name: str) -> tuple[list[Definition], list[str]]:
     """Returns those of found that the last of owners has or inherits, and a remark if it has none of its own."""
     owner = owners[-1]
+
+    def in_module(some_of: list[Definition]) -> list[Definition]:
+        return [each for each in some_of if owners[1:] and owners[-2] in re.split(r"[/.]", each.path)]
+
     own = [each for each in found if owner in each.owners]
-    if own:
-        return [each for each in own if owners[1:] and owners[-2] in re.split(r"[/.]", each.path)] or own, []
-    classes = everywhere(owner, only_classes=True)
+    if own and (in_module(own) or not in_module(classes_named(owner) if owners[1:] else [])):
+        return in_module(own) or own, []
+    classes = in_module(classes_named(owner)) or classes_named(owner)
     inherited: dict[Definition, str] = {}
     for child in classes[:MAX_BODIES]:
         for base, definition in ancestry(child, []):
@@ -73,15 +84,13 @@ def belonging(found: list[Definition], owners: list[str], name: str) -> tuple[li
                 break
     if inherited:
         return list(inherited), [f"[{owner} inherits {name} from {some(sorted(set(inherited.values())), 8)}.]"]
-    if not classes:  # a package that hands the name on, as django.db.models does
-        within = [
-            each for each in found if owner in each.path.split("/") and each.owners == blocks.modules_of(each.path)
-        ]
-        if within:
-            return within, []
+    # A package may hand the name on, as django.db.models does.
+    within = [each for each in found if owner in each.path.split("/") and each.owners == blocks.modules_of(each.path)]
+    if within and not classes:
+        return within, []
     why = f"neither {owner} nor a base of it in the repository has one" if classes else f"there is no class {owner}"
     others = some(list(dict.fromkeys(each.owners[0] for each in found)), 12)
-    return [], [f"No definition of {owner}.{name} was found: {why}. These have a {name}: {others}."]
+    return [], [f"No definition of {owner}.{name} was found: {why}. These have one: {others}."]
 
 
 def is_in(member: Definition, owner: Definition) -> bool:
@@ -103,7 +112,7 @@ def ancestry(child: Definition, visited: list[Definition]) -> list[tuple[str, De
 def resolve(child: Definition, dotted: str) -> Definition | None:
     """Returns the class that a base's name stands for: the one in its module, or else the nearest."""
     module, _, name = dotted.rpartition(".")
-    classes = [each for each in everywhere(name, only_classes=True) if each != child]
+    classes = [each for each in classes_named(name) if each != child]
     target = module.replace(".", "/") if module else os.path.splitext(child.path)[0]
     if module:  # a package may hand on what lies below it, or beside it
         classes = [each for each in classes if target.partition("/")[0] in re.split(r"[/.]", each.path)]
@@ -127,7 +136,14 @@ def in_tree(path: str, tree: ast.Module, name: str) -> Iterator[Definition]:
             elif isinstance(child, ast.Name):
                 if child.id == name and isinstance(child.ctx, ast.Store) and not in_function:
                     last = getattr(node, "end_lineno", child.lineno)
-                    yield Definition(path, child.lineno, child.lineno, last, owners, is_assignment=True)
+                    alias = node.value if isinstance(node, ast.Assign) else None
+                    bases = dotted_names(path, tree, [alias]) if isinstance(alias, (ast.Name, ast.Attribute)) else ()
+                    yield Definition(path, child.lineno, child.lineno, last, owners, bases=bases, is_assignment=True)
+            elif (
+                isinstance(node, ast.ClassDef) and isinstance(child, ast.If) and "TYPE_CHECKING" in ast.dump(child.test)
+            ):
+                # Its methods are stubs for a type checker, and would hide the inherited ones that run.
+                yield from visit(ast.Module(child.orelse, []), owners, in_function)
             elif not isinstance(child, ast.expr):
                 yield from visit(child, owners, in_function)
 
@@ -135,12 +151,18 @@ def in_tree(path: str, tree: ast.Module, name: str) -> Iterator[Definition]:
 
 
 def as_class(found: Definition, node: ast.ClassDef, tree: ast.Module) -> Definition:
+    members = tuple(each.lineno for each in node.body if not isinstance(each, ast.Expr))
+    return found._replace(members=members, bases=dotted_names(found.path, tree, node.bases), is_class=True)
+
+
+def dotted_names(path: str, tree: ast.Module, bases: list[ast.expr]) -> tuple[str, ...]:
+    """Returns the names of classes with their modules, as far as the file's imports tell."""
     imported = {}
     for statement in ast.walk(tree):
         if isinstance(statement, ast.Import):
             imported.update({alias.asname: alias.name for alias in statement.names if alias.asname})
         elif isinstance(statement, ast.ImportFrom):
-            package = found.path.split("/")[: -statement.level] if statement.level else []
+            package = path.split("/")[: -statement.level] if statement.level else []
             module = package + ([statement.module] if statement.module else [])
             imported.update({alias.asname or alias.name: ".".join([*module, alias.name]) for alias in statement.names})
 
@@ -151,9 +173,7 @@ def as_class(found: Definition, node: ast.ClassDef, tree: ast.Module) -> Definit
             return dotted(base.value)
         return imported.get(base.id, base.id) if isinstance(base, ast.Name) else ""
 
-    members = tuple(each.lineno for each in node.body if not isinstance(each, ast.Expr))
-    bases = tuple(base for base in map(dotted, node.bases) if base not in ("", "object"))
-    return found._replace(members=members, bases=bases, is_class=True)
+    return tuple(base for base in map(dotted, bases) if base not in ("", "object"))
 
 
 def with_body(found: Definition, width: int = 0) -> list[str]:

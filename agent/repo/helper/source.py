@@ -38,6 +38,7 @@ def read(filepath: str, start_line: int = 0, end_line: int = 0) -> Reply:
     def with_notes(shown: list[str]) -> list[str]:
         following = first + len(shown)
         notes = [book.HELP] if book else source.encoding_note(first, following - 1)
+        notes += [f"[This is no sound notebook, so it is shown as it is: {source.flaw}.]"] if source.flaw else []
         if following <= last:
             notes.append(f"[Lines {first}-{following - 1} of {len(text)} shown. Go on with start_line={following}.]")
         return shown + notes
@@ -57,6 +58,7 @@ class Source:
 
     def __init__(self, path: str) -> None:
         self.name = short(path)
+        self.flaw = ""  # why it is no notebook, once that has been asked
         if os.path.getsize(path) > MAX_FILE:
             raise Refusal(f"{self.name} is over {MAX_FILE >> 20} MiB: use a shell command on it")
         data = contents(path)
@@ -75,7 +77,8 @@ class Source:
 
         try:
             return Notebook(self.exact)
-        except ValueError:
+        except ValueError as error:
+            self.flaw = str(error)
             return None
 
     def shown(self) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import functools
 import os
 import re
 import warnings
@@ -57,12 +58,17 @@ def parts(name: str) -> list[str]:
 
 def sources(name: str) -> Iterator[tuple[str, str]]:
     """Yields the path and the text of each file of code that may have name in it."""
-    # git grep sees only the files in the index, and only their bytes, so newer and unusual ones are read.
-    found = git.split(git.attempt("grep", "-lzIwF", "-e", name).stdout) + git.unignored()
-    for path in sorted({*found, *(path for path in views.frozen_unusual() if not os.path.islink(path))}):
+    found = git.split(git.attempt("grep", "-lzIwF", "-e", name).stdout)
+    for path in sorted({*found, *beyond_grep()}):
         text = "" if path.endswith(PROSE) else text_of(path)
         if name in text:
             yield path, text
+
+
+@functools.lru_cache(maxsize=None)
+def beyond_grep() -> list[str]:
+    """Lists the files that have to be read, since git grep sees only those in the index, and only their bytes."""
+    return git.unignored() + [path for path in views.frozen_unusual() if not os.path.islink(path)]
 
 
 def text_of(path: str) -> str:

@@ -18,7 +18,7 @@ from typing import Iterator
 import git
 import globs
 import snapshot
-from source import DECLARATION, MARKS, Source
+from source import MARKS, MAX_FILE, Source, encoding_of
 from workspace import MAX_WALK, STATE, Refusal, contents
 
 DIR = os.path.join(STATE, "views")
@@ -128,12 +128,16 @@ def frozen_unusual() -> list[str]:
 
 
 def is_unusual(name: str) -> bool:
-    """Reports whether read_file shows a file otherwise than as its bytes. The host's plainFiles errs towards yes."""
+    """Reports whether read_file shows a file otherwise than as its bytes, which git takes for UTF-8."""
     head = contents(name, 8000)
     if name.endswith(".ipynb") or head.startswith(tuple(MARKS)):
         return True
-    declared = b"coding" in head[:500] and DECLARATION.match(head[:500])
-    return bool(declared and declared[1].lower() not in (b"utf-8", b"utf8"))
+    if b"\0" in head or os.path.getsize(name) > MAX_FILE:
+        return False
+    data = head if len(head) < 8000 else contents(name)
+    if data.isascii():
+        return False
+    return encoding_of(b"", data).lower() != "utf-8" or data.decode(errors="replace").encode() != data
 
 
 def is_linked(name: str) -> bool:

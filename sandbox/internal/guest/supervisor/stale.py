@@ -65,10 +65,10 @@ class Tracker:
         real_import, real_reload = importlib.import_module, importlib.reload
 
         def import_module(name: str, package: str | None = None) -> Any:
-            if not self.real_import:
-                return real_import(name, package)
-            target = package if package and name.startswith(".") else name
-            return self._through(target, sys._getframe(1).f_globals, lambda: real_import(name, package))
+            if self.real_import:
+                caller, target = sys._getframe(1), package if package and name.startswith(".") else name
+                self._prepare(target, caller.f_globals, in_function=caller.f_code.co_name != "<module>")
+            return self._nested(real_import, name, package)
 
         def reload(module: Any) -> Any:
             if not self._in_workspace(getattr(module, "__file__", None)):
@@ -81,29 +81,38 @@ class Tracker:
             if parent:
                 setattr(sys.modules[parent], module.__name__.rpartition(".")[2], module)
             self.old = {name: was for name, was in self.old.items() if was != id(module)}
-            return real_reload(module)
+            return self._nested(real_reload, module)
 
         importlib.import_module, importlib.reload = import_module, reload
 
     def _import(self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
-        if level or fromlist == []:  # within one package, or from C, as when pickle looks for an object's class
-            return self.real_import(name, globals, locals, fromlist, level)
         caller = globals if isinstance(globals, dict) else sys._getframe(1).f_globals
-        return self._through(name, caller, lambda: self.real_import(name, globals, locals, fromlist, level))
+        # An import from C is left alone, as when pickle looks for the class of an object.
+        if not level and fromlist != []:
+            self._prepare(name, caller, in_function=locals is None)
+        return self._nested(self.real_import, name, globals, locals, fromlist, level)
 
-    def _through(self, name: str, caller: dict[str, Any], load: Callable[[], Any]) -> Any:
-        """Note who imports name, and drop what is outdated if the import comes from outside the workspace's modules."""
-        package, importer, thread = _package(name), _package(caller.get("__name__")), _thread.get_ident()
-        if importer != "__main__" and self._in_workspace(caller.get("__file__")):
-            self.importers.setdefault(package, set()).add(importer)
-            return load()
+    def _prepare(self, name: str, caller: dict[str, Any], in_function: bool) -> None:
+        """Note who imports name, and drop what is outdated, unless the workspace's modules are in the midst of work."""
+        importer, path = _package(caller.get("__name__")), caller.get("__file__", "")
+        if importer != "__main__" and self._in_workspace(path):
+            self.importers.setdefault(_package(name), set()).add(importer)
+            if in_function:
+                return
+            if caller.get("__spec__") and path not in self.files:  # it has another loader, such as pytest's
+                with suppress(OSError):
+                    self._track(importer, path)
+        if _thread.get_ident() not in self.importing:
+            if name not in sys.modules or self._in_workspace(_location(sys.modules[name])):
+                self._refresh()
+
+    def _nested(self, load: Callable[..., Any], *args: object) -> Any:
+        thread = _thread.get_ident()
         if thread in self.importing:
-            return load()
-        if name not in sys.modules or self._in_workspace(_location(sys.modules[name])):
-            self._refresh()
-        self.importing.add(thread)
+            return load(*args)
         try:
-            return load()
+            self.importing.add(thread)
+            return load(*args)
         finally:
             self.importing.discard(thread)
 
