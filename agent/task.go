@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
@@ -116,7 +117,8 @@ func (e *execution) submit(ctx context.Context) error {
 // passes. So does one in the last step, after which the model could not answer.
 func (e *execution) holdBack() bool {
 	again := e.HeldAnswer != nil && (e.step.Number == e.HeldStep+1 || bytes.Equal(e.answer, e.HeldAnswer))
-	if again || !e.Printed && e.Failed == "" || len(e.result.Steps)+1 == e.Limits.Steps {
+	warned := slices.ContainsFunc(e.ToolNotes, func(n toolNote) bool { return n.Subject != "" })
+	if again || !e.Printed && !warned && e.Failed == "" || len(e.result.Steps)+1 == e.Limits.Steps {
 		return false
 	}
 	reason := "you wrote it before you had read the output above"

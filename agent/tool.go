@@ -55,7 +55,8 @@ type ToolResult struct {
 	// that the step's output holds already is not repeated.
 	Notes []string
 	// Subject, if set, names what the Notes are about, such as a file. They then replace
-	// those that earlier calls of the step gave on it, even if there are none.
+	// those that earlier calls of the step gave on it, even if there are none. While one
+	// stands, an answer in the same step is held back until the model has read it.
 	Subject string
 	// Failed reports that a test or a command which the tool ran has failed. An
 	// answer in the same step is then held back until the model has read Value.

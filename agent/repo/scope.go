@@ -22,6 +22,9 @@ type scope struct {
 	Partial bool   // there were too many files
 }
 
+// env has git use the scope's index.
+func (s scope) env() []string { return []string{"GIT_INDEX_FILE=" + s.Index} }
+
 // byExtension matches the globs that name no path, and so ask for no ignored file
 // as long as any other fits.
 var byExtension = regexp.MustCompile(`^(?:(?:\*\*/)?\*[^/\[]*)?$`)
@@ -41,12 +44,11 @@ func (s *searcher) prepare(ctx context.Context, glob string) (scope, error) {
 // the scope holds otherwise.
 func (s *searcher) update(ctx context.Context, earlier scope, specs []string) (unlisted []string, holds bool, err error) {
 	output := &clip.Buffer{Head: maxMatchBytes}
-	list := []string{"ls-files", "-zt", "--modified", "--others", "--exclude-standard", "--"}
-	if err := s.git(ctx, earlier, "", output, list, specs); err != nil {
+	if err := s.gitWith(ctx, earlier.env(), output, []string{"ls-files", "-t", "--modified"}, unignored, specs); err != nil {
 		return nil, false, err
 	}
 	var changed []string
-	for _, entry := range records(output) {
+	for _, entry := range nulSeparated(output) {
 		tag, name, _ := strings.Cut(entry, " ")
 		changed = append(changed, name)
 		if tag == "?" {
@@ -59,23 +61,23 @@ func (s *searcher) update(ctx context.Context, earlier scope, specs []string) (u
 	if len(changed) > maxArgs || slices.ContainsFunc(changed, unusual) {
 		return nil, false, nil
 	}
-	plain, err := s.plainFiles(ctx, earlier, changed)
+	plain, err := s.plainFiles(ctx, changed)
 	return unlisted, len(plain) == len(changed), err
 }
 
 // plainFiles returns those of names that are ordinary text files and state no encoding.
-func (s *searcher) plainFiles(ctx context.Context, in scope, names []string) ([]string, error) {
+func (s *searcher) plainFiles(ctx context.Context, names []string) ([]string, error) {
 	if len(names) == 0 {
 		return nil, nil
 	}
 	const states = "^(\xef\xbb\xbf|\xff\xfe|\xfe\xff)|#.*coding[:=] *[^ uU]"
 	output := &clip.Buffer{Head: maxMatchBytes}
-	err := s.git(ctx, in, "", output, []string{"--literal-pathspecs", "grep", "--no-index", "-zILE", "-e", states, "--"}, names)
-	return records(output), err
+	err := s.git(ctx, output, []string{"--literal-pathspecs", "grep", "--no-index", "-zILE", "-e", states, "--"}, names)
+	return nulSeparated(output), err
 }
 
-// records splits the output of a git command with -z.
-func records(output *clip.Buffer) []string {
+// nulSeparated splits the output of a git command with -z.
+func nulSeparated(output *clip.Buffer) []string {
 	all := strings.Split(string(output.Bytes()), "\x00")
 	return all[:len(all)-1]
 }

@@ -59,7 +59,7 @@ func (s *searcher) search(ctx context.Context, in searchArgs) (report agent.Repo
 	q := query{syntax: s.programs.Syntax, pattern: s.asShown(in.Pattern), context: min(in.Context, maxContext)}
 	q.glob, q.anchored = s.relative(in.Files)
 	found, where, err := s.find(ctx, q)
-	if err != nil && strings.Contains(err.Error(), q.pattern) { // git quotes a pattern that it refuses
+	if err != nil && strings.Contains(err.Error(), "'"+q.pattern+"'") { // git quotes a pattern that it refuses
 		why := strings.Replace(err.Error(), q.pattern, in.Pattern, 1)
 		return report, fmt.Errorf("%s\nThe pattern is a regular expression: put a backslash before ( [ * + ? to match one", why)
 	}
@@ -88,7 +88,8 @@ func looksLikeCode(pattern string) bool {
 	return strings.ContainsAny(pattern, "([+*$") && !strings.ContainsAny(pattern, `\|^`) && !strings.Contains(pattern, ".*")
 }
 
-var symbols = strings.NewReplacer("␍", "[␍\r]", "␈", "[␈\b]", "␛", "[␛\x1b]")
+// orControls has the symbol for a control character match that character too.
+var orControls = strings.NewReplacer("␍", "[␍\r]", "␈", "[␈\b]", "␛", "[␛\x1b]")
 
 // asShown makes a regular expression see a line as read_file shows it: without the
 // carriage return at its end, and with letters of any script.
@@ -96,7 +97,7 @@ func (s *searcher) asShown(pattern string) string {
 	if s.programs.Syntax != "-P" {
 		return pattern
 	}
-	pattern = symbols.Replace(pattern)
+	pattern = orControls.Replace(pattern)
 	if strings.Contains(pattern, "$") && !strings.Contains(pattern, `\r`) && !strings.Contains(pattern, "\r") {
 		pattern = `(*ANYCRLF)(?:` + pattern + `\E)(?<!\r)`
 	}
@@ -107,7 +108,7 @@ func (s *searcher) asShown(pattern string) string {
 }
 
 // find searches the last scope while it checks that this still holds, or else a new one.
-func (s *searcher) find(ctx context.Context, q query) (matches, scope, error) {
+func (s *searcher) find(ctx context.Context, q query) (findings, scope, error) {
 	if last := s.last.Load(); last != nil && byExtension.MatchString(q.glob) {
 		where, holds := *last, false
 		specs := pathspecs(q.glob, q.anchored)
@@ -121,61 +122,62 @@ func (s *searcher) find(ctx context.Context, q query) (matches, scope, error) {
 	}
 	where, err := s.prepare(ctx, q.glob)
 	if err != nil {
-		return matches{}, where, err
+		return findings{}, where, err
 	}
 	found, err := s.grep(ctx, q, where, pathspecs(where.Glob, q.anchored), func() ([]string, error) { return where.Unlisted, nil })
 	return found, where, err
 }
 
 // grep searches the files of the index, the views and the unlisted files side by side.
-func (s *searcher) grep(ctx context.Context, q query, where scope, specs []string, unlisted func() ([]string, error)) (matches, error) {
+func (s *searcher) grep(ctx context.Context, q query, where scope, specs []string, unlisted func() ([]string, error)) (findings, error) {
 	grep := []string{"-I", "-n", "-z", q.syntax, "-e", q.pattern, "--"}
 	if q.context > 0 { // with -z, only its column tells a match from a line around one
 		grep = slices.Concat([]string{"--column", "-C", strconv.Itoa(q.context)}, grep)
 	}
 	listed, viewed, others := &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}, &clip.Buffer{Head: maxMatchBytes}
+	env := append(where.env(), "LC_ALL=C.UTF-8") // in which git takes text as characters, and not as bytes
 	var group errgroup.Group
-	group.Go(func() error { return s.git(ctx, where, unicode, listed, []string{"grep"}, grep, specs) })
+	group.Go(func() error { return s.gitWith(ctx, env, listed, []string{"grep"}, grep, specs) })
 	if len(where.Views) > 0 {
 		inViews := []string{"-C", where.Dir, "--work-tree", ".", "grep", "--no-index"}
-		group.Go(func() error { return s.git(ctx, where, unicode, viewed, inViews, grep, specs) })
+		group.Go(func() error { return s.gitWith(ctx, env, viewed, inViews, grep, specs) })
 	}
 	group.Go(func() error {
 		names, err := unlisted()
 		for chunk := range slices.Chunk(names, maxArgs) {
 			if err == nil && !others.Cut() {
-				err = s.git(ctx, where, unicode, others, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk)
+				err = s.gitWith(ctx, env, others, []string{"--literal-pathspecs", "grep", "--no-index"}, grep, chunk)
 			}
 		}
 		return err
 	})
 	if err := group.Wait(); err != nil {
-		return matches{}, err
+		return findings{}, err
 	}
 	views := map[string]string{} // the view of a file outside the workspace lacks its first slash
 	for _, name := range where.Views {
 		views[strings.TrimPrefix(name, "/")] = name
 	}
 	itself := func(name string) (string, bool) { return name, views[name] == "" }
-	var found matches
+	var found findings
 	found.add(listed, q.context > 0, itself)
 	found.add(viewed, q.context > 0, func(view string) (string, bool) { return views[view], views[view] != "" })
 	found.add(others, q.context > 0, itself)
 	return found, nil
 }
 
-// unicode is the locale in which git takes text as characters, and not as bytes.
-const unicode = "C.UTF-8"
+// unignored has git ls-files list the files that are not in the index, and not ignored.
+var unignored = []string{"-z", "--others", "--exclude-standard", "--"}
 
-// git runs git as the helper does, but on the scope's index and in a locale if one is
-// given. Exit status 1 is grep's for no match.
-func (s *searcher) git(ctx context.Context, where scope, locale string, output *clip.Buffer, args ...[]string) error {
-	env := append(slices.Clip(s.programs.Env), "GIT_INDEX_FILE="+where.Index)
-	if locale != "" {
-		env = append(env, "LC_ALL="+locale)
-	}
-	result, err := s.run(ctx, sandbox.Command{
-		Args: slices.Concat(s.programs.Git, slices.Concat(args...)), Env: env, Stdout: output, Timeout: searchTimeout,
+// git runs git on the snapshot, as the helper does. Exit status 1 is grep's for no match.
+func (r *Repo) git(ctx context.Context, output *clip.Buffer, args ...[]string) error {
+	return r.gitWith(ctx, nil, output, args...)
+}
+
+// gitWith is git with further variables.
+func (r *Repo) gitWith(ctx context.Context, env []string, output *clip.Buffer, args ...[]string) error {
+	result, err := r.run(ctx, sandbox.Command{
+		Args: slices.Concat(r.programs.Git, slices.Concat(args...)), Env: slices.Concat(r.programs.Env, env), Stdout: output, Timeout: searchTimeout,
 	})
 	if err == nil && result.Status != sandbox.OK && result.ExitCode != 1 {
 		return failure(result)

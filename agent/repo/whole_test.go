@@ -33,7 +33,7 @@ func TestWhatCodeGetsAndTheModelReads(t *testing.T) {
 		{"print([t.count(' f()') for t in (search_code('f'), find_references('f'), search_function_or_class_definition_in_code('f'))])", "[20001, 20000, 20001]"},
 		{"out = run_command('cat long.py')\nprint(out.count('f()'), f'{out}')", "20001 def f():", "filter it", "exit code 0"},
 		{"print(read_file('huge')[-60:], search_code('<')[-60:], run_command('cat huge')[-80:])", "Go on with", "at most 4 MiB", "is cut: filter"},
-		{"r = edit_file('calc.py', 'a - b', 'a + c')", "Note: edit_file: Warning: calc.py now uses undefined names: c (line 2)."},
+		{"r = edit_file('calc.py', 'a - b', 'a + c')\nfinal_answer(0)", "held back", "Note: edit_file: Warning: calc.py now uses undefined names: c (line 2)."},
 		{"edit_file('calc.py', 'a + c', '(a')", "syntax error", "!Note:"},
 		{"edit_file('calc.py', '(a', '(a +')\nr = edit_file('calc.py', '(a +', 'a + b')", "!Warning"},
 	}

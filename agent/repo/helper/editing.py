@@ -11,6 +11,8 @@ import snapshot
 from source import Source, existing_file, lines, numbered, resolve
 from workspace import Refusal, Reply, fitting, inside, reply, short, some
 
+IGNORED = "Warning: git ignores"
+
 
 def edit(filepath: str, old_str: str, new_str: str) -> Reply:
     path = existing_file(filepath)
@@ -41,8 +43,9 @@ def edit(filepath: str, old_str: str, new_str: str) -> Reply:
 
 
 def confirmation(path: str, shown: list[str], warnings: list[str]) -> Reply:
-    """The warnings are notes too, for code that does not print the result."""
-    return {**reply(shown), "notes": warnings, "subject": os.path.realpath(path)}
+    """The warnings of faults are notes too, for code that does not print the result."""
+    notes = [warning for warning in warnings if not warning.startswith(IGNORED)]
+    return {**reply(shown), "notes": notes, "subject": os.path.realpath(path)}
 
 
 def write(filepath: str, content: str) -> Reply:
@@ -185,7 +188,7 @@ def store(path: str, data: bytes) -> list[str]:
     snapshot.drop_bytecode(path)
     warnings = watch.warnings()
     if ignored:
-        warnings.append(f"Warning: git ignores {name}, so this change will not be in the patch.")
+        warnings.append(f"{IGNORED} {name}, so this change will not be in the patch.")
     if git.has_snapshot():
         state = snapshot.load()
         if state["test_output"].pop(name, None):  # the file is the model's own work from here on

@@ -39,7 +39,7 @@ class Tracker:
             return []
         self._scan()
         self.old = {name: was for name, was in self.old.items() if name in self.names and id(self.names[name]) == was}
-        changed, self.changed = self.changed, []
+        changed, self.changed = list(dict.fromkeys(self.changed)), []
         if changed:
             held = f" ({_some(list(self.old))})" if self.old else ""
             return [

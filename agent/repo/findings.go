@@ -13,8 +13,8 @@ import (
 
 const maxMatches = 100 // that the model reads
 
-// matches is what a search found.
-type matches struct {
+// findings are what a search found.
+type findings struct {
 	lines []foundLine
 	count int  // of the lines that match
 	cut   bool // git had more to say
@@ -30,7 +30,7 @@ type foundLine struct {
 // add reads git grep's records, which are "path NUL line NUL text". With context, a match has
 // "column NUL" before its text, and "--" stands between passages. file says which file a
 // path stands for, and whether it counts.
-func (m *matches) add(output *clip.Buffer, withContext bool, file func(path string) (string, bool)) {
+func (m *findings) add(output *clip.Buffer, withContext bool, file func(path string) (string, bool)) {
 	m.cut = m.cut || output.Cut()
 	for rest := string(output.Bytes()); ; {
 		name, record, _ := strings.Cut(strings.TrimPrefix(rest, "--\n"), "\x00")
@@ -57,7 +57,7 @@ func (m *matches) add(output *clip.Buffer, withContext bool, file func(path stri
 }
 
 // report words a match as "/abs/path:LINE text", and a line around one as read_file does.
-func (m *matches) report(workspace, pattern string, withContext bool) agent.Report {
+func (m *findings) report(workspace, pattern string, withContext bool) agent.Report {
 	var short, whole strings.Builder
 	var files []string // that have matches which are not shown
 	var before foundLine
