@@ -99,7 +99,9 @@ func (r *Repo) runTests(ctx context.Context, in testArgs) (agent.Report, error) 
 		result.byModel = true
 		r.tested.add(c.Patch, result)
 	}
-	return agent.Report{Text: joinLines(clip.Middle(result.Summary, maxOutput), note), Failed: !result.Passed}, err
+	report := abridged(joinLines(clip.Middle(result.Summary, maxOutput), note), joinLines(result.whole(), note))
+	report.Failed = !result.Passed
+	return report, err
 }
 
 // testStart returns how some tests fare on the starting tree, or nil if that cannot be found out.
