@@ -6,13 +6,10 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/related"
 	"github.com/agentsmith/agentsmith/internal/terminal"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // An objection is why a patch is not accepted at once. The zero value is none.
@@ -23,44 +20,24 @@ type objection struct {
 	failure   error
 }
 
-// Past either of these, a suite that the user has not asked for is not run whole.
-const (
-	maxSuiteFiles = 200
-	maxSuiteTime  = time.Minute
-)
-
 // testBefore runs the tests on the starting tree, and fails if those that the user
 // has named cannot run at all.
 func (p *repair) testBefore(ctx context.Context) error {
-	var s selection
-	if p.foundTests {
-		names := &clip.Buffer{Head: maxMatchBytes}
-		if err := p.git(ctx, names, []string{"ls-files", "-z"}); err != nil {
-			return wrap("repo", err)
-		}
-		count := len(filter(strings.Split(string(names.Bytes()), "\x00"), related.IsTest))
-		if count > maxSuiteFiles {
-			p.stage("there are %d files of tests, so only those nearest to the patch will run", count)
-		}
-		p.nearestOnly.Store(count > maxSuiteFiles || !p.hasTests())
-		s.timeout = maxSuiteTime
-	}
-	if !p.hasTests() || p.nearestOnly.Load() {
+	if !p.hasTests() {
 		return nil
 	}
 	p.stage("running the tests on the starting tree")
-	t, err := p.report("")(p.test(ctx, s))
-	switch {
-	case err != nil:
+	if t := p.trial.Load(); t != nil {
+		if t.ends(ctx, maxSuiteWait) {
+			p.learnFrom(t)
+			return t.err
+		}
+		p.stage("they go on beside the model")
+		return nil
+	}
+	t, err := p.report("")(p.test(ctx, selection{}))
+	if err != nil {
 		return err
-	case p.foundTests && t.Status == sandbox.TimedOut:
-		p.stage("that takes too long, so only the tests nearest to the patch will run")
-		p.nearestOnly.Store(true)
-		return nil
-	case p.foundTests && t.cannotRun():
-		p.stage("going on without tests, since that command cannot run: %s", clip.Line(lastLines(t.Log, 300), 300))
-		p.untestable = true
-		return nil
 	}
 	p.fix.Before = t
 	p.tested.add("", *t)
@@ -68,6 +45,22 @@ func (p *repair) testBefore(ctx context.Context) error {
 		return fmt.Errorf("repo: %w (exit code %d):\n%s", ErrTestsCannotRun, t.ExitCode, strings.TrimSpace(lastLines(t.Log, 2000)))
 	}
 	return nil
+}
+
+// learnFrom takes over what a trial has shown, and tells the user once.
+func (p *repair) learnFrom(t *trial) {
+	if t == nil || p.knowsTrial {
+		return
+	}
+	p.knowsTrial, p.fix.Before = true, t.result
+	if t.why != "" {
+		p.stage("%s, so only the tests nearest to the patch will run", t.why)
+	}
+	if t.result != nil && p.issue.OnTest != nil {
+		shown := *t.result
+		shown.How = "on the starting tree"
+		p.issue.OnTest(shown)
+	}
 }
 
 // report returns a function that takes what a run of the tests returns, compares it
@@ -99,7 +92,7 @@ func (p *repair) testPatch(ctx context.Context) (err error) {
 		return fmt.Errorf("repo: undoing edits to ignored files: %w", err)
 	}
 	result, err := p.testWorkspace(ctx, s)
-	if err != nil || p.foundTests && p.fix.Before.Log == "" && result.cannotRun() { // the runner was only a guess
+	if err != nil || s.targets != nil && result.cannotRun() && (p.fix.Before.Log == "" || p.fix.Before.cannotRun()) { // the runner was only a guess
 		return err
 	}
 	p.fix.After = result
@@ -120,16 +113,16 @@ func (p *repair) testPatch(ctx context.Context) (err error) {
 // selectTests returns the tests that judge the patch, if there are any, and sees that
 // their result on the starting tree is known.
 func (p *repair) selectTests(ctx context.Context) (s selection, ok bool, err error) {
-	if p.fix.Patch == "" || p.untestable {
+	if p.fix.Patch == "" {
 		return s, false, nil
 	}
-	if !p.nearestOnly.Load() {
-		return s, p.hasTests(), nil
+	s, ok, err = p.testsFor(ctx, p.fix.Files)
+	if err != nil {
+		return s, false, agent.Abort(wrap("repo: running the tests", err))
 	}
-	p.fix.Before = nil
-	s.targets, err = p.nearestTests(ctx, p.fix.Files)
-	if err != nil || len(s.targets) == 0 {
-		return s, false, err
+	p.learnFrom(p.trial.Load())
+	if !ok || s.targets == nil {
+		return s, ok, nil
 	}
 	p.stage("running the nearest tests without the patch and with it: %s", strings.Join(s.targets, " "))
 	p.fix.Before, err = p.testStart(ctx, s.targets)

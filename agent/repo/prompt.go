@@ -51,7 +51,7 @@ func (p *repair) prompt(ctx context.Context) string {
 		"Text": strings.TrimSpace(p.issue.Text), "Hints": p.issue.Hints, "Dir": p.subdir, "Files": clip.Middle(files, maxLayout),
 		"Guides": guides, "OtherGuides": clip.Line(clip.List(p.conventions.Others, 20), 2000),
 		"Subjects": clip.Middle(joinLines(subjects[:min(len(subjects), 6)]...), 1000),
-		"Nearest":  p.nearestOnly.Load() && p.hasTests(), "Feedback": strings.TrimSpace(p.issue.Feedback),
+		"Found":    p.foundTests && p.hasTests(), "Feedback": strings.TrimSpace(p.issue.Feedback),
 	}
 	if len(p.options.Test) < 500 { // a whole script is not worth its tokens
 		data["Test"] = p.options.Test

@@ -75,6 +75,9 @@ func (r *Repo) Repair(ctx context.Context, runner agent.Runner, issue Issue) (Fi
 		return Fix{}, errors.New("repo: the issue is empty")
 	}
 	p := &repair{Repo: r, issue: issue}
+	if r.foundTests {
+		defer r.startTrial(ctx)()
+	}
 	task, err := p.prepare(ctx)
 	if err != nil {
 		return p.fix, err
@@ -113,7 +116,7 @@ type repair struct {
 	conventions conventions
 	fix         Fix
 	objection   objection // to the patch in fix, once it is tested
-	untestable  bool      // the test command that was found cannot run
+	knowsTrial  bool      // the user has been told how it ended
 	question    string
 	toldToEdit  bool // an answer without a patch has been refused
 

@@ -58,8 +58,7 @@ type Repo struct {
 	inPlace    bool // what happens to the workspace happens to the user's files
 
 	tested testRecord
-	// nearestOnly makes the tests nearest to the changes stand for all, which take too long.
-	nearestOnly atomic.Bool
+	trial  atomic.Pointer[trial] // during a repair with tests that were found
 
 	changing sync.Mutex // held while files are changed, tested or compared
 }

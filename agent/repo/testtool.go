@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/related"
 )
 
 // A testRecord is what a Repo remembers of its tests, so that none runs twice for nothing.
@@ -74,15 +74,16 @@ func (r *Repo) runTests(ctx context.Context, in testArgs) (agent.Report, error) 
 	if err != nil {
 		return agent.Report{}, err
 	}
-	s, note := selection{}, ""
-	if strings.TrimSpace(in.Target) != "" {
-		s.targets = []string{in.Target}
-	} else if r.nearestOnly.Load() {
-		s.targets, err = r.nearestTests(ctx, c.Files)
-		if len(s.targets) == 0 {
-			return agent.Report{}, errors.Join(err, errors.New("all the tests take too long, and none is near a changed file: give a target"))
+	s, note := selection{targets: []string{in.Target}}, ""
+	if strings.TrimSpace(in.Target) == "" {
+		var ok bool
+		s, ok, err = r.testsFor(ctx, c.Files)
+		if !ok {
+			return agent.Report{}, cmp.Or(err, errors.New("the tests cannot all be run here, and none is near a changed file: give a target"))
 		}
-		note = "[These are the tests nearest to your changes: " + strings.Join(s.targets, " ") + "]"
+		if s.targets != nil {
+			note = "[These are the tests nearest to your changes: " + strings.Join(s.targets, " ") + "]"
+		}
 	}
 	result, err := r.test(ctx, s)
 	if err != nil {
@@ -136,20 +137,4 @@ func (r *Repo) testStartingTree(ctx context.Context, s selection) (TestResult, e
 	}
 	defer clean.Close()
 	return clean.test(ctx, s)
-}
-
-// nearestTests returns the files of tests that bear on the changed files.
-func (r *Repo) nearestTests(ctx context.Context, changed []string) (tests []string, err error) {
-	list := func(args ...string) []string {
-		names := &clip.Buffer{Head: maxMatchBytes}
-		if err == nil {
-			err = r.git(ctx, names, args, []string{"--", ":(icase)*test*", ":(icase)*spec*"})
-		}
-		return strings.Split(string(names.Bytes()), "\x00")
-	}
-	files := list("ls-files", "-z")
-	// A deleted test cannot run.
-	changed = filter(changed, func(name string) bool { return !related.IsTest(name) || slices.Contains(files, name) })
-	tests = related.Tests(changed, files, func(text string) []string { return list("grep", "-zlwF", "-e", text) })
-	return tests, err
 }

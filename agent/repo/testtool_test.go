@@ -28,7 +28,7 @@ func TestTargetKeepsTheCommandsSetUp(t *testing.T) {
 		{"python3 -m unittest", "tests/a", "python3 -m unittest discover -s tests/a"},
 		{"python tests/runtests.py --parallel 1 --noinput a", "test_d (a.test_b.C.test_d)", "python tests/runtests.py --parallel 1 --noinput a.test_b.C.test_d"},
 		{"python bin/test -C", "tests/a/test_b.py:test_d", "python bin/test -C tests/a/test_b.py -k test_d"},
-		{"go vet ./... && go test -race ./...", "TestP (example.com/p)", "go vet ./... && go test -race -run '^TestP$' ./p"},
+		{"go generate && go vet ./... && go test -race ./...", "TestP (example.com/p)", "go generate && go test -race -run '^TestP$' ./p"},
 		{"go test -count 1 ./...", "./p/...", "go test -count 1 ./p/..."},
 		{"cargo test -- --nocapture", "tests/big.rs", "cargo test --test=big -- --nocapture"},
 		{"cd web && npm test", "web/src/a.test.ts", "npm run pretest && TZ=UTC jest --ci src/a.test.ts"},

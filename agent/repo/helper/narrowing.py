@@ -19,6 +19,8 @@ TOKEN = re.compile(r"""&&|\|\||[;|&\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^
 # A command with one of these is a program, of which no part can be run by itself.
 CONTROL = re.compile(r"(if|for|while|case|function|\{|#.*|\(.*|<<.*)$")
 SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun(?= run))(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)(?: -\S*)*$")
+# These build nothing that a test needs.
+LINTER = re.compile(r"(\S+ (run |exec |-m )?)?(\w*lint|prettier|biome|xo|standard|ruff|flake8|black|mypy|vet)(:\S+)?( |$)")
 # After one of these, a path is the option's value.
 VALUED = re.compile(
     r"\d?[<>]+|-[cfoprC]|--?(config\S*|rootdir|confcutdir|ignore\S*|deselect|cov|settings|require|import|loader|file"
@@ -132,7 +134,7 @@ def narrow(parts: list[Part], at: int, wanted: list[Target]) -> str:
     words, runner, first = parts[at]
     if not runner:
         raise Refusal("the runner of these tests is not known: run them with a shell command")
-    before = [part for part in parts[:at] if not part.runner]
+    before = [part for part in parts[:at] if not part.runner and not LINTER.match(" ".join(part.words))]
     cwd = directory(before)
     program = next((plain(word) for word in reversed(words[:first]) if word.endswith(".py")), "")
     call = Call(cwd, program, wanted)
