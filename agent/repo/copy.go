@@ -59,6 +59,7 @@ type Copy struct {
 	temp    string // holds Dir, and beside it what the sandbox must not write
 	origin  origin
 	plan    *mirror.Plan
+	past    past
 	opener  sandbox.Opener
 	request CopyOptions
 }
@@ -66,9 +67,10 @@ type Copy struct {
 // OpenCopy copies the git work tree in which dir lies, and opens a sandbox on
 // the copy. The tests run in the copy of dir. The original is only read.
 //
-// The copy holds uncommitted changes and the contents of submodules, under a fresh
-// .git. It leaves out .env and key files, and all that git ignores but for the
-// dependencies and builds that the project's toolchain needs.
+// The copy holds uncommitted changes and the contents of submodules. It leaves out
+// .env and key files, and all that git ignores but for the dependencies and builds
+// that the project's toolchain needs. Its .git is new, and has the latest ancestors
+// of HEAD with their tags, less every version of the files that are left out.
 //
 // The sandbox may read the project's virtualenv, or the host's toolchain and
 // package cache, which are found through this process's environment. Imports of
@@ -85,11 +87,13 @@ func OpenCopy(ctx context.Context, opener sandbox.Opener, dir string, options Co
 // starting files for further copies, since the user may go on working in the
 // original while the model does in the copy.
 func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options CopyOptions, repeatable bool) (*Copy, error) {
+	c := &Copy{origin: source, opener: opener, request: options}
+	c.stage("listing the files")
 	plan, err := mirror.Scan(ctx, source.root, options.Include, options.Exclude)
 	if err != nil {
 		return nil, fmt.Errorf("repo: copying: %w", err)
 	}
-	c := &Copy{origin: source, plan: plan, opener: opener, request: options}
+	c.plan = plan
 	if options.FindTests && options.Test == "" && options.RunTests == nil {
 		c.request.Test = toolchain.FindTests(filepath.Join(source.root, source.subdir), plan.Has)
 		c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
@@ -97,7 +101,10 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 	c.TestCommand = c.request.Test
 	// RunTests is tied to the one sandbox, so it can test no second copy.
 	repeatable = repeatable && c.request.Test != "" && options.RunTests == nil
-	if err := c.open(ctx, repeatable, nil); err != nil {
+	if err := c.copyFirst(ctx, repeatable); err != nil {
+		return nil, errors.Join(wrap("repo: copying", err), c.Close())
+	}
+	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	if repeatable {
@@ -109,8 +116,12 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 // reopen opens another copy of the files that c began with, without the
 // uncommitted changes to the paths in revert, and applies a patch to it.
 func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy, error) {
-	clean := &Copy{origin: c.origin, plan: c.plan, opener: c.opener, request: c.request}
-	err := clean.open(ctx, false, revert)
+	clean := &Copy{origin: c.origin, plan: c.plan, past: c.past, opener: c.opener, request: c.request}
+	clean.TestCommand, clean.request.OnStage = c.TestCommand, nil
+	err := wrap("repo: copying", clean.copyAgain(ctx, revert))
+	if err == nil {
+		err = clean.open(ctx)
+	}
 	if err == nil {
 		_, err = call[any](ctx, clean.Repo, "snapshot.apply", params{"patch": patch})
 	}
@@ -128,11 +139,9 @@ func (c *Copy) Close() (err error) {
 	return errors.Join(err, hostfs.RemoveAll(c.temp))
 }
 
-// open makes the copy and its sandbox. If it fails, Close removes what it has made.
-func (c *Copy) open(ctx context.Context, freeze bool, revert []string) error {
-	if err := c.copyFiles(ctx, freeze, revert); err != nil {
-		return fmt.Errorf("repo: copying: %w", err)
-	}
+// open starts the sandbox on a copy that is made. If it fails, Close removes what it has made.
+func (c *Copy) open(ctx context.Context) error {
+	c.stage("starting the sandbox")
 	config, err := c.configure(ctx)
 	if err != nil {
 		return fmt.Errorf("repo: %w", err)
@@ -147,7 +156,8 @@ func (c *Copy) open(ctx context.Context, freeze bool, revert []string) error {
 		// Repair takes the status 126 to mean that the tests cannot run.
 		options.Test = "cd " + quote("./"+c.origin.subdir) + " || exit 126; " + options.Test
 	}
-	c.Repo, err = Open(ctx, box, options)
+	c.stage("recording the starting tree")
+	c.Repo, err = open(ctx, box, options, c.past.seed())
 	if err == nil {
 		c.subdir, c.leftOut = c.origin.subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
 	}
@@ -157,22 +167,62 @@ func (c *Copy) open(ctx context.Context, freeze bool, revert []string) error {
 // awkward matches what would trouble a script or a PATH in a directory's name.
 var awkward = regexp.MustCompile(`[^\w.-]`)
 
-// copyFiles fills Dir, and makes it a repository of its own.
-func (c *Copy) copyFiles(ctx context.Context, freeze bool, revert []string) error {
+// makeTemp chooses Dir, and makes the directory that will hold it.
+func (c *Copy) makeTemp() error {
 	// Tools report paths with their links resolved, and the temporary directory may lie behind one.
-	parent, err := filepath.EvalSymlinks(os.TempDir())
+	parent, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		parent, err = filepath.EvalSymlinks(parent)
+	}
 	if err != nil {
 		return err
 	}
 	c.temp, err = os.MkdirTemp(parent, "fix")
+	c.Dir = filepath.Join(c.temp, awkward.ReplaceAllString(filepath.Base(c.origin.root), "_"))
+	return err
+}
+
+// copyFirst fills Dir from the original, and saves what later copies share with it.
+func (c *Copy) copyFirst(ctx context.Context, freeze bool) error {
+	if err := c.makeTemp(); err != nil {
+		return err
+	}
+	c.stage("copying " + counted(c.plan.Files(), "file"))
+	// The history is git's work and the files are the kernel's, so they overlap well.
+	reading, stop := context.WithCancel(ctx)
+	read := make(chan past, 1)
+	go func(censor *mirror.Censor) {
+		read <- readPast(reading, c.origin, c.plan.Tree.Submodules, censor, c.Dir+".history")
+	}(c.plan.Censor())
+	defer stop()
+	var err error
+	if freeze {
+		err = c.plan.Freeze(ctx, c.Dir+".start")
+	}
+	if err == nil {
+		err = c.plan.Copy(ctx, c.Dir)
+	}
+	if err != nil {
+		stop()
+	} else if c.origin.head != "" {
+		c.stage("reading the history")
+	}
+	c.past = <-read
 	if err != nil {
 		return err
 	}
-	c.Dir = filepath.Join(c.temp, awkward.ReplaceAllString(filepath.Base(c.origin.root), "_"))
-	if freeze {
-		if err := c.plan.Freeze(ctx, c.Dir+".start"); err != nil {
-			return err
-		}
+	c.note("left out as secret", c.plan.Secrets)
+	c.note("left out because git ignores it", c.plan.Ignored)
+	c.note("left out as unreadable", c.plan.Unreadable)
+	c.note("left out because CMake has tied it to the original's path", c.plan.Pinned)
+	c.Notes = append(c.Notes, c.past.notes...)
+	return c.initGit(ctx)
+}
+
+// copyAgain fills Dir as the first copy began, but for the uncommitted changes to the paths in revert.
+func (c *Copy) copyAgain(ctx context.Context, revert []string) error {
+	if err := c.makeTemp(); err != nil {
+		return err
 	}
 	if err := c.plan.Copy(ctx, c.Dir); err != nil {
 		return err
@@ -182,11 +232,13 @@ func (c *Copy) copyFiles(ctx context.Context, freeze bool, revert []string) erro
 			return err
 		}
 	}
-	c.note("left out as secret", c.plan.Secrets)
-	c.note("left out because git ignores it", c.plan.Ignored)
-	c.note("left out as unreadable", c.plan.Unreadable)
-	c.note("left out because CMake has tied it to the original's path", c.plan.Pinned)
-	return initRepository(ctx, c.Dir, c.plan.Tree, slices.Concat(c.origin.ignored, c.plan.Built, c.plan.Absent()))
+	return c.initGit(ctx)
+}
+
+func (c *Copy) stage(name string) {
+	if c.request.OnStage != nil {
+		c.request.OnStage(name)
+	}
 }
 
 func (c *Copy) note(what string, names []string) {
@@ -219,7 +271,7 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	}
 	setup, err := toolchain.Prepare(ctx, project)
 	c.Notes = append(c.Notes, setup.Notes...)
-	config.Read, config.Write = slices.Concat(config.Read, setup.Read), slices.Concat(config.Write, setup.Write)
+	config.Read, config.Write = slices.Concat(config.Read, setup.Read, c.past.stores()), slices.Concat(config.Write, setup.Write)
 	config.Env = slices.Concat(setup.Env, []string{"PATH=" + strings.Join(append(setup.Path, path.Output), ":")}, config.Env)
 	return config, err
 }

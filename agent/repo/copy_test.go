@@ -45,7 +45,7 @@ func TestCopy(t *testing.T) {
 		equal(t, strings.Join(slices.Sorted(maps.Keys(workTree(t, work.Dir))), " "),
 			".gitignore .gitmodules a build/tracked sub/lib.c test.key untracked")
 		contains(t, strings.Join(work.Notes, "\n"), "secret: .env, id_rsa", "git ignores it: build/out")
-		equal(t, w.call("run_command", "git log --all --format=%s; git status --short; git remote"), "Starting tree\nexit code 0")
+		equal(t, w.call("run_command", "git log --all --format=%s; git status --short; git remote"), "Uncommitted changes\nprivate\nstart\nexit code 0")
 
 		contains(t, w.call("write_file", "id_rsa", "mine"), "will not be in the patch")
 		w.shell("echo fixed | tee a sub/lib.c build/tracked build/out; mkdir locked; touch locked/x; chmod 555 locked")

@@ -1,7 +1,7 @@
 package repo
 
 // This file holds all that the host's git does for a [Copy]: it reads the user's
-// repository, makes the copy one of its own, and commits a patch to a new branch.
+// repository, and commits a patch to a new branch.
 
 import (
 	"bytes"
@@ -15,7 +15,6 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
-	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // An origin is the state of the user's own repository when it was copied. The
@@ -100,42 +99,6 @@ func (o origin) checkOut(ctx context.Context, g hostgit.Git, names []string) err
 	_, err = g.Run(ctx, hostgit.NulEnded(names), "checkout-index", "--force", "-z", "--stdin")
 	return err
 }
-
-// initRepository makes a copy of the work tree a repository with one commit, and
-// with none of the user's history, remotes, hooks or settings. It ignores the
-// paths in ignored, but for those that the original tracks.
-func initRepository(ctx context.Context, dir string, original *hostgit.Tree, ignored []string) error {
-	var exclude []byte
-	for _, name := range ignored {
-		exclude = fmt.Appendf(exclude, "/%s\n", literal.Replace(name))
-	}
-	if err := textfile.Write(filepath.Join(dir, ".git", "info", "exclude"), exclude); err != nil {
-		return err
-	}
-	g := hostgit.Git{Dir: dir, Env: slices.Concat(defaultIdentity, []string{
-		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_CONFIG_PARAMETERS='core.looseCompression=1' 'gc.auto=0' 'maintenance.auto=false'",
-	})}
-	if _, err := g.Run(ctx, "", "init", "--quiet", "--template="); err != nil {
-		return err
-	}
-	if _, err := g.Run(ctx, "", "add", "--all"); err != nil {
-		return err
-	}
-	// A file can be tracked although it is ignored.
-	rest, err := g.List(ctx, "", "ls-files", "-z", "--others")
-	if err != nil {
-		return err
-	}
-	if _, err := g.Run(ctx, hostgit.NulEnded(filter(rest, original.Tracks)), "update-index", "--add", "-z", "--stdin"); err != nil {
-		return err
-	}
-	_, err = g.Run(ctx, "", "commit", "--quiet", "--allow-empty", "--message", "Starting tree")
-	return err
-}
-
-// literal makes a path a pattern of an ignore file.
-var literal = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?", "\r", "?")
 
 // defaultIdentity is for a commit that is not the user's, or whose user has none.
 var defaultIdentity = []string{

@@ -67,6 +67,11 @@ type programs struct {
 // a git repository. The record lies outside the workspace, so nothing done to
 // the workspace's own .git affects the patch.
 func Open(ctx context.Context, box sandbox.Sandbox, options Options) (*Repo, error) {
+	return open(ctx, box, options, nil)
+}
+
+// open is Open with the arguments of snapshot.take, which can spare it work.
+func open(ctx context.Context, box sandbox.Sandbox, options Options, seed params) (*Repo, error) {
 	if options.TestTimeout < 0 {
 		return nil, errors.New("repo: TestTimeout is negative")
 	}
@@ -75,7 +80,7 @@ func Open(ctx context.Context, box sandbox.Sandbox, options Options) (*Repo, err
 	if err != nil {
 		return nil, err
 	}
-	r.programs, err = call[programs](ctx, r, "snapshot.take", nil)
+	r.programs, err = call[programs](ctx, r, "snapshot.take", seed)
 	if err != nil {
 		return nil, fmt.Errorf("repo: recording the starting tree: %w", err)
 	}

@@ -27,6 +27,15 @@ func InClone(dir string) Git {
 	return Git{Dir: dir, Settings: []string{"safe.bareRepository=all"}}
 }
 
+// Plain returns a Git for a repository that this program makes, where none of the
+// user's settings apply and no housekeeping is left running.
+func Plain(dir string, env ...string) Git {
+	return Git{Dir: dir, Env: append([]string{
+		"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_COUNT=0", "GIT_DEFAULT_REF_FORMAT=files",
+		"GIT_CONFIG_PARAMETERS='core.looseCompression=1' 'core.fsync=none' 'gc.auto=0' 'maintenance.auto=false'",
+	}, env...)}
+}
+
 // Command prepares a command, for a caller that streams its input or output.
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	options := []string{

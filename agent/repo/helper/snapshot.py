@@ -69,19 +69,25 @@ def replace(path: str, data: bytes) -> None:
         raise Refusal(f"cannot write {short(path)}: {error.strerror}") from None
 
 
-def take() -> dict[str, object]:
-    """Records the starting tree, and tells the host how to search it."""
+def take(objects: str = "", commit: str = "") -> dict[str, object]:
+    """Records the starting tree, and tells the host how to search it.
+
+    If a read-only directory of objects has a commit that is much like the workspace, only what differs is stored anew.
+    """
     program = shutil.which("git")
     if not program:
         raise Refusal("git is not on the sandbox's PATH: install it, or use an image that has it")
-    git.run("init", "--quiet", "--template=")
+    git.run("init", "--quiet", "--template=", *(["--object-format=sha256"] if len(commit) == 64 else []))
     own_rules = contents(".git/info/exclude") if os.path.isfile(".git/info/exclude") else b""
     replace(f"{git.DIR}/config", contents(f"{git.DIR}/config") + CONFIG)
     replace(f"{git.DIR}/info/attributes", ATTRIBUTES)
     replace(f"{git.DIR}/info/exclude", b"\n".join([*ALWAYS_IGNORED, own_rules]))
     with open(RESERVE, "wb") as reserve, contextlib.suppress(OSError):
         os.posix_fallocate(reserve.fileno(), 0, RESERVE_SIZE)
-    add([path for path in starting_files("") if storable(path)])
+    paths = [path for path in starting_files("") if storable(path)]
+    if objects:
+        start_from(objects, commit, paths)
+    add(paths)
     status = git.split(git.run("status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"))
     ignored = [entry[3:] for entry in status if entry.startswith(("!!", "??"))]
     save({"base": git.write_tree(), "ignored": ignored, "ignored_edits": [], "test_output": {}, "skipped": {}})
@@ -93,6 +99,16 @@ def take() -> dict[str, object]:
         "git": [program, *git.OPTIONS],
         "env": [f"{name}={value}" for name, value in git.ENV.items()],
     }
+
+
+def start_from(objects: str, commit: str, paths: list[str]) -> None:
+    """Fills the index with those of paths that are as the commit has them, which takes a hash of each and no copy."""
+    replace(f"{git.DIR}/objects/info/alternates", os.fsencode(objects) + b"\n")
+    git.run("read-tree", commit)
+    git.attempt("update-index", "-q", "--refresh")
+    indexed = git.split(git.run("ls-files", "-z"))
+    changed = git.split(git.run("diff-files", "-z", "--name-only", "--ignore-submodules"))
+    git.run("update-index", "--force-remove", "-z", "--stdin", stdin=git.join({*changed, *set(indexed).difference(paths)}))
 
 
 def shell() -> str:

@@ -9,17 +9,13 @@ package mirror
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -40,7 +36,7 @@ type Plan struct {
 	Tree *hostgit.Tree
 
 	root             string
-	frozen           string // where the entries that are not Built are read from, if not from root
+	frozen           string // the file that holds the entries that are not Built, if they are not read from root
 	include, exclude globs
 	// synced is set in the scans of a [Sync], which keep what it has and is
 	// unchanged, and do not walk Built.
@@ -55,6 +51,8 @@ type entry struct {
 	name  string
 	info  fs.FileInfo
 	built string // the path in Built that it lies under, if any
+	// Once the plan is frozen, these say where its content or its link's target is kept.
+	offset, length int64
 }
 
 // Scan plans the copy of root. The globs are the user's, as in .gitignore, and
@@ -145,79 +143,12 @@ func (p *Plan) Has(pattern string) bool {
 	return slices.ContainsFunc(p.entries, func(e entry) bool { return isNamed(e.name, pattern) && !vendored(e.name) })
 }
 
-// Copy makes the copy at dest. Files keep their modes and times, so that builds
-// stay up to date. Links are never followed.
-func (p *Plan) Copy(ctx context.Context, dest string) error { return p.copy(ctx, dest, p.entries) }
-
-// Freeze saves the files in dir, so that all later copies are alike whatever
-// becomes of the root. Dependencies and builds are too large to hold twice.
-func (p *Plan) Freeze(ctx context.Context, dir string) error {
-	err := p.copy(ctx, dir, slices.DeleteFunc(slices.Clone(p.entries), func(e entry) bool { return e.built != "" }))
-	p.frozen = dir
-	return err
-}
-
-// copy is not [os.CopyFS], which loses times and fails at the first file that it cannot read.
-func (p *Plan) copy(ctx context.Context, dest string, entries []entry) error {
-	if err := os.MkdirAll(dest, 0o777); err != nil {
-		return err
-	}
-	for _, e := range entries {
-		err := cmp.Or(ctx.Err(), p.copyEntry(e, filepath.Join(dest, e.name)))
-		if err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		if err != nil && !slices.Contains(p.Unreadable, e.name) {
-			p.Unreadable = append(p.Unreadable, e.name)
+// Files counts the files and links that are copied.
+func (p *Plan) Files() (n int) {
+	for _, e := range p.entries {
+		if !e.info.IsDir() {
+			n++
 		}
 	}
-	return nil
-}
-
-func (p *Plan) copyEntry(e entry, to string) error {
-	if e.info.IsDir() {
-		return os.MkdirAll(to, 0o777)
-	}
-	if p.include.match(e.name) { // only then can its directory be left out
-		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-			return err
-		}
-	}
-	from := filepath.Join(p.root, e.name)
-	if p.frozen != "" && e.built == "" {
-		from = filepath.Join(p.frozen, e.name)
-	}
-	if !e.info.Mode().IsRegular() {
-		target, err := os.Readlink(from)
-		if err != nil {
-			return err
-		}
-		return os.Symlink(relative(target, p.root, e.name), to)
-	}
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	return cmp.Or(create(os.OpenFile, to, in, e.info), os.Chtimes(to, e.info.ModTime(), e.info.ModTime()))
-}
-
-// create writes a new file with the permissions of another. Its open is that of
-// package os, or of a [os.Root].
-func create(open func(string, int, fs.FileMode) (*os.File, error), name string, content io.Reader, like fs.FileInfo) error {
-	out, err := open(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Chmod(like.Mode().Perm()), out.Close())
-}
-
-// relative makes the target of the link at name in root relative, if it lies in
-// root too, so that a copy of the link points into the copy.
-func relative(target, root, name string) string {
-	if hostfs.Within(root, target) {
-		target, _ = filepath.Rel(filepath.Dir(filepath.Join(root, name)), target)
-	}
-	return target
+	return n
 }

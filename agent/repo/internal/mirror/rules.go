@@ -150,16 +150,22 @@ var (
 // secret reports whether an entry is an environment file or holds a key. It
 // catches what git tracks, or has not been told to ignore.
 func secret(file, name string, d fs.DirEntry) bool {
+	return namedSecret(name, d.IsDir()) || d.Type().IsRegular() && isKeyKind(name) && holdsKey(name, start(file, keyWindow))
+}
+
+// keyWindow is how far into a file a key is looked for.
+const keyWindow = 16 << 10
+
+// isKeyKind reports a file that is secret if it holds a key.
+func isKeyKind(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	switch {
-	case namedSecret(name, d.IsDir()):
-		return true
-	case !d.Type().IsRegular() || !mayHoldKey.MatchString(base) || secretName.MatchString(base):
-		return false
-	}
-	text := string(start(file, 16<<10))
+	return mayHoldKey.MatchString(base) && !secretName.MatchString(base)
+}
+
+func holdsKey(name string, content []byte) bool {
+	content = content[:min(len(content), keyWindow)]
 	// The cheap tests spare most files the slow one.
-	return (strings.Contains(text, "PRIVATE KEY") || strings.HasPrefix(base, ".")) && key.MatchString(text)
+	return (bytes.Contains(content, []byte("PRIVATE KEY")) || strings.HasPrefix(path.Base(name), ".")) && key.Match(content)
 }
 
 // start returns the first bytes of a file, or none if it cannot be read.
@@ -294,5 +300,9 @@ func holdsAny(file string, values [][]byte) bool {
 		return false
 	}
 	data, _ := os.ReadFile(file)
+	return containsAny(data, values)
+}
+
+func containsAny(data []byte, values [][]byte) bool {
 	return slices.ContainsFunc(values, func(value []byte) bool { return bytes.Contains(data, value) })
 }
