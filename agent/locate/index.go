@@ -112,7 +112,7 @@ func (ix *Index) symbol(n int) Symbol {
 type Stats struct {
 	Files, Symbols, Edges int
 	// Of the files, Broken have a syntax error, and Unparsed are Python or Go
-	// that was taken as plain text.
+	// that was taken as plain text. An error inside a Python statement may go uncounted.
 	Broken, Unparsed int
 	// Skipped counts the files left out as binary or unreadable, and Cached
 	// those that the cache spared a parse.

@@ -154,7 +154,7 @@ func (b *builder) parse(ctx context.Context, f *File) (*parse.File, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	parsed := &parse.File{Language: parse.Ignored}
 	if err == nil && bytes.IndexByte(text, 0) < 0 {
-		parsed = parse.Parse(ctx, k.Language, string(text))
+		parsed = parse.Outline(ctx, k.Language, string(text))
 	}
 	if ctx.Err() == nil { // or the parse may have been given up
 		b.cache.put(k, parsed)

@@ -145,10 +145,20 @@ type Import struct {
 // Parse reads text, making the most of it if it is broken. The result is void
 // if ctx has ended.
 func Parse(ctx context.Context, lang Language, text string) *File {
+	return parse(ctx, lang, text, false)
+}
+
+// Outline is [Parse] in a fraction of the time, but may overlook a syntax error
+// inside a Python statement.
+func Outline(ctx context.Context, lang Language, text string) *File {
+	return parse(ctx, lang, text, len(text) >= minOutlined)
+}
+
+func parse(ctx context.Context, lang Language, text string, outlined bool) *File {
 	f := &File{Language: lang, Text: text, Generated: isGenerated(text)}
 	f.Symbols = []Symbol{{Start: 1, End: strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1}}
 	switch fits := len(text) <= MaxSource; {
-	case fits && lang == Python && parsePython(ctx, f):
+	case fits && lang == Python && parsePython(ctx, f, outlined):
 	case fits && lang == Go && parseGo(f):
 	default:
 		f.readPlain()

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/internal/search"
 )
@@ -78,10 +80,41 @@ func TestPython(t *testing.T) {
 	}
 }
 
+func TestOutlineFindsWhatParseDoes(t *testing.T) {
+	const odd = `
+def a(x=(1,
+  2)):  # a comment (
+    """Text:
+def not_one(): '
+"""
+    if x: \
+return 1
+    def inner(): pass
+        # a comment at the end
+
+class B:
+	@property
+	async def c(self):
+		return [
+"\"]", ']']
+	def d(self): return 1
+	def e(self):
+		x
+# the end
+`
+	for _, text := range []string{python, odd, strings.ReplaceAll(odd, "\n", "\r\n"), odd + "def f():\n  (", odd + "def g():\n  '"} {
+		text = strings.Repeat("\n", 4<<10) + text // a short file is parsed whole
+		if diff := cmp.Diff(parse.Parse(t.Context(), parse.Python, text), parse.Outline(t.Context(), parse.Python, text)); diff != "" {
+			t.Errorf("%s: (-Parse +Outline):\n%s", strings.TrimSpace(text), diff)
+		}
+	}
+}
+
 // check parses text as both languages, and checks what all results must hold.
 func check(t *testing.T, text string) {
 	for _, lang := range []parse.Language{parse.Python, parse.Go} {
-		f := parse.Parse(t.Context(), lang, text)
+		text := strings.Repeat(" ", len(text)%2<<12) + "\n" + text // long enough, or not, to be outlined
+		f := parse.Outline(t.Context(), lang, text)
 		for _, s := range f.Symbols {
 			if start, end := f.Span(&s); s.Start < 1 || s.End < s.Start || s.End > strings.Count(text, "\n")+1 || start > end {
 				t.Fatalf("%q has %s at lines %d to %d", text, s.Name, s.Start, s.End)

@@ -24,7 +24,7 @@ const (
 // parsePython takes definitions and imports from tree-sitter's tree. It leaves
 // expressions to [content.scanPython], since a call into C for each of their nodes
 // would cost as much again as the parse.
-func parsePython(ctx context.Context, f *File) bool {
+func parsePython(ctx context.Context, f *File, outlined bool) bool {
 	parser := sitter.NewParser()
 	defer parser.Close()
 	if tooDeep(f.Text) || parser.SetLanguage(sitter.NewLanguage(grammar.Language())) != nil {
@@ -38,6 +38,9 @@ func parsePython(ctx context.Context, f *File) bool {
 		defer func() { options.ProgressCallback = nil }() // the binding never lets go of options
 	}
 	source := []byte(f.Text)
+	if outlined {
+		source = outline(f.Text)
+	}
 	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte { return source[min(offset, len(source)):] }, nil, options)
 	if tree == nil {
 		return false
