@@ -34,7 +34,7 @@ type CopyOptions struct {
 	// does when no image is named.
 	PlainImage bool
 	// FindTests looks for the project's tests if there is neither Test nor RunTests: those
-	// of pytest, unittest, Django, Go, Cargo, npm, Maven and Gradle, or else a Makefile's.
+	// of Python, Go, Rust, JavaScript and Java, or else a Makefile's. [Copy.TestCommand] has the result.
 	FindTests bool
 	// OnStage, if set, is told in a few plain words what is being done, as each
 	// stage of opening begins. The calls come one at a time, and none comes
@@ -62,6 +62,8 @@ type Copy struct {
 	past    past
 	opener  sandbox.Opener
 	request CopyOptions
+	// undecided is set while request.Test only names the programs that the tests may need.
+	undecided bool
 }
 
 // OpenCopy copies the git work tree in which dir lies, and opens a sandbox on
@@ -95,10 +97,8 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 	}
 	c.plan = plan
 	if options.FindTests && options.Test == "" && options.RunTests == nil {
-		c.request.Test = toolchain.FindTests(filepath.Join(source.root, source.subdir), plan.Has)
-		c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
+		c.request.Test, c.undecided = c.candidateTests(), true
 	}
-	c.TestCommand = c.request.Test
 	// RunTests is tied to the one sandbox, so it can test no second copy.
 	repeatable = repeatable && c.request.Test != "" && options.RunTests == nil
 	if err := c.copyFirst(ctx, repeatable); err != nil {
@@ -117,7 +117,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 // uncommitted changes to the paths in revert, and applies a patch to it.
 func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy, error) {
 	clean := &Copy{origin: c.origin, plan: c.plan, past: c.past, opener: c.opener, request: c.request}
-	clean.TestCommand, clean.request.OnStage = c.TestCommand, nil
+	clean.request.OnStage = nil
 	err := wrap("repo: copying", clean.copyAgain(ctx, revert))
 	if err == nil {
 		err = clean.open(ctx)
@@ -151,6 +151,10 @@ func (c *Copy) open(ctx context.Context) error {
 		return err
 	}
 	c.Sandbox = box
+	if c.undecided {
+		c.chooseTests(ctx)
+	}
+	c.TestCommand = c.request.Test
 	options := c.request.Options
 	if c.origin.subdir != "" && options.Test != "" {
 		// Repair takes the status 126 to mean that the tests cannot run.

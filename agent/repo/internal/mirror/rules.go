@@ -187,7 +187,7 @@ func namedSecret(name string, isDir bool) bool {
 
 // needs lists what a toolchain cannot make again without a network or a step
 // that the test command lacks. Each entry counts only beside one of its
-// manifests, if it has any. Maven, Gradle and setuptools are absent: their tests
+// manifests, if it has any. The builds of Maven, Gradle and setuptools are absent: their tests
 // do without, and their folders hold copies of the project's settings.
 var needs = []struct{ manifests, folders, files string }{
 	{"", "{node_modules,*.egg-info}", "{*.so,*.so.[0-9]*,*.dylib,*.pyd,*.node,_version.py}"},
@@ -196,6 +196,7 @@ var needs = []struct{ manifests, folders, files string }{
 	{"{go.mod,go.work,composer.json,Gemfile}", "vendor", "{go.sum,go.work,go.work.sum,Gemfile.lock}"},
 	{"{meson.build,Makefile,GNUmakefile,configure}", "{build,builddir}", ""},
 	{"{mix.exs,rebar.config,dune-project}", "{deps,_build}", ""},
+	{"{maven,gradle}-wrapper.properties", "", "{maven,gradle}-wrapper.jar"},
 	{"Package.swift", ".build", ""},
 	{"pubspec.yaml", ".dart_tool", "pubspec.lock"},
 	{"*.{csproj,fsproj}", "obj", ""},

@@ -45,7 +45,7 @@ func (s *setup) python(ctx context.Context) error {
 }
 
 // findVenv returns the project's virtualenv: that of the interpreter that the
-// user named, else one in the project, else the active one.
+// user named, else one in the project, else the active one, else Poetry's or Hatch's.
 func (s *setup) findVenv() string {
 	var candidates []string
 	if s.Python != "" && !s.Container {
@@ -60,6 +60,7 @@ func (s *setup) findVenv() string {
 			}
 		}
 		candidates = append(slices.DeleteFunc(candidates, s.foreign), os.Getenv("VIRTUAL_ENV"))
+		candidates = slices.Concat(candidates, managedVenvs(filepath.Join(s.Root, s.Subdir)), managedVenvs(s.Root))
 	}
 	for _, dir := range candidates {
 		if dir != "" && (hostfs.Exists(dir, "pyvenv.cfg") || hostfs.Within(s.Root, dir) && hostfs.Exists(dir, "conda-meta")) {
@@ -205,7 +206,7 @@ func (s *setup) useVenv(venv string) error {
 	}
 	s.allowBase(resolved)
 	s.Path = append(s.Path, filepath.Join(overlay, "bin"))
-	s.Env = append(s.Env, "VIRTUAL_ENV="+overlay, "UV_PROJECT_ENVIRONMENT="+overlay, "UV_NO_SYNC=1")
+	s.Env = append(s.Env, "VIRTUAL_ENV="+overlay, "UV_PROJECT_ENVIRONMENT="+overlay, "UV_NO_SYNC=1", "HATCH_ENV_TYPE_VIRTUAL_PATH="+overlay)
 	s.Notes = append(s.Notes, "using the virtualenv "+venv)
 	return nil
 }
@@ -216,16 +217,7 @@ func (s *setup) allowBase(venv string) {
 	if match := regexp.MustCompile(`(?m)^home *= *(.+?)\s*$`).FindSubmatch(config); match != nil {
 		s.install(filepath.Dir(string(match[1])))
 	}
-	program := filepath.Join(venv, "bin", "python")
-	for range 10 { // each link on the way must be visible
-		target, err := os.Readlink(program)
-		if err != nil {
-			return
-		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(program), target)
-		}
-		program = target
+	for _, program := range links(filepath.Join(venv, "bin", "python")) {
 		if !hostfs.Within(venv, program) {
 			s.allow(program)
 		}

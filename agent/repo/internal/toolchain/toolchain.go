@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -58,15 +57,16 @@ func Prepare(ctx context.Context, p Project) (Setup, error) {
 	s.golang(ctx)
 	rustErr := s.rust()
 	s.node(ctx)
-	s.java()
+	javaErr := s.java()
 	s.testPrograms()
-	return s.Setup, errors.Join(pythonErr, rustErr)
+	return s.Setup, errors.Join(pythonErr, rustErr, javaErr)
 }
 
 // A setup is a [Setup] in the making.
 type setup struct {
 	Project
 	Setup
+	allowed []string // the programs that are shared
 }
 
 // ask returns the lines that a host program prints in the project's directory,
@@ -83,66 +83,22 @@ func (s *setup) ask(ctx context.Context, env []string, program string, args ...s
 }
 
 // read lets the sandbox read those of paths that exist, unless that would show
-// it the original or the user's home.
-func (s *setup) read(paths ...string) {
+// it the original or the user's home. It reports whether there was any.
+func (s *setup) read(paths ...string) (shared bool) {
 	home, _ := os.UserHomeDir()
 	for _, path := range paths {
-		if filepath.IsAbs(path) && hostfs.Exists(path) && !hostfs.Within(path, s.Root) && !hostfs.Within(path, home) && !slices.Contains(s.Read, path) {
+		if !filepath.IsAbs(path) || !hostfs.Exists(path) || hostfs.Within(path, s.Root) || hostfs.Within(path, home) {
+			continue
+		}
+		if !slices.Contains(s.Read, path) {
 			s.Read = append(s.Read, path)
 		}
+		shared = true
 	}
+	return shared
 }
 
-// install lets the sandbox use what is installed under a prefix. Its top level
-// stays hidden, since tools keep credentials there.
-func (s *setup) install(prefix string) {
-	if prefix == "/" || prefix == "/usr" {
-		return // every sandbox has these
-	}
-	for _, dir := range []string{"bin", "lib", "lib64", "libexec", "include"} {
-		s.read(filepath.Join(prefix, dir))
-	}
-}
-
-// use puts a host program on the sandbox's PATH.
-func (s *setup) use(program string) {
-	s.allow(program)
-	if dir := filepath.Dir(program); dir != "/usr/bin" && dir != "/bin" && !slices.Contains(s.Path, dir) {
-		s.Path = append(s.Path, dir)
-	}
-}
-
-// allow lets the sandbox run a host program, through any links.
-func (s *setup) allow(program string) {
-	resolved, _ := filepath.EvalSymlinks(program)
-	if _, err := exec.LookPath(resolved); err != nil {
-		return // a link in a virtualenv can name any file, such as a key
-	}
-	for _, file := range []string{program, resolved} {
-		if dir := filepath.Dir(file); filepath.Base(dir) == "bin" {
-			s.install(filepath.Dir(dir))
-		} else {
-			s.read(file)
-		}
-	}
-}
-
-// commandWord matches the name of a program at the start of a shell command.
-var commandWord = regexp.MustCompile(`(?:^|[;&|(\n])\s*(?:\w+=\S*\s+)*([\w+-][\w.+-]*)`)
-
-// testPrograms makes the programs that the test command names available, after
-// those of the languages.
-func (s *setup) testPrograms() {
-	if s.Container {
-		return
-	}
-	for _, match := range commandWord.FindAllStringSubmatch(s.Test, 20) {
-		onPath := slices.ContainsFunc(s.Path, func(dir string) bool { return hostfs.Exists(dir, match[1]) })
-		if program, err := exec.LookPath(match[1]); err == nil && !onPath && !hostfs.Within(s.Root, program) {
-			s.use(program)
-		}
-	}
-}
+func (s *setup) offline() bool { return !s.Network && len(s.AllowHosts) == 0 }
 
 // golang shares the module cache read-only. The build cache is private, being
 // in the sandbox's own home.
@@ -162,7 +118,7 @@ func (s *setup) golang(ctx context.Context) {
 	s.read(cache)
 	switch {
 	case !hostfs.Exists(cache):
-	case s.Network || len(s.AllowHosts) > 0: // new modules need a cache that can be written
+	case !s.offline(): // new modules need a cache that can be written
 		s.Env = append(s.Env, "GOPROXY=file://"+cache+"/cache/download,https://proxy.golang.org,direct")
 	default:
 		s.Env = append(s.Env, "GOMODCACHE="+cache, "GOPROXY=off", "GOSUMDB=off")
@@ -223,26 +179,11 @@ func (s *setup) node(ctx context.Context) {
 		s.use(found[0])
 		s.Notes = append(s.Notes, "using "+found[0])
 	}
-}
-
-// java shares the JDK.
-func (s *setup) java() {
-	if s.Container || !s.Has("{pom.xml,build.gradle*}") {
-		return
+	cache, _ := os.UserCacheDir()
+	// Where pnpm and yarn are Corepack's, this has the releases that projects ask for.
+	if corepack := cmp.Or(os.Getenv("COREPACK_HOME"), filepath.Join(cache, "node", "corepack")); s.offline() && s.read(corepack) {
+		s.Env = append(s.Env, "COREPACK_HOME="+corepack, "COREPACK_ENABLE_NETWORK=0")
 	}
-	home := os.Getenv("JAVA_HOME")
-	if java, err := exec.LookPath("java"); home == "" && err == nil {
-		java, _ = filepath.EvalSymlinks(java)
-		home = filepath.Dir(filepath.Dir(java))
-	}
-	if home == "" {
-		return
-	}
-	configs, _ := filepath.Glob("/etc/java*")
-	s.read(append(configs, home, "/etc/maven/m2.conf", "/etc/maven/logging")...)
-	s.Path = append(s.Path, filepath.Join(home, "bin"))
-	s.Env = append(s.Env, "JAVA_HOME="+home)
-	s.Notes = append(s.Notes, "using the JDK in "+home)
 }
 
 // homeOf returns a tool's directory: the variable's value, or name in the user's home.

@@ -3,12 +3,9 @@ package toolchain
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
@@ -57,29 +54,44 @@ func Example() {
 	// Output: [PYTHONPATH=/testbed] <nil>
 }
 
-func TestFindTestsOfSeveralLanguages(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{"go.mod": "", "package.json": `{"scripts": {"test": "jest"}}`, "Makefile": "test:\n"} {
-		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	got := FindTests(dir, func(glob string) bool { return glob == "*_test.go" })
-	if want := "failed=0; go test ./... || failed=1; npm test || failed=1; exit $failed"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestProgramsBehindWrappersAreFound(t *testing.T) {
+	home := t.TempDir()
+	testrepo.Files{"a/one": "#!/bin/sh", "b/two": "#!/usr/bin/env three", "c/three": "#!/bin/sh", "d/four": "#!/bin/sh", "e/five": "#!/bin/sh"}.Write(t, home)
+	t.Setenv("PATH", strings.ReplaceAll("~/a:~/b:~/c:~/e", "~", home))
+	test := "if A=1 timeout 5 uv run -q one five; then env B=2 two; fi; " + home + "/d/four"
+	got, err := Prepare(t.Context(), Project{Root: home + "/project", Has: func(string) bool { return false }, Test: test})
+	if want := "/a/one /b/two /c/three /d/four"; err != nil || strings.ReplaceAll(strings.Join(got.Read, " "), home, "") != want {
+		t.Errorf("got %v, %v, want %s", got.Read, err, want)
 	}
 }
 
-func TestUnittestStartsWhereTheTestsAre(t *testing.T) {
-	for file, want := range map[string]string{
-		"tests/test_a.py": "discover -s tests;", "test/unit/test_a.py": "discover -s test;", "tests/data.json": "discover;",
-	} {
-		dir := t.TempDir()
-		if err := os.CopyFS(dir, fstest.MapFS{file: {}}); err != nil {
-			t.Fatal(err)
-		}
-		if got := FindTests(dir, func(glob string) bool { return strings.Contains(glob, "test_*.py") }); !strings.Contains(got, want) {
-			t.Errorf("with %s, got %q", file, got)
-		}
+// The folders' names are those that Poetry and Hatch give to this path.
+func TestManagedVenvs(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("POETRY_VIRTUALENVS_PATH", home)
+	t.Setenv("HATCH_DATA_DIR", home)
+	testrepo.Files{
+		"shop-b-yP0AT2-py3.11/a": "", "shop-b-yP0AT2-py3.12/a": "", "shop-AAAAAAAA-py3.12/a": "", "envs.toml": "[shop-b-yP0AT2]\nminor = \"3.12\"\n",
+		"env/virtual/shop/b-yP0AT2/shop/a": "", "env/virtual/shop/b-yP0AT2/shop-build/a": "",
+	}.Write(t, home)
+	got := strings.ReplaceAll(strings.Join(managedVenvs("/home/ann/shop"), " "), home, "")
+	if want := "/shop-b-yP0AT2-py3.12 /env/virtual/shop/b-yP0AT2/shop"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
+}
+
+func TestGradleGetsDownloadsAndNoPasswords(t *testing.T) {
+	home, copied := t.TempDir(), t.TempDir()+"/copy"
+	t.Setenv("GRADLE_USER_HOME", home)
+	testrepo.Files{
+		"gradle.properties": "password=1", "init.d/login.gradle": "", "caches/modules-2/a.jar": "", "caches/9.0/scripts": "",
+		"wrapper/dists/g/1/gradle/bin": "", "wrapper/dists/g/1/g.zip.ok": "", "wrapper/dists/g/1/g.zip.lck": "",
+	}.Write(t, home)
+	got, err := Prepare(t.Context(), Project{Root: t.TempDir(), Copy: copied, Has: func(glob string) bool { return strings.Contains(glob, "gradle") }})
+	shared := slices.DeleteFunc(got.Read, func(path string) bool { return !strings.HasPrefix(path, home) })
+	if want := []string{home + "/caches/modules-2", home + "/wrapper/dists"}; err != nil || !slices.Equal(shared, want) {
+		t.Errorf("got %v, %v", shared, err)
+	}
+	testrepo.Contains(t, fmt.Sprint(got.Env, testrepo.Read(t, got.Write[0])),
+		"GRADLE_RO_DEP_CACHE="+home+"/caches", "offline = true", "g.zip.ok:-> "+home, "!password", "!.lck")
 }

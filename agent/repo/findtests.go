@@ -1,0 +1,43 @@
+package repo
+
+// This file finds a test command in two steps, since which one suits depends on what
+// the sandbox has, and the sandbox is given the programs that the command names.
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+func (c *Copy) findTests(works func(command string) bool) string {
+	return toolchain.FindTests(filepath.Join(c.origin.root, c.origin.subdir), c.plan.Has, works)
+}
+
+// candidateTests returns a script that names each program which the tests may turn out
+// to need, or "" if there are no tests.
+func (c *Copy) candidateTests() string {
+	var commands []string
+	last := c.findTests(func(command string) bool {
+		commands = append(commands, command)
+		return false
+	})
+	return strings.Join(append(commands, last), "\n")
+}
+
+// chooseTests settles the command, now that the sandbox can be asked.
+func (c *Copy) chooseTests(ctx context.Context) {
+	c.stage("looking for the tests")
+	dir := path.Join(c.Sandbox.Info().Workspace, c.origin.subdir)
+	c.request.Test = c.findTests(func(command string) bool {
+		result, err := c.Sandbox.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", "cd " + quote(dir) + " && " + command}, Timeout: time.Minute})
+		return err == nil && result.Status == sandbox.OK
+	})
+	c.undecided = false
+	c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
+}
