@@ -56,6 +56,23 @@ func TestCopyHasThePastOfASubmodule(t *testing.T) {
 	contains(t, w.patch(), "a/sub/a", "-old")
 }
 
+// The history withholds HEAD's version, which is staged away but still in the work tree.
+func TestPatchOfAFileWhoseVersionIsWithheld(t *testing.T) {
+	dir := testrepo.New(t, files{"a": "a-well-known-default\n", ".env": "KEY=a-well-known-default"})
+	testrepo.Shell(t, dir, "cp a b; echo other > a; git add a; mv b a")
+	_, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+	w.shell("echo more >> a; git checkout -- a; echo new >> a")
+	contains(t, w.patch(), " a-well-known-default\n+new")
+}
+
+func TestCopyGoesOnWithoutABrokenHistory(t *testing.T) {
+	dir := testrepo.New(t, files{"a": ""})
+	testrepo.Shell(t, dir, "first=$(git rev-parse HEAD | sed 's|..|&/|'); git commit -qm 2 --allow-empty; git commit -qm 3 --allow-empty; rm -f .git/objects/$first")
+	work, w := openCopy(t, local(t), dir, repo.CopyOptions{})
+	contains(t, strings.Join(work.Notes, "\n"), "the history is left out: ")
+	equal(t, w.call("run_command", "git log --format=%s"), "Starting tree\nexit code 0")
+}
+
 func TestPatchOfABinaryFileAppliesUnderSHA256(t *testing.T) {
 	dir := t.TempDir()
 	testrepo.Shell(t, dir, `git init -q --object-format=sha256; printf 'a\0' > data; git add data; git commit -qm start`)

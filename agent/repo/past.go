@@ -4,7 +4,8 @@ package repo
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -40,7 +41,7 @@ func readPast(ctx context.Context, o origin, submodules []string, censor *mirror
 		source := history.Source{Root: o.root, Head: o.head, Uncommitted: o.uncommitted, Censor: censor.In(dir), Limits: limits}
 		h, err := history.Read(ctx, source, filepath.Join(store, strconv.Itoa(slices.Index(submodules, dir)+1)))
 		if err != nil {
-			p.notes = append(p.notes, fmt.Sprintf("%s is left out: %s", historyOf(dir), clip.Line(err.Error(), 300)))
+			p.notes = append(p.notes, noHistory(dir, err))
 			return nil
 		}
 		p.note(historyOf(dir), h)
@@ -61,6 +62,10 @@ func readPast(ctx context.Context, o origin, submodules []string, censor *mirror
 		}
 	}
 	return p
+}
+
+func noHistory(dir string, err error) string {
+	return historyOf(dir) + " is left out: " + clip.Line(err.Error(), 300)
 }
 
 func historyOf(dir string) string {
@@ -106,10 +111,24 @@ func (c *Copy) initGit(ctx context.Context) error {
 	if c.past.main == nil {
 		return history.Init(ctx, whole)
 	}
+	err := c.past.attach(ctx, whole)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	for _, dir := range append(slices.Collect(maps.Keys(c.past.submodules)), ".") {
+		if err := os.RemoveAll(filepath.Join(c.Dir, dir, ".git")); err != nil {
+			return err
+		}
+	}
+	c.past, c.Notes = past{}, append(c.Notes, noHistory("", err))
+	return history.Init(ctx, whole)
+}
+
+func (p past) attach(ctx context.Context, whole history.Tree) error {
 	// A submodule comes first, since the commit that it is at is a part of the whole.
-	for dir, h := range c.past.submodules {
-		part := history.Tree{Dir: filepath.Join(c.Dir, dir), Tracks: func(name string) bool { return whole.Tracks(path.Join(dir, name)) }}
-		for _, name := range ignored {
+	for dir, h := range p.submodules {
+		part := history.Tree{Dir: filepath.Join(whole.Dir, dir), Tracks: func(name string) bool { return whole.Tracks(path.Join(dir, name)) }}
+		for _, name := range whole.Ignored {
 			if name, ok := strings.CutPrefix(name, dir+"/"); ok {
 				part.Ignored = append(part.Ignored, name)
 			}
@@ -118,7 +137,7 @@ func (c *Copy) initGit(ctx context.Context) error {
 			return err
 		}
 	}
-	return c.past.main.Attach(ctx, whole)
+	return p.main.Attach(ctx, whole)
 }
 
 // counted words a number of things, as in "6,100 files".

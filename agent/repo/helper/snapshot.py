@@ -106,9 +106,13 @@ def start_from(objects: str, commit: str, paths: list[str]) -> None:
     replace(f"{git.DIR}/objects/info/alternates", os.fsencode(objects) + b"\n")
     git.run("read-tree", commit)
     git.attempt("update-index", "-q", "--refresh")
-    indexed = git.split(git.run("ls-files", "-z"))
-    changed = git.split(git.run("diff-files", "-z", "--name-only", "--ignore-submodules"))
-    git.run("update-index", "--force-remove", "-z", "--stdin", stdin=git.join({*changed, *set(indexed).difference(paths)}))
+    unfit = set(git.split(git.run("diff-files", "-z", "--name-only", "--ignore-submodules")))
+    entries = [record.split("\t", 1) for record in git.split(git.run("ls-files", "-z", "--stage"))]
+    blobs = "".join(about.split()[1] + "\n" for about, _ in entries)
+    kinds = git.run("cat-file", "--buffer", "--batch-check=%(objecttype)", stdin=blobs.encode()).splitlines()
+    wanted = set(paths)
+    unfit.update(path for (_, path), kind in zip(entries, kinds) if kind != b"blob" or path not in wanted)  # some are withheld
+    git.run("update-index", "--force-remove", "-z", "--stdin", stdin=git.join(unfit))
 
 
 def shell() -> str:
