@@ -172,6 +172,8 @@ func (s *setup) node(ctx context.Context) {
 	}
 	s.Path = append(s.Path, s.guest(filepath.Join(s.Root, s.Subdir, "node_modules", ".bin")))
 	s.Env = append(s.Env, "CI=true", "NO_UPDATE_NOTIFIER=1") // or test runners watch for changes
+	// Or pnpm finds that node_modules has moved, and installs it again.
+	s.Env = append(s.Env, "pnpm_config_verify_deps_before_run=false")
 	if s.Container {
 		return
 	}
