@@ -150,16 +150,22 @@ var (
 // secret reports whether an entry is an environment file or holds a key. It
 // catches what git tracks, or has not been told to ignore.
 func secret(file, name string, d fs.DirEntry) bool {
+	return namedSecret(name, d.IsDir()) || d.Type().IsRegular() && isKeyKind(name) && holdsKey(name, start(file, keyWindow))
+}
+
+// keyWindow is how far into a file a key is looked for.
+const keyWindow = 16 << 10
+
+// isKeyKind reports a file that is secret if it holds a key.
+func isKeyKind(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	switch {
-	case namedSecret(name, d.IsDir()):
-		return true
-	case !d.Type().IsRegular() || !mayHoldKey.MatchString(base) || secretName.MatchString(base):
-		return false
-	}
-	text := string(start(file, 16<<10))
+	return mayHoldKey.MatchString(base) && !secretName.MatchString(base)
+}
+
+func holdsKey(name string, content []byte) bool {
+	content = content[:min(len(content), keyWindow)]
 	// The cheap tests spare most files the slow one.
-	return (strings.Contains(text, "PRIVATE KEY") || strings.HasPrefix(base, ".")) && key.MatchString(text)
+	return (bytes.Contains(content, []byte("PRIVATE KEY")) || strings.HasPrefix(path.Base(name), ".")) && key.Match(content)
 }
 
 // start returns the first bytes of a file, or none if it cannot be read.
@@ -181,7 +187,7 @@ func namedSecret(name string, isDir bool) bool {
 
 // needs lists what a toolchain cannot make again without a network or a step
 // that the test command lacks. Each entry counts only beside one of its
-// manifests, if it has any. Maven, Gradle and setuptools are absent: their tests
+// manifests, if it has any. The builds of Maven, Gradle and setuptools are absent: their tests
 // do without, and their folders hold copies of the project's settings.
 var needs = []struct{ manifests, folders, files string }{
 	{"", "{node_modules,*.egg-info}", "{*.so,*.so.[0-9]*,*.dylib,*.pyd,*.node,_version.py}"},
@@ -190,6 +196,7 @@ var needs = []struct{ manifests, folders, files string }{
 	{"{go.mod,go.work,composer.json,Gemfile}", "vendor", "{go.sum,go.work,go.work.sum,Gemfile.lock}"},
 	{"{meson.build,Makefile,GNUmakefile,configure}", "{build,builddir}", ""},
 	{"{mix.exs,rebar.config,dune-project}", "{deps,_build}", ""},
+	{"{maven,gradle}-wrapper.properties", "", "{maven,gradle}-wrapper.jar"},
 	{"Package.swift", ".build", ""},
 	{"pubspec.yaml", ".dart_tool", "pubspec.lock"},
 	{"*.{csproj,fsproj}", "obj", ""},
@@ -294,5 +301,9 @@ func holdsAny(file string, values [][]byte) bool {
 		return false
 	}
 	data, _ := os.ReadFile(file)
+	return containsAny(data, values)
+}
+
+func containsAny(data []byte, values [][]byte) bool {
 	return slices.ContainsFunc(values, func(value []byte) bool { return bytes.Contains(data, value) })
 }
