@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
@@ -59,6 +60,7 @@ type Copy struct {
 	temp    string // holds Dir, and beside it what the sandbox must not write
 	origin  origin
 	plan    *mirror.Plan
+	copying sync.Mutex // held while plan makes a further copy
 	past    past
 	opener  sandbox.Opener
 	request CopyOptions
@@ -119,7 +121,9 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy, error) {
 	clean := &Copy{origin: c.origin, plan: c.plan, past: c.past, opener: c.opener, request: c.request}
 	clean.request.OnStage = nil
+	c.copying.Lock()
 	err := wrap("repo: copying", clean.copyAgain(ctx, revert))
+	c.copying.Unlock()
 	if err == nil {
 		err = clean.open(ctx)
 	}

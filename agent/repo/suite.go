@@ -46,7 +46,7 @@ func (r *Repo) startTrial(ctx context.Context) (stop func()) {
 }
 
 func (r *Repo) trySuite(ctx context.Context) (_ *TestResult, why string, err error) {
-	if r.patched == nil { // no command was found, but the patch may bring tests
+	if !r.hasTests() { // no command was found, but the patch may bring tests
 		return nil, "", nil
 	}
 	files, err := r.testFiles(ctx, "ls-files", "-z")

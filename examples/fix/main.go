@@ -112,7 +112,7 @@ func (j *job) repair(ctx context.Context, where *auto.Options, runner agent.Runn
 			return err
 		}
 	}
-	showStart(work)
+	showStart(work, j.options.Test)
 	if !j.noLocate {
 		j.addSuspects(ctx, work, &runner)
 	}

@@ -28,13 +28,13 @@ func (j *job) showStage(stage string) {
 	row(fmt.Sprintf("%.1f s", time.Since(j.started).Seconds()), "%s", stage)
 }
 
-func showStart(work *repo.Copy) {
+func showStart(work *repo.Copy, test string) {
 	row("Copy", "%s, in a sandbox (%s)", work.Dir, work.Sandbox.Info().Executor)
 	for _, note := range work.Notes {
 		row("Note", "%s", note)
 	}
-	if work.TestCommand != "" {
-		row("Tests", "%s", work.TestCommand)
+	if test != "" { // one that was found is among the notes
+		row("Tests", "%s", test)
 	}
 }
 

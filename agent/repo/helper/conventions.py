@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 
 import git
@@ -32,5 +33,6 @@ def subjects() -> list[str]:
     """Returns those of the latest commits that people wrote."""
     command = ["git", "-c", "safe.directory=*", "--git-dir=.git", "log", "--no-merges", "-n60", "--format=%ae %s"]
     log = subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
-    commits = [line.partition(" ") for line in log.splitlines()]
+    # A forge adds the number of the pull request, which a model would only make up.
+    commits = [re.sub(r" \([#!]\d+\)$", "", line).partition(" ") for line in log.splitlines()]
     return [subject[:200] for author, _, subject in commits if "[bot]" not in author and "agentsmith@" not in author][:20]
