@@ -49,6 +49,19 @@ func TestSummaryPutsFailuresFirst(t *testing.T) {
 	}
 }
 
+func TestSummaryIsShortWhenNoFailureIsNew(t *testing.T) {
+	var log string
+	for _, name := range []string{"a", "b", "c"} {
+		log += "FAIL: test_" + name + " (t.A)\n" + strings.Repeat("  a frame of test_"+name+"\n  its line\n", 50)
+	}
+	result := TestResult{Log: log + "Ran 9 tests in 0.1s\n"}
+	result.readLog()
+	result.compare(new(result))
+	if len(result.Summary) > 500 || !strings.Contains(result.Summary, "FAILED (as at the start) test_c") || !strings.Contains(result.whole(), "frame of test_a") {
+		t.Error(result.Summary)
+	}
+}
+
 func FuzzSummary(f *testing.F) {
 	f.Add("FAILED a - \xff\n", uint8(200))
 	f.Add("--- FAIL: x\x1b[", uint8(3))

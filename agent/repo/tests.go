@@ -44,8 +44,13 @@ type TestResult struct {
 	notes    []string
 }
 
-// FailedBefore names those of the Failures that are not Broken.
-func (t TestResult) FailedBefore() []string { return without(t.Failures, t.Broken) }
+// FailedBefore names those of the Failures that are known to have failed on the starting tree too.
+func (t TestResult) FailedBefore() []string {
+	if !t.compared {
+		return nil
+	}
+	return without(t.Failures, t.Broken)
+}
 
 const maxLog = 32 << 20
 

@@ -59,7 +59,12 @@ func (t *TestResult) words(limit int) string {
 	if t.compared {
 		names = joinLines(listFailures("FAILED (new)", t.Broken, limit/7), listFailures("FAILED (as at the start)", t.FailedBefore(), limit/14))
 	}
-	return joinLines(outcome+".", names, mended, "\n"+t.details(withoutNoise(log), limit/10*7), joinLines(t.notes...))
+	details := "\n" + t.details(withoutNoise(log), limit/10*7)
+	// One or two old failures may be the issue's, and worth another look. More are the project's own trouble.
+	if len(t.Broken) == 0 && len(t.FailedBefore()) > 2 && t.finished() && limit == maxOutput {
+		details = joinLines(lastLines(withoutNoise(log), 200), "[No failure is new. To read of one, give it as the target.]")
+	}
+	return joinLines(outcome+".", names, mended, details, joinLines(t.notes...))
 }
 
 func listFailures(label string, names []string, limit int) string {

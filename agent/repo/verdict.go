@@ -76,9 +76,7 @@ func (f Fix) Evidence() (lines []string) {
 	lines = append(lines, "Before the patch: "+f.Before.outcome(), "After the patch: "+f.After.outcome())
 	add("Mended by the patch", f.After.Mended)
 	add("Broken by the patch", f.After.Broken)
-	if f.After.compared {
-		add("Already failing before the patch", f.After.FailedBefore())
-	}
+	add("Already failing before the patch", f.After.FailedBefore())
 	switch proof := f.Proof; {
 	case proof == nil:
 	case proof.fails():

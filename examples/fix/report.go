@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,8 +45,19 @@ func showTests(t repo.TestResult) {
 		outcome = strings.Replace(outcome, "The tests ", "The tests, "+t.How+", ", 1)
 	}
 	row("Tests", "%s It took %.1f s.", outcome, t.Duration.Seconds())
-	list("Failing", t.Failures)
+	list("Failing", slices.Concat(t.Broken, asBefore(t)))
 	showMissing(&t)
+}
+
+// asBefore names the failures that are not new, or only counts them once they have been named.
+func asBefore(t repo.TestResult) []string {
+	switch old := t.FailedBefore(); {
+	case len(old) > 2:
+		return []string{fmt.Sprintf("%d as at the start", len(old))}
+	case len(old)+len(t.Broken) > 0:
+		return old
+	}
+	return t.Failures
 }
 
 // showMissing names the flags that bring in what the tests, if they ran, lacked.
