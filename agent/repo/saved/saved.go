@@ -45,6 +45,8 @@ type Run struct {
 	// Issue is the text of the issue.
 	Issue    string `json:"issue"`
 	IssueURL string `json:"issue_url,omitempty"`
+	// Feedback is what the user has said to the run that this one continues.
+	Feedback string `json:"feedback,omitempty"`
 	// Flags are the program's settings, by name. They must hold no secret.
 	Flags map[string][]string `json:"flags,omitempty"`
 
@@ -65,11 +67,15 @@ type Run struct {
 // Spent returns the usage of the run and of those that it continues.
 func (r Run) Spent() provider.Usage { return r.SpentBefore.Add(r.Trajectory.Usage) }
 
-// Continue returns the run that goes on from r, and its issue.
+// Continue returns the run that goes on from r, and its issue. If r ended before the
+// model had replied to its feedback, that is given again, ahead of the new.
 func (r Run) Continue(feedback string) (Run, repo.Issue) {
+	if len(r.Trajectory.Steps) == 0 && !strings.Contains(feedback, r.Feedback) { // only a step puts it in the history
+		feedback = strings.TrimSpace(r.Feedback + "\n\n" + feedback)
+	}
 	issue := repo.Issue{Text: r.Issue, Patch: r.Patch, History: r.Trajectory.History(), Feedback: feedback}
 	next := r
-	next.ID, next.Continues, next.Verdict = "", r.ID, ""
+	next.ID, next.Continues, next.Verdict, next.Feedback = "", r.ID, "", feedback
 	next.SpentBefore, next.Trajectory = r.Spent(), agent.Result{Earlier: issue.History}
 	return next, issue
 }

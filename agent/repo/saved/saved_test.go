@@ -34,6 +34,25 @@ func Example() {
 	// Output: The total is wrong. Keep the old signature. 900
 }
 
+func TestFeedbackLastsUntilTheModelHasReplied(t *testing.T) {
+	runs := saved.Dir(t.TempDir())
+	var run saved.Run
+	for _, c := range []struct {
+		says, want string
+		steps      int
+	}{{"Use v2.", "Use v2.", 0}, {"", "Use v2.", 0}, {"Use v2.", "Use v2.", 0}, {"Add a test.", "Use v2.\n\nAdd a test.", 1}, {"", "", 0}} {
+		next, issue := run.Continue(c.says)
+		if issue.Feedback != c.want {
+			t.Errorf("for %q the model reads %q, want %q", c.says, issue.Feedback, c.want)
+		}
+		next.Trajectory.Steps = make([]agent.Step, c.steps)
+		testenv.Check(t, runs.Save(&next))
+		var err error
+		run, err = runs.Load(next.ID)
+		testenv.Check(t, err)
+	}
+}
+
 func TestLatest(t *testing.T) {
 	runs := saved.Dir(filepath.Join(t.TempDir(), "runs"))
 	for i, run := range []saved.Run{{Repo: "a", Dir: "home"}, {Repo: "a"}, {Repo: "b", Dir: "a"}, {Repo: "c"}} {
