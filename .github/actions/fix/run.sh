@@ -18,7 +18,7 @@ args=(--repo . --issue "$FIX_ISSUE" --pr --model "$FIX_MODEL")
 [[ ${FIX_STRICT-} != true ]] || args+=(--strict)
 while read -r flag; do
   [[ -z $flag ]] || args+=("$flag")
-done <<<"${FIX_FLAGS-}"
+done < <(tr -d '\r' <<<"${FIX_FLAGS-}")
 
 # The result lies outside the checkout, or a later step might commit it.
 result=$(mktemp "${RUNNER_TEMP:-${TMPDIR:-/tmp}}/fix-result.XXXXXX")

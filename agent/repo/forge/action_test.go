@@ -24,7 +24,7 @@ func TestActionPassesItsInputsAsTheyAre(t *testing.T) {
 		return string(log), cmd.ProcessState.ExitCode()
 	}
 	log, status := run("FIX_MODEL=a:b", "FIX_ISSUE=http://127.0.0.1:1/a/b/issues/1", `FIX_TEST=pytest -k "a b" $(date) *`,
-		"FIX_MAX_COST=2", "FIX_STRICT=true", "FIX_FLAGS=--read=/a b\n\n  --no-locate\n")
+		"FIX_MAX_COST=2", "FIX_STRICT=true", "FIX_FLAGS=--read=/a b\r\n\r\n  --no-locate\n")
 	equal(t, status, 3)
 	files := testrepo.Read(t, temp)
 	result := files[filepath.Base(strings.TrimSpace(files["output"]))]
