@@ -231,7 +231,7 @@ func continuedRun(t *testing.T, w *world) {
 	})
 	for range 2 { // during the push, and before it
 		_, err := target.Publish(t.Context(), p.dir, third, unproven)
-		wantError(t, err, "someone else has pushed to agentsmith/issue-1")
+		wantError(t, err, "someone else or another run has pushed to agentsmith/issue-1")
 	}
 	equal(t, p.Branches(t)[pull.Branch], theirs)
 }

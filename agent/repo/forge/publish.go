@@ -68,14 +68,22 @@ func (t *Target) checkCommits(ctx context.Context, dir, commit string) error {
 	if commit == t.start || !isAncestor(ctx, dir, t.start, commit) {
 		return fmt.Errorf("commit %.10s does not build on %.10s, where the work started", commit, t.start)
 	}
-	// Each commit counts, since a later one that takes a change back still publishes it.
+	// Each commit counts, since a later one that takes a change back still publishes it. What
+	// a merge takes from the base does not, but only the whole shows if it has kept an older file.
 	g := hostgit.Git{Dir: dir, Settings: []string{"diff.relative=false", "log.showSignature=false", "log.showRoot=true"}}
-	changed, err := g.List(ctx, "", "log", "-z", "--format=", "--name-only", "--no-renames", "--ignore-submodules=none",
-		"--diff-merges=separate", t.start+".."+commit, "--")
-	if err != nil {
-		return err
+	var changed []string
+	for _, command := range [][]string{
+		{"log", "--format=", "--diff-merges=combined", t.start + ".." + commit},
+		{"diff-tree", "-r", t.start, commit},
+	} {
+		names, err := g.List(ctx, "", append(command, "-z", "--name-only", "--no-renames", "--ignore-submodules=none", "--")...)
+		if err != nil {
+			return err
+		}
+		changed = append(changed, names...)
 	}
-	changed = slices.DeleteFunc(changed, func(name string) bool { return !workflows.MatchString(name) })
+	slices.Sort(changed)
+	changed = slices.DeleteFunc(slices.Compact(changed), func(name string) bool { return !workflows.MatchString(name) })
 	if len(changed) > 0 {
 		return fmt.Errorf("the patch changes CI workflows (%s), which a push would run with the repository's secrets: read it, and push it yourself",
 			quote(clip.List(changed, 5)))
@@ -217,5 +225,5 @@ func (t *Target) setDraft(ctx context.Context, open *pull, draft bool) error {
 }
 
 func (t *Target) errOvertaken() error {
-	return fmt.Errorf("someone else has pushed to %s on %s, and no push is forced: nothing was pushed", t.Branch, t.repo)
+	return fmt.Errorf("someone else or another run has pushed to %s on %s, and no push is forced: nothing was pushed", t.Branch, t.repo)
 }

@@ -100,6 +100,29 @@ func TestCommitsThatAreNotPushed(t *testing.T) {
 	p.publish(t, target, p.commit(t, "HEAD", "Docs", testrepo.Files{".github/CONTRIBUTING.md": "x"}), proven)
 }
 
+func TestABaseThatHasChangedItsWorkflows(t *testing.T) {
+	t.Parallel()
+	w, _ := onGitHub(t, "")
+	p := w.project(t)
+	first := p.fix(t, "HEAD", 2)
+	pull := p.publish(t, p.prepare(t), first, unproven)
+	testrepo.Files{".github/workflows/ci.yml": "new"}.Write(t, p.dir)
+	testrepo.Shell(t, p.dir, "git add -A; git commit -qm CI")
+	p.Git(t, p.dir, "push -q $URL main")
+	merge := func(tree string) string {
+		return strings.TrimSpace(testrepo.Shell(t, p.dir, "git commit-tree -m Revise -p HEAD -p "+first+" "+tree+"^{tree}"))
+	}
+	target, revised := p.prepare(t), p.fix(t, "HEAD", 3)
+	edited := merge(p.commit(t, revised, "CI", testrepo.Files{".github/workflows/ci.yml": "other"}))
+	for _, commit := range []string{merge(first), edited, p.commit(t, edited, "Undo", testrepo.Files{".github/workflows/ci.yml": "new"})} {
+		_, err := target.Publish(t.Context(), p.dir, commit, proven)
+		wantError(t, err, "changes CI workflows (.github/workflows/ci.yml)")
+	}
+	commit := merge(revised)
+	p.publish(t, target, commit, proven)
+	equal(t, p.Branches(t)[pull.Branch], commit)
+}
+
 func TestWithoutDrafts(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
