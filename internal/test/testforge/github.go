@@ -115,14 +115,18 @@ type (
 	handler func(*call) (status int, answer any)
 )
 
+const documentation = "https://docs.github.com/rest"
+
 func refuse(status int, message string) (int, any) {
-	return status, object{"message": message, "documentation_url": "https://docs.github.com/rest", "status": strconv.Itoa(status)}
+	return status, object{"message": message, "documentation_url": documentation, "status": strconv.Itoa(status)}
 }
 
 func notFound() (int, any) { return refuse(http.StatusNotFound, "Not Found") }
 
 func invalid(detail object) (int, any) {
-	return http.StatusUnprocessableEntity, object{"message": "Validation Failed", "errors": []object{detail}}
+	return http.StatusUnprocessableEntity, object{
+		"message": "Validation Failed", "documentation_url": documentation, "errors": []object{detail},
+	}
 }
 
 func (h *Hub) api(handle handler) http.HandlerFunc {

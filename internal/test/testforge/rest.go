@@ -151,6 +151,7 @@ func (h *Hub) pullJSON(c *call, i *hubIssue) object {
 	}
 	answer := h.issueJSON(c, i)
 	delete(answer, "pull_request")
+	delete(answer, "comments") // which a list of pull requests does not have
 	answer["draft"], answer["head"], answer["base"] = i.draft, end(i.source, i.head), end(c.repo, i.base)
 	return answer
 }
