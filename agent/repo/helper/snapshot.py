@@ -111,7 +111,8 @@ def start_from(objects: str, commit: str, paths: list[str]) -> None:
     blobs = "".join(about.split()[1] + "\n" for about, _ in entries)
     kinds = git.run("cat-file", "--buffer", "--batch-check=%(objecttype)", stdin=blobs.encode()).splitlines()
     wanted = set(paths)
-    unfit.update(path for (_, path), kind in zip(entries, kinds) if kind != b"blob" or path not in wanted)  # some are withheld
+    # The directory lacks the versions that are withheld from the history.
+    unfit.update(path for (_, path), kind in zip(entries, kinds) if kind != b"blob" or path not in wanted)
     git.run("update-index", "--force-remove", "-z", "--stdin", stdin=git.join(unfit))
 
 
