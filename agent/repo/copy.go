@@ -111,6 +111,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 	}
 	c.foundTests = options.FindTests && options.Test == "" && options.RunTests == nil
 	if repeatable {
+		c.keepBuilds = c.keepBuildsOf
 		c.patched = func(ctx context.Context, patch string) (*Copy, error) { return c.reopen(ctx, patch, nil) }
 	}
 	return c, nil
@@ -123,6 +124,9 @@ func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy
 	clean.request.OnStage = nil
 	c.copying.Lock()
 	err := wrap("repo: copying", clean.copyAgain(ctx, revert))
+	if err == nil {
+		copyCache(toolchain.BuildCache(clean.Dir), c.Dir+".builds")
+	}
 	c.copying.Unlock()
 	if err == nil {
 		err = clean.open(ctx)
@@ -134,6 +138,24 @@ func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy
 		return nil, errors.Join(wrap("applying the patch to a clean copy", err), clean.Close())
 	}
 	return clean, nil
+}
+
+// keepBuildsOf saves what a copy has compiled, for the later ones. Go would otherwise
+// build its standard library in each. No model must have touched that copy.
+func (c *Copy) keepBuildsOf(clean *Copy) {
+	c.copying.Lock()
+	defer c.copying.Unlock()
+	if !hostfs.Exists(c.Dir + ".builds") {
+		copyCache(c.Dir+".builds", toolchain.BuildCache(cmp.Or(clean, c).Dir))
+	}
+}
+
+// copyCache copies what it can of a cache, if there is one. The rest is built again.
+func copyCache(to, from string) {
+	if root, err := os.OpenRoot(from); err == nil { // the project's tests may have left links in it
+		defer root.Close()
+		_ = os.CopyFS(to, root.FS())
+	}
 }
 
 // Close closes the sandbox and removes the copy.

@@ -38,6 +38,14 @@ func (c *Copy) chooseTests(ctx context.Context) {
 		result, err := c.Sandbox.Run(ctx, sandbox.Command{Args: []string{"sh", "-c", "cd " + quote(dir) + " && " + command}, Timeout: time.Minute})
 		return err == nil && result.Status == sandbox.OK
 	})
-	c.undecided = false
+	c.request.Test, c.undecided = thorough.Replace(c.request.Test), false
 	c.Notes = append(c.Notes, "test command: "+cmp.Or(c.request.Test, "none was found"))
 }
+
+// thorough makes a command run every test and name each failure, whatever the project's
+// settings say. Otherwise an old failure could hide a new one.
+var thorough = strings.NewReplacer(
+	"pytest", "pytest -rfE --maxfail=0 --continue-on-collection-errors",
+	"cargo test", "cargo test --no-fail-fast",
+	"--batch-mode", "--batch-mode --fail-at-end",
+)

@@ -9,6 +9,9 @@ import (
 // A Fix is what came of a repair.
 type Fix struct {
 	Patch string
+	// Applied are the patches of earlier repairs that the starting tree has already,
+	// oldest first. Patch goes on top of them.
+	Applied []string
 	// Files are those that the patch changes. Omitted names the changes that it
 	// leaves out, each with the reason.
 	Files, Omitted []string
@@ -37,11 +40,16 @@ type Proof struct {
 	// Holds reports that some were seen to fail before and to pass after, and that
 	// none fails anew. After.Mended names them, if the log does.
 	Holds bool
+
+	unloaded bool // on the old code they fail only in that they do not load
 }
 
 // Proven reports whether a test was seen to fail without the patch and to pass with
 // it. That says nothing of the other tests, for which [Repo.Repair] returns an error.
 func (f Fix) Proven() bool {
+	if f.After != nil && f.After.panicked {
+		return false
+	}
 	if f.Proof != nil && (f.Proof.Holds || f.Proof.fails()) {
 		return f.Proof.Holds
 	}

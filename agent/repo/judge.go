@@ -5,6 +5,7 @@ package repo
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -38,6 +39,9 @@ func (p *repair) testBefore(ctx context.Context) error {
 	t, err := p.report("")(p.test(ctx, selection{}))
 	if err != nil {
 		return err
+	}
+	if p.keepBuilds != nil && !p.repaired.Swap(true) { // after an earlier repair, the workspace is a model's
+		p.keepBuilds(nil)
 	}
 	p.fix.Before = t
 	p.tested.add("", *t)
@@ -153,15 +157,18 @@ func (p *repair) breaksNothing(t *TestResult) bool {
 	switch {
 	case t.Passed || before.Passed:
 		return t.Passed
+	case t.ran < before.ran || t.failed > before.failed:
+		return false
 	case len(before.Failures) == 0: // a failure without a name may well be the issue's, if the user chose the tests
 		return p.foundTests && len(t.Failures) == 0
 	}
-	return t.finished() && len(t.Failures) > 0 && len(without(t.Failures, before.Failures)) == 0 && t.ran >= before.ran
+	return t.finished() && len(t.Failures) > 0 && len(without(t.Failures, before.Failures)) == 0
 }
 
-// A parted is a patch as two trees of the helper's.
+// A parted is a patch as three trees of the helper's.
 type parted struct {
 	Files    []string // in which it changes tests
+	Start    string   // none of its changes
 	OldTests string   // all but those changes
 	OldCode  string   // those changes alone
 }
@@ -260,7 +267,7 @@ func (p *repair) prove(ctx context.Context, r *Repo, patch parted, whole TestRes
 			var after *TestResult
 			after, err = p.report("as the patch has them, on the new code")(r.test(ctx, s))
 			if err == nil && (after.Passed || len(after.Failures) > 0) && after.Log != "" {
-				return p.proofOf(ctx, *before, *after)
+				return p.proofOf(ctx, r, patch, *before, *after)
 			}
 		}
 		// The helper does not know the runner, or has guessed it wrongly. A broken sandbox fails again below.
@@ -269,25 +276,36 @@ func (p *repair) prove(ctx context.Context, r *Repo, patch parted, whole TestRes
 	if err != nil {
 		return nil, err
 	}
-	return p.proofOf(ctx, *before, whole)
+	return p.proofOf(ctx, r, patch, *before, whole)
 }
 
 // proofOf compares two results of the patch's own tests. What failed at the start is
 // none of those, and so is neither proof nor the lack of it.
-func (p *repair) proofOf(ctx context.Context, before, after TestResult) (*Proof, error) {
-	start := p.fix.Before
-	if len(without(after.Failures, start.Failures)) > 0 { // in files that the test command leaves out
+func (p *repair) proofOf(ctx context.Context, r *Repo, patch parted, before, after TestResult) (*Proof, error) {
+	proof, start := &Proof{Before: before}, *p.fix.Before
+	changed := without(before.Failures, after.Failures)
+	proof.unloaded = len(changed) > 0 && len(filter(changed, loadFailure.MatchString)) == len(changed)
+	// The test command may leave these files out, or count others too.
+	if !slices.Equal(after.Targets, start.Targets) && (proof.unloaded || len(without(after.Failures, start.Failures)) > 0) {
 		var err error
-		start, err = p.testStart(ctx, after.Targets)
+		start, err = r.testTree(ctx, selection{targets: after.Targets, existing: true}, patch.Start)
 		if err != nil {
 			return nil, fmt.Errorf("repo: running the tests: %w", err)
 		}
 	}
 	after.Broken = without(after.Failures, start.Failures)
-	after.Mended = without(without(before.Failures, after.Failures), start.Failures)
+	after.Mended = filter(without(changed, start.Failures), func(name string) bool {
+		test, _, _ := strings.Cut(name, " ")
+		return !strings.Contains(after.Log, "--- SKIP: "+test+" ")
+	})
 	unnamed := len(before.Failures) == 0 && after.Passed && start.Passed
-	seen := !before.Passed && !before.cannotRun() && after.finished() && after.ran >= before.ran
-	return &Proof{Before: before, After: after, Holds: seen && len(after.Broken) == 0 && (unnamed || len(after.Mended) > 0)}, nil
+	seen := !before.Passed && !before.cannotRun() && after.finished() && after.ran >= before.ran && (unnamed || len(after.Mended) > 0)
+	if proof.unloaded { // that it now loads does not show that a new test passes
+		allSkipped := strings.Contains(after.Log, "--- SKIP: ") && !strings.Contains(after.Log, "--- PASS: ") // Go counts the package
+		seen = seen && after.ran > start.ran && !allSkipped
+	}
+	proof.After, proof.Holds = after, seen && len(after.Broken) == 0
+	return proof, nil
 }
 
 // distrust fails a result whose exit status its log belies: a test still fails, or

@@ -65,7 +65,7 @@ func (p *repair) prompt(ctx context.Context) string {
 }
 
 // continuation words what the user says to an earlier repair, which ran in another copy.
-func (p *repair) continuation(applied bool) string {
-	data := params{"Root": p.info.Workspace, "Applied": applied, "Feedback": strings.TrimSpace(p.issue.Feedback)}
+func (p *repair) continuation() string {
+	data := params{"Root": p.info.Workspace, "Applied": len(p.fix.Applied) > 0, "Feedback": strings.TrimSpace(p.issue.Feedback)}
 	return strings.TrimSpace(prompt.Render(issuePrompt, "continuation", data))
 }

@@ -19,6 +19,11 @@ func addTest(body string) string {
 	return fmt.Sprintf("write_file('tests/test_new.py', %q)\n", "import calc, pytest\ndef test_new():\n    "+body+"\n")
 }
 
+// newName is a step whose test imports a name that the old code lacks.
+func newName(body string) string {
+	return `edit_file("calc.py", "def", "ONE = 1\ndef")` + "\n" + addTest(body+"\nfrom calc import ONE")
+}
+
 func TestProof(t *testing.T) {
 	const shows, proof = "assert calc.add(1, 2) == 3", "Fails before, passes after: tests/test_new.py::test_new"
 	const none = "No test of the patch's own was seen to fail"
@@ -49,6 +54,13 @@ edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(
 		"found, with an old failure": {failing, "", addTest(shows) + mend, nil, true, []string{proof, "Already failing before the patch: tests/test_old.py::test_old"}},
 		"found, and broken": {failing, "", `edit_file("calc.py", "a - b", "1")`, agent.ErrNoAnswer, false,
 			[]string{"Broken by the patch: tests/test_calc.py::test_zero", "Already failing before the patch: tests/test_old.py::test_old"}},
+		"hidden by the settings": {with(failing, files{"pytest.ini": "[pytest]\naddopts = -x -rs\n", "tests/test_a.py": "import nothing\n", "tests/test_z.py": unshown["tests/test_calc.py"] + "ONE = 1\n"}),
+			"", `edit_file("calc.py", "a - b", "1")`, agent.ErrNoAnswer, false, []string{"Broken by the patch: tests/test_calc.py::test_zero, tests/test_z.py::test_zero"}},
+		"new name":          {unshown, pytest, newName("pass"), nil, true, []string{"does not even load: tests/test_new.py"}},
+		"new name, skipped": {unshown, pytest, newName("pytest.skip()"), nil, false, []string{none}},
+		"hidden by a name": {files{"package.json": `{"scripts": {"test": "node --test"}}`, "one.js": "exports.one = 1\n", "test/c.test.js": "require('nothing')\n",
+			"test/a.test.js": "require('node:test')('works', () => { throw 1 })\n", "test/b.test.js": "require('node:test')('works', () => { require('assert')(require('../one').one) })\n"},
+			"", `edit_file("one.js", "1", "0")`, agent.ErrNoAnswer, false, []string{"Already failing before the patch: works, test/c.test.js", "!Mended"}},
 		"found, and large": {large, "", addTest(shows) + mend, nil, true, []string{proof, "Only the nearest tests were run: tests/test_new.py, tests/test_calc.py", "!other/"}},
 		"the first test":   {files{"calc.py": calc["calc.py"]}, "", addTest(shows) + mend, nil, true, []string{proof, "there were no such tests"}},
 	} {

@@ -22,12 +22,16 @@ type Issue struct {
 	// Instructions follow [Repo.Instructions] in the system prompt.
 	Instructions string
 
-	// Patch and History continue an earlier repair of the issue: they are its
-	// [Fix.Patch], and the [agent.Result.History] of its Run. Feedback is what the
+	// Applied, Patch and History continue an earlier repair of the issue: they are those
+	// of its [Fix], and the [agent.Result.History] of its Run. Feedback is what the
 	// user says to it, or the answer to its question. Without any, the model goes on.
+	Applied  []string
 	Patch    string
 	History  []agent.Step
 	Feedback string
+	// Replace says that the new patch is to replace Patch, as for [Commit.Revises]. It is
+	// then an error if the user has applied that one, since the new one would lack it.
+	Replace bool
 
 	// OnStage, if set, is told in a few plain words what Repair itself is about to do.
 	OnStage func(stage string)
@@ -134,30 +138,40 @@ func (p *repair) prepare(ctx context.Context) (task agent.Task, err error) {
 	if err := p.testBefore(ctx); err != nil {
 		return task, err
 	}
-	applied := false // by the user, so that the starting tree has it
-	if p.issue.Patch != "" {
-		needed, err := call[bool](ctx, p.Repo, "patch.put_back", params{"patch": p.issue.Patch})
-		if err != nil {
-			return task, fmt.Errorf("repo: the earlier patch no longer applies, since its files have changed: %w", err)
-		}
-		applied = !needed
-		if needed {
-			p.latest.Patch = p.issue.Patch
-		}
-	}
-	if applied {
-		p.stage("the earlier patch is in the files already, so the new one will go on top of it")
+	if err := p.putBack(ctx); err != nil {
+		return task, err
 	}
 	task = agent.Task{
 		Instructions: joinLines(p.instructions(true), p.issue.Instructions), History: p.issue.History, Check: p.check,
 	}
 	if len(task.History) > 0 {
-		task.Prompt = p.continuation(applied)
+		task.Prompt = p.continuation()
 	} else {
 		task.Prompt, task.Images = p.prompt(ctx), p.issue.Images
 	}
 	p.progress.Earlier = task.History
 	return task, nil
+}
+
+// putBack applies the patches of the earlier repairs, but for those that the user has.
+func (p *repair) putBack(ctx context.Context) error {
+	patches := filter(append(slices.Clip(p.issue.Applied), p.issue.Patch), func(patch string) bool { return patch != "" })
+	if len(patches) == 0 {
+		return nil
+	}
+	there, err := call[int](ctx, p.Repo, "patch.put_back", params{"patches": patches})
+	switch {
+	case err != nil:
+		return fmt.Errorf("repo: the earlier patch no longer applies, since its files have changed: %w", err)
+	case there < 0 || there > len(patches):
+		return errors.New("repo: the sandbox miscounts the earlier patches")
+	case there > len(p.issue.Applied) && p.issue.Replace:
+		return errors.New("repo: the files have the earlier patch already, so its commit cannot be revised: take it out of them, or check out the branch that it began from")
+	case there > 0:
+		p.stage("the earlier patch is in the files already, so the new one will go on top of it")
+	}
+	p.fix.Applied, p.latest.Patch = patches[:there], strings.Join(patches[there:], "")
+	return nil
 }
 
 func (p *repair) stage(format string, args ...any) {
@@ -198,7 +212,7 @@ func (p *repair) reportStep(ctx context.Context, step agent.Step) {
 	if c, err := p.changes(context.WithoutCancel(ctx)); err == nil {
 		p.latest = c
 	}
-	p.issue.OnStep(Fix{Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
+	p.issue.OnStep(Fix{Applied: p.fix.Applied, Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
 }
 
 // check accepts a patch to which the tests raise no objection. Where the model may

@@ -53,12 +53,15 @@ type Repo struct {
 	// patched opens another copy as this one began, with a patch applied. It is
 	// nil if there can be none.
 	patched func(ctx context.Context, patch string) (*Copy, error)
+	// keepBuilds, which is set with patched, saves the builds of such a copy, or with nil the workspace's.
+	keepBuilds func(clean *Copy)
 	// foundTests reports that the user has named no test command. Any in options was found.
 	foundTests bool
 	inPlace    bool // what happens to the workspace happens to the user's files
 
-	tested testRecord
-	trial  atomic.Pointer[trial] // during a repair with tests that were found
+	repaired atomic.Bool
+	tested   testRecord
+	trial    atomic.Pointer[trial] // during a repair with tests that were found
 
 	changing sync.Mutex // held while files are changed, tested or compared
 }

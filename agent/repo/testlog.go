@@ -20,7 +20,7 @@ var (
 		`\s*--- FAIL: (\S+).*`,                                       // go
 		`FAIL\s+(\S+ \[\w+ failed\])`,                                // go, when a package does not build
 		`test (.+) \.\.\. FAILED`,                                    // cargo
-		`\s*not ok \d+ (?:- )?([^#]*[^#\s])(?: # time=.*)?`,          // TAP, node
+		`\s*not ok \d+ (?:- )?((?:\\#|[^#])*[^#\s])(?: # time=.*)?`,  // TAP, node
 		`\s*✖ (.+) \([\d.]+ms\)`,                                     // node
 		`\s*● (.+ › .+)|  ● (\S.*)`,                                  // jest
 		`\s*FAIL\s+(?:\|\S+\| +)?(?:(\S+ > .+)|(\S+) \[ \S+ \])`,     // vitest
@@ -104,11 +104,25 @@ func testsRun(log string) (n int) {
 	return max(n, 0)
 }
 
+var (
+	// failureTotals matches the lines in which runners count failures, and failureCount each count there.
+	failureTotals = regexp.MustCompile(`(?m)^(?:=* ?\d+ \w+.* in [\d.]+ ?s|=* ?tests finished: |FAILED \(|test result: |\s*Tests:? +\d|\s+\d+ failing|(?:#|ℹ) fail |\d+ examples?, ).*$`)
+	failureCount  = regexp.MustCompile(`(\d+)(?: (?:fail|error|exception))|(?:fail |[(,] ?failures=|errors=)(\d+)`)
+
+	goPanic = regexp.MustCompile(`(?m)^panic: (?s:.*)^FAIL\t`)
+
+	// loadFailure matches the name under which a runner reports that a file of tests does not load.
+	loadFailure = regexp.MustCompile(`^[^:]*\.(?:py|[cm]?[jt]sx?)$|_FailedTest|failed\]$|^Test suite failed to run$`)
+)
+
+// testsFailed returns how many failures a log's totals count, or 0 if it has none.
+func testsFailed(log string) int { return sum(failureCount, failureTotals.FindAllString(log, -1)) }
+
 // sum adds up the numbers that pattern captures, and 1 for an empty capture.
 func sum(pattern *regexp.Regexp, lines []string) (total int) {
 	for _, line := range lines {
 		for _, m := range pattern.FindAllStringSubmatch(strings.TrimSpace(line), -1) {
-			n, err := strconv.Atoi(m[1])
+			n, err := strconv.Atoi(strings.Join(m[1:], ""))
 			if err != nil {
 				n = 1
 			}

@@ -27,6 +27,7 @@ func TestFailuresIn(t *testing.T) {
 		" FAIL  src/a.test.ts [ src/a.test.ts ]":                         "src/a.test.ts",
 		"ATest > adds() FAILED":                                          "ATest > adds()",
 		"not ok 4 - later # TODO":                                        "",
+		`not ok 2 - issue \#12`:                                          `issue \#12`,
 		"  ● Console":                                                    "",
 		"FAILED (failures=1)":                                            "",
 		"[  FAILED  ] 1 test, listed below:":                             "",
@@ -92,6 +93,21 @@ func TestTestsRun(t *testing.T) {
 		"3 passed the door": 0,
 	} {
 		if got := testsRun("noise\n" + log + "\n"); got != want {
+			t.Errorf("%q: got %d, want %d", log, got, want)
+		}
+	}
+}
+
+func TestTestsFailed(t *testing.T) {
+	for log, want := range map[string]int{
+		"==== 1 failed, 2 passed, 4 xfailed, 2 errors in 0.12s ====":    3,
+		"FAILED (failures=1, errors=2, skipped=2, expected failures=9)": 3,
+		"Test Suites: 7 failed\nTests:       1 failed, 3 passed":        1,
+		"  3 passing (5ms)\n  2 failing":                                2,
+		"# pass 2\n# fail 4":                                            4,
+		"E   3 failed logins":                                           0,
+	} {
+		if got := testsFailed(log); got != want {
 			t.Errorf("%q: got %d, want %d", log, got, want)
 		}
 	}

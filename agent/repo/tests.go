@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -37,6 +39,9 @@ type TestResult struct {
 	Duration time.Duration
 
 	ran      int    // how many tests the log counts
+	failed   int    // and how many failures
+	more     int    // failures than at the start, of which none has a new name
+	panicked bool   // so that the rest of a Go package's tests did not run
 	compared bool   // Broken and Mended are known
 	byModel  bool   // which may have arranged it, outside the patch
 	worded   bool   // the Summary is not made from the Log
@@ -140,6 +145,9 @@ func (r *Repo) runSelection(ctx context.Context, s selection) (result TestResult
 		Log: log.String(), Status: ran.Status, ExitCode: ran.ExitCode, Duration: ran.Duration,
 		ending: ending(ran), notes: ran.Notes,
 	}
+	if !result.Passed { // a name must be the same in every copy
+		result.Failures = failuresIn(strings.ReplaceAll(terminal.Render(result.Log), r.info.Workspace+"/", ""))
+	}
 	result.readLog()
 	return result, err
 }
@@ -162,6 +170,9 @@ func (t *TestResult) compare(start *TestResult) {
 		return
 	}
 	t.compared, t.Broken = true, without(t.Failures, start.Failures)
+	if len(t.Broken) == 0 {
+		t.more = max(t.failed-start.failed, 0)
+	}
 	// A test that did not run has not been mended, and after a crash some did not.
 	if t.Passed || t.finished() && len(t.Failures) > 0 && t.ran >= start.ran {
 		t.Mended = without(start.Failures, t.Failures)

@@ -19,7 +19,7 @@ func (t *TestResult) readLog() {
 	if !t.Passed && t.Failures == nil {
 		t.Failures = failuresIn(log)
 	}
-	t.ran = testsRun(log)
+	t.ran, t.failed, t.panicked = testsRun(log), testsFailed(log), !t.Passed && goPanic.MatchString(log)
 	t.summarize()
 }
 
@@ -59,9 +59,12 @@ func (t *TestResult) words(limit int) string {
 	if t.compared {
 		names = joinLines(listFailures("FAILED (new)", t.Broken, limit/7), listFailures("FAILED (as at the start)", t.FailedBefore(), limit/14))
 	}
+	if t.more > 0 {
+		names = joinLines(names, fmt.Sprintf("%d more fail than at the start, under the same names or none.", t.more))
+	}
 	details := "\n" + t.details(withoutNoise(log), limit/10*7)
 	// One or two old failures may be the issue's, and worth another look. More are the project's own trouble.
-	if len(t.Broken) == 0 && len(t.FailedBefore()) > 2 && t.finished() && limit == maxOutput {
+	if len(t.Broken)+t.more == 0 && len(t.FailedBefore()) > 2 && t.finished() && limit == maxOutput {
 		details = joinLines(lastLines(withoutNoise(log), 200), "[No failure is new. To read of one, give it as the target.]")
 	}
 	return joinLines(outcome+".", names, mended, details, joinLines(t.notes...))

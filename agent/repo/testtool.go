@@ -136,5 +136,6 @@ func (r *Repo) testStartingTree(ctx context.Context, s selection) (TestResult, e
 		return TestResult{}, agent.Abort(err)
 	}
 	defer clean.Close()
+	defer r.keepBuilds(clean)
 	return clean.test(ctx, s)
 }

@@ -23,7 +23,7 @@ func TestRunnersInVirtualenvsOfTheirOwn(t *testing.T) {
 }
 
 func TestTheSandboxDecidesWhichTestsAreFound(t *testing.T) {
-	for want, packages := range map[string]string{"python3 -m pytest": "pytest.py", "python3 -m unittest": "other.py"} {
+	for want, packages := range map[string]string{"python3 -m pytest -rfE --maxfail=0 --continue-on-collection-errors": "pytest.py", "python3 -m unittest": "other.py"} {
 		dir := testrepo.New(t, files{"app/test_a.py": "", ".gitignore": ".venv"})
 		testrepo.Shell(t, dir, testenv.Python(t)+" -m venv --without-pip .venv; cd .venv/lib/*/site-packages; touch "+packages)
 		work, _ := openCopy(t, local(t), dir+"/app", repo.CopyOptions{FindTests: true})

@@ -53,8 +53,10 @@ func (f Fix) tests() string {
 		return "the tests pass with the patch, as they did without it"
 	case len(f.ChangedTests) > 0 && f.Proof == nil:
 		return "the tests, as they were or as the patch changes them, fail"
-	case len(f.After.Broken) > 0 || !f.After.compared && len(f.After.Failures) > 0 || f.Before.Passed:
+	case len(f.After.Broken)+f.After.more > 0 || f.Before.Passed || f.After.ran < f.Before.ran:
 		return "the tests fail with the patch"
+	case !f.After.compared:
+		return "the tests fail with the patch, as without it, and name no failure to compare"
 	case len(f.After.Mended) > 0:
 		return "the patch mends some tests, and others fail as they did without it"
 	}
@@ -77,13 +79,16 @@ func (f Fix) Evidence() (lines []string) {
 	add("Mended by the patch", f.After.Mended)
 	add("Broken by the patch", f.After.Broken)
 	add("Already failing before the patch", f.After.FailedBefore())
+	if f.After.panicked {
+		lines = append(lines, "A panic cut the run short, so some tests did not run")
+	}
 	switch proof := f.Proof; {
 	case proof == nil:
 	case proof.fails():
 		add("Failing among the patch's own tests", proof.After.Broken)
 	case proof.Holds && len(proof.After.Mended) == 0:
 		add("Fails before, passes after", f.ChangedTests)
-	case proof.Holds && proof.Before.ran == 0 && proof.After.ran > 0:
+	case proof.Holds && proof.unloaded:
 		add("Fails before, passes after, though on the old code it does not even load", proof.After.Mended)
 	case proof.Holds:
 		add("Fails before, passes after", proof.After.Mended)

@@ -76,13 +76,24 @@ func TestContinue(t *testing.T) {
 func TestContinueAfterTheFilesHaveChanged(t *testing.T) {
 	t.Parallel()
 	dir := testrepo.New(t, greeting)
-	cmd, _ := command(t, dir, []string{respell + "\n" + answer}, "A typo", "--no-locate")
+	cmd, _ := command(t, dir, []string{respell + "\n" + answer}, "A typo", "--no-locate", "--branch", "typo")
 	first, _ := asJSON(t, cmd, 0)
 
 	files{"greeting": "Hello\n"}.Write(t, dir) // as git apply does
 	cmd, model := command(t, dir, []string{`edit_file("greeting", "Hello", "Hi")` + "\n" + answer}, "--continue", first.Run, "Shorter.")
+	second, _ := asJSON(t, cmd, 0)
+	contains(t, second.Patch+lastPrompt(model), "-Hello\n+Hi", "the user has applied them")
+
+	// The branch would get only what comes on top, and so lose the fix.
+	cmd, _ = command(t, dir, nil, "--continue", first.Run, "--branch", "typo")
+	if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, "cannot be revised") {
+		t.Errorf("status %d:\n%s", status, log)
+	}
+
+	greeting.Write(t, dir) // as git restore does
+	cmd, _ = command(t, dir, []string{answer}, "--continue", second.Run)
 	patch, _ := succeed(t, cmd, dir)
-	contains(t, patch+lastPrompt(model), "-Hello\n+Hi", "the user has applied them")
+	contains(t, patch, "-Helo\n+Hi")
 
 	files{"greeting": "Ahoy\n"}.Write(t, dir)
 	cmd, model = command(t, dir, nil, "--continue", first.Run)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
@@ -53,10 +54,7 @@ func (j *job) commit(ctx context.Context, work *repo.Copy, fix repo.Fix, failure
 		row("Branch", "not made, since no fix was accepted")
 		return nil
 	}
-	commit := repo.Commit{Branch: j.branch, Message: fix.Message(j.issue), Patch: fix.Patch}
-	if j.branch == j.record.Branch {
-		commit.Revises = j.record.Commit
-	}
+	commit := repo.Commit{Branch: j.branch, Message: fix.Message(j.issue), Patch: fix.Patch, Revises: j.revises()}
 	hash, err := work.Commit(ctx, commit)
 	if err != nil {
 		return err
@@ -73,14 +71,13 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 		row("PR", "nothing was pushed, since there is no finished patch")
 		return nil
 	}
-	commit := repo.Commit{Message: forge.Defuse(fix.Message(j.issue)), Patch: fix.Patch}
-	if j.target.Open != nil {
-		commit.Revises = j.record.Pushed
-	}
+	commit := repo.Commit{Message: forge.Defuse(fix.Message(j.issue)), Patch: fix.Patch, Revises: j.revises()}
 	hash, err := work.Commit(ctx, commit)
 	if err != nil {
 		return err
 	}
+	j.record.Pushed = append(j.record.Pushed, hash) // first, since a push can succeed where the rest fails
+	j.save()
 	j.showStage("pushing the patch")
 	spent := j.record.Spent()
 	description := forge.Description{
@@ -99,17 +96,35 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 	if err != nil {
 		return err
 	}
-	j.record.Pushed, result.Branch, result.Commit = hash, pull.Branch, hash
-	j.save()
+	result.Branch, result.Commit = pull.Branch, hash
 	return nil
+}
+
+// revises returns the commit of an earlier run that this run's will go on top of, or "".
+func (j *job) revises() string {
+	switch {
+	case j.pullRequest:
+		return j.target.Tip
+	case j.branch != "" && j.branch == j.record.Branch:
+		return j.record.Commit
+	}
+	return ""
 }
 
 // isProposed reports whether the issue has a pull request that this run could not add to.
 func (j *job) isProposed() bool {
-	return j.target != nil && j.target.Open != nil && j.record.Pushed == ""
+	return j.target != nil && j.target.Open != nil && !slices.Contains(j.record.Pushed, j.target.Tip)
 }
 
 func (j *job) showProposed() error {
-	showPullRequest(*j.target.Open, " is open already, so nothing was done. To revise it, continue the run that made it")
-	return j.print(result{Status: "open_already", PullRequest: j.target.Open}, nil)
+	open := j.target.Open
+	if len(j.record.Pushed) > 0 {
+		return fmt.Errorf("someone else, or a later run, has pushed to %s. Continue that run, or start one with the branch %s checked out and without --pr",
+			open.URL, open.Branch)
+	}
+	if j.strict && open.Draft {
+		j.Status = notAccepted
+	}
+	showPullRequest(*open, " is open already, so nothing was done. To revise it, continue the run that made it")
+	return j.print(result{Status: "open_already", PullRequest: open}, nil)
 }

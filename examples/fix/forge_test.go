@@ -78,6 +78,11 @@ func testPullRequest(t *testing.T, site *testforge.Forge, variables func(token s
 	history := remote.Git(t, t.TempDir(), "clone -q $URL . && git log --format='%P %B' origin/agentsmith/issue-1")
 	contains(t, history, first.Commit+" Make add add", "!#2", "!@bob")
 	contains(t, remote.Branches(t)["agentsmith/issue-1"], third.Commit)
+
+	cmd, model = onForge(t, env, nil, "--continue", first.Run, "--pr")
+	if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, "a later run, has pushed") || len(model.Requests()) > 0 {
+		t.Errorf("an overtaken run gave status %d:\n%s", status, log)
+	}
 }
 
 func TestPullRequestOnGitea(t *testing.T) {

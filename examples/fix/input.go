@@ -5,9 +5,12 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,14 +31,14 @@ func (j *job) fetch(ctx context.Context) {
 	} else if !j.resume {
 		j.issue.Text = j.readIssue(ctx)
 	}
-	// Outside any repository, an issue's URL says which one is meant.
-	if _, err := (hostgit.Git{}).Line(ctx, "rev-parse", "--git-dir"); err != nil && j.record.IssueURL != "" && !j.Changed("repo") && !j.resume {
+	if j.record.IssueURL != "" && !j.Changed("repo") && !j.resume && !mayBeHere(ctx, j.record.IssueURL) {
 		j.repo = ""
 	}
 	remote := j.repo == "" && j.record.IssueURL != "" || forge.IsGitURL(j.repo)
 	j.Require(!remote || j.branch == "" || j.pullRequest, "--branch would be lost with the clone: add --pr, or clone the repository yourself")
 	if remote || j.pullRequest || j.issue.Text == "" {
-		config := forge.Config{Repo: j.repo, Issue: j.record.IssueURL, PullRequest: j.pullRequest, Notify: func(note string) { row("Note", "%s", note) }}
+		config := forge.Config{Repo: j.repo, Issue: j.record.IssueURL, Notify: func(note string) { row("Note", "%s", note) }}
+		config.PullRequest = j.pullRequest || len(j.record.Pushed) > 0 // the user has trusted that forge with the token
 		j.forge = cli.Get(j.Program, func() (*forge.Client, error) { return forge.New(ctx, config) })
 	}
 	if j.issue.Text == "" {
@@ -45,15 +48,24 @@ func (j *job) fetch(ctx context.Context) {
 	if remote {
 		j.Do(func() error { return j.clone(ctx) })
 	}
-	// Where the user has checked out our own commit, the work still builds on the one before it.
-	if head, _ := (hostgit.Git{Dir: j.dir}).Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); head != j.record.Pushed {
-		j.record.Start = head
+	j.record.Start, _ = hostgit.Git{Dir: j.dir}.Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // there may be no commit yet
+	if slices.Contains(j.record.Pushed, j.record.Start) && j.pullRequest {
+		j.Fail(errors.New("the pull request's own branch is checked out, where nothing can fail before its patch: check out the base branch"))
 	}
 	if j.pullRequest {
 		key := fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.TrimSpace(j.issue.Text))))
 		work := forge.Work{Dir: j.dir, Start: j.record.Start, Key: key, Branch: j.branch}
 		j.target = cli.Get(j.Program, func() (*forge.Target, error) { return j.forge.Prepare(ctx, work) })
 	}
+}
+
+// mayBeHere reports whether the working directory can be the repository of an issue. A
+// fork has another owner, but mostly the same name.
+func mayBeHere(ctx context.Context, issueURL string) bool {
+	remotes, err := hostgit.Git{}.Line(ctx, "remote", "--verbose")
+	home, _, _ := strings.Cut(issueURL, "/issues/")
+	named := regexp.MustCompile(`(?i)[/:]` + regexp.QuoteMeta(strings.ToValidUTF8(path.Base(home), "")) + `(\.git)?/? `)
+	return err == nil && (remotes == "" || named.MatchString(remotes))
 }
 
 // place names a repository in a way that holds in any directory, and gives away no password.

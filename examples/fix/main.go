@@ -116,6 +116,7 @@ func (j *job) repair(ctx context.Context, where *auto.Options, runner agent.Runn
 	if !j.noLocate {
 		j.addSuspects(ctx, work, &runner)
 	}
+	j.issue.Replace = j.revises() != ""
 	j.issue.OnStage, j.issue.OnTest, j.issue.OnStep = j.showStage, showTests, j.saveFix
 	fix, err := work.Repair(ctx, runner, j.issue)
 	switch {

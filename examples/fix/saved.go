@@ -111,7 +111,7 @@ func toSave(flag *pflag.Flag) []string {
 }
 
 func (j *job) saveFix(fix repo.Fix) {
-	j.record.Patch, j.record.Trajectory = fix.Patch, fix.Run
+	j.record.Applied, j.record.Patch, j.record.Trajectory = fix.Applied, fix.Patch, fix.Run
 	j.save()
 }
 

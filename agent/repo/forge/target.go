@@ -43,6 +43,7 @@ type Target struct {
 	Base   string       // the branch to merge into
 	Branch string       // the branch to push, which gets a suffix if its name is taken
 	Open   *PullRequest // the one that a run has opened for this issue, or nil
+	Tip    string       // the commit that Open's branch is at
 
 	repo   *repository
 	start  string
@@ -98,6 +99,7 @@ func (c *Client) Prepare(ctx context.Context, work Work) (_ *Target, err error) 
 	}
 	if open != nil {
 		t.adopt(*open)
+		t.Tip = tips[t.Branch]
 		return t, nil
 	}
 	t.Base, err = t.chooseBase(ctx, work.Dir, defaultBranch, tips)

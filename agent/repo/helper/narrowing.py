@@ -166,7 +166,7 @@ def usual(target: Target, subdir: str) -> str:
     if os.path.isdir(path):
         path = next((os.path.join(top, name) for top, _, names in os.walk(path) for name in names if "test" in name), "")
     for suffixes, manifest, text in (
-        ((".py",), "", "python3 -m pytest"),
+        ((".py",), "", "python3 -m pytest -rfE"),
         ((".go",), "go.mod", "go test"),
         ((".rs",), "Cargo.toml", "cargo test"),
         (JS, "package.json", "npm test"),

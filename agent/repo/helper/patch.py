@@ -68,15 +68,17 @@ def diff(base: str, tree: str) -> str:
     return patch.decode()
 
 
-def put_back(patch: str) -> bool:
-    """Applies the patch of an earlier run, and reports whether it had to: the user may have applied it since."""
+def put_back(patches: list[str]) -> int:
+    """Applies patches that follow one another, and returns how many of them the user had applied already."""
     snapshot.stage()
-    if git.attempt("apply", "--index", "--reverse", "--check", stdin=patch.encode()).returncode == 0:
-        return False
-    snapshot.apply(patch)
+    check = ["apply", "--index", "--reverse", "--check"]
+    found = (n for n in range(len(patches), 0, -1) if not git.attempt(*check, stdin=patches[n - 1].encode()).returncode)
+    there = next(found, 0)
+    for patch in patches[there:]:
+        snapshot.apply(patch)
     for change in git.changes(snapshot.load()["base"], git.write_tree()):
         snapshot.drop_bytecode(change.path)
-    return True
+    return there
 
 
 def sections(patch: bytes) -> list[bytes]:

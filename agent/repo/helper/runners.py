@@ -64,10 +64,11 @@ def sympy(call: Call) -> list[str]:
 
 
 def go(call: Call) -> list[str]:
+    """Only under -v does Go tell a test that passed from one that was skipped."""
     paths = [os.path.join(".", path) if path != "." else path for path in call.paths()]
     packages = [os.path.dirname(path) if path.endswith(".go") else path + "/..." for path in paths]
     run = "|".join(f"^{name}$" if paths else name for name in call.names())
-    return option("-run", run) + list(dict.fromkeys(packages))
+    return ["-v", *option("-run", run)] + list(dict.fromkeys(packages))
 
 
 def cargo(call: Call) -> list[str]:

@@ -50,6 +50,8 @@ type Run struct {
 	// Flags are the program's settings, by name. They must hold no secret.
 	Flags map[string][]string `json:"flags,omitempty"`
 
+	// Applied and Patch are those of the [repo.Fix].
+	Applied    []string     `json:"applied,omitempty"`
 	Patch      string       `json:"patch"`
 	Trajectory agent.Result `json:"trajectory"`
 	// Verdict is [repo.Fix.Verdict], or empty if the run has not ended.
@@ -58,10 +60,10 @@ type Run struct {
 	SpentBefore provider.Usage `json:"spent_before,omitzero"`
 
 	// Branch and Commit are where this patch, or an earlier one, was committed locally.
-	// Pushed is the commit that a pull request was last given.
-	Branch string `json:"branch,omitempty"`
-	Commit string `json:"commit,omitempty"`
-	Pushed string `json:"pushed,omitempty"`
+	// Pushed lists the commits that were made for a pull request, whether or not they got there.
+	Branch string   `json:"branch,omitempty"`
+	Commit string   `json:"commit,omitempty"`
+	Pushed []string `json:"pushed,omitempty"`
 }
 
 // Spent returns the usage of the run and of those that it continues.
@@ -73,7 +75,7 @@ func (r Run) Continue(feedback string) (Run, repo.Issue) {
 	if len(r.Trajectory.Steps) == 0 && !strings.Contains(feedback, r.Feedback) { // only a step puts it in the history
 		feedback = strings.TrimSpace(r.Feedback + "\n\n" + feedback)
 	}
-	issue := repo.Issue{Text: r.Issue, Patch: r.Patch, History: r.Trajectory.History(), Feedback: feedback}
+	issue := repo.Issue{Text: r.Issue, Applied: r.Applied, Patch: r.Patch, History: r.Trajectory.History(), Feedback: feedback}
 	next := r
 	next.ID, next.Continues, next.Verdict, next.Feedback = "", r.ID, "", feedback
 	next.SpentBefore, next.Trajectory = r.Spent(), agent.Result{Earlier: issue.History}

@@ -100,8 +100,11 @@ func (s *setup) read(paths ...string) (shared bool) {
 
 func (s *setup) offline() bool { return !s.Network && len(s.AllowHosts) == 0 }
 
-// golang shares the module cache read-only. The build cache is private, being
-// in the sandbox's own home.
+// BuildCache returns the host path of a copy's own cache of Go's builds.
+func BuildCache(copyDir string) string { return filepath.Join(copyDir+".tools", "go-build") }
+
+// golang shares the module cache read-only. The build cache is private, since the
+// user's holds their other projects.
 func (s *setup) golang(ctx context.Context) {
 	if !s.Has("go.mod") {
 		return
@@ -127,6 +130,9 @@ func (s *setup) golang(ctx context.Context) {
 		s.read(root)
 		s.Path = append(s.Path, filepath.Join(root, "bin"))
 		s.Env = append(s.Env, "GOROOT="+root, "GOTOOLCHAIN=local")
+		if os.MkdirAll(BuildCache(s.Copy), 0o777) == nil { // or else it lies in the sandbox's home
+			s.Write, s.Env = append(s.Write, BuildCache(s.Copy)), append(s.Env, "GOCACHE="+BuildCache(s.Copy))
+		}
 		s.Notes = append(s.Notes, "using "+version+" from "+root)
 	}
 }
