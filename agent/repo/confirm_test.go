@@ -102,8 +102,9 @@ func TestRealFixesMayTouchTestsAndSettings(t *testing.T) {
 		"other settings": {shop, pytest, mend + `; edit_file("pyproject.toml", "calc", "sums")`, ""},
 		"like a test": {files{"checkout/t_test.py": "ONE = 2\n", "test_checkout.py": "from checkout.t_test import ONE\ndef test_a(): assert ONE == 1\n"},
 			pytest + " -k checkout", `edit_file("checkout/t_test.py", "2", "1")`, ""},
-		"tools for tests": {tools, pytest, `edit_file("pkg/test/__init__.py", "2", "1")`, ""},
-		"new inline test": {crate, "cargo test --lib", mendCrate + `; edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() {}\n\n    #[test]")`, "src/lib.rs"},
+		"pattern with a folder": {with(shop, files{"pytest.ini": "[pytest]\npython_files = test_*.py more/*/*.py\n", "calc.py": "import pytest\n" + shop["calc.py"]}), pytest, mend, ""},
+		"tools for tests":       {tools, pytest, `edit_file("pkg/test/__init__.py", "2", "1")`, ""},
+		"new inline test":       {crate, "cargo test --lib", mendCrate + `; edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() {}\n\n    #[test]")`, "src/lib.rs"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "new test" {

@@ -27,6 +27,9 @@ type CopyOptions struct {
 	// Env outranks what is worked out for the toolchain, and limits that it
 	// leaves zero are set to suit a build.
 	Config sandbox.Config
+	// Python is the interpreter of the project's commands, which may be too old to
+	// run a sandbox. It defaults to Config.Python.
+	Python string
 	// Exclude leaves paths out of the copy, and Include keeps paths that would be
 	// left out. Both hold globs as in .gitignore.
 	Include, Exclude []string
@@ -190,6 +193,7 @@ func (c *Copy) open(ctx context.Context) error {
 	c.stage("recording the starting tree")
 	c.Repo, err = open(ctx, box, options, c.past.seed())
 	if err == nil {
+		c.historyCut = c.past.cut
 		c.subdir, c.leftOut = c.origin.subdir, slices.Concat(c.plan.Secrets, c.plan.Ignored)
 	}
 	return err
@@ -296,7 +300,7 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	}
 	project := toolchain.Project{
 		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir,
-		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: config.Python,
+		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: cmp.Or(c.request.Python, config.Python),
 		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
 		AllowHosts: config.AllowHosts,
 	}

@@ -46,6 +46,8 @@ func (c *Copy) chooseTests(ctx context.Context) {
 // settings say. Otherwise an old failure could hide a new one.
 var thorough = strings.NewReplacer(
 	"pytest", "pytest -rfE --maxfail=0 --continue-on-collection-errors",
+	// In parallel and without tblib, Django's runner crashes at the first failure.
+	"python3 tests/runtests.py", "DJANGO_TEST_PROCESSES=1 python3 tests/runtests.py",
 	"cargo test", "cargo test --no-fail-fast",
 	"--batch-mode", "--batch-mode --fail-at-end",
 )

@@ -28,7 +28,7 @@ type Fix struct {
 	// it. After passes only if the tests as they were do. Each is nil if they were
 	// not run.
 	Before, After *TestResult
-	// Proof is nil unless the patch adds or changes tests, and breaks none.
+	// Proof is nil unless the patch adds or changes tests, and breaks none as it leaves them.
 	Proof *Proof
 	Run   agent.Result
 }

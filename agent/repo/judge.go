@@ -165,6 +165,8 @@ func (p *repair) breaksNothing(t *TestResult) bool {
 	return t.finished() && len(t.Failures) > 0 && len(without(t.Failures, before.Failures)) == 0
 }
 
+const asTheyWere = "as they were before the patch"
+
 // A parted is a patch as three trees of the helper's.
 type parted struct {
 	Files    []string // in which it changes tests
@@ -193,7 +195,7 @@ func (p *repair) confirm(ctx context.Context, s selection) error {
 	var original *TestResult // nil if the patch leaves the tests as they were
 	if len(patch.Files) > 0 {
 		p.fix.ChangedTests = patch.Files
-		original, err = p.report("as they were before the patch")(r.testTree(ctx, selection{targets: s.targets, existing: true}, patch.OldTests))
+		original, err = p.report(asTheyWere)(r.testTree(ctx, selection{targets: s.targets, existing: true}, patch.OldTests))
 	}
 	if err == nil && r != p.Repo {
 		p.fix.After, err = p.report("on a clean copy")(r.test(ctx, s))
@@ -204,7 +206,8 @@ func (p *repair) confirm(ctx context.Context, s selection) error {
 	whole := *p.fix.After
 	p.tested.add(p.fix.Patch, whole)
 	p.objection = p.weigh(original)
-	if p.objection.text == "" && original != nil {
+	// A patch that overrules what a test asserted may be right, and its reviewer wants the proof.
+	if original != nil && (p.objection.text == "" || p.objection.debatable && len(original.Broken) > 0) {
 		p.fix.Proof, err = p.prove(ctx, r, patch, whole)
 	}
 	if p.objection.text == "" && err == nil {

@@ -26,6 +26,7 @@ type past struct {
 	main       *history.History
 	submodules map[string]*history.History
 	notes      []string
+	cut        bool // some history lacks its older commits
 }
 
 // readPast saves the histories in store. A repair can do without one, so a failure is only noted.
@@ -78,6 +79,7 @@ func historyOf(dir string) string {
 // note says what a history lacks.
 func (p *past) note(which string, h *history.History) {
 	if h.Cut {
+		p.cut = true
 		p.notes = append(p.notes, which+" is cut to its latest "+counted(h.Commits, "commit"))
 	}
 	if len(h.Secret) > 0 {

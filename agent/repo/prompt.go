@@ -49,7 +49,7 @@ func (p *repair) prompt(ctx context.Context) string {
 	}
 	data := params{
 		"Text": strings.TrimSpace(p.issue.Text), "Hints": p.issue.Hints, "Dir": p.subdir, "Files": clip.Middle(files, maxLayout),
-		"Guides": guides, "OtherGuides": clip.Line(clip.List(p.conventions.Others, 20), 2000),
+		"HistoryCut": p.historyCut, "Guides": guides, "OtherGuides": clip.Line(clip.List(p.conventions.Others, 20), 2000),
 		"Subjects": clip.Middle(joinLines(subjects[:min(len(subjects), 6)]...), 1000),
 		"Found":    p.foundTests && p.hasTests(), "Feedback": strings.TrimSpace(p.issue.Feedback),
 	}

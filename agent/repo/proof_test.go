@@ -56,6 +56,8 @@ edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(
 			[]string{"Broken by the patch: tests/test_calc.py::test_zero", "Already failing before the patch: tests/test_old.py::test_old"}},
 		"hidden by the settings": {with(failing, files{"pytest.ini": "[pytest]\naddopts = -x -rs\n", "tests/test_a.py": "import nothing\n", "tests/test_z.py": unshown["tests/test_calc.py"] + "ONE = 1\n"}),
 			"", `edit_file("calc.py", "a - b", "1")`, agent.ErrNoAnswer, false, []string{"Broken by the patch: tests/test_calc.py::test_zero, tests/test_z.py::test_zero"}},
+		"overruled": {with(unshown, files{"tests/test_new.py": "import calc\ndef test_new(): assert calc.add(1, 2) == -1\n"}), pytest, addTest(shows) + mend,
+			repo.ErrTestsChanged, true, []string{"with the tests as they were: failed", "Broken by the patch: tests/test_new.py::test_new", proof}},
 		"new name":          {unshown, pytest, newName("pass"), nil, true, []string{"does not even load: tests/test_new.py"}},
 		"new name, skipped": {unshown, pytest, newName("pytest.skip()"), nil, false, []string{none}},
 		"hidden by a name": {files{"package.json": `{"scripts": {"test": "node --test"}}`, "one.js": "exports.one = 1\n", "test/c.test.js": "require('nothing')\n",

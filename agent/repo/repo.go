@@ -48,8 +48,9 @@ type Repo struct {
 	programs programs
 
 	// A [Copy] sets these.
-	subdir  string   // the directory that was asked for
-	leftOut []string // the secret and ignored paths that it lacks
+	subdir     string   // the directory that was asked for
+	leftOut    []string // the secret and ignored paths that it lacks
+	historyCut bool
 	// patched opens another copy as this one began, with a patch applied. It is
 	// nil if there can be none.
 	patched func(ctx context.Context, patch string) (*Copy, error)

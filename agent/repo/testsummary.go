@@ -53,6 +53,9 @@ func (t *TestResult) words(limit int) string {
 	}
 	log := terminal.Render(t.Log)
 	if t.Passed {
+		if at := totals.FindStringIndex(log); at != nil { // what comes before is mostly warnings
+			log = log[at[0]:]
+		}
 		return joinLines(outcome+".", mended, lastLines(withoutNoise(log), 600), joinLines(t.notes...))
 	}
 	names := listFailures("FAILED", t.Failures, limit/5)

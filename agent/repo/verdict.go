@@ -47,11 +47,11 @@ func (f Fix) tests() string {
 		return "a test that the patch adds fails with it"
 	case f.After.Passed && !f.Before.Passed:
 		return "the tests failed before, and pass with the patch"
-	case f.Proof != nil && f.Proof.Holds:
+	case f.Proof != nil && f.Proof.Holds && len(f.After.Broken) == 0:
 		return "a test that the patch adds fails before, passes after"
 	case f.After.Passed:
 		return "the tests pass with the patch, as they did without it"
-	case len(f.ChangedTests) > 0 && f.Proof == nil:
+	case len(f.ChangedTests) > 0 && (f.Proof == nil || len(f.After.Broken) > 0):
 		return "the tests, as they were or as the patch changes them, fail"
 	case len(f.After.Broken)+f.After.more > 0 || f.Before.Passed || f.After.ran < f.Before.ran:
 		return "the tests fail with the patch"
@@ -75,7 +75,11 @@ func (f Fix) Evidence() (lines []string) {
 		}
 	}
 	add("Only the nearest tests were run", f.After.Targets)
-	lines = append(lines, "Before the patch: "+f.Before.outcome(), "After the patch: "+f.After.outcome())
+	after := "After the patch: "
+	if f.After.How == asTheyWere {
+		after = "After the patch, with the tests as they were: "
+	}
+	lines = append(lines, "Before the patch: "+f.Before.outcome(), after+f.After.outcome())
 	add("Mended by the patch", f.After.Mended)
 	add("Broken by the patch", f.After.Broken)
 	add("Already failing before the patch", f.After.FailedBefore())

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -97,6 +98,9 @@ func run(ctx context.Context, p *cli.Program) error {
 }
 
 func (j *job) repair(ctx context.Context, where *auto.Options, runner agent.Runner) error {
+	if python := where.Config.Python; python != "" && where.Config.Image == "" && isTooOld(ctx, python) {
+		j.options.Python, where.Config.Python = python, ""
+	}
 	executor, err := j.Start(ctx, where)
 	if err != nil {
 		return err
@@ -126,6 +130,12 @@ func (j *job) repair(ctx context.Context, where *auto.Options, runner agent.Runn
 		return err
 	}
 	return j.finish(ctx, work, fix, err)
+}
+
+// isTooOld reports whether an interpreter can serve the project's commands, but not run a sandbox.
+func isTooOld(ctx context.Context, python string) bool {
+	answer, _ := exec.CommandContext(ctx, python, "-I", "-c", "import sys; print(sys.version_info < (3, 8))").Output()
+	return strings.TrimSpace(string(answer)) == "True" // the executor reports one that does not run
 }
 
 // addSuspects gives the issue its suspects, and the runner the tools of the

@@ -126,3 +126,13 @@ func TestOtherLanguages(t *testing.T) {
 		})
 	}
 }
+
+func TestProjectWhosePythonIsTooOldForASandbox(t *testing.T) {
+	testenv.Long(t)
+	t.Parallel()
+	python := testenv.Var(t, "AGENTSMITH_TEST_OLD_PYTHON", "Python 3.6")
+	dir := testrepo.New(t, sums)
+	cmd, model := command(t, dir, []string{`print(run_python("import sys, calc; print(sys.version_info[:2])"))`, mendSums + testSums + answer}, "add is wrong", "--python", python)
+	_, log := succeed(t, cmd, dir)
+	contains(t, lastPrompt(model)+log, "(3, 6)", "accepted: a test that the patch adds fails before, passes after")
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import fnmatch
+import pathlib
 import posixpath
 import re
 from typing import Callable, Iterable
@@ -51,7 +51,7 @@ class Layout:
         self.paths, self.read = set(paths), read
         self.named = {word.lstrip("./") for word in re.findall(r"[\w./+-]+", commands)}
         self.named |= {name.replace(".", "/") + ".py" for name in re.findall(r"(?:-m|unittest) +([\w.]+)", commands)}
-        self.patterns = re.findall(r"[\w*?.]+\.py", " ".join(re.findall(r"python_files\s*=(.*(?:\n\s+.*)*)", commands)))
+        self.patterns = re.findall(r"[\w*?./]+\.py", " ".join(re.findall(r"python_files\s*=(.*(?:\n\s+.*)*)", commands)))
         self.tested = {folder for path in self.paths if has_test_name(path) for folder in folders(path)}
 
     def is_named(self, path: str) -> bool:
@@ -64,7 +64,7 @@ class Layout:
             return True
         if self.is_named(path) and CHECK.search(name.lower()) or any(map(self.is_test_folder, folders(path))):
             return True
-        if not has_test_name(path) and not any(fnmatch.fnmatch(name, pattern) for pattern in self.patterns):
+        if not has_test_name(path) and not any(map(pathlib.PurePath(path).match, self.patterns)):
             return False
         # A module such as t_test.py may be the product's.
         doubtful = name.endswith(".py") and not name.startswith("test") and path in self.paths
