@@ -160,3 +160,11 @@ func TestScratchFilesStayOutOfThePatch(t *testing.T) {
 	contains(t, left, "calc.py.bak (a scratch file), debug_add.py (a scratch file), out.log", "pkg/repro.py", "reproduce_issue.py", "test_edge.py", "test_fix.py", "verify_fix.sh")
 	contains(t, patch, "b/debug.py", "b/temp.go", "b/converter.py", "b/pkg/debug_tools.py", "b/tests/test_repro.py", "b/debug_old.py", "!reproduce_issue")
 }
+
+func TestCleanCopyHasTheFirstBuildsAndNotTheModels(t *testing.T) {
+	t.Parallel()
+	start := files{"go.mod": "module m\n", "source": "bug\n"}
+	fix, err := repairCopy(t, start, `ls "$GOCACHE"; touch "$GOCACHE/first"`, `write_file("source", "fixed"); run_command("touch $GOCACHE/forged")`)
+	testenv.Check(t, err)
+	equal(t, fix.After.How+": "+fix.After.Log, "on a clean copy: first\n")
+}

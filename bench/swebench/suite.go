@@ -18,7 +18,7 @@ import (
 )
 
 // version is the [bench.Listing.Version]. A test ties it to the prompts and the grader.
-const version = "1+1"
+const version = "2"
 
 // Options say where a suite's tasks run. Without an Opener a suite can only
 // list its tasks and grade logs.

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/repo/saved"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
 	"github.com/agentsmith/agentsmith/provider"
@@ -115,6 +116,15 @@ func TestRecordingVersion1(t *testing.T) {
 		t.Fatal(err)
 	}
 	whole(t, "recording-1-reply.json", reply)
+}
+
+func TestSavedRepairVersion1(t *testing.T) {
+	const id = "20270101-075000-000aaa"
+	run, err := saved.Dir("testdata/repairs-1").Load(id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole(t, "repairs-1/"+id+".json", run)
 }
 
 func TestPriceFileVersion1(t *testing.T) {
