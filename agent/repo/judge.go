@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/related"
@@ -83,12 +84,19 @@ func (p *repair) report(how string) func(TestResult, error) (*TestResult, error)
 	}
 }
 
+// A run in the workspace refuses a wrong patch sooner, and brings lock files up to date.
+// Past this time that is not worth a further run.
+const slowSuite = 45 * time.Second
+
 // testPatch finds out how the tests fare with the recorded patch.
 func (p *repair) testPatch(ctx context.Context) (err error) {
 	p.forget()
 	s, ok, err := p.selectTests(ctx)
 	if !ok {
 		return err
+	}
+	if p.patched != nil && p.fix.Before.Duration > slowSuite { // the clean copy has the last word anyway
+		return p.confirmOrAbort(ctx, s)
 	}
 	// The tests must not pass on the strength of an edit that the patch lacks.
 	undone, err := call[[]string](ctx, p.Repo, "snapshot.undo_ignored_edits", nil)
@@ -107,6 +115,10 @@ func (p *repair) testPatch(ctx context.Context) (err error) {
 		}
 		return nil
 	}
+	return p.confirmOrAbort(ctx, s)
+}
+
+func (p *repair) confirmOrAbort(ctx context.Context, s selection) error {
 	if err := p.confirm(ctx, s); err != nil {
 		p.forget() // a pass that could not be confirmed is none
 		return agent.Abort(err)
@@ -180,7 +192,7 @@ type parted struct {
 func (p *repair) confirm(ctx context.Context, s selection) error {
 	r := p.Repo
 	if p.patched != nil {
-		p.stage("confirming that on a clean copy")
+		p.stage("testing the patch on a clean copy")
 		clean, err := p.patched(ctx, p.fix.Patch)
 		if err != nil {
 			return wrap("repo", err)
