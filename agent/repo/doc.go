@@ -8,7 +8,9 @@
 //	runner := agent.Runner{Provider: model, Executor: box, Tools: r.Tools()}
 //	result, err := runner.Run(ctx, agent.Task{Prompt: issue, Instructions: r.Instructions(), Check: r.Check})
 //
-// [Repo.Repair] does that with the tests run before and after. To work on a
+// [Repo.Repair] does that with the tests run before and after, and with the patch's
+// own tests run on the old code. Package saved keeps a repair so that it can be
+// continued, and package forge makes it a pull request. To work on a
 // user's repository without touching it, start from [OpenCopy], which also
 // brings the project's toolchain into the sandbox. [OpenInPlace] does the same, and
 // writes each change back to the user's files.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,7 @@ const maxMatches = 100 // that the model reads
 type findings struct {
 	lines []foundLine
 	count int  // of the lines that match
+	size  int  // of git's output
 	cut   bool // git had more to say
 }
 
@@ -32,7 +34,10 @@ type foundLine struct {
 // path stands for, and whether it counts.
 func (m *findings) add(output *clip.Buffer, withContext bool, file func(path string) (string, bool)) {
 	m.cut = m.cut || output.Cut()
-	for rest := string(output.Bytes()); ; {
+	records := string(output.Bytes())
+	m.size += len(records)
+	m.lines = slices.Grow(m.lines, strings.Count(records, "\n")) // a common word has tens of thousands
+	for rest := records; ; {
 		name, record, _ := strings.Cut(strings.TrimPrefix(rest, "--\n"), "\x00")
 		number, record, whole := strings.Cut(record, "\x00")
 		if !whole {
@@ -63,6 +68,7 @@ func (m *findings) report(workspace, pattern string, withContext bool) agent.Rep
 	var before foundLine
 	var absolute string
 	shown := 0
+	whole.Grow(m.size + len(m.lines)*(len(workspace)+1))
 	for _, line := range m.lines {
 		var start string
 		if withContext && before.file != "" && (line.file != before.file || line.number != before.number+1) {

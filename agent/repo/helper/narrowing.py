@@ -20,7 +20,9 @@ TOKEN = re.compile(r"""&&|\|\||[;|&\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^
 CONTROL = re.compile(r"(if|for|while|case|function|\{|#.*|\(.*|<<.*)$")
 SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun(?= run))(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)(?: -\S*)*$")
 # These build nothing that a test needs.
-LINTER = re.compile(r"(\S+ (run |exec |-m )?)?(\w*lint|prettier|biome|xo|standard|ruff|flake8|black|mypy|vet)(:\S+)?( |$)")
+LINTER = re.compile(
+    r"(\S+ (run |exec |-m )?)?(\w*lint|prettier|biome|xo|standard|ruff|flake8|black|mypy|vet)(:\S+)?( |$)"
+)
 # After one of these, a path is the option's value.
 VALUED = re.compile(
     r"\d?[<>]+|-[cfoprC]|--?(config\S*|rootdir|confcutdir|ignore\S*|deselect|cov|settings|require|import|loader|file"
@@ -164,7 +166,9 @@ def usual(target: Target, subdir: str) -> str:
     """Returns the command that such a test is usually run with, for a project whose own is not known."""
     path = target.path
     if os.path.isdir(path):
-        path = next((os.path.join(top, name) for top, _, names in os.walk(path) for name in names if "test" in name), "")
+        path = next(
+            (os.path.join(top, name) for top, _, names in os.walk(path) for name in names if "test" in name), ""
+        )
     for suffixes, manifest, text in (
         ((".py",), "", "python3 -m pytest -rfE"),
         ((".go",), "go.mod", "go test"),
@@ -176,7 +180,10 @@ def usual(target: Target, subdir: str) -> str:
             home = homes[-1] if homes else "" if manifest else subdir
             if text == "npm test" and "test" not in scripts_in(home):
                 text = "node --test"
-            if not manifest and subprocess.run("python3 -c 'import pytest'", shell=True, capture_output=True).returncode:
+            if (
+                not manifest
+                and subprocess.run("python3 -c 'import pytest'", shell=True, capture_output=True).returncode
+            ):
                 text = "python3 -m unittest"
             return f"cd {shlex.quote('./' + home)} && {text}" if home else text
     return "false"

@@ -15,7 +15,7 @@ NEW_SETTINGS = re.compile(r".*\.(toml|cfg|json|xml|mk)$|(.*/)?\w*[Mm]akefile$|(.
 
 
 def part(command: str) -> dict[str, object]:
-    """Returns the files whose tests are changed, and the trees at the start, without those changes and with no others."""
+    """Returns the files whose tests are changed, and the trees with no change, all the others, and only those."""
     base, whole = snapshot.load()["base"], snapshot.stage()
     paths = git.paths_in(base)
     build = {path: read(f"{base}:{path}") for path in paths if BUILD_FILE.match(path) and path.count("/") < 3}

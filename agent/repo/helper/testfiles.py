@@ -51,7 +51,9 @@ class Layout:
         self.paths, self.read = set(paths), read
         self.named = {word.lstrip("./") for word in re.findall(r"[\w./+-]+", commands)}
         self.named |= {name.replace(".", "/") + ".py" for name in re.findall(r"(?:-m|unittest) +([\w.]+)", commands)}
-        self.patterns = re.findall(r"[\w*?./]+\.py", " ".join(re.findall(r"python_files\s*=(.*(?:\n\s+.*)*)", commands)))
+        self.patterns = re.findall(
+            r"[\w*?./]+\.py", " ".join(re.findall(r"python_files\s*=(.*(?:\n\s+.*)*)", commands))
+        )
         self.tested = {folder for path in self.paths if has_test_name(path) for folder in folders(path)}
 
     def is_named(self, path: str) -> bool:
