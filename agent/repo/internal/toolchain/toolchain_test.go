@@ -36,13 +36,13 @@ func TestProgramDoesNotExposeItsHome(t *testing.T) {
 }
 
 func TestGoModuleCacheIsOnlyRead(t *testing.T) {
-	cache := t.TempDir()
+	cache, dir := t.TempDir(), t.TempDir()+"/copy"
 	t.Setenv("GOMODCACHE", cache)
-	got, err := Prepare(t.Context(), Project{Root: t.TempDir(), Has: func(glob string) bool { return glob == "go.mod" }})
-	if err != nil || !slices.Contains(got.Read, cache) || got.Write != nil {
+	got, err := Prepare(t.Context(), Project{Root: t.TempDir(), Copy: dir, Has: func(glob string) bool { return glob == "go.mod" }})
+	if err != nil || !slices.Contains(got.Read, cache) || !slices.Equal(got.Write, []string{dir + ".tools/go-build"}) {
 		t.Errorf("got %+v, %v", got, err)
 	}
-	testrepo.Contains(t, strings.Join(got.Env, " "), "GOMODCACHE="+cache, "GOPROXY=off", "!GOCACHE")
+	testrepo.Contains(t, strings.Join(got.Env, " "), "GOMODCACHE="+cache, "GOPROXY=off", "GOCACHE="+dir)
 }
 
 func Example() {
