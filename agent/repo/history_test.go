@@ -59,7 +59,7 @@ func TestCopyHasThePastOfASubmodule(t *testing.T) {
 // The history withholds HEAD's version, which is staged away but still in the work tree.
 func TestPatchOfAFileWhoseVersionIsWithheld(t *testing.T) {
 	dir := testrepo.New(t, files{"a": "a-well-known-default\n", ".env": "KEY=a-well-known-default"})
-	testrepo.Shell(t, dir, "cp a b; echo other > a; git add a; mv b a")
+	testrepo.Shell(t, dir, "cp a b; echo other > a; git add a; mv b a; touch -d 2020-01-01 a") // git reads a recent file again anyway
 	_, w := openCopy(t, local(t), dir, repo.CopyOptions{})
 	w.shell("echo more >> a; git checkout -- a; echo new >> a")
 	contains(t, w.patch(), " a-well-known-default\n+new")

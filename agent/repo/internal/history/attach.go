@@ -144,6 +144,10 @@ func (h *History) index(ctx context.Context, g hostgit.Git) (changed bool, err e
 
 // commit commits the user's changes. The files in added may be ignored.
 func (h *History) commit(ctx context.Context, g hostgit.Git, added []string) error {
+	// Git would not store one that is as HEAD has it, and that version may be withheld.
+	if err := updateIndex(ctx, g, "--force-remove", added); err != nil {
+		return err
+	}
 	if _, err := g.Run(ctx, "", "add", "--all"); err != nil {
 		return err
 	}
