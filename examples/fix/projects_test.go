@@ -85,7 +85,7 @@ func TestGoModule(t *testing.T) {
 		`final_answer("The comparison was reversed.")`,
 	}, "larger returns the smaller number", "--test", "go list "+dependency+"/cmp && go build && ./m")
 	patch, log := succeed(t, cmd, dir)
-	contains(t, log, "main.go:4", "syntax error: ./max.go", "/home/.cache/go-build", "failed before, and pass with the patch", "m (made by the tests)")
+	contains(t, log, "main.go:4", "syntax error: ./max.go", ".tools/go-build", "failed before, and pass with the patch", "m (made by the tests)")
 	contains(t, patch, "+\tif a > b {", "!binary")
 }
 
