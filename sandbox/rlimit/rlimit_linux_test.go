@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -102,6 +103,53 @@ subprocess.run('cp -a d e; tar cf t e; cd $TMPDIR; tar xf $OLDPWD/t; install -p 
 [(oct(os.lstat(f).st_mode)[-3:], int(os.lstat(f).st_mtime)) for f in ('b', 'e/a', 'c', 'link')]`, "[('741', 2), ('741', 2), ('705', 2), ('777', 5)]")
 		expect(t, box, "os.chmod('none', 0o600)", "FileNotFoundError")
 	})
+}
+
+// An open file stays the sandbox's whatever becomes of the name that it was opened by.
+func TestModesAndTimesOfAFileThatLostItsName(t *testing.T) {
+	eachMode(t, func(t *testing.T, s *Server) {
+		box := open(t, s, sandbox.Config{Workspace: t.TempDir()})
+		expect(t, box, `import os
+def change(fd):
+    os.fchmod(fd, 0o741); os.utime(fd, (1, 2)); os.fchown(fd, -1, os.getgid())
+    return oct(os.fstat(fd).st_mode)[-3:], int(os.fstat(fd).st_mtime)
+linked = os.open('a', os.O_CREAT); os.link('a', 'b'); os.remove('a'); change(linked)`, "('741', 2)")
+		expect(t, box, "open('a (deleted)', 'w').close(); change(linked)", "('741', 2)")
+		expect(t, box, "os.mkdir('d'); folder = os.open('d', os.O_RDONLY); os.rmdir('d'); change(folder)", "('741', 2)")
+		expect(t, box, `moved = os.open('b', os.O_RDONLY); seen = set()
+if not (child := os.fork()):
+    for _ in range(5000): os.rename('b', 'c'); os.rename('c', 'b')
+    os._exit(0)
+while not seen or not os.waitpid(child, os.WNOHANG)[0]: seen.add(change(moved))
+seen`, "{('741', 2)}")
+	})
+}
+
+// Another mount namespace can show a file of the host at a path inside the workspace.
+func TestModeOfAFileInAnotherMountNamespace(t *testing.T) {
+	t.Parallel()
+	workspace, outside := t.TempDir(), t.TempDir()
+	if err := os.WriteFile(outside+"/kept", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	box := open(t, serve(t, options(Landlock)), sandbox.Config{Workspace: workspace})
+	other := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount",
+		"sh", "-c", `mount --bind "$0" "$1" && echo && exec sleep 60`, outside, workspace)
+	mounted, err := other.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := other.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = other.Wait() }) // the test's context kills it
+	if _, err := mounted.Read(make([]byte, 1)); err != nil {
+		t.Fatal("no bind mount:", err)
+	}
+	expect(t, box, fmt.Sprintf("import os; os.chmod('/proc/%d/root%s/kept', 0o777)", other.Process.Pid, workspace), "PermissionError")
+	if info, err := os.Stat(outside + "/kept"); err != nil || info.Mode() != 0o600 {
+		t.Errorf("the host has %v, %v", info, err)
+	}
 }
 
 func TestNamesAreMadeUp(t *testing.T) {

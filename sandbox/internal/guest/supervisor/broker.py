@@ -101,8 +101,14 @@ class Broker:
         info, path = os.fstat(fd), os.readlink(f"/proc/self/fd/{fd}")
         if info.st_nlink == 0 and stat.S_ISREG(info.st_mode):
             return True
-        inside = any((path + "/").startswith(root + "/") for root in self.policy["roots"])
-        return inside and os.path.samestat(info, os.lstat(path))  # another mount namespace can have the same paths
+        if not any((path + "/").startswith(root + "/") for root in self.policy["roots"]):
+            return False
+        # Another mount namespace can have the same paths. Looking the name up is the quick way to tell, but an open
+        # file can have lost its name or be amid a rename.
+        with suppress(OSError):
+            if os.path.samestat(info, os.lstat(path)):
+                return True
+        return _mounted_here(fd)
 
     def _check_signal(self, request: Request) -> None:
         """Fail unless the target is the sandbox's. The caller's own group, 0, is: each job has a session of its own."""
@@ -199,6 +205,13 @@ class _Call:
             libc.call("syscall", self.number, _AT_FDCWD, path, times, 0)
         else:
             libc.call("syscall", self.number, path, times)
+
+
+def _mounted_here(fd: int) -> bool:
+    """Report whether an open file is on a mount of this namespace. No two mounts in use have the same id."""
+    with open(f"/proc/self/fdinfo/{fd}", "rb") as facts, open("/proc/self/mountinfo", "rb") as mounts:
+        ours = {line.split()[0] for line in mounts}
+        return any(line.startswith(b"mnt_id:") and line.split()[1] in ours for line in facts)
 
 
 def _signed(register: int) -> int:
