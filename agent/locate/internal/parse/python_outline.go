@@ -116,16 +116,10 @@ func logicalLines(text string) (lines []logicalLine) {
 
 // stringEnd returns where the string that opens at start has ended, or -1.
 func stringEnd(text string, start int) int {
-	quote := text[start : start+1]
-	if strings.HasPrefix(text[start:], quote+quote+quote) {
-		quote = text[start : start+3]
+	quote, inside := stringAt(text[start:])
+	end := start + len(quote) + len(inside)
+	if !strings.HasPrefix(text[end:], quote) {
+		return -1
 	}
-	for at := start + len(quote); at < len(text) && (len(quote) == 3 || text[at] != '\n'); at++ {
-		if text[at] == '\\' {
-			at++
-		} else if text[at] == quote[0] && strings.HasPrefix(text[at:], quote) {
-			return at + len(quote)
-		}
-	}
-	return -1
+	return end + len(quote)
 }

@@ -115,19 +115,8 @@ func (s *pythonScan) name() {
 // literal reads the string that opens here. One that starts a statement is a docstring.
 func (s *pythonScan) literal(formatted bool) {
 	code := s.src[:len(s.src)-len(s.rest)]
-	quote := s.rest[:1]
-	if len(s.rest) >= 3 && s.rest[1] == s.rest[0] && s.rest[2] == s.rest[0] {
-		quote = s.rest[:3]
-	}
-	s.take(len(quote))
-	n := 0
-	for n < len(s.rest) && (s.rest[n] != quote[0] || !strings.HasPrefix(s.rest[n:], quote)) && (len(quote) == 3 || s.rest[n] != '\n') {
-		if s.rest[n] == '\\' {
-			n++
-		}
-		n++
-	}
-	text := s.take(n)
+	quote, text := stringAt(s.rest)
+	s.take(len(quote) + len(text))
 	s.rest, s.value, s.qualifier = strings.TrimPrefix(s.rest, quote), Bare, Bare
 	if s.fresh {
 		s.code, s.doc, s.src = append(s.code, code), append(s.doc, text), s.rest
@@ -141,6 +130,23 @@ func (s *pythonScan) literal(formatted bool) {
 			}
 		}
 	}
+}
+
+// stringAt returns the opening quote and the text of the string with which code begins.
+// If the string is not closed, the quote does not follow the text.
+func stringAt(code string) (quote, text string) {
+	quote = code[:1]
+	if len(code) >= 3 && code[1] == code[0] && code[2] == code[0] {
+		quote = code[:3]
+	}
+	rest, n := code[len(quote):], 0
+	for n < len(rest) && (rest[n] != quote[0] || !strings.HasPrefix(rest[n:], quote)) && (len(quote) == 3 || rest[n] != '\n') {
+		if rest[n] == '\\' {
+			n++
+		}
+		n++
+	}
+	return quote, rest[:min(n, len(rest))]
 }
 
 // before returns text up to the first mark, or all of it.
