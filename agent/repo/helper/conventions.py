@@ -35,6 +35,5 @@ def subjects() -> list[str]:
     log = subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
     # A forge adds the number of the pull request, which a model would only make up.
     commits = [re.sub(r" \([#!]\d+\)$", "", line).partition(" ") for line in log.splitlines()]
-    return [subject[:200] for author, _, subject in commits if "[bot]" not in author and "agentsmith@" not in author][
-        :20
-    ]
+    by_people = [subject for author, _, subject in commits if "[bot]" not in author and "agentsmith@" not in author]
+    return [subject[:200] for subject in by_people[:20]]

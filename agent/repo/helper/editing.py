@@ -22,9 +22,8 @@ def edit(filepath: str, old_str: str, new_str: str) -> Reply:
         raise Refusal("old_str is empty. To insert text, give a line next to the place as old_str, and repeat it")
     if old == new:
         raise Refusal("old_str and new_str are the same, so nothing would change")
-    if book and (
-        old in book.text or old not in unix(text)
-    ):  # what only the JSON has, such as metadata, is edited there
+    # What only the JSON has, such as metadata, is edited there.
+    if book and (old in book.text or old not in unix(text)):
         text, cells = book.text, book.without_outputs()
         start, end = locate(source.name, cells if old in cells else text, old)
         changed = book.edited(start, end, new)
