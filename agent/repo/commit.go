@@ -126,7 +126,7 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 		args = append(args, "-p", parent)
 	}
 	if _, err := g.Line(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		g.Env = defaultIdentity
+		g.Env = hostgit.Identity()
 	}
 	hash, err := g.Run(ctx, commit.Message, args...)
 	return strings.TrimSpace(hash), err

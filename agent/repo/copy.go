@@ -101,7 +101,8 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 		return nil, fmt.Errorf("repo: copying: %w", err)
 	}
 	c.plan = plan
-	if options.FindTests && options.Test == "" && options.RunTests == nil {
+	findTests := options.FindTests && options.Test == "" && options.RunTests == nil
+	if findTests {
 		c.request.Test, c.undecided = c.candidateTests(), true
 	}
 	// RunTests is tied to the one sandbox, so it can test no second copy.
@@ -112,7 +113,7 @@ func openCopy(ctx context.Context, opener sandbox.Opener, source origin, options
 	if err := c.open(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.foundTests = options.FindTests && options.Test == "" && options.RunTests == nil
+	c.foundTests = findTests
 	if repeatable {
 		c.keepBuilds = c.keepBuildsOf
 		c.patched = func(ctx context.Context, patch string) (*Copy, error) { return c.reopen(ctx, patch, nil) }

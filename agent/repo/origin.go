@@ -96,9 +96,3 @@ func (o origin) checkOut(ctx context.Context, g hostgit.Git, names []string) err
 	_, err = g.Run(ctx, hostgit.NulEnded(names), "checkout-index", "--force", "-z", "--stdin")
 	return err
 }
-
-// defaultIdentity is for a commit that is not the user's, or whose user has none.
-var defaultIdentity = []string{
-	"GIT_AUTHOR_NAME=Agent Smith", "GIT_AUTHOR_EMAIL=agentsmith@localhost",
-	"GIT_COMMITTER_NAME=Agent Smith", "GIT_COMMITTER_EMAIL=agentsmith@localhost",
-}

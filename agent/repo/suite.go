@@ -4,7 +4,6 @@ package repo
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -108,5 +107,5 @@ func (r *Repo) testsFor(ctx context.Context, changed []string) (s selection, ok 
 func (r *Repo) testFiles(ctx context.Context, args ...string) ([]string, error) {
 	names := &clip.Buffer{Head: maxWhole}
 	err := r.git(ctx, names, args, []string{"--", ":(icase)*test*", ":(icase)*spec*"})
-	return strings.Split(string(names.Bytes()), "\x00"), err
+	return nulSeparated(names), err
 }

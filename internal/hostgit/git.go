@@ -36,6 +36,14 @@ func Plain(dir string, env ...string) Git {
 	}, env...)}
 }
 
+// Identity returns the variables for a commit that is not the user's, or whose user has no name.
+func Identity() []string {
+	return []string{
+		"GIT_AUTHOR_NAME=Agent Smith", "GIT_AUTHOR_EMAIL=agentsmith@localhost",
+		"GIT_COMMITTER_NAME=Agent Smith", "GIT_COMMITTER_EMAIL=agentsmith@localhost",
+	}
+}
+
 // Command prepares a command, for a caller that streams its input or output.
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	options := []string{

@@ -26,7 +26,7 @@ type Tree struct {
 
 // Init makes a tree a repository with no history but one commit of all its files.
 func Init(ctx context.Context, t Tree) error {
-	g := hostgit.Plain(t.Dir, identity...)
+	g := hostgit.Plain(t.Dir, hostgit.Identity()...)
 	if err := t.init(ctx, g); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (h *History) Attach(ctx context.Context, t Tree) error {
 	g := h.plain(t.Dir)
 	// With one date, the commit is the same in every copy.
 	date := fmt.Sprintf("_DATE=%d +0000", h.read.Unix())
-	g.Env = slices.Concat(g.Env, identity, []string{"GIT_AUTHOR" + date, "GIT_COMMITTER" + date})
+	g.Env = slices.Concat(g.Env, hostgit.Identity(), []string{"GIT_AUTHOR" + date, "GIT_COMMITTER" + date})
 	if err := t.init(ctx, g); err != nil {
 		return err
 	}
@@ -85,11 +85,6 @@ const (
 	// untracked is apart from info/exclude, whose rules also keep files out of the patch.
 	untracked = "info/untracked"
 )
-
-var identity = []string{
-	"GIT_AUTHOR_NAME=Agent Smith", "GIT_AUTHOR_EMAIL=agentsmith@localhost",
-	"GIT_COMMITTER_NAME=Agent Smith", "GIT_COMMITTER_EMAIL=agentsmith@localhost",
-}
 
 func (t Tree) init(ctx context.Context, g hostgit.Git) error {
 	if err := t.write("info/exclude", patterns(t.Ignored)); err != nil {

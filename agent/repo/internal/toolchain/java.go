@@ -89,7 +89,7 @@ func (s *setup) maven() error {
 		// a mirror that only the user's settings name.
 		options = append(options, "-Daether.enhancedLocalRepository.trackingFilename=_none", "-Daether.lrm.enhanced.trackingFilename=_none")
 	}
-	home := filepath.Join(s.Copy+".tools", "maven")
+	home := toolHome(s.Copy, "maven")
 	own := filepath.Join(home, ".m2")
 	// Java takes the home from the list of users, and not from HOME.
 	s.Env = append(s.Env, "MAVEN_USER_HOME="+own, "MAVEN_OPTS="+strings.Join(append(options, "-Duser.home="+home), " "))
@@ -124,7 +124,7 @@ func (s *setup) gradle() error {
 		return nil
 	}
 	s.find("gradle")
-	own := filepath.Join(s.Copy+".tools", "gradle")
+	own := toolHome(s.Copy, "gradle")
 	s.Env, s.Write = append(s.Env, "GRADLE_USER_HOME="+own), append(s.Write, own)
 	err := textfile.Write(filepath.Join(own, "gradle.properties"), []byte("org.gradle.daemon=false\n"))
 	if s.offline() {

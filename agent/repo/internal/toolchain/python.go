@@ -175,7 +175,7 @@ func editables(sites []string) (dirs []string) {
 // the real, read-only ones, and whose scripts and editable installs name the
 // copy. One that lay in the project lies at the same place in the copy.
 func (s *setup) useVenv(venv string) error {
-	overlay := filepath.Join(s.Copy+".tools", "venv")
+	overlay := toolHome(s.Copy, "venv")
 	if rel, _ := filepath.Rel(s.Root, venv); hostfs.Within(s.Root, venv) {
 		overlay = filepath.Join(s.Copy, rel)
 	}

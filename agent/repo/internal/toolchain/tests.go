@@ -2,8 +2,6 @@ package toolchain
 
 import (
 	"encoding/json"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -49,10 +47,7 @@ type finder struct {
 
 // at reports whether a path from the project's directory matches any of the globs.
 func (f finder) at(globs ...string) bool {
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		names, _ := fs.Glob(os.DirFS(f.dir), glob) // the patterns are valid
-		return len(names) > 0
-	})
+	return slices.ContainsFunc(globs, func(glob string) bool { return len(matches(f.dir, glob)) > 0 })
 }
 
 func (f finder) text(name string) []byte {

@@ -101,7 +101,10 @@ func (s *setup) read(paths ...string) (shared bool) {
 func (s *setup) offline() bool { return !s.Network && len(s.AllowHosts) == 0 }
 
 // BuildCache returns the host path of a copy's own cache of Go's builds.
-func BuildCache(copyDir string) string { return filepath.Join(copyDir+".tools", "go-build") }
+func BuildCache(copyDir string) string { return toolHome(copyDir, "go-build") }
+
+// toolHome returns the directory beside a copy in which a tool keeps its own files.
+func toolHome(copyDir, tool string) string { return filepath.Join(copyDir+".tools", tool) }
 
 // golang shares the module cache read-only. The build cache is private, since the
 // user's holds their other projects.
@@ -154,7 +157,7 @@ func (s *setup) rust() error {
 	if s.Network || slices.ContainsFunc(s.AllowHosts, registry) { // cargo downloads into the sandbox's own home
 		return nil
 	}
-	home := filepath.Join(s.Copy+".tools", "cargo")
+	home := toolHome(s.Copy, "cargo")
 	if err := os.MkdirAll(home, 0o777); err != nil {
 		return err
 	}
