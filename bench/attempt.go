@@ -23,15 +23,7 @@ const stopTime = 2 * time.Second
 
 // attempt fills in r up to the solution. It returns the scaffold's metrics,
 // and an error if the solution is not one to grade.
-func (t trial) attempt(ctx context.Context, r *Result) (map[string]float64, error) {
-	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: r.Job.TaskID, Without: r.Job.Settings.Without})
-	if err != nil {
-		r.Error = err.Error()
-		return nil, fmt.Errorf("preparing: %w", err)
-	}
-	if problem.Close != nil {
-		defer problem.Close() //nolint:errcheck // the solution is in hand by then
-	}
+func (t trial) attempt(ctx context.Context, problem Problem, r *Result) (_ map[string]float64, err error) {
 	if problem.Sandbox != nil {
 		r.Executor = problem.Sandbox.Info().Executor
 	}
@@ -72,6 +64,7 @@ func isOutage(err error) bool {
 // solve runs the scaffold within the job's budget, and records its model calls in r.
 func (t trial) solve(ctx context.Context, p Problem, r *Result) (Outcome, error) {
 	settings := r.Job.Settings
+	settings.Limits = settings.Limits.Or(p.Limits)
 	budget := &agent.Budget{Limits: settings.Limits, ExcludeWaits: !settings.CountWaits}
 	ctx, cancel := budget.Start(ctx)
 	defer cancel()
@@ -160,16 +153,7 @@ func (m *meter) call(ctx context.Context, req provider.Request) (provider.Reply,
 	if err := m.admit(ctx); err != nil {
 		return provider.Reply{}, err
 	}
-	start := time.Now()
-	reply, err := agent.Complete(ctx, m.trial.Provider, req) // for its estimate of usage, which the store needs too
-	call := Call{
-		Started: start.UTC(), Model: reply.Model, URL: reply.URL, Usage: reply.Usage, Attempts: reply.Attempts,
-		Latency: max(time.Since(start)-reply.Waited, 0), FirstToken: reply.FirstToken, Waited: reply.Waited,
-		AnsweredBy: reply.AnsweredBy, AttemptInput: reply.AttemptInput,
-	}
-	if err != nil {
-		call.Error = err.Error()
-	}
+	reply, call, err := complete(ctx, m.trial.Provider, req)
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -184,6 +168,21 @@ func (m *meter) call(ctx context.Context, req provider.Request) (provider.Reply,
 		m.halted, m.refused = ErrUnpriced, ErrUnpriced
 	}
 	return reply, err
+}
+
+// complete makes a request, and returns its account too.
+func complete(ctx context.Context, model provider.Provider, req provider.Request) (provider.Reply, Call, error) {
+	start := time.Now()
+	reply, err := agent.Complete(ctx, model, req) // for its estimate of usage, which the store needs too
+	call := Call{
+		Started: start.UTC(), Model: reply.Model, URL: reply.URL, Usage: reply.Usage, Attempts: reply.Attempts,
+		Latency: max(time.Since(start)-reply.Waited, 0), FirstToken: reply.FirstToken, Waited: reply.Waited,
+		AnsweredBy: reply.AnsweredBy, AttemptInput: reply.AttemptInput,
+	}
+	if err != nil {
+		call.Error = err.Error()
+	}
+	return reply, call, err
 }
 
 // admit returns the reason, if there is one, for making no further call.

@@ -34,6 +34,9 @@ type Experiment struct {
 	// Scaffolds defaults to [CodeAct].
 	Scaffolds []Scaffold
 	Settings  Settings
+	// Prompts, if set, are compared like models: each in turn takes the place of
+	// [Settings.Prompt].
+	Prompts []Prompt
 	// Repeats and Workers default to 1.
 	Repeats int
 	Workers int
@@ -64,6 +67,10 @@ type Model struct {
 	// not its own. It defaults to the [provider.URL] of Provider.
 	Endpoint string
 }
+
+// A Prompt is a system prompt under the name that reports give it. An empty Text
+// stands for the scaffold's own.
+type Prompt struct{ Name, Text string }
 
 // Run runs the jobs. A job that breaks is a result with the status [Error], and
 // the others go on. When ctx ends, the jobs under way still give results.
@@ -167,25 +174,43 @@ func (e Experiment) Plan(ctx context.Context) (Plan, error) {
 		job.Settings.Labels = lo.Assign(list.Labels, e.Settings.Labels)
 	}
 	var jobs []Job
-	keys := sha256.New()
+	runs, keys := e.runs(job), sha256.New()
 	for _, task := range tasks {
-		job.TaskID, job.TaskHash, job.Group = task.ID, task.Hash, task.Group
-		for _, scaffold := range e.scaffolds() {
-			job.Scaffold, job.ScaffoldVersion = scaffold.Name, scaffold.Version
-			models := e.Models
-			if scaffold.NoModel || scaffold.Control {
-				models = []Model{{}}
-			}
-			for _, model := range models {
-				job.Model, job.Endpoint = model.Name, cmp.Or(model.Endpoint, provider.URL(model.Provider))
-				for job.Repeat = range max(e.Repeats, 1) {
-					jobs = append(jobs, job)
-					keys.Write([]byte(job.Key()))
-				}
+		for _, job := range runs {
+			job.TaskID, job.TaskHash, job.Group = task.ID, task.Hash, task.Group
+			for job.Repeat = range max(e.Repeats, 1) {
+				jobs = append(jobs, job)
+				keys.Write([]byte(job.Key()))
 			}
 		}
 	}
 	return Plan{ID: hex.EncodeToString(keys.Sum(nil)[:8]), Jobs: jobs, Tasks: tasks}, nil
+}
+
+// runs returns a copy of job for each scaffold, with each model and each prompt that it heeds.
+func (e Experiment) runs(job Job) (runs []Job) {
+	fixed := []Prompt{{job.Settings.PromptName, job.Settings.Prompt}}
+	for _, scaffold := range e.scaffolds() {
+		job.Scaffold, job.ScaffoldVersion = scaffold.Name, scaffold.Version
+		models, prompts := e.Models, e.Prompts
+		if scaffold.NoModel || scaffold.Control {
+			models, prompts = []Model{{}}, fixed
+		}
+		switch {
+		case scaffold.OwnPrompt:
+			prompts = []Prompt{{}}
+		case len(prompts) == 0:
+			prompts = fixed
+		}
+		for _, model := range models {
+			job.Model, job.Endpoint = model.Name, cmp.Or(model.Endpoint, provider.URL(model.Provider))
+			for _, prompt := range prompts {
+				job.Settings.PromptName, job.Settings.Prompt = prompt.Name, prompt.Text
+				runs = append(runs, job)
+			}
+		}
+	}
+	return runs
 }
 
 func (e Experiment) scaffolds() []Scaffold {
@@ -220,6 +245,11 @@ func (e Experiment) validate() error {
 	}
 	if _, err := json.Marshal(e.Settings); err != nil {
 		return fmt.Errorf("bad settings: %w", err)
+	}
+	for i, p := range e.Prompts {
+		if twin, found := lo.Find(e.Prompts[:i], func(q Prompt) bool { return q.Text == p.Text }); found {
+			return fmt.Errorf("the prompts %s and %s are the same", twin.Name, p.Name)
+		}
 	}
 	models, scaffolds := map[string]bool{}, map[string]bool{}
 	for _, m := range e.Models {

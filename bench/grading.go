@@ -23,7 +23,7 @@ import (
 // maxLog bounds a test log.
 const maxLog = 256 << 20
 
-// A Grading scores work that was done elsewhere, with no model.
+// A Grading scores work that was done elsewhere, with no model but a suite's [Judge].
 type Grading struct {
 	Suite Suite
 	// Workers defaults to 1.
@@ -122,12 +122,13 @@ func (g Grading) run(ctx context.Context, submissions []Submission, grade gradeF
 	summary := Summary{Jobs: len(submissions)}
 	err = pool.run(ctx, lo.Range(len(submissions)), func(ctx context.Context, i int) error {
 		all[i].Verdict = Verdict{Status: Skipped, Reason: "no task has this id"}
+		var calls []Call
 		if known(submissions[i]) {
-			all[i].Verdict, _ = judge(ctx, grade, submissions[i]) // the error is in the verdict
+			all[i].Verdict, calls, _ = newTrial(g.Suite, Scaffold{}, nil).verdict(ctx, Job{}, grade, submissions[i]) // the error is in the verdict
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		summary = summary.with(Result{Verdict: all[i].Verdict})
+		summary = summary.with(Result{Verdict: all[i].Verdict, Judging: calls})
 		if g.OnVerdict != nil {
 			g.OnVerdict(all[i], summary)
 		}

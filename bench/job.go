@@ -53,6 +53,7 @@ func (j Job) RunID() string { return j.Run().digest(6) }
 // digest takes an empty list or map for none, as a job does that has been
 // stored and read back.
 func (j Job) digest(size int) string {
+	j.Settings.PromptName = ""
 	if len(j.Settings.Without) == 0 {
 		j.Settings.Without = nil
 	}
@@ -69,6 +70,9 @@ type Settings struct {
 	Sampling provider.Sampling `json:"sampling,omitzero"`
 	// Prompt replaces the scaffold's system prompt; see [agent.DefaultPrompt].
 	Prompt string `json:"prompt,omitempty"`
+	// PromptName is what reports call Prompt. It is no part of a result's identity, so
+	// a run keeps the name under which it was first stored.
+	PromptName string `json:"prompt_name,omitempty"`
 	// Without names tools to leave out, for an ablation.
 	Without []string `json:"without,omitempty"`
 	// CountWaits puts waits on rate limits on the task's clock. By default

@@ -45,7 +45,7 @@ func LoadPredictions(ctx context.Context, source string) ([]Submission, error) {
 			all = append(all, readPrediction(row))
 		}
 		for _, solution := range row.Strings(records.List) {
-			all = append(all, Submission{fmt.Sprintf(placeForm, i+1, len(rows)), solution})
+			all = append(all, Submission{TaskID: fmt.Sprintf(placeForm, i+1, len(rows)), Solution: solution})
 		}
 		if err := row.Err(); err != nil {
 			return nil, err
@@ -99,7 +99,7 @@ func readSolutionFiles(dir string) (all []Submission, err error) {
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, Submission{strings.Replace(folder.Name(), "_", "/", 1), string(text)})
+			all = append(all, Submission{TaskID: strings.Replace(folder.Name(), "_", "/", 1), Solution: string(text)})
 		}
 	}
 	if len(all) == 0 {

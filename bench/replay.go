@@ -32,8 +32,8 @@ type Difference struct {
 }
 
 // Replay runs the replies of a stored result through a new sandbox and grades
-// what comes of them. It calls no model and stores nothing. An error means that
-// the replay broke, not that it differs.
+// what comes of them. It calls no model, so what needs a [Judge] is [Skipped], and it
+// stores nothing. An error means that the replay broke, not that it differs.
 func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) (Replayed, error) {
 	steps, answered := stored.Trajectory.Steps, 0
 	for _, call := range stored.Calls {
@@ -57,7 +57,9 @@ func Replay(ctx context.Context, suite Suite, scaffold Scaffold, stored Result) 
 	if len(steps) > 0 {
 		scaffold = withStoredImages(scaffold, steps[0].PromptImages)
 	}
-	out.Result, err = newTrial(suite, scaffold, recite(steps)).run(ctx, stored.Job)
+	t := newTrial(suite, scaffold, recite(steps))
+	t.noJudge = true
+	out.Result, err = t.run(ctx, stored.Job)
 	again := out.Result.Trajectory.Steps
 	for i, step := range steps {
 		d := Difference{Step: i + 1, Source: step.Source(), Stored: observed(step), Unreached: i >= len(again)}

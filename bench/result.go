@@ -23,14 +23,18 @@ type Result struct {
 	// solution: a script, a replay or [OriginControl].
 	Origin     provider.Origin `json:"origin,omitempty"`
 	Trajectory agent.Result    `json:"trajectory"`
-	// Calls lists every model call, and Usage, Requests and Waited sum them.
-	// They are all that the job has cost, discarded attempts included, while the
+	// Calls lists every call of the job's model, and Usage, Requests and Waited sum them.
+	// They are all that solving has cost, discarded attempts included, while the
 	// trajectory is the last attempt's alone.
 	Calls    []Call         `json:"calls,omitempty"`
 	Usage    provider.Usage `json:"usage"`
 	Requests int            `json:"requests"`
 	Waited   time.Duration  `json:"waited_ns,omitempty"`
 	Started  time.Time      `json:"started"`
+	// Judging lists the calls that grading made; see [Judge]. No other field counts them.
+	Judging []Call `json:"judging,omitempty"`
+	// Created is [Task.Created].
+	Created time.Time `json:"created,omitzero"`
 	// Duration is the scaffold's time, without preparing, grading and storing,
 	// and without Waited unless the settings count waits.
 	Duration time.Duration `json:"duration_ns"`
@@ -61,6 +65,8 @@ type Call struct {
 	// AnsweredBy and AttemptInput are those of [provider.Reply].
 	AnsweredBy   string `json:"answered_by,omitempty"`
 	AttemptInput int    `json:"attempt_input,omitempty"`
+	// Judge reports a call of [Result.Judging].
+	Judge bool `json:"judge,omitempty"`
 	// Discarded reports that the call's attempt broke or was killed, and is not
 	// the one that the result tells of.
 	Discarded bool `json:"discarded,omitempty"`
@@ -100,6 +106,10 @@ type Summary struct {
 	Calls    int
 	Usage    provider.Usage
 	Requests int
+	// Judged counts the verdicts that are a model's opinion. JudgeCalls counts the calls
+	// that grading made, and JudgeUsage sums them.
+	Judged, JudgeCalls int
+	JudgeUsage         provider.Usage
 	// Origin is set if any result is not a live model's.
 	Origin provider.Origin
 	// AnsweredBy sums [Result.AnsweredBy] of the results that are resolved or failed, by
@@ -109,7 +119,10 @@ type Summary struct {
 
 // Summary returns the summary of r's job alone.
 func (r Result) Summary() Summary {
-	s := Summary{Jobs: 1, Calls: len(r.Calls), Usage: r.Usage, Requests: r.Requests}
+	s := Summary{Jobs: 1, Calls: len(r.Calls), Usage: r.Usage, Requests: r.Requests, JudgeCalls: len(r.Judging)}
+	for _, call := range r.Judging {
+		s.JudgeUsage = s.JudgeUsage.Add(call.Usage)
+	}
 	switch r.Verdict.Status {
 	case "":
 		return s
@@ -125,6 +138,9 @@ func (r Result) Summary() Summary {
 	}
 	if r.Claimed {
 		s.Claimed = 1
+	}
+	if r.Verdict.Judge != "" {
+		s.Judged = s.Resolved + s.Failed
 	}
 	if counts := r.AnsweredBy(); s.Resolved+s.Failed > 0 && counts != nil {
 		s.AnsweredBy = map[string]map[string]int{r.Job.Model: counts}
@@ -149,6 +165,9 @@ func (s Summary) Add(others ...Summary) Summary {
 		s.Calls += o.Calls
 		s.Usage = s.Usage.Add(o.Usage)
 		s.Requests += o.Requests
+		s.Judged += o.Judged
+		s.JudgeCalls += o.JudgeCalls
+		s.JudgeUsage = s.JudgeUsage.Add(o.JudgeUsage)
 		s.Origin = cmp.Or(o.Origin, s.Origin)
 		s.AnsweredBy = addAnswers(s.AnsweredBy, o.AnsweredBy)
 	}

@@ -27,6 +27,9 @@ type Scaffold struct {
 	// Tools names the tools that Solve adds to the problem's, so that
 	// [Settings.Without] can name them too.
 	Tools []string
+	// OwnPrompt reports that Solve heeds no [Settings.Prompt], so that it runs once rather
+	// than once for each of [Experiment.Prompts].
+	OwnPrompt bool
 	// NoModel reports that Solve calls no model, so that it runs once rather
 	// than once for each.
 	NoModel bool
@@ -143,8 +146,11 @@ func answerBlock(language string) extract.Extractor {
 // that it fails is broken.
 func Reference() Scaffold {
 	return Scaffold{Name: "reference", Version: "1", Control: true,
-		Solve: func(_ context.Context, a Attempt) (Outcome, error) {
-			return Outcome{Solution: a.Problem.Reference}, nil
+		Solve: func(ctx context.Context, a Attempt) (_ Outcome, err error) {
+			if a.Problem.RunReference != nil {
+				err = a.Problem.RunReference(ctx)
+			}
+			return Outcome{Solution: a.Problem.Reference}, err
 		}}
 }
 

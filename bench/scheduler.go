@@ -26,6 +26,7 @@ type scheduler struct {
 	store costStore
 	// before holds what each job had come to at the start.
 	before []Summary
+	tasks  map[string]Task // by id
 
 	mu      sync.Mutex
 	summary Summary
@@ -47,7 +48,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 		if job.Unfinished() > 0 {
 			open = append(open, i)
 			// An error is about to be run again, so only its cost stays in the totals.
-			job = Summary{Calls: job.Calls, Usage: job.Usage, Requests: job.Requests}
+			job = Summary{Calls: job.Calls, Usage: job.Usage, Requests: job.Requests, JudgeCalls: job.JudgeCalls, JudgeUsage: job.JudgeUsage}
 		}
 		s.summary = s.summary.Add(job)
 	}
@@ -56,8 +57,8 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	if s.OnStart != nil {
 		s.OnStart(s.summary)
 	}
-	s.paused = Paused{}
-	pool := &pool{workers: s.Workers, tasks: lo.KeyBy(s.plan.Tasks, Task.id), taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
+	s.paused, s.tasks = Paused{}, lo.KeyBy(s.plan.Tasks, Task.id)
+	pool := &pool{workers: s.Workers, tasks: s.tasks, taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
 	err := pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
 	if err == nil {
 		slices.Sort(s.leased)
@@ -93,6 +94,7 @@ func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Cont
 	if result.Verdict.Status != "" {
 		added := result // less its earlier calls, which the totals have
 		added.SetCalls(result.Calls[min(s.before[i].Calls, len(result.Calls)):])
+		added.Judging = result.Judging[min(s.before[i].JudgeCalls, len(result.Judging)):]
 		s.summary = s.summary.with(added)
 		if s.OnResult != nil {
 			if err := s.OnResult(result, s.summary); err != nil {
@@ -113,7 +115,7 @@ func (s *scheduler) trial(job Job) trial {
 	// An ablation may name a tool that only another scaffold has.
 	scaffold.Tools = lo.FlatMap(scaffolds, func(s Scaffold, _ int) []string { return s.Tools })
 	model, _ := lo.Find(s.Models, func(m Model) bool { return m.Name == job.Model })
-	return trial{Experiment: s.Experiment, Scaffold: scaffold, Provider: model.Provider, plan: s.plan.ID, store: s.store}
+	return trial{Experiment: s.Experiment, Scaffold: scaffold, Provider: model.Provider, created: s.tasks[job.TaskID].Created, plan: s.plan.ID, store: s.store}
 }
 
 // Paused is the error of an experiment that stopped giving jobs to some models.

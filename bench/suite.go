@@ -2,6 +2,8 @@ package bench
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/provider"
@@ -15,8 +17,8 @@ type Suite interface {
 	List(context.Context, Query) (Listing, error)
 	// Prepare sets one task up for a scaffold.
 	Prepare(context.Context, Setup) (Problem, error)
-	// Grade judges a solution in a fresh sandbox, on all tests. An error means
-	// that no verdict could be reached.
+	// Grade judges a solution on all tests, in a fresh sandbox unless the problem
+	// asked for its [Problem.FinalState]. An error means that no verdict could be reached.
 	Grade(context.Context, Submission) (Verdict, error)
 }
 
@@ -52,6 +54,9 @@ type Task struct {
 	Hash string
 	// Group is what reports split by: a repository or a tier.
 	Group string
+	// Created, if it is known, is when the task came to be. Reports can split by it,
+	// since a model may have been trained on older tasks.
+	Created time.Time
 	// Release, if set, frees what the task's jobs share, such as an image. It
 	// is called when the last of them has ended.
 	Release func(context.Context) error
@@ -98,16 +103,31 @@ type Problem struct {
 	// Reference is the suite's own solution, for the control. It is never
 	// shown to a model.
 	Reference string
+	// RunReference, if set, is called by the control first, for a solution that is work
+	// in Sandbox. It returns [ErrNoReference] if the task comes without a solution.
+	RunReference func(context.Context) error
+	// FinalState asks that Grade be given Sandbox as the attempt left it. Such an
+	// attempt cannot be graded again later, so after an error it is made anew.
+	FinalState bool
+	// Limits are the task's own. They apply where the job's leave a field zero.
+	Limits agent.Limits
 	// Data is for scaffolds that know this suite.
 	Data any
 	// Close is called after the attempt, and closes Sandbox too.
 	Close func() error
 }
 
+// ErrNoReference reports a task without a solution of its own. The control
+// [Reference] skips it.
+var ErrNoReference = errors.New("the task has no reference solution")
+
 // A Submission is a solution to grade.
 type Submission struct {
 	TaskID   string
 	Solution string
+	// Sandbox is that of a problem which asked for its [Problem.FinalState]. It is nil
+	// for work that was done elsewhere. Grade does not close it.
+	Sandbox sandbox.Sandbox
 }
 
 // A Verdict is a grader's judgement.
@@ -119,6 +139,8 @@ type Verdict struct {
 	Kind string `json:"kind,omitempty"`
 	// Rules names the grading rules, where a suite has several.
 	Rules string `json:"rules,omitempty"`
+	// Judge names the model whose opinion the verdict is, if no test decided it.
+	Judge string `json:"judge,omitempty"`
 	// Flags are reasons for doubt that leave the status as it is.
 	Flags []string `json:"flags,omitempty"`
 	Tests []Test   `json:"tests,omitempty"`

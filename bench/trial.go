@@ -14,6 +14,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
+	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // A trial holds what the names in a [Job] stand for. It is the one place where
@@ -23,6 +24,10 @@ type trial struct {
 	// Scaffold and Provider are those of the experiment that the job names.
 	Scaffold Scaffold
 	Provider provider.Provider
+	// noJudge refuses the calls of [Judge].
+	noJudge bool
+	// created is the date of the job's task.
+	created time.Time
 	// plan is the ID of the plan whose cost MaxDollars caps.
 	plan string
 	// store stands in for Store. It receives each model call as it ends, the solution
@@ -44,12 +49,12 @@ func (t trial) finish(ctx context.Context, job Job) (Result, error) {
 		return Result{Job: job}, err
 	}
 	if !r.Verdict.Status.Finished() && r.Verdict.Kind != KindUngraded {
-		r, err = t.solution(ctx, job, r.Calls)
+		r, err = t.solution(ctx, job, r)
 	}
 	if err != nil || r.Verdict.Status.Finished() {
 		return r, err
 	}
-	return t.grade(ctx, r)
+	return t.grade(ctx, r, nil)
 }
 
 // afford returns an error if the trial's plan may spend no more.
@@ -70,35 +75,57 @@ func (t trial) charge(ctx context.Context, job Job, attempt time.Time, number in
 	return err
 }
 
-// solution makes an attempt and stores it: ungraded, or with its error.
-func (t trial) solution(ctx context.Context, job Job, earlier []Call) (Result, error) {
+// solution makes an attempt that follows the earlier result, and stores it: ungraded,
+// or with its error. If the grader needs the sandbox, it is graded too.
+func (t trial) solution(ctx context.Context, job Job, earlier Result) (Result, error) {
 	if job.Model != "" {
 		if err := t.afford(ctx); err != nil {
 			return Result{Job: job}, err
 		}
 	}
-	r := Result{Job: job, Started: time.Now().UTC(), Commit: commit()}
-	metrics, err := t.attempt(ctx, &r)
+	r := Result{Job: job, Started: time.Now().UTC(), Commit: commit(), Created: t.created, Judging: earlier.Judging}
+	var metrics map[string]float64
+	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: job.TaskID, Without: job.Settings.Without})
+	if err != nil {
+		r.Error, err = err.Error(), fmt.Errorf("preparing: %w", err)
+	} else {
+		if problem.Close != nil {
+			defer problem.Close() //nolint:errcheck // the result is in hand by then
+		}
+		metrics, err = t.attempt(ctx, problem, &r)
+	}
 	if t.Scaffold.Control {
 		r.Origin, r.Claimed = OriginControl, false
 	}
-	for i := range earlier {
-		earlier[i].Discarded = true
+	for i := range earlier.Calls {
+		earlier.Calls[i].Discarded = true
 	}
-	r.SetCalls(slices.Concat(earlier, r.Calls))
+	r.SetCalls(slices.Concat(earlier.Calls, r.Calls))
 	r.Verdict = Verdict{Status: Error, Kind: KindUngraded, Reason: "the solution is not graded yet", Metrics: finite(metrics)}
-	if err != nil {
+	switch {
+	case errors.Is(err, ErrNoReference):
+		r.Verdict, err = Verdict{Status: Skipped, Reason: ErrNoReference.Error()}, nil
+	case err != nil:
 		r.Verdict.Kind, r.Verdict.Reason = "", clip.Line(err.Error(), 500)
+	case problem.FinalState:
+		r.Verdict.Kind = "" // a process that ends here takes the sandbox with it
+		saved, err := t.save(ctx, r, nil)
+		if err != nil || saved.Verdict.Status.Finished() {
+			return saved, err
+		}
+		return t.grade(ctx, r, problem.Sandbox)
 	}
 	return t.save(ctx, r, err)
 }
 
-// grade gives r its verdict and stores it. After an error r stays ungraded.
-func (t trial) grade(ctx context.Context, r Result) (Result, error) {
+// grade gives r its verdict and stores it. After an error r is as ungraded as before.
+// The sandbox is nil unless the problem asked for its final state.
+func (t trial) grade(ctx context.Context, r Result, final sandbox.Sandbox) (Result, error) {
 	own := r.Verdict.Metrics // the scaffold's
-	verdict, err := judge(ctx, t.Suite.Grade, Submission{TaskID: r.Job.TaskID, Solution: r.Solution})
+	verdict, calls, err := t.verdict(ctx, r.Job, t.Suite.Grade, Submission{TaskID: r.Job.TaskID, Solution: r.Solution, Sandbox: final})
+	r.Judging = slices.Concat(r.Judging, calls)
 	if err != nil {
-		verdict.Kind, verdict.Metrics = KindUngraded, own
+		verdict.Kind, verdict.Metrics = r.Verdict.Kind, own
 	} else if len(own) > 0 {
 		verdict.Metrics = lo.Assign(own, verdict.Metrics)
 	}
@@ -115,9 +142,9 @@ func finite(metrics map[string]float64) map[string]float64 {
 
 type gradeFunc = func(context.Context, Submission) (Verdict, error)
 
-// judge grades a submission. There is an error exactly when the verdict's
+// verdictOf grades a submission. There is an error exactly when the verdict's
 // status is [Error].
-func judge(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) {
+func verdictOf(ctx context.Context, grade gradeFunc, s Submission) (Verdict, error) {
 	verdict, err := guard(ctx, grade, s)
 	verdict.Metrics = finite(verdict.Metrics)
 	switch {

@@ -141,16 +141,22 @@ func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 	if s.Flagged > 0 {
 		show.Row(w, "In doubt", "%d of those: see the flags of their verdicts", s.Flagged)
 	}
+	if s.Judged > 0 {
+		show.Row(w, "Judged", "%d of the verdicts are a model's opinion, not a test's", s.Judged)
+	}
 	share("Claimed", s.Claimed, s.Done)
 	show.Row(w, "Failed", "%d", s.Failed)
 	show.Row(w, "Errors", "%d", s.Errors)
 	if s.Skipped > 0 {
-		show.Row(w, "Skipped", "%d, for want of tests", s.Skipped)
+		show.Row(w, "Skipped", "%d, for want of tests or of a reference", s.Skipped)
 	}
 	if s.Done < s.Jobs {
 		show.Row(w, "Not run", "%d", s.Jobs-s.Done)
 	}
 	show.Row(w, "Spent", "%d requests, %s", s.Requests, show.Spent(s.Usage, took))
+	if s.JudgeCalls > 0 {
+		show.Row(w, "Judging", "%d calls besides, %s", s.JudgeCalls, show.Cost(s.JudgeUsage))
+	}
 	stopped := map[string]int{}
 	for _, limit := range d.limits {
 		stopped[limit]++
@@ -186,14 +192,22 @@ func Runs(w io.Writer, plan bench.Plan, jobs []bench.Summary) error {
 		if s.Requests > 0 {
 			cost = show.Bill(s.Usage)
 		}
-		show.Line(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s", job.RunID(), model, job.Scaffold, s.Jobs, resolved(s), s.Errors, s.Jobs-s.Done, cost)
+		show.Line(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s", job.RunID(), model, scaffold(job), s.Jobs, resolved(s), s.Errors, s.Jobs-s.Done, cost)
 	}
 	return table.Flush()
 }
 
 // Name words a job as its task, its model and its scaffold.
 func Name(job bench.Job) string {
-	return strings.Join(strings.Fields(job.TaskID+" "+job.Model+" "+job.Scaffold), " ")
+	return strings.Join(strings.Fields(job.TaskID+" "+job.Model+" "+scaffold(job)), " ")
+}
+
+// scaffold words a job's scaffold, with its prompt if that has a name.
+func scaffold(job bench.Job) string {
+	if job.Settings.PromptName == "" {
+		return job.Scaffold
+	}
+	return job.Scaffold + " (" + job.Settings.PromptName + ")"
 }
 
 // Verdict words a verdict on one line, with its reason and its doubts.
@@ -201,6 +215,9 @@ func Verdict(v bench.Verdict) string {
 	line := string(v.Status)
 	if v.Reason != "" {
 		line += " (" + clip.Line(v.Reason, 300) + ")"
+	}
+	if v.Judge != "" {
+		line += ", as judged by " + v.Judge
 	}
 	if len(v.Flags) > 0 {
 		line += ", in doubt: " + clip.Line(strings.Join(v.Flags, "; "), 300)

@@ -75,9 +75,9 @@ func (t *tx) addJobs(jobs ...bench.Job) (keys []string) {
 // Progress returns the summary of each job of the plan of that ID, in order. There
 // are none if the plan has not begun.
 func (db *DB) Progress(ctx context.Context, plan string) (progress []bench.Summary, err error) {
-	// A cluster polls this, so it decodes no result but those that may have flags.
-	const query = `SELECT p.position, u.model, r.status, r.claimed, r.origin, CASE WHEN r.data LIKE '%"flags":%' THEN r.data END,
-			COALESCE(c.attempt <> r.attempt, FALSE), c.data
+	// A cluster polls this, so it decodes no result but those that may have flags or a judge.
+	const query = `SELECT p.position, u.model, r.status, r.claimed, r.origin,
+			CASE WHEN r.data LIKE '%"flags":%' OR r.data LIKE '%"judge":%' THEN r.data END, COALESCE(c.attempt <> r.attempt, FALSE), c.data
 		FROM plans p JOIN results r ON r.id = p.result JOIN runs u ON u.id = r.run LEFT JOIN calls c ON c.result = r.id
 		WHERE p.plan = $1 ORDER BY p.position`
 	err = db.read(ctx, func(t *tx) {
@@ -99,12 +99,10 @@ func (db *DB) Progress(ctx context.Context, plan string) (progress []bench.Summa
 				var whole bench.Result
 				_ = json.Unmarshal(flagged, &whole) // NULL leaves it without flags
 				last, job = position, row
-				job.Verdict.Flags = whole.Verdict.Flags
+				job.Verdict.Flags, job.Verdict.Judge = whole.Verdict.Flags, whole.Verdict.Judge
 			}
 			if len(data) > 0 {
-				call := bench.Call{Discarded: discarded}
-				t.decode(data, &call, "a call")
-				job.Calls = append(job.Calls, call)
+				t.appendCall(&job, data, discarded)
 			}
 		}
 		if last >= 0 {

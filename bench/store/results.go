@@ -127,9 +127,7 @@ func (t *tx) readChildren(results map[int64]*bench.Result, steps bool) {
 	var data []byte
 	const calls = "SELECT result, c.attempt <> r.attempt, c.data FROM calls c JOIN results r ON r.id = c.result"
 	for range t.rows(calls+where+" ORDER BY result, c.attempt, number", a, &id, &discarded, &data) {
-		call := bench.Call{Discarded: discarded}
-		t.decode(data, &call, "a call")
-		results[id].Calls = append(results[id].Calls, call)
+		t.appendCall(results[id], data, discarded)
 	}
 	for _, r := range results {
 		// The sums that were saved lack the calls of attempts that were killed.
@@ -145,6 +143,18 @@ func (t *tx) readChildren(results map[int64]*bench.Result, steps bool) {
 		t.decode(data, &step, "a step")
 		results[id].Trajectory.Steps = append(results[id].Trajectory.Steps, step)
 	}
+}
+
+// appendCall gives r a stored call, which may be of another attempt than r's own.
+func (t *tx) appendCall(r *bench.Result, data []byte, otherAttempt bool) {
+	var call bench.Call
+	t.decode(data, &call, "a call")
+	if call.Judge {
+		r.Judging = append(r.Judging, call)
+		return
+	}
+	call.Discarded = call.Discarded || otherAttempt
+	r.Calls = append(r.Calls, call)
 }
 
 // inRun returns the job that has the task and the repeat of task, and the rest

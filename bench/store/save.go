@@ -15,12 +15,16 @@ func (db *DB) Save(ctx context.Context, r bench.Result) (saved bool, err error) 
 	run, images := takeImages(r.Trajectory)
 	r.Trajectory = run
 	rest := r // what has no column or table of its own
-	rest.Job, rest.Solution, rest.Calls, rest.Trajectory.Steps, rest.Outdated = bench.Job{}, "", nil, nil, false
+	rest.Job, rest.Solution, rest.Calls, rest.Judging, rest.Trajectory.Steps, rest.Outdated = bench.Job{}, "", nil, nil, nil, false
 	own := slices.DeleteFunc(slices.Clone(r.Calls), func(c bench.Call) bool { return c.Discarded })
 	err = db.write(ctx, func(t *tx) {
 		id := t.resultID(r.Job)
 		for i, call := range own {
 			t.addCall(id, r.Started, i, call)
+		}
+		for _, call := range r.Judging {
+			call.Judge = true
+			t.addCall(id, call.Started, 0, call)
 		}
 		saved = t.exec(`UPDATE results SET status = $2, claimed = $3, origin = $4, attempt = $5, solution = $6, data = $7
 			WHERE id = $1 AND status IN ('', 'error')`,

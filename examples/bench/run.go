@@ -46,6 +46,8 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	path := dbFlag(p)
 	dryRun := p.Bool("dry-run", false, "say what would run, and run nothing")
 	agents := p.AgentFlags()
+	agents.Compare = true
+	p.Lookup("prompt").Usage += `; repeat it to compare several, of which "default" is the scaffold's own`
 	tasks.add(p)
 	remote := addClusterFlags(p)
 	p.DurationVar(&options.Heartbeat, "heartbeat", time.Minute, "with --temporal, give a task to another worker after this `TIME` of silence")
@@ -71,7 +73,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	if slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
 		e.Models = agents.Models(here)
 	}
-	e.Settings = agents.Settings
+	e.Settings, e.Prompts = agents.Settings, agents.Prompts
 	e.Settings.Without, e.Settings.Labels = *without, *labels
 	e.Suite = tasks.open(ctx, here)
 	plan := cli.Get(p, func() (bench.Plan, error) { return e.Plan(ctx) })

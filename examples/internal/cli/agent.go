@@ -2,12 +2,14 @@ package cli
 
 import (
 	"math"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -17,6 +19,9 @@ type AgentFlags struct {
 	*ModelFlags
 	// Settings are complete after [Program.Check]. Limits that no flag gives are zero.
 	Settings bench.Settings
+	// Prompts are set if --prompt is given several times, which only Compare allows.
+	Prompts []bench.Prompt
+	Compare bool
 }
 
 // AgentFlags adds those flags to the program.
@@ -32,7 +37,7 @@ func (p *Program) AgentFlags() *AgentFlags {
 	seconds := p.Float64("timeout", 0, "at most so many `SECONDS` for a task")
 	temperature := p.Float64("temperature", 0, "sampling temperature `T` (default: the provider's)")
 	p.StringVar(&f.Settings.Sampling.Effort, "reasoning-effort", "", "`LEVEL` of reasoning, such as low or high")
-	prompt := p.String("prompt", "", "`FILE` with a template that replaces the system prompt")
+	prompts := p.StringArray("prompt", nil, "`FILE` with a template that replaces the system prompt")
 	p.checks = append(p.checks, func() {
 		for _, name := range []string{"max-iterations", "max-input-tokens", "max-output-tokens", "max-reply-tokens", "context-tokens", "max-cost", "timeout"} {
 			value, _ := strconv.ParseFloat(p.Lookup(name).Value.String(), 64) // each is a number
@@ -43,13 +48,30 @@ func (p *Program) AgentFlags() *AgentFlags {
 		if p.Changed("temperature") { // 0 is a temperature too
 			f.Settings.Sampling.Temperature = temperature
 		}
-		if *prompt != "" && p.err == nil {
-			text, err := textfile.Read(*prompt, 1<<20)
-			f.Settings.Prompt, p.err = string(text), err
-			p.Require(strings.TrimSpace(f.Settings.Prompt) != "", "--prompt: %s is empty", *prompt)
+		p.Require(len(*prompts) <= 1 || f.Compare, "name one --prompt; to compare several, use the bench program")
+		for _, path := range *prompts {
+			prompt, err := readPrompt(path)
+			p.Fail(err)
+			f.Prompts = append(f.Prompts, prompt)
+		}
+		if len(f.Prompts) == 1 {
+			f.Settings.Prompt, f.Prompts = f.Prompts[0].Text, nil
 		}
 	})
 	return f
+}
+
+// readPrompt reads the value of --prompt. Unless a file has that name, "default" is
+// the scaffold's own.
+func readPrompt(path string) (bench.Prompt, error) {
+	if path == "" || path == "default" && !hostfs.Exists(path) {
+		return bench.Prompt{Name: "default"}, nil
+	}
+	text, err := textfile.Read(path, 1<<20)
+	if err == nil && strings.TrimSpace(string(text)) == "" {
+		err = Usagef("--prompt: %s is empty", path)
+	}
+	return bench.Prompt{Name: filepath.Base(path), Text: string(text)}, err
 }
 
 // Seconds turns a flag's value into a duration. It rounds up, since zero would mean
