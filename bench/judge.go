@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -35,7 +34,7 @@ func Judge(ctx context.Context, model provider.Provider, req provider.Request) (
 		return reply, err
 	}
 	if err == nil && m.trial.MaxDollars > 0 && call.Usage.Dollars == nil {
-		return reply, fmt.Errorf("the judge: %w", ErrUnpriced)
+		return reply, ErrUnpriced
 	}
 	return reply, err
 }

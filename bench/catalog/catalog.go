@@ -18,8 +18,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/custom"
 	"github.com/agentsmith/agentsmith/bench/humaneval"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
@@ -49,6 +52,8 @@ type Options struct {
 
 	// Split is for mbpp, Gold for locbench and Workspaces for projects.
 	Split, Gold, Workspaces string
+	// Judge is for custom.
+	Judge bench.Model
 	// Repos is for swebench and locbench. The rest are for swebench.
 	Repos, Setup              string
 	KeepImages, GraderNetwork bool
@@ -74,6 +79,9 @@ var loaders = map[string]func(context.Context, Options, *auto.Executor) (bench.S
 	},
 	"projects": func(ctx context.Context, o Options, e *auto.Executor) (bench.Suite, error) {
 		return projects.Load(ctx, o.Tasks, projects.Options{Opener: e.Opener, Config: e.Config, Workspaces: o.Workspaces})
+	},
+	"custom": func(ctx context.Context, o Options, e *auto.Executor) (bench.Suite, error) {
+		return custom.Load(ctx, o.Tasks, custom.Options{Opener: e.Opener, Config: e.Config, Judge: o.Judge})
 	},
 	"locbench": func(ctx context.Context, o Options, _ *auto.Executor) (bench.Suite, error) {
 		return locbench.Load(ctx, cmp.Or(o.Tasks, "lite"), locbench.Options{Repos: o.Repos, Gold: o.Gold})
@@ -128,7 +136,7 @@ func (s *Suite) Close() (err error) {
 func (s *Suite) List(ctx context.Context, q bench.Query) (bench.Listing, error) {
 	listing, err := s.Suite.List(ctx, q)
 	listing.Limits = cmp.Or(s.options.Limits, listing.Limits)
-	listing.Labels = s.options.Labels()
+	listing.Labels = lo.Assign(s.options.Labels(), listing.Labels)
 	var tools []string
 	for _, tool := range s.options.Tools {
 		tools = append(tools, tool.Spec().Name)

@@ -28,7 +28,10 @@ type attempt struct {
 
 	task            string // see identifyTasks
 	id, hash, group string // the task's
+	created         time.Time
 	kind, rules     string
+	judge           string
+	judging         provider.Usage
 	reason          string // of an error
 	metrics         map[string]float64
 	tests, seen     int
@@ -57,6 +60,7 @@ func newAttempt(r bench.Result) *attempt {
 		Status: v.Status, kind: v.Kind, rules: v.Rules, Flags: v.Flags, metrics: v.Metrics, tests: len(v.Tests),
 		claimed: r.Claimed, origin: r.Origin, commit: r.Commit, executor: r.Executor, started: r.Started, duration: r.Duration,
 		usage: r.Usage, spent: r.Usage, calls: r.Calls, answeredBy: r.AnsweredBy(), stop: r.Trajectory.Stop, steps: len(steps),
+		created: r.Created, judge: v.Judge, judging: r.Summary().JudgeUsage,
 		FalseClaim: r.Claimed && v.Status == bench.Failed, patch: len(files) > 0, touch: firstTouch(steps, files),
 	}
 	if r.Summary().Errors > 0 { // which takes in any status that is unknown

@@ -13,16 +13,19 @@ import (
 // Priced returns results with the usage that price gives each of their calls, as that
 // of a models.Source does for calls that were stored without a cost. It stores nothing.
 func Priced(results iter.Seq2[bench.Result, error], price func(provider.Reply) provider.Usage) iter.Seq2[bench.Result, error] {
+	priced := func(calls []bench.Call) []bench.Call {
+		calls = slices.Clone(calls)
+		for i, c := range calls {
+			calls[i].Usage = price(provider.Reply{Model: c.Model, AnsweredBy: c.AnsweredBy, URL: c.URL, Usage: c.Usage, AttemptInput: c.AttemptInput})
+		}
+		return calls
+	}
 	return func(yield func(bench.Result, error) bool) {
 		for r, err := range results {
-			calls, changed := slices.Clone(r.Calls), false
-			for i, c := range calls {
-				calls[i].Usage = price(provider.Reply{Model: c.Model, AnsweredBy: c.AnsweredBy, URL: c.URL, Usage: c.Usage, AttemptInput: c.AttemptInput})
-				changed = changed || calls[i].Usage != c.Usage
-			}
-			if changed {
+			if calls := priced(r.Calls); !slices.Equal(calls, r.Calls) {
 				r.SetCalls(calls)
 			}
+			r.Judging = priced(r.Judging)
 			if !yield(r, err) {
 				return
 			}
@@ -37,6 +40,27 @@ func (r *run) spent() (u provider.Usage) {
 		u = u.Add(a.spent)
 	}
 	return u
+}
+
+// judging returns what grading r's attempts has taken of a judging model.
+func (r *run) judging() (u provider.Usage) {
+	for _, a := range r.attempts {
+		u = u.Add(a.judging)
+	}
+	return u
+}
+
+// judgeCosts stands apart from the bill, so that no model's price depends on its grader's.
+func (b *board) judgeCosts() *table {
+	runs := filter(b.runs, func(r *run) bool { return r.judging().Input > 0 })
+	return fill(table{ID: "judging", Title: "The judge's bill", Note: "What grading by a model cost. No other figure includes it."}, runs, 1, func(row *row, r *run) {
+		u := r.judging()
+		row.add("Run", runCell(r))
+		row.add("Verdicts", whole(len(r.judged())))
+		row.add("Cost", costCell(u, 1))
+		row.add("Input", tokensCell(u, u.Input, 1))
+		row.add("Output", tokensCell(u, u.Output, 1))
+	})
 }
 
 func (b *board) costs() *table {

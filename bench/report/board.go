@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/samber/lo"
 
@@ -27,6 +28,8 @@ type board struct {
 	uneven bool
 	// pairs calls findPairs once. Its exact tests are slow, and [Compare] needs none.
 	pairs func() []*pair
+	// cutoffs are [Options.Cutoffs].
+	cutoffs []time.Time
 }
 
 // outdated ends the name of a board of its own for the results of tasks that have

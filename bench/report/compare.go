@@ -101,6 +101,7 @@ func (s Side) match(r *run) *run {
 		name, value, named := strings.Cut(condition, "=")
 		switch {
 		case slices.Contains([]string{"", r.id, r.job.Model, r.job.Scaffold, r.job.Suite}, condition):
+		case named && name == keyPrompt && value == cmp.Or(r.job.Settings.PromptName, when(r.job.Settings.Prompt == "", "default"), r.setting(name)):
 		case named && name == "repeat":
 			r = r.only(func(a *attempt) bool { return strconv.Itoa(a.Repeat) == value })
 			r.detail = join(", ", r.detail, condition)
@@ -177,6 +178,7 @@ func (p *pair) warnings(name string, r, shared *run) []string {
 		when(shares != "", fmt.Sprintf("%s is no one model's run: its calls were answered by %s", name, shares)),
 		when(gaps != "", fmt.Sprintf("%s did not finish every task (%s), and those count for neither run", name, gaps)),
 		when(repeats != "", fmt.Sprintf("%s did not finish every repeat of the shared tasks (%s), and is scored on the rest", name, repeats)),
+		when(len(shared.judged()) > 0, fmt.Sprintf("%s has %s from a judging model, not from a test", name, plural(len(shared.judged()), "verdict"))),
 		when(shared.flagged > 0, fmt.Sprintf("%s has %s: %s", name, plural(shared.flagged, "flagged verdict"), flags)),
 	}
 }

@@ -42,6 +42,9 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 		return err
 	}
 	traces.flush()
+	for _, b := range boards {
+		b.cutoffs = opts.Cutoffs
+	}
 	tmpl := template.Must(template.New("page").Funcs(template.FuncMap{"percent": percent}).Parse(pageSource))
 	// The page's policy lets only the script with this hash run, so no text from a
 	// result can, even if it were to get past the escaping.

@@ -16,8 +16,8 @@ import (
 // Tables returns the sections of b that have something to say.
 func (b *board) Tables() []*table {
 	return filter([]*table{
-		b.leaderboard(), b.answerers(), b.matrix(), b.comparisons(), b.passAtK(), b.groups(), b.groupDetails(), b.outcomes(),
-		b.claims(), b.stops(), b.costs(), b.providers(), b.errors(), b.flags(), b.setup(), b.sharedSetup(),
+		b.leaderboard(), b.answerers(), b.matrix(), b.comparisons(), b.passAtK(), b.groups(), b.byDate(), b.groupDetails(), b.outcomes(),
+		b.claims(), b.stops(), b.costs(), b.judgeCosts(), b.providers(), b.errors(), b.flags(), b.setup(), b.sharedSetup(),
 	}, func(t *table) bool { return t != nil })
 }
 

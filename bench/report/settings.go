@@ -41,7 +41,7 @@ func flatten(job bench.Job) map[string]string {
 		keyPrompt:          when(job.Settings.Prompt != "", fmt.Sprintf("%.4x", sha256.Sum256([]byte(job.Settings.Prompt)))),
 	}
 	maps.DeleteFunc(flat, func(_, value string) bool { return value == "" })
-	job.Settings.Prompt = "" // its hash stands for it
+	job.Settings.Prompt, job.Settings.PromptName = "", "" // its hash stands for it
 	// The settings go through JSON, so that one that is added later shows too.
 	data, _ := json.Marshal(job.Settings) // settings that do not encode are never run
 	dec := json.NewDecoder(bytes.NewReader(data))
@@ -125,7 +125,7 @@ func distinguish(runs []*run) {
 		names := varying(twins...)
 		for _, r := range twins {
 			if promptsVary && r.job.Settings.Prompt != "" && (r.job.Model != "" || slices.Contains(names, keyPrompt)) {
-				r.detail = join(" ", "custom prompt", r.promptHint(runs))
+				r.detail = join(" ", when(r.promptName(runs) == "", "custom"), "prompt", r.promptHint(runs))
 			}
 			for _, name := range names {
 				if name != keyPrompt && r.settings[name] != "" {
@@ -179,10 +179,22 @@ func excerpt(text string, others []string, limit int) string {
 	return "…" + clip.Line(string(runes[start:]), limit-1)
 }
 
-// promptHint quotes what sets r's prompt apart from the other custom prompts of
-// runs: its rarest line, or else one that it lacks. Prompts tend to be edited
-// copies, so their starts say nothing.
+// promptName returns the name of r's prompt, unless another of runs has that name for
+// another text, as when a file has been edited.
+func (r *run) promptName(runs []*run) string {
+	own := r.job.Settings
+	return when(!slices.ContainsFunc(runs, func(other *run) bool {
+		return other.job.Settings.PromptName == own.PromptName && other.job.Settings.Prompt != own.Prompt
+	}), own.PromptName)
+}
+
+// promptHint gives what sets r's prompt apart from the other custom prompts of runs: its
+// name, its rarest line, or else one that it lacks. Prompts tend to be edited copies,
+// so their starts say nothing.
 func (r *run) promptHint(runs []*run) string {
+	if name := r.promptName(runs); name != "" {
+		return clip.Line(name, longestDetail)
+	}
 	prompts := mapped(sortedKeys(countNames(runs, func(r *run) string { return r.job.Settings.Prompt })), promptLines)
 	own, all := promptLines(r.job.Settings.Prompt), slices.Concat(prompts...)
 	rarest, fewest := "", len(prompts)

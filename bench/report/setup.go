@@ -80,7 +80,23 @@ func (b *board) Cautions() []string {
 			"Two runs are compared on the tasks that both finished, and the rest are counted apart."),
 		when(slices.Contains(varying(b.runs...), keyDataHash), "The runs used different data, so one id may stand for different tasks."),
 	}
-	return nonEmpty(slices.Concat(cautions, mapped(b.runs, (*run).mixCaution), mapped(b.runs, (*run).brokenTasks))...)
+	return nonEmpty(slices.Concat(cautions, mapped(b.runs, (*run).mixCaution), mapped(b.runs, (*run).brokenTasks), b.judgeCautions())...)
+}
+
+// judged returns the finished attempts whose verdict is a model's opinion.
+func (t *totals) judged() []*attempt {
+	return filter(t.finished, func(a *attempt) bool { return a.judge != "" })
+}
+
+// judgeCautions says how many verdicts each judging model gave.
+func (b *board) judgeCautions() []string {
+	all := total(allAttempts(b.runs...))
+	counts := countNames(all.judged(), func(a *attempt) string { return a.judge })
+	return mapped(sortedKeys(counts), func(judge string) string {
+		own := slices.ContainsFunc(b.runs, func(r *run) bool { return r.model() == judge })
+		return fmt.Sprintf("The model %s judged %d of the %s by a rubric. Such a verdict is its opinion, not the outcome of a test.",
+			judge, counts[judge], plural(len(all.finished), "result")) + when(own, " It also judged its own answers, which models tend to favour.")
+	})
 }
 
 // brokenTasks names the tasks on which a control got the wrong verdict, if any.

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -16,6 +17,9 @@ import (
 type Options struct {
 	// Title defaults to "Benchmark report".
 	Title string
+	// Cutoffs split the scores on tasks that have dates, as at the ends of the models'
+	// training data. Without any they are split by year.
+	Cutoffs []time.Time
 }
 
 func (o Options) title() string { return cmp.Or(o.Title, "Benchmark report") }
@@ -45,6 +49,7 @@ func writeBlocks(w io.Writer, results iter.Seq2[bench.Result, error], opts Optio
 	}
 	blocks := []string{d.heading(1, opts.title())}
 	for _, b := range boards {
+		b.cutoffs = opts.Cutoffs
 		warnings := mapped(b.Cautions(), func(caution string) string { return "Warning: " + caution })
 		blocks = append(blocks, d.heading(2, b.Name))
 		blocks = append(blocks, mapped(append(nonEmpty(b.Summary(), b.Headline()), warnings...), d.paragraph)...)

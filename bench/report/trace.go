@@ -101,7 +101,7 @@ func source(s agent.Step) string {
 func facts(r bench.Result) [][2]string {
 	facts := [][2]string{
 		{"Claimed", []string{"no", "yes"}[count(r.Claimed)]}, {"Stop", string(r.Trajectory.Stop)},
-		{"Failure", r.Verdict.Kind}, {"Rules", r.Verdict.Rules}, {"Cost", costCell(r.Usage, 1).Text},
+		{"Failure", r.Verdict.Kind}, {"Rules", r.Verdict.Rules}, {"Judged by", r.Verdict.Judge}, {"Cost", costCell(r.Usage, 1).Text},
 		{"Tokens", inAndOut(r.Usage)},
 		{"Time", seconds(r.Duration.Seconds())}, {"Date", date(r.Started)},
 	}

@@ -80,7 +80,7 @@ func (f *clusterFlags) run(ctx context.Context, db *store.DB, e bench.Experiment
 
 // hinted are the flags of bench run that a worker takes over, unless it has
 // its own. None widens a sandbox.
-var hinted = []string{"tasks", "split", "gold", "setup", "executor", "image", "python", "model", "model-name", "fallback", "provider-url"}
+var hinted = []string{"tasks", "split", "gold", "judge", "setup", "executor", "image", "python", "model", "model-name", "fallback", "provider-url"}
 
 // hints returns the values of the hinted flags, a line each, and the prices.
 func hints(p *cli.Program, models *cli.ModelFlags) (map[string]string, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
 )
 
 const gradeUsage = `Score predictions or test logs that were made elsewhere.
@@ -52,6 +53,9 @@ func grade(ctx context.Context, p *cli.Program) error {
 	cli.Logf("%d of %d resolved, %d failed, %d errors, %d skipped.", total.Resolved, total.Jobs, total.Failed, total.Errors, total.Skipped)
 	if total.Flagged > 0 {
 		cli.Logf("%d of those resolved are in doubt: see their flags.", total.Flagged)
+	}
+	if total.JudgeCalls > 0 {
+		cli.Logf("%d verdicts are a judging model's opinion, which took %d calls: %s.", total.Judged, total.JudgeCalls, show.Cost(total.JudgeUsage))
 	}
 	if err == nil && *logs == "" {
 		showPassAtK(ctx, suite, verdicts)

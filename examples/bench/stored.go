@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -116,9 +117,16 @@ func writeReport(ctx context.Context, p *cli.Program) error {
 	path := p.String("output", "", "`FILE` to write (default: standard output)")
 	format := p.String("format", "", "`FORMAT` of the report: html or markdown (default: html, unless FILE ends in .md)")
 	title := p.String("title", "", "`TEXT` at the top of the report")
+	dates := p.StringSlice("split-date", nil, "split the scores at these `DATES` of the tasks, such as 2026-03-01 (default: by year)")
 	stored := addStoredFlags(p)
 	prices := pricesFlag(p)
 	p.Parse(0)
+	options := report.Options{Title: *title}
+	for _, text := range *dates {
+		day, err := time.Parse(time.DateOnly, text)
+		p.Require(err == nil, "--split-date %s: want a date such as 2026-03-01", text)
+		options.Cutoffs = append(options.Cutoffs, day)
+	}
 	p.Protect(*prices, "the price file")
 	price := pricer(p, *prices)
 	p.Require(slices.Contains([]string{"", "html", "markdown", "md"}, *format), "--format %s: want html or markdown", *format)
@@ -128,7 +136,7 @@ func writeReport(ctx context.Context, p *cli.Program) error {
 	}
 	stored.filter.Planned = true
 	return stored.write(ctx, *path, func(w io.Writer, results iter.Seq2[bench.Result, error]) error {
-		return render(w, report.Priced(results, price), report.Options{Title: *title})
+		return render(w, report.Priced(results, price), options)
 	})
 }
 

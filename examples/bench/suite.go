@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/catalog"
+	"github.com/agentsmith/agentsmith/bench/custom"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox/auto"
@@ -19,6 +20,7 @@ import (
 type suiteFlags struct {
 	program *cli.Program
 	name    string
+	judge   string
 	options catalog.Options
 	where   *auto.Options
 }
@@ -40,6 +42,7 @@ func (f *suiteFlags) add(p *cli.Program) {
 	p.BoolVar(&o.KeepImages, "keep-images", false, "keep the images that SWE-bench tasks pull")
 	p.BoolVar(&o.GraderNetwork, "grader-network", false, "give SWE-bench's grader a network, but not the agent")
 	p.StringVar(&o.Workspaces, "workspaces", "workspaces", "`DIR` that keeps each graded project of the suite projects; empty keeps none")
+	p.StringVar(&f.judge, "judge", "", "`PROVIDER:MODEL` that applies the rubrics of the suite custom")
 	f.program, f.where = p, p.SandboxFlags()
 }
 
@@ -52,7 +55,32 @@ func (f *suiteFlags) open(ctx context.Context, run bool) *catalog.Suite {
 	}
 	p.Require(slices.Contains(catalog.SuiteNames(), f.name), "--suite %q: want one of %s", f.name, suiteNames)
 	p.Require(o.Split == "" || f.name == "mbpp", "--split is for the suite mbpp")
-	return cli.Open(p, func() (*catalog.Suite, error) { return catalog.Open(ctx, f.name, o) })
+	p.Require(f.judge == "" || f.name == "custom", "--judge is for the suite custom")
+	p.Require(o.Tasks != "" || f.name != "custom", "--suite custom needs --tasks FILE")
+	o.Judge = cli.Get(p, func() (bench.Model, error) { return f.openJudge(run) })
+	return cli.Open(p, func() (*catalog.Suite, error) {
+		suite, err := catalog.Open(ctx, f.name, o)
+		if errors.Is(err, custom.ErrNoJudge) {
+			err = cli.Usagef("%w: name one with --judge PROVIDER:MODEL", err)
+		}
+		return suite, err
+	})
+}
+
+// openJudge returns the model of --judge. Unless it is to be called here, it needs no key.
+func (f *suiteFlags) openJudge(call bool) (judge bench.Model, err error) {
+	if f.judge == "" {
+		return judge, nil
+	}
+	source := cli.Source()
+	judge.Name = source.Name(f.judge)
+	if prices := f.program.Lookup("prices"); prices != nil && prices.Changed {
+		source.Prices, err = provider.LoadPrices(prices.Value.String())
+	}
+	if call && err == nil {
+		judge.Provider, err = source.Provider(f.judge, "")
+	}
+	return judge, err
 }
 
 // findScaffolds returns the scaffolds with those names, each once.

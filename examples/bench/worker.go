@@ -107,8 +107,11 @@ func (f *workerFlags) adopt(order temporal.Order) {
 	}
 	f.tasks.options.Sandbox = *f.tasks.where
 	own := f.tasks.options.Labels()
+	if f.tasks.judge != "" && order.Settings.Labels["judge"] != "" {
+		own["judge"] = cli.Source().Name(f.tasks.judge)
+	}
 	// The interpreter's path may differ between machines, and so may an executor that the experiment leaves open.
-	for _, name := range []string{"executor", "image", "with", "network", "allow_hosts", "grader_network", "workspace", "setup", "attach"} {
+	for _, name := range []string{"executor", "image", "with", "network", "allow_hosts", "grader_network", "workspace", "setup", "attach", "judge"} {
 		if want := order.Settings.Labels[name]; want != own[name] && (name != "executor" || want != "") {
 			f.Fail(fmt.Errorf("the experiment has the setting %s=%q and this worker %q: give both the same flags", name, want, own[name]))
 		}

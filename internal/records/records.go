@@ -1,5 +1,5 @@
 // Package records reads tasks, data sets and predictions: rows of named fields
-// in JSON, JSON Lines, gzip or parquet, from a file or a URL.
+// in JSON, JSON Lines, CSV, gzip or parquet, from a file or a URL.
 package records
 
 import (
@@ -73,9 +73,12 @@ func Parse(name string, data []byte) (rows []*Record, err error) {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	if bytes.HasPrefix(data, []byte("PAR1")) {
+	switch {
+	case bytes.HasPrefix(data, []byte("PAR1")):
 		rows, err = parseParquet(name, data, limit)
-	} else {
+	case IsCSV(name):
+		rows, err = parseCSV(name, data)
+	default:
 		rows, err = parseJSON(name, data)
 	}
 	if err == nil && len(rows) == 0 {

@@ -3,6 +3,7 @@ package cli
 import (
 	"math"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,6 +53,9 @@ func (p *Program) AgentFlags() *AgentFlags {
 		for _, path := range *prompts {
 			prompt, err := readPrompt(path)
 			p.Fail(err)
+			if slices.ContainsFunc(*prompts, func(other string) bool { return other != path && filepath.Base(other) == prompt.Name }) {
+				prompt.Name = path
+			}
 			f.Prompts = append(f.Prompts, prompt)
 		}
 		if len(f.Prompts) == 1 {

@@ -1,0 +1,94 @@
+package records
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/textfile"
+)
+
+// IsCSV reports whether the input of that name is read as a table. Its content cannot tell.
+func IsCSV(name string) bool { return csvName.MatchString(name) }
+
+var (
+	csvName    = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
+	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+)
+
+// parseCSV reads a table whose first row names the fields, in any case. As in a
+// spreadsheet, a cell that holds a bare number is a number, and an empty one is absent.
+func parseCSV(name string, data []byte) (rows []*Record, err error) {
+	data, err = textfile.Decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	r := csv.NewReader(bytes.NewReader(data))
+	r.FieldsPerRecord = -1 // spreadsheets leave out the empty cells at a row's end
+	// They also save with semicolons where numbers have a decimal comma. No field's name has either.
+	if i := bytes.IndexAny(data, ",;\t"); i >= 0 {
+		r.Comma = rune(data[i])
+	}
+	r.TrimLeadingSpace = r.Comma != '\t'
+	var header []string
+	for {
+		cells, err := r.Read()
+		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			return nil, fmt.Errorf(`%s:%d: not valid CSV: %w (a cell with a quotation mark is put in quotation marks, and its own are doubled)`, name, bad.StartLine, bad.Err)
+		}
+		switch {
+		case errors.Is(err, io.EOF):
+			return rows, nil
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", name, err)
+		case strings.TrimSpace(strings.Join(cells, "")) == "":
+			continue
+		case len(rows) == maxRows:
+			return nil, fmt.Errorf("%s: %w", name, errRows)
+		}
+		row := &Record{File: name}
+		row.Line, _ = r.FieldPos(0)
+		if header == nil {
+			header, err = csvHeader(cells)
+		} else {
+			rows, err = append(rows, row), row.setCells(header, cells)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, row.Line, err)
+		}
+	}
+}
+
+func csvHeader(cells []string) (names []string, err error) {
+	for _, cell := range cells {
+		name := strings.ToLower(strings.TrimSpace(cell))
+		if name != "" && slices.Contains(names, name) {
+			return nil, fmt.Errorf("two columns have the name %q", name)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+func (r *Record) setCells(header, cells []string) (err error) {
+	r.fields = map[string]json.RawMessage{}
+	for i, cell := range cells {
+		switch bare := strings.TrimSpace(cell); {
+		case bare == "":
+		case i >= len(header) || header[i] == "" && i > 0: // a data frame's index comes first, without a name
+			return fmt.Errorf("cell %d stands under no column's name: put a cell that holds the separator in quotation marks", i+1)
+		case jsonNumber.MatchString(bare):
+			r.fields[header[i]] = json.RawMessage(bare)
+		default:
+			r.fields[header[i]], _ = json.Marshal(cell) // a string always encodes
+		}
+	}
+	r.raw, err = json.Marshal(r.fields)
+	return err
+}

@@ -1,0 +1,54 @@
+package records_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/agentsmith/agentsmith/internal/records"
+)
+
+func TestCSVKeepsWhatWasWritten(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "é", ",", ";", "\t", `"`, "\n", " ", "1", "{"}
+	cell := func() string {
+		text := "x"
+		for range random.IntN(8) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return text
+	}
+	for range 300 {
+		table := [][]string{{"a", "b"}, {cell(), cell()}, {cell(), cell()}}
+		var file bytes.Buffer
+		w := csv.NewWriter(&file)
+		w.Comma, w.UseCRLF = []rune(",;\t")[random.IntN(3)], random.IntN(2) == 0
+		if err := w.WriteAll(table); err != nil {
+			t.Fatal(err)
+		}
+		rows, err := records.Parse("t.csv", file.Bytes())
+		if err != nil || len(rows) != 2 {
+			t.Fatalf("%q: %d rows, %v", &file, len(rows), err)
+		}
+		line := 2
+		for i, row := range rows {
+			if row.String("a") != table[i+1][0] || row.String("b") != table[i+1][1] || row.Line != line {
+				t.Fatalf("%q: line %d has %q and %q", &file, row.Line, row.String("a"), row.String("b"))
+			}
+			line += 1 + strings.Count(strings.Join(table[i+1], ""), "\n")
+		}
+	}
+}
+
+func FuzzCSV(f *testing.F) {
+	f.Add([]byte("id;b\r\n1;\"x\"\"\"\n"))
+	f.Add([]byte("\ta\n0\t1e5,\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		rows, err := records.Parse("t.csv", data)
+		if err != nil && !strings.HasPrefix(err.Error(), "t.csv") || err == nil && len(rows) == 0 {
+			t.Errorf("%d rows, %v", len(rows), err)
+		}
+	})
+}
