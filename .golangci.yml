@@ -3,8 +3,12 @@ run:
   allow-serial-runners: true
 linters:
   default: standard
-  enable: [errorlint, misspell, revive, unconvert]
+  enable: [errorlint, forbidigo, misspell, revive, unconvert]
   settings:
+    forbidigo:
+      forbid:
+        - pattern: ^testing\.Short$
+          msg: use testenv.Long or testenv.Omit, so that CI runs the rest
     revive:
       rules:
         - name: exported
@@ -17,6 +21,8 @@ linters:
         - name: receiver-naming
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: internal/test/testenv/, linters: [forbidigo]}
 formatters:
   enable: [gofmt]
 issues:

@@ -27,14 +27,17 @@ venv:
 	  echo "Making the virtualenv $(VENV)."; \
 	  $(PYTHON) -m venv "$(VENV)" && "$(VENV)/bin/pip" install -q -r .ci/requirements.txt && cp .ci/requirements.txt "$(VENV)/"; }
 
-# The tests that need no service and no data.
+# The race detector leaves out the loops over pixels, which it slows several times over.
+DETECTOR = -race -gcflags 'image/...=-race=false' -gcflags 'golang.org/x/image/...=-race=false' -timeout 30m
+TESTS = ./...
+
+# The tests that need no service and no data. RACE=1 adds the detector.
 test: venv
-	$(GOTEST) --hide-summary skipped -- -short ./...
+	$(GOTEST) --hide-summary skipped -- -short $(if $(RACE),$(DETECTOR)) $(TESTS)
 
 # Every test, with the race detector. It lists those that lack a service or data.
-# The detector leaves out the loops over pixels, which it slows several times over.
 test-all: venv
-	$(GOTEST) -- -race -gcflags 'image/...=-race=false' -gcflags 'golang.org/x/image/...=-race=false' -timeout 30m ./...
+	$(GOTEST) -- $(DETECTOR) $(TESTS)
 
 # Download the public test data from its publishers.
 data:

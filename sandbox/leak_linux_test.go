@@ -126,7 +126,7 @@ func TestNoLeaks(t *testing.T) {
 				started = true
 				if *opens > 0 {
 					count = *opens
-				} else if testing.Short() {
+				} else if testenv.Omit(t, "all") {
 					count = min(count, 12)
 				}
 				own := len(s.remains(e.name))

@@ -106,7 +106,7 @@ var objects = map[string][4]string{
 func TestObjectsCross(t *testing.T) {
 	o := options(t)
 	for name, c := range objects {
-		if testing.Short() && name == "values" { // it sends megabytes
+		if name == "values" && testenv.Omit(t, name) { // it sends megabytes
 			continue
 		}
 		for i, want := range []bench.Status{bench.Resolved, bench.Failed} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 func plusRow(id int, function, body, inputs string, atol float64) string {
@@ -34,7 +35,7 @@ func TestPlusInputs(t *testing.T) {
 		"changes it":  {1, "f", "x", "[[[1]]]", 0, "x", "x.clear() or x"},
 		"slow":        {1, "f", "x", "[[1]]", 0, "x", "any(n < 0 for n in range(10**9)) or x"},
 	} {
-		if testing.Short() && name == "slow" { // it spins for four seconds
+		if name == "slow" && testenv.Omit(t, name) { // it spins for four seconds
 			continue
 		}
 		suite := load(t, save(t, plusRow(c.id, c.function, c.body, c.inputs, c.atol)), o)

@@ -63,7 +63,7 @@ func TestReferencesPassAndBrokenCopiesFail(t *testing.T) {
 		id := entry.ID
 		task, _ := s.Find(id)
 		tiers[task.Tier]++
-		if testing.Short() && tiers[task.Tier] > 1 {
+		if tiers[task.Tier] > 1 && testenv.Omit(t, id) {
 			continue
 		}
 		t.Run(id, func(t *testing.T) {

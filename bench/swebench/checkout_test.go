@@ -82,7 +82,7 @@ func TestGrade(t *testing.T) {
 		{name: "task file, no marks", patch: s.fix, want: "resolved saw_tests",
 			row: s.task().with(row{"base_commit": s.base, "eval_script": "cd /testbed\npython -c 'from stock.orders import *; assert boxes_needed(1, 2)'"})},
 	} {
-		if testing.Short() && i%4 != 0 {
+		if i%4 != 0 && testenv.Omit(t, c.name) {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
@@ -88,7 +89,7 @@ func TestWhoseFailureItIs(t *testing.T) {
 		{"patch spoils the test patch", s.classic().with(row{"test_patch": s.tests + newFile("tests/data/a.txt", "a")}),
 			newFile("tests/data", "a file"), "failed no_tests_ran", "keeps the tests"},
 	} {
-		if testing.Short() && i%6 != 0 {
+		if i%6 != 0 && testenv.Omit(t, c.name) {
 			continue
 		}
 		t.Run(c.name, func(t *testing.T) {

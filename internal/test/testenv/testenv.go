@@ -79,3 +79,13 @@ func Long(t testing.TB) {
 		t.Skip("left to make test-all")
 	}
 }
+
+// Omit reports whether a slow part of a test is left out, as it is under make test. It
+// then records a skipped subtest, by which CI knows to run the test again in full.
+func Omit(t *testing.T, part string) bool {
+	t.Helper()
+	if testing.Short() {
+		t.Run(part, func(t *testing.T) { Long(t) })
+	}
+	return testing.Short()
+}
