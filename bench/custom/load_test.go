@@ -70,7 +70,7 @@ func TestEveryFormOfAFileIsTheSameTasks(t *testing.T) {
 	want := hash("t.jsonl", `{"id": 1, "prompt": "Say \"hi\",\ntwice.", "expected": 2.5, "files": ["a.txt", "in"]}`+"\n"+`{"id": "b", "prompt": "?", "check": "true", "match": null, "note": 1}`)
 	for name, text := range map[string]string{
 		"plain.csv":  "id,prompt,expected,files,check\n1,\"Say \"\"hi\"\",\ntwice.\",2.5,a.txt;in/,\nb,?,,,true\n",
-		"excel.CSV":  "\uFEFFID;Prompt;Expected;Files;Check;\r\n1;\"Say \"\"hi\"\",\r\ntwice.\";2.5;a.txt, in\r\n;;;;\r\nb;?;;;true;\r\n",
+		"excel.CSV":  "\uFEFFsep=;\r\nID;Prompt;Expected;Files;Check;\r\n1;\"Say \"\"hi\"\",\r\ntwice.\";2.5;a.txt, in\r\n;;;;\r\nb;?;;;true;\r\n",
 		"pandas.tsv": "\tid\tprompt\texpected\tfiles\tcheck\n0\t1.0\t\"Say \"\"hi\"\",\ntwice.\"\t2.5\t\"[\"\"a.txt\"\", \"\"in\"\"]\"\t\n1\tb\t?\t\t\ttrue\n",
 	} {
 		if got := hash(name, text); got != want {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -47,7 +48,7 @@ func parseCSV(name string, data []byte) (rows []*Record, err error) {
 			return rows, nil
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
-		case strings.TrimSpace(strings.Join(cells, "")) == "":
+		case strings.TrimSpace(strings.Join(cells, "")) == "", header == nil && cells[0] == "sep=": // Excel's word for the separator
 			continue
 		case len(rows) == maxRows:
 			return nil, fmt.Errorf("%s: %w", name, errRows)
@@ -82,7 +83,8 @@ func (r *Record) setCells(header, cells []string) (err error) {
 		switch bare := strings.TrimSpace(cell); {
 		case bare == "":
 		case i >= len(header) || header[i] == "" && i > 0: // a data frame's index comes first, without a name
-			return fmt.Errorf("cell %d stands under no column's name: put a cell that holds the separator in quotation marks", i+1)
+			return fmt.Errorf("cell %d stands under no column's name: the first row must have the names, and is %q; a cell that holds the separator needs quotation marks",
+				i+1, clip.Line(strings.Join(header, ","), 60))
 		case jsonNumber.MatchString(bare):
 			r.fields[header[i]] = json.RawMessage(bare)
 		default:
