@@ -71,7 +71,7 @@ func (s *suite) check(ctx context.Context, t task, from sandbox.Sandbox, answer 
 	if err != nil {
 		return bench.Verdict{}, err
 	}
-	defer hostfs.RemoveAll(dir)
+	defer hostfs.RemoveAll(dir) //nolint:errcheck // the verdict is in hand by then
 	err = sandbox.CopyOut(ctx, from, ".", dir, maxFiles)
 	if errors.Is(err, sandbox.ErrTooLarge) {
 		return bench.Verdict{Status: bench.Failed, Rules: "check", Kind: "too_large", Reason: "the workspace: " + errTooLarge.Error()}, nil
