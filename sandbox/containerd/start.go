@@ -13,6 +13,7 @@ import (
 	"github.com/containerd/containerd/v2/client"
 	"github.com/containerd/containerd/v2/core/leases"
 	"github.com/containerd/containerd/v2/pkg/cio"
+	"github.com/containerd/containerd/v2/pkg/oci"
 	"github.com/containerd/errdefs"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -24,9 +25,14 @@ import (
 // callTime bounds a sequence of calls that must not be cancelled halfway.
 const callTime = 2 * time.Minute
 
-// start runs the container. Once it makes anything it ignores cancellation,
-// since the daemon may finish a cancelled call after the clean-up has looked.
 func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transport, error) {
+	return c.startWith(ctx, p, nil)
+}
+
+// startWith runs the container, with changes to its specification. Once it makes anything
+// it ignores cancellation, since the daemon may finish a cancelled call after the
+// clean-up has looked.
+func (c *Client) startWith(ctx context.Context, p *container.Plan, changes []oci.SpecOpts) (session.Transport, error) {
 	image, err := c.unpacked(c.scope(ctx), p.Config.Image)
 	if err != nil {
 		return session.Transport{}, cmp.Or(ctx.Err(), err)
@@ -56,7 +62,7 @@ func (c *Client) start(ctx context.Context, p *container.Plan) (session.Transpor
 		stdout.Close()
 		return err
 	}
-	if err := c.run(ctx, id, image, p, connect); err != nil {
+	if err := c.run(ctx, id, image, p, changes, connect); err != nil {
 		out.Close() // nobody will read it, and a copy into it would never end
 		return session.Transport{}, errors.Join(err, stop(nil))
 	}
@@ -73,7 +79,7 @@ func (c *Client) uncancelled() (context.Context, context.CancelFunc) {
 }
 
 // run makes the container and starts its task.
-func (c *Client) run(ctx context.Context, id string, image client.Image, p *container.Plan, streams cio.Creator) error {
+func (c *Client) run(ctx context.Context, id string, image client.Image, p *container.Plan, changes []oci.SpecOpts, streams cio.Creator) error {
 	config, err := image.Spec(ctx)
 	if err != nil {
 		return err
@@ -83,8 +89,9 @@ func (c *Client) run(ctx context.Context, id string, image client.Image, p *cont
 	if err != nil {
 		return err
 	}
+	spec := append(specOptions(p, config.Config.Env, c.owner.hosts()), changes...)
 	made, err := c.daemon.NewContainer(leased, id, client.WithImage(image), client.WithSnapshotter(c.options.Snapshotter),
-		withRuntime(c.options.Runtime), client.WithNewSnapshot(id, image), client.WithNewSpec(specOptions(p, config.Config.Env, c.owner.hosts())...))
+		withRuntime(c.options.Runtime), client.WithNewSnapshot(id, image), client.WithNewSpec(spec...))
 	if err := errors.Join(err, release(ctx)); err != nil {
 		return err
 	}
