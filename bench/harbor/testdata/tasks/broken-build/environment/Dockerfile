@@ -1,0 +1,2 @@
+FROM localhost/agentsmith-test:latest
+RUN echo "no such package" && false

@@ -1,0 +1,3 @@
+FROM localhost/agentsmith-test:latest
+COPY start.sh /
+ENTRYPOINT ["sh", "/start.sh"]

@@ -1,0 +1,3 @@
+mkdir /www && echo welcome >/www/index.html
+(sleep 0.5 && touch /ready) &
+exec "$@"

@@ -1,0 +1,4 @@
+FROM localhost/agentsmith-test:latest
+ENV FROM_IMAGE=image PATH=/opt/bin:$PATH
+WORKDIR /app/sub
+WORKDIR /app

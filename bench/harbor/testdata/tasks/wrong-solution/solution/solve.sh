@@ -1,0 +1,3 @@
+#!/bin/bash
+echo 5 >/sum.txt
+exit 3
