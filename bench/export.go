@@ -30,9 +30,12 @@ const (
 	// FormatSolutions has a solution file on each line, with the steps in brief.
 	// Its field "success" is the agent's claim, and "verdict" the grader's.
 	FormatSolutions Format = "solutions"
+	// FormatATIF has each attempt in Harbor's Agent Trajectory Interchange Format. The task,
+	// the verdict and the origin of a run that no live model made are under "extra".
+	FormatATIF Format = "atif"
 )
 
-// exportVersion is the version of the lines of [FormatJSONLines].
+// exportVersion is the version of the lines of [FormatJSONLines], and of "extra" in [FormatATIF].
 const exportVersion = 1
 
 // Export writes results to w as they come, and returns how many it wrote.
@@ -46,9 +49,10 @@ func Export(w io.Writer, format Format, results iter.Seq2[Result, error]) (n int
 		FormatPredictions: predictionWriter(lines),
 		FormatChat:        func(r Result) error { return writeChat(lines, r) },
 		FormatSolutions:   func(r Result) error { return lines.Encode(newSolutionFile(r)) },
+		FormatATIF:        func(r Result) error { return lines.Encode(newATIF(r)) },
 	}[format]
 	if write == nil {
-		return 0, fmt.Errorf("there is no format %q: use jsonl, csv, predictions, chat or solutions", format)
+		return 0, fmt.Errorf("there is no format %q: use jsonl, csv, predictions, chat, solutions or atif", format)
 	}
 	if format == FormatCSV {
 		_ = table.Write(strings.Fields(csvHeader)) // the buffer keeps an error for the next write

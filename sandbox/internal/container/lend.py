@@ -30,8 +30,8 @@ def main(target: Path) -> None:
     start.parent.mkdir()
     start.write_text(START)
     start.chmod(0o755)
-    # The copy is read-only where it is used, and its sources have new times. This also shows that it runs.
-    subprocess.run([start, "-I", "-m", "compileall", "-qq", "--invalidation-mode", "unchecked-hash", library], check=True)
+    # The copy is read-only where it is used, and slim images have no bytecode. This also shows that it runs.
+    subprocess.run([start, "-I", "-m", "compileall", "-qq", library], check=True)
 
 
 main(Path(sys.argv[1]).absolute())

@@ -71,8 +71,8 @@ func (o *Opener) openSystem(ctx context.Context, s sandbox.System, asRoot StartF
 	}).Open(ctx, c)
 }
 
-// installFor provides the config's packages. Their build writes to the host, so it
-// runs in an ordinary container.
+// installFor provides the config's packages. They are built in an ordinary container,
+// since that needs no privilege.
 func (o *Opener) installFor(ctx context.Context, c sandbox.Config, mounts []Mount) (sandbox.Config, error) {
 	if err := o.ensureImage(ctx, c.Image); err != nil {
 		return c, err
