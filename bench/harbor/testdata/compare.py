@@ -9,6 +9,7 @@ containers get no network, so the tasks must work without one.
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,8 @@ from pathlib import Path
 
 from harbor.utils.trajectory_validator import TrajectoryValidator
 
+# Otherwise Harbor reports each run to its makers, and fetches a price list.
+os.environ.update(HARBOR_TELEMETRY="0", LITELLM_LOCAL_MODEL_COST_MAP="True")
 CONTROLS = {"oracle": "reference", "nop": "empty"}
 
 
