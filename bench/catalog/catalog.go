@@ -23,6 +23,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/custom"
+	"github.com/agentsmith/agentsmith/bench/harbor"
 	"github.com/agentsmith/agentsmith/bench/humaneval"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
@@ -54,6 +55,9 @@ type Options struct {
 	Split, Gold, Workspaces string
 	// Judge is for custom.
 	Judge bench.Model
+	// Offline and OnRefused are for harbor.
+	Offline   bool
+	OnRefused func(error)
 	// Repos is for swebench and locbench. The rest are for swebench.
 	Repos, Setup              string
 	KeepImages, GraderNetwork bool
@@ -83,6 +87,9 @@ var loaders = map[string]func(context.Context, Options, *auto.Executor) (bench.S
 	"custom": func(ctx context.Context, o Options, e *auto.Executor) (bench.Suite, error) {
 		return custom.Load(ctx, o.Tasks, custom.Options{Opener: e.Opener, Config: e.Config, Judge: o.Judge})
 	},
+	"harbor": func(ctx context.Context, o Options, e *auto.Executor) (bench.Suite, error) {
+		return harbor.Load(ctx, o.Tasks, harbor.Options{Opener: e.Opener, Config: e.Config, Offline: o.Offline, OnRefused: o.OnRefused})
+	},
 	"locbench": func(ctx context.Context, o Options, _ *auto.Executor) (bench.Suite, error) {
 		return locbench.Load(ctx, cmp.Or(o.Tasks, "lite"), locbench.Options{Repos: o.Repos, Gold: o.Gold})
 	},
@@ -108,6 +115,9 @@ func Open(ctx context.Context, name string, o Options) (_ *Suite, err error) {
 	}
 	if name == "swebench" {
 		o.Sandbox.TaskImages, o.Sandbox.ProjectPython = o.Repos == "", o.Repos != ""
+	}
+	if name == "harbor" { // Docker comes first, since only it builds a Dockerfile
+		o.Sandbox.TaskImages, o.Sandbox.Candidates = true, []string{"docker", "containerd"}
 	}
 	s := &Suite{options: o, executor: &auto.Executor{Config: o.Sandbox.Config, Closer: io.NopCloser(nil)}}
 	if !o.NoExecutor && name != "locbench" { // which runs no code
