@@ -24,8 +24,9 @@ var lendScript string
 const (
 	// noPython is what find-python.sh says of an image without one.
 	noPython = "found no Python 3.8 or later in the image"
-	// lentPython is where a container sees the interpreter of another image.
-	lentPython = "/var/lib/sandbox-python"
+	// lentPython starts the path at which a container sees the interpreter of another image.
+	// The rest tells them apart, since installed packages are kept by their interpreter's path.
+	lentPython = "/var/lib/sandbox-python-"
 	maxPython  = 1 << 30
 )
 
@@ -54,7 +55,7 @@ func (o *Opener) lendPython(ctx context.Context, image string) (Mount, error) {
 	if !hostfs.Exists(dir) {
 		err = o.copyPython(ctx, image, dir)
 	}
-	return Mount{Host: dir, Guest: lentPython, ReadOnly: true}, err
+	return Mount{Host: dir, Guest: lentPython + filepath.Base(dir), ReadOnly: true}, err
 }
 
 // copyPython makes dir whole or not at all.

@@ -12,7 +12,7 @@ START = """#!/bin/sh
 native=${0%/bin/python3}/native
 exec "$native/loader" --library-path "$native" --argv0 "$0" "$native/python" "$@"
 """
-UNNEEDED = "site-packages", "test", "idlelib", "tkinter", "_tkinter*", "config-*", "sitecustomize.py"
+UNNEEDED = "site-packages", "test", "idlelib", "lib2to3", "tkinter", "_tkinter*", "config-*", "sitecustomize.py"
 
 
 def main(target: Path) -> None:
@@ -30,8 +30,9 @@ def main(target: Path) -> None:
     start.parent.mkdir()
     start.write_text(START)
     start.chmod(0o755)
-    # The copy is read-only where it is used, and slim images have no bytecode. This also shows that it runs.
-    subprocess.run([start, "-I", "-m", "compileall", "-qq", library], check=True)
+    subprocess.run([start, "-I", "-c", "import select"], check=True)
+    # The copy is read-only where it is used, and slim images have no bytecode. Some files are not meant to compile.
+    subprocess.run([start, "-I", "-m", "compileall", "-qq", library], check=False)
 
 
 main(Path(sys.argv[1]).absolute())

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/packages"
@@ -62,7 +63,11 @@ func (o *Opener) openSystem(ctx context.Context, s sandbox.System, asRoot StartF
 			return nil, err
 		}
 	}
+	var started atomic.Bool
 	return o.variant(mounts, func(ctx context.Context, p *Plan) (session.Transport, error) {
+		if started.Swap(true) { // a sandbox that is opened beside this one is an ordinary one
+			return o.Start(ctx, p)
+		}
 		if atRoot { // which the disk limit measures as the rest
 			p.Info.Workspace, p.Shared = "/", nil
 		}
@@ -81,7 +86,7 @@ func (o *Opener) installFor(ctx context.Context, c sandbox.Config, mounts []Moun
 	if err != nil {
 		return c, fmt.Errorf("%s: %s: %w", o.Name, c.Image, err)
 	}
-	return packages.Provide(ctx, o.variant(mounts, o.Start), fmt.Sprintln("system", digest, c.Python, mounts), c)
+	return packages.Provide(ctx, o.variant(mounts, o.Start), fmt.Sprintln("image", digest, c.Python), c)
 }
 
 // variant returns an opener whose containers have further mounts and another start.
