@@ -74,7 +74,7 @@ func (o Options) checkBuild(t *task) error {
 	case t.needsBuild() && o.Opener != nil && !builds:
 		return fmt.Errorf("%s: only the executor docker can build it", t.path(dockerfile))
 	case t.addsURL > 0 && !o.Config.Network: // the engine would fetch it whatever the build's network is
-		return textfile.At(t.path(dockerfile), t.addsURL, errors.New("ADD of a URL needs the network: allow it with --network"))
+		return textfile.At(t.path(dockerfile), t.addsURL, errors.New("ADD of a URL or a variable needs the network: allow it with --network"))
 	}
 	return nil
 }

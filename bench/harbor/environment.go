@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -104,12 +103,10 @@ func (e *environment) system(image string, reach access) sandbox.System {
 func (e *environment) setUp(ctx context.Context) error {
 	const folders = `command -v bash >/dev/null || { echo "the image has no bash, which Harbor's tasks need"; exit 1; }
 set -- /logs/agent /logs/verifier /logs/artifacts "$@"
-mkdir -p "$@" /tmp && chmod 777 "$@" && if [ -e /tests ]; then echo present; fi`
-	tests, err := e.asRoot(ctx, "preparing the container", folders, e.box.Info().Temp, e.box.Info().Home)
-	if err != nil {
+mkdir -p "$@" /tmp && chmod 777 "$@"`
+	if _, err := e.asRoot(ctx, "preparing the container", folders, e.box.Info().Temp, e.box.Info().Home); err != nil {
 		return err
 	}
-	e.hadTests = strings.TrimSpace(tests) == "present"
 	for _, p := range []phase{e.task.settings.Agent, e.task.settings.Verifier.phase} {
 		if user := p.user(e.image.User); !isRoot(user) { // a wrong one must not cost a model's work
 			if err := e.must(ctx, "becoming the user "+user, script{user: user, text: "true"}); err != nil {
@@ -131,7 +128,12 @@ mkdir -p "$@" /tmp && chmod 777 "$@" && if [ -e /tests ]; then echo present; fi`
 			return err
 		}
 	}
-	return e.awaitHealth(ctx, e.task.settings.Environment.Healthcheck)
+	if err := e.awaitHealth(ctx, e.task.settings.Environment.Healthcheck); err != nil {
+		return err
+	}
+	listed, err := e.asRoot(ctx, "preparing the container", `[ ! -e /tests ] || echo /tests`)
+	e.hadTests = listed != ""
+	return err
 }
 
 // imageHealthcheck returns the image's HEALTHCHECK with Docker's defaults, or nil.

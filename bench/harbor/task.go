@@ -97,7 +97,8 @@ func isTask(dir string) bool {
 	return hostfs.Exists(dir, settingsFile) || hostfs.Exists(dir, instructionFile) || hostfs.Exists(dir, testScript)
 }
 
-var addURL = regexp.MustCompile(`(?im)^[ \t]*(?:ONBUILD[ \t]+)?ADD\s(?:.*\\[ \t]*\n)*.*(?:://|git@)`)
+// addURL matches an instruction that downloads, or whose variable may make it do so.
+var addURL = regexp.MustCompile(`(?im)^[ \t]*(?:ONBUILD[ \t]+)?ADD\s(?:.*\\[ \t]*\n)*.*(?:://|git@|\$)`)
 
 func readTask(ctx context.Context, dir string) (*task, error) {
 	abs, err := filepath.Abs(dir)

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -60,6 +61,17 @@ type userSandbox struct {
 func (s userSandbox) Run(ctx context.Context, c sandbox.Command) (sandbox.Result, error) {
 	c.Args = s.environment.as(s.user, c.Args)
 	return s.Sandbox.Run(ctx, c)
+}
+
+// OpenSibling passes on the sandbox's ability to open another, as an outside agent needs it to.
+func (s userSandbox) OpenSibling(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, error) {
+	opener, ok := s.Sandbox.(interface {
+		OpenSibling(context.Context, sandbox.Config) (sandbox.Sandbox, error)
+	})
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	return opener.OpenSibling(ctx, c)
 }
 
 // Exec changes the user before every step, since an interpreter that starts anew is root's.
