@@ -142,7 +142,8 @@ print(os.getuid(), bash("id -un"))`
 func TestCodeRunsInAnImageWithoutPython(t *testing.T) {
 	t.Parallel()
 	const code = `import pyexpat, sqlite3, subprocess, sys
-subprocess.run([sys.executable, "-c", "import ssl"], check=True)
+subprocess.run([sys.executable, "-m", "venv", "--without-pip", "/venv"], check=True)
+subprocess.run(["/venv/bin/python", "-c", "import ssl, sys; assert sys.prefix == '/venv'"], check=True)
 subprocess.run("dpkg-deb --build /app/tool /tmp/tool.deb && dpkg -i /tmp/tool.deb", shell=True, check=True)
 final_answer("done")`
 	results := run(t, "testdata/tasks/no-python", offline(t, testbox.Docker(t).Opener), providertest.New(fenced("python", code)), bench.CodeAct())

@@ -8,8 +8,11 @@ import sys
 from pathlib import Path
 
 # With its own name as the first argument, Python finds the standard library beside it, and can start itself again.
+# A virtualenv starts it through a link.
 START = """#!/bin/sh
-native=${0%/bin/python3}/native
+self=$0
+[ ! -L "$0" ] || self=$(PATH=$PATH:/usr/bin:/bin readlink -f "$0")
+native=${self%/bin/python3}/native
 exec "$native/loader" --library-path "$native" --argv0 "$0" "$native/python" "$@"
 """
 UNNEEDED = "site-packages", "test", "idlelib", "lib2to3", "tkinter", "_tkinter*", "config-*", "sitecustomize.py"
