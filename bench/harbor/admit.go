@@ -110,7 +110,7 @@ func (o Options) reach(t *task) (access, error) {
 		return access{doubt: "the task asks for the network, and had none"}, nil
 	}
 	// Most tests download their tools, and would give every agent 0.
-	return access{}, s.faultf("environment.network_mode", "the task asks for the network, as one does that says nothing: allow it with --network, or set %q", noNetwork)
+	return access{}, s.faultf("environment.network_mode", "the task asks for the network, as one does that says nothing: allow it with --network, or try it with --offline")
 }
 
 // hosts returns the allowed hosts as Harbor compares them.

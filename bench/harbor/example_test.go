@@ -25,7 +25,7 @@ func Example() {
 	fmt.Println(listing.Tasks[0].ID, "is in the group", listing.Tasks[0].Group)
 	// Output:
 	// 1 of 1 tasks in testdata/tasks/hello cannot run:
-	// testdata/tasks/hello/task.toml: environment.network_mode: the task asks for the network, as one does that says nothing: allow it with --network, or set "no-network"
+	// testdata/tasks/hello/task.toml: environment.network_mode: the task asks for the network, as one does that says nothing: allow it with --network, or try it with --offline
 	// hello is in the group files
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/catalog"
 	"github.com/agentsmith/agentsmith/bench/custom"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox/auto"
 )
@@ -43,6 +45,8 @@ func (f *suiteFlags) add(p *cli.Program) {
 	p.BoolVar(&o.GraderNetwork, "grader-network", false, "give SWE-bench's grader a network, but not the agent")
 	p.StringVar(&o.Workspaces, "workspaces", "workspaces", "`DIR` that keeps each graded project of the suite projects; empty keeps none")
 	p.StringVar(&f.judge, "judge", "", "`PROVIDER:MODEL` that applies the rubrics of the suite custom")
+	p.BoolVar(&o.Offline, "offline", false, "run Harbor's tasks without the network that they ask for")
+	o.OnRefused = func(err error) { show.Line(os.Stderr, "Left out: %v", err) }
 	f.program, f.where = p, p.SandboxFlags()
 }
 
@@ -55,6 +59,7 @@ func (f *suiteFlags) open(ctx context.Context, run bool) *catalog.Suite {
 	}
 	p.Require(slices.Contains(catalog.SuiteNames(), f.name), "--suite %q: want one of %s", f.name, suiteNames)
 	p.Require(o.Split == "" || f.name == "mbpp", "--split is for the suite mbpp")
+	p.Require(!o.Offline || f.name == "harbor", "--offline is for the suite harbor")
 	p.Require(f.judge == "" || f.name == "custom", "--judge is for the suite custom")
 	p.Require(o.Tasks != "" || f.name != "custom", "--suite custom needs --tasks FILE")
 	o.Judge = cli.Get(p, func() (bench.Model, error) { return f.openJudge(run) })
