@@ -9,14 +9,13 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent/repo/internal/mirror"
-	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/toolchain"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -129,7 +128,7 @@ func (c *Copy) reopen(ctx context.Context, patch string, revert []string) (*Copy
 	c.copying.Lock()
 	err := wrap("repo: copying", clean.copyAgain(ctx, revert))
 	if err == nil {
-		copyCache(toolchain.BuildCache(clean.Dir), c.Dir+".builds")
+		toolchain.CopyCache(toolchain.BuildCache(clean.Dir), c.Dir+".builds")
 	}
 	c.copying.Unlock()
 	if err == nil {
@@ -150,15 +149,7 @@ func (c *Copy) keepBuildsOf(clean *Copy) {
 	c.copying.Lock()
 	defer c.copying.Unlock()
 	if !hostfs.Exists(c.Dir + ".builds") {
-		copyCache(c.Dir+".builds", toolchain.BuildCache(cmp.Or(clean, c).Dir))
-	}
-}
-
-// copyCache copies what it can of a cache, if there is one. The rest is built again.
-func copyCache(to, from string) {
-	if root, err := os.OpenRoot(from); err == nil { // the project's tests may have left links in it
-		defer root.Close()
-		_ = os.CopyFS(to, root.FS())
+		toolchain.CopyCache(c.Dir+".builds", toolchain.BuildCache(cmp.Or(clean, c).Dir))
 	}
 }
 
@@ -288,27 +279,13 @@ func (c *Copy) configure(ctx context.Context) (sandbox.Config, error) {
 	config := c.request.Config
 	config.Workspace, config.Mount = c.Dir, cmp.Or(config.Mount, testbed)
 	config.Limits = buildLimits(config.Limits)
-	// Only an open sandbox can tell whether it is a container, and what its PATH is.
-	probe, err := c.opener.Open(ctx, config)
-	if err != nil {
-		return config, err
-	}
-	info := probe.Info()
-	path, err := probe.Run(ctx, sandbox.Command{Args: []string{"/bin/sh", "-c", `printf %s "$PATH"`}})
-	probe.Close()
-	if err != nil {
-		return config, err
-	}
-	project := toolchain.Project{
-		Root: c.origin.root, Copy: c.Dir, Guest: info.Workspace, Subdir: c.origin.subdir,
+	config, notes, err := toolchain.Configure(ctx, c.opener, config, toolchain.Project{
+		Root: c.origin.root, Copy: c.Dir, Subdir: c.origin.subdir,
 		Venvs: c.plan.Venvs, Has: c.plan.Has, Tracked: c.plan.Tree.Tracked, Test: c.request.Test, Python: cmp.Or(c.request.Python, config.Python),
-		Container: info.Workspace != c.Dir, OwnImage: config.Image != "" && !c.request.PlainImage, Network: config.Network,
-		AllowHosts: config.AllowHosts,
-	}
-	setup, err := toolchain.Prepare(ctx, project)
-	c.Notes = append(c.Notes, setup.Notes...)
-	config.Read, config.Write = slices.Concat(config.Read, setup.Read, c.past.stores()), slices.Concat(config.Write, setup.Write)
-	config.Env = slices.Concat(setup.Env, []string{"PATH=" + strings.Join(append(setup.Path, path.Output), ":")}, config.Env)
+		OwnImage: config.Image != "" && !c.request.PlainImage,
+	})
+	c.Notes = append(c.Notes, notes...)
+	config.Read = slices.Concat(config.Read, c.past.stores())
 	return config, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agentsmith/agentsmith/agent/repo/internal/toolchain"
+	"github.com/agentsmith/agentsmith/internal/toolchain"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 

@@ -103,8 +103,9 @@ func (s *setup) useInterpreter(ctx context.Context) []string {
 // setImportPath puts the copy ahead of any installed version of the project.
 func (s *setup) setImportPath(installed []string, after ...string) {
 	dir := filepath.Join(s.Root, s.Subdir)
-	if src := filepath.Join(dir, "src"); hostfs.Exists(src) && !hostfs.Exists(src, "__init__.py") {
-		installed = append(installed, src)
+	// The copy may be of an old commit, with another layout than the original has now.
+	if src := filepath.Join(cmp.Or(s.Copy, s.Root), s.Subdir, "src"); hostfs.Exists(src) && !hostfs.Exists(src, "__init__.py") {
+		installed = append(installed, filepath.Join(dir, "src"))
 	}
 	var entries []string
 	for _, entry := range append(installed, dir) {

@@ -100,9 +100,6 @@ func (s *setup) read(paths ...string) (shared bool) {
 
 func (s *setup) offline() bool { return !s.Network && len(s.AllowHosts) == 0 }
 
-// BuildCache returns the host path of a copy's own cache of Go's builds.
-func BuildCache(copyDir string) string { return toolHome(copyDir, "go-build") }
-
 // toolHome returns the directory beside a copy in which a tool keeps its own files.
 func toolHome(copyDir, tool string) string { return filepath.Join(copyDir+".tools", tool) }
 
