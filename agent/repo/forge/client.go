@@ -35,6 +35,7 @@ type Client struct {
 	number  int
 	source  *remote     // Config.Repo, if it is a URL
 	hosted  *repository // the same, if it can be on a forge
+	origin  *repository // where the user's repository lies, if that can be a forge
 	home    *repository // where a pull request goes; nil if none is wanted
 	notify  func(string)
 }
@@ -79,6 +80,9 @@ func New(ctx context.Context, config Config) (_ *Client, err error) {
 	}
 	if c.source != nil {
 		c.hosted = p.repository(*c.source)
+	}
+	if origin != nil {
+		c.origin = p.repository(*origin)
 	}
 	if config.PullRequest {
 		c.home = c.findHome(p, origin)

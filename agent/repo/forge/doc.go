@@ -15,6 +15,8 @@
 //	// Repair, and commit with a message that has been through Defuse.
 //	pull, err := target.Publish(ctx, dir, commit, forge.Description{Title: issue.Title})
 //
+// [Client.Linked] finds the issues that a past commit has resolved.
+//
 // # Tokens
 //
 // GITHUB_TOKEN, or else GH_TOKEN, goes to the GitHub of GITHUB_API_URL, which is

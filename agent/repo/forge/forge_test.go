@@ -153,6 +153,7 @@ var stories = map[string]func(*testing.T, *world){
 	"ContinuedRun":           continuedRun,
 	"TakenBranches":          takenBranches,
 	"Race":                   race,
+	"LinkedIssues":           linkedIssues,
 }
 
 func TestGitHub(t *testing.T) {
