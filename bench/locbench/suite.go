@@ -24,10 +24,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/mined"
 	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/internal/records"
@@ -39,7 +41,8 @@ const version = "1"
 // Options configure the suite.
 type Options struct {
 	// Repos is a host directory of git clones, bare or not, named owner__name,
-	// owner/name or name. The clones are only read, and not until they are needed.
+	// owner/name or name, or else the one clone itself. The clones are only read,
+	// and not until they are needed.
 	Repos string
 	// Gold, if set, is a file of rows with instance_id, gold_files and
 	// gold_entities, which take the place of the tasks' own. A task that it
@@ -94,10 +97,17 @@ type task struct {
 	derived atomic.Pointer[ranking]
 	// Recorded is another system's ranking, if the gold file holds one.
 	Recorded *ranking
+	// Mined marks a row of package mine. Its patch is a whole commit's, with the
+	// changelog and the manual, and only its code is the gold.
+	Mined bool `json:",omitempty"`
+
+	created time.Time
 }
 
 // Entry implements [taskset.Task].
-func (t *task) Entry() bench.Task { return bench.Task{ID: t.ID, Group: t.Repo} }
+func (t *task) Entry() bench.Task {
+	return bench.Task{ID: t.ID, Group: t.Repo, Created: t.created}
+}
 
 // A repository's name becomes a path, and a commit an argument of git.
 var (
@@ -108,6 +118,10 @@ var (
 func readTask(row *records.Record, needsGold bool) *task {
 	t := &task{ID: row.ID("instance_id"), Repo: row.String("repo"), Commit: row.String("base_commit"), Statement: row.String("problem_statement")}
 	row.Require("repo", "base_commit", "problem_statement")
+	t.created, t.Mined = taskset.Created(row), row.Has(mined.VersionField)
+	if t.Mined {
+		mined.CheckVersion(row)
+	}
 	if !repoName.MatchString(t.Repo) {
 		row.Failf("repo", "must be OWNER/NAME")
 	}
@@ -178,6 +192,9 @@ func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
 		return ranking{}, err
 	}
 	gold, err := goldOf(t.Patch, index.Symbols)
+	if t.Mined {
+		gold.Files = slices.DeleteFunc(gold.Files, func(file string) bool { return !mined.IsCode(file) })
+	}
 	if err == nil {
 		t.derived.Store(&gold)
 	}

@@ -32,12 +32,22 @@ func (w *workspace) openCheckout(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(w.root, "testbed")
+	// A sandbox knows its workspace by the real path, and the temporary directory may lie behind a link.
+	resolved, err := filepath.EvalSymlinks(w.root)
+	if err != nil {
+		return err
+	}
+	dir := filepath.Join(resolved, "testbed")
 	if err := fetchCommit(ctx, clone, w.Commit, dir); err != nil {
 		return fmt.Errorf("checking out %s from %s: %w", w.Commit, clone, err)
 	}
-	w.config.Image, w.config.Workspace = "", dir
-	if err := errors.Join(w.usePython(ctx), w.writeVersionFile()); err != nil {
+	w.config.Workspace = dir
+	if w.Shape == minedRow {
+		err = w.useToolchain(ctx, clone)
+	} else {
+		w.config.Image, err = "", w.usePython(ctx)
+	}
+	if err := errors.Join(err, w.writeVersionFile()); err != nil {
 		return err
 	}
 	return w.openBox(ctx)
@@ -53,16 +63,20 @@ func fetchCommit(ctx context.Context, clone, commit, dir string) error {
 		return err
 	}
 	// Only version 2 of the protocol fetches a commit that no branch or tag names.
-	git := hostgit.Git{Dir: dir, Settings: []string{"core.autocrlf=false", "protocol.version=2", "gc.auto=0"}}
+	git := hostgit.Git{Dir: dir, Settings: []string{"protocol.version=2", "gc.auto=0"}}
 	git.Env = []string{"GIT_ALLOW_PROTOCOL=file"} // the user's list may leave out clones on disk
 	for _, args := range [][]string{
 		{"init", "-q", "--template="},
 		{"fetch", "-q", "--no-tags", "--depth=1", clone, commit},
-		{"checkout", "-q", "-b", "swebench", commit},
 	} {
 		if _, err := git.Line(ctx, args...); err != nil {
 			return err
 		}
+	}
+	// With the user's settings, the commit's attributes could start a filter such as Git
+	// LFS's, which connects to wherever the commit says.
+	if _, err := hostgit.Plain(dir).Line(ctx, "checkout", "-q", "-b", "swebench", commit); err != nil {
+		return err
 	}
 	return os.Remove(filepath.Join(dir, ".git", "FETCH_HEAD")) // it names the clone
 }

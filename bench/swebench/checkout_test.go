@@ -141,3 +141,17 @@ func TestSetupFaults(t *testing.T) {
 		}
 	}
 }
+
+// A commit's attributes must not start the user's filters, of which Git LFS's makes requests.
+func TestCheckoutRunsNoFilter(t *testing.T) {
+	s, home := newStock(t), t.TempDir()
+	write(t, filepath.Join(s.dir, ".gitattributes"), "*.py filter=noted\n")
+	git(t, s.dir, "add", ".gitattributes")
+	git(t, s.dir, "commit", "-qm", "Filter")
+	r := s.classic().with(row{"base_commit": git(t, s.dir, "rev-parse", "HEAD")})
+	t.Setenv("GIT_CONFIG_GLOBAL", write(t, filepath.Join(home, "config"), "[filter \"noted\"]\nsmudge = tee "+home+"/ran\n"))
+	expect(t, grade(t, load(t, local(t, s), r), stockID, s.fix), "resolved")
+	if _, err := os.Stat(filepath.Join(home, "ran")); err == nil {
+		t.Error("the filter has run")
+	}
+}

@@ -30,6 +30,10 @@ type outcome struct {
 	missing []testlog.Dependency
 	// failures counts the failed tests, listed or not, of a run without a patch.
 	failures int
+	// notes say which toolchain a mined task has found.
+	notes []string
+	// exposed reports that its sandboxes can read a release of the project.
+	exposed bool
 }
 
 func (o *outcome) fail(kind, reason string) { o.early = new(failed(kind, reason)) }
@@ -55,6 +59,10 @@ func (t *instance) evaluate(ctx context.Context, diff string) (outcome, error) {
 	if err != nil {
 		return outcome{}, afterPatchError{fmt.Errorf("%s: %w", t.ID, err)}
 	}
+	run.notes, run.exposed = w.notes, w.installed != ""
+	if w.builds != nil && diff == t.Gold && run.Tests.Any(testlog.Status.Good) { // no model has had a part in this run
+		w.builds.Save()
+	}
 	return run, nil
 }
 
@@ -79,7 +87,12 @@ func (w *workspace) testPatch(ctx context.Context, diff string) (run outcome, er
 			return run, fmt.Errorf("applying the patch: %s", explain(result))
 		}
 	}
-	if err := w.placeTests(ctx); err != nil {
+	if w.Shape == minedRow {
+		err = w.placeMinedTests(ctx, diff)
+	} else {
+		err = w.placeTests(ctx)
+	}
+	if err != nil {
 		return run, err
 	}
 	run, err = w.test(ctx, w.script(), w.options.TestTimeout)
@@ -138,7 +151,7 @@ func (w *workspace) test(ctx context.Context, script harness.Script, limit time.
 		return outcome{}, fmt.Errorf("running the tests: %w", err)
 	}
 	text := string(log.Bytes())
-	run := outcome{Log: w.parser().Read(text), exact: !w.listed() || w.Launch}
+	run := outcome{Log: w.parser().Read(text), exact: !w.listed() || w.Launch || w.Shape == minedRow}
 	run.missing = testlog.Missing(text, run.Output)
 	switch {
 	case err != nil:

@@ -7,8 +7,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/mined"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/harness"
 	"github.com/agentsmith/agentsmith/bench/swebench/internal/testlog"
 	"github.com/agentsmith/agentsmith/internal/records"
@@ -19,6 +22,7 @@ const (
 	classicRow = "classic"
 	v5Row      = "v5"
 	liveRow    = "live"
+	minedRow   = "mined"
 	taskFile   = "task"
 )
 
@@ -41,8 +45,13 @@ type instance struct {
 	Launch         bool     `json:",omitempty"`
 	Rebuild, Print []string `json:",omitempty"`
 	ParserCode     string   `json:",omitempty"`
+	// Setup and GivesFix are a mined row's: the commands that each of its sandboxes
+	// runs first, and whether its statement quotes the fix.
+	Setup    []string `json:",omitempty"`
+	GivesFix bool     `json:",omitempty"`
 
-	recipe harness.Recipe
+	created time.Time
+	recipe  harness.Recipe
 	// unsupported says why the task cannot be tested. That fails this task when
 	// it is asked for, and leaves the rest of the data set usable.
 	unsupported error
@@ -60,7 +69,19 @@ var (
 
 // readInstance leaves any fault in r.
 func readInstance(r *records.Record) *instance {
-	t := &instance{Shape: shapeOf(r), ID: r.ID("instance_id")}
+	t := readCandidate(r)
+	if t.Shape == minedRow {
+		r.Require("test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
+	}
+	if t.Shape != taskFile && !t.listed() {
+		r.Failf("FAIL_TO_PASS", "is empty, and so is PASS_TO_PASS")
+	}
+	return t
+}
+
+// readCandidate is readInstance for a row whose tests may not be known yet.
+func readCandidate(r *records.Record) *instance {
+	t := &instance{Shape: shapeOf(r), ID: r.ID("instance_id"), created: taskset.Created(r)}
 	r.Require("problem_statement")
 	t.Statement, t.Repo, t.Version = r.String("problem_statement"), r.Scalar("repo"), r.Scalar("version")
 	t.Commit, t.Image = r.Scalar("base_commit"), cmp.Or(r.Scalar("image"), r.Scalar("docker_image"))
@@ -83,7 +104,10 @@ func readInstance(r *records.Record) *instance {
 			r.Failf("eval_type", "must be pass_and_fail or fail_only, found %q", kind)
 		}
 	case liveRow:
+		r.Require("base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
 		t.readLive(r)
+	case minedRow:
+		t.readMined(r)
 	default:
 		r.Require("repo", "version", "base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
 	}
@@ -102,6 +126,8 @@ func readInstance(r *records.Record) *instance {
 // for the nearest, so that its error names the field that it lacks.
 func shapeOf(r *records.Record) string {
 	switch {
+	case r.Has(mined.VersionField):
+		return minedRow
 	case r.Has("test_cmds") && !r.Has("eval_script"):
 		return liveRow
 	case r.Has("eval_script") && r.Has("FAIL_TO_PASS") && !r.Has("docker_image"):
@@ -115,7 +141,6 @@ func shapeOf(r *records.Record) string {
 // readLive reads the fields that only SWE-bench-Live has.
 func (t *instance) readLive(r *records.Record) {
 	commands := func(field string) []string { return slices.DeleteFunc(r.Strings(field), blank) }
-	r.Require("base_commit", "test_patch", "FAIL_TO_PASS", "PASS_TO_PASS")
 	t.Commands = commands("test_cmds")
 	if len(t.Commands) == 0 {
 		r.Failf("test_cmds", "is empty")
@@ -138,9 +163,6 @@ func (t *instance) validate(r *records.Record) {
 	}
 	if t.Commit != "" && !commitForm.MatchString(t.Commit) {
 		r.Failf("base_commit", "must be a commit's hash, found %q", t.Commit)
-	}
-	if t.Shape != taskFile && !t.listed() {
-		r.Failf("FAIL_TO_PASS", "is empty, and so is PASS_TO_PASS")
 	}
 }
 
@@ -169,7 +191,7 @@ func (t *instance) image() string { return cmp.Or(t.expand(t.options.Config.Imag
 
 // Entry implements [taskset.Task].
 func (t *instance) Entry() bench.Task {
-	entry := bench.Task{ID: t.ID, Group: t.Repo}
+	entry := bench.Task{ID: t.ID, Group: t.Repo, Created: t.created}
 	if t.images != nil {
 		entry.Release = func(ctx context.Context) error { return t.images.release(ctx, t.ID, t.image()) }
 	}
@@ -179,6 +201,10 @@ func (t *instance) Entry() bench.Task {
 // findRecipe sets how the task's repository is tested. Only a classic row needs
 // a repository that the harness knows, since the others bring their commands.
 func (t *instance) findRecipe() error {
+	if t.Shape == minedRow {
+		t.recipe = harness.Recipe{Form: testlog.Auto}
+		return nil
+	}
 	var known bool
 	t.recipe, known = harness.Lookup(t.Repo, t.Version)
 	if !known && t.Shape == classicRow {
@@ -203,13 +229,15 @@ func (t *instance) script() harness.Script {
 		return t.recipe.Script(harness.TestFiles(t.TestPatch), true)
 	case liveRow:
 		return harness.Live(t.Rebuild, t.Commands, t.Print)
+	case minedRow:
+		return harness.Mined(t.Rebuild, t.Commands, t.Print)
 	}
 	return t.Script
 }
 
 // parser returns the parser of the task's logs.
 func (t *instance) parser() testlog.Parser {
-	if !t.listed() { // there are no lists whose accidents must be matched
+	if !t.listed() && t.Shape != minedRow { // there are no lists whose accidents must be matched
 		return testlog.Parser{Form: testlog.Exact}
 	}
 	return testlog.Parser{Form: t.recipe.Form, V5: t.Shape == v5Row, Printed: len(t.Print) > 0}

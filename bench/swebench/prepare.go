@@ -73,7 +73,9 @@ func (w *workspace) salvage(ctx context.Context, r *repo.Repo) (string, error) {
 func (w *workspace) command(files ...string) string {
 	command := harness.Script{w.recipe.Command(files)}
 	switch {
-	case w.Launch: // it need not be tested with pytest
+	case w.Shape == minedRow && len(files) == 0:
+		return strings.Join(w.Commands, "\n")
+	case w.Launch, w.Shape == minedRow: // it need not be tested with pytest
 		return ""
 	case w.root != "":
 		command = command.Local(w.box.Info().Workspace)
@@ -85,6 +87,9 @@ func (w *workspace) command(files ...string) string {
 func (w *workspace) advice() string {
 	data := map[string]any{
 		"Repo": w.Repo, "Offline": w.offline(), "Hidden": w.Shape != taskFile, "Command": w.command("tests/some_folder/test_something.py"),
+	}
+	if w.Shape == minedRow {
+		data["Whole"] = w.command()
 	}
 	return strings.TrimSpace(prompt.Render(instructions, "", data))
 }
@@ -133,7 +138,7 @@ func (w *workspace) agentScript(ctx context.Context) (script harness.Script, not
 	switch w.Shape {
 	case taskFile:
 		return w.Script, "", w.placeTests(ctx)
-	case liveRow:
+	case liveRow, minedRow:
 		return w.script(), "", nil
 	}
 	files, err := w.relatedTests(ctx)

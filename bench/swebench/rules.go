@@ -34,6 +34,8 @@ const (
 	flagConfig  = "test_config_changed"
 	flagInexact = "patch_inexact"
 	flagSeen    = "saw_tests"
+	flagExposed = "project_installed"
+	flagGiven   = "statement_gives_fix"
 )
 
 const (
@@ -92,6 +94,12 @@ func (t *instance) judge(run outcome, before *outcome) bench.Verdict {
 	if t.Shape == taskFile {
 		v.Flags = append(v.Flags, flagSeen)
 	}
+	if t.GivesFix && v.Status == bench.Resolved {
+		v.Flags = append(v.Flags, flagGiven)
+	}
+	if run.exposed && v.Status == bench.Resolved {
+		v.Flags = append(v.Flags, flagExposed)
+	}
 	return v
 }
 
@@ -112,6 +120,8 @@ func (t *instance) rules() string {
 		return "v5"
 	case t.Launch:
 		return "live"
+	case t.Shape == minedRow:
+		return "mined"
 	}
 	return "v4.1"
 }
@@ -192,6 +202,8 @@ func (t *instance) score(group string, status testlog.Status) (passed, counts bo
 	switch {
 	case t.FailOnly:
 		return status != testlog.Failed, true
+	case t.Shape == minedRow: // each has passed twice with the gold patch, so a skip is the solution's doing
+		return status.Good(), true
 	case t.Launch && group == failToPass:
 		return status == testlog.Passed, true
 	case t.Launch:

@@ -36,7 +36,11 @@ type Options struct {
 	Config sandbox.Config
 	// Repos is a host directory of git clones, bare or not, named owner__name,
 	// owner/name or name. If it is set no image is used: each sandbox gets a
-	// new checkout of the task's commit. The clones are only read.
+	// new checkout of the task's commit. The clones are only read. For the tasks of
+	// one repository it may be the clone itself.
+	//
+	// Mined tasks need it. They use the clone's virtualenv and node_modules and
+	// the host's toolchains, or in a container those of Config.Image.
 	Repos string
 	// Setup is a shell command that each sandbox runs first, in the repository,
 	// as for a build. What it changes is no part of a patch.
@@ -68,6 +72,9 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 		images = &pulledImages{store: store, pulled: map[string]bool{}, users: map[string]string{}}
 	}
 	for _, t := range all {
+		if t.Shape == minedRow && options.Opener != nil && options.Repos == "" {
+			return nil, fmt.Errorf("%s: %w", source, errNoRepos)
+		}
 		t.options, t.images = &options, images
 	}
 	return &Suite{taskset.New(bench.Listing{

@@ -11,7 +11,8 @@ import (
 func TestVersion(t *testing.T) {
 	s := newStock(t)
 	live := s.classic().with(row{"instance_id": "live", "test_cmds": []string{"pytest"}, "rebuild_cmds": []string{"make"}})
-	suite := load(t, local(t, s), s.classic(), s.v5().with(row{"instance_id": "v5", "repo": "django/django"}), s.task().with(row{"instance_id": "file"}), live)
-	pin := testversion.Pin{Version: "2", Prompts: "171937b01826ccba", Grader: "2efcb6d3cab675c7"}
-	testversion.Check(t, suite, pin, "*.go", "scripts/*.*", "internal/*/*.go")
+	mined := s.classic().with(row{"instance_id": "mined", "mined_version": 1, "test_cmds": []string{"make test"}})
+	suite := load(t, local(t, s), s.classic(), s.v5().with(row{"instance_id": "v5", "repo": "django/django"}), s.task().with(row{"instance_id": "file"}), live, mined)
+	pin := testversion.Pin{Version: "2", Prompts: "61b717095f3ab471", Grader: "bce08f2e3c0badd3"}
+	testversion.Check(t, suite, pin, "*.go", "scripts/*.*", "internal/*/*.go", "../internal/mined/*.go")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/toolchain"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -46,6 +47,11 @@ type workspace struct {
 	config sandbox.Config
 	box    sandbox.Sandbox
 	root   string // the host directory of a checkout; empty in an image
+
+	// Only a mined task has these.
+	builds    *toolchain.Builds
+	notes     []string
+	installed string // a directory that the sandbox may read, with a release of the project
 }
 
 // open starts the sandbox, with the repository as it is before any patch. The
@@ -58,10 +64,20 @@ func (w *workspace) open(ctx context.Context) error {
 	if w.options.Repos != "" {
 		start = w.openCheckout
 	}
-	if err := start(ctx); err != nil || w.options.Setup == "" {
+	if err := start(ctx); err != nil {
 		return err
 	}
-	return w.must(ctx, "the set-up command", w.options.Setup, "")
+	for _, command := range w.setupCommands() {
+		if err := w.must(ctx, "the set-up command", command, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// setupCommands returns the row's and the user's, which may be the same.
+func (t *instance) setupCommands() []string {
+	return slices.Compact(slices.DeleteFunc(append(slices.Clone(t.Setup), t.options.Setup), blank))
 }
 
 // openBox opens a sandbox by the configuration as it stands.

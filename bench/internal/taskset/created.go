@@ -1,7 +1,9 @@
 package taskset
 
 import (
+	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/records"
@@ -16,12 +18,11 @@ var dateForms = []string{
 // Created returns the time in a row's created_at. It is zero if the row has none that
 // can be read, which is no fault: the task runs as well without.
 func Created(r *records.Record) time.Time {
-	var value any
-	r.Decode("created_at", &value, "a date")
-	text, _ := value.(string)
-	if number, ok := value.(float64); ok {
-		text = strconv.FormatFloat(number, 'f', -1, 64)
-	}
+	var raw json.RawMessage
+	r.Decode("created_at", &raw, "a date")
+	text := string(raw)
+	_ = json.Unmarshal(raw, &text) // a number stays as it is written
+	text = strings.TrimSpace(text)
 	for _, form := range dateForms {
 		if t, err := time.Parse(form, text); err == nil {
 			return t.UTC()

@@ -74,6 +74,16 @@ func Live(rebuild, test, report []string) Script {
 		Script{`(exit "$tests_status")`, "echo '" + testlog.EndMark + "'"})
 }
 
+// Mined returns the script of a mined row, which is a Live row's with settings by
+// which pytest and Go name every test, and run it anew, however they are started.
+func Mined(rebuild, test, report []string) Script {
+	settings := Script{
+		`export PYTEST_ADDOPTS="${PYTEST_ADDOPTS-} -rfEpxX --continue-on-collection-errors"`,
+		`export GOFLAGS="${GOFLAGS-} -test.v -test.count=1"`, // by these names they reach go test alone
+	}
+	return slices.Concat(settings, Live(rebuild, slices.Concat([]string{"("}, test, []string{")"}), report))
+}
+
 // TestPatch returns the patch that s applies from a here-document, if any.
 func (s Script) TestPatch() string {
 	for _, line := range s {

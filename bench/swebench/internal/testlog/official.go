@@ -27,6 +27,8 @@ func (p Parser) parse(text string) Results {
 	switch p.Form {
 	case Exact:
 		return readExact(text)
+	case Auto:
+		return readAuto(text)
 	case Django:
 		read = new(djangoReader).line
 	case Sympy:

@@ -3,7 +3,8 @@
 // SWE-bench's lists of tests were made by its own parsers, so they hold ids cut
 // at a space, docstrings, and scraps that are no tests at all. To find those
 // entries, a log has to be read with the same accidents. The form [Exact] is
-// without them, for comparing one run with another.
+// without them, for comparing one run with another, and so is [Auto], which
+// knows the runners of other languages too.
 package testlog
 
 import (
@@ -44,6 +45,7 @@ const (
 	Django        Form = "django"
 	Sympy         Form = "sympy"
 	Exact         Form = "exact" // any of these runners: each test under its whole id, and nothing else
+	Auto          Form = "auto"  // as Exact, and also Go's, cargo's, Jest's and Vitest's output and JUnit XML
 )
 
 // A Parser reads logs of one form.
