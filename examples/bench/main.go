@@ -24,6 +24,7 @@ var commands = []command{
 	{"export", "write stored results as JSON Lines, CSV, predictions or chats", exportUsage, export},
 	{"grade", "score predictions or test logs", gradeUsage, grade},
 	{"replay", "run stored replies again and show what differs", replayUsage, replay},
+	{"mine", "turn a repository's history into tasks", mineUsage, mineTasks},
 	{"doctor", "try the models, the executors and the database", doctorUsage, diagnose},
 	{"worker", "work on experiments that run on many machines", workerUsage, work},
 }
