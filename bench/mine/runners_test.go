@@ -42,6 +42,9 @@ class Shop(unittest.TestCase):
         print("noise", end="")
     def test_broken(self):
         self.fail()
+    @unittest.expectedFailure
+    def test_known(self):
+        self.fail()
     @unittest.skip("not yet")
     def test_skipped(self):
         pass

@@ -70,6 +70,7 @@ func (w *workspace) placeMinedTests(ctx context.Context, solution string) error 
 // A TestRun is what came of running a row's tests once.
 type TestRun struct {
 	// Passed holds each test that passed or failed, by its name in the row's lists.
+	// An expected failure has failed.
 	Passed map[string]bool
 	// Failed reports that the command exited with an error.
 	Failed bool
@@ -118,7 +119,7 @@ func RunTests(ctx context.Context, row []byte, diff string, options Options) (Te
 	}
 	for name, status := range run.Tests {
 		if status.Good() || status.Bad() {
-			result.Passed[name] = status.Good()
+			result.Passed[name] = status == testlog.Passed
 		}
 	}
 	for _, dependency := range run.missing {

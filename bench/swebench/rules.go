@@ -203,7 +203,7 @@ func (t *instance) score(group string, status testlog.Status) (passed, counts bo
 	case t.FailOnly:
 		return status != testlog.Failed, true
 	case t.Shape == minedRow: // each has passed twice with the gold patch, so a skip is the solution's doing
-		return status.Good(), true
+		return status == testlog.Passed, true
 	case t.Launch && group == failToPass:
 		return status == testlog.Passed, true
 	case t.Launch:

@@ -38,14 +38,10 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	if err != nil {
 		return err
 	}
-	named := func(glob string) []string {
-		return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
-			match, _ := path.Match(glob, path.Base(file)) // the patterns are valid
-			return !match
-		})
-	}
+	// An old commit may lack the go.mod or package.json of today, which a set-up command can supply.
+	has := func(glob string) bool { return len(named(files, glob))+len(named(tracked, glob)) > 0 }
 	project := toolchain.Project{
-		Root: clone, Copy: dir, Tracked: tracked, Has: func(glob string) bool { return len(named(glob)) > 0 },
+		Root: clone, Copy: dir, Tracked: tracked, Has: has,
 		Test: strings.Join(slices.Concat(w.setupCommands(), w.Rebuild, w.Commands), "\n"), Python: w.expand(w.config.Python),
 		OwnImage: w.config.Image != "" && !strings.HasPrefix(w.config.Image, "python:"), // a stock image has no packages
 	}
@@ -54,7 +50,7 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	if config.Image == "" {
 		config.Python = "" // the project's may be too old to run a sandbox
 	}
-	for _, manifest := range named("package.json") {
+	for _, manifest := range named(files, "package.json") {
 		modules, err := toolchain.LinkModules(clone, dir, path.Dir(manifest))
 		if err != nil {
 			return err
@@ -67,9 +63,9 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	if err != nil {
 		return err
 	}
-	modules := goModules(dir, named("go.mod"))
+	modules := slices.Concat(goModules(dir, files), goModules(clone, tracked))
 	w.shareBuilds(clone, modules)
-	w.installed = installedIn(w.config.Read, modules, named("*.py"))
+	w.installed = installedIn(w.config.Read, modules, named(files, "*.py"))
 	if w.installed != "" {
 		w.notes = append(w.notes, "an agent could read the fixes in "+w.installed+", where the project itself is installed")
 	}
@@ -78,11 +74,19 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	return errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), []byte("node_modules/\n/.venv/\n/venv/\n"), 0o644))
 }
 
+// named returns those of files whose own name matches a glob.
+func named(files []string, glob string) []string {
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		match, _ := path.Match(glob, path.Base(file)) // the patterns are valid
+		return !match
+	})
+}
+
 var moduleLine = regexp.MustCompile(`(?m)^module\s+"?([^\s"]+)`)
 
-// goModules returns the paths of the modules that some go.mod files of a checkout declare.
+// goModules returns the paths of the modules among the files of a work tree.
 func goModules(dir string, files []string) (modules []string) {
-	for _, file := range files {
+	for _, file := range named(files, "go.mod") {
 		name := filepath.Join(dir, file)
 		if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || mined.IsTest(file) {
 			continue
