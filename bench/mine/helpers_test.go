@@ -4,6 +4,7 @@ package mine_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -26,6 +27,15 @@ func TestMain(m *testing.M) {
 	cache := must.Get(os.MkdirTemp("", "cache"))
 	defer os.RemoveAll(cache)
 	os.Setenv("AGENTSMITH_CACHE", cache)
+	os.Setenv("GOMODCACHE", filepath.Join(cache, "mod"))
+	for name, text := range (files{
+		"example.com/shop@v1.0.0/shop.go": "a release", "example.com/shop/v2@v2.0.0/shop.go": "a release", "cache/vcs/0a1b/packed-refs": "a release",
+		"cache/download/example.com/shop/@v/v1.0.0.zip": "a release", "example.com/shopping@v1.0.0/a.go": "a dependency",
+		"cache/download/example.com/shopping/@v/v1.0.0.mod": "its download",
+	}) {
+		path := filepath.Join(cache, "mod", name)
+		must.Do(errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text+"\n"), 0o644)))
+	}
 	m.Run()
 }
 

@@ -113,6 +113,7 @@ func TestSkipped(t *testing.T) { t.Skip() }
 	same(t, "flags", row.Flags, []string{"short_statement", "unstated_names"})
 	p.expect(row, row.Patch+newFile("own_test.go", "package shop; func TestSame() {}"), "resolved")
 	testrepo.Contains(t, p.inSandbox(row, `grep -rqa testing.tRunner $GOCACHE && echo warm; grep -rqa SecretBoxes $GOCACHE || echo clean`), "warm", "clean")
+	testrepo.Contains(t, p.inSandbox(row, `grep -rh '' $GOMODCACHE`), "a dependency", "its download", "!a release")
 }
 
 func TestCargo(t *testing.T) {
@@ -184,7 +185,7 @@ func TestTheClonesVirtualenv(t *testing.T) {
 	testenv.Check(t, os.WriteFile(filepath.Join(site, "shop.pth"), []byte(p.Repo+"/src\n"), 0o644))
 	p.mine()
 	row := p.tasks()[0]
-	testrepo.Contains(t, p.notes, "virtualenv "+p.Repo, "!could read the fixes")
+	testrepo.Contains(t, p.notes, "virtualenv "+p.Repo)
 	seen := p.inSandbox(row, `python -c 'import shop; print("boxes", shop.boxes(1))'; git status --short; cat `+p.Repo+"/src/shop.py")
 	testrepo.Contains(t, seen, "boxes 0", "!crates", "!.venv")
 
@@ -199,5 +200,6 @@ func TestTheClonesVirtualenv(t *testing.T) {
 
 	files{"shop.py": ""}.Write(t, site)
 	testenv.Check(t, os.WriteFile(filepath.Join(site, "shop.pth"), nil, 0o644))
-	same(t, "flags beside an installed release", p.expect(row, row.Patch, "resolved").Flags, []string{"project_installed"})
+	_, err := p.suite().Prepare(t.Context(), bench.Setup{TaskID: row.ID})
+	testrepo.Contains(t, fmt.Sprint(err), "own shop is installed in", "pip install -e")
 }

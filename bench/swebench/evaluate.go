@@ -32,8 +32,6 @@ type outcome struct {
 	failures int
 	// notes say which toolchain a mined task has found.
 	notes []string
-	// exposed reports that its sandboxes can read a release of the project.
-	exposed bool
 }
 
 func (o *outcome) fail(kind, reason string) { o.early = new(failed(kind, reason)) }
@@ -59,7 +57,7 @@ func (t *instance) evaluate(ctx context.Context, diff string) (outcome, error) {
 	if err != nil {
 		return outcome{}, afterPatchError{fmt.Errorf("%s: %w", t.ID, err)}
 	}
-	run.notes, run.exposed = w.notes, w.installed != ""
+	run.notes = w.notes
 	if w.builds != nil && diff == t.Gold && run.Tests.Any(testlog.Status.Good) { // no model has had a part in this run
 		w.builds.Save()
 	}

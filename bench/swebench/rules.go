@@ -34,7 +34,6 @@ const (
 	flagConfig  = "test_config_changed"
 	flagInexact = "patch_inexact"
 	flagSeen    = "saw_tests"
-	flagExposed = "project_installed"
 	flagGiven   = "statement_gives_fix"
 )
 
@@ -96,9 +95,6 @@ func (t *instance) judge(run outcome, before *outcome) bench.Verdict {
 	}
 	if t.GivesFix && v.Status == bench.Resolved {
 		v.Flags = append(v.Flags, flagGiven)
-	}
-	if run.exposed && v.Status == bench.Resolved {
-		v.Flags = append(v.Flags, flagExposed)
 	}
 	return v
 }

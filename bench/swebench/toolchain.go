@@ -5,7 +5,6 @@ package swebench
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -65,10 +64,10 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	}
 	modules := slices.Concat(goModules(dir, files), goModules(clone, tracked))
 	w.shareBuilds(clone, modules)
-	w.installed = installedIn(w.config.Read, modules, named(files, "*.py"))
-	if w.installed != "" {
-		w.notes = append(w.notes, "an agent could read the fixes in "+w.installed+", where the project itself is installed")
+	if err := checkNotInstalled(w.config.Read, named(files, "*.py")); err != nil {
+		return err
 	}
+	w.config.Read = withoutModules(w.config.Read, modules)
 	// Or git would take what was lent for a part of a solution.
 	info := filepath.Join(dir, ".git", "info")
 	return errors.Join(os.MkdirAll(info, 0o755), os.WriteFile(filepath.Join(info, "exclude"), []byte("node_modules/\n/.venv/\n/venv/\n"), 0o644))
@@ -109,32 +108,4 @@ func (w *workspace) shareBuilds(clone string, modules []string) {
 	key := records.Hash([]any{clone, w.Commands, w.options.Config.Env, w.notes}) // the notes name Go's version
 	w.builds = &toolchain.Builds{Dir: filepath.Join(folder, key), Copy: w.config.Workspace, Modules: modules}
 	w.builds.Load()
-}
-
-var (
-	capital = regexp.MustCompile(`[A-Z]`)
-	// topModule matches the file by which Python finds a top-level module or package.
-	topModule = regexp.MustCompile(`^(?:src/)?(\w+(?:/__init__)?\.py)$`)
-)
-
-// installedIn returns the first of dirs that holds a release of the project itself, or "".
-// The project has those Go modules and those files of Python.
-func installedIn(dirs, modules, python []string) string {
-	var globs []string
-	for _, module := range modules { // as Go's module cache spells them
-		globs = append(globs, strings.ToLower(capital.ReplaceAllString(module, "!$0"))+"@*")
-	}
-	for _, file := range python {
-		if match := topModule.FindStringSubmatch(file); match != nil && mined.IsCode(file) {
-			globs = append(globs, "lib/*/site-packages/"+match[1], "python*/site-packages/"+match[1], match[1])
-		}
-	}
-	for _, dir := range dirs {
-		for _, glob := range globs {
-			if found, _ := fs.Glob(os.DirFS(dir), glob); len(found) > 0 {
-				return dir
-			}
-		}
-	}
-	return ""
 }

@@ -49,9 +49,8 @@ type workspace struct {
 	root   string // the host directory of a checkout; empty in an image
 
 	// Only a mined task has these.
-	builds    *toolchain.Builds
-	notes     []string
-	installed string // a directory that the sandbox may read, with a release of the project
+	builds *toolchain.Builds
+	notes  []string
 }
 
 // open starts the sandbox, with the repository as it is before any patch. The

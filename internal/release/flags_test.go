@@ -55,7 +55,7 @@ func TestFlagsOnlyGrow(t *testing.T) {
 	for _, program := range programs {
 		commands = append(commands, program.Name())
 	}
-	for name := range strings.FieldsSeq("run grade export report compare replay doctor worker") {
+	for name := range strings.FieldsSeq("run mine grade export report compare replay doctor worker") {
 		commands = append(commands, "bench "+name)
 	}
 	flagLine := regexp.MustCompile(`(?m)^ {2}(?:(-\w), | {4})(--[\w-]+)`)
