@@ -23,14 +23,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/requirement"
 	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/internal/pyindex"
 	"github.com/agentsmith/agentsmith/sandbox/internal/session"
@@ -103,28 +102,16 @@ func cacheDir() (string, error) {
 	return dir, err
 }
 
-// requirement matches a name with its extras and versions.
-var requirement = sync.OnceValue(func() *regexp.Regexp {
-	const name, bound = `[a-z\d](?:[\w.-]*[a-z\d])?`, `(?:[<>]=?|[=!~]=|===) *[\w.*+!-]+ *`
-	return regexp.MustCompile(`^(` + name + `) *(\[ *` + name + `(?: *, *` + name + `)* *\])? *(` + bound + `(?:, *` + bound + `)*)?$`)
-})
-
 // Parse checks the entries of [sandbox.Config.Packages], and returns them in one spelling
 // and order. Options, paths and URLs are refused.
 func Parse(entries []string) ([]string, error) {
+	parsed, err := requirement.Parse(entries)
+	if err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
 	var requirements []string
-	for i, entry := range entries {
-		parts := requirement().FindStringSubmatch(strings.ToLower(strings.TrimSpace(entry)))
-		if parts != nil {
-			requirements = append(requirements, pyindex.Normalize(parts[1])+strings.ReplaceAll(parts[2]+parts[3], " ", ""))
-			continue
-		}
-		which := fmt.Sprintf("%q", clip.Line(entry, 100))
-		if strings.ContainsAny(entry, "@:") { // a URL may hold a password
-			which = fmt.Sprint("number ", i+1)
-		}
-		return nil, fmt.Errorf("sandbox: package %s: want a name with optional extras and versions, such as pandas[excel]>=2, "+
-			"and no option, path or URL", which)
+	for _, r := range parsed {
+		requirements = append(requirements, pyindex.Normalize(r.Name)+r.Rest)
 	}
 	slices.Sort(requirements)
 	return slices.Compact(requirements), nil
