@@ -54,7 +54,7 @@ func (s *Server) open(ctx context.Context, want spec) (b *box, err error) {
 		s.release()
 		return nil, err
 	}
-	b.server = s
+	b.server, b.Opener = s, s
 	return b, nil
 }
 

@@ -13,6 +13,19 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
+func (s suite) testSibling(t *testing.T) {
+	b := s.open(t, s.base)
+	b.check(sandbox.WriteFile(t.Context(), b.Sandbox, "own", nil))
+	sibling, err := sandbox.OpenSibling(t.Context(), b.Sandbox, sandbox.Config{Limits: s.base.Limits})
+	if errors.Is(err, errors.ErrUnsupported) {
+		return
+	}
+	b.check(err)
+	box{t, sibling}.value("import os, sys\nos.path.exists('own'), sys.executable", "(False, '"+b.Info().Python+"')")
+	b.check(sibling.Close())
+	b.value("6 * 7", "42")
+}
+
 func (s suite) testFork(t *testing.T) {
 	b := s.open(t, s.base)
 	early, err := sandbox.Fork(t.Context(), b.Sandbox)

@@ -51,6 +51,7 @@ func Run(t *testing.T, opener sandbox.Opener, base sandbox.Config) {
 	t.Run("limits", s.testLimits)
 	t.Run("separation", s.testSeparation)
 	t.Run("fork", s.testFork)
+	t.Run("sibling", s.testSibling)
 	t.Run("close", s.testClose)
 }
 

@@ -67,6 +67,7 @@ func (o *Opener) Open(ctx context.Context, c sandbox.Config) (sandbox.Sandbox, e
 	if err != nil {
 		return nil, p.explain(err)
 	}
+	box.Opener = o
 	box.AfterClose = func() error {
 		o.open.Delete(box)
 		return nil

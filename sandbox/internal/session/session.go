@@ -39,6 +39,8 @@ type Session struct {
 	// AfterClose is called at the end of each Close. An executor may replace it
 	// before it hands the session out.
 	AfterClose func() error
+	// Opener is the executor, which sets it before it hands the session out.
+	Opener sandbox.Opener
 
 	plan      *Plan
 	transport Transport
