@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"strings"
+	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/extract"
@@ -65,6 +66,31 @@ func (a Attempt) Run(ctx context.Context, task agent.Task) (Outcome, error) {
 	a.Runner.Tools = toolsWithout(a.Runner.Tools, a.Job.Settings.Without)
 	result, err := a.Runner.Run(ctx, task)
 	return Outcome{Solution: result.Answer.String(), Trajectory: result}, err
+}
+
+// SetUp calls work, which may take up to limit, for what is no part of solving a task, such
+// as installing a program. The job's clock stands still meanwhile, unless it has
+// [Settings.CountWaits]. If work fails the result is an [Error], even if the time is up.
+func (a Attempt) SetUp(ctx context.Context, limit time.Duration, work func(context.Context) error) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	m, metered := a.Runner.Provider.(*meter)
+	if !metered {
+		return work(ctx)
+	}
+	start := time.Now()
+	m.budget.Extend(limit)
+	err = work(ctx)
+	took := time.Since(start)
+	m.budget.Extend(took - limit)
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.storing += took
+	if err != nil {
+		m.halted, m.refused = err, err
+	}
+	return err
 }
 
 // An Outcome is what a scaffold returns, with an error too.
