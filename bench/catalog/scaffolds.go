@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/project"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/external"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/bench/projects"
 	"github.com/agentsmith/agentsmith/provider"
@@ -24,6 +25,7 @@ func scaffolds() []bench.Scaffold {
 	library, _ := project.NewLibrary(context.Background(), projects.Documents(), project.LibraryOptions{}) // they are part of the program
 	return append([]bench.Scaffold{
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.BestOf(4, bench.CodeAct()),
+		external.MiniSWEAgent(),
 		bench.Reference(), bench.Empty(),
 		locbench.CodeAct(), locbench.Rewrite(),
 		projects.ZeroShot(), projects.Retrieval(library), projects.Healing(nil),
@@ -44,6 +46,7 @@ func ScaffoldNames() (names []string) {
 //	best-of-N, best-of-N:NAME   the best of N runs of codeact, or of that scaffold
 //	baseline:DIR                which hands in the projects in DIR
 //	dense:PROVIDER:MODEL        with the embedding model that embedder returns
+//	FILE.toml                   the outside agent that this file describes; see package external
 //
 // Without an embedder, dense is no scaffold.
 func Scaffold(ctx context.Context, name string, embedder func(spec string) (provider.Embedder, error)) (s bench.Scaffold, err error) {
@@ -64,11 +67,13 @@ func Scaffold(ctx context.Context, name string, embedder func(spec string) (prov
 		var library *project.Library
 		library, err = project.LoadLibrary(ctx, arg, project.LibraryOptions{})
 		s = retrieving(library)
+	case strings.HasSuffix(strings.ToLower(name), ".toml"):
+		s, err = external.Load(name)
 	default:
 		all := scaffolds()
 		i := slices.IndexFunc(all, func(s bench.Scaffold) bool { return s.Name == name })
 		if i < 0 || kind == "dense" {
-			return s, fmt.Errorf("%w %q: want one of %s", ErrNoScaffold, name, strings.Join(ScaffoldNames(), ", "))
+			return s, fmt.Errorf("%w %q: want one of %s, or an agent's FILE.toml", ErrNoScaffold, name, strings.Join(ScaffoldNames(), ", "))
 		}
 		s = all[i]
 	}

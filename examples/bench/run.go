@@ -33,7 +33,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 		options temporal.Options
 	)
 	tasks.addName(p)
-	scaffolds := p.StringSlice("scaffold", []string{"codeact"}, "`NAMES` of the scaffolds: "+strings.Join(catalog.ScaffoldNames(), ", "))
+	scaffolds := p.StringSlice("scaffold", []string{"codeact"}, "`NAMES` of the scaffolds: "+strings.Join(catalog.ScaffoldNames(), ", ")+", or an outside agent's FILE.toml")
 	without := p.StringSlice("without", nil, "leave out these `TOOLS`, for an ablation")
 	p.StringSliceVar(&e.Select.IDs, "ids", nil, "only the tasks with these `IDS`, apart by commas or spaces")
 	p.IntVar(&e.Select.Sample, "sample", 0, "only `N` tasks, drawn by --seed")
