@@ -25,7 +25,7 @@ func scaffolds() []bench.Scaffold {
 	library, _ := project.NewLibrary(context.Background(), projects.Documents(), project.LibraryOptions{}) // they are part of the program
 	return append([]bench.Scaffold{
 		bench.CodeAct(), bench.OneShot(), bench.NativeTools(), bench.Bash(), bench.BestOf(4, bench.CodeAct()),
-		external.MiniSWEAgent(),
+		external.MiniSWEAgent(), external.MiniSWEAgentText(),
 		bench.Reference(), bench.Empty(),
 		locbench.CodeAct(), locbench.Rewrite(),
 		projects.ZeroShot(), projects.Retrieval(library), projects.Healing(nil),

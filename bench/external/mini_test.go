@@ -57,10 +57,10 @@ func TestTheRealMiniSWEAgent(t *testing.T) {
 		testrepo.Contains(t, steps[0].Observation(), `"returncode": 0`, "return a - b")
 	})
 
-	t.Run("gives up, under Landlock", func(t *testing.T) {
+	t.Run("gives up, in text and under Landlock", func(t *testing.T) {
 		model := providertest.New("I would rather talk.", "And talk.", "And talk.")
-		r := trial{model: model, scaffold: external.MiniSWEAgent(), opener: landlock(t), config: config}.run(t)
+		r := trial{model: model, scaffold: external.MiniSWEAgentText(), opener: landlock(t), config: config}.run(t)
 		expect(t, r, "failed agent_exit", "RepeatedFormatError")
-		testrepo.Contains(t, r.Trajectory.Steps[1].Observation(), "No tool calls found")
+		testrepo.Contains(t, r.Trajectory.Steps[1].Observation(), "found 0 actions")
 	})
 }

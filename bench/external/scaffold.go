@@ -39,6 +39,14 @@ func MiniSWEAgent() bench.Scaffold {
 	return f.scaffold("mini-swe-agent")
 }
 
+// MiniSWEAgentText returns the scaffold "mini-swe-agent-text": the same program with its
+// prompts for models and servers that cannot call tools.
+func MiniSWEAgentText() bench.Scaffold {
+	f, _ := parse("", miniSWEAgent)
+	f.Env["MINI_STYLE"] = "_textbased"
+	return f.scaffold("mini-swe-agent-text")
+}
+
 // Load returns the scaffold that an agent file describes. It has the file's name without
 // folder and extension, and its version follows from the file's fields and the agent's
 // files. An error names the file, the line and the field.
