@@ -23,6 +23,7 @@ const (
 	StopContext      Stop = "context_limit" // even the shortened history is too long for the model
 	StopRepeating    Stop = "repeating"     // the same action failed again and again
 	StopUnusable     Stop = "unusable"      // reply after reply held no action
+	StopExit         Stop = "agent_exit"    // an agent that is a program of its own ended without its answer
 )
 
 // Something other than the model ended the run.
@@ -61,6 +62,14 @@ type stopError struct {
 
 func (e *stopError) Error() string { return fmt.Sprint(e.err) }
 func (e *stopError) Unwrap() error { return e.err }
+
+// StopOf returns the stop that an error of a run or of [Complete] stands for, or "".
+func StopOf(err error) Stop {
+	if e, ok := errors.AsType[*stopError](err); ok {
+		return e.stop
+	}
+	return ""
+}
 
 // errPanicked is what After hooks see while a panic passes, as of a provider or an executor.
 var errPanicked error = &stopError{StopAborted, errors.New("a panic ended the run")}

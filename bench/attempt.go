@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
@@ -139,7 +140,7 @@ type meter struct {
 	refused error // halted, once it has touched the attempt
 	calls   []Call
 	origin  provider.Origin
-	storing time.Duration
+	paused  atomic.Int64 // the nanoseconds that were off the clock
 }
 
 // Complete holds a scaffold's direct calls to the job's budget. Those of a Runner
@@ -162,7 +163,7 @@ func (m *meter) call(ctx context.Context, req provider.Request) (provider.Reply,
 		m.origin = reply.Origin
 	}
 	// What goes wrong here stops the next call, not the reply that is paid for.
-	if lost := m.offClock(func() error { return m.trial.charge(ctx, m.job, m.started, len(m.calls)-1, call) }); lost != nil {
+	if lost := m.offClock(storeTime, func() error { return m.trial.charge(ctx, m.job, m.started, len(m.calls)-1, call) }); lost != nil {
 		m.halted = lost
 	} else if m.trial.MaxDollars > 0 && err == nil && call.Usage.Dollars == nil {
 		m.halted, m.refused = ErrUnpriced, ErrUnpriced
@@ -190,21 +191,21 @@ func (m *meter) admit(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.halted == nil {
-		m.halted = m.offClock(func() error { return m.trial.afford(ctx) })
+		m.halted = m.offClock(storeTime, func() error { return m.trial.afford(ctx) })
 	}
 	m.refused = m.halted
 	return m.halted
 }
 
-// offClock runs a use of the store, whose outage must not fail the task. The
-// deadline first moves by the longest that the use can take, and then back.
-func (m *meter) offClock(use func() error) error {
+// offClock runs what is no part of solving, such as a use of the store, whose outage must
+// not fail the task. The deadline first moves by the longest that it can take, and then back.
+func (m *meter) offClock(longest time.Duration, work func() error) error {
 	start := time.Now()
-	m.budget.Extend(storeTime)
-	err := use()
+	m.budget.Extend(longest)
+	err := work()
 	took := time.Since(start)
-	m.budget.Extend(took - storeTime)
-	m.storing += took
+	m.budget.Extend(took - longest)
+	m.paused.Add(int64(took))
 	return err
 }
 
@@ -214,7 +215,7 @@ func (m *meter) finish(r *Result) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	r.SetCalls(m.calls)
-	r.Origin, r.Duration = m.origin, max(r.Duration-m.storing, 0)
+	r.Origin, r.Duration = m.origin, max(r.Duration-time.Duration(m.paused.Load()), 0)
 	if m.budget.ExcludeWaits {
 		r.Duration = max(r.Duration-r.Waited, 0)
 	}

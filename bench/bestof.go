@@ -76,7 +76,7 @@ type branch struct {
 
 // leavesBudget reports whether b ended for a reason of its own, and not for a limit that all share.
 func (b branch) leavesBudget() bool {
-	own := []agent.Stop{agent.StopSteps, agent.StopContext, agent.StopRepeating, agent.StopUnusable}
+	own := []agent.Stop{agent.StopSteps, agent.StopContext, agent.StopRepeating, agent.StopUnusable, agent.StopExit}
 	return b.noAnswer == nil || slices.Contains(own, b.Trajectory.Stop)
 }
 

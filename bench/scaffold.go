@@ -78,16 +78,10 @@ func (a Attempt) SetUp(ctx context.Context, limit time.Duration, work func(conte
 	if !metered {
 		return work(ctx)
 	}
-	start := time.Now()
-	m.budget.Extend(limit)
-	err = work(ctx)
-	took := time.Since(start)
-	m.budget.Extend(took - limit)
-
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.storing += took
+	err = m.offClock(limit, func() error { return work(ctx) })
 	if err != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
 		m.halted, m.refused = err, err
 	}
 	return err

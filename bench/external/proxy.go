@@ -104,7 +104,7 @@ func (p *proxy) answer(ctx context.Context, path string, body []byte) (response,
 func (p *proxy) refuse(api protocol, status int, err error) (response, error) {
 	p.refused = append(p.refused, err)
 	if len(p.refused) == maxRefusals {
-		return response{}, p.blame(StopExit, fmt.Sprintf("%d requests in a row were refused", maxRefusals))
+		return response{}, p.blame(agent.StopExit, fmt.Sprintf("%d requests in a row were refused", maxRefusals))
 	}
 	if errors.Is(err, provider.ErrOverflow) { // the provider's own words may name its address
 		return api.overflow(), nil
@@ -192,7 +192,11 @@ func (p *proxy) call(ctx context.Context, req provider.Request) (reply provider.
 	if err == nil {
 		reply, err = agent.Complete(ctx, r.Provider, req)
 		if err != nil {
-			err = stopFor(ctx, stopOfCall(err), err)
+			stop := agent.StopProvider
+			if errors.Is(err, agent.ErrNoAnswer) { // a limit, or the end of a replay's replies
+				stop = cmp.Or(agent.StopOf(err), agent.StopSteps)
+			}
+			err = stopFor(ctx, stop, err)
 		}
 	}
 	p.spent.Usage, p.spent.Requests, p.spent.Waited = p.spent.Usage.Add(reply.Usage), p.spent.Requests+reply.Attempts, p.spent.Waited+reply.Waited

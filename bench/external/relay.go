@@ -90,15 +90,15 @@ func (f file) run(ctx context.Context, box sandbox.Sandbox, python string, at la
 	case ctx.Err() != nil:
 		return stopFor(ctx, agent.StopCanceled, ctx.Err())
 	case halted != nil:
-		return p.blame(StopExit, halted.Error())
+		return p.blame(agent.StopExit, halted.Error())
 	case broken != nil && running.Err() != nil:
 		return p.blame(agent.StopTime, errIdle.Error()+lastWords(result))
 	case broken != nil:
 		return stopped{agent.StopSandbox, broken}
 	case result.Status != sandbox.OK:
-		return p.blame(StopExit, strings.TrimSuffix(result.Error, ".")+lastWords(result))
+		return p.blame(agent.StopExit, strings.TrimSuffix(result.Error, ".")+lastWords(result))
 	case len(p.steps) == 0:
-		return p.blame(StopExit, "it exited with status 0"+lastWords(result))
+		return p.blame(agent.StopExit, "it exited with status 0"+lastWords(result))
 	}
 	return nil
 }

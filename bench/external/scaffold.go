@@ -17,10 +17,6 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// StopExit is the stop of an agent that has heard from its model, and has then ended with
-// a status other than 0 or without its answer. It comes with [agent.ErrNoAnswer].
-const StopExit agent.Stop = "agent_exit"
-
 const (
 	// revision changes with what agents are told and with how their requests are passed on.
 	revision = 1
@@ -140,7 +136,7 @@ func (l layout) solution(ctx context.Context, p bench.Problem) (string, error) {
 			return "", nil
 		}
 		if p.Language != "diff" {
-			return "", noAnswer(StopExit, "the agent has left no answer: %w", err)
+			return "", noAnswer(agent.StopExit, "the agent has left no answer: %w", err)
 		}
 	}
 	answer := agent.Text(strings.ToValidUTF8(string(data), "\uFFFD"))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/agentsmith/agentsmith/agent"
 )
@@ -36,20 +35,4 @@ func stopFor(ctx context.Context, stop agent.Stop, err error) error {
 		return noAnswer(agent.StopTime, "out of time: %w", err)
 	}
 	return stopped{agent.StopCanceled, err}
-}
-
-// stopOfCall names the stop for the error of a model call. A budget says only in words
-// which of its limits has refused a request.
-func stopOfCall(err error) agent.Stop {
-	switch text := err.Error(); {
-	case !errors.Is(err, agent.ErrNoAnswer):
-		return agent.StopProvider
-	case strings.Contains(text, "input tokens"):
-		return agent.StopInputTokens
-	case strings.Contains(text, "output tokens"):
-		return agent.StopOutputTokens
-	case strings.Contains(text, "$"):
-		return agent.StopCost
-	}
-	return agent.StopSteps // a replay has no more replies
 }
