@@ -16,6 +16,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 )
 
 // A scheduler decides which jobs of a plan run, in what order, and when to stop.
@@ -27,6 +28,8 @@ type scheduler struct {
 	// before holds what each job had come to at the start.
 	before []Summary
 	tasks  map[string]Task // by id
+	// private is this machine's, so it is no part of the plan.
+	private []string
 
 	mu      sync.Mutex
 	summary Summary
@@ -42,6 +45,13 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	// short would be stored as the model's failure.
 	if agent.Limited(ctx) {
 		return Summary{}, errors.New("an experiment cannot run within an agent.Budget that has limits: set MaxDollars, or give the context a deadline")
+	}
+	list, err := s.Suite.List(ctx, Query{})
+	if err != nil {
+		return Summary{}, err
+	}
+	for _, path := range list.Private {
+		s.private = append(s.private, hostfs.Resolve(path))
 	}
 	var open []int
 	for i, job := range s.before {
@@ -59,7 +69,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	}
 	s.paused, s.tasks = Paused{}, lo.KeyBy(s.plan.Tasks, Task.id)
 	pool := &pool{workers: s.Workers, tasks: s.tasks, taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
-	err := pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
+	err = pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
 	if err == nil {
 		slices.Sort(s.leased)
 		err = pool.run(ctx, s.leased, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.run) })
@@ -115,7 +125,10 @@ func (s *scheduler) trial(job Job) trial {
 	// An ablation may name a tool that only another scaffold has.
 	scaffold.Tools = lo.FlatMap(scaffolds, func(s Scaffold, _ int) []string { return s.Tools })
 	model, _ := lo.Find(s.Models, func(m Model) bool { return m.Name == job.Model })
-	return trial{Experiment: s.Experiment, Scaffold: scaffold, Provider: model.Provider, created: s.tasks[job.TaskID].Created, plan: s.plan.ID, store: s.store}
+	return trial{
+		Experiment: s.Experiment, Scaffold: scaffold, Provider: model.Provider,
+		created: s.tasks[job.TaskID].Created, private: s.private, plan: s.plan.ID, store: s.store,
+	}
 }
 
 // Paused is the error of an experiment that stopped giving jobs to some models.

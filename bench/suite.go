@@ -45,6 +45,9 @@ type Listing struct {
 	Labels map[string]string
 	// Scored reports that its problems have a [Problem.Score].
 	Scored bool
+	// Private names the files and folders of the host that hold the tasks' answers.
+	// An attempt whose sandbox could read one is an error, and calls no model.
+	Private []string
 }
 
 // A Task is one entry of a listing.

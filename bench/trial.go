@@ -28,6 +28,8 @@ type trial struct {
 	noJudge bool
 	// created is the date of the job's task.
 	created time.Time
+	// private is the suite's [Listing.Private].
+	private []string
 	// plan is the ID of the plan whose cost MaxDollars caps.
 	plan string
 	// store stands in for Store. It receives each model call as it ends, the solution
@@ -86,12 +88,15 @@ func (t trial) solution(ctx context.Context, job Job, earlier Result) (Result, e
 	r := Result{Job: job, Started: time.Now().UTC(), Commit: commit(), Created: t.created, Judging: earlier.Judging}
 	var metrics map[string]float64
 	problem, err := guard(ctx, t.Suite.Prepare, Setup{TaskID: job.TaskID, Without: job.Settings.Without})
+	if err == nil && problem.Close != nil {
+		defer problem.Close() //nolint:errcheck // the result is in hand by then
+	}
+	if err == nil && problem.Sandbox != nil && !t.Scaffold.Control {
+		err = checkHidden(t.private, problem.Sandbox.Info())
+	}
 	if err != nil {
 		r.Error, err = err.Error(), fmt.Errorf("preparing: %w", err)
 	} else {
-		if problem.Close != nil {
-			defer problem.Close() //nolint:errcheck // the result is in hand by then
-		}
 		metrics, err = t.attempt(ctx, problem, &r)
 	}
 	if t.Scaffold.Control {

@@ -25,6 +25,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/custom"
 	"github.com/agentsmith/agentsmith/bench/harbor"
 	"github.com/agentsmith/agentsmith/bench/humaneval"
+	"github.com/agentsmith/agentsmith/bench/internal/taskset"
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/bench/mbpp"
 	"github.com/agentsmith/agentsmith/bench/projects"
@@ -50,6 +51,8 @@ type Options struct {
 	Limits agent.Limits
 	// NoExecutor starts none. The suite can then only list its tasks and grade logs.
 	NoExecutor bool
+	// Private names further paths that no agent may read, such as the database of results.
+	Private []string
 
 	// Split is for mbpp, Gold for locbench and Workspaces for projects.
 	Split, Gold, Workspaces string
@@ -142,11 +145,12 @@ func (s *Suite) Close() (err error) {
 	return errors.Join(err, s.executor.Close())
 }
 
-// List adds the labels and the limits of the options to the suite's listing.
+// List adds the labels, the limits and the private paths of the options to the suite's listing.
 func (s *Suite) List(ctx context.Context, q bench.Query) (bench.Listing, error) {
 	listing, err := s.Suite.List(ctx, q)
 	listing.Limits = cmp.Or(s.options.Limits, listing.Limits)
 	listing.Labels = lo.Assign(s.options.Labels(), listing.Labels)
+	listing.Private = slices.Concat(listing.Private, taskset.Private(s.options.Tasks), s.options.Private)
 	var tools []string
 	for _, tool := range s.options.Tools {
 		tools = append(tools, tool.Spec().Name)

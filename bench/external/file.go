@@ -18,6 +18,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/requirement"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
@@ -175,8 +176,7 @@ func hashFolder(dir string) (string, error) {
 		if err != nil {
 			return err
 		}
-		// What is in the folder reaches the sandbox, and this is where this module's programs keep keys.
-		if entry.Name() == ".env" {
+		if !entry.IsDir() && hostfs.MayHoldKeys(entry.Name()) { // all of the folder reaches the sandbox
 			return fmt.Errorf("%s may hold keys, which no agent is given: keep the agent in a folder of its own", filepath.Join(dir, name))
 		}
 		if entry.Type() == fs.ModeSymlink {

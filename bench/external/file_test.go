@@ -55,6 +55,21 @@ func TestABadFileIsNamedWithItsLineAndField(t *testing.T) {
 	}
 }
 
+func TestAnAgentsFolderCannotHoldTheAnswers(t *testing.T) {
+	dir := t.TempDir()
+	testrepo.Files{"a.toml": least + "files = '.'", ".env.example": "KEY="}.Write(t, dir)
+	s, err := Load(filepath.Join(dir, "a.toml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Check(bench.Listing{Private: []string{dir + "2", filepath.Dir(dir)}}); err != nil {
+		t.Error(err)
+	}
+	if err := s.Check(bench.Listing{Private: []string{filepath.Join(dir, "not-made-yet.db")}}); err == nil || !strings.Contains(err.Error(), "not-made-yet.db") {
+		t.Errorf("with the results in its folder: %v", err)
+	}
+}
+
 func TestTheVersionFollowsWhatTheAgentIs(t *testing.T) {
 	version := func(text, program string) string {
 		s, err := load(t, text, testrepo.Files{"src/run": program})

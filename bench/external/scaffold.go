@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -55,7 +56,17 @@ func Load(path string) (bench.Scaffold, error) {
 }
 
 func (f file) scaffold(name string) bench.Scaffold {
-	return bench.Scaffold{Name: name, Version: records.Hash([]any{revision, f})[:8], OwnPrompt: true, Solve: f.solve}
+	return bench.Scaffold{Name: name, Version: records.Hash([]any{revision, f})[:8], OwnPrompt: true, Check: f.checkHidden, Solve: f.solve}
+}
+
+// checkHidden returns an error if the agent's folder, which is copied whole, holds a suite's answers.
+func (f file) checkHidden(list bench.Listing) error {
+	for _, path := range list.Private {
+		if f.Files != "" && hostfs.Within(hostfs.Resolve(f.Files), hostfs.Resolve(path)) {
+			return fmt.Errorf("its files would show it the answers in %s: keep the agent in a folder of its own", path)
+		}
+	}
+	return nil
 }
 
 func (f file) solve(ctx context.Context, a bench.Attempt) (out bench.Outcome, err error) {

@@ -10,9 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/taskset"
+	"github.com/agentsmith/agentsmith/internal/gitfs"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -71,6 +74,12 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	if store, ok := options.Opener.(imageStore); ok && options.RemoveImages {
 		images = &pulledImages{store: store, pulled: map[string]bool{}, users: map[string]string{}}
 	}
+	private := taskset.Private(source)
+	for _, name := range lo.Uniq(lo.Map(all, func(t *instance, _ int) string { return t.Repo })) {
+		if clone, err := gitfs.FindClone(options.Repos, name); err == nil { // its history holds the fixes
+			private = append(private, clone)
+		}
+	}
 	for _, t := range all {
 		if t.Shape == minedRow && options.Opener != nil && options.Repos == "" {
 			return nil, fmt.Errorf("%s: %w", source, errNoRepos)
@@ -79,7 +88,7 @@ func Load(ctx context.Context, source string, options Options) (*Suite, error) {
 	}
 	return &Suite{taskset.New(bench.Listing{
 		Name: "swebench", Variant: variant(source, all, options), Version: version,
-		DataHash: records.Hash(all), Limits: repo.DefaultLimits(),
+		DataHash: records.Hash(all), Limits: repo.DefaultLimits(), Private: private,
 	}, all)}, nil
 }
 

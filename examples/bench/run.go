@@ -75,6 +75,9 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	}
 	e.Settings, e.Prompts = agents.Settings, agents.Prompts
 	e.Settings.Without, e.Settings.Labels = *without, *labels
+	if !strings.Contains(*path, "://") { // it holds the solutions and verdicts of earlier attempts
+		tasks.options.Private = []string{*path}
+	}
 	e.Suite = tasks.open(ctx, here)
 	plan := cli.Get(p, func() (bench.Plan, error) { return e.Plan(ctx) })
 	if *dryRun {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Exists reports whether there is a file at the joined path, following links.
@@ -19,6 +21,24 @@ func Exists(elem ...string) bool {
 func Within(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
+}
+
+// Resolve returns path as an absolute one without links, as far as it exists.
+func Resolve(path string) string {
+	path, _ = filepath.Abs(path) // it fails only without a working directory
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		return real
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(Resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+// MayHoldKeys reports whether a file of that name is one in which people keep API keys.
+func MayHoldKeys(name string) bool {
+	kind, dotted := strings.CutPrefix(name, ".env.")
+	return name == ".env" || name == ".envrc" || dotted && !slices.Contains([]string{"example", "sample", "template"}, kind)
 }
 
 // RemoveAll is [os.RemoveAll] for a directory in which code has run, and may have

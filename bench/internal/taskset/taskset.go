@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/records"
 )
 
@@ -42,6 +43,14 @@ func Load[T Task](ctx context.Context, source string, public map[string]string, 
 		tasks = append(tasks, t)
 	}
 	return tasks, nil
+}
+
+// Private returns source as a [bench.Listing.Private], unless it is a URL or a data set's name.
+func Private(source string) []string {
+	if !hostfs.Exists(source) {
+		return nil
+	}
+	return []string{hostfs.Resolve(source)}
 }
 
 // A Set is the tasks of one suite. It never changes, and so is safe for concurrent use.

@@ -1,0 +1,26 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/sandbox"
+)
+
+// checkHidden returns an error if a sandbox is given a folder that holds one of the private
+// paths, which are resolved. It can be given a tree, but not a tree with holes.
+func checkHidden(private []string, box sandbox.Info) error {
+	shared := slices.Concat(box.Read, box.Write)
+	if box.Executor == "rlimit" {
+		shared = append(shared, "/usr") // for the host's programs, and /usr/src/app is a usual place to work
+	}
+	for _, dir := range shared {
+		for _, path := range private {
+			if hostfs.Within(dir, path) {
+				return fmt.Errorf("the agent could read the answers in %s, since its sandbox is given %s: move them elsewhere", path, dir)
+			}
+		}
+	}
+	return nil
+}
