@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
+	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,51 +20,6 @@ import (
 // checkTime is the default of check_timeout.
 const checkTime = 2 * time.Minute
 
-// program matches the name with which a command starts, unless that is a path.
-var program = regexp.MustCompile(`^([\w.+-]+)(\s|$)`)
-
-// checkable returns an error if the sandbox lacks the program that t's check starts
-// with, so that no model is paid for a task that none can pass.
-func checkable(ctx context.Context, box sandbox.Commander, t task) error {
-	m := program.FindStringSubmatch(t.Check)
-	if m == nil {
-		return nil
-	}
-	result, err := box.Run(ctx, sandbox.Command{Args: []string{"bash", "-c", `command -v -- "$0"`, m[1]}})
-	if err == nil && result.Status != sandbox.OK {
-		err = fmt.Errorf("the check needs the program %s, which the sandbox lacks", m[1])
-	}
-	return err
-}
-
-// gradeCheck runs t's check on what an attempt has left. A check that the task's own
-// reference fails is broken, and counts against no model.
-func (s *suite) gradeCheck(ctx context.Context, t task, sub bench.Submission) (bench.Verdict, error) {
-	if sub.Sandbox == nil {
-		return bench.Verdict{}, errors.New("a check needs the files that the agent left, so it cannot grade an answer from elsewhere")
-	}
-	v, err := s.check(ctx, t, sub.Sandbox, sub.Solution)
-	if _, sound := s.sound.Load(t.ID); err != nil || v.Status == bench.Resolved || sound || !t.hasReference() {
-		return v, err
-	}
-	box, err := s.open(ctx, t)
-	if err != nil {
-		return v, err
-	}
-	defer box.Close()
-	if err := runReference(ctx, box, t); err != nil {
-		return v, err
-	}
-	control, err := s.check(ctx, t, box, t.Reference)
-	if err == nil && control.Status != bench.Resolved {
-		return bench.Verdict{Status: bench.Error, Reason: "the reference fails the check too: " + control.Reason, Log: control.Log}, nil
-	}
-	if err == nil {
-		s.sound.Store(t.ID, true)
-	}
-	return v, err
-}
-
 // check copies the workspace into a new sandbox, which none of the agent's processes
 // or settings reach, and runs the command there.
 func (s *suite) check(ctx context.Context, t task, from sandbox.Sandbox, answer string) (bench.Verdict, error) {
@@ -72,6 +28,14 @@ func (s *suite) check(ctx context.Context, t task, from sandbox.Sandbox, answer 
 		return bench.Verdict{}, err
 	}
 	defer hostfs.RemoveAll(dir) //nolint:errcheck // the verdict is in hand by then
+	// What the agent has made unreadable must not earn it an error, and with that another attempt.
+	opened, err := from.Run(ctx, sandbox.Command{Args: []string{"chmod", "-R", "u+rX", "."}, Merge: true, Timeout: checkTime})
+	if err != nil {
+		return bench.Verdict{}, err
+	}
+	if opened.Status != sandbox.OK {
+		return bench.Verdict{Status: bench.Failed, Rules: "check", Kind: "unreadable", Reason: "the workspace cannot be read: " + ending(opened)}, nil
+	}
 	err = sandbox.CopyOut(ctx, from, ".", dir, maxFiles)
 	if errors.Is(err, sandbox.ErrTooLarge) {
 		return bench.Verdict{Status: bench.Failed, Rules: "check", Kind: "too_large", Reason: "the workspace: " + errTooLarge.Error()}, nil
@@ -87,7 +51,7 @@ func (s *suite) check(ctx context.Context, t task, from sandbox.Sandbox, answer 
 	if err := sandbox.CopyIn(ctx, box, ".", os.DirFS(dir)); err != nil {
 		return bench.Verdict{}, err
 	}
-	if err := s.dir.place(ctx, box, t.CheckFiles); err != nil {
+	if err := s.placeCheck(ctx, box, t); err != nil {
 		return bench.Verdict{}, err
 	}
 	result, err := box.Run(ctx, t.command(t.Check, answer))
@@ -99,6 +63,21 @@ func (s *suite) check(ctx context.Context, t task, from sandbox.Sandbox, answer 
 		v.Kind = "timeout"
 	}
 	return v, err
+}
+
+// placeCheck puts t's check_files into a workspace. The program that the check starts
+// is made executable if it is among them, since Windows and archives lose that bit.
+func (s *suite) placeCheck(ctx context.Context, box sandbox.Commander, t task) error {
+	program, _, _ := t.checkStart()
+	if err := s.dir.place(ctx, box, t.CheckFiles); err != nil || !t.brings(program) || !strings.Contains(program, "/") {
+		return err
+	}
+	return script(ctx, box, nil, `chmod +x -- "$1"`, program)
+}
+
+// brings reports whether t's check_files hold the file of that name.
+func (t task) brings(name string) bool {
+	return slices.ContainsFunc(t.CheckFiles, func(f file) bool { return slices.Contains(f.entries, path.Clean(name)) })
 }
 
 func (t task) command(text, stdin string) sandbox.Command {

@@ -38,6 +38,12 @@ var (
 	decimal      = regexp.MustCompile(`^[-+]?(\d{1,1000}\.?\d{0,1000}|\.\d{1,1000})([eE][-+]?\d{1,3})?$`)
 	thousands    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 	decimalComma = regexp.MustCompile(`^[-+]?\d+(\.\d{3})*,\d+$`)
+	// In a table, typed is a number that JSON would not take for one, and rounded is
+	// what a spreadsheet leaves of a long one.
+	typed   = regexp.MustCompile(`^([-+]?\.\d+|[-+]?(0|[1-9]\d*)\.|\+(0|[1-9]\d*)(\.\d+)?)$`)
+	rounded = regexp.MustCompile(`^-?[1-9]\.\d+E\+(1[1-9]|[2-9]\d)$`)
+	// dotted is how thousands are written where cells stand between semicolons.
+	dotted = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+$`)
 )
 
 // text returns a field of any type: a string as its text, and the rest as JSON.
@@ -62,12 +68,18 @@ func readExpectation(row *records.Record) *expectation {
 	}
 	var raw agent.Value
 	row.Decode("expected", &raw, "a value")
-	switch {
+	switch table := row.Separator != 0; {
 	case e.Match != "":
-	case e.Tolerance != "" || raw[0] != '"' && decimal.Match(raw):
+	case e.Tolerance != "":
 		e.Match = matchNumber
-	case records.IsCSV(row.File) && (thousands.MatchString(e.Value) || decimalComma.MatchString(e.Value)):
+	case table && (thousands.MatchString(e.Value) || decimalComma.MatchString(e.Value)):
 		row.Failf("expected", `is %s, which may be a number or a text: write a number without commas, or set "match" to exact`, e.Value)
+	case row.Separator == ';' && dotted.MatchString(e.Value):
+		row.Failf("expected", `is %s, whose point may mark thousands or a fraction: leave out such a mark, or set "match" to numeric for a fraction`, e.Value)
+	case table && rounded.MatchString(e.Value):
+		row.Failf("expected", `is %s, which a spreadsheet may have rounded: write all its digits, or give a "tolerance"`, e.Value)
+	case raw[0] != '"' && decimal.Match(raw), table && typed.MatchString(e.Value):
+		e.Match = matchNumber
 	default:
 		e.Match = matchExact
 	}

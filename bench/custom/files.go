@@ -1,7 +1,6 @@
 package custom
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -16,9 +15,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/records"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 // maxFiles bounds one file or folder of a task, and the workspace that a check is given.
@@ -36,13 +37,21 @@ type file struct {
 	Hash string `json:",omitempty"`
 
 	source string // its path in the folder of the task file
+	// entries are the paths in the workspace of all that it holds. A folder's ends in a slash.
+	entries []string
+}
+
+// A tree is what has been read of a file or a folder on disk.
+type tree struct {
+	hash    string
+	entries []string // as for a file, from the folder of the task file
 }
 
 // A folder is the one that holds the task file. A row can name nothing outside it,
 // since the tasks may be someone else's.
 type folder struct {
 	path, tasks string // tasks is the task file's name in it
-	hashes      map[string]string
+	trees       map[string]tree
 }
 
 // files reads a field that lists paths, or that gives contents by name.
@@ -66,7 +75,7 @@ func (d *folder) files(row *records.Record, field string) (files []file) {
 		if !filepath.IsLocal(name) || path.Clean(name) == "." || strings.ContainsRune(name, 0) {
 			row.Failf(field, "names %q, which is no file inside the workspace", name)
 		}
-		files = append(files, file{Name: path.Clean(name), Content: contents[name]})
+		files = append(files, file{Name: path.Clean(name), Content: contents[name], entries: []string{path.Clean(name)}})
 	}
 	for _, name := range paths {
 		f, err := d.file(strings.TrimSpace(name))
@@ -89,25 +98,33 @@ func (d *folder) file(name string) (f file, err error) {
 		return f, errors.New("tasks that are no file on this machine must spell their files out")
 	case !filepath.IsLocal(f.source):
 		return f, errors.New("a path must lead into the folder of the task file")
-	case d.hashes[f.source] == "":
-		d.hashes[f.source], err = d.hash(f.source)
+	case d.trees[f.source].hash == "":
+		d.trees[f.source], err = d.read(f.source)
 	}
-	f.Hash = d.hashes[f.source]
+	f.Hash, f.entries = d.trees[f.source].hash, d.trees[f.source].entries
+	if f.Name == "." && len(f.entries) > 0 {
+		f.entries = lo.Map(f.entries[1:], func(name string, _ int) string { return strings.TrimPrefix(name, f.source+"/") })
+	}
 	return f, err
 }
 
-// hash identifies the names, contents and executable bits of a file or a tree.
-func (d *folder) hash(source string) (string, error) {
+// read lists a file or a folder, and hashes its names, contents and executable bits.
+func (d *folder) read(source string) (t tree, err error) {
 	root, err := os.OpenRoot(d.path)
 	if err != nil {
-		return "", err
+		return t, err
 	}
 	defer root.Close()
 	h, left := sha256.New(), int64(maxFiles)
 	err = fs.WalkDir(root.FS(), source, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil {
 			return err
 		}
+		if entry.IsDir() {
+			t.entries = append(t.entries, name+"/")
+			return nil
+		}
+		t.entries = append(t.entries, name)
 		if entry.Type()&fs.ModeSymlink != 0 { // it is copied as a link
 			target, err := root.Readlink(name)
 			fmt.Fprintf(h, "%q -> %q\n", name, target)
@@ -121,8 +138,8 @@ func (d *folder) hash(source string) (string, error) {
 		switch {
 		case d.holds(d.tasks, info):
 			return errors.New("that would show the agent the task file, with what it expects")
-		case d.holds(".env", info):
-			return errors.New("that would show the agent .env, where API keys are kept")
+		case d.holds(".env", info) || hostfs.MayHoldKeys(entry.Name()):
+			return fmt.Errorf("%s may hold API keys, which no sandbox is given: spell such a file out in the row if the task needs one", name)
 		case !info.Mode().IsRegular():
 			return fmt.Errorf("%s is no regular file", name)
 		case left < 0:
@@ -140,62 +157,12 @@ func (d *folder) hash(source string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("there is no such file in %s", d.path)
 	}
-	return hex.EncodeToString(h.Sum(nil)[:16]), err
+	t.hash = hex.EncodeToString(h.Sum(nil)[:16])
+	return t, err
 }
 
 // holds reports whether the file of that name is the one that info describes, under whatever name.
 func (d *folder) holds(name string, info fs.FileInfo) bool {
 	own, err := os.Stat(filepath.Join(d.path, name))
 	return err == nil && os.SameFile(own, info)
-}
-
-// place puts files into a workspace, in place of whatever has their names.
-func (d *folder) place(ctx context.Context, box sandbox.Commander, files []file) error {
-	for _, f := range files {
-		if err := d.placeOne(ctx, box, f); err != nil {
-			return fmt.Errorf("copying %s into the sandbox: %w", f.Name, err)
-		}
-	}
-	return nil
-}
-
-func (d *folder) placeOne(ctx context.Context, box sandbox.Commander, f file) error {
-	const (
-		remove = `[ "$1" = . ] || rm -rf -- "$1"`
-		write  = remove + ` && mkdir -p -- "$(dirname -- "$1")" && cat >"$1" && chmod "$2" -- "$1"`
-	)
-	if f.source == "" {
-		return script(ctx, box, strings.NewReader(f.Content), write, f.Name, "644")
-	}
-	root, err := os.OpenRoot(d.path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	data, err := root.Open(f.source)
-	if err != nil {
-		return err
-	}
-	defer data.Close()
-	info, err := data.Stat()
-	if err != nil {
-		return err
-	}
-	if !info.IsDir() {
-		return script(ctx, box, data, write, f.Name, fmt.Sprintf("%o", 0o644|info.Mode()&0o111))
-	}
-	if err := script(ctx, box, nil, remove, f.Name); err != nil {
-		return err
-	}
-	tree, _ := fs.Sub(root.FS(), f.source) // it has been opened by that name
-	return sandbox.CopyIn(ctx, box, f.Name, tree)
-}
-
-// script runs a shell script that must succeed.
-func script(ctx context.Context, box sandbox.Commander, stdin io.Reader, text string, args ...string) error {
-	result, err := box.Run(ctx, sandbox.Command{Args: append([]string{"sh", "-c", text, "sh"}, args...), Stdin: stdin, Merge: true, Timeout: checkTime})
-	if err == nil && result.Status != sandbox.OK {
-		err = errors.New(ending(result))
-	}
-	return err
 }

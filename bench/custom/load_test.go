@@ -61,6 +61,15 @@ func TestExpectedAnswers(t *testing.T) {
 	}
 }
 
+func TestNumbersAsTheyAreTypedIntoCells(t *testing.T) {
+	for cell, answer := range map[string]string{".5": "0.5", "+5": "5", "5.": "5", "-.25": "-0.25", "1.250": "1.25", "007": "007", "+49 30": "+49 30"} {
+		suite, _ := load(t, folder(t, "t.csv", "id,prompt,expected\n1,?,"+cell), custom.Options{})
+		if v, err := suite.Grade(t.Context(), bench.Submission{TaskID: "1", Solution: answer}); err != nil || v.Status != bench.Resolved {
+			t.Errorf("%s: %s, %v", cell, v.Reason, err)
+		}
+	}
+}
+
 func TestEveryFormOfAFileIsTheSameTasks(t *testing.T) {
 	data := []string{"a.txt", "1", "in/b.txt", "2"}
 	hash := func(name, text string) string {
@@ -86,29 +95,32 @@ func TestEveryFormOfAFileIsTheSameTasks(t *testing.T) {
 func TestBadRowsAreNamed(t *testing.T) {
 	outside := folder(t, "secret", "x")
 	for row, want := range map[string]string{
-		`"prompt": " ", "expected": 1`:                `"prompt" is empty`,
-		`"expcted": 1`:                                `a task needs one of them`,
-		`"expected": 1, "rubric": "r"`:                `"rubric" stands beside "expected"`,
-		`"expected": "a", "match": "fuzzy"`:           `"match" must be exact, numeric or pattern`,
-		`"expected": "(", "match": "pattern"`:         `no regular expression`,
-		`"expected": "a*", "match": "pattern"`:        `an empty answer matches`,
-		`"expected": "a", "tolerance": 1`:             `must be a number`,
-		`"expected": 1, "tolerance": -1`:              `"tolerance" must be`,
-		`"expected": 1, "check_files": ["a"]`:         `"check_files" names "a": there is no such file`,
-		`"expected": 1, "reference_command": "true"`:  `no effect without "check"`,
-		`"check": "true", "check_timeout": 0`:         `"check_timeout" must be above 0`,
-		`"expected": 1, "created_at": "03/04/2026"`:   `"created_at" must be a date`,
-		`"expected": 1, "files": [1]`:                 `must be a list of paths`,
-		`"expected": 1, "files": {"../x": ""}`:        `no file inside the workspace`,
-		`"expected": 1, "files": ["../secret"]`:       `must lead into the folder`,
-		`"expected": 1, "files": ["link"]`:            `escapes`,
-		`"expected": 1, "files": ["t.jsonl"]`:         `would show the agent the task file`,
-		`"expected": 1, "files": ["."]`:               `would show the agent`,
-		`"expected": 1, "files": [".env"]`:            `API keys`,
-		`"expected": 1, "files": ["keys"]`:            `API keys`,
-		`"expected": 1, "id": "first", "prompt": "p"`: `repeats the id first of line 1`,
+		`"prompt": " ", "expected": 1`:                                      `"prompt" is empty`,
+		`"expcted": 1`:                                                      `a task needs one of them`,
+		`"expected": 1, "rubric": "r"`:                                      `"rubric" stands beside "expected"`,
+		`"expected": "a", "match": "fuzzy"`:                                 `"match" must be exact, numeric or pattern`,
+		`"expected": "(", "match": "pattern"`:                               `no regular expression`,
+		`"expected": "a*", "match": "pattern"`:                              `an empty answer matches`,
+		`"expected": "a", "tolerance": 1`:                                   `must be a number`,
+		`"expected": 1, "tolerance": -1`:                                    `"tolerance" must be`,
+		`"expected": 1, "check_files": ["a"]`:                               `"check_files" names "a": there is no such file`,
+		`"expected": 1, "reference_command": "true"`:                        `no effect without "check"`,
+		`"check": "true", "check_timeout": 0`:                               `"check_timeout" must be above 0`,
+		`"expected": 1, "created_at": "03/04/2026"`:                         `"created_at" must be a date`,
+		`"expected": 1, "files": [1]`:                                       `must be a list of paths`,
+		`"expected": 1, "files": {"../x": ""}`:                              `no file inside the workspace`,
+		`"expected": 1, "files": ["../secret"]`:                             `must lead into the folder`,
+		`"expected": 1, "files": ["link"]`:                                  `escapes`,
+		`"expected": 1, "files": ["t.jsonl"]`:                               `would show the agent the task file`,
+		`"expected": 1, "files": ["."]`:                                     `.env may hold API keys`,
+		`"expected": 1, "files": [".env"]`:                                  `API keys`,
+		`"expected": 1, "files": ["keys"]`:                                  `API keys`,
+		`"expected": 1, "files": ["app"]`:                                   `app/conf/.env.local may hold API keys`,
+		`"check": "true", "files": ["src/."], "check_files": ["src/tests"]`: `which the agent would see in src`,
+		`"expected": 1, "id": "first", "prompt": "p"`:                       `repeats the id first of line 1`,
 	} {
-		path := folder(t, "t.jsonl", `{"id": "first", "prompt": "p", "expected": 1}`+"\n\n"+`{"id": 2, "prompt": "p", `+row+"}", ".env", "KEY=1")
+		path := folder(t, "t.jsonl", `{"id": "first", "prompt": "p", "expected": 1}`+"\n\n"+`{"id": 2, "prompt": "p", `+row+"}", ".env", "KEY=1",
+			"app/conf/.env.local", "KEY=1", "src/tests/t", "", "src/.env.example", "")
 		testenv.Check(t, os.Symlink(outside, filepath.Join(filepath.Dir(path), "link")))
 		testenv.Check(t, os.Symlink(".env", filepath.Join(filepath.Dir(path), "keys")))
 		_, err := custom.Load(t.Context(), path, custom.Options{})
@@ -121,6 +133,8 @@ func TestBadRowsAreNamed(t *testing.T) {
 		"id,prompt,expected\n1,Say \"hi\",hi":      "t.csv:2: not valid CSV",
 		"id,prompt,Prompt\n1,a,b":                  `t.csv:1: two columns have the name "prompt"`,
 		"id;prompt;expected\n1;Half of 5?;2,5":     `t.csv:2: field "expected" is 2,5, which may be a number or a text`,
+		"id;prompt;expected\n1;How many?;1.250":    "whose point may mark thousands",
+		"id,prompt,expected\n1,Which?,1.23457E+11": "a spreadsheet may have rounded",
 		"id,prompt,rubric\n1,Why?,Gives a reason.": "t.csv: task 1: a rubric needs a judging model",
 		"id,prompt,expected\n":                     "holds no rows",
 	} {

@@ -3,6 +3,7 @@ package custom
 import (
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -55,8 +56,9 @@ func (s *suite) gradeRubric(ctx context.Context, t task, answer string) (bench.V
 	for range judgeTries {
 		reply, err := bench.Judge(ctx, s.Judge.Provider, req)
 		if err != nil {
-			return v, fmt.Errorf("the judge %s: %w", s.Judge.Name, err)
+			return v, s.judgeFailed(ctx, err)
 		}
+		s.judgeFault.Store(nil)
 		opinion := reply.Message.Text
 		v.Judge, v.Log = s.Judge.Name, clip.Middle(opinion, 8000)
 		m := verdictLine.FindStringSubmatch(opinion)
@@ -75,4 +77,17 @@ func (s *suite) gradeRubric(ctx context.Context, t task, answer string) (bench.V
 		return v, nil
 	}
 	return v, fmt.Errorf("the judge %s gave no verdict in %d replies", s.Judge.Name, judgeTries)
+}
+
+// judgeFailed finds out whether a judge that has refused one request refuses all, as for a
+// misspelt name. No more answers are then paid for that none could grade.
+func (s *suite) judgeFailed(ctx context.Context, cause error) error {
+	failure := fmt.Errorf("the judge %s: %w", s.Judge.Name, cause)
+	if errors.Is(cause, provider.ErrBadRequest) && s.judgeFault.Load() == nil {
+		_, err := bench.Judge(ctx, s.Judge.Provider, provider.Request{Messages: []provider.Message{{Role: provider.RoleUser, Text: "Reply with OK."}}})
+		if errors.Is(err, provider.ErrBadRequest) {
+			s.judgeFault.Store(&failure)
+		}
+	}
+	return failure
 }

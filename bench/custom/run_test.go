@@ -5,6 +5,7 @@ package custom_test
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
+	"github.com/agentsmith/agentsmith/sandbox"
 	"github.com/agentsmith/agentsmith/sandbox/rlimit"
 )
 
@@ -81,6 +83,75 @@ func TestTheCheckIsOutOfTheAgentsReach(t *testing.T) {
 	}
 	if _, err := suite.Grade(t.Context(), bench.Submission{TaskID: "1", Solution: "42"}); err == nil {
 		t.Error("a check graded an answer without its files")
+	}
+}
+
+func TestNoModelIsPaidForABrokenCheck(t *testing.T) {
+	for row, want := range map[string]string{
+		`"check": "false", "reference": "x"`:                        "own reference does not pass",
+		`"check": "true", "reference_command": "exit 3"`:            "reference_command failed",
+		`"check": "sh tests/run.sh"`:                                "tests/run.sh, which is neither among",
+		`"check": "./run.sh && true"`:                               "./run.sh, which is neither among",
+		`"check": "python3 -m no_such.module -q"`:                   "the module no_such,",
+		`"check": "bash t.sh", "check_files": {"t.sh": "true\r\n"}`: "t.sh with Unix line ends",
+		`"check": "python3 solve.py"`:                               "",
+		`"check": "python3 -m solve"`:                               "",
+		`"check": "bash -c 'python3 solve.py'"`:                     "",
+		`"check": "./t.sh", "check_files": {"t.sh": "true"}`:        "",
+		`"check": "python3 t.py", "check_files": {"t.py": "1\r\n"}`: "",
+	} {
+		suite, _ := load(t, folder(t, "t.jsonl", `{"id": 1, "prompt": "Write solve.py.", `+row+"}"), custom.Options{Opener: rlimit.Options{}})
+		results, _, err := run(t, bench.Experiment{Suite: suite, Models: python("open('solve.py', 'w').close()\nfinal_answer('done')")})
+		testenv.Check(t, err)
+		r := results["1 codeact"]
+		if want == "" && r.Verdict.Status != bench.Resolved || want != "" && (len(r.Calls) > 0 || !strings.Contains(r.Verdict.Reason, want)) {
+			t.Errorf("%s: %+v after %d calls, want %q", row, r.Verdict, len(r.Calls), want)
+		}
+	}
+}
+
+func TestWhatTheAgentLeavesInTheWayIsNoError(t *testing.T) {
+	suite, _ := load(t, folder(t, "t.jsonl", `{"id": 1, "prompt": "?", "check": "cat t/a/b u/c v && test -e out", "check_files": ["t/a/b", "more/."]}`,
+		"t/a/b", "", "more/u/c", "", "more/v", ""), custom.Options{Opener: rlimit.Options{}})
+	for damage, want := range map[string]bench.Status{
+		"touch out; chmod 0 .":                                    bench.Failed,
+		"touch t u; mkdir -p v/w":                                 bench.Failed,
+		"ln -s /usr t; ln -s /nowhere u; ln -s /usr v; touch out": bench.Resolved,
+		"mkdir -p t/a d; touch d/f out; chmod 0 d/f d out t/a t":  bench.Resolved,
+	} {
+		results, _, err := run(t, bench.Experiment{Suite: suite, Models: python("import os\nassert os.system('" + damage + "') == 0\nfinal_answer('done')")})
+		if r := results["1 codeact"]; err != nil || !r.Claimed || r.Verdict.Status != want {
+			t.Errorf("%s: %+v, %v; want %s", damage, r.Verdict, err, want)
+		}
+	}
+}
+
+func TestASandboxThatShowsTheAnswersIsRefused(t *testing.T) {
+	path := folder(t, "t.jsonl", `{"id": 1, "prompt": "?", "check": "true", "check_files": ["hidden/t"]}`, "hidden/t", "", "data/d", "")
+	for dir, want := range map[string]bench.Status{".": bench.Error, "hidden": bench.Error, "data": bench.Resolved} {
+		suite, _ := load(t, path, custom.Options{Opener: rlimit.Options{}, Config: sandbox.Config{Read: []string{filepath.Join(filepath.Dir(path), dir)}}})
+		results, _, err := run(t, bench.Experiment{Suite: suite, Models: python("final_answer(1)")})
+		r := results["1 codeact"]
+		if err != nil || r.Verdict.Status != want || want == bench.Error && (len(r.Calls) > 0 || !strings.Contains(r.Verdict.Reason, "could read the answers")) {
+			t.Errorf("%s: %+v, %v; want %s", dir, r.Verdict, err, want)
+		}
+	}
+}
+
+func TestAJudgeThatRefusesEverythingCostsOneAnswer(t *testing.T) {
+	for refuses, want := range map[string]int{"": 1, "rubric": 3} {
+		judge := provider.Func(func(_ context.Context, req provider.Request) (provider.Reply, error) {
+			if strings.Contains(req.Messages[0].Text, refuses) {
+				return provider.Reply{}, provider.ErrBadRequest
+			}
+			return provider.Reply{}, nil
+		})
+		suite, _ := load(t, folder(t, "t.csv", "id,prompt,rubric\n1,a,r\n2,b,r\n3,c,r"),
+			custom.Options{Opener: rlimit.Options{}, Judge: bench.Model{Name: "umpire", Provider: judge}})
+		_, s, err := run(t, bench.Experiment{Suite: suite, Models: python("final_answer(1)", "final_answer(1)", "final_answer(1)")})
+		if err != nil || s.Errors != 3 || s.Calls != want {
+			t.Errorf("refusing %q: %+v, %v; want %d calls", refuses, s, err, want)
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/samber/lo"
@@ -41,7 +42,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 		return nil, errors.New("the suite custom needs a file of tasks")
 	}
 	o.Config.Workspace = ""
-	s := &suite{Options: o, dir: &folder{hashes: map[string]string{}}}
+	s := &suite{Options: o, dir: &folder{trees: map[string]tree{}}}
 	name, _, _ := strings.Cut(path.Base(source), "?") // the query of a URL may hold a secret
 	if _, err := os.Stat(source); err == nil {
 		name = filepath.Base(source)
@@ -53,7 +54,12 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	}
 	listing := bench.Listing{
 		Name: "custom", Variant: strings.TrimSuffix(name, path.Ext(name)), Version: "1", DataHash: records.Hash(tasks),
-		Limits: agent.Limits{Steps: 20, Time: 15 * time.Minute},
+		Limits: agent.Limits{Steps: 20, Time: 15 * time.Minute}, Private: taskset.Private(source),
+	}
+	for _, f := range lo.UniqBy(lo.FlatMap(tasks, func(t task, _ int) []file { return t.CheckFiles }), func(f file) string { return f.source }) {
+		if f.source != "" {
+			listing.Private = append(listing.Private, filepath.Join(s.dir.path, f.source))
+		}
 	}
 	if judged, found := lo.Find(tasks, func(t task) bool { return t.Rubric != "" }); found {
 		if o.Judge.Name == "" {
@@ -69,12 +75,20 @@ type suite struct {
 	taskset.Set[task]
 	Options
 	dir   *folder
-	sound sync.Map // the ids of tasks whose reference has passed their check
+	sound sync.Map // the ids of the tasks that vet has passed
+	// judgeFault is the error of a judge that refuses every request.
+	judgeFault atomic.Pointer[error]
 }
 
 func (s *suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, error) {
 	t, err := s.Find(setup.TaskID)
 	if err != nil {
+		return bench.Problem{}, err
+	}
+	if fault := s.judgeFault.Load(); fault != nil && t.Rubric != "" {
+		return bench.Problem{}, *fault
+	}
+	if err := s.vet(ctx, t); err != nil {
 		return bench.Problem{}, err
 	}
 	box, err := s.open(ctx, t)
@@ -97,7 +111,7 @@ func (s *suite) open(ctx context.Context, t task) (sandbox.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.dir.place(ctx, box, t.Files), checkable(ctx, box, t)); err != nil {
+	if err := s.dir.place(ctx, box, t.Files); err != nil {
 		box.Close()
 		return nil, err
 	}
@@ -109,8 +123,10 @@ func (s *suite) Grade(ctx context.Context, sub bench.Submission) (bench.Verdict,
 	switch {
 	case err != nil:
 		return bench.Verdict{}, err
+	case t.Check != "" && sub.Sandbox == nil:
+		return bench.Verdict{}, errors.New("a check needs the files that the agent left, so it cannot grade an answer from elsewhere")
 	case t.Check != "":
-		return s.gradeCheck(ctx, t, sub)
+		return s.check(ctx, t, sub.Sandbox, sub.Solution)
 	case t.Rubric != "":
 		return s.gradeRubric(ctx, t, sub.Solution)
 	}

@@ -60,6 +60,12 @@ func readTask(row *records.Record, dir *folder) task {
 			row.Failf(field[0], "has no effect without %q", field[1])
 		}
 	}
+	for _, hidden := range t.CheckFiles {
+		shown, found := lo.Find(t.Files, func(f file) bool { return f.source != "" && strings.HasPrefix(hidden.source, f.source+"/") })
+		if found && !lo.ContainsBy(t.Files, func(f file) bool { return f.source == hidden.source }) {
+			row.Failf("check_files", `names %s, which the agent would see in %s: move it out, or name it in "files" too if it may be seen`, hidden.source, shown.source)
+		}
+	}
 	if t.Expected != nil && t.Reference == "" && t.Expected.Match != matchPattern {
 		t.Reference = t.Expected.Value
 	}

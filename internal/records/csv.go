@@ -15,10 +15,8 @@ import (
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// IsCSV reports whether the input of that name is read as a table. Its content cannot tell.
-func IsCSV(name string) bool { return csvName.MatchString(name) }
-
 var (
+	// csvName matches the name of a table, whose content cannot tell.
 	csvName    = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
 	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 )
@@ -53,7 +51,7 @@ func parseCSV(name string, data []byte) (rows []*Record, err error) {
 		case len(rows) == maxRows:
 			return nil, fmt.Errorf("%s: %w", name, errRows)
 		}
-		row := &Record{File: name}
+		row := &Record{File: name, Separator: r.Comma}
 		row.Line, _ = r.FieldPos(0)
 		if header == nil {
 			header, err = csvHeader(cells)

@@ -13,6 +13,8 @@ import (
 type Record struct {
 	File string
 	Line int
+	// Separator stands between the cells of a table. It is zero for JSON.
+	Separator rune
 
 	raw    json.RawMessage
 	fields map[string]json.RawMessage

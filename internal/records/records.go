@@ -76,7 +76,7 @@ func Parse(name string, data []byte) (rows []*Record, err error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("PAR1")):
 		rows, err = parseParquet(name, data, limit)
-	case IsCSV(name):
+	case csvName.MatchString(name):
 		rows, err = parseCSV(name, data)
 	default:
 		rows, err = parseJSON(name, data)
