@@ -132,6 +132,17 @@ func TestWhatCannotRunIsRefusedByName(t *testing.T) {
 	}
 }
 
+func TestTasksThatLieDeeperAreNotPassedOver(t *testing.T) {
+	dir := filepath.Dir(newTask(t, nil))
+	writeTask(t, filepath.Join(dir, "hard", "sql", "one"), nil)
+	if _, err := harbor.Load(t.Context(), dir, harbor.Options{}); err == nil || !strings.Contains(err.Error(), "hard: the tasks in it lie too deep") {
+		t.Errorf("beside a task: %v", err)
+	}
+	if _, err := harbor.Load(t.Context(), filepath.Join(dir, "hard"), harbor.Options{}); err == nil || !strings.Contains(err.Error(), "sql: the tasks in it lie too deep") {
+		t.Errorf("with no other task: %v", err)
+	}
+}
+
 func TestTheOtherTasksRunIfTheCallerHearsOfRefusals(t *testing.T) {
 	dir := filepath.Dir(newTask(t, nil))
 	writeTask(t, filepath.Join(dir, "gpu"), files{"task.toml": sound + "gpus = 1"})

@@ -75,13 +75,17 @@ func Load(ctx context.Context, dir string, o Options) (*Suite, error) {
 	if err := o.check(); err != nil {
 		return nil, err
 	}
-	all, err := readTasks(ctx, dir)
+	folders, refusals, err := findTasks(dir)
+	if err != nil {
+		return nil, err
+	}
+	total := len(folders) + len(refusals)
+	all, err := readTasks(ctx, folders)
 	if err != nil {
 		return nil, err
 	}
 	s := &Suite{options: o, refused: map[string]error{}}
 	var usable []*task
-	var refusals []error
 	for _, t := range all {
 		if err := o.admit(t); err != nil {
 			s.refused[t.ID], refusals = err, append(refusals, err)
@@ -90,7 +94,7 @@ func Load(ctx context.Context, dir string, o Options) (*Suite, error) {
 		}
 	}
 	if len(usable) == 0 || len(refusals) > 0 && o.OnRefused == nil {
-		return nil, fmt.Errorf("%d of %d tasks in %s cannot run:\n%w", len(refusals), len(all), dir, firstOf(refusals))
+		return nil, fmt.Errorf("%d of %d tasks in %s cannot run:\n%w", len(refusals), total, dir, firstOf(refusals))
 	}
 	for _, err := range refusals {
 		o.OnRefused(err)
@@ -98,7 +102,7 @@ func Load(ctx context.Context, dir string, o Options) (*Suite, error) {
 	limits := repo.DefaultLimits()
 	limits.Time = 0 // each task has its own
 	abs, _ := filepath.Abs(dir)
-	listing := bench.Listing{Name: "harbor", Variant: filepath.Base(abs), Version: version, DataHash: records.Hash(all), Limits: limits}
+	listing := bench.Listing{Name: "harbor", Variant: filepath.Base(abs), Version: version, DataHash: records.Hash(all), Limits: limits, Private: []string{abs}}
 	s.tasks = taskset.New(listing, usable)
 	return s, nil
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -56,27 +57,44 @@ func (t *task) has(name string) bool { return t.Files[name] != "" }
 // path names one of the task's files for the user.
 func (t *task) path(name string) string { return filepath.Join(t.dir, filepath.FromSlash(name)) }
 
-// readTasks reads dir as one task or as a folder of them, and reports every bad one.
-func readTasks(ctx context.Context, dir string) ([]*task, error) {
+// findTasks returns dir if it is a task, or else the tasks in it. Harbor looks no deeper,
+// so there is a refusal for each other folder that holds tasks.
+func findTasks(dir string) (folders []string, deeper []error, err error) {
 	if dir == "" {
-		return nil, errors.New("the suite harbor has no tasks of its own: name a task's folder, or a folder of tasks")
+		return nil, nil, errors.New("the suite harbor has no tasks of its own: name a task's folder, or a folder of tasks")
 	}
-	folders := []string{dir}
-	if !isTask(dir) {
-		entries, err := os.ReadDir(dir)
-		if err != nil {
-			return nil, fmt.Errorf("want a task's folder, or a folder of tasks: %w", err)
-		}
-		folders = nil
-		for _, entry := range entries {
-			if folder := filepath.Join(dir, entry.Name()); !strings.HasPrefix(entry.Name(), ".") && isTask(folder) {
-				folders = append(folders, folder)
-			}
+	if isTask(dir) {
+		return []string{dir}, nil, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, nil, fmt.Errorf("want a task's folder, or a folder of tasks: %w", err)
+	}
+	for _, entry := range entries {
+		switch folder := filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), "."):
+		case isTask(folder):
+			folders = append(folders, folder)
+		case holdsTasks(folder):
+			deeper = append(deeper, refusal{fmt.Errorf("%s: the tasks in it lie too deep: name that folder in a run of its own", folder)})
 		}
 	}
 	if len(folders) == 0 {
-		return nil, fmt.Errorf("%s: neither it nor a folder in it has a %s", dir, settingsFile)
+		return nil, nil, errors.Join(fmt.Errorf("%s: neither it nor a folder in it has a %s", dir, settingsFile), firstOf(deeper))
 	}
+	return folders, deeper, nil
+}
+
+// holdsTasks looks two levels down, as for a data set that is sorted by category.
+func holdsTasks(dir string) bool {
+	return slices.ContainsFunc([]string{"*/", "*/*/"}, func(glob string) bool {
+		found, _ := fs.Glob(os.DirFS(dir), glob+settingsFile) // the patterns are valid
+		return len(found) > 0
+	})
+}
+
+// readTasks reads the tasks in folders, and reports every bad one.
+func readTasks(ctx context.Context, folders []string) ([]*task, error) {
 	var tasks []*task
 	var faults []error
 	for _, folder := range folders {
