@@ -39,12 +39,15 @@ var (
 	packageScript = regexp.MustCompile(`^(?:(npm) (?:run(?:-script)? )?|(?:yarn|pnpm) (?:run )?)([\w:.-]+)( --(?: [^;&|\n]*)?)?$`)
 	// quiet matches the options with which cargo and unittest name no test.
 	quiet = regexp.MustCompile(`((?:\bcargo(?: \+\S+)? test|-m ?unittest)\b[^;&|\n]*?) (?:-q|--quiet)(` + ends + `)`)
+	// summary matches pytest's -r, alone or after other letters. On the command line it wins over PYTEST_ADDOPTS.
+	summary = regexp.MustCompile(`(\bpy\.?test\b[^;&|\n]*? -[vqsxl]*r) ?[fEsxXpPaANw]+(` + ends + `)`)
 )
 
 // verbose returns a test command with the options by which its runners go through
 // all tests and name each. Scripts are those of package.json.
 func verbose(command string, scripts map[string]string) string {
 	command = quiet.ReplaceAllString(strings.TrimSpace(command), "$1$2")
+	command = summary.ReplaceAllString(command, "${1}fEpxX$2")
 	if match := packageScript.FindStringSubmatch(command); match != nil && scripts[match[2]] != "" {
 		script := scripts[match[2]]
 		last := script[strings.LastIndexAny(script, ";&|")+1:] // which is what gets the arguments

@@ -65,10 +65,15 @@ func allBut(dir, name string, hidden []string) (paths []string) {
 
 // checkNotInstalled returns an error if one of dirs has a copy of the project with those
 // files of Python. It cannot be hidden like a Go module, since Python must list its folder.
-func checkNotInstalled(dirs, python []string) error {
+// Fixed names the files that the task's fix changes.
+func checkNotInstalled(dirs, python, fixed []string) error {
 	for _, file := range python {
 		match := topModule.FindStringSubmatch(file)
 		if match == nil || !mined.IsCode(file) {
+			continue
+		}
+		// A lone file such as six.py or tasks.py may be anyone's, and gives away only a fix to itself.
+		if match[3] == "" && !slices.Contains(fixed, file) {
 			continue
 		}
 		own := slices.DeleteFunc(slices.Clone(python), func(f string) bool { return f != file && !strings.HasPrefix(f, match[1]+match[2]+"/") })
@@ -76,7 +81,7 @@ func checkNotInstalled(dirs, python []string) error {
 			// A package of someone else's may have the same name, but not most of the same files.
 			lacking := slices.DeleteFunc(slices.Clone(own), func(f string) bool { return hostfs.Exists(site, strings.TrimPrefix(f, match[1])) })
 			if 2*len(lacking) < len(own) {
-				return fmt.Errorf("the project's own %s is installed in %s, where an agent could read the fixes: uninstall it, or install it with pip install -e", match[2], site)
+				return scriptError(fmt.Sprintf("the project's own %s is installed in %s, where an agent could read the fixes: uninstall it, or install it with pip install -e", match[2], site))
 			}
 		}
 	}

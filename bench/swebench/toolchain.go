@@ -16,6 +16,7 @@ import (
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/patch"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/internal/toolchain"
@@ -64,7 +65,7 @@ func (w *workspace) useToolchain(ctx context.Context, clone string) error {
 	}
 	modules := slices.Concat(goModules(dir, files), goModules(clone, tracked))
 	w.shareBuilds(clone, modules)
-	if err := checkNotInstalled(w.config.Read, named(files, "*.py")); err != nil {
+	if err := checkNotInstalled(w.config.Read, named(files, "*.py"), patch.Paths(w.Gold)); err != nil {
 		return err
 	}
 	w.config.Read = withoutModules(w.config.Read, modules)
