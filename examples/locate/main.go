@@ -43,7 +43,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.Require(err == nil, "--mode: %w", err)
 	p.Require(*issueFile != "", "name the issue with --issue FILE")
 	p.Require(locator.Top >= 1, "--top must be at least 1")
-	p.Require(p.Lookup("prompt").Value.String() == "", "--prompt is for agents, and locate runs none")
+	p.Require(!p.Changed("prompt"), "--prompt is for agents, and locate runs none")
 	p.Require(mode == locate.Dense || mode.NeedsProvider() || !agents.Given(), "mode %s uses no model: choose one that does with --mode", mode)
 	p.Require(mode.NeedsProvider() || !p.Changed("attach"), "mode %s looks at no image: --attach needs --mode extract, rerank or extract_rerank", mode)
 	if mode == locate.Dense {
