@@ -19,7 +19,9 @@ import (
 
 // repairs is a suite of one repository, which exists only in the sandbox. Its
 // problem has the shape of SWE-bench's.
-type repairs struct{ bench.Suite }
+type repairs struct{}
+
+func (repairs) List(context.Context, bench.Query) (bench.Listing, error) { return bench.Listing{}, nil }
 
 func (repairs) Prepare(ctx context.Context, _ bench.Setup) (bench.Problem, error) {
 	box, err := rlimit.Open(ctx, sandbox.Config{})
