@@ -16,8 +16,9 @@ func checkHidden(private []string, box sandbox.Info) error {
 		shared = append(shared, "/usr") // for the host's programs, and /usr/src/app is a usual place to work
 	}
 	for _, dir := range shared {
+		target := hostfs.Resolve(dir) // a sandbox has it under the name that it was given
 		for _, path := range private {
-			if hostfs.Within(dir, path) {
+			if hostfs.Within(target, path) {
 				return fmt.Errorf("the agent could read the answers in %s, since its sandbox is given %s: move them elsewhere", path, dir)
 			}
 		}

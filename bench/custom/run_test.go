@@ -5,6 +5,7 @@ package custom_test
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -128,7 +129,8 @@ func TestWhatTheAgentLeavesInTheWayIsNoError(t *testing.T) {
 
 func TestASandboxThatShowsTheAnswersIsRefused(t *testing.T) {
 	path := folder(t, "t.jsonl", `{"id": 1, "prompt": "?", "check": "true", "check_files": ["hidden/t"]}`, "hidden/t", "", "data/d", "")
-	for dir, want := range map[string]bench.Status{".": bench.Error, "hidden": bench.Error, "data": bench.Resolved} {
+	testenv.Check(t, os.Symlink("hidden", filepath.Join(filepath.Dir(path), "link")))
+	for dir, want := range map[string]bench.Status{".": bench.Error, "hidden": bench.Error, "link": bench.Error, "data": bench.Resolved} {
 		suite, _ := load(t, path, custom.Options{Opener: rlimit.Options{}, Config: sandbox.Config{Read: []string{filepath.Join(filepath.Dir(path), dir)}}})
 		results, _, err := run(t, bench.Experiment{Suite: suite, Models: python("final_answer(1)")})
 		r := results["1 codeact"]
