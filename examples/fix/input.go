@@ -73,11 +73,7 @@ func place(repo string) string {
 	if repo == "" || forge.IsGitURL(repo) {
 		return forge.Redact(repo)
 	}
-	dir, _ := filepath.Abs(repo) // without a working directory the run fails anyway
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
+	return hostfs.Resolve(repo)
 }
 
 // readIssue reads the issue from wherever it was given: with --issue, as the

@@ -28,11 +28,7 @@ func lister(dir string) Git {
 
 // topOf returns the nearest directory at or above dir that has a .git, or "".
 func topOf(dir string) string {
-	dir, _ = filepath.Abs(dir)
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
-	for ; !hasGit(dir); dir = filepath.Dir(dir) {
+	for dir = hostfs.Resolve(dir); !hasGit(dir); dir = filepath.Dir(dir) {
 		if dir == filepath.Dir(dir) {
 			return ""
 		}
