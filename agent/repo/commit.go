@@ -26,6 +26,8 @@ type Commit struct {
 	Revises string
 }
 
+var errNoCommit = errors.New("the repository has no commit to branch from")
+
 // CheckBranch reports why the original can have no new branch of this name, so
 // that a caller can find out before the work.
 func (c *Copy) CheckBranch(ctx context.Context, name string) error {
@@ -34,7 +36,7 @@ func (c *Copy) CheckBranch(ctx context.Context, name string) error {
 
 func (o origin) checkBranch(ctx context.Context, name string) error {
 	if o.head == "" {
-		return errors.New("the repository has no commit to branch from")
+		return errNoCommit
 	}
 	if _, err := o.git().Line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
 		return fmt.Errorf("%q is not a valid name for a branch", name)
@@ -63,23 +65,42 @@ func (c *Copy) InSubmodules(files []string) []string { return under(files, c.pla
 // It runs no hook or filter, and so refuses a file that needs one, as for Git LFS.
 func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err error) {
 	defer func() { err = wrap("repo: no branch was made", err) }()
-	from, err := c.origin.branchPoint(ctx, commit)
+	if _, err := c.Base(ctx, commit.Patch); err != nil {
+		return "", err
+	}
+	return c.origin.commit(ctx, commit)
+}
+
+// CommitOn is the second half of [Copy.Commit], for a patch that is reviewed after its
+// copy is gone. It commits in the repository at dir, on the base that [Copy.Base] has
+// returned for the patch, whatever is checked out by now.
+func CommitOn(ctx context.Context, dir, base string, commit Commit) (hash string, err error) {
+	defer func() { err = wrap("repo: no branch was made", err) }()
+	o, err := readOrigin(ctx, dir)
 	if err != nil {
 		return "", err
 	}
-	touched, err := c.standsAlone(ctx, commit.Patch)
+	o.head, err = o.git().Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", base+"^{commit}")
+	if err != nil {
+		return "", fmt.Errorf("the repository no longer has the commit %.12s, on which the patch was tested", base)
+	}
+	return o.commit(ctx, commit)
+}
+
+func (o origin) commit(ctx context.Context, commit Commit) (string, error) {
+	from, err := o.branchPoint(ctx, commit)
 	if err != nil {
 		return "", err
 	}
-	tree, err := c.origin.patchedTree(ctx, commit.Patch, touched)
+	tree, err := o.patchedTree(ctx, commit.Patch)
 	if err != nil {
 		return "", err
 	}
-	hash, err = c.origin.commitTree(ctx, tree, commit)
+	hash, err := o.commitTree(ctx, tree, commit)
 	if err != nil || commit.Branch == "" {
 		return hash, err
 	}
-	if _, err := c.origin.git().Run(ctx, "", "update-ref", "refs/heads/"+commit.Branch, hash, from); err != nil { // only if it is still there
+	if _, err := o.git().Run(ctx, "", "update-ref", "refs/heads/"+commit.Branch, hash, from); err != nil { // only if it is still there
 		return "", err
 	}
 	return hash, nil
@@ -103,9 +124,6 @@ func (o origin) branchPoint(ctx context.Context, commit Commit) (string, error) 
 // commitTree commits a tree that was made from HEAD.
 func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (string, error) {
 	g := o.git()
-	if o.head == "" {
-		return "", errors.New("the repository has no commit to branch from")
-	}
 	parents := o.head
 	if commit.Revises != "" {
 		earlier, err := g.Line(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", commit.Revises+"^{tree}")
@@ -132,31 +150,43 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 	return strings.TrimSpace(hash), err
 }
 
-// standsAlone returns the paths that a patch changes, or why it cannot be
-// committed by itself.
-func (c *Copy) standsAlone(ctx context.Context, patch string) ([]string, error) {
+// Base is the first half of [Copy.Commit], and writes nothing. It returns the commit that
+// was checked out when the original was copied, or why the patch cannot go on it by itself.
+func (c *Copy) Base(ctx context.Context, patch string) (string, error) {
+	touched, err := c.origin.touched(ctx, patch)
+	if err != nil {
+		return "", err
+	}
+	if c.origin.head == "" {
+		return "", errNoCommit
+	}
+	if names := c.InSubmodules(touched); len(names) > 0 {
+		return "", fmt.Errorf("the patch changes a submodule (%s): apply it, and commit there", some(names))
+	}
+	if names := under(touched, c.origin.uncommitted); len(names) > 0 {
+		return "", fmt.Errorf("the patch builds on uncommitted work in %s: commit that first, or apply the patch", some(names))
+	}
+	if err := c.origin.checkUnfiltered(ctx, touched); err != nil {
+		return "", err
+	}
+	if err := c.testWithoutUncommitted(ctx, patch); err != nil {
+		return "", err
+	}
+	return c.origin.head, nil
+}
+
+// touched returns the paths that a patch changes.
+func (o origin) touched(ctx context.Context, patch string) ([]string, error) {
 	if patch == "" {
 		return nil, errors.New("the patch is empty")
 	}
 	// The git that will apply the patch is asked, since another reader might see other paths in it.
-	touched, err := c.origin.git().List(ctx, patch, "apply", "--numstat", "-z")
-	if err != nil {
-		return nil, err
-	}
-	for i, record := range touched { // ADDED, DELETED and PATH
+	records, err := o.git().List(ctx, patch, "apply", "--numstat", "-z")
+	for i, record := range records { // ADDED, DELETED and PATH
 		fields := strings.SplitN(record, "\t", 3)
-		touched[i] = fields[len(fields)-1]
+		records[i] = fields[len(fields)-1]
 	}
-	if names := c.InSubmodules(touched); len(names) > 0 {
-		return nil, fmt.Errorf("the patch changes a submodule (%s): apply it, and commit there", some(names))
-	}
-	if names := under(touched, c.origin.uncommitted); len(names) > 0 {
-		return nil, fmt.Errorf("the patch builds on uncommitted work in %s: commit that first, or apply the patch", some(names))
-	}
-	if err := c.origin.checkUnfiltered(ctx, touched); err != nil {
-		return nil, err
-	}
-	return touched, c.testWithoutUncommitted(ctx, patch)
+	return records, err
 }
 
 // testWithoutUncommitted tests the patch on a second copy that lacks the uncommitted work.
@@ -207,7 +237,11 @@ func (o origin) filters(ctx context.Context) (names []string) {
 
 // patchedTree applies the patch to files checked out for the purpose. It was
 // made from a work tree, where line ends and encodings can differ from the blobs.
-func (o origin) patchedTree(ctx context.Context, patch string, touched []string) (string, error) {
+func (o origin) patchedTree(ctx context.Context, patch string) (string, error) {
+	touched, err := o.touched(ctx, patch)
+	if err != nil {
+		return "", err
+	}
 	temp, err := os.MkdirTemp("", "commit")
 	if err != nil {
 		return "", err

@@ -39,6 +39,9 @@ type CopyOptions struct {
 	// FindTests looks for the project's tests if there is neither Test nor RunTests: those
 	// of Python, Go, Rust, JavaScript and Java, or else a Makefile's. [Copy.TestCommand] has the result.
 	FindTests bool
+	// TempDir is where the copies are made, in place of the system's temporary directory.
+	// A program that names one can remove what is left there after it was killed.
+	TempDir string
 	// OnStage, if set, is told in a few plain words what is being done, as each
 	// stage of opening begins. The calls come one at a time, and none comes
 	// from the clean copies that are made later.
@@ -197,7 +200,7 @@ var awkward = regexp.MustCompile(`[^\w.-]`)
 // makeTemp chooses Dir, and makes the directory that will hold it.
 func (c *Copy) makeTemp() error {
 	// Tools report paths with their links resolved, and the temporary directory may lie behind one.
-	parent, err := filepath.Abs(os.TempDir())
+	parent, err := filepath.Abs(cmp.Or(c.request.TempDir, os.TempDir()))
 	if err == nil {
 		parent, err = filepath.EvalSymlinks(parent)
 	}

@@ -116,6 +116,24 @@ func TestCommit(t *testing.T) {
 	}
 }
 
+func TestCommitAfterTheCopyIsGone(t *testing.T) {
+	dir, options := testrepo.New(t, files{"a": "a\n"}), testedBy("grep b a")
+	options.TempDir = t.TempDir()
+	work, w := openCopy(t, local(t), dir, options)
+	contains(t, work.Dir, options.TempDir)
+	w.call("edit_file", "a", "a", "b")
+	commit := repo.Commit{Branch: "fix", Message: "Fix", Patch: w.patch()}
+	base, err := work.Base(t.Context(), commit.Patch)
+	testenv.Check(t, err)
+	testenv.Check(t, work.Close())
+	testrepo.Shell(t, dir, "echo later > a; git commit -qam later")
+	_, err = repo.CommitOn(t.Context(), dir, base, commit)
+	testenv.Check(t, err)
+	equal(t, testrepo.Shell(t, dir, "git log --format=%s fix; git show fix:a; cat a"), "Fix\nstart\nb\nlater\n")
+	_, err = repo.CommitOn(t.Context(), testrepo.New(t, files{"other": ""}), base, commit)
+	contains(t, fmt.Sprint(err), "no longer has the commit")
+}
+
 // Git finds such files unchanged, although a checkout would end their lines otherwise.
 func TestCommitOfFilesSavedWithOtherLineEnds(t *testing.T) {
 	dir := testrepo.New(t, files{"crlf": "a\r\nz\r\n", "lf": "a\nz\n", ".gitattributes": "crlf text=auto\nlf text eol=crlf\n"})

@@ -6,9 +6,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/terminal"
 )
+
+// StatusOf names how a repair ended, given the error of [Repo.Repair]: "accepted",
+// "declined", "question", "tests_changed", "tests_fail", "stopped" or "error".
+func StatusOf(failure error) string {
+	switch {
+	case failure == nil:
+		return "accepted"
+	case errors.Is(failure, ErrDeclined):
+		return "declined"
+	case errors.Is(failure, ErrQuestion):
+		return "question"
+	case errors.Is(failure, ErrTestsChanged):
+		return "tests_changed"
+	case errors.Is(failure, ErrTestsFail):
+		return "tests_fail"
+	case errors.Is(failure, agent.ErrNoAnswer):
+		return "stopped"
+	}
+	return "error"
+}
 
 // Verdict says in a line whether the fix was accepted and what the tests show, as
 // apart from what the model claims. failure is the error that [Repo.Repair] returned

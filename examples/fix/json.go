@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 
@@ -50,7 +49,7 @@ type tests struct {
 
 func (j *job) resultOf(work *repo.Copy, fix repo.Fix, failure error) result {
 	r := result{
-		Status: statusOf(failure), Accepted: failure == nil, Proven: failure == nil && fix.Proven(),
+		Status: repo.StatusOf(failure), Accepted: failure == nil, Proven: failure == nil && fix.Proven(),
 		Verdict: j.record.Verdict, Explanation: fix.Explanation, Patch: fix.Patch, Files: fix.Files,
 		Stop: fix.Run.Stop, Steps: len(fix.Run.Steps), Usage: fix.Run.Usage,
 	}
@@ -67,24 +66,6 @@ func (j *job) resultOf(work *repo.Copy, fix repo.Fix, failure error) result {
 		}
 	}
 	return r
-}
-
-func statusOf(failure error) string {
-	switch {
-	case failure == nil:
-		return "accepted"
-	case errors.Is(failure, repo.ErrDeclined):
-		return "declined"
-	case errors.Is(failure, repo.ErrQuestion):
-		return "question"
-	case errors.Is(failure, repo.ErrTestsChanged):
-		return "tests_changed"
-	case errors.Is(failure, repo.ErrTestsFail):
-		return "tests_fail"
-	case errors.Is(failure, agent.ErrNoAnswer):
-		return "stopped"
-	}
-	return "error"
 }
 
 // print writes the result if --json asks for it, with the error that the program ends on.

@@ -78,7 +78,7 @@ var globChar = regexp.MustCompile(`[*?[]`)
 func (j *job) showEnd(work *repo.Copy, fix repo.Fix, failure error) {
 	cli.Logf("")
 	row("Result", "%s", j.record.Verdict)
-	if name, ok := modelsWords[statusOf(failure)]; ok { // what it said before a stop is of another patch
+	if name, ok := modelsWords[repo.StatusOf(failure)]; ok { // what it said before a stop is of another patch
 		for line := range strings.Lines(clip.Middle(fix.Explanation, 8000)) {
 			row(name, "%s", strings.TrimRight(line, "\r\n"))
 			name = ""
@@ -120,7 +120,7 @@ func (j *job) showNext(failure error) {
 	if j.branch != "" {
 		command += " --branch " + shell.Quote(j.branch)
 	}
-	switch statusOf(failure) {
+	switch repo.StatusOf(failure) {
 	case "question":
 		row("Saved", "to answer: %s 'ANSWER'", command)
 	case "stopped", "error":

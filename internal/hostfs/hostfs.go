@@ -4,6 +4,7 @@ package hostfs
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -33,6 +34,17 @@ func Resolve(path string) string {
 		return filepath.Join(Resolve(parent), filepath.Base(path))
 	}
 	return path
+}
+
+// Head returns the first bytes of a file, or none if it cannot be read.
+func Head(file string, limit int64) []byte {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	data, _ := io.ReadAll(io.LimitReader(f, limit))
+	return data
 }
 
 // MayHoldKeys reports whether a file of that name is one in which people keep API keys.

@@ -24,6 +24,29 @@ func (c *Client) Clone(ctx context.Context, dir string) error {
 	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
 		return fmt.Errorf("forge: cannot clone into %s, which is not empty", dir)
 	}
+	return c.download(ctx, dir, "cloning", func(l login, url string) error {
+		_, err := l.git(ctx, "", url, "clone", "--quiet", "--template=", "--origin=origin", "--no-recurse-submodules", "--", url, dir)
+		return err
+	})
+}
+
+// Update brings a clone that [Client.Clone] has made to the latest commit of the branch
+// that it follows, even if that was rewritten. Its other branches stay as they are.
+func (c *Client) Update(ctx context.Context, dir string) error {
+	return c.download(ctx, dir, "updating from", func(l login, url string) error {
+		_, err := l.git(ctx, dir, url, "fetch", "--quiet", "--tags", "--force", "--no-recurse-submodules", "--", url, "refs/heads/*:refs/remotes/origin/*")
+		if err == nil {
+			_, err = l.git(ctx, dir, url, "reset", "--quiet", "--keep", "--no-recurse-submodules", "@{upstream}")
+		}
+		return err
+	})
+}
+
+// A transfer is what git does to fill a clone from url.
+type transfer func(l login, url string) error
+
+// download fills dir, and then its submodules. Errors say what it was doing.
+func (c *Client) download(ctx context.Context, dir, doing string, fill transfer) error {
 	source, hosted := c.source, c.hosted
 	if source == nil {
 		if c.tracker == nil {
@@ -38,21 +61,18 @@ func (c *Client) Clone(ctx context.Context, dir string) error {
 		}
 		source, hosted = &r, c.tracker
 	}
-	used, err := clone(ctx, *source, hosted, dir)
+	used, err := tryLogins(ctx, *source, hosted, fill)
 	if err != nil {
-		return fmt.Errorf("forge: cloning %s: %w", source.text, err)
+		return fmt.Errorf("forge: %s %s: %w", doing, source.text, err)
 	}
 	c.addSubmodules(ctx, dir, *source, used, maxDepth)
 	return wrap(ctx.Err())
 }
 
-// clone tries the least that may do: a login in the URL, then none, then the
+// tryLogins tries the least that may do: a login in the URL, then none, then the
 // forge's token. It returns the login that worked.
-func clone(ctx context.Context, source remote, hosted *repository, dir string) (login, error) {
-	try := func(l login, url string) (login, error) {
-		_, err := l.git(ctx, "", url, "clone", "--quiet", "--template=", "--origin=origin", "--no-recurse-submodules", "--", url, dir)
-		return l, err
-	}
+func tryLogins(ctx context.Context, source remote, hosted *repository, fill transfer) (login, error) {
+	try := func(l login, url string) (login, error) { return l, fill(l, url) }
 	if source.login != nil {
 		password, given := source.login.Password()
 		root := url.URL{Scheme: source.url.Scheme, Host: source.url.Host, Path: "/"}

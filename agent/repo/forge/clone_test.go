@@ -46,6 +46,17 @@ func TestCloneOfAFileURL(t *testing.T) {
 	wantError(t, client.Clone(t.Context(), dir), "not empty")
 }
 
+func TestUpdateFollowsARewrittenBranch(t *testing.T) {
+	t.Parallel()
+	source := testrepo.New(t, testrepo.Files{"a": "1"})
+	client, dir := open(t, forge.Config{Repo: "file://" + source}, nil), t.TempDir()
+	testenv.Check(t, client.Clone(t.Context(), dir))
+	testrepo.Shell(t, dir, "git branch mine")
+	testrepo.Shell(t, source, "printf 2 >a && git commit -qam amended --amend")
+	testenv.Check(t, client.Update(t.Context(), dir))
+	equal(t, testrepo.Shell(t, dir, "cat a; git show mine:a"), "21")
+}
+
 func TestCloneThroughTheUsersSSHCommand(t *testing.T) {
 	source, dir := testrepo.New(t, testrepo.Files{"a": "1", "ssh": "#!/bin/sh\nexec sh -c \"$2\"\n"}), t.TempDir()
 	t.Setenv("GIT_SSH_COMMAND", filepath.Join(source, "ssh"))

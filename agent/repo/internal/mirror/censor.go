@@ -8,6 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+
+	"github.com/agentsmith/agentsmith/internal/secretfile"
 )
 
 // A Censor applies a plan's rules to earlier versions of the files, and to files that
@@ -51,7 +53,7 @@ func (c *Censor) Hidden(ctx context.Context, names []string) (map[string]bool, e
 		case !filepath.IsLocal(name):
 			hidden[name] = true
 		case c.plan.include.match(full):
-		case c.plan.exclude.match(full) || !vendored(full) && namedSecret(full, false) || c.liesInAbsent(full):
+		case c.plan.exclude.match(full) || !vendored(full) && secretfile.Named(full, false) || c.liesInAbsent(full):
 			hidden[name] = true
 		case !c.plan.Tree.Tracks(full):
 			asked := c.upToLink(full)
@@ -88,13 +90,13 @@ func (c *Censor) upToLink(name string) string {
 // Suspects reports whether [Censor.Rejects] could be true of a version of a file.
 func (c *Censor) Suspects(name string) bool {
 	name = path.Join(c.prefix, name)
-	return (len(c.secrets) > 0 || isKeyKind(name)) && !vendored(name) && !c.plan.include.match(name)
+	return (len(c.secrets) > 0 || secretfile.MayHoldKey(name)) && !vendored(name) && !c.plan.include.match(name)
 }
 
 // Rejects reports whether a version of a file holds a key, or a secret that has since
 // moved to .env.
 func (c *Censor) Rejects(name string, content []byte) bool {
-	return (holdsKey(name, content) && isKeyKind(name) || containsAny(content, c.secrets)) && c.Suspects(name)
+	return (secretfile.HoldsKey(name, content) && secretfile.MayHoldKey(name) || containsAny(content, c.secrets)) && c.Suspects(name)
 }
 
 func set(names []string) map[string]bool {

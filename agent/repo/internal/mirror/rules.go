@@ -5,7 +5,6 @@ package mirror
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -17,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/secretfile"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -42,7 +42,7 @@ func (p *Plan) leavesOut(name string, d fs.DirEntry) bool {
 		reason = &p.Venvs
 	case holds("CMakeCache.txt"):
 		reason = &p.Pinned
-	case secret(file, name, d):
+	case secretfile.Is(file, name, d):
 		reason = &p.Secrets
 	case Under(name, p.built) || !p.Tree.Ignores(name) || d.IsDir() && isEmpty(file):
 		return false
@@ -133,56 +133,6 @@ func (g globs) mayMatchBelow(dir string) bool {
 		}
 	}
 	return false
-}
-
-var (
-	secretDir  = regexp.MustCompile(`(^|/)\.(ssh|aws|gnupg|kube)(/|$)`)
-	secretName = regexp.MustCompile(`^(\.env([._-].*)?|.*\.env|\.envrc|\.dev\.vars|[._]netrc|\.pgpass|\.pypirc|\.git-credentials` +
-		`|id_(rsa|dsa|ecdsa|ed25519)|.*\.(key|p8|p12|pfx|ppk|jks|keystore|tfstate|tfstate\.backup)` +
-		`|\.?(secrets?|credentials)\.(json|toml|ya?ml)|client_secret.*\.json)$`)
-	sampleName = regexp.MustCompile(`(^|[._-])(example|sample|template|dist|defaults)([._-]|$)`)
-
-	// Files of these kinds are secret only if they hold a key or a token.
-	mayHoldKey = regexp.MustCompile(`^([^.]*|.*\.(pem|crt|asc|json|txt)|\.npmrc|\.yarnrc\.yml)$`)
-	key        = regexp.MustCompile(`-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----(\\[rn]|[\r\n])+\s*[\w+/]{4}|(?m)^\s*(\S*:)?(_authToken|_auth|_password|npmAuthToken)\s*[=:]\s*"?[^$\s"]`)
-)
-
-// secret reports whether an entry is an environment file or holds a key. It
-// catches what git tracks, or has not been told to ignore.
-func secret(file, name string, d fs.DirEntry) bool {
-	return namedSecret(name, d.IsDir()) || d.Type().IsRegular() && isKeyKind(name) && holdsKey(name, start(file, keyWindow))
-}
-
-// keyWindow is how far into a file a key is looked for.
-const keyWindow = 16 << 10
-
-// isKeyKind reports a file that is secret if it holds a key.
-func isKeyKind(name string) bool {
-	base := strings.ToLower(path.Base(name))
-	return mayHoldKey.MatchString(base) && !secretName.MatchString(base)
-}
-
-func holdsKey(name string, content []byte) bool {
-	content = content[:min(len(content), keyWindow)]
-	// The cheap tests spare most files the slow one.
-	return (bytes.Contains(content, []byte("PRIVATE KEY")) || strings.HasPrefix(path.Base(name), ".")) && key.Match(content)
-}
-
-// start returns the first bytes of a file, or none if it cannot be read.
-func start(file string, limit int64) []byte {
-	f, err := os.Open(file)
-	if err != nil {
-		return nil
-	}
-	defer f.Close()
-	data, _ := io.ReadAll(io.LimitReader(f, limit))
-	return data
-}
-
-// namedSecret is the part of [secret] that needs only the path.
-func namedSecret(name string, isDir bool) bool {
-	base := strings.ToLower(path.Base(name))
-	return secretDir.MatchString(name) || !isDir && secretName.MatchString(base) && !sampleName.MatchString(base)
 }
 
 // needs lists what a toolchain cannot make again without a network or a step
@@ -282,7 +232,7 @@ func (p *Plan) envSecrets() (values [][]byte) {
 		if info, err := os.Lstat(filepath.Join(p.root, name)); err != nil || !info.Mode().IsRegular() {
 			continue
 		}
-		text := start(filepath.Join(p.root, name), 1<<20)
+		text := hostfs.Head(filepath.Join(p.root, name), 1<<20)
 		if decoded, err := textfile.Decode(name, text); err == nil {
 			text = decoded
 		}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/cachedir"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/secretfile"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -276,7 +277,7 @@ func (s *Sync) refusal(c *change) string {
 		return ""
 	case slices.ContainsFunc(s.hooks, touches):
 		return "git would run it on the host"
-	case c.on[original] == nil && (namedSecret(c.name, isDir) || s.plan.exclude.match(c.name)):
+	case c.on[original] == nil && (secretfile.Named(c.name, isDir) || s.plan.exclude.match(c.name)):
 		return "such files are left out"
 	case path.Base(lower) == ".gitignore" && !s.onlyAddsRules(c) && s.hidesBelow(path.Dir(c.name)):
 		return "it could uncover ignored files; rules may only be added"
