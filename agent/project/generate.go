@@ -24,6 +24,9 @@ var (
 	systemPrompt string
 	//go:embed messages.tmpl
 	messages string
+	// This stands apart from messages, since it shapes no result that [Generator.Version] labels.
+	//go:embed continue.tmpl
+	continuation string
 )
 
 // passages is how many of a library's go into a prompt.
@@ -43,6 +46,9 @@ type Generator struct {
 	Library *Library
 	// Images are shown with the specification: a diagram or a mock-up, for example.
 	Images []provider.Image
+	// OnVersion, if set, sees each version once it is tested, and the best so far, so
+	// that they can be shown and saved. Neither has a Trajectory.
+	OnVersion func(latest, best Result)
 }
 
 // A Result is the best project of a run: the one that passes the largest share
@@ -74,13 +80,23 @@ func (r Result) compare(s Result) int {
 // pass there is an error, which matches [agent.ErrNoAnswer] if nothing broke.
 // The Result holds the best version so far on every path.
 func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
+	return g.Continue(ctx, spec, nil, "")
+}
+
+// Continue is [Generator.Generate] from the files of an earlier [Result], if there are any.
+// The model is shown them, how their tests fare, and the user's feedback. If they pass and
+// there is no feedback, it is not called.
+func (g Generator) Continue(ctx context.Context, spec string, files Files, feedback string) (Result, error) {
 	if strings.TrimSpace(spec) == "" || g.Repairs < 0 {
 		return Result{}, errors.New("project: a specification is needed, and repairs cannot be negative")
 	}
 	if err := g.Tester.Ready(ctx); err != nil {
 		return Result{}, err
 	}
-	run := &generation{tester: g.Tester, history: history{}, module: soleModule(spec), outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000)}
+	run := &generation{
+		tester: g.Tester, onVersion: g.OnVersion, history: history{}, module: soleModule(spec),
+		outputBytes: cmp.Or(g.Runner.Limits.ObservationBytes, 6000),
+	}
 	var err error
 	if g.Library != nil {
 		run.best.Passages, err = g.Library.Search(ctx, spec, passages)
@@ -93,6 +109,14 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	r.Limits.Steps, r.Limits.ReplyTokens = 1+g.Repairs, cmp.Or(r.Limits.ReplyTokens, 8192)
 	r.Limits.ObservationBytes = run.outputBytes + 2*maxBytes // files are never cut
 	task := prompt.Render(messages, "task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": run.best.Passages})
+	if files != nil {
+		feedback = strings.TrimSpace(feedback)
+		report, err := run.startFrom(ctx, files)
+		if err != nil || report.Failure == "" && feedback == "" {
+			return run.best, err
+		}
+		task += prompt.Render(continuation, "", map[string]any{"Files": files, "Report": report, "Output": run.output(report), "Feedback": feedback})
+	}
 	trajectory, err := r.Run(ctx, agent.Task{Prompt: task, Images: g.Images, Check: run.check})
 
 	// A reply without files went to check as well, which words what is wrong with it.
@@ -126,6 +150,7 @@ func (g Generator) Version() string {
 // refuses the answer while its tests fail.
 type generation struct {
 	tester      Tester
+	onVersion   func(latest, best Result)
 	module      string // see blocks
 	outputBytes int
 
@@ -137,6 +162,19 @@ type generation struct {
 	best       Result
 	history    history
 	warned     []string // the dropped tests that the model was last told of
+}
+
+// startFrom makes files the version that the first reply changes.
+func (g *generation) startFrom(ctx context.Context, files Files) (Report, error) {
+	report, err := g.tester.Test(ctx, files)
+	g.history.add(report)
+	g.current, g.best.Files, g.best.Report = files, files, report
+	return report, err
+}
+
+// output returns what the model reads of a run of the tests.
+func (g *generation) output(report Report) string {
+	return clip.Middle(strings.TrimSpace(report.Output), g.outputBytes)
 }
 
 // Extract makes the reply's files its answer, by which the Runner also sees a
@@ -172,6 +210,9 @@ func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, err
 		g.best = version
 	}
 	g.current, g.warned = files, dropped
+	if g.onVersion != nil {
+		g.onVersion(version, g.best)
+	}
 	if err != nil {
 		return nil, agent.Abort(err)
 	}
@@ -182,7 +223,7 @@ func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, err
 	others := maps.Clone(files)
 	maps.DeleteFunc(others, func(name, _ string) bool { return g.change[name] != nil })
 	return nil, errors.New(prompt.Render(messages, "repair", map[string]any{
-		"Report": report, "Output": clip.Middle(strings.TrimSpace(report.Output), g.outputBytes), "Others": others,
+		"Report": report, "Output": g.output(report), "Others": others,
 		"Dropped": clip.Line(strings.Join(dropped, ", "), 1000),
 	}))
 }

@@ -51,6 +51,24 @@ func TestHealing(t *testing.T) {
 	wantTold(t, model, 2, "test_sums.py:3: in test_one", "assert 2 == 3", `return a * b`)
 }
 
+func TestContinue(t *testing.T) {
+	model := providertest.New(Files{"sums.py": right}.JSON(), Files{"README.md": "Sums."}.JSON())
+	g := generator(t, model, 1)
+	var seen []string
+	g.OnVersion = func(latest, best Result) { seen = append(seen, fmt.Sprint(latest.Files.Paths(), best.Report.Passed)) }
+	result, err := g.Continue(t.Context(), "Add.", Files{"sums.py": wrong, "test_sums.py": addTests}, "")
+	for _, feedback := range []string{"", "Say what it is."} { // the first needs no model
+		if err == nil {
+			result, err = g.Continue(t.Context(), "Add.", result.Files, feedback)
+		}
+	}
+	if got := fmt.Sprint(seen); err != nil || len(result.Files) != 3 || got != "[[sums.py test_sums.py] 2 [README.md sums.py test_sums.py] 2]" {
+		t.Fatalf("got %q after %s, %v", result.Files, got, err)
+	}
+	wantTold(t, model, 0, "Add.", "return a * b", "assert 2 == 3")
+	wantTold(t, model, 1, "return a + b", "2 passed", "Say what it is.")
+}
+
 func TestKeepsTheBest(t *testing.T) {
 	best := Files{"sums.py": wrong, "test_sums.py": addTests}
 	model := providertest.New(Files{"sums.py": "def add(", "test_sums.py": addTests}.JSON(), best.JSON(), `{"files": {"test_sums.py": null}}`)
