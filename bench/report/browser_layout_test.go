@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -36,12 +35,12 @@ func TestBrowserPlotLabelsNeverOverlap(t *testing.T) {
 		}
 		b.open(rs.render(t, HTML), "")
 		for _, width := range []int64{1280, 720, 390, 320} {
-			b.do(chromedp.EmulateViewport(width, 900))
-			b.await("[...document.querySelectorAll('.point')].filter(e => e.checkVisibility()).length", "16")
-			if got := b.eval(overlaps); got != "" {
+			b.Do(chromedp.EmulateViewport(width, 900))
+			b.Await("[...document.querySelectorAll('.point')].filter(e => e.checkVisibility()).length", "16")
+			if got := b.Eval(overlaps); got != "" {
 				t.Errorf("%s at %d pixels: these labels overlap: %s", name, width, got)
 			}
-			b.shoot(fmt.Sprint("plot-", name, "-", width), chromedp.Screenshot(chromedp.CSS(".plot")))
+			b.Shoot(fmt.Sprint("plot-", name, "-", width), chromedp.Screenshot(chromedp.CSS(".plot")))
 		}
 	}
 }
@@ -70,22 +69,18 @@ func TestBrowserPhoneHidesNoColumn(t *testing.T) {
 		scheme string
 		width  int64
 	}{{"light", 1280}, {"dark", 1280}, {"light", 844}, {"light", 390}, {"light", 320}} {
-		scheme := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: view.scheme}}}
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, scheme); err != nil {
-			t.Fatal(err)
-		}
 		name := fmt.Sprint(view.scheme, "-", view.width)
-		b.do(chromedp.EmulateViewport(view.width, 900))
+		b.Look(view.scheme, view.width)
 		for script, want := range map[string]string{"document.documentElement.scrollWidth <= innerWidth": "true", hidden: "", unnamed: "0", tiny: ""} {
-			if got := b.eval(script); got != want {
+			if got := b.Eval(script); got != want {
 				t.Errorf("%s: got %.200q from %s", name, got, script)
 			}
 		}
-		b.shoot(name, chromedp.FullScreenshot(100))
-		b.eval("location.hash = '" + linkTo(rs[4]) + "'")
-		b.await("(d => d.open && d.scrollWidth <= d.clientWidth)(document.querySelector('dialog'))", "true")
-		b.shoot(name+"-trace", chromedp.CaptureScreenshot())
-		b.click("dialog [title=Close]")
-		b.await("location.hash", "")
+		b.Shoot(name, chromedp.FullScreenshot(100))
+		b.Eval("location.hash = '" + linkTo(rs[4]) + "'")
+		b.Await("(d => d.open && d.scrollWidth <= d.clientWidth)(document.querySelector('dialog'))", "true")
+		b.Shoot(name+"-trace", chromedp.CaptureScreenshot())
+		b.Click("dialog [title=Close]")
+		b.Await("location.hash", "")
 	}
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
+
+	"github.com/agentsmith/agentsmith/internal/test/testbrowser"
 )
 
 func TestBrowserMarkupStaysText(t *testing.T) {
@@ -18,52 +20,52 @@ func TestBrowserMarkupStaysText(t *testing.T) {
 	}
 	// The page's policy would hide a failure to escape.
 	b.open(strings.Replace(page.String(), "Content-Security-Policy", "none", 1), linkTo(poisoned()[0]))
-	b.await(textOf("dialog pre.observation"), hostile)
+	b.Await(testbrowser.Text("dialog pre.observation"), hostile)
 	for _, selector := range []string{"title", "h1", "article h2", "dialog .thought", "dialog pre.source", "dialog .caution", "dialog h2 .flag"} {
-		b.await(textOf(selector), hostile)
+		b.Await(testbrowser.Text(selector), hostile)
 	}
-	b.await(textOf("dialog .added:last-child"), "+"+hostile)
-	b.await(countOf("img, b, [onerror], script:not([type])"), "1")
-	b.await("window.ran", "undefined")
+	b.Await(testbrowser.Text("dialog .added:last-child"), "+"+hostile)
+	b.Await(testbrowser.Count("img, b, [onerror], script:not([type])"), "1")
+	b.Await("window.ran", "undefined")
 }
 
 func TestBrowserLargeReport(t *testing.T) {
 	b := newTab(t)
 	rs := invented(500)
 	b.open(rs.render(b, HTML), "")
-	b.await(countOf(".leaderboard tbody tr"), "10")
-	b.await(textOf(".pager output"), "1–125 of 500")
-	b.await("document.querySelectorAll('*').length < 10000", "true")
+	b.Await(testbrowser.Count(".leaderboard tbody tr"), "10")
+	b.Await(testbrowser.Text(".pager output"), "1–125 of 500")
+	b.Await("document.querySelectorAll('*').length < 10000", "true")
 
 	// Unknown costs sort last in both directions.
 	costs := "[...document.querySelectorAll('.leaderboard td:nth-child(7)')].map(c => c.textContent[0]).join('')"
 	for _, first := range []string{"large", "small"} {
-		b.click(".leaderboard th:nth-child(7) button")
-		b.await(costs+".slice(0, 7).replace(/[u–]/, '?')", "$$$$$$?")
-		b.await(textOf(".leaderboard td")+".includes('"+first+"')", "true")
+		b.Click(".leaderboard th:nth-child(7) button")
+		b.Await(costs+".slice(0, 7).replace(/[u–]/, '?')", "$$$$$$?")
+		b.Await(testbrowser.Text(".leaderboard td")+".includes('"+first+"')", "true")
 	}
 
-	b.click(".pager button:last-child")
-	b.await(textOf(".blocks tbody th"), "shop-126")
+	b.Click(".pager button:last-child")
+	b.Await(testbrowser.Text(".blocks tbody th"), "shop-126")
 	b.choose("show", "pending")
-	b.await(textOf(".pager output"), "1–124 of 124")
-	b.do(chromedp.SendKeys(chromedp.CSS("input"), "shop-500"))
-	b.await(countOf(".blocks tbody tr"), "1")
-	b.await(countOf(".blocks .pending"), "1")
+	b.Await(testbrowser.Text(".pager output"), "1–124 of 124")
+	b.Do(chromedp.SendKeys(chromedp.CSS("input"), "shop-500"))
+	b.Await(testbrowser.Count(".blocks tbody tr"), "1")
+	b.Await(testbrowser.Count(".blocks .pending"), "1")
 
 	b.choose("show", "all")
 
 	// The last task's trace lies in the last chunk.
 	want := rs[len(rs)-6]
-	b.click(fmt.Sprintf(`.blocks a[title*="%s / %s"]`, want.Job.Model, want.Job.Scaffold))
-	b.await(textOf("dialog pre.observation"), want.Trajectory.Steps[0].Observation())
-	b.await(countOf("dialog .step"), fmt.Sprint(len(want.Trajectory.Steps)))
-	b.await(textOf("dialog .removed"), "-    return sum(i.price for i in items[1:])\n")
-	b.await(textOf("dialog .place"), "1 of 9")
-	b.do(chromedp.KeyEvent(kb.ArrowRight))
-	b.await(textOf("dialog .number"), "2")
-	b.do(chromedp.KeyEvent(kb.Escape))
-	b.await(countOf("dialog[open]"), "0")
+	b.Click(fmt.Sprintf(`.blocks a[title*="%s / %s"]`, want.Job.Model, want.Job.Scaffold))
+	b.Await(testbrowser.Text("dialog pre.observation"), want.Trajectory.Steps[0].Observation())
+	b.Await(testbrowser.Count("dialog .step"), fmt.Sprint(len(want.Trajectory.Steps)))
+	b.Await(testbrowser.Text("dialog .removed"), "-    return sum(i.price for i in items[1:])\n")
+	b.Await(testbrowser.Text("dialog .place"), "1 of 9")
+	b.Do(chromedp.KeyEvent(kb.ArrowRight))
+	b.Await(testbrowser.Text("dialog .number"), "2")
+	b.Do(chromedp.KeyEvent(kb.Escape))
+	b.Await(testbrowser.Count("dialog[open]"), "0")
 }
 
 // BenchmarkPage writes a report of 5,000 results, loads it and opens a trace.
@@ -77,10 +79,10 @@ func BenchmarkPage(b *testing.B) {
 		page = rs.render(b, HTML)
 		write, start = write+time.Since(start), time.Now()
 		browser.open(page, "")
-		browser.eval("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
+		browser.Eval("new Promise(painted => requestAnimationFrame(() => setTimeout(painted)))")
 		load, start = load+time.Since(start), time.Now()
-		browser.eval("location.hash = '" + linkTo(rs[4000]) + "'")
-		browser.await(countOf("dialog[open]"), "1")
+		browser.Eval("location.hash = '" + linkTo(rs[4000]) + "'")
+		browser.Await(testbrowser.Count("dialog[open]"), "1")
 		trace += time.Since(start)
 	}
 	for unit, total := range map[string]time.Duration{"write-ms": write, "load-ms": load, "trace-ms": trace} {

@@ -12,6 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/internal/toy"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/test/testbrowser"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -64,11 +65,11 @@ func TestBrowserOutageCapAndInterruptionAreNoFinding(t *testing.T) {
 		b.open(rs.render(t, HTML), "")
 		headline := []string{"resolved 80.0% and", "resolved 80.0% of the 10 tasks that both finished. They are level. Left out: 20 tasks", apart}
 		b.wantText(".headline", headline...)
-		b.await(textsOf(".pairs td:is([data-head='B − A'], [data-head='Left out'], [data-head=Finding])"), "0.0 -16.3 to +16.3|20 A: "+apart+"|could be chance")
-		b.await(textsOf(".leaderboard [data-head='On 10 common tasks']"), "80.0% 49.0–94.3|80.0% 49.0–94.3")
-		b.await(textsOf(".leaderboard [data-head='Cost/resolved']"), "$1.25|$1.25")
-		b.await(textsOf(".matrix .heat .main"), "80.0%|80.0%")
-		b.await(textsOf(".plot li small"), "80.0% · $1.00|80.0% · $1.00")
+		b.Await(testbrowser.Texts(".pairs td:is([data-head='B − A'], [data-head='Left out'], [data-head=Finding])"), "0.0 -16.3 to +16.3|20 A: "+apart+"|could be chance")
+		b.Await(testbrowser.Texts(".leaderboard [data-head='On 10 common tasks']"), "80.0% 49.0–94.3|80.0% 49.0–94.3")
+		b.Await(testbrowser.Texts(".leaderboard [data-head='Cost/resolved']"), "$1.25|$1.25")
+		b.Await(testbrowser.Texts(".matrix .heat .main"), "80.0%|80.0%")
+		b.Await(testbrowser.Texts(".plot li small"), "80.0% · $1.00|80.0% · $1.00")
 
 		wantText(t, rs.render(t, Markdown), headline...)
 		got, err := Compare(Side{rs.all(), "cut"}, Side{rs.all(), "whole"})
@@ -106,8 +107,8 @@ func TestBrowserErrorsOfOneCauseAreOneRow(t *testing.T) {
 	})
 	b := newTab(t)
 	b.open(rs.render(t, HTML), "")
-	b.await(textsOf(".errors [data-head=Attempts]"), "22|1")
-	b.await(textsOf(".errors [data-head=Runs]"), "#1 n / s, #2 m / s|#2 m / s")
+	b.Await(testbrowser.Texts(".errors [data-head=Attempts]"), "22|1")
+	b.Await(testbrowser.Texts(".errors [data-head=Runs]"), "#1 n / s, #2 m / s|#2 m / s")
 	b.wantText(".errors tr:first-child [data-head=Cause]", "(HTTP 503)", "one of 22 wordings")
 }
 
@@ -116,12 +117,12 @@ func TestBrowserFlagsShowWithTheVerdict(t *testing.T) {
 	rs[0].Verdict.Flags, rs[1].Verdict.Flags = []string{"test_config_changed", "saw_tests"}, []string{"saw_tests"}
 	b := newTab(t)
 	b.open(rs.render(t, HTML), "")
-	b.await(textsOf(".leaderboard [data-head=Resolved] .flag, .matrix .flag"), "2 flagged|2 flagged")
+	b.Await(testbrowser.Texts(".leaderboard [data-head=Resolved] .flag, .matrix .flag"), "2 flagged|2 flagged")
 	b.wantText(".headline", "100.0% (2 flagged)")
 	b.wantText(".plot li", "100.0% (2 flagged)")
-	b.await(countOf(".blocks .flagged"), "2")
-	b.click(`.blocks .flagged[title$="resolved, flagged: test_config_changed, saw_tests"]`)
-	b.await(textsOf("dialog h2 .pill"), "resolved|test_config_changed|saw_tests")
+	b.Await(testbrowser.Count(".blocks .flagged"), "2")
+	b.Click(`.blocks .flagged[title$="resolved, flagged: test_config_changed, saw_tests"]`)
+	b.Await(testbrowser.Texts("dialog h2 .pill"), "resolved|test_config_changed|saw_tests")
 
 	wantText(t, rs.render(t, Markdown), "100.0% (43.9–100.0), 2 flagged", "test_config_changed")
 	got, err := Compare(Side{rs.all(), "n"}, Side{rs.all(), "m"})

@@ -46,15 +46,10 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 		b.cutoffs = opts.Cutoffs
 	}
 	tmpl := template.Must(template.New("page").Funcs(template.FuncMap{"percent": percent}).Parse(pageSource))
-	// The page's policy lets only the script with this hash run, so no text from a
-	// result can, even if it were to get past the escaping.
-	script := strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n") // as a browser hashes it
-	hash := sha256.Sum256([]byte(script))
 	out := bufio.NewWriter(w)
 	err = tmpl.Execute(out, map[string]any{
-		"Title": opts.title(), "Style": template.CSS(pageStyle + narrowStyle), "Script": template.JS(script),
-		"ScriptHash": base64.StdEncoding.EncodeToString(hash[:]),
-		"Boards":     boards, "Grids": mapped(boards, (*board).grid),
+		"Title": opts.title(), "Style": template.CSS(pageStyle + narrowStyle), "Script": template.JS(script()),
+		"Policy": Policy(), "Home": opts.Home, "Boards": boards, "Grids": mapped(boards, (*board).grid),
 	})
 	if err != nil {
 		return err
@@ -66,6 +61,20 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 	}
 	fmt.Fprint(out, "</body>\n</html>\n")
 	return out.Flush()
+}
+
+// script returns the page's one script, with the line ends that a browser hashes.
+func script() string {
+	return strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n")
+}
+
+// Policy returns the content security policy that the page of [HTML] states, for a server
+// that sends one as a header too. It lets only the page's own script run, so no text from a
+// result can, even if it were to get past the escaping.
+func Policy() string {
+	hash := sha256.Sum256([]byte(script()))
+	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" +
+		base64.StdEncoding.EncodeToString(hash[:]) + "'; base-uri 'none'; form-action 'none'"
 }
 
 // A grid is the data from which the page draws tasks against runs.

@@ -29,15 +29,15 @@ func TestBrowserShowsImagesThatThePageHoldsOnce(t *testing.T) {
 	}
 	b := newTab(t)
 	b.open(html, linkTo(rs[1]))
-	b.await("[...document.querySelectorAll('img')].map(i => i.naturalWidth)", "1600,300,1600")
+	b.Await("[...document.querySelectorAll('img')].map(i => i.naturalWidth)", "1600,300,1600")
 	b.wantText("figcaption", "design.png · 1600 × 900", markup, "drawing is not shown: it is an SVG")
-	b.shoot("images", chromedp.CaptureScreenshot())
+	b.Shoot("images", chromedp.CaptureScreenshot())
 	const width = "document.querySelector('img').width"
-	b.await(width+" <= 420", "true")
-	b.click("figure button")
-	b.await(width+" > 600", "true")
-	b.do(chromedp.EmulateViewport(360, 700))
-	b.await("(d => d.scrollWidth <= d.clientWidth)(document.querySelector('dialog'))", "true")
+	b.Await(width+" <= 420", "true")
+	b.Click("figure button")
+	b.Await(width+" > 600", "true")
+	b.Do(chromedp.EmulateViewport(360, 700))
+	b.Await("(d => d.scrollWidth <= d.clientWidth)(document.querySelector('dialog'))", "true")
 }
 
 func TestImagesAddABoundedSizeToAPage(t *testing.T) {

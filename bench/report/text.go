@@ -20,6 +20,8 @@ type Options struct {
 	// Cutoffs split the scores on tasks that have dates, as at the ends of the models'
 	// training data. Without any they are split by year.
 	Cutoffs []time.Time
+	// Home, if set, is the address of the site that serves the page, to which it then links back.
+	Home string
 }
 
 func (o Options) title() string { return cmp.Or(o.Title, "Benchmark report") }

@@ -14,9 +14,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -24,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/internal/sqlitefile"
 )
 
 // A DB is an open database of results. It is safe for concurrent use.
@@ -71,25 +69,10 @@ func openSQLite(path string) (*DB, error) {
 	if keywords.MatchString(path) {
 		return nil, errors.New("want a file or a postgres:// URL, not PostgreSQL's KEY=VALUE form")
 	}
-	abs, err := filepath.Abs(path)
+	conns, err := sqlitefile.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(abs); err == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a directory, not a database", path)
-	}
-	if err := os.MkdirAll(filepath.Dir(abs), 0o755); err != nil {
-		return nil, err
-	}
-	source := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: url.Values{
-		"_pragma": {"busy_timeout(60000)", "synchronous(NORMAL)", "foreign_keys(1)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	conns, err := sql.Open("sqlite", source.String())
-	if err != nil {
-		return nil, err
-	}
-	conns.SetMaxOpenConns(1) // SQLite has one writer, and no query stays open
 	return &DB{sql: conns, name: path}, nil
 }
 
