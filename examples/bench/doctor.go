@@ -192,7 +192,7 @@ func checkDB(ctx context.Context, path string) finding {
 	detail, advice := "opened", "Check the file's permissions, or name another with --db."
 	if strings.Contains(path, "://") {
 		advice = "Check that PostgreSQL is running, and the URL's user, password and database."
-	} else if missingDB(path) {
+	} else if cli.MissingDB(path) {
 		scratch, err := os.MkdirTemp(hostfs.ExistingParent(filepath.Dir(path)), ".doctor") // bench run makes the directories too
 		if err != nil {
 			return finding{err: err, advice: "Name a file in a directory that you can write to with --db."}

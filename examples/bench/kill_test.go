@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
@@ -117,7 +118,7 @@ func TestTwentyKillsLoseNothingAndPayNothingTwice(t *testing.T) {
 		}
 		time.Sleep(time.Duration(random.IntN(40_000)) * time.Microsecond)
 		kill()
-		if missingDB(db) {
+		if cli.MissingDB(db) {
 			continue
 		}
 		for _, r := range results(t, db) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/mbppscript"
 	"github.com/agentsmith/agentsmith/internal/test/testdb"
@@ -79,7 +80,7 @@ func TestRunThenExportGradeAndReplay(t *testing.T) {
 	run = slices.Concat(run, maintest.Model(t, mbppscript.Model(tasks, mbppscript.Python)), []string{"--db", db, "--ids", "11", "12", "14"})
 
 	out, _ := program(t, 0, append(run, "--dry-run")...)
-	if contains(t, out, "3 would run"); !missingDB(db) {
+	if contains(t, out, "3 would run"); !cli.MissingDB(db) {
 		t.Error("a dry run made the database")
 	}
 	run = append(run, "--prices", prices)

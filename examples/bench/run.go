@@ -113,7 +113,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 // preview prints a plan and how much of it is stored. It makes no database.
 func preview(ctx context.Context, p *cli.Program, path string, plan bench.Plan) error {
 	jobs := slices.Repeat([]bench.Summary{{Jobs: 1}}, len(plan.Jobs))
-	if !missingDB(path) {
+	if !cli.MissingDB(path) {
 		db := openDB(ctx, p, path)
 		for i, job := range plan.Jobs {
 			stored := cli.Get(p, func() (bench.Result, error) { return db.Load(ctx, job) })

@@ -34,13 +34,6 @@ func openDB(ctx context.Context, p *cli.Program, path string) *store.DB {
 	return cli.Open(p, func() (*store.DB, error) { return store.Open(ctx, path) })
 }
 
-// missingDB reports whether path names a file that does not exist, and which openDB
-// would therefore make.
-func missingDB(path string) bool {
-	_, err := os.Stat(path)
-	return errors.Is(err, os.ErrNotExist) && !strings.Contains(path, "://")
-}
-
 // storedFlags pick results from a database.
 type storedFlags struct {
 	program *cli.Program
@@ -67,9 +60,7 @@ func (f *storedFlags) open(ctx context.Context, others ...string) (dbs []*store.
 		p.Require(!p.Changed(name) || len(p.Lookup(name).Value.(pflag.SliceValue).GetSlice()) > 0, "--%s cannot be empty", name)
 	}
 	for _, path := range append([]string{*f.db}, others...) {
-		if missingDB(path) {
-			p.Fail(fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path))
-		}
+		p.RequireDB(path)
 		dbs = append(dbs, openDB(ctx, p, path))
 	}
 	for _, u := range cli.Get(p, func() ([]store.Unknown, error) { return f.filter.Unknown(ctx, dbs...) }) {

@@ -79,10 +79,9 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 	j.record.Pushed = append(j.record.Pushed, hash) // first, since a push can succeed where the rest fails
 	j.save()
 	j.showStage("pushing the patch")
-	spent := j.record.Spent()
 	description := forge.Description{
 		Title: fix.Subject, Cause: fix.Cause, Change: fix.Change, Command: work.TestCommand, Tests: fix.Evidence(),
-		Cost:  fmt.Sprintf("%s: %d steps, %d tokens in and %d out", show.Bill(spent), len(fix.Run.History()), spent.Input, spent.Output),
+		Cost:  show.Total(j.record.Spent(), len(fix.Run.History())),
 		Draft: !result.Proven, Why: j.record.Verdict,
 	}
 	if failure == nil {

@@ -64,6 +64,11 @@ func Spent(u provider.Usage, took time.Duration) string {
 	return fmt.Sprintf("%s%d tokens in, %d out, %.1f s, %s", about, u.Input, u.Output, took.Seconds(), Bill(u))
 }
 
+// Total words the cost, steps and tokens of a whole repair, as its pull request states them.
+func Total(u provider.Usage, steps int) string {
+	return fmt.Sprintf("%s: %d steps, %d tokens in and %d out", Bill(u), steps, u.Input, u.Output)
+}
+
 // Bill is [Cost] with the source of its prices.
 func Bill(u provider.Usage) string {
 	if u.Local() || u.Dollars == nil || u.PricedBy == "" {

@@ -170,6 +170,20 @@ func (p *Program) Protect(input, what string) {
 	p.Require(errA != nil || errB != nil || !a.Mode().IsRegular() || !os.SameFile(a, b), "--output would replace %s", what)
 }
 
+// MissingDB reports whether path names a database file that does not exist, and which
+// opening would therefore make.
+func MissingDB(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, os.ErrNotExist) && !strings.Contains(path, "://")
+}
+
+// RequireDB makes it an error if a database that is only to be read is missing.
+func (p *Program) RequireDB(path string) {
+	if MissingDB(path) {
+		p.Fail(fmt.Errorf("there is no database %s: name one with --db, or make it with bench run", path))
+	}
+}
+
 // Output returns the file at path, or standard output. If an earlier file stays
 // for holding more, the program fails at its end, so that no script takes that
 // file for this run's.

@@ -73,6 +73,31 @@ func (f *ModelFlags) Models(call bool) []bench.Model {
 	return Get(p, func() ([]bench.Model, error) { return f.open(call) })
 }
 
+// Offer is for a program whose user chooses a model later. It returns the names of the models
+// that the flags give, or else of one whose key is set, and a function that opens those and any other.
+func (f *ModelFlags) Offer(ctx context.Context) (names []string, open func(string) (provider.Provider, error)) {
+	var given []bench.Model
+	source := Source()
+	source.Fallbacks, source.Prices = f.fallbacks, Get(f.program, f.Prices)
+	f.program.Require(f.Given() || f.record == "", "--record needs a --model")
+	if f.Given() {
+		given = f.Models(true)
+	} else if f.program.Check() == nil {
+		if name := source.Default(ctx); name != "" {
+			names = append(names, name)
+		}
+	}
+	for _, model := range given {
+		names = append(names, model.Name)
+	}
+	return names, func(name string) (provider.Provider, error) {
+		if i := slices.IndexFunc(given, func(m bench.Model) bool { return m.Name == name }); i >= 0 {
+			return given[i].Provider, nil
+		}
+		return source.Provider(name, "")
+	}
+}
+
 func (f *ModelFlags) open(call bool) (all []bench.Model, err error) {
 	if f.replay != "" {
 		recording, err := provider.LoadRecording(f.replay)

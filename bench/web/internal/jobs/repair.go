@@ -1,0 +1,155 @@
+package jobs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agentsmith/agentsmith/agent/locate"
+	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/bench/web/internal/state"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/terminal"
+)
+
+// repair does a round on a repository. An error means that it was cut short.
+func (r *run) repair() (outcome, error) {
+	issue, err := r.issue()
+	if err != nil {
+		return outcome{}, err
+	}
+	work, err := r.openCopy()
+	if err != nil {
+		return outcome{}, err
+	}
+	defer work.Close()
+	runner := r.runner()
+	r.stage("indexing the code")
+	index, found, err := locate.Survey(r.ctx, work.Sandbox, issue.Text, locate.Options{Cache: &r.s.parsed})
+	if err == nil {
+		runner.Tools, issue.Hints = slices.Concat(runner.Tools, index.Tools()), found.Suspects()
+	} else if r.ctx.Err() == nil {
+		r.note("the model goes without suspects: " + err.Error())
+	}
+
+	fix, failure := work.Repair(r.ctx, runner, issue)
+	if errors.Is(failure, repo.ErrTestsCannotRun) {
+		return outcome{}, fmt.Errorf("%w\nCheck the test command on the repository's page, and install the project's dependencies in %s", failure, r.s.Dir(r.repo))
+	}
+	status := state.Status(repo.StatusOf(failure))
+	if len(fix.Run.Steps) > 0 { // or the patch is still that of the round before
+		review := r.review(work, fix, status)
+		r.show(func(*Live) { r.round.Patch, r.round.Applied, r.round.Review = fix.Patch, fix.Applied, review })
+	}
+	if status == state.Failed {
+		return outcome{}, failure
+	}
+	verdict := fix.Verdict(failure, limitOf(fix.Run.Stop, runner.Limits))
+	return outcome{status: status, verdict: Sentence(strings.Replace(verdict, "NOT ", "not ", 1))}, nil
+}
+
+// issue returns the task with all that the earlier rounds have done.
+func (r *run) issue() (repo.Issue, error) {
+	snap := r.snapshot()
+	issue := repo.Issue{
+		Text: r.task.Text, Applied: snap.Round.Applied, Patch: snap.Round.Patch, Feedback: r.request.Feedback,
+		OnStage: r.stage,
+		OnTest: func(t repo.TestResult) {
+			r.tell(state.Event{Kind: state.KindTest, Test: new(testRun(headline(t), t))})
+		},
+		OnStep: func(fix repo.Fix) { // it comes just before the hook that stores the step
+			r.show(func(*Live) { r.round.Patch, r.round.Applied = fix.Patch, fix.Applied })
+		},
+	}
+	events, err := snap.Events(1, snap.Job.Events)
+	for _, e := range events {
+		if e.Kind == state.KindStep {
+			issue.History = append(issue.History, *e.Step)
+		}
+	}
+	return issue, err
+}
+
+func (r *run) openCopy() (*repo.Copy, error) {
+	scratch, err := r.makeScratch()
+	if err != nil {
+		return nil, err
+	}
+	config, tests := r.s.config, r.repo.Tests
+	work, err := repo.OpenCopy(r.ctx, config.Opener, r.s.Dir(r.repo), repo.CopyOptions{
+		Options: repo.Options{Test: tests.Command, TestTimeout: time.Duration(tests.Seconds) * time.Second},
+		Config:  config.Sandbox, PlainImage: config.PlainImage, Include: tests.Include, FindTests: true, TempDir: scratch, OnStage: r.stage,
+	})
+	if err != nil {
+		return nil, err
+	}
+	notes := []string{"the work is done on a copy, in a sandbox (" + work.Sandbox.Info().Executor + ")"}
+	if tests.Command != "" { // one that was found is among the notes
+		notes = append(notes, "test command: "+tests.Command)
+	}
+	r.note(append(notes, work.Notes...)...)
+	return work, nil
+}
+
+func (r *run) note(lines ...string) {
+	r.tell(state.Event{Kind: state.KindNote, Text: strings.Join(lines, "\n")})
+}
+
+// headline says in a line how a run of the tests went.
+func headline(t repo.TestResult) string {
+	line, _, _ := strings.Cut(t.Summary, "\n")
+	if t.How != "" {
+		line = strings.Replace(line, "The tests ", "The tests, "+t.How+", ", 1)
+	}
+	return fmt.Sprintf("%s It took %.1f s.", line, t.Duration.Seconds())
+}
+
+// maxLog is how much of the tests' output is kept.
+const maxLog = 32 << 10
+
+func testRun(label string, t repo.TestResult) state.TestRun {
+	return state.TestRun{Label: label, Passed: t.Passed, Log: clip.Middle(terminal.Render(cmp.Or(t.Log, t.Summary)), maxLog)}
+}
+
+// review gathers what only the open copy can tell, since the patch is judged long after.
+func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.Review {
+	review := state.Review{Command: work.TestCommand, Evidence: fix.Evidence(), Proven: status == state.Accepted && fix.Proven()}
+	if status.Finished() || status == state.Declined || status == state.Question { // what it said before a stop is of another patch
+		review.Explanation = fix.Explanation
+	}
+	add := func(label string, t *repo.TestResult) {
+		if t != nil {
+			review.Tests = append(review.Tests, testRun(label, *t))
+		}
+	}
+	add("Before the patch", fix.Before)
+	add("With the patch", fix.After)
+	if fix.Proof != nil {
+		add("The patch's own tests on the old code", &fix.Proof.Before)
+		add("The patch's own tests on the new code", &fix.Proof.After)
+	}
+	caution := func(format string, names []string) {
+		if len(names) > 0 {
+			review.Cautions = append(review.Cautions, fmt.Sprintf(format, clip.List(names, 20)))
+		}
+	}
+	caution("The patch changes tests or their settings in %s.", fix.ChangedTests)
+	caution("Left out of the patch: %s.", fix.Omitted)
+	if last := cmp.Or(fix.After, fix.Before); last != nil {
+		caution("The tests ask for %s, which the copy leaves out. If the model may read that, add it to the files to include, on the repository's page.", last.Missing)
+	}
+	if !status.Finished() {
+		return review
+	}
+	review.Subject, review.Cause, review.Change, review.Message = fix.Subject, fix.Cause, fix.Change, fix.Message(repo.Issue{Text: r.task.Text})
+	r.stage("checking that the patch can be committed")
+	base, err := work.Base(r.ctx, fix.Patch)
+	if err != nil {
+		review.NoBase = Sentence(err.Error())
+	}
+	review.Base = base
+	return review
+}
