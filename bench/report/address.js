@@ -55,7 +55,7 @@ function setFilter(grid, change) {
 }
 
 // Following a suite's link would replace the filters in the address.
-for (const link of document.querySelectorAll("nav a")) {
+for (const link of document.querySelectorAll("nav a[href^='#']")) {
   link.onclick = (event) => {
     event.preventDefault();
     document.querySelector(link.hash).scrollIntoView();

@@ -147,7 +147,7 @@ func (p *browsePage) read(preview bool) {
 	p.Markdown = strings.EqualFold(path.Ext(p.Path), ".md")
 	switch {
 	case err != nil:
-		p.Notice = jobs.Sentence(err.Error() + ", so it is not shown")
+		p.Notice = jobs.Explain(fmt.Errorf("%w, so it is not shown", err))
 	case text == "":
 		p.Notice = "This file is empty."
 	case p.Markdown && preview:

@@ -65,7 +65,7 @@ func (h *Handler) roundForm(job state.Job, last state.Round) roundForm {
 		form.Request.Model = form.Models[0]
 	}
 	if err := h.jobs.CheckCap(); err != nil {
-		form.Capped = jobs.Sentence(err.Error())
+		form.Capped = jobs.Explain(err)
 	}
 	return form
 }

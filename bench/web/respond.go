@@ -35,11 +35,11 @@ func (h *Handler) serveView(show view) http.HandlerFunc {
 		case errors.Is(err, state.ErrNotFound):
 			h.showError(w, http.StatusNotFound, "Nothing is here", "There is nothing at this address. It may have been deleted.")
 		case errors.Is(err, errNotShown):
-			h.showError(w, http.StatusNotFound, "No such file", jobs.Sentence(err.Error()))
+			h.showError(w, http.StatusNotFound, "No such file", jobs.Explain(err))
 		case errors.Is(err, fs.ErrPermission):
-			h.showError(w, http.StatusForbidden, "This cannot be read", jobs.Sentence(err.Error()))
+			h.showError(w, http.StatusForbidden, "This cannot be read", jobs.Explain(err))
 		default:
-			h.showError(w, http.StatusInternalServerError, "This cannot be shown", jobs.Sentence(err.Error()))
+			h.showError(w, http.StatusInternalServerError, "This cannot be shown", jobs.Explain(err))
 		}
 	}
 }
@@ -87,9 +87,9 @@ func refusal(err error) (status int, message string) {
 	case errors.Is(err, state.ErrNotFound):
 		return http.StatusNotFound, "This has been deleted meanwhile."
 	case errors.Is(err, jobs.ErrFull):
-		return http.StatusTooManyRequests, jobs.Sentence(err.Error())
+		return http.StatusTooManyRequests, jobs.Explain(err)
 	}
-	return http.StatusUnprocessableEntity, jobs.Sentence(err.Error())
+	return http.StatusUnprocessableEntity, jobs.Explain(err)
 }
 
 // idOf returns the ID in a request's path, or 0, which nothing has.

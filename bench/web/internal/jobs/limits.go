@@ -75,7 +75,7 @@ const interruptedVerdict = "The workspace stopped before this round had ended. T
 // outcomeOf returns the end of a round that an error has cut short.
 func (r *run) outcomeOf(err error) outcome {
 	if capped, ok := errors.AsType[CapError](err); ok {
-		return outcome{status: state.Capped, verdict: Sentence(capped.Error())}
+		return outcome{status: state.Capped, verdict: Explain(capped)}
 	}
 	switch cause := context.Cause(r.ctx); {
 	case errors.Is(cause, errStopped):
@@ -86,7 +86,7 @@ func (r *run) outcomeOf(err error) outcome {
 		return outcome{status: state.Failed, problem: "This model's prices are unknown, so a limit in dollars cannot hold. " +
 			"Start the workspace with --prices FILE. Or leave the budget empty, and give neither --max-cost nor --daily-cap."}
 	}
-	return outcome{status: state.Failed, problem: Sentence(err.Error())}
+	return outcome{status: state.Failed, problem: Explain(err)}
 }
 
 // limitOf words the limit that has stopped a run, or returns "".

@@ -42,12 +42,12 @@ func (r *run) generate() (outcome, error) {
 		})
 	}
 	if failure == nil {
-		return outcome{status: state.Accepted, verdict: Sentence("the project's own tests pass: " + found)}, nil
+		return outcome{status: state.Accepted, verdict: sentence("the project's own tests pass: " + found)}, nil
 	}
 	if result.Files != nil {
 		found = "the best version is kept, with " + found
 	}
-	return outcome{status: state.Stopped, verdict: Sentence("not finished, the run was stopped by " + limitOf(result.Trajectory.Stop, runner.Limits) + ": " + found)}, nil
+	return outcome{status: state.Stopped, verdict: sentence("not finished, the run was stopped by " + limitOf(result.Trajectory.Stop, runner.Limits) + ": " + found)}, nil
 }
 
 // versionOf returns the part of a step's event that tells what it has made of a project.

@@ -48,7 +48,7 @@ func (r *run) repair() (outcome, error) {
 		return outcome{}, failure
 	}
 	verdict := fix.Verdict(failure, limitOf(fix.Run.Stop, runner.Limits))
-	return outcome{status: status, verdict: Sentence(strings.Replace(verdict, "NOT ", "not ", 1))}, nil
+	return outcome{status: status, verdict: sentence(strings.Replace(verdict, "NOT ", "not ", 1))}, nil
 }
 
 // issue returns the task with all that the earlier rounds have done.
@@ -148,7 +148,7 @@ func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.R
 	r.stage("checking that the patch can be committed")
 	base, err := work.Base(r.ctx, fix.Patch)
 	if err != nil {
-		review.NoBase = Sentence(err.Error())
+		review.NoBase = Explain(err)
 	}
 	review.Base = base
 	return review

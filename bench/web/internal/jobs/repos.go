@@ -165,7 +165,7 @@ func (s *Service) fetched(done state.Repo, failure error) {
 	case s.life.Err() != nil:
 		r.Problem = fetchInterrupted
 	default:
-		r.Problem = Sentence(failure.Error())
+		r.Problem = Explain(failure)
 	}
 	_ = s.DB.SaveRepo(r)
 }

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
@@ -147,18 +146,3 @@ func (s *Service) Close() error {
 
 // Done is closed when the service begins to close.
 func (s *Service) Done() <-chan struct{} { return s.life.Done() }
-
-// Sentence words a message as a sentence, without the names of the packages that it came through.
-func Sentence(message string) string {
-	for _, prefix := range []string{"repo: ", "project: ", "agent: ", "forge: ", "locate: ", "no answer: "} {
-		message = strings.TrimPrefix(message, prefix)
-	}
-	word, _, _ := strings.Cut(message, " ")
-	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz:,") == "" { // a path or a name stays as it is
-		message = strings.ToUpper(message[:1]) + message[1:]
-	}
-	if message == "" || strings.Contains(message, "\n") || strings.HasSuffix(message, ".") {
-		return message
-	}
-	return message + "."
-}

@@ -44,7 +44,7 @@ func (s *Service) Locate(ctx context.Context, repo int64, issue string) (state.J
 	if err := s.addSuspects(ctx, r, &task); ctx.Err() != nil {
 		return state.Job{}, ctx.Err()
 	} else if err != nil { // it can be repaired all the same
-		task.Notes = append(task.Notes, Sentence("there are no suspects: "+err.Error()))
+		task.Notes = append(task.Notes, sentence("there are no suspects: "+err.Error()))
 	}
 	job := newJob(task)
 	job.Repo, job.RepoName = r.ID, r.Name

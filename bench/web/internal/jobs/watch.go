@@ -52,7 +52,7 @@ func (r *run) snapshot() Snapshot {
 	live := r.live
 	live.Reasoning, live.Reply, live.Output = r.thinking.String(), r.reply.String(), r.output.String()
 	if r.trouble != nil {
-		live.Trouble = Sentence(r.trouble.Error())
+		live.Trouble = Explain(r.trouble)
 	}
 	return Snapshot{Job: r.job, Round: r.round, Live: live, Changed: r.changed, db: r.s.DB, unsaved: r.unsaved}
 }
