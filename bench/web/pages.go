@@ -36,9 +36,8 @@ func newPages() *pages {
 		"static": func(name string) string { return addresses["static/"+name] },
 		"code":   codeURL, "repoURL": repoURL, "jobURL": jobURL,
 		"prose": markup.Prose, "highlight": markup.Code, "lines": markup.Lines, "quote": shell.Quote, "base": path.Base,
-		"cost": cost, "label": label, "count": count,
-		"dollars": func(d float64) string { return fmt.Sprintf("$%.2f", d) },
-		"when":    func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
+		"cost": cost, "dollars": dollars, "label": label, "count": count,
+		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}).ParseFS(assets, "pages/*.html"))}
 }
 
@@ -91,6 +90,14 @@ func cost(u provider.Usage) string {
 		return ""
 	}
 	return show.Cost(u)
+}
+
+// dollars words a sum in cents, or more finely if it would pass for nothing.
+func dollars(d float64) string {
+	if d > 0 && d < 0.01 {
+		return fmt.Sprintf("$%.4f", d)
+	}
+	return fmt.Sprintf("$%.2f", d)
 }
 
 // label words a status of a job.

@@ -1,22 +1,29 @@
 // Follows a job that is at work. The server renders and escapes all HTML that is put in here.
-"use strict";
 
-// While the reader is at the end of the steps, the page stays there as it grows.
-let following = false;
-if (document.getElementById("events")) {
+// followEnd keeps the page at the end of the steps as it grows, for as long as the reader stays there.
+function followEnd() {
+  const button = document.getElementById("follow");
   const atEnd = () => innerHeight + scrollY >= document.documentElement.scrollHeight - 60;
-  following = location.hash === "#end" || (!location.hash && atEnd() && !!document.querySelector("[data-stream]"));
+  let following = location.hash === "#end" || (!location.hash && atEnd() && !!document.querySelector("[data-stream]"));
   let last = scrollY;
+  const settle = () => {
+    if (following) scrollTo(0, document.documentElement.scrollHeight);
+    button.hidden = following || atEnd();
+  };
   addEventListener("scroll", () => {
     if (scrollY < last && !atEnd()) following = false;
     else if (scrollY > last && atEnd()) following = true;
     last = scrollY;
+    button.hidden = following || atEnd();
   }, { passive: true });
   // A step that is unfolded is to be read, and not to be scrolled away from.
   addEventListener("click", (event) => { if (event.target.closest("summary")) following = false; });
-  new ResizeObserver(() => following && scrollTo(0, document.documentElement.scrollHeight)).observe(document.body);
-  history.scrollRestoration = "auto";
+  button.addEventListener("click", () => { following = true; settle(); });
+  new ResizeObserver(settle).observe(document.body);
 }
+
+history.scrollRestoration = "auto"; // a form may have turned it off, to come to the end
+if (document.querySelector("#events > li")) followEnd();
 
 const bar = document.querySelector("[data-stream]");
 let source, retry;

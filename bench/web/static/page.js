@@ -1,5 +1,4 @@
 // Forms, keys, and lists that keep themselves up to date. Every page works without this.
-"use strict";
 
 // say shows how a form has fared, below what was typed.
 function say(form, text, failed) {

@@ -47,7 +47,7 @@ func (r *run) generate() (outcome, error) {
 	if result.Files != nil {
 		found = "the best version is kept, with " + found
 	}
-	return outcome{status: state.Stopped, verdict: sentence("not finished, the run was stopped by " + limitOf(result.Trajectory.Stop, runner.Limits) + ": " + found)}, nil
+	return outcome{status: state.Stopped, verdict: sentence("the run was stopped by " + limitOf(result.Trajectory.Stop, runner.Limits) + ": " + found)}, nil
 }
 
 // versionOf returns the part of a step's event that tells what it has made of a project.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -48,8 +49,11 @@ func (r *run) repair() (outcome, error) {
 		return outcome{}, failure
 	}
 	verdict := fix.Verdict(failure, limitOf(fix.Run.Stop, runner.Limits))
-	return outcome{status: status, verdict: sentence(strings.Replace(verdict, "NOT ", "not ", 1))}, nil
+	return outcome{status: status, verdict: sentence(verdictWord.ReplaceAllString(verdict, ""))}, nil
 }
+
+// verdictWord matches the start of a verdict, which the page shows as the status.
+var verdictWord = regexp.MustCompile(`^(NOT )?\w+[:,] `)
 
 // issue returns the task with all that the earlier rounds have done.
 func (r *run) issue() (repo.Issue, error) {

@@ -85,7 +85,7 @@ func describe(ctx context.Context, place string) (state.Repo, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return state.Repo{}, fmt.Errorf("there is no folder %s on the machine that runs the workspace", dir)
 	}
-	switch inside, err := (hostgit.Git{Dir: dir}).Line(ctx, "rev-parse", "--is-inside-work-tree"); {
+	switch inside, err := hostgit.InClone(dir).Line(ctx, "rev-parse", "--is-inside-work-tree"); {
 	case err != nil:
 		return state.Repo{}, fmt.Errorf("git cannot read %s (%w). If it is no repository yet, run git init there", dir, err)
 	case inside != "true":

@@ -15,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"github.com/agentsmith/agentsmith/internal/show"
@@ -38,14 +39,16 @@ func Document(text string, link func(target string) string) template.HTML {
 func render(text string, link func(string) string, options ...renderer.Option) template.HTML {
 	text = show.Plain(text)
 	own := util.Prioritized(&untrusted{link, time.Now().Add(patience)}, 0)
+	// The style attribute, by which cells are otherwise aligned, is against the page's policy.
+	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
 	md := goldmark.New(
 		goldmark.WithParser(parser.NewParser(
 			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
 			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
-			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
-		// The style attribute, by which tables are otherwise aligned, is against the page's policy.
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)), extension.Strikethrough),
-		goldmark.WithRendererOptions(append(options, renderer.WithNodeRenderers(own))...))
+			parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(fullTables{}, 200))...),
+			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)))),
+		goldmark.WithExtensions(extension.Strikethrough),
+		goldmark.WithRendererOptions(append(options, renderer.WithNodeRenderers(own, util.Prioritized(tables, 500)))...))
 	var out bytes.Buffer
 	if len(text) > maxMarkdown || md.Convert([]byte(text), &out) != nil {
 		return template.HTML(`<pre class="wrap">` + template.HTMLEscapeString(text) + "</pre>")
@@ -56,6 +59,20 @@ func render(text string, link func(string) string, options ...renderer.Option) t
 // without takes one parser out of a list. Without those of HTML, List<String> is text and not a tag to drop.
 func without(all []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
 	return slices.DeleteFunc(all, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
+}
+
+// fullTables reads a paragraph as a table only if it has a byte for each cell. The parser
+// pads short rows, so 18 KB could otherwise become nine million cells.
+type fullTables struct{}
+
+func (fullTables) Transform(node *ast.Paragraph, reader text.Reader, context parser.Context) {
+	size, columns := 0, 0
+	for _, line := range node.Lines().Sliced(0, node.Lines().Len()) {
+		size, columns = size+line.Len(), max(columns, bytes.Count(line.Value(reader.Source()), []byte("|")))
+	}
+	if columns*node.Lines().Len() <= size {
+		extension.NewTableParagraphTransformer().Transform(node, reader, context)
+	}
 }
 
 // untrusted renders the nodes that would load or lead somewhere, and code.

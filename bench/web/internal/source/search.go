@@ -113,7 +113,8 @@ func (q query) in(name, content string) Matches {
 		if len(m.Lines) == maxLines {
 			m.More++
 		} else if at := q.place.FindStringIndex(line); at != nil {
-			m.Lines = append(m.Lines, Match{number, part(line, at[0]-margin, at[0]), part(line, at[0], at[1]), part(line, at[1], at[1]+margin)})
+			before := strings.TrimLeft(part(line, at[0]-margin, at[0]), " \t")
+			m.Lines = append(m.Lines, Match{number, before, part(line, at[0], at[1]), part(line, at[1], at[1]+margin)})
 		}
 	}
 	return m

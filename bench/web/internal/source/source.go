@@ -22,8 +22,8 @@ import (
 	"github.com/agentsmith/agentsmith/internal/secretfile"
 )
 
-// MaxFile is the size of the largest file that is shown or searched.
-const MaxFile = 1 << 20
+// maxFile is the size of the largest file that is shown or searched.
+const maxFile = 1 << 20
 
 // These say why a file has no text to show.
 var (
@@ -110,11 +110,11 @@ func (t Tree) Text(name string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxFile+1))
+	data, err := io.ReadAll(io.LimitReader(f, maxFile+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > MaxFile {
+	if len(data) > maxFile {
 		return "", ErrLarge
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
