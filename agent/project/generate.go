@@ -80,13 +80,13 @@ func (r Result) compare(s Result) int {
 // pass there is an error, which matches [agent.ErrNoAnswer] if nothing broke.
 // The Result holds the best version so far on every path.
 func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
-	return g.Continue(ctx, spec, nil, "")
+	return g.Continue(ctx, spec, Result{}, "")
 }
 
-// Continue is [Generator.Generate] from the files of an earlier [Result], if there are any.
-// The model is shown them, how their tests fare, and the user's feedback. If they pass and
-// there is no feedback, it is not called.
-func (g Generator) Continue(ctx context.Context, spec string, files Files, feedback string) (Result, error) {
+// Continue is [Generator.Generate] from the Files of an earlier result, if it has any, whose
+// Dropped and Rewritten carry over. The model is shown the files, how their tests fare, and the
+// user's feedback. If they pass, none is dropped and there is no feedback, it is not called.
+func (g Generator) Continue(ctx context.Context, spec string, earlier Result, feedback string) (Result, error) {
 	if strings.TrimSpace(spec) == "" || g.Repairs < 0 {
 		return Result{}, errors.New("project: a specification is needed, and repairs cannot be negative")
 	}
@@ -109,13 +109,16 @@ func (g Generator) Continue(ctx context.Context, spec string, files Files, feedb
 	r.Limits.Steps, r.Limits.ReplyTokens = 1+g.Repairs, cmp.Or(r.Limits.ReplyTokens, 8192)
 	r.Limits.ObservationBytes = run.outputBytes + 2*maxBytes // files are never cut
 	task := prompt.Render(messages, "task", map[string]any{"Spec": strings.TrimSpace(spec), "Passages": run.best.Passages})
-	if files != nil {
+	if earlier.Files != nil {
 		feedback = strings.TrimSpace(feedback)
-		report, err := run.startFrom(ctx, files)
-		if err != nil || report.Failure == "" && feedback == "" {
+		report, err := run.startFrom(ctx, earlier)
+		if err != nil || report.Failure == "" && len(earlier.Dropped) == 0 && feedback == "" {
 			return run.best, err
 		}
-		task += prompt.Render(continuation, "", map[string]any{"Files": files, "Report": report, "Output": run.output(report), "Feedback": feedback})
+		run.outdated = feedback != ""
+		task += prompt.Render(continuation, "", map[string]any{
+			"Files": earlier.Files, "Report": report, "Output": run.output(report), "Dropped": clip.List(earlier.Dropped, 20), "Feedback": feedback,
+		})
 	}
 	trajectory, err := r.Run(ctx, agent.Task{Prompt: task, Images: g.Images, Check: run.check})
 
@@ -162,13 +165,19 @@ type generation struct {
 	best       Result
 	history    history
 	warned     []string // the dropped tests that the model was last told of
+	rewritten  []string // the tests that an earlier run has changed
+	// outdated reports that best is from before the user's feedback, so that any version which
+	// tries to meet that is better, whatever its tests say.
+	outdated bool
 }
 
-// startFrom makes files the version that the first reply changes.
-func (g *generation) startFrom(ctx context.Context, files Files) (Report, error) {
-	report, err := g.tester.Test(ctx, files)
+// startFrom makes an earlier result the version that the first reply changes.
+func (g *generation) startFrom(ctx context.Context, earlier Result) (Report, error) {
+	report, err := g.tester.Test(ctx, earlier.Files)
 	g.history.add(report)
-	g.current, g.best.Files, g.best.Report = files, files, report
+	g.history.miss(report, earlier.Dropped)
+	g.current, g.warned, g.rewritten = earlier.Files, earlier.Dropped, earlier.Rewritten
+	g.best = Result{Files: earlier.Files, Report: report, Dropped: earlier.Dropped, Rewritten: earlier.Rewritten, Passages: g.best.Passages}
 	return report, err
 }
 
@@ -203,11 +212,12 @@ func (g *generation) check(ctx context.Context, _ agent.Value) (agent.Value, err
 	report, err := g.tester.Test(ctx, files)
 	dropped, rewritten := g.history.compare(report)
 	g.history.add(report)
+	rewritten = slices.Compact(slices.Sorted(slices.Values(append(rewritten, g.rewritten...))))
 	// A test may be wrong, so the model that has been told of its loss has the last word.
 	accepted := err == nil && report.Failure == "" && (dropped == nil || slices.Equal(dropped, g.warned))
 	version := Result{Files: files, Report: report, Dropped: dropped, Rewritten: rewritten, Passages: g.best.Passages}
-	if g.best.Files == nil || accepted || err == nil && version.compare(g.best) >= 0 {
-		g.best = version
+	if g.best.Files == nil || accepted || err == nil && (g.outdated || version.compare(g.best) >= 0) {
+		g.best, g.outdated = version, false
 	}
 	g.current, g.warned = files, dropped
 	if g.onVersion != nil {

@@ -56,10 +56,10 @@ func TestContinue(t *testing.T) {
 	g := generator(t, model, 1)
 	var seen []string
 	g.OnVersion = func(latest, best Result) { seen = append(seen, fmt.Sprint(latest.Files.Paths(), best.Report.Passed)) }
-	result, err := g.Continue(t.Context(), "Add.", Files{"sums.py": wrong, "test_sums.py": addTests}, "")
+	result, err := g.Continue(t.Context(), "Add.", Result{Files: Files{"sums.py": wrong, "test_sums.py": addTests}}, "")
 	for _, feedback := range []string{"", "Say what it is."} { // the first needs no model
 		if err == nil {
-			result, err = g.Continue(t.Context(), "Add.", result.Files, feedback)
+			result, err = g.Continue(t.Context(), "Add.", result, feedback)
 		}
 	}
 	if got := fmt.Sprint(seen); err != nil || len(result.Files) != 3 || got != "[[sums.py test_sums.py] 2 [README.md sums.py test_sums.py] 2]" {
@@ -67,6 +67,23 @@ func TestContinue(t *testing.T) {
 	}
 	wantTold(t, model, 0, "Add.", "return a * b", "assert 2 == 3")
 	wantTold(t, model, 1, "return a + b", "2 passed", "Say what it is.")
+}
+
+func TestContinueKeepsWhatFeedbackLedToAndWhatWasDropped(t *testing.T) {
+	model := providertest.New(Files{"test_more.py": "def test_more(): assert False\n"}.JSON(), `{"files": {"test_more.py": null}}`, Files{"README.md": ""}.JSON())
+	g := generator(t, model, 0)
+	result, _ := g.Continue(t.Context(), "Add.", Result{Files: Files{"sums.py": right, "test_sums.py": addTests}}, "Do more.")
+	if result.Report.Failed != 1 {
+		t.Fatalf("got %q", result.Files)
+	}
+	for _, want := range []error{agent.ErrNoAnswer, nil} { // once it is told, the model has the last word
+		var err error
+		result, err = g.Continue(t.Context(), "Add.", result, "Go on.")
+		if !errors.Is(err, want) || fmt.Sprint(result.Dropped) != "[test_more.py::test_more]" {
+			t.Fatalf("got %q, %v", result.Dropped, err)
+		}
+	}
+	wantTold(t, model, 2, "no longer run: test_more.py::test_more")
 }
 
 func TestKeepsTheBest(t *testing.T) {

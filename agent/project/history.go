@@ -35,6 +35,13 @@ func (h history) add(r Report) {
 	}
 }
 
+// miss records that a version is known to run less of some tests than an earlier one did.
+func (h history) miss(r Report, names []string) {
+	for _, name := range names {
+		h[name] = pastTest{source: h[name].source, cases: len(r.cases(name)) + 1}
+	}
+}
+
 // compare names the earlier tests of which a version runs less, and those that it
 // has changed. It follows a test that has moved to another file.
 func (h history) compare(r Report) (dropped, rewritten []string) {

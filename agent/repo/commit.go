@@ -24,6 +24,9 @@ type Commit struct {
 	// new commit goes on top of that, so that no push has to be forced, and Branch may
 	// be the one that is at it.
 	Revises string
+	// RevisedBase is the commit that the earlier patch was made on. A revision on one that
+	// does not contain it is refused, since it would undo the commits in between.
+	RevisedBase string
 }
 
 var errNoCommit = errors.New("the repository has no commit to branch from")
@@ -132,6 +135,9 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 		}
 		if earlier == tree {
 			return commit.Revises, nil
+		}
+		if _, err := g.Line(ctx, "merge-base", "--is-ancestor", "--end-of-options", cmp.Or(commit.RevisedBase, o.head), o.head); err != nil {
+			return "", fmt.Errorf("the earlier commit builds on %.12s and this patch does not, so a revision would undo other commits: use a new branch, or apply the patch", commit.RevisedBase)
 		}
 		// There are two if HEAD has moved since.
 		parents, err = g.Line(ctx, "merge-base", "--independent", commit.Revises, o.head)

@@ -130,6 +130,9 @@ func TestCommitAfterTheCopyIsGone(t *testing.T) {
 	_, err = repo.CommitOn(t.Context(), dir, base, commit)
 	testenv.Check(t, err)
 	equal(t, testrepo.Shell(t, dir, "git log --format=%s fix; git show fix:a; cat a"), "Fix\nstart\nb\nlater\n")
+	later := strings.TrimSpace(testrepo.Shell(t, dir, "git rev-parse main"))
+	_, err = repo.CommitOn(t.Context(), dir, base, repo.Commit{Message: "Again", Patch: commit.Patch, Revises: later, RevisedBase: later})
+	contains(t, fmt.Sprint(err), "would undo other commits")
 	_, err = repo.CommitOn(t.Context(), testrepo.New(t, files{"other": ""}), base, commit)
 	contains(t, fmt.Sprint(err), "no longer has the commit")
 }

@@ -47,15 +47,18 @@ type roundForm struct {
 	Defaults agent.Limits
 	// Capped says why no model would be called, if that is so.
 	Capped string
+	// Retest reports that the patch is done but for a branch, which a further round may allow.
+	Retest bool
 }
 
 // NeedsFeedback reports whether the model holds its work to be done, so that only feedback would move it.
 func (f roundForm) NeedsFeedback() bool {
-	return f.Job.Status.Finished() || f.Job.Status == state.Declined || f.Job.Status == state.Question
+	return f.Job.Status.Finished() && !f.Retest || f.Job.Status == state.Declined || f.Job.Status == state.Question
 }
 
 func (h *Handler) roundForm(job state.Job, last state.Round) roundForm {
 	form := roundForm{Job: job, Request: last.Request, Models: h.options.Models, Defaults: h.jobs.Defaults(job.IsProject())}
+	form.Retest = last.Review.NoBase != ""
 	// Feedback that the model never got is offered again. A project's is kept until it is
 	// met, since each of its rounds is a new conversation.
 	if last.Steps > 0 && (!job.IsProject() || last.Status == state.Accepted) {

@@ -130,12 +130,36 @@ func TestAQuestionIsShownAndAnswered(t *testing.T) {
 
 func TestAPatchOnUncommittedWorkGetsNoBranch(t *testing.T) {
 	t.Parallel()
-	s, dir := serve(t, script(mend+"final_answer('Add')"), web.Options{}), testrepo.New(t, sums)
+	s, dir := serve(t, script(mend+"final_answer('Add')", "final_answer('Add')"), web.Options{}), testrepo.New(t, sums)
 	testrepo.Shell(t, dir, "echo '# mine' >> calc.py")
 	job := s.job(dir)
 	s.round(job)
 	contains(t, s.get(job+"/review"), "builds on uncommitted work in calc.py", "Download the patch", "!/branch")
 	contains(t, s.post(job+"/branch", "round", "1", "name", "fix"), "uncommitted work")
+	testrepo.Shell(t, dir, "git commit -qam mine")
+	s.round(job)
+	s.post(job+"/branch", "round", "2", "name", "fix")
+	contains(t, testrepo.Shell(t, dir, "git show fix:calc.py"), "a + b", "# mine")
+}
+
+func TestARevisionUndoesNoOtherCommit(t *testing.T) {
+	t.Parallel()
+	model := script(mend+"final_answer('Add')", "write_file('b.py', 'b = 1')\nfinal_answer('B')", "write_file('c.py', 'c = 1')\nfinal_answer('C')")
+	s, dir := serve(t, model, web.Options{}), testrepo.New(t, sums)
+	job := s.job(dir)
+	s.round(job)
+	testrepo.Shell(t, dir, "touch theirs; git add theirs; git commit -qm theirs")
+	s.round(job, "feedback", "More.")
+	s.post(job+"/branch", "round", "2", "name", "fix")
+	contains(t, s.post(job+"/branch", "round", "1", "name", "fix"), "would undo other commits")
+	contains(t, s.get(job+"/review?round=1"), "This is an earlier round", "!/rounds")
+
+	testrepo.Shell(t, dir, "git switch -q fix")
+	s.round(job, "feedback", "More.")
+	contains(t, s.post(job+"/branch", "round", "3", "name", "fix"), "is checked out")
+	testrepo.Shell(t, dir, "git switch -q main")
+	s.post(job+"/branch", "round", "3", "name", "fix")
+	contains(t, testrepo.Shell(t, dir, "git diff --name-status main fix"), "A\tb.py\nA\tc.py\nM\tcalc.py\n", "!theirs")
 }
 
 func TestAStreamGoesOnWhereItsPageEnds(t *testing.T) {

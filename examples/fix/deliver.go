@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/agent/repo/forge"
@@ -54,8 +56,7 @@ func (j *job) commit(ctx context.Context, work *repo.Copy, fix repo.Fix, failure
 		row("Branch", "not made, since no fix was accepted")
 		return nil
 	}
-	commit := repo.Commit{Branch: j.branch, Message: fix.Message(j.issue), Patch: fix.Patch, Revises: j.revises()}
-	hash, err := work.Commit(ctx, commit)
+	hash, err := j.makeCommit(ctx, work, repo.Commit{Branch: j.branch, Message: fix.Message(j.issue), Patch: fix.Patch})
 	if err != nil {
 		return err
 	}
@@ -71,8 +72,7 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 		row("PR", "nothing was pushed, since there is no finished patch")
 		return nil
 	}
-	commit := repo.Commit{Message: forge.Defuse(fix.Message(j.issue)), Patch: fix.Patch, Revises: j.revises()}
-	hash, err := work.Commit(ctx, commit)
+	hash, err := j.makeCommit(ctx, work, repo.Commit{Message: forge.Defuse(fix.Message(j.issue)), Patch: fix.Patch})
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 		Draft: !result.Proven, Why: j.record.Verdict,
 	}
 	if failure == nil {
-		description.Why = "No test was seen to fail without the patch and to pass with it."
+		description.Why = repo.Unproven
 	}
 	pull, err := j.target.Publish(ctx, j.dir, hash, description)
 	if pull.URL != "" {
@@ -97,6 +97,17 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 	}
 	result.Branch, result.Commit = pull.Branch, hash
 	return nil
+}
+
+// makeCommit makes a commit, as a revision if there is an earlier one, and notes what it builds on.
+func (j *job) makeCommit(ctx context.Context, work *repo.Copy, commit repo.Commit) (string, error) {
+	commit.Revises = j.revises()
+	commit.RevisedBase = j.record.Bases[commit.Revises]
+	hash, err := work.Commit(ctx, commit)
+	if err == nil {
+		j.record.Bases = lo.Assign(j.record.Bases, map[string]string{hash: j.record.Start})
+	}
+	return hash, err
 }
 
 // revises returns the commit of an earlier run that this run's will go on top of, or "".

@@ -30,13 +30,14 @@ func (c *Client) Clone(ctx context.Context, dir string) error {
 	})
 }
 
-// Update brings a clone that [Client.Clone] has made to the latest commit of the branch
-// that it follows, even if that was rewritten. Its other branches stay as they are.
+// Update checks out the latest commit of the default branch in a clone that [Client.Clone] has
+// made, even if that branch was rewritten or renamed. It moves none of the clone's own branches.
 func (c *Client) Update(ctx context.Context, dir string) error {
 	return c.download(ctx, dir, "updating from", func(l login, url string) error {
-		_, err := l.git(ctx, dir, url, "fetch", "--quiet", "--tags", "--force", "--no-recurse-submodules", "--", url, "refs/heads/*:refs/remotes/origin/*")
+		_, err := l.git(ctx, dir, url, "fetch", "--quiet", "--tags", "--force", "--prune", "--no-recurse-submodules", "--", url,
+			"HEAD", "refs/heads/*:refs/remotes/origin/*")
 		if err == nil {
-			_, err = l.git(ctx, dir, url, "reset", "--quiet", "--keep", "--no-recurse-submodules", "@{upstream}")
+			_, err = l.git(ctx, dir, url, "checkout", "--quiet", "--detach", "--no-recurse-submodules", "FETCH_HEAD") // the first that was fetched
 		}
 		return err
 	})

@@ -49,10 +49,11 @@ func TestCloneOfAFileURL(t *testing.T) {
 func TestUpdateFollowsARewrittenBranch(t *testing.T) {
 	t.Parallel()
 	source := testrepo.New(t, testrepo.Files{"a": "1"})
+	testrepo.Shell(t, source, "git branch feat")
 	client, dir := open(t, forge.Config{Repo: "file://" + source}, nil), t.TempDir()
 	testenv.Check(t, client.Clone(t.Context(), dir))
 	testrepo.Shell(t, dir, "git branch mine")
-	testrepo.Shell(t, source, "printf 2 >a && git commit -qam amended --amend")
+	testrepo.Shell(t, source, "git branch -m feat feat/x && git branch -m trunk && printf 2 >a && git commit -qam amended --amend")
 	testenv.Check(t, client.Update(t.Context(), dir))
 	equal(t, testrepo.Shell(t, dir, "cat a; git show mine:a"), "21")
 }

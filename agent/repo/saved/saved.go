@@ -64,6 +64,8 @@ type Run struct {
 	Branch string   `json:"branch,omitempty"`
 	Commit string   `json:"commit,omitempty"`
 	Pushed []string `json:"pushed,omitempty"`
+	// Bases has the Start on which each of those commits was made, for [repo.Commit.RevisedBase].
+	Bases map[string]string `json:"bases,omitempty"`
 }
 
 // Spent returns the usage of the run and of those that it continues.

@@ -64,22 +64,25 @@ func (s *Service) reserve(id int64, round int) (_ *delivery, err error) {
 	if err != nil {
 		return nil, err
 	}
-	s.delivering[id] = true
+	s.delivering[id] = d.repo.ID
 	s.work.Add(1)
 	return d, nil
 }
 
 // commit commits the patch, as a revision of an earlier commit if there is one.
-func (d *delivery) commit(ctx context.Context, c repo.Commit, earlier *state.Delivery) (state.Delivery, error) {
+func (d *delivery) commit(ctx context.Context, c repo.Commit, earlier *state.Delivery) (_ state.Delivery, err error) {
+	made := state.Delivery{Round: d.round.Number, Branch: c.Branch, Base: d.round.Review.Base, Applied: len(d.round.Applied)}
 	c.Patch = d.round.Patch
-	if earlier != nil && earlier.Applied != len(d.round.Applied) { // a revision replaces the whole change
-		return state.Delivery{}, fmt.Errorf("%s has the patch of round %d, which this one does not replace, since one builds on the other: use a new branch, or download the patch",
-			earlier.Branch, earlier.Round)
-	} else if earlier != nil {
-		c.Revises = earlier.Commit
+	if earlier != nil {
+		// A revision replaces the earlier patch, or else was made with that very commit checked out.
+		if earlier.Applied != made.Applied && earlier.Commit != made.Base {
+			return made, fmt.Errorf("the branch %s has the patch of round %d, which your files had too, so this one is not the whole change: download it, or commit it to a new branch",
+				earlier.Branch, earlier.Round)
+		}
+		c.Revises, c.RevisedBase = earlier.Commit, earlier.Base
 	}
-	hash, err := repo.CommitOn(ctx, d.Dir(d.repo), d.round.Review.Base, c)
-	return state.Delivery{Round: d.round.Number, Branch: c.Branch, Commit: hash, Applied: len(d.round.Applied)}, err
+	made.Commit, err = repo.CommitOn(ctx, d.Dir(d.repo), made.Base, c)
+	return made, err
 }
 
 func (d *delivery) save() error { return d.DB.Save(state.Change{Job: d.job}) }
@@ -137,9 +140,12 @@ func (d *delivery) propose(ctx context.Context) error {
 		Cost:  show.Total(d.job.Usage, d.job.Steps),
 		Draft: !review.Proven, Why: d.round.Verdict,
 	}
+	if d.round.Status == state.Accepted {
+		description.Why = repo.Unproven
+	}
 	pull, err := target.Publish(ctx, d.Dir(d.repo), made.Commit, description)
-	if pull.URL != "" {
-		d.job.PullRequest = &pull
+	if pull.URL != "" && !errors.Is(err, forge.ErrRaced) {
+		d.job.PullRequest, d.job.Proposed = &pull, 0 // after an error it may have either patch
 	}
 	if err == nil {
 		d.job.Proposed = d.round.Number

@@ -14,7 +14,8 @@ import (
 
 // generate does a round on a project. An error means that it was cut short.
 func (r *run) generate() (outcome, error) {
-	start := r.snapshot().Round.Project
+	work := r.snapshot().Round.Work
+	start := project.Result{Files: work.Project, Dropped: work.Dropped, Rewritten: work.Rewritten}
 	runner := r.runner()
 	runner.Prompt = "" // the configured one is a repair's
 	g := project.Generator{Runner: runner, Tester: project.Tester{Opener: r.s.config.Opener, Config: r.s.config.Sandbox}, Repairs: runner.Limits.Steps - 1}
@@ -22,11 +23,11 @@ func (r *run) generate() (outcome, error) {
 	if err := g.Tester.Ready(r.ctx); err != nil {
 		return outcome{}, fmt.Errorf("%w\nA project needs a sandbox with pytest. Start the workspace with --with pytest, or with a --python that has it, and try this job again", err)
 	}
-	before := start
+	before := start.Files
 	g.OnVersion = func(latest, best project.Result) {
 		r.show(func(*Live) { // the hook that follows stores it
 			r.version = versionOf(before, latest)
-			r.round.Project, r.round.Review = best.Files, reviewOf(best)
+			r.keep(best)
 		})
 		before = latest.Files
 	}
@@ -37,9 +38,7 @@ func (r *run) generate() (outcome, error) {
 	found := "no reply held a project"
 	if result.Files != nil {
 		found = result.Report.String()
-		r.show(func(*Live) {
-			r.round.Project, r.round.Review, r.job.Worked = result.Files, reviewOf(result), r.round.Number
-		})
+		r.show(func(*Live) { r.keep(result) })
 	}
 	if failure == nil {
 		return outcome{status: state.Accepted, verdict: sentence("the project's own tests pass: " + found)}, nil
@@ -76,6 +75,12 @@ func ownTests(report project.Report) *state.TestRun {
 		return nil
 	}
 	return &state.TestRun{Label: report.String(), Passed: report.Failure == "", Log: clip.Middle(terminal.Render(report.Output), maxLog)}
+}
+
+// keep makes a result the round's. The caller holds r.mu.
+func (r *run) keep(result project.Result) {
+	r.round.Work = state.Work{Project: result.Files, Dropped: result.Dropped, Rewritten: result.Rewritten}
+	r.round.Review, r.job.Worked = reviewOf(result), r.round.Number
 }
 
 func reviewOf(result project.Result) (review state.Review) {

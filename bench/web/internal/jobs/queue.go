@@ -69,9 +69,7 @@ func (s *Service) nextRound(id int64, request state.Request) (*run, error) {
 	}
 	job.Rounds++
 	job.Status, job.Model = state.Queued, request.Model
-	r := s.newRun(job, state.Round{
-		Number: job.Rounds, Request: request, Status: state.Queued, Patch: last.Patch, Applied: last.Applied, Project: last.Project,
-	})
+	r := s.newRun(job, state.Round{Number: job.Rounds, Request: request, Status: state.Queued, Work: last.Work})
 	r.add(state.Event{Kind: state.KindBegin, Request: &request})
 	r.task, err = s.DB.Task(id)
 	if err == nil && !job.IsProject() {
@@ -87,7 +85,7 @@ func (s *Service) idleJob(id int64) (state.Job, error) {
 		return state.Job{}, errClosed
 	case s.runs[id] != nil:
 		return state.Job{}, errors.New("the job is at work: stop it first, or wait for its end")
-	case s.delivering[id]:
+	case s.delivering[id] != 0:
 		return state.Job{}, errors.New("the job's patch is being handed over: try again in a moment")
 	}
 	return s.DB.Job(id)

@@ -151,7 +151,9 @@ func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.R
 	review.Subject, review.Cause, review.Change, review.Message = fix.Subject, fix.Cause, fix.Change, fix.Message(repo.Issue{Text: r.task.Text})
 	r.stage("checking that the patch can be committed")
 	base, err := work.Base(r.ctx, fix.Patch)
-	if err != nil {
+	if err != nil && r.ctx.Err() != nil {
+		review.NoBase = "The round was stopped while it checked that the patch needs none of your uncommitted work."
+	} else if err != nil {
 		review.NoBase = Explain(err)
 	}
 	review.Base = base

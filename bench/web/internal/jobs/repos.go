@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -226,7 +227,7 @@ func (s *Service) isInUse(repo int64) bool {
 			return true
 		}
 	}
-	return false
+	return slices.Contains(slices.Collect(maps.Values(s.delivering)), repo)
 }
 
 // readyRepo returns a repository whose files can be worked on.

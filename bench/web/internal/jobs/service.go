@@ -59,7 +59,7 @@ type Service struct {
 	runs       map[int64]*run // by job, until their end is stored
 	queue      []*run
 	running    int
-	delivering map[int64]bool
+	delivering map[int64]int64              // the repository, by job
 	fetches    map[int64]context.CancelFunc // by repository
 }
 
@@ -73,7 +73,7 @@ func Open(config Config) (_ *Service, err error) {
 	}
 	s := &Service{
 		config: config, lock: flock.New(filepath.Join(config.Data, "workspace.lock")), indexing: make(chan struct{}, 1),
-		runs: map[int64]*run{}, delivering: map[int64]bool{}, fetches: map[int64]context.CancelFunc{},
+		runs: map[int64]*run{}, delivering: map[int64]int64{}, fetches: map[int64]context.CancelFunc{},
 	}
 	if locked, err := s.lock.TryLock(); err != nil {
 		return nil, err

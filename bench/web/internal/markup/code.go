@@ -5,8 +5,10 @@
 package markup
 
 import (
+	"fmt"
 	"html/template"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -47,10 +49,12 @@ func join(lines []template.HTML) template.HTML {
 	return template.HTML(b.String())
 }
 
+var invisible = regexp.MustCompile(`\p{Cf}`)
+
 // highlight returns the lines of source. The lexer may be nil.
 func highlight(lexer chroma.Lexer, source string, deadline time.Time) []template.HTML {
 	// Characters that hide or reorder text would let code read otherwise than it runs.
-	rest := show.Plain(source)
+	rest := show.Plain(invisible.ReplaceAllStringFunc(source, func(char string) string { return fmt.Sprintf("⟨%U⟩", []rune(char)[0]) }))
 	if rest == "" {
 		return nil
 	}

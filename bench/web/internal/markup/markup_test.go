@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"golang.org/x/net/html"
 
@@ -44,7 +45,14 @@ func inert(t *testing.T, fragment template.HTML) string {
 
 func check(t *testing.T, input string) {
 	inert(t, markup.Prose(input))
-	want := show.Plain(input)
+	var want string
+	for _, char := range input {
+		if unicode.Is(unicode.Cf, char) {
+			want += fmt.Sprintf("⟨%U⟩", char)
+		} else {
+			want += show.Plain(string(char))
+		}
+	}
 	if want != "" {
 		want = strings.TrimSuffix(want, "\n") + "\n"
 	}
@@ -65,7 +73,7 @@ func check(t *testing.T, input string) {
 
 var pieces = []string{
 	"<script>", "</script>", "<img src=x onerror=a>", "<!--", "<http://a.b>", "<a@b.c>", "[", "]", "(", ")", "![", "](javascript:a)", `"`, "'", "&lt;", "&#x3c;",
-	"\n", "\n\n", "\r", "```", "```html\"><b>\n", "|", "|:-:|\n", "[a]: b", "[a]", "#", "*", "1. ", "> ", "    ", "\t", "a", `"""`, "\u202e", "\x00", "\xff", "\\", "+", "-",
+	"\n", "\n\n", "\r", "```", "```html\"><b>\n", "|", "|:-:|\n", "[a]: b", "[a]", "#", "*", "1. ", "> ", "    ", "\t", "a", `"""`, "\u202e", "\u200b", "\x00", "\xff", "\\", "+", "-",
 }
 
 func TestAnyTextStaysText(t *testing.T) {
@@ -108,5 +116,5 @@ func TestDiffShowsWhatLinesDoNot(t *testing.T) {
 		t.Fatal(err)
 	}
 	testrepo.Contains(t, fmt.Sprint(files), "{1 1 a } {2 0 b } {3 0 c } {0 2 b CRLF} {0 3 c no line end}", "gone [deleted] 0 1", "run [made executable]",
-		"é [new binary", "link [new symbolic link]", "# a␍run()\uFFFD")
+		"é [new binary", "link [new symbolic link]", "# a␍run()⟨U+202E⟩")
 }

@@ -92,7 +92,7 @@ type Job struct {
 	Branch      *Delivery          `json:"branch,omitempty"`
 	Pushed      []Delivery         `json:"pushed,omitempty"`
 	PullRequest *forge.PullRequest `json:"pull_request,omitempty"`
-	// Proposed is the round whose patch the pull request has.
+	// Proposed is the round whose patch the pull request has, if that is known.
 	Proposed int `json:"proposed,omitempty"`
 }
 
@@ -104,8 +104,9 @@ type Delivery struct {
 	Round  int    `json:"round"`
 	Branch string `json:"branch"`
 	Commit string `json:"commit"`
-	// Applied counts the round's earlier patches. Only a round with as many can revise the commit.
-	Applied int `json:"applied,omitempty"`
+	// Base is the commit that the patch was made on, and Applied counts the earlier patches that this had.
+	Base    string `json:"base"`
+	Applied int    `json:"applied,omitempty"`
 }
 
 // A Task is what a job was given: an issue with its suspects, or a specification.
@@ -148,15 +149,23 @@ type Round struct {
 	// Unfinished is the step whose code is running. Its reply has been paid for.
 	Unfinished *agent.Step `json:"unfinished,omitempty"`
 
-	// Patch and Applied are a repair's work, as in repo.Fix, and Project is a project's.
-	Patch   string        `json:"patch,omitempty"`
-	Applied []string      `json:"applied,omitempty"`
-	Project project.Files `json:"project,omitempty"`
-	Review  Review        `json:"review,omitzero"`
+	Work
+	Review Review `json:"review,omitzero"`
+}
+
+// Work is what a round has made, and the next begins with.
+type Work struct {
+	// Patch and Applied are a repair's, as in repo.Fix.
+	Patch   string   `json:"patch,omitempty"`
+	Applied []string `json:"applied,omitempty"`
+	// These are a project's, as in project.Result.
+	Project   project.Files `json:"project,omitempty"`
+	Dropped   []string      `json:"dropped,omitempty"`
+	Rewritten []string      `json:"rewritten,omitempty"`
 }
 
 // HasWork reports whether there is a patch or a project.
-func (r Round) HasWork() bool { return r.Patch != "" || r.Project != nil }
+func (w Work) HasWork() bool { return w.Patch != "" || w.Project != nil }
 
 // A Review is what a person needs to judge a round's work, and to hand it over.
 type Review struct {
