@@ -72,6 +72,9 @@ func (e eventView) Notes() []string {
 
 func (e eventView) Spent() string {
 	reply := e.Step.Reply
+	if !reply.Usage.Local() { // the source of the prices need not stand at every step
+		reply.Usage.PricedBy = ""
+	}
 	return show.Spent(reply.Usage, reply.Latency+reply.Waited+e.Step.Duration)
 }
 

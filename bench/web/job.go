@@ -3,6 +3,7 @@ package web
 // This file has a job's first page, and the forms that start and stop its rounds.
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"net/http"
@@ -50,6 +51,9 @@ type roundForm struct {
 	// Retest reports that the patch is done but for a branch, which a further round may allow.
 	Retest bool
 }
+
+// Number returns that of the round which is asked for.
+func (f roundForm) Number() int { return f.Job.Rounds + 1 }
 
 // NeedsFeedback reports whether the model holds its work to be done, so that only feedback would move it.
 func (f roundForm) NeedsFeedback() bool {
@@ -106,13 +110,20 @@ func (h *Handler) activity(w http.ResponseWriter, r *http.Request) (err error) {
 	return h.pages.show(w, "activity", page)
 }
 
+// earlierText returns the issue or the specification of the job that a new one starts from, if any.
+func (h *Handler) earlierText(r *http.Request) string {
+	task, _ := h.jobs.DB.Task(int64(number(r.FormValue("from")))) // the field is then empty
+	return cmp.Or(task.URL, task.Text)
+}
+
 type newProjectPage struct {
 	frame
 	Form roundForm
+	Spec string // to start from
 }
 
-func (h *Handler) newProject(w http.ResponseWriter, _ *http.Request) error {
-	return h.pages.show(w, "new-project", newProjectPage{h.frame("New project", "project"), h.roundForm(state.Job{}, state.Round{})})
+func (h *Handler) newProject(w http.ResponseWriter, r *http.Request) error {
+	return h.pages.show(w, "new-project", newProjectPage{h.frame("New project", "project"), h.roundForm(state.Job{}, state.Round{}), h.earlierText(r)})
 }
 
 func requestOf(r *http.Request) (state.Request, error) {
@@ -137,7 +148,7 @@ func (h *Handler) start(r *http.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return jobURL(idOf(r)) + "#end", h.jobs.Start(idOf(r), request)
+	return jobURL(idOf(r)) + "#end", h.jobs.Start(idOf(r), number(field(r, "round")), request)
 }
 
 func (h *Handler) stop(r *http.Request) (string, error) {

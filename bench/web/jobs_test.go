@@ -70,12 +70,12 @@ func TestTheDailyCapHoldsAcrossJobsAndRestarts(t *testing.T) {
 	model, options := script("1", "2", "3", "4"), web.Options{Data: t.TempDir(), DailyCap: 1}
 	s, dir := serve(t, costing(0.4, model), options), testrepo.New(t, sums)
 	contains(t, s.round(s.job(dir), "steps", "2"), "its limit on steps (2)", "$0.80 of $1.00 today")
-	contains(t, s.round(s.job(dir)), "1 step", "The daily cap of $1 is reached, with $1.2000 spent")
+	contains(t, s.round(s.job(dir)), "1 step", "The daily cap of $1.00 is reached, with $1.20 spent")
 	s.post("/jobs/1/delete")
 	s.close()
 	s = serve(t, model, options)
-	contains(t, s.round(s.job(dir)), "<h2>Suspects</h2>", "calc.py:1", "The daily cap of $1 is reached")
-	contains(t, s.get(s.post("/projects", "spec", "Sums", "model", "m")), "The daily cap of $1 is reached")
+	contains(t, s.round(s.job(dir)), "<h2>Suspects</h2>", "calc.py:1", "The daily cap of $1.00 is reached")
+	contains(t, s.get(s.post("/projects", "spec", "Sums", "model", "m")), "The daily cap of $1.00 is reached")
 	if n := len(model.Requests()); n != 3 {
 		t.Errorf("the model got %d requests", n)
 	}
@@ -85,7 +85,7 @@ func TestABudgetStopsARoundAndTheNextHasItsOwn(t *testing.T) {
 	t.Parallel()
 	s := serve(t, costing(0.4, script(mend, "final_answer('Add')")), web.Options{})
 	job := s.job(testrepo.New(t, sums))
-	contains(t, s.round(job, "dollars", "0.3"), "its budget of $0.3", "Review the patch so far")
+	contains(t, s.round(job, "dollars", "0.3"), "its budget of $0.30", "Review the patch so far")
 	contains(t, s.post(job+"/branch", "round", "1", "name", "b"), "no finished patch")
 	contains(t, s.round(job, "dollars", "0.5"), "Accepted", "$0.8000")
 	for _, bad := range []string{"0", "-1", "NaN", "Inf", "1,50", "1e9"} {
@@ -113,6 +113,11 @@ func TestARoundThatFailsLosesNothing(t *testing.T) {
 	contains(t, s.round(job), "A bug")
 	s.post("/repos/1/tests", "command", "no-such-runner")
 	contains(t, s.round(job), "Check the test command")
+	contains(t, s.post("/repos/1/tests", "include", "["), "not a valid glob")
+	s.post("/repos/1/tests")
+	testrepo.Shell(t, dir, "sed -i s/-/*/ calc.py")
+	contains(t, s.round(job), "no longer applies", "start again in a new job")
+	contains(t, s.get(job+"/review"), "This is round 1. Round 5 has ended without a step", "no longer applies")
 	contains(t, s.get(job+"/download"), "+    return a + b")
 	s.post(job+"/branch", "round", "1", "name", "fix")
 	contains(t, testrepo.Shell(t, dir, "git show fix:calc.py"), "a + b")
@@ -121,10 +126,15 @@ func TestARoundThatFailsLosesNothing(t *testing.T) {
 func TestAQuestionIsShownAndAnswered(t *testing.T) {
 	t.Parallel()
 	model := script(`ask_user("Which **sign**?")`, mend+"final_answer('Add')")
-	s := serve(t, model, web.Options{})
-	job := s.job(testrepo.New(t, sums))
+	s, dir := serve(t, model, web.Options{}), testrepo.New(t, sums)
+	job := s.job(dir)
 	contains(t, s.round(job), "Which <strong>sign</strong>?", "Your answer")
-	contains(t, s.round(job, "feedback", "Plus."), "Accepted")
+	contains(t, s.post(job+"/rounds", "model", "m", "round", "1"), "has moved on")
+	s.post("/repos/1/remove")
+	contains(t, s.post(job+"/rounds", "model", "m"), "import it again")
+	s.post("/repos", "source", dir)
+	contains(t, s.round(job, "feedback", "Plus.", "round", "2"), "Accepted")
+	contains(t, s.get("/repos/1?from=1"), "add subtracts</textarea>")
 	contains(t, fmt.Sprint(model.Requests()[1].Messages), "Plus.")
 }
 

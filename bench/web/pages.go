@@ -36,7 +36,7 @@ func newPages() *pages {
 		"static": func(name string) string { return addresses["static/"+name] },
 		"code":   codeURL, "repoURL": repoURL, "jobURL": jobURL,
 		"prose": markup.Prose, "highlight": markup.Code, "lines": markup.Lines, "quote": shell.Quote, "base": path.Base,
-		"cost": cost, "dollars": dollars, "label": label, "count": count,
+		"cost": cost, "dollars": show.Dollars, "steps": steps, "label": label, "count": count,
 		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}).ParseFS(assets, "pages/*.html"))}
 }
@@ -92,12 +92,15 @@ func cost(u provider.Usage) string {
 	return show.Cost(u)
 }
 
-// dollars words a sum in cents, or more finely if it would pass for nothing.
-func dollars(d float64) string {
-	if d > 0 && d < 0.01 {
-		return fmt.Sprintf("$%.4f", d)
+// steps counts a job's steps, which for a project are versions. It is empty if there is none.
+func steps(job state.Job) string {
+	switch {
+	case job.Steps == 0:
+		return ""
+	case job.IsProject():
+		return count(job.Steps, "version")
 	}
-	return fmt.Sprintf("$%.2f", d)
+	return count(job.Steps, "step")
 }
 
 // label words a status of a job.

@@ -3,8 +3,10 @@ package web
 // This file has the first page, and those of a repository.
 
 import (
+	"fmt"
 	"math"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 
@@ -46,8 +48,9 @@ func (h *Handler) importRepo(r *http.Request) (string, error) {
 
 type repoPage struct {
 	frame
-	Repo state.Repo
-	Jobs jobTable
+	Repo  state.Repo
+	Jobs  jobTable
+	Issue string // to start from
 }
 
 func (h *Handler) repo(w http.ResponseWriter, r *http.Request) error {
@@ -55,7 +58,7 @@ func (h *Handler) repo(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := repoPage{frame: h.frame(repo.Name, "repos"), Repo: repo}
+	page := repoPage{frame: h.frame(repo.Name, "repos"), Repo: repo, Issue: h.earlierText(r)}
 	page.Jobs, err = h.jobTable(repo.ID, math.MaxInt64, recent)
 	if err != nil {
 		return err
@@ -70,7 +73,11 @@ func (h *Handler) setTests(r *http.Request) (string, error) {
 	}
 	tests := state.Tests{Command: field(r, "command"), Seconds: int(math.Ceil(seconds))}
 	for line := range strings.Lines(field(r, "include")) {
-		if glob := strings.TrimSpace(line); glob != "" {
+		glob := strings.TrimSpace(line)
+		if _, err := path.Match(glob, ""); err != nil {
+			return "", fmt.Errorf("among the files to include, %s is not a valid glob", glob)
+		}
+		if glob != "" {
 			tests.Include = append(tests.Include, glob)
 		}
 	}

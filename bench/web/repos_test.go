@@ -97,6 +97,7 @@ func TestAnIssueAsPeoplePasteIt(t *testing.T) {
 	}
 	contains(t, s.get(s.post(issues, "issue", "zzz")), "Nothing in the code resembles")
 	contains(t, s.post(issues, "issue", " \n"), "The issue is empty")
+	contains(t, s.post(issues, "issue", "#12"), "whole URL")
 	contains(t, s.post(issues, "issue", strings.Repeat("a ", 600_000)), "more than 1 MiB")
 	contains(t, s.post(issues, "issue", s.url+"/owner/name/pull/1"), "is a pull request")
 }

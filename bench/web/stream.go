@@ -37,12 +37,12 @@ func (j jobHead) Caused() (views []eventView) {
 func (j jobHead) Draft() template.HTML {
 	reply := j.Live.Reply
 	if !j.Job.IsProject() && len(reply) <= 2*brief {
-		return markup.Prose(strings.TrimPrefix(reply, "Thought:"))
+		return markup.Prose(strings.TrimPrefix(strings.TrimSpace(reply), "Thought:"))
 	}
 	if j.Job.IsProject() { // it is JSON, and each file would be one line
 		reply = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\"`, `"`).Replace(reply)
 	}
-	return template.HTML(`<pre class="wrap">` + template.HTMLEscapeString(j.Tail(reply)) + "</pre>")
+	return markup.Verbatim(j.Tail(reply))
 }
 
 // Tail returns the end of a text that is still being written.

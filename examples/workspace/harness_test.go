@@ -220,10 +220,12 @@ func (u *user) send(fields ...string) {
 func (u *user) locate(repo, issue string) {
 	u.Helper()
 	u.send("#source", repo)
-	u.send("#command", "python3 -m unittest")
+	u.at("/repos/1")
+	u.Do(chromedp.SendKeys(chromedp.CSS("#command"), "python3 -m unittest\t")) // and no Save
 	u.sees(".answer", "Saved.")
 	u.send("#issue", issue)
 	u.at("/jobs/1")
+	u.sees("#next", "python3 -m unittest")
 }
 
 // screen checks that the page fits a desk and a phone, that its controls have names, and that

@@ -88,12 +88,14 @@ func TestBrowserRepairToABranch(t *testing.T) {
 	u.sees("#proof", "Proven", "Fails before, passes after", "test_ten", "0 != 450")
 	u.screen("review")
 	testrepo.Shell(t, dir, "touch later; git add later; git commit -qm later") // the patch was not tested with this
+	u.Do(chromedp.SendKeys(chromedp.CSS("#feedback"), "Say how it rounds."))
 	u.send("#name", "main")
 	u.sees("[role=alert]", "there is a branch main already")
 	u.send("#name", "fix-discount")
 	u.sees("#branch", "round 2", "git switch")
 
-	u.send("#feedback", "Say how it rounds.")
+	u.Await("document.querySelector('#feedback').value", "Say how it rounds.") // it has outlasted the new page
+	u.Click("#next button")
 	u.sees("#events", "Round 3", "Say how it rounds.")
 	u.sees("#state", "Accepted")
 	testrepo.Contains(t, told(model), "makes an item free", "still here", "Say how it rounds.")
@@ -109,7 +111,7 @@ func TestBrowserRepairToABranch(t *testing.T) {
 	u.sees("main", "You stopped this round", "// 100", "!test_ten")
 
 	u.open("/")
-	u.sees("#jobs", "A discount of 10%", "Accepted", "4 steps", "branch fix-discount", "$0.0")
+	u.sees("#jobs", "A discount of 10%", "Accepted", "Proven", "4 steps", "branch fix-discount", "$0.0")
 	u.screen("home")
 }
 
@@ -121,9 +123,9 @@ func TestBrowserFromAnIssuesURLToAPullRequest(t *testing.T) {
 	model := script(`print(run_command("env; cat .git/config"))`+"\n"+mend, explain, addTest+explain)
 	u.logIn(start(t, nil, []string{"GITEA_URL=" + site.URL, "GITEA_TOKEN=" + alice.Token}, scripted(t, model)...))
 
-	u.send("#source", strings.Replace(remote.URL, "://", "://alice:mistyped@", 1))
+	u.send("#source", strings.Replace(remote.URL, "://", "://alice:hunter22@", 1))
 	u.sees("[role=alert]", "refuses the login")
-	u.sees("html", "!mistyped")
+	u.sees("html", "!hunter22")
 	u.screen("clone-refused")
 	u.Click("[action$=update] button")
 	u.send("#issue", url)
@@ -150,7 +152,7 @@ func TestBrowserFromAnIssuesURLToAPullRequest(t *testing.T) {
 	_, page := u.get(t, "/jobs/1")
 	u.stop()
 	for name, content := range testrepo.Read(t, u.data) {
-		if strings.Contains(content+page+told(model), alice.Token) || strings.Contains(content, "mistyped") {
+		if strings.Contains(content+page+told(model), alice.Token) || strings.Contains(content, "hunter22") {
 			t.Errorf("a secret is in %s, in the page or with the model", name)
 		}
 	}

@@ -77,6 +77,14 @@ func Bill(u provider.Usage) string {
 	return Cost(u) + " (" + u.PricedBy + ")"
 }
 
+// Dollars words a sum in cents, or more finely if it would pass for nothing.
+func Dollars(d float64) string {
+	if d > 0 && d < 0.01 {
+		return fmt.Sprintf("$%.4f", d)
+	}
+	return fmt.Sprintf("$%.2f", d)
+}
+
 // Cost words the dollars of u. An unknown cost is never shown as zero.
 func Cost(u provider.Usage) string {
 	switch {

@@ -25,19 +25,28 @@ addEventListener("submit", async (event) => {
   const form = event.target;
   if (form.method !== "post") return;
   event.preventDefault();
-  if (form.ariaBusy) return; // a second click must not start a second job
+  const stays = "done" in form.dataset;
+  if (form.ariaBusy && !stays) return; // a second click must not start a second job
   form.ariaBusy = "true";
   say(form, "");
   try {
     const body = new URLSearchParams(new FormData(form));
-    const response = await fetch(form.action, { method: "POST", body, headers: { "X-Requested-With": "fetch" } });
-    if (response.ok && !("done" in form.dataset)) return go(response.headers.get("Location"));
+    const response = await fetch(form.action, { method: "POST", body, headers: { "X-Requested-With": "fetch" }, keepalive: stays });
+    if (response.ok) sessionStorage.removeItem(form.action);
+    if (response.ok && !stays) return go(response.headers.get("Location"));
     say(form, response.ok ? form.dataset.done : (await response.text()).trim(), !response.ok);
   } catch {
     say(form, "The workspace does not answer. Start it again, and send this once more.", true);
   }
   form.ariaBusy = null;
 });
+
+// Settings are saved as they are changed, so that what a page shows is what a job gets.
+addEventListener("change", ({ target }) => target.form?.matches("[data-done]") && target.form.requestSubmit());
+
+// A text that is being written outlasts a look at another page.
+addEventListener("input", ({ target }) => target.matches("[data-draft]") && sessionStorage.setItem(target.form.action, target.value));
+for (const field of document.querySelectorAll("[data-draft]")) field.value ||= sessionStorage.getItem(field.form.action) ?? "";
 
 // A page that Back has kept in memory would show a job as it was.
 addEventListener("pageshow", (event) => event.persisted && location.reload());

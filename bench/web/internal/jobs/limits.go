@@ -12,7 +12,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/bench/web/internal/state"
 	"github.com/agentsmith/agentsmith/internal/show"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 // Defaults returns the limits of a round whose request leaves them zero.
@@ -37,8 +36,8 @@ func (r *run) runner() agent.Runner {
 type CapError struct{ Spent, Cap float64 }
 
 func (e CapError) Error() string {
-	return fmt.Sprintf("the daily cap of $%g is reached, with %s spent today. No model is called until midnight, or until the workspace is started with a higher --daily-cap",
-		e.Cap, show.Cost(provider.Usage{Dollars: &e.Spent}))
+	return fmt.Sprintf("the daily cap of %s is reached, with %s spent today. No model is called until midnight, or until the workspace is started with a higher --daily-cap",
+		show.Dollars(e.Cap), show.Dollars(e.Spent))
 }
 
 // CheckCap returns a [CapError] if no model may be called.
@@ -93,7 +92,7 @@ func (r *run) outcomeOf(err error) outcome {
 func limitOf(stop agent.Stop, limits agent.Limits) string {
 	return map[agent.Stop]string{
 		agent.StopSteps:        fmt.Sprintf("its limit on steps (%d)", limits.Steps),
-		agent.StopCost:         fmt.Sprintf("its budget of $%g", limits.Dollars),
+		agent.StopCost:         "its budget of " + show.Dollars(limits.Dollars),
 		agent.StopTime:         fmt.Sprintf("its limit on time (%g min)", limits.Time.Minutes()),
 		agent.StopInputTokens:  "its limit on input tokens",
 		agent.StopOutputTokens: "its limit on output tokens",

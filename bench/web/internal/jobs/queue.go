@@ -19,8 +19,9 @@ var ErrFull = errors.New("the queue is full")
 var errStopped = errors.New("stopped by the user")
 
 // Start queues a job's next round: its first, one with feedback, or one that only goes on.
-// Once the daily cap is reached the round ends at once, and says so.
-func (s *Service) Start(id int64, request state.Request) error {
+// Once the daily cap is reached the round ends at once, and says so. Unless number is 0
+// it must be the round's, so that a page which has grown stale spends nothing.
+func (s *Service) Start(id int64, number int, request state.Request) error {
 	request.Model, request.Feedback = strings.TrimSpace(request.Model), strings.TrimSpace(request.Feedback)
 	switch {
 	case request.Model == "":
@@ -37,6 +38,9 @@ func (s *Service) Start(id int64, request state.Request) error {
 	r, err := s.nextRound(id, request)
 	if err != nil {
 		return err
+	}
+	if number != 0 && number != r.round.Number {
+		return errors.New("the job has moved on since this page was loaded: load it again")
 	}
 	r.model = model
 	if err := s.CheckCap(); err != nil {
@@ -68,7 +72,7 @@ func (s *Service) nextRound(id int64, request state.Request) (*run, error) {
 		return nil, err
 	}
 	job.Rounds++
-	job.Status, job.Model = state.Queued, request.Model
+	job.Status, job.Proven, job.Model = state.Queued, false, request.Model
 	r := s.newRun(job, state.Round{Number: job.Rounds, Request: request, Status: state.Queued, Work: last.Work})
 	r.add(state.Event{Kind: state.KindBegin, Request: &request})
 	r.task, err = s.DB.Task(id)

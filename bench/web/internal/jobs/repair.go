@@ -40,6 +40,9 @@ func (r *run) repair() (outcome, error) {
 	if errors.Is(failure, repo.ErrTestsCannotRun) {
 		return outcome{}, fmt.Errorf("%w\nCheck the test command on the repository's page, and install the project's dependencies in %s", failure, r.s.Dir(r.repo))
 	}
+	if failure != nil && fix.Run.Stop == "" && issue.Patch != "" && r.ctx.Err() == nil {
+		return outcome{}, fmt.Errorf("%w\nIf your own changes conflict with the patch, start again in a new job, by the link at the end of this job's page", failure)
+	}
 	status := state.Status(repo.StatusOf(failure))
 	if len(fix.Run.Steps) > 0 { // or the patch is still that of the round before
 		review := r.review(work, fix, status)

@@ -46,19 +46,12 @@ func (s *Service) Import(ctx context.Context, place string) (state.Repo, error) 
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	known, err := s.DB.Repos()
-	if err != nil {
-		return r, err
-	}
-	if i := slices.IndexFunc(known, func(other state.Repo) bool { return other.Source == r.Source }); i >= 0 {
-		r = known[i]
-	} else if err := s.DB.AddRepo(&r); err != nil {
-		return r, err
-	}
+	r, err = s.DB.AddRepo(r)
 	switch {
+	case err != nil:
 	case !r.Cloned:
 		s.warm(r)
-	case !r.Fetching && !s.isInUse(r.ID):
+	case !s.isInUse(r.ID):
 		err = s.fetch(r, place) // with the URL's login, which is not stored
 	}
 	return r, err
@@ -100,7 +93,7 @@ func (s *Service) Update(id int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	r, err := s.idleRepo(id)
-	if err != nil || r.Fetching || !r.Cloned {
+	if err != nil || !r.Cloned {
 		return err
 	}
 	return s.fetch(r, r.Source)
@@ -110,6 +103,9 @@ func (s *Service) Update(id int64) error {
 func (s *Service) fetch(r state.Repo, url string) error {
 	if s.life.Err() != nil {
 		return errClosed
+	}
+	if s.fetches[r.ID] != nil {
+		return nil
 	}
 	if len(s.fetches) >= maxFetches {
 		return fmt.Errorf("%d repositories are being fetched already: try again when one is done", maxFetches)
@@ -197,13 +193,12 @@ func (s *Service) SetTests(id int64, tests state.Tests) error {
 // Remove forgets a repository and deletes its clone. A user's own folder is not touched.
 func (s *Service) Remove(id int64) error {
 	s.mu.Lock()
+	defer s.mu.Unlock()
 	r, err := s.idleRepo(id)
 	if err == nil {
 		err = s.DB.DeleteRepo(id)
 	}
-	cancel := s.fetches[id]
-	s.mu.Unlock()
-	switch {
+	switch cancel := s.fetches[id]; {
 	case err != nil || !r.Cloned:
 		return err
 	case cancel != nil:
@@ -234,7 +229,7 @@ func (s *Service) isInUse(repo int64) bool {
 func (s *Service) readyRepo(id int64) (state.Repo, error) {
 	switch r, err := s.DB.Repo(id); {
 	case errors.Is(err, state.ErrNotFound):
-		return r, errors.New("the repository has been removed from the workspace: import it again, and start a new job")
+		return r, errors.New("the repository has been removed from the workspace: import it again")
 	case err != nil:
 		return r, err
 	case r.Fetching:

@@ -204,6 +204,6 @@ func (r *run) finish(end outcome) error {
 		r.add(r.live.Events...)
 		r.add(state.Event{Kind: state.KindEnd, Status: end.status, Text: strings.TrimSpace(end.verdict + "\n" + end.problem)})
 		r.round.Status, r.round.Verdict, r.round.Problem, r.round.Unfinished = end.status, end.verdict, end.problem, nil
-		r.job.Status, r.job.Scratch, r.live = end.status, "", Live{}
+		r.job.Status, r.job.Proven, r.job.Scratch, r.live = end.status, r.round.Review.Proven, "", Live{}
 	})
 }

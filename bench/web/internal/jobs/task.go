@@ -35,6 +35,8 @@ func (s *Service) Locate(ctx context.Context, repo int64, issue string) (state.J
 		err = errors.New("the issue is empty: describe the fault, or paste the issue's URL")
 	case len(task.Text) > maxIssue:
 		err = errors.New("the issue has more than 1 MiB: shorten its logs")
+	case strings.Trim(task.Text, "#0123456789") == "":
+		err = errors.New("a number is not enough: paste the issue's whole URL, or its text")
 	case forge.IsIssueURL(task.Text):
 		task, err = s.readIssue(ctx, r, task.Text)
 	}
@@ -137,7 +139,7 @@ func (s *Service) Generate(spec string, request state.Request) (state.Job, error
 	if err := s.DB.AddJob(&job, task); err != nil {
 		return job, err
 	}
-	if err := s.Start(job.ID, request); err != nil {
+	if err := s.Start(job.ID, 1, request); err != nil {
 		return job, errors.Join(err, s.DB.DeleteJob(job.ID))
 	}
 	return job, nil

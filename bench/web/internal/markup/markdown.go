@@ -3,7 +3,7 @@ package markup
 import (
 	"bytes"
 	"html/template"
-	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,9 +25,20 @@ import (
 const maxMarkdown = 64 << 10
 
 // Prose renders what a person or a model has typed as Markdown, with its line breaks.
-// HTML in it stays text, and no link can be followed.
+// HTML in it stays text, and no link can be followed. A text in which a traceback has been
+// pasted without a fence is not meant as Markdown, and is shown as it is.
 func Prose(text string) template.HTML {
+	if traceback.MatchString(text) && !strings.Contains(text, "```") {
+		return Verbatim(text)
+	}
 	return render(text, func(string) string { return "" }, html.WithHardWraps())
+}
+
+var traceback = regexp.MustCompile(`(?m)^\s*(File ".*", line \d|at .*:\d+\)?$|goroutine \d+ \[)`)
+
+// Verbatim shows a text as it is.
+func Verbatim(text string) template.HTML {
+	return template.HTML(`<pre class="wrap">` + template.HTMLEscapeString(show.Plain(text)) + "</pre>")
 }
 
 // Document is [Prose] for a file. Its links lead to the address that link gives for
@@ -41,24 +52,31 @@ func render(text string, link func(string) string, options ...renderer.Option) t
 	own := util.Prioritized(&untrusted{link, time.Now().Add(patience)}, 0)
 	// The style attribute, by which cells are otherwise aligned, is against the page's policy.
 	tables := extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))
+	emphasis := parser.NewEmphasisParser()
 	md := goldmark.New(
 		goldmark.WithParser(parser.NewParser(
 			parser.WithBlockParsers(without(parser.DefaultBlockParsers(), parser.NewHTMLBlockParser())...),
-			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser())...),
+			parser.WithInlineParsers(without(parser.DefaultInlineParsers(), parser.NewRawHTMLParser(), emphasis)...),
+			parser.WithInlineParsers(util.Prioritized(asterisks{emphasis}, 500)),
 			parser.WithParagraphTransformers(append(parser.DefaultParagraphTransformers(), util.Prioritized(fullTables{}, 200))...),
 			parser.WithASTTransformers(util.Prioritized(extension.NewTableASTTransformer(), 0)))),
 		goldmark.WithExtensions(extension.Strikethrough),
 		goldmark.WithRendererOptions(append(options, renderer.WithNodeRenderers(own, util.Prioritized(tables, 500)))...))
 	var out bytes.Buffer
 	if len(text) > maxMarkdown || md.Convert([]byte(text), &out) != nil {
-		return template.HTML(`<pre class="wrap">` + template.HTMLEscapeString(text) + "</pre>")
+		return Verbatim(text)
 	}
 	return template.HTML(out.String())
 }
 
-// without takes one parser out of a list. Without those of HTML, List<String> is text and not a tag to drop.
-func without(all []util.PrioritizedValue, unwanted any) []util.PrioritizedValue {
-	return slices.DeleteFunc(all, func(p util.PrioritizedValue) bool { return reflect.TypeOf(p.Value) == reflect.TypeOf(unwanted) })
+// asterisks is emphasis without underscores, so that __init__.py keeps its name.
+type asterisks struct{ parser.InlineParser }
+
+func (asterisks) Trigger() []byte { return []byte{'*'} }
+
+// without takes parsers out of a list. Without those of HTML, List<String> is text and not a tag to drop.
+func without(all []util.PrioritizedValue, unwanted ...any) []util.PrioritizedValue {
+	return slices.DeleteFunc(all, func(p util.PrioritizedValue) bool { return slices.Contains(unwanted, p.Value) })
 }
 
 // fullTables reads a paragraph as a table only if it has a byte for each cell. The parser

@@ -108,6 +108,12 @@ func TestTablesAndLinksOfADocument(t *testing.T) {
 	testrepo.Contains(t, string(got), "<code>x|y</code>", `<td align="right"><a class="link" href="/b?a&amp;b">in</a> <span class="link" title="c">out</span>`)
 }
 
+func TestPastedCodeKeepsItsCharacters(t *testing.T) {
+	for _, text := range []string{"See __init__.py and <T>.", "Boom\n  File \"a.py\", line 1\n    a*b*c"} {
+		testrepo.Contains(t, inert(t, markup.Prose(text)), text)
+	}
+}
+
 func TestDiffShowsWhatLinesDoNot(t *testing.T) {
 	dir := testrepo.New(t, testrepo.Files{"ends": "a\nb\nc\n", "gone": "x\n", "run": "", "py.py": "1\n"})
 	files, err := markup.Diff(testrepo.Shell(t, dir, `printf 'a\nb\r\nc' > ends; rm gone; chmod +x run; printf '\0' > é; ln -s /etc link

@@ -6,12 +6,16 @@ import (
 	"time"
 )
 
-// AddRepo stores a new repository, and sets its ID.
-func (db *DB) AddRepo(r *Repo) error {
-	return db.write(func(tx *sql.Tx) (err error) {
-		r.ID, err = put(tx, r, "INSERT INTO repos (data) VALUES (?)")
+// AddRepo stores a repository unless its source is there already, and returns the one that is stored.
+func (db *DB) AddRepo(r Repo) (Repo, error) {
+	err := db.write(func(tx *sql.Tx) error {
+		_, err := put(tx, r, "INSERT INTO repos (source, data) VALUES (?, ?) ON CONFLICT DO UPDATE SET data = COALESCE(data, excluded.data)", r.Source)
 		return err
 	})
+	if err != nil {
+		return r, err
+	}
+	return get[Repo](db, "SELECT id, data FROM repos WHERE source = ?", r.Source)
 }
 
 // SaveRepo stores the changes to a repository.
@@ -24,17 +28,17 @@ func (db *DB) SaveRepo(r Repo) error {
 
 // Repo returns one repository.
 func (db *DB) Repo(id int64) (Repo, error) {
-	return get[Repo](db, "SELECT id, data FROM repos WHERE id = ?", id)
+	return get[Repo](db, "SELECT id, data FROM repos WHERE id = ? AND data NOT NULL", id)
 }
 
 // Repos returns them all, the newest first.
 func (db *DB) Repos() ([]Repo, error) {
-	return list[Repo](db, "SELECT id, data FROM repos ORDER BY id DESC")
+	return list[Repo](db, "SELECT id, data FROM repos WHERE data NOT NULL ORDER BY id DESC")
 }
 
 // DeleteRepo forgets a repository, but not its jobs.
 func (db *DB) DeleteRepo(id int64) error {
-	_, err := db.sql.Exec("DELETE FROM repos WHERE id = ?", id)
+	_, err := db.sql.Exec("UPDATE repos SET data = NULL WHERE id = ?", id)
 	return err
 }
 

@@ -72,8 +72,9 @@ type Job struct {
 	Title    string    `json:"title"`
 	Created  time.Time `json:"created"`
 
-	// Status and Model are the latest round's.
+	// Status, Proven and Model are the latest round's.
 	Status Status `json:"status"`
+	Proven bool   `json:"proven,omitempty"`
 	Model  string `json:"model,omitempty"`
 	// Rounds, Events and Steps count those, and Usage sums all requests.
 	Rounds int            `json:"rounds,omitempty"`

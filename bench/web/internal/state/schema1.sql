@@ -1,6 +1,10 @@
 -- Each data column is the JSON of the type in rows.go that the table is named after.
 -- No id is used twice, so that a bookmark never shows something else.
-CREATE TABLE repos (id INTEGER PRIMARY KEY AUTOINCREMENT, data TEXT NOT NULL);
+CREATE TABLE repos (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  source TEXT NOT NULL UNIQUE,
+  data TEXT -- NULL once it is removed; importing it again gives it its jobs back
+);
 
 CREATE TABLE jobs (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
