@@ -4,7 +4,6 @@ package web_test
 
 import (
 	"fmt"
-	"strconv"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -12,7 +11,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/web"
 	"github.com/agentsmith/agentsmith/internal/test/testbrowser"
-	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
 
@@ -46,27 +44,4 @@ func TestBrowserFollowsALongJobAndLaysOutLittleOfIt(t *testing.T) {
 	b.Await(atEnd, "true")
 	b.Do(chromedp.Navigate(b.Eval("location.origin") + "/jobs/1#step-50"))
 	b.Await("document.elementFromPoint(640, 100).closest('.step')?.id", "step-50")
-}
-
-// BenchmarkScroll scrolls through a job of 500 steps and one of 50, by 300 pixels for each frame.
-func BenchmarkScroll(b *testing.B) {
-	const scroll = `new Promise(done => {
-		const times = []; let last;
-		const frame = now => {
-			if (last) times.push(now - last);
-			last = now;
-			scrollTo(0, (scrollY + 300) % (document.documentElement.scrollHeight - innerHeight));
-			times.length < 700 ? requestAnimationFrame(frame) : done(times.sort((a, b) => a - b)[Math.floor(times.length * 0.99)]);
-		};
-		scrollTo(0, 0);
-		requestAnimationFrame(frame);
-	})`
-	var times [2]float64
-	for i, steps := range []int{50, 500} {
-		var err error
-		times[i], err = strconv.ParseFloat(longJob(b, steps).Eval(scroll), 64)
-		testenv.Check(b, err)
-		b.ReportMetric(times[i], fmt.Sprintf("ms/frame-p99-of-%d", steps))
-	}
-	b.ReportMetric(times[1]/times[0], "ratio")
 }

@@ -47,7 +47,7 @@ const (
 	mend     = `edit_file("shop/prices.py", "// 10", "// 100")` + "\n"
 	addTest  = `edit_file("test_prices.py", "    def test_none", "    def test_ten(self):\n        self.assertEqual(discount(500, 10), 450)\n\n    def test_none")` + "\n"
 	document = `edit_file("shop/prices.py", "after a discount", "after a discount, rounded up")` + "\n"
-	explain  = `final_answer("Divide a percentage by 100\n\nCause: discount divided by 10.\nChange: It divides by 100.")`
+	explain  = `final_answer("Divide a percentage by 100\n\nCause: ` + "`discount`" + ` divided by 10, so every discount was ten times too large.\nChange: It divides by 100, and a test covers a discount of 10%.")`
 	// linger ends by itself, if nothing stops it.
 	linger = "print('still here', flush=True)\nimport time; time.sleep(90)"
 )

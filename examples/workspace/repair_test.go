@@ -2,6 +2,7 @@ package main
 
 import (
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/internal/test/maintest"
 	"github.com/agentsmith/agentsmith/internal/test/testbrowser"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testforge"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider/providertest"
@@ -44,7 +46,8 @@ plt.show()
 ` + "```"
 
 func TestBrowserRepairToABranch(t *testing.T) {
-	u, dir, written := newUser(t), testrepo.New(t, shop), make(chan struct{})
+	u, dir, written := newUser(t), filepath.Join(t.TempDir(), "shop"), make(chan struct{})
+	testenv.Check(t, os.Rename(testrepo.New(t, shop), dir)) // for the README's picture
 	model := providertest.New(plot)
 	thought := draft{1, "Thought: I will **plot** the price against the discount. " + hostile + "\n", written}
 	for _, code := range []string{"print('''" + hostile + "''')\n" + mend + linger, addTest + explain, document + explain} {

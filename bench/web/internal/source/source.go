@@ -122,7 +122,10 @@ func (t Tree) Text(name string) (string, error) {
 	if strings.Contains(text, "\x00") {
 		return "", ErrBinary
 	}
-	// A lone CR ends no line for git or the index, whose numbers these must match. But it
-	// does for Python, so it has to show.
+	if !strings.Contains(text, "\n") {
+		return strings.ReplaceAll(text, "\r", "\n"), err
+	}
+	// Among line feeds, a lone CR ends no line for git or the index, whose numbers these
+	// must match. But it does for Python, so it has to show.
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "␍"), err
 }

@@ -28,7 +28,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		return source.Tree{FS: fstest.MapFS{"a": {Data: []byte(data)}}}.Text("a")
 	}
 	for data, want := range map[string]string{
-		"é\r\nb\r\n": "é\nb\n", "\ufeffé\n": "é\n", "\xff\xfe\xe9\x00\r\x00\n\x00": "é\n", "\xe9\n": "\uFFFD\n", "# a\rrun()": "# a␍run()",
+		"é\r\nb\r\n": "é\nb\n", "\ufeffé\n": "é\n", "\xff\xfe\xe9\x00\r\x00\n\x00": "é\n", "\xe9\n": "\uFFFD\n", "a\rb\r": "a\nb\n", "# a\rrun()\n": "# a␍run()\n",
 	} {
 		if got, err := text(data); got != want || err != nil {
 			t.Errorf("%q reads %q, %v", data, got, err)
