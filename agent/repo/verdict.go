@@ -123,6 +123,15 @@ func (f Fix) Evidence() (lines []string) {
 	return lines
 }
 
+// Headline says in a line which run of the tests this was, how it went and how long it took.
+func (t TestResult) Headline() string {
+	line, _, _ := strings.Cut(t.Summary, "\n")
+	if t.How != "" {
+		line = strings.Replace(line, "The tests ", "The tests, "+t.How+", ", 1)
+	}
+	return fmt.Sprintf("%s It took %.1f s.", line, t.Duration.Seconds())
+}
+
 // outcome words a result with the runner's own totals.
 func (t *TestResult) outcome() string {
 	word := "failed"

@@ -44,10 +44,8 @@ func (h *Handler) inRepo(show codeView) view {
 			http.Redirect(w, r, repoURL(repo.ID), http.StatusSeeOther)
 			return nil
 		}
-		tree, err := source.Open(r.Context(), h.jobs.Dir(repo))
-		if errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("the folder %s is gone: put it back, or import the repository from where it is now", h.jobs.Dir(repo))
-		} else if err != nil {
+		tree, err := h.jobs.Tree(r.Context(), repo)
+		if err != nil {
 			return err
 		}
 		defer tree.Close()

@@ -4,9 +4,7 @@ package main
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -53,8 +51,7 @@ func (j *job) fetch(ctx context.Context) {
 		j.Fail(errors.New("the pull request's own branch is checked out, where nothing can fail before its patch: check out the base branch"))
 	}
 	if j.pullRequest {
-		key := fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.TrimSpace(j.issue.Text))))
-		work := forge.Work{Dir: j.dir, Start: j.record.Start, Key: key, Branch: j.branch}
+		work := forge.Work{Dir: j.dir, Start: j.record.Start, Key: forge.KeyOf(j.issue.Text), Branch: j.branch}
 		j.target = cli.Get(j.Program, func() (*forge.Target, error) { return j.forge.Prepare(ctx, work) })
 	}
 }

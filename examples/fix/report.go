@@ -40,11 +40,7 @@ func showStart(work *repo.Copy, test string) {
 }
 
 func showTests(t repo.TestResult) {
-	outcome, _, _ := strings.Cut(t.Summary, "\n")
-	if t.How != "" {
-		outcome = strings.Replace(outcome, "The tests ", "The tests, "+t.How+", ", 1)
-	}
-	row("Tests", "%s It took %.1f s.", outcome, t.Duration.Seconds())
+	row("Tests", "%s", t.Headline())
 	list("Failing", slices.Concat(t.Broken, asBefore(t)))
 	showMissing(&t)
 }

@@ -5,6 +5,7 @@ package forge
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path"
@@ -21,11 +22,16 @@ const (
 
 var validKey = regexp.MustCompile(`^\w{1,64}$`)
 
+// KeyOf returns the [Work.Key] for an issue's text, so that each program finds the pull request of the same issue.
+func KeyOf(issue string) string {
+	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.TrimSpace(issue))))
+}
+
 // Work describes a repair that is about to begin.
 type Work struct {
 	Dir    string // the local repository, or a directory in it
 	Start  string // the commit that the work builds on; HEAD by default
-	Key    string // stands for the number of an issue that has no URL, such as a hash of its text
+	Key    string // stands for the number of an issue that has no URL, such as [KeyOf] its text
 	Branch string // the default is agentsmith/issue-NUMBER
 }
 

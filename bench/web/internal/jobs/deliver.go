@@ -4,7 +4,6 @@ package jobs
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -162,6 +161,5 @@ func (d *delivery) target(ctx context.Context) (*forge.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("%.4x", sha256.Sum256([]byte(task.Text)))
-	return client.Prepare(ctx, forge.Work{Dir: d.Dir(d.repo), Start: d.round.Review.Base, Key: key})
+	return client.Prepare(ctx, forge.Work{Dir: d.Dir(d.repo), Start: d.round.Review.Base, Key: forge.KeyOf(task.Text)})
 }

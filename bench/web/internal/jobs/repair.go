@@ -65,7 +65,7 @@ func (r *run) issue() (repo.Issue, error) {
 		Text: r.task.Text, Applied: snap.Round.Applied, Patch: snap.Round.Patch, Feedback: r.request.Feedback,
 		OnStage: r.stage,
 		OnTest: func(t repo.TestResult) {
-			r.tell(state.Event{Kind: state.KindTest, Test: new(testRun(headline(t), t))})
+			r.tell(state.Event{Kind: state.KindTest, Test: new(testRun(t.Headline(), t))})
 		},
 		OnStep: func(fix repo.Fix) { // it comes just before the hook that stores the step
 			r.show(func(*Live) { r.round.Patch, r.round.Applied = fix.Patch, fix.Applied })
@@ -103,15 +103,6 @@ func (r *run) openCopy() (*repo.Copy, error) {
 
 func (r *run) note(lines ...string) {
 	r.tell(state.Event{Kind: state.KindNote, Text: strings.Join(lines, "\n")})
-}
-
-// headline says in a line how a run of the tests went.
-func headline(t repo.TestResult) string {
-	line, _, _ := strings.Cut(t.Summary, "\n")
-	if t.How != "" {
-		line = strings.Replace(line, "The tests ", "The tests, "+t.How+", ", 1)
-	}
-	return fmt.Sprintf("%s It took %.1f s.", line, t.Duration.Seconds())
 }
 
 // maxLog is how much of the tests' output is kept.

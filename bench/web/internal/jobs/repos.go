@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/repo/forge"
+	"github.com/agentsmith/agentsmith/bench/web/internal/source"
 	"github.com/agentsmith/agentsmith/bench/web/internal/state"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
@@ -66,9 +67,9 @@ func describe(ctx context.Context, place string) (state.Repo, error) {
 		if _, err := forge.New(ctx, forge.Config{Repo: place}); err != nil { // it only checks the URL
 			return state.Repo{}, err
 		}
-		source := forge.Redact(place)
-		name := path.Base(strings.ReplaceAll(strings.TrimRight(source, "/"), ":", "/"))
-		return state.Repo{Name: strings.TrimSuffix(name, ".git"), Source: source, Cloned: true}, nil
+		url := forge.Redact(place)
+		name := path.Base(strings.ReplaceAll(strings.TrimRight(url, "/"), ":", "/"))
+		return state.Repo{Name: strings.TrimSuffix(name, ".git"), Source: url, Cloned: true}, nil
 	case !hostfs.Exists(place) && (strings.Contains(place, "://") || strings.Contains(place, "::")):
 		return state.Repo{}, errors.New("that kind of URL is not cloned: use https://, http://, ssh://, git://, file:// or git@HOST:PATH")
 	}
@@ -236,9 +237,22 @@ func (s *Service) readyRepo(id int64) (state.Repo, error) {
 		return r, errors.New("the repository is being fetched: try again when that is done")
 	case !r.Ready:
 		return r, errors.New("the repository has not been cloned: its page says why")
-	case !hostfs.Exists(s.Dir(r)):
-		return r, fmt.Errorf("the folder %s is gone: put it back, or import the repository from where it is now", s.Dir(r))
 	default:
-		return r, nil
+		return r, s.checkFolder(r)
 	}
+}
+
+func (s *Service) checkFolder(r state.Repo) error {
+	if !hostfs.Exists(s.Dir(r)) {
+		return fmt.Errorf("the folder %s is gone: put it back, or import the repository from where it is now and start a new job", s.Dir(r))
+	}
+	return nil
+}
+
+// Tree opens the code of a repository that is ready. The caller closes it.
+func (s *Service) Tree(ctx context.Context, r state.Repo) (source.Tree, error) {
+	if err := s.checkFolder(r); err != nil {
+		return source.Tree{}, err
+	}
+	return source.Open(ctx, s.Dir(r))
 }

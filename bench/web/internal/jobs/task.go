@@ -78,7 +78,7 @@ func (s *Service) readIssue(ctx context.Context, r state.Repo, url string) (task
 }
 
 func (s *Service) addSuspects(ctx context.Context, r state.Repo, task *state.Task) error {
-	tree, err := source.Open(ctx, s.Dir(r))
+	tree, err := s.Tree(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (s *Service) warm(r state.Repo) {
 		return
 	}
 	s.work.Go(func() {
-		if tree, err := source.Open(s.life, s.Dir(r)); err == nil {
+		if tree, err := s.Tree(s.life, r); err == nil {
 			defer tree.Close()
 			_, _ = s.index(s.life, tree) // the first issue reports a fault
 		}
