@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -127,10 +128,10 @@ func (c *conversation) watchBudget(step *Step) {
 	}
 	l, spent := c.budget.status()
 	used, last := spent.Usage, step.Reply.Usage
-	check(StopSteps, float64(c.Limits.Steps), float64(taken), 0, count(steps, "step"))
+	check(StopSteps, float64(c.Limits.Steps), float64(taken), 0, clip.Count(steps, "step"))
 	check(StopInputTokens, float64(l.InputTokens), float64(used.Input), float64(last.Input),
-		fmt.Sprintf("%s, of which a step takes over %d", count(l.InputTokens-used.Input, "input token"), last.Input))
-	check(StopOutputTokens, float64(l.OutputTokens), float64(used.Output), 0, count(l.OutputTokens-used.Output, "output token"))
+		fmt.Sprintf("%s, of which a step takes over %d", clip.Count(l.InputTokens-used.Input, "input token"), last.Input))
+	check(StopOutputTokens, float64(l.OutputTokens), float64(used.Output), 0, clip.Count(l.OutputTokens-used.Output, "output token"))
 	check(StopTime, float64(l.Time), float64(c.Worked), 0, "under a fifth of the time")
 	if dollars := spent.priced.Dollars; dollars != nil {
 		check(StopCost, l.Dollars, *dollars, 0, fmt.Sprintf("$%.2f", max(l.Dollars-*dollars, 0)))
@@ -138,12 +139,4 @@ func (c *conversation) watchBudget(step *Step) {
 	if steps > 0 && len(low) > 0 {
 		step.Notes = append(step.Notes, "Little of your budget is left: "+strings.Join(low, "; ")+". Finish soon.")
 	}
-}
-
-// count words n things, or none if n is negative.
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(max(n, 0), " ", noun)
 }

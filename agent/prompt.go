@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"text/template"
+
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 //go:embed prompt.tmpl
@@ -96,15 +98,15 @@ func (c *conversation) parallelSentence() string {
 // budgetSentence states the limits of a run that is about to begin.
 func (c *conversation) budgetSentence() string {
 	l, _ := c.budget.status()
-	parts := []string{count(c.Limits.Steps, "step")}
+	parts := []string{clip.Count(c.Limits.Steps, "step")}
 	if l.InputTokens > 0 {
-		parts = append(parts, count(l.InputTokens, "input token")+" over all steps")
+		parts = append(parts, clip.Count(l.InputTokens, "input token")+" over all steps")
 	}
 	if l.OutputTokens > 0 {
-		parts = append(parts, count(l.OutputTokens, "output token"))
+		parts = append(parts, clip.Count(l.OutputTokens, "output token"))
 	}
 	if l.Time > 0 {
-		parts = append(parts, count(int(math.Ceil(l.Time.Seconds())), "second"))
+		parts = append(parts, clip.Count(int(math.Ceil(l.Time.Seconds())), "second"))
 	}
 	if l.Dollars > 0 && !l.WaiveUnpriced {
 		parts = append(parts, fmt.Sprintf("$%g", l.Dollars))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -48,7 +49,7 @@ func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, erro
 		if err == nil {
 			w.learn(req, reply)
 			if n := w.hiddenGiven - hidden; n > 0 { // the user is not to think that the model has them
-				reply.Warnings = append(slices.Clip(reply.Warnings), "to fit the request, it leaves out "+count(n, "image")+" of the user's")
+				reply.Warnings = append(slices.Clip(reply.Warnings), "to fit the request, it leaves out "+clip.Count(n, "image")+" of the user's")
 			}
 			return addCost(reply, failed), nil
 		}

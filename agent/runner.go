@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -157,5 +158,5 @@ func (c *conversation) outOfSteps() error {
 			return err
 		}
 	}
-	return noAnswer(StopSteps, "the limit of %s is reached", count(c.Limits.Steps, "step"))
+	return noAnswer(StopSteps, "the limit of %s is reached", clip.Count(c.Limits.Steps, "step"))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
 
@@ -136,7 +137,7 @@ func onCommonTasks(runs []*run) []*run { return mapped(runs, func(r *run) *run {
 
 // basis says which tasks such figures rest on, unless that is all of them.
 func (b *board) basis() string {
-	return when(b.uneven, fmt.Sprintf("Figures are for the %s that the runs finished in common.", plural(len(b.common), "task")))
+	return when(b.uneven, fmt.Sprintf("Figures are for the %s that the runs finished in common.", clip.Count(len(b.common), "task")))
 }
 
 // rank sorts runs, best first, and numbers them. Rates on different tasks do not

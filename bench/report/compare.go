@@ -178,8 +178,8 @@ func (p *pair) warnings(name string, r, shared *run) []string {
 		when(shares != "", fmt.Sprintf("%s is no one model's run: its calls were answered by %s", name, shares)),
 		when(gaps != "", fmt.Sprintf("%s did not finish every task (%s), and those count for neither run", name, gaps)),
 		when(repeats != "", fmt.Sprintf("%s did not finish every repeat of the shared tasks (%s), and is scored on the rest", name, repeats)),
-		when(len(shared.judged()) > 0, fmt.Sprintf("%s has %s from a judging model, not from a test", name, plural(len(shared.judged()), "verdict"))),
-		when(shared.flagged > 0, fmt.Sprintf("%s has %s: %s", name, plural(shared.flagged, "flagged verdict"), flags)),
+		when(len(shared.judged()) > 0, fmt.Sprintf("%s has %s from a judging model, not from a test", name, clip.Count(len(shared.judged()), "verdict"))),
+		when(shared.flagged > 0, fmt.Sprintf("%s has %s: %s", name, clip.Count(shared.flagged, "flagged verdict"), flags)),
 	}
 }
 
@@ -210,15 +210,15 @@ func sideBySide(a, b *run) *table {
 
 func (c Comparison) describe(finding string, measures *table) string {
 	head := slices.Concat([]string{
-		fmt.Sprintf("%s, %s that both finished", c.Suite, plural(c.Tasks, "task")),
+		fmt.Sprintf("%s, %s that both finished", c.Suite, clip.Count(c.Tasks, "task")),
 		"A: " + c.A,
 		"B: " + c.B,
 	}, mapped(c.Changes, func(change string) string { return "Differs in " + change }))
 	foot := slices.Concat([]string{
 		fmt.Sprintf("B − A: %s points (95%% interval %s to %s)", points(c.RateB-c.RateA), points(c.Low), points(c.High)),
-		join(": ", "B won "+plural(len(c.Won), "task"), clip.List(c.Won, 8)),
-		join(": ", "B lost "+plural(len(c.Lost), "task"), clip.List(c.Lost, 8)),
-		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", plural(len(c.LeftOut), "task"), clip.List(c.LeftOut, 8))),
+		join(": ", "B won "+clip.Count(len(c.Won), "task"), clip.List(c.Won, 8)),
+		join(": ", "B lost "+clip.Count(len(c.Lost), "task"), clip.List(c.Lost, 8)),
+		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", clip.Count(len(c.LeftOut), "task"), clip.List(c.LeftOut, 8))),
 		fmt.Sprintf("%s (%s)%s: %s", pStatement(c.P), c.Test, when(c.Adjusted != c.P, ", adjusted "+pValue(c.Adjusted)), finding),
 	}, mapped(c.Warnings, func(warning string) string { return "Warning: " + warning + "." }))
 	return join("\n", mapped(head, plain)...) + "\n\n" + measures.text() + "\n" + join("\n", mapped(foot, plain)...) + "\n"

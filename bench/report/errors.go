@@ -43,7 +43,7 @@ func findings(of func(*attempt) []string, runs ...*run) (all []finding) {
 	for i, cause := range causes {
 		if rest := len(causes) - i; i == mostFindings && rest > 1 {
 			rare := filter(messages, func(m message) bool { return !slices.Contains(causes[:i], m.cause) })
-			return append(all, finding{words("(" + plural(rest, "other cause") + ")"), rare})
+			return append(all, finding{words("(" + clip.Count(rest, "other cause") + ")"), rare})
 		}
 		own := filter(messages, func(m message) bool { return m.cause == cause })
 		wordings := len(lo.UniqBy(own, func(m message) string { return m.text }))

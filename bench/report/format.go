@@ -87,8 +87,6 @@ func pStatement(p float64) string { return strings.Replace("p = "+pValue(p), "= 
 
 func date(t time.Time) string { return when(!t.IsZero(), t.UTC().Format(time.DateOnly)) }
 
-func plural(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, when(n != 1, "s")) }
-
 func nonEmpty(parts ...string) []string { return lo.Compact(parts) }
 
 // join joins the parts that are not empty.

@@ -146,7 +146,7 @@ func (b *board) Headline() string {
 		return "No run has finished a task, so there is nothing to compare."
 	case len(runs) == 1:
 		return fmt.Sprintf("%s resolved %s of the %s that it finished. There is no second run to compare.",
-			runs[0].numbered(), flaggedRate(runs[0]), plural(len(runs[0].scores), "task"))
+			runs[0].numbered(), flaggedRate(runs[0]), clip.Count(len(runs[0].scores), "task"))
 	}
 	p := newPair(runs[1], runs[0])
 	why := p.why(fmt.Sprint("#", p.a.number), fmt.Sprint("#", p.b.number))
@@ -156,9 +156,9 @@ func (b *board) Headline() string {
 	p, _ = lo.Find(b.pairs(), func(q *pair) bool { return q.a == p.a && q.b == p.b }) // with its adjusted p-value
 	return join(" ",
 		fmt.Sprintf("%s resolved %s and %s resolved %s of the %s that both finished.",
-			p.b.numbered(), flaggedRate(p.shared(p.b)), p.a.numbered(), flaggedRate(p.shared(p.a)), plural(p.Tasks, "task")),
+			p.b.numbered(), flaggedRate(p.shared(p.b)), p.a.numbered(), flaggedRate(p.shared(p.a)), clip.Count(p.Tasks, "task")),
 		p.verdict(),
-		when(len(p.LeftOut) > 0, fmt.Sprintf("Left out: %s (%s).", plural(len(p.LeftOut), "task"), why)))
+		when(len(p.LeftOut) > 0, fmt.Sprintf("Left out: %s (%s).", clip.Count(len(p.LeftOut), "task"), why)))
 }
 
 func flaggedRate(r *run) string {

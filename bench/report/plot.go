@@ -49,8 +49,8 @@ func (b *board) Plots() (plots []plot) {
 	unknown := len(runs) - len(priced) - local
 	note := func(aboutUnknown, aboutLocal string) string {
 		return join(" ", b.basis(), when(len(apart) > 0, "Left out for finishing too few of them: "+clip.List(apart, 4)+"."),
-			when(unknown > 0, fmt.Sprintf(aboutUnknown, plural(unknown, "run"))),
-			when(local > 0, fmt.Sprintf(aboutLocal, plural(local, "local run"))),
+			when(unknown > 0, fmt.Sprintf(aboutUnknown, clip.Count(unknown, "run"))),
+			when(local > 0, fmt.Sprintf(aboutLocal, clip.Count(local, "local run"))),
 			"Bars are 95% intervals. The dashed line joins the live runs that no cheaper one beats.")
 	}
 	if slices.ContainsFunc(priced, func(r *run) bool { return *r.usage.Dollars > 0 }) {

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/stats"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -88,6 +89,6 @@ func (t *totals) tokens() int { return t.usage.Input + t.usage.Output }
 // unfinished words the counts of what enters no score, as "2 errors, 1 not run".
 func unfinished(statuses map[bench.Status]int) string {
 	errors, skipped, pending := statuses[bench.Error], statuses[bench.Skipped], statuses[""]
-	return join(", ", when(errors > 0, plural(errors, "error")), when(skipped > 0, fmt.Sprint(skipped, " skipped")),
+	return join(", ", when(errors > 0, clip.Count(errors, "error")), when(skipped > 0, fmt.Sprint(skipped, " skipped")),
 		when(pending > 0, fmt.Sprint(pending, " not run")))
 }

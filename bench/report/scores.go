@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/mix"
 	"github.com/agentsmith/agentsmith/internal/stats"
 )
@@ -27,13 +28,13 @@ func (b *board) leaderboard() *table {
 	return fill(table{ID: "leaderboard", Title: "Leaderboard", Note: note}, b.runs, 1, func(row *row, r *run) {
 		row.add("Run", runCell(r))
 		if b.uneven {
-			row.add("On "+plural(len(b.common), "common task"), unless(r.common.apart, barCell(r.common)))
+			row.add("On "+clip.Count(len(b.common), "common task"), unless(r.common.apart, barCell(r.common)))
 			row.add("On its own tasks", rateCell(r))
 		} else {
 			row.add("Resolved", barCell(r))
 		}
 		counts := number(fmt.Sprintf("%d/%d", r.resolved, len(r.finished)), float64(r.resolved))
-		row.add("Count", counts.with(when(len(r.finished) > len(r.scores), plural(len(r.scores), "task"))))
+		row.add("Count", counts.with(when(len(r.finished) > len(r.scores), clip.Count(len(r.scores), "task"))))
 		row.add("Errors", unless(len(r.done) == 0, trouble(r.statuses[bench.Error])))
 		row.add("Skipped", unless(r.statuses[bench.Skipped] == 0, trouble(r.statuses[bench.Skipped])))
 		row.add("Not run", unless(r.statuses[""] == 0, trouble(r.statuses[""])))

@@ -67,7 +67,7 @@ func (t *totals) dates() string {
 // Summary sums b up in a line.
 func (b *board) Summary() string {
 	t := total(allAttempts(b.runs...))
-	return join(" · ", plural(len(b.runs), "run"), plural(len(taskIDs(b.runs...)), "task"), plural(len(t.done), "result"),
+	return join(" · ", clip.Count(len(b.runs), "run"), clip.Count(len(taskIDs(b.runs...)), "task"), clip.Count(len(t.done), "result"),
 		unfinished(t.statuses), when(t.flagged > 0, fmt.Sprint(t.flagged, " flagged")), t.dates())
 }
 
@@ -95,7 +95,7 @@ func (b *board) judgeCautions() []string {
 	return mapped(sortedKeys(counts), func(judge string) string {
 		own := slices.ContainsFunc(b.runs, func(r *run) bool { return r.model() == judge })
 		return fmt.Sprintf("The model %s judged %d of the %s by a rubric. Such a verdict is its opinion, not the outcome of a test.",
-			judge, counts[judge], plural(len(all.finished), "result")) + when(own, " It also judged its own answers, which models tend to favour.")
+			judge, counts[judge], clip.Count(len(all.finished), "result")) + when(own, " It also judged its own answers, which models tend to favour.")
 	})
 }
 
@@ -104,5 +104,5 @@ func (r *run) brokenTasks() string {
 	wrong := map[string]bench.Status{bench.Reference().Name: bench.Failed, bench.Empty().Name: bench.Resolved}[r.job.Scaffold]
 	attempts := filter(r.finished, func(a *attempt) bool { return a.origin == bench.OriginControl && a.Status == wrong })
 	ids := slices.Compact(mapped(attempts, (*attempt).taskID))
-	return when(len(ids) > 0, fmt.Sprintf("The control %s shows %s to be broken: %s.", r.name(), plural(len(ids), "task"), clip.List(ids, 8)))
+	return when(len(ids) > 0, fmt.Sprintf("The control %s shows %s to be broken: %s.", r.name(), clip.Count(len(ids), "task"), clip.List(ids, 8)))
 }

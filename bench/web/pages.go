@@ -4,7 +4,6 @@ package web
 
 import (
 	"embed"
-	"fmt"
 	"html/template"
 	"io"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench/web/internal/markup"
 	"github.com/agentsmith/agentsmith/bench/web/internal/state"
+	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/shell"
 	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/provider"
@@ -36,7 +36,7 @@ func newPages() *pages {
 		"static": func(name string) string { return addresses["static/"+name] },
 		"code":   codeURL, "repoURL": repoURL, "jobURL": jobURL,
 		"prose": markup.Prose, "highlight": markup.Code, "lines": markup.Lines, "quote": shell.Quote, "base": path.Base,
-		"cost": cost, "dollars": show.Dollars, "steps": steps, "label": label, "count": count,
+		"cost": cost, "dollars": show.Dollars, "steps": steps, "label": label, "count": clip.Count,
 		"when": func(t time.Time) string { return t.Local().Format("2 Jan 2006, 15:04") },
 	}).ParseFS(assets, "pages/*.html"))}
 }
@@ -98,9 +98,9 @@ func steps(job state.Job) string {
 	case job.Steps == 0:
 		return ""
 	case job.IsProject():
-		return count(job.Steps, "version")
+		return clip.Count(job.Steps, "version")
 	}
-	return count(job.Steps, "step")
+	return clip.Count(job.Steps, "step")
 }
 
 // label words a status of a job.
@@ -113,11 +113,4 @@ func label(job state.Job) string {
 		state.Declined: "Declined", state.Question: "Question", state.TestsChanged: "Tests changed", state.TestsFail: "Tests fail",
 		state.Stopped: "Unfinished", state.Failed: "Error", state.Canceled: "Stopped", state.Capped: "Daily cap", state.Interrupted: "Interrupted",
 	}[job.Status]
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

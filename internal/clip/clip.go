@@ -60,6 +60,14 @@ func List(names []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
+// Count words n things, or none if n is negative.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(max(n, 0), " ", noun)
+}
+
 // maxNotes keeps a reply or a step of many faults from filling the next prompt.
 const maxNotes = 8
 
