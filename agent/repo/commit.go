@@ -136,7 +136,7 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 		if earlier == tree {
 			return commit.Revises, nil
 		}
-		if _, err := g.Line(ctx, "merge-base", "--is-ancestor", "--end-of-options", cmp.Or(commit.RevisedBase, o.head), o.head); err != nil {
+		if commit.RevisedBase != "" && !o.descendsFrom(ctx, commit.RevisedBase) {
 			return "", fmt.Errorf("the earlier commit builds on %.12s and this patch does not, so a revision would undo other commits: use a new branch, or apply the patch", commit.RevisedBase)
 		}
 		// There are two if HEAD has moved since.
@@ -154,6 +154,11 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 	}
 	hash, err := g.Run(ctx, commit.Message, args...)
 	return strings.TrimSpace(hash), err
+}
+
+func (o origin) descendsFrom(ctx context.Context, commit string) bool {
+	_, err := o.git().Line(ctx, "merge-base", "--is-ancestor", "--end-of-options", commit, o.head)
+	return err == nil
 }
 
 // Base is the first half of [Copy.Commit], and writes nothing. It returns the commit that

@@ -59,7 +59,12 @@ func (e eventView) Thought() template.HTML {
 	if e.Step.Outcome == agent.OutcomeUnusable { // it had no action, so nothing else shows the reply
 		thought = e.Step.Reply.Message.Text
 	}
-	return markup.Prose(e.Brief(strings.TrimPrefix(strings.TrimSpace(thought), "Thought:")))
+	return markup.Prose(e.Brief(unlabelled(thought)))
+}
+
+// unlabelled returns a thought without the label that the prompt asks for.
+func unlabelled(thought string) string {
+	return strings.TrimPrefix(strings.TrimSpace(thought), "Thought:")
 }
 
 // Notes are those of the step. For a project they repeat its files and its tests.

@@ -32,8 +32,11 @@ func (h *Handler) jobHead(r *http.Request, tab string) (head jobHead, err error)
 	if err != nil {
 		return head, err
 	}
-	head.frame, head.Form = h.frame(head.Job.Title, "jobs"), h.roundForm(head.Job, head.Round)
+	head.frame = h.frame(head.Job.Title, "jobs")
 	head.Tab = tab
+	if !head.Open() { // a stream asks for the head many times a second, and shows no form until the end
+		head.Form = h.roundForm(head.Job, head.Round)
+	}
 	if repo, err := h.jobs.DB.Repo(head.Job.Repo); err == nil {
 		head.Repo = &repo
 	}
@@ -61,8 +64,9 @@ func (f roundForm) NeedsFeedback() bool {
 }
 
 func (h *Handler) roundForm(job state.Job, last state.Round) roundForm {
-	form := roundForm{Job: job, Request: last.Request, Models: h.options.Models, Defaults: h.jobs.Defaults(job.IsProject())}
-	form.Retest = last.Review.NoBase != ""
+	form := roundForm{
+		Job: job, Request: last.Request, Models: h.options.Models, Defaults: h.jobs.Defaults(job.IsProject()), Retest: last.Review.NoBase != "",
+	}
 	// Feedback that the model never got is offered again. A project's is kept until it is
 	// met, since each of its rounds is a new conversation.
 	if last.Steps > 0 && (!job.IsProject() || last.Status == state.Accepted) {

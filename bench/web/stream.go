@@ -37,7 +37,7 @@ func (j jobHead) Caused() (views []eventView) {
 func (j jobHead) Draft() template.HTML {
 	reply := j.Live.Reply
 	if !j.Job.IsProject() && len(reply) <= 2*brief {
-		return markup.Prose(strings.TrimPrefix(strings.TrimSpace(reply), "Thought:"))
+		return markup.Prose(unlabelled(reply))
 	}
 	if j.Job.IsProject() { // it is JSON, and each file would be one line
 		reply = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\"`, `"`).Replace(reply)

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"net/http"
 	"path/filepath"
 	"time"
 
@@ -57,10 +56,5 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	})
 	s.reopen()
 	cli.Logf("Serving at http://%s", listener.Addr())
-	server := &http.Server{Handler: s.handler(), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	return cli.Serve(ctx, listener, s.handler())
 }

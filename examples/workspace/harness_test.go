@@ -67,7 +67,9 @@ var keyName = regexp.MustCompile(`^\w+(_API_KEY\w*|_TOKEN)=`)
 // command returns the program on a machine that has no key and no Ollama.
 func command(t *testing.T, args ...string) *exec.Cmd {
 	cmd := maintest.Command(t, args...)
-	cmd.Env = append(slices.DeleteFunc(cmd.Env, keyName.MatchString), "OLLAMA_BASE_URL=http://127.0.0.1:9/v1", "AGENTSMITH_CACHE="+t.TempDir())
+	noOllama := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(noOllama.Close)
+	cmd.Env = append(slices.DeleteFunc(cmd.Env, keyName.MatchString), "OLLAMA_BASE_URL="+noOllama.URL+"/v1", "AGENTSMITH_CACHE="+t.TempDir())
 	return cmd
 }
 

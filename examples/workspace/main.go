@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"net/http"
-	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/report"
@@ -106,10 +104,5 @@ func serve(ctx context.Context, listener net.Listener, handler *web.Handler) err
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
 	fmt.Printf("http://%s/?token=%s\n", &at, handler.Token())
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: time.Minute}
-	defer context.AfterFunc(ctx, func() { server.Close() })()
-	if err := server.Serve(listener); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	return cli.Serve(ctx, listener, handler)
 }

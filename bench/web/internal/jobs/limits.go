@@ -32,19 +32,19 @@ func (r *run) runner() agent.Runner {
 	return runner
 }
 
-// A CapError says that today's spending has reached the cap.
-type CapError struct{ Spent, Cap float64 }
+// A capError says that today's spending has reached the cap.
+type capError struct{ spent, limit float64 }
 
-func (e CapError) Error() string {
+func (e capError) Error() string {
 	return fmt.Sprintf("the daily cap of %s is reached, with %s spent today. No model is called until midnight, or until the workspace is started with a higher --daily-cap",
-		show.Dollars(e.Cap), show.Dollars(e.Spent))
+		show.Dollars(e.limit), show.Dollars(e.spent))
 }
 
-// CheckCap returns a [CapError] if no model may be called.
+// CheckCap returns an error if no model may be called.
 func (s *Service) CheckCap() error {
 	today, err := s.DB.Today()
 	if err == nil && today.Dollars >= s.config.DailyCap {
-		return CapError{today.Dollars, s.config.DailyCap}
+		return capError{today.Dollars, s.config.DailyCap}
 	}
 	return err
 }
@@ -73,7 +73,7 @@ const interruptedVerdict = "The workspace stopped before this round had ended. T
 
 // outcomeOf returns the end of a round that an error has cut short.
 func (r *run) outcomeOf(err error) outcome {
-	if capped, ok := errors.AsType[CapError](err); ok {
+	if capped, ok := errors.AsType[capError](err); ok {
 		return outcome{status: state.Capped, verdict: Explain(capped)}
 	}
 	switch cause := context.Cause(r.ctx); {

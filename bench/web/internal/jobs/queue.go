@@ -109,10 +109,11 @@ func (s *Service) Stop(id int64) {
 // dispatch starts the queued rounds that there is room for, and those that need none
 // because they are only to end. The caller holds s.mu.
 func (s *Service) dispatch() {
+	running := len(s.runs) - len(s.queue)
 	s.queue = slices.DeleteFunc(s.queue, func(r *run) bool {
-		starts := s.running < s.config.Workers || r.ctx.Err() != nil
+		starts := running < s.config.Workers || r.ctx.Err() != nil
 		if starts {
-			s.running++
+			running++
 			s.work.Go(func() { s.perform(r) })
 		}
 		return starts
@@ -125,7 +126,10 @@ func (s *Service) dispatch() {
 // perform does a round and stores its end. While the disk is full the round stays in
 // memory, where its work can be read, and takes up its worker, so that no more is paid for.
 func (s *Service) perform(r *run) {
-	end := r.work()
+	end, failure := r.work()
+	if failure != nil {
+		end = r.outcomeOf(failure)
+	}
 	r.cancel(nil)
 	r.removeScratch()
 	s.mu.Lock()
@@ -136,27 +140,19 @@ func (s *Service) perform(r *run) {
 		s.mu.Lock()
 	}
 	delete(s.runs, r.id)
-	s.running--
 	r.show(func(*Live) {}) // those who watch now find it in the database
 	s.dispatch()
 }
 
 // work runs the round, unless it was stopped or the cap was reached while it waited.
-func (r *run) work() (end outcome) {
-	err := func() (err error) {
-		defer panics.Recover(&err)
-		if err := r.begin(); err != nil {
-			return err
-		}
-		if r.repo.ID == 0 {
-			end, err = r.generate()
-		} else {
-			end, err = r.repair()
-		}
-		return err
-	}()
-	if err != nil {
-		return r.outcomeOf(err)
+// An error means that it was cut short.
+func (r *run) work() (_ outcome, err error) {
+	defer panics.Recover(&err)
+	if err := r.begin(); err != nil {
+		return outcome{}, err
 	}
-	return end
+	if r.repo.ID == 0 {
+		return r.generate()
+	}
+	return r.repair()
 }

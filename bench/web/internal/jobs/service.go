@@ -56,9 +56,8 @@ type Service struct {
 	// mu guards what follows, and is held while a stored repository or an idle job is
 	// changed. It is taken before that of a run.
 	mu         sync.Mutex
-	runs       map[int64]*run // by job, until their end is stored
-	queue      []*run
-	running    int
+	runs       map[int64]*run               // by job, until their end is stored
+	queue      []*run                       // those of runs that have no worker yet
 	delivering map[int64]int64              // the repository, by job
 	fetches    map[int64]context.CancelFunc // by repository
 }
