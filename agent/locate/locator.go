@@ -75,6 +75,9 @@ type Locator struct {
 	Provider provider.Provider
 	Sampling provider.Sampling
 	Embedder provider.Embedder
+	// NoSchema leaves the form of a reply to the prompt. Otherwise a server that can
+	// hold a reply to a JSON Schema is asked to, which a small model needs.
+	NoSchema bool
 	// Images go with the issue in each request to Provider. Other modes do not use them.
 	// They come on top of PromptTokens, and take from the tokens of Limits.
 	Images []provider.Image
@@ -95,6 +98,7 @@ type Locator struct {
 const (
 	promptTokens = 6000
 	replyTokens  = 2048
+	reranked     = 15 // candidates
 )
 
 // Locate ranks the index for issue, whose first line counts as its title. A
@@ -164,7 +168,7 @@ func (q *query) run(ctx context.Context) (err error) {
 	case q.Mode == Dense:
 		err = q.addMeaning(ctx, ranking, ranking.Best(cmp.Or(q.Candidates, 500)))
 	case q.Mode.reranks():
-		chosen, err = q.rerank(ctx, ranking.Best(cmp.Or(q.Candidates, 15)))
+		chosen, err = q.rerank(ctx, ranking.Best(cmp.Or(q.Candidates, reranked)))
 	}
 	if err == nil {
 		q.list(ranking, chosen)

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -82,7 +84,7 @@ type candidatePrompt struct {
 
 // extract returns the nodes that the model names for the issue.
 func (q *query) extract(ctx context.Context) ([]int, error) {
-	text, err := q.ask(ctx, render("extract", clip.Middle(q.issue, q.promptBytes())))
+	text, err := q.ask(ctx, q.extractPrompt(), listSchema("names", maxNames, `{"type":"string","maxLength":120}`))
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +96,32 @@ func (q *query) extract(ctx context.Context) ([]int, error) {
 		}
 	}
 	if len(nodes) == 0 {
-		q.result.Fallbacks++
+		q.fallBack()
 	}
 	return nodes, nil
+}
+
+func (q *query) extractPrompt() string {
+	return render("extract", clip.Middle(q.issue, q.promptBytes()))
+}
+
+// fallBack records that the last reply was of no use.
+func (q *query) fallBack() {
+	q.result.Steps[len(q.result.Steps)-1].Outcome = agent.OutcomeUnusable
+	q.result.Fallbacks++
+}
+
+// The longest lists that the prompts ask for.
+const (
+	maxNames  = 8
+	maxChosen = 5
+)
+
+// listSchema describes an object whose one field is a list. The bound on its length is
+// what ends the reply of a model that would go on for ever.
+func listSchema(field string, most int, item string) json.RawMessage {
+	return fmt.Appendf(nil, `{"type":"object","properties":{%[1]q:{"type":"array","minItems":1,"maxItems":%d,"items":%s}},`+
+		`"required":[%[1]q],"additionalProperties":false}`, field, most, item)
 }
 
 // rerank returns those of nodes that the model picks, in its order.
@@ -106,7 +131,8 @@ func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err erro
 	}
 	prompt := q.rerankPrompt(nodes)
 	nodes = nodes[:len(prompt.Candidates)]
-	text, err := q.ask(ctx, render("rerank", prompt))
+	number := fmt.Sprintf(`{"type":"integer","minimum":1,"maximum":%d}`, len(nodes))
+	text, err := q.ask(ctx, render("rerank", prompt), listSchema("candidates", maxChosen, number))
 	if errors.Is(err, agent.ErrNoAnswer) && ctx.Err() == nil { // a limit refused the request, and there is a ranking without it
 		q.result.Warnings = append(q.result.Warnings, "the limit on steps or cost left no request for reranking")
 		return nil, nil
@@ -120,7 +146,7 @@ func (q *query) rerank(ctx context.Context, nodes []int) (chosen []int, err erro
 		}
 	}
 	if len(chosen) == 0 {
-		q.result.Fallbacks++
+		q.fallBack()
 	}
 	return chosen, nil
 }
@@ -144,13 +170,17 @@ func (q *query) rerankPrompt(nodes []int) candidatePrompt {
 
 // ask returns the text of the model's reply, or none if the reply was cut. If a
 // limit refuses the request, the error matches [agent.ErrNoAnswer].
-func (q *query) ask(ctx context.Context, prompt string) (string, error) {
-	if q.Limits.Steps > 0 && len(q.result.Replies) >= q.Limits.Steps {
+func (q *query) ask(ctx context.Context, prompt string, schema json.RawMessage) (string, error) {
+	if q.Limits.Steps > 0 && len(q.result.Steps) >= q.Limits.Steps {
 		return "", agent.ErrNoAnswer
+	}
+	if q.NoSchema {
+		schema = nil
 	}
 	reply, err := agent.Complete(ctx, q.Provider, provider.Request{
 		Messages:  []provider.Message{{Role: provider.RoleUser, Text: prompt, Images: q.Images}},
 		MaxTokens: q.share(cmp.Or(q.Limits.ReplyTokens, replyTokens), q.Limits.OutputTokens),
+		Schema:    schema,
 		Sampling:  q.Sampling,
 	})
 	q.result.Usage = q.result.Usage.Add(reply.Usage)
@@ -158,7 +188,7 @@ func (q *query) ask(ctx context.Context, prompt string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	q.result.Replies = append(q.result.Replies, reply)
+	q.result.Steps = append(q.result.Steps, agent.Step{Number: len(q.result.Steps) + 1, Reply: reply, Outcome: agent.OutcomeOK})
 	if reply.Finish == provider.FinishLength {
 		return "", nil
 	}
@@ -186,6 +216,7 @@ var (
 	// listedName is a name that has a line, a list item, quotes or backticks to
 	// itself. The words of a sentence are not names.
 	listedName = regexp.MustCompile("(?m)(?:^[\\s\\d.)*•-]*(?:(?:def|class|func) )?|[`\"'])([\\pL_/][\\pL\\d_./:-]*[\\pL\\d_])(?:\\(.*?\\))?(?:[`\"']|[\\s*,:]*$| [-(#])")
+	jsonKey    = regexp.MustCompile(`"\w+"\s*:`)
 	numberList = regexp.MustCompile(`(?m)\[\s*"?\d+"?(?:\s*,\s*"?\d+"?)+\s*,?\s*\]|^(?:[ \t,>\n]*\[?\d+\]?)+\.?[ \t\r]*$`)
 	bracketed  = regexp.MustCompile(`\[\s*"?(\d+)"?\s*\]`)
 	digits     = regexp.MustCompile(`\d+`)
@@ -193,7 +224,7 @@ var (
 
 // namesIn returns the first dozen names that a reply lists.
 func namesIn(reply string) (names []string) {
-	for _, m := range listedName.FindAllStringSubmatch(reply, -1) {
+	for _, m := range listedName.FindAllStringSubmatch(jsonKey.ReplaceAllString(reply, ""), -1) {
 		if len(names) < 12 && !slices.Contains(names, m[1]) {
 			names = append(names, m[1])
 		}

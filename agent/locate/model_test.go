@@ -61,7 +61,7 @@ func TestUnusableRepliesFallBack(t *testing.T) {
 	} {
 		found := find(t, locate.Locator{Mode: locate.ExtractRerank, Provider: model}, index, vague)
 		if !slices.Equal(names(found), want) || found.Fallbacks != 2 {
-			t.Errorf("replies %+v gave %d fallbacks and %q", found.Replies, found.Fallbacks, names(found))
+			t.Errorf("replies %+v gave %d fallbacks and %q", found.Steps, found.Fallbacks, names(found))
 		}
 	}
 }
@@ -98,8 +98,8 @@ func TestSpentLimitsSkipReranking(t *testing.T) {
 	}
 	for _, limits := range []agent.Limits{{Steps: 1}, {Dollars: 1}} {
 		l := locate.Locator{Mode: locate.ExtractRerank, Provider: provider.Func(costly), Limits: limits}
-		if found := find(t, l, build(t, shop), vague); len(found.Replies) != 1 || len(found.Warnings) != 1 {
-			t.Errorf("%+v gave %d replies and warnings %q", limits, len(found.Replies), found.Warnings)
+		if found := find(t, l, build(t, shop), vague); len(found.Steps) != 1 || len(found.Warnings) != 1 {
+			t.Errorf("%+v gave %d replies and warnings %q", limits, len(found.Steps), found.Warnings)
 		}
 	}
 }
@@ -138,8 +138,8 @@ func TestRequestsShareTheCallersBudget(t *testing.T) {
 	ctx, cancel := budget.Start(t.Context())
 	defer cancel()
 	found, err := locate.Locator{Mode: locate.ExtractRerank, Provider: providertest.New("Cart.add", "[1]")}.Locate(ctx, build(t, shop), vague)
-	if err != nil || len(found.Replies) != 1 || len(found.Warnings) != 1 || len(found.Symbols) == 0 || budget.Usage().Input != found.Usage.Input {
-		t.Errorf("got %d replies, warnings %q, %v; the budget counted %+v", len(found.Replies), found.Warnings, err, budget.Usage())
+	if err != nil || len(found.Steps) != 1 || len(found.Warnings) != 1 || len(found.Symbols) == 0 || budget.Usage().Input != found.Usage.Input {
+		t.Errorf("got %d replies, warnings %q, %v; the budget counted %+v", len(found.Steps), found.Warnings, err, budget.Usage())
 	}
 }
 

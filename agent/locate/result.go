@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -14,9 +15,9 @@ import (
 type Result struct {
 	Symbols []Hit  `json:"symbols"`
 	Files   []File `json:"file_details,omitempty"`
-	// Replies holds the model's replies, and Fallbacks counts the unusable ones.
-	Replies   []provider.Reply `json:"-"`
-	Fallbacks int              `json:"fallbacks,omitempty"`
+	// Steps holds the model's replies, and Fallbacks counts the unusable ones.
+	Steps     []agent.Step `json:"-"`
+	Fallbacks int          `json:"fallbacks,omitempty"`
 	// Usage sums all requests, for embeddings too.
 	Usage provider.Usage `json:"usage,omitzero"`
 	// Warnings are for the operator.
@@ -50,7 +51,7 @@ type resultJSON struct {
 type resultFields Result
 
 // MarshalJSON encodes the result as {"files": [path…], "symbols": [hit…]}, with
-// the files' scores and reasons under "file_details". Replies are left out.
+// the files' scores and reasons under "file_details". Steps are left out.
 func (r Result) MarshalJSON() ([]byte, error) {
 	paths := []string{}
 	for _, f := range r.Files {

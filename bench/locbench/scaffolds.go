@@ -15,15 +15,21 @@ import (
 )
 
 // revision changes when package locate ranks or prompts differently.
-const revision = "1"
+const revision = "2"
 
 // Scaffolds returns a scaffold for each mode but [locate.Dense], under the mode's
 // name, and the control "recorded", which hands in the rankings of [Options.Gold].
+// A mode that asks a chat model has a twin with [locate.Locator.NoSchema], such as "rerank-noschema".
 func Scaffolds() []bench.Scaffold {
 	var scaffolds []bench.Scaffold
 	for _, mode := range locate.Modes() {
 		if mode != locate.Dense {
 			scaffolds = append(scaffolds, scaffold(locate.Locator{Mode: mode}, revision))
+		}
+		if mode.NeedsProvider() {
+			twin := scaffold(locate.Locator{Mode: mode, NoSchema: true}, revision)
+			twin.Name += "-noschema"
+			scaffolds = append(scaffolds, twin)
 		}
 	}
 	return append(scaffolds, bench.Scaffold{Name: "recorded", Version: "1", Control: true, Solve: recorded})
@@ -51,10 +57,7 @@ func scaffold(locator locate.Locator, version string) bench.Scaffold {
 			}
 			l.Provider, l.Sampling, l.Limits, l.Images = a.Runner.Provider, a.Runner.Sampling, a.Runner.Limits, a.Problem.Images
 			found, err := l.Locate(ctx, p.index, a.Problem.Statement)
-			out.Trajectory.Usage = found.Usage
-			for i, reply := range found.Replies {
-				out.Trajectory.Steps = append(out.Trajectory.Steps, agent.Step{Number: i + 1, Reply: reply, Outcome: agent.OutcomeOK})
-			}
+			out.Trajectory.Usage, out.Trajectory.Steps = found.Usage, found.Steps
 			if err != nil {
 				return out, err
 			}

@@ -66,10 +66,24 @@ type suite struct {
 // or "full", which is downloaded once. A row needs instance_id, repo, base_commit
 // and problem_statement, and either edit_functions or patch.
 func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
-	read := func(row *records.Record) *task { return readTask(row, o.Gold == "") }
+	tasks, err := loadTasks(ctx, source, o.Gold)
+	if err != nil {
+		return nil, err
+	}
+	// The variant says where the gold comes from.
+	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: version, DataHash: records.Hash(tasks)}
+	if slices.ContainsFunc(tasks, func(t *task) bool { return t.Gold != nil }) {
+		listing.Variant = "labelled"
+	}
+	s := &suite{repos: o.Repos}
+	return &taskset.Suite[*task]{Set: taskset.New(listing, tasks), PrepareTask: s.prepare, GradeTask: s.grade}, nil
+}
+
+func loadTasks(ctx context.Context, source, gold string) ([]*task, error) {
+	read := func(row *records.Record) *task { return readTask(row, gold == "") }
 	tasks, err := taskset.Load(ctx, source, records.SWEBench(), "instance_id", read)
-	if err == nil && o.Gold != "" {
-		tasks, err = withGold(ctx, tasks, o.Gold)
+	if err == nil && gold != "" {
+		tasks, err = withGold(ctx, tasks, gold)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("locbench: %w", err)
@@ -79,13 +93,7 @@ func Load(ctx context.Context, source string, o Options) (bench.Suite, error) {
 	slices.SortFunc(tasks, func(a, b *task) int {
 		return cmp.Or(strings.Compare(a.Repo, b.Repo), len(a.ID)-len(b.ID), strings.Compare(a.ID, b.ID))
 	})
-	// The variant says where the gold comes from.
-	listing := bench.Listing{Name: "locbench", Variant: "patch", Version: version, DataHash: records.Hash(tasks)}
-	if slices.ContainsFunc(tasks, func(t *task) bool { return t.Gold != nil }) {
-		listing.Variant = "labelled"
-	}
-	s := &suite{repos: o.Repos}
-	return &taskset.Suite[*task]{Set: taskset.New(listing, tasks), PrepareTask: s.prepare, GradeTask: s.grade}, nil
+	return tasks, nil
 }
 
 // A task's exported fields make the suite's data hash.
@@ -102,6 +110,7 @@ type task struct {
 	Mined bool `json:",omitempty"`
 
 	created time.Time
+	row     *records.Record
 }
 
 // Entry implements [taskset.Task].
@@ -118,7 +127,7 @@ var (
 func readTask(row *records.Record, needsGold bool) *task {
 	t := &task{ID: row.ID("instance_id"), Repo: row.String("repo"), Commit: row.String("base_commit"), Statement: row.String("problem_statement")}
 	row.Require("repo", "base_commit", "problem_statement")
-	t.created, t.Mined = taskset.Created(row), row.Has(mined.VersionField)
+	t.row, t.created, t.Mined = row, taskset.Created(row), row.Has(mined.VersionField)
 	if t.Mined {
 		mined.CheckVersion(row)
 	}

@@ -131,22 +131,29 @@ func writeReport(ctx context.Context, p *cli.Program) error {
 	})
 }
 
-const exportUsage = `Write stored results.
+const exportUsage = `Write stored results, or training chats.
 
   bench export [--db DB] [--format jsonl|csv|predictions|chat|solutions|atif] [--output FILE]
+  bench export --format locate --tasks FILE --repos DIR --output DIR [--hold-out REPOS]
 
 jsonl has a whole result on each line, and csv a row of figures. predictions is what a benchmark's own harness reads.
 chat has the conversation of each verified answer, for fine-tuning. solutions is what mbpp and swebench write.
-atif has each attempt as a trajectory in Harbor's format, one on a line.`
+atif has each attempt as a trajectory in Harbor's format, one on a line.
+locate reads tasks and no results, and writes chats that teach a model the modes extract and rerank, split by repository.`
 
 func export(ctx context.Context, p *cli.Program) error {
-	format := p.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions, chat, solutions or atif")
-	path := p.String("output", "", "`FILE` to write (default: standard output)")
+	format := p.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions, chat, solutions, atif or locate")
+	path := p.String("output", "", "`FILE` to write (default: standard output); for locate, a directory")
 	stored := addStoredFlags(p)
 	p.IntSliceVar(&stored.filter.Repeats, "repeat", nil, "only the repeats with these `NUMBERS`, from 0")
+	chats := addChatFlags(p)
 	p.Parse(0)
+	chats.check(*format)
+	if *format == formatLocate {
+		return chats.write(ctx, *path)
+	}
 	formats := []bench.Format{bench.FormatJSONLines, bench.FormatCSV, bench.FormatPredictions, bench.FormatChat, bench.FormatSolutions, bench.FormatATIF}
-	p.Require(slices.Contains(formats, bench.Format(*format)), "--format %s: want jsonl, csv, predictions, chat, solutions or atif", *format)
+	p.Require(slices.Contains(formats, bench.Format(*format)), "--format %s: want jsonl, csv, predictions, chat, solutions, atif or locate", *format)
 	noMatch := errors.New("no stored result matches")
 	err := stored.write(ctx, *path, func(w io.Writer, results iter.Seq2[bench.Result, error]) error {
 		n, err := bench.Export(w, bench.Format(*format), results)

@@ -104,7 +104,7 @@ func warn(found locate.Result) {
 		cli.Logf("Warning: %s", warning)
 	}
 	if found.Fallbacks > 0 {
-		cli.Logf("%d of the model's %d replies could not be used, and left the order as it was.", found.Fallbacks, len(found.Replies))
+		cli.Logf("%d of the model's %d replies could not be used, and left the order as it was.", found.Fallbacks, len(found.Steps))
 	}
 	if len(found.Files) == 0 {
 		cli.Logf("Nothing in the repository matches the issue.")
