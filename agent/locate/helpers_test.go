@@ -101,7 +101,7 @@ func tree(files map[string]string) fstest.MapFS {
 // build indexes files, in a test that needs Python's functions.
 func build(t *testing.T, files map[string]string) *locate.Index {
 	t.Helper()
-	if !parse.HasPython {
+	if !parse.HasCgo {
 		t.Skip("parsing Python needs cgo")
 	}
 	index, err := locate.Build(t.Context(), tree(files), locate.Options{})

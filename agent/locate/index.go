@@ -1,26 +1,32 @@
 package locate
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
-	"github.com/agentsmith/agentsmith/internal/textfile"
-	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// An Index holds the symbols of a tree as they were when it was built. It keeps
-// no hold on the tree, and is safe for concurrent use.
+// An Index holds the symbols of a tree as they were when it was built. It is safe for
+// concurrent use.
 type Index struct {
-	graph  *graph.Graph
-	ranker *rank.Ranker
+	graph    *graph.Graph
+	ranker   func() *rank.Ranker // made on first use, since the edges alone often do
+	commits  int
+	follower *follower // if the tree is a sandbox's
+}
+
+func newIndex(g *graph.Graph, h *History) *Index {
+	log := cmp.Or(h, new(History)).log
+	return &Index{graph: g, commits: log.Commits, ranker: sync.OnceValue(func() *rank.Ranker { return rank.New(g, log.Words) })}
 }
 
 // Options say how an index is built. The zero value parses every file.
@@ -29,41 +35,62 @@ type Options struct {
 	// [fs.DirEntry] has the method ContentID() string, such as a git blob's id, is
 	// then not even read.
 	Cache *Cache
+	// History, if set, has a part in the ranking. Otherwise [BuildDir] and [BuildWorkspace]
+	// read that of HEAD, if there is one, unless NoHistory is set.
+	History   *History
+	NoHistory bool
+	// NoIgnore indexes what git would ignore too. It suits a tree that holds only tracked files.
+	NoIgnore bool
 }
 
 // Build indexes the regular files of fsys, in parallel. It follows no symbolic
-// link, and leaves out hidden files, binary files, virtual environments and
-// node_modules. It makes what it can of a broken file, and reads only the start
-// of one over 1 MiB. A tree of over 200,000 files or 512 MiB is refused. For a
+// link, and leaves out what the tree's .gitignore files name, hidden files, binary files,
+// virtual environments and node_modules. It makes what it can of a broken file, and reads
+// only the start of one over 1 MiB. A tree of over 200,000 files or 512 MiB is refused. For a
 // directory that others can change meanwhile, pass the FS of an [os.Root].
 func Build(ctx context.Context, fsys fs.FS, o Options) (*Index, error) {
-	g, err := graph.Build(ctx, fsys, (*graph.Cache)(o.Cache))
+	return build(ctx, fsys, o, func() *History { return o.History })
+}
+
+func build(ctx context.Context, fsys fs.FS, o Options, past func() *History) (*Index, error) {
+	g, err := graph.Build(ctx, fsys, graph.Options{Cache: (*graph.Cache)(o.Cache), NoIgnore: o.NoIgnore})
 	if err != nil {
 		return nil, fmt.Errorf("locate: indexing: %w", err)
 	}
-	return &Index{graph: g, ranker: rank.New(g)}, nil
+	index := newIndex(g, past())
+	index.ranker() // so that the first query is as quick as the rest
+	return index, nil
 }
 
-// A Cache keeps parsed files by their content, so that another commit of a
-// repository is quick to index. Its zero value is empty and keeps up to 64 MiB
-// of source, which takes about three times as much memory; set the field Limit, in
-// bytes, for another size. It is safe for concurrent use, and must not be copied.
-type Cache graph.Cache
-
-// MarshalBinary encodes the cache, source text included, to be saved.
-func (c *Cache) MarshalBinary() ([]byte, error) { return (*graph.Cache)(c).MarshalBinary() }
-
-// UnmarshalBinary adds the files of a saved cache. One from an earlier release
-// may add nothing, and one from a later release is refused.
-func (c *Cache) UnmarshalBinary(data []byte) error { return (*graph.Cache)(c).UnmarshalBinary(data) }
+// BuildDir is [Build] for a directory of the host, which no link leads out of, with its
+// history. It asks git what is ignored, and so keeps the tracked files that a rule names.
+// Ignored files hold secrets, and a model may be shown code.
+func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	past, files := o.readHistory(func() (*History, error) { return ReadHistory(ctx, dir, "HEAD") }), root.FS()
+	if !o.NoIgnore {
+		files, err = hostgit.Unignored(ctx, dir, files)
+		if err != nil {
+			return nil, err
+		}
+	}
+	o.NoIgnore = true // git has had its say
+	return build(ctx, files, o, past)
+}
 
 // A Symbol is a definition.
 type Symbol struct {
 	Path string `json:"path"`
-	// Name is qualified by its class or type, as in Class.method. What a
-	// function defines counts as part of that function.
+	// Name is qualified by what it lies in, as in Class.method. In Python and Go,
+	// what a function defines counts as part of that function.
 	Name string `json:"name"`
-	// Kind is "function", "method", "class" or, in Go, "type".
+	// Kind is "function", "method", "class" or, in Go, Rust and C, "type".
 	Kind string `json:"kind"`
 	// StartLine and EndLine count from 1 and include decorators.
 	StartLine int `json:"start_line"`
@@ -94,11 +121,34 @@ func (ix *Index) Symbols(path string) []Symbol {
 	return symbols
 }
 
+// Definitions returns those of a name, which may be qualified as for [Index.Callers].
+func (ix *Index) Definitions(name string) (symbols []Symbol) {
+	for _, n := range ix.find(name) {
+		if ix.graph.Nodes[n].Kind != parse.Module {
+			symbols = append(symbols, ix.symbol(n))
+		}
+	}
+	return symbols
+}
+
+// Uses returns by path the lines that have a word in their code, outside comments and
+// strings. It has a path for each file with the word in its text, if that is in a language
+// with a parser other than Python.
+func (ix *Index) Uses(word string) map[string][]int {
+	uses := map[string][]int{}
+	for _, f := range ix.graph.Files {
+		if f.Language.HasParser() && f.Language != parse.Python && !f.Unparsed && strings.Contains(f.Text, word) {
+			uses[f.Path] = f.Uses(word)
+		}
+	}
+	return uses
+}
+
 // symbol describes node n.
 func (ix *Index) symbol(n int) Symbol {
 	node, f := ix.graph.Nodes[n], ix.graph.FileOf(n)
 	kind := [...]string{parse.Module: "file", parse.Class: "class", parse.Function: "function", parse.Method: "method"}[node.Kind]
-	if node.Kind == parse.Class && f.Language == parse.Go {
+	if node.Kind == parse.Class && (f.Language == parse.Go || f.Language == parse.Rust || f.Language == parse.C) {
 		kind = "type"
 	}
 	name := node.Name
@@ -110,9 +160,9 @@ func (ix *Index) symbol(n int) Symbol {
 
 // Stats counts what an index holds.
 type Stats struct {
-	Files, Symbols, Edges int
-	// Of the files, Broken have a syntax error, and Unparsed are Python or Go
-	// that was taken as plain text. An error inside a Python statement may go uncounted.
+	Files, Symbols, Edges, Commits int
+	// Of the files, Broken have a syntax error, and Unparsed were taken as plain text
+	// although their language has a parser. An error inside a Python statement may go uncounted.
 	Broken, Unparsed int
 	// Skipped counts the files left out as binary or unreadable, and Cached
 	// those that the cache spared a parse.
@@ -122,7 +172,7 @@ type Stats struct {
 // Stats returns the index's counts.
 func (ix *Index) Stats() Stats {
 	g := ix.graph
-	s := Stats{Files: len(g.Files), Symbols: len(g.Nodes) - len(g.Files), Skipped: g.Skipped, Cached: g.Reused}
+	s := Stats{Files: len(g.Files), Symbols: len(g.Nodes) - len(g.Files), Commits: ix.commits, Skipped: g.Skipped, Cached: g.Reused}
 	for _, n := range g.Nodes {
 		s.Edges += len(n.Out) + len(n.Supers)
 	}
@@ -136,56 +186,4 @@ func (ix *Index) Stats() Stats {
 		}
 	}
 	return s
-}
-
-// BuildDir is [Build] for a directory of the host, which no link leads out of. It
-// leaves out what git ignores, since such files hold secrets and a model may be
-// shown code.
-func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	files, err := hostgit.Unignored(ctx, dir, root.FS())
-	if err != nil {
-		return nil, err
-	}
-	return Build(ctx, files, o)
-}
-
-// Survey indexes the workspace of a sandbox and ranks it for an issue, with no model.
-func Survey(ctx context.Context, workspace sandbox.Commander, issue string, o Options) (*Index, Result, error) {
-	files, err := Snapshot(ctx, workspace)
-	if err != nil {
-		return nil, Result{}, err
-	}
-	index, err := Build(ctx, files, o)
-	if err != nil {
-		return nil, Result{}, err
-	}
-	found, err := Locator{}.Locate(ctx, index, issue)
-	return index, found, err
-}
-
-// Load adds the files of the cache that [Cache.Save] has left at path. A file that
-// is missing or empty adds nothing.
-func (c *Cache) Load(path string) error {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil || len(data) == 0 {
-		return err
-	}
-	return c.UnmarshalBinary(data)
-}
-
-// Save replaces the file at path with the cache, source text included.
-func (c *Cache) Save(path string) error {
-	data, err := c.MarshalBinary()
-	if err != nil {
-		return err
-	}
-	return textfile.Write(path, data)
 }

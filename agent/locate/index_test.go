@@ -203,7 +203,7 @@ func TestWithoutCgoPythonIsRankedByFile(t *testing.T) {
 		t.Fatal(err)
 	}
 	found := find(t, locate.Locator{}, index, "No email after a purchase")
-	if found.Files[0].Path != "shop/mail.py" || (len(found.Warnings) == 0) != parse.HasPython {
+	if found.Files[0].Path != "shop/mail.py" || (len(found.Warnings) == 0) != parse.HasCgo {
 		t.Errorf("got %+v and warnings %q", found.Files, found.Warnings)
 	}
 }

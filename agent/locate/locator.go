@@ -109,8 +109,8 @@ func (l Locator) Locate(ctx context.Context, ix *Index, issue string) (Result, e
 	q := &query{Locator: l, ix: ix, issue: issue}
 	q.Mode, q.Top = cmp.Or(l.Mode, Hybrid), cmp.Or(l.Top, 10)
 	q.result = Result{Files: []File{}, Symbols: []Hit{}}
-	if !parse.HasPython && slices.ContainsFunc(ix.graph.Files, func(f graph.File) bool { return f.Language == parse.Python }) {
-		q.result.Warnings = []string{"this program was built without cgo, so Python is ranked by file and not by function"}
+	if !parse.HasCgo && slices.ContainsFunc(ix.graph.Files, func(f graph.File) bool { return f.Language.NeedsCgo() }) {
+		q.result.Warnings = []string{"this program was built without cgo, so every language but Go is ranked by file and not by function"}
 	}
 	if err := cmp.Or(q.check(), ctx.Err()); err != nil {
 		return q.result, fmt.Errorf("locate: %w", err)
@@ -163,7 +163,7 @@ func (q *query) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	ranking := q.ix.ranker.Rank(formulas[q.Mode], q.issue, suggested)
+	ranking := q.ix.ranker().Rank(formulas[q.Mode], q.issue, suggested)
 	switch {
 	case q.Mode == Dense:
 		err = q.addMeaning(ctx, ranking, ranking.Best(cmp.Or(q.Candidates, 500)))

@@ -133,7 +133,7 @@ func (r *rewriter) check(ctx context.Context, answer agent.Value) (agent.Value, 
 func (r *rewriter) apply(ctx context.Context, reply string) (map[string]string, error) {
 	blocks := map[Symbol]string{}
 	for _, f := range extract.Fences(reply) {
-		if s, ok := meant(f.Before, f.Body, r.shown); ok && f.Closed {
+		if s, ok := meant(ctx, f.Before, f.Body, r.shown); ok && f.Closed {
 			blocks[s] = f.Body
 		}
 	}
@@ -156,28 +156,50 @@ func (r *rewriter) apply(ctx context.Context, reply string) (map[string]string, 
 	return files, nil
 }
 
-// definition matches the start of a definition in Python or Go. Its group is the name.
-var definition = regexp.MustCompile(`(?m)^[ \t]*(?:async def|def|class|type|func(?: ?\([^)]*\))?) +([\pL\d_]+)`)
-
 // meant returns the candidate for which code is meant: of those whose name it
 // defines, the one whose number stands last before it, or else the first.
-func meant(heading, code string, shown []candidate) (s Symbol, ok bool) {
+func meant(ctx context.Context, heading, code string, shown []candidate) (s Symbol, ok bool) {
 	number := 0
 	if cited := bracketed.FindAllStringSubmatch(heading, -1); len(cited) > 0 {
 		number, _ = strconv.Atoi(cited[len(cited)-1][1])
 	}
-	for i, m := range definition.FindAllStringSubmatch(code, -1) {
-		for _, c := range shown {
-			switch name := c.Symbol.Name; {
-			case name[strings.LastIndexByte(name, '.')+1:] != m[1]:
-			case c.Number == number:
-				return c.Symbol, true
-			case i == 0 && !ok:
-				s, ok = c.Symbol, true
-			}
+	for _, c := range shown {
+		name := c.Symbol.Name
+		switch i := slices.Index(definedIn(ctx, code, c.Symbol), name[strings.LastIndexByte(name, '.')+1:]); {
+		case i >= 0 && c.Number == number:
+			return c.Symbol, true
+		case i == 0 && !ok:
+			s, ok = c.Symbol, true
 		}
 	}
 	return s, ok
+}
+
+// definition matches the start of a definition in Python or Go. Its group is the name.
+var definition = regexp.MustCompile(`(?m)^[ \t]*(?:async def|def|class|type|func(?: ?\([^)]*\))?) +([\pL\d_]+)`)
+
+// definedIn returns the names that code would define in place of s.
+func definedIn(ctx context.Context, code string, s Symbol) (names []string) {
+	language := parse.LanguageOf(s.Path)
+	if !language.Queried() {
+		for _, m := range definition.FindAllStringSubmatch(code, -1) {
+			names = append(names, m[1])
+		}
+		return names
+	}
+	// A method of TypeScript or Java is none without a class around it.
+	f := parse.Parse(ctx, language, code)
+	symbols := f.Symbols[1:]
+	if f.Broken || len(symbols) == 0 {
+		inClass := parse.Parse(ctx, language, "class X {\n"+code+"\n};").Symbols
+		if len(inClass) > 2 {
+			symbols = inClass[2:]
+		}
+	}
+	for _, symbol := range symbols {
+		names = append(names, symbol.Short())
+	}
+	return names
 }
 
 // write stores the files that this try changes, and restores any that only the

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -21,27 +22,87 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// maxSnapshot bounds what each of a snapshot's two commands may write.
+// maxSnapshot bounds what each of a snapshot's commands may write.
 const maxSnapshot = 256 << 20
 
 var errTooLarge = fmt.Errorf("it holds more than %d MiB of text", maxSnapshot>>20)
 
-// listScript prints the regular files of up to 1 MiB, outside hidden directories.
-const listScript = `exec find . -name '.?*' ! -name .github -prune -o -name node_modules -prune -o -type f -size -2049 -print0`
+// ignoredScript prints what git ignores, with a directory in place of its files. Outside
+// a repository, an empty one lets the .gitignore files speak.
+const ignoredScript = `command -v git >/dev/null || exit 0
+ignored() { git -c 'safe.directory=*' -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory; }
+ignored 2>/dev/null && exit
+GIT_DIR=$(mktemp -d) && git init --quiet --bare --template= "$GIT_DIR" || exit 0
+export GIT_DIR GIT_WORK_TREE=.
+ignored
+rm -rf "$GIT_DIR"`
+
+// listScript prints a line for each regular file of up to 1 MiB, outside hidden directories and
+// what its arguments prune. The time of the last change to an inode cannot be set back, as by cp -p.
+const listScript = `exec find . "$@" -name '*
+*' -prune -o -name '.?*' ! -name .github -prune -o -name node_modules -prune -o -type f -size -2049 -exec stat -c '%i %s %z %n' {} +`
+
+// maxPruned bounds the ignored directories that find is told of. It walks any others in vain.
+const maxPruned = 100
 
 // Snapshot copies into memory those files of a sandbox's workspace that [Build]
-// would read, but for any over 1 MiB. It runs find and tar in the sandbox, and
-// refuses more than 256 MiB.
+// would read, but for any over 1 MiB and those that git ignores. It runs git, find, stat
+// and tar in the sandbox, and refuses more than 256 MiB.
 func Snapshot(ctx context.Context, workspace sandbox.Commander) (fs.FS, error) {
-	listing, err := output(ctx, workspace, listScript, "")
+	stamps, err := list(ctx, workspace, false)
+	if err != nil {
+		return nil, err
+	}
+	return fetch(ctx, workspace, slices.Sorted(maps.Keys(stamps)))
+}
+
+// list returns the files to index, each with a stamp that changes when the file does.
+func list(ctx context.Context, workspace sandbox.Commander, noIgnore bool) (map[string]string, error) {
+	var names, listing []byte
+	var err error
+	if !noIgnore {
+		names, err = output(ctx, workspace, "", ignoredScript)
+	}
+	left, pruned := map[string]bool{}, []string{}
+	for name := range strings.SplitSeq(string(names), "\x00") {
+		name, isDir := strings.CutSuffix(name, "/")
+		left[name] = true // but for ".", which is never looked up: a repository above it says nothing of what it holds
+		if isDir && name != "." && len(pruned) < 4*maxPruned && !strings.ContainsAny(name, `*?[\`) {
+			pruned = append(pruned, "-path", "./"+name, "-prune", "-o")
+		}
+	}
+	if err == nil {
+		listing, err = output(ctx, workspace, "", listScript, pruned...)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("locate: listing the workspace: %w", err)
 	}
-	var archive []byte
-	if names := wanted(string(listing)); len(names) > 0 {
-		archive, err = output(ctx, workspace, "exec tar -c -f - -T -", "./"+strings.Join(names, "\n./")+"\n")
+	stamps := map[string]string{}
+	for line := range strings.Lines(string(listing)) {
+		stamp, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ./")
+		if path.Base(name) == "pyvenv.cfg" {
+			left[path.Dir(name)] = true
+		}
+		// A backslash cannot be among the names that tar reads.
+		if fs.ValidPath(name) && !strings.Contains(name, `\`) && graph.Wanted(name) {
+			stamps[name] = "at " + stamp
+		}
 	}
-	var files fs.FS
+	maps.DeleteFunc(stamps, func(name, _ string) bool {
+		for name != "." && !left[name] {
+			name = path.Dir(name)
+		}
+		return name != "."
+	})
+	return stamps, nil
+}
+
+// fetch copies some files of the workspace.
+func fetch(ctx context.Context, workspace sandbox.Commander, names []string) (files fs.FS, err error) {
+	var archive []byte
+	if len(names) > 0 {
+		archive, err = output(ctx, workspace, "./"+strings.Join(names, "\n./")+"\n", "exec tar -c -f - -T -")
+	}
 	if err == nil {
 		files, err = unpack(archive)
 	}
@@ -51,34 +112,12 @@ func Snapshot(ctx context.Context, workspace sandbox.Commander) (fs.FS, error) {
 	return files, nil
 }
 
-// wanted picks the files to copy. It passes over names that tar's list of
-// names cannot carry.
-func wanted(listing string) []string {
-	names := strings.Split(strings.TrimPrefix(strings.TrimSuffix(listing, "\x00"), "./"), "\x00./")
-	environments := map[string]bool{}
-	for _, name := range names {
-		if path.Base(name) == "pyvenv.cfg" {
-			environments[path.Dir(name)] = true
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool {
-		if !fs.ValidPath(name) || strings.ContainsAny(name, "\n\\") || !graph.Wanted(name) {
-			return true
-		}
-		dir := path.Dir(name)
-		for dir != "." && !environments[dir] {
-			dir = path.Dir(dir)
-		}
-		return dir != "."
-	})
-}
-
 // output runs a script. A failure that leaves output is taken for a file that
 // could not be read, which is no reason to go without the rest.
-func output(ctx context.Context, c sandbox.Commander, script, input string) ([]byte, error) {
+func output(ctx context.Context, c sandbox.Commander, input, script string, args ...string) ([]byte, error) {
 	out := &clip.Buffer{Head: maxSnapshot, Err: errTooLarge}
 	result, err := c.Run(ctx, sandbox.Command{
-		Args:  shell.Args(script),
+		Args:  shell.Args(script, args...),
 		Stdin: strings.NewReader(input), Stdout: out, Timeout: 10 * time.Minute,
 	})
 	if err == nil && result.Status != sandbox.OK && (result.Status != sandbox.Failed || len(out.Bytes()) == 0) {

@@ -15,7 +15,7 @@ func TestSpliceDoesNotRepeatAComment(t *testing.T) {
 }
 
 func TestSplice(t *testing.T) {
-	if !parse.HasPython {
+	if !parse.HasCgo {
 		t.Skip("parsing Python needs cgo")
 	}
 	const code = "\ndef f(x):\n\n    return 2\n\n"

@@ -25,30 +25,45 @@ type nameArgs struct {
 	Name string `json:"name" jsonschema_description:"function, Class.method or path/file.py:Class.method"`
 }
 
-// Tools returns the tools locate, callers and callees. They need no model, and
-// describe the tree as it was indexed, not as the agent has since edited it.
+// Tools returns the tools locate, callers and callees, which need no model. They
+// answer from [Index.Current], and so follow the edits in a sandbox.
 func (ix *Index) Tools() []agent.Tool {
+	stale := " Line numbers date from before your edits."
+	if ix.follower != nil {
+		stale = ""
+	}
 	tools := []agent.Tool{
-		agent.NewTool("locate", "Rank the functions and files that a query is about. Line numbers date from before your edits.",
-			func(ctx context.Context, in locateArgs) (string, error) {
+		agent.NewTool("locate", "Rank the functions and files that a query is about."+stale,
+			onCurrent(ix, func(ctx context.Context, ix *Index, in locateArgs) (string, error) {
 				found, err := Locator{Top: in.Top}.Locate(ctx, ix, in.Query)
 				return cmp.Or(found.String(), "Nothing in the repository matches."), err
-			}),
+			})),
 		agent.NewTool("callers", "List what calls, uses or inherits from a definition.",
-			func(_ context.Context, in nameArgs) (string, error) {
+			onCurrent(ix, func(_ context.Context, ix *Index, in nameArgs) (string, error) {
 				edges, err := ix.Callers(in.Name)
 				return listEdges(edges, func(e Edge) string { return fmt.Sprintf("%s %s %s", e.From, e.Kind, e.To.Name) }), err
-			}),
+			})),
 		agent.NewTool("callees", "List what a definition calls, uses or inherits from in this repository.",
-			func(_ context.Context, in nameArgs) (string, error) {
+			onCurrent(ix, func(_ context.Context, ix *Index, in nameArgs) (string, error) {
 				edges, err := ix.Callees(in.Name)
 				return listEdges(edges, func(e Edge) string { return fmt.Sprintf("%s %s %s", e.From.Name, e.Kind, e.To) }), err
-			}),
+			})),
 	}
 	for i, tool := range tools {
 		tools[i] = agent.Parallel(agent.ReadOnly(tool)) // an Index is safe for concurrent use
 	}
 	return tools
+}
+
+// onCurrent gives a tool's function the index as it is at each call.
+func onCurrent[Args any](ix *Index, f func(context.Context, *Index, Args) (string, error)) func(context.Context, Args) (string, error) {
+	return func(ctx context.Context, in Args) (string, error) {
+		current, err := ix.Current(ctx)
+		if err != nil {
+			return "", err
+		}
+		return f(ctx, current, in)
+	}
 }
 
 // listEdges words a tool's answer, a line for each edge.
@@ -94,17 +109,17 @@ func (ix *Index) edges(name string, into bool) ([]Edge, error) {
 	nodes := ix.find(name)
 	switch {
 	case len(nodes) == 0:
-		return nil, fmt.Errorf("no function, method or class is called %q", clip.Line(name, 200))
+		return nil, ix.unknown(name)
 	case len(nodes) > maxDefinitions:
 		s := ix.symbol(nodes[0])
 		return nil, fmt.Errorf("%d definitions are called %q: qualify it, as in %q", len(nodes), name, s.Path+":"+s.Name)
 	}
-	var sure, guessed [graph.NumRoles][]Edge // by the role of the file that they come from
+	var sure, guessed [graph.NumRoles][]Edge // by the role of what they come from
 	add := func(from, to int, kind string, guess bool) {
 		if into {
 			from, to = to, from
 		}
-		role, e := ix.graph.FileOf(from).Role, Edge{From: ix.symbol(from), To: ix.symbol(to), Kind: kind, Guess: guess}
+		role, e := ix.graph.Nodes[from].Role, Edge{From: ix.symbol(from), To: ix.symbol(to), Kind: kind, Guess: guess}
 		switch {
 		case kind == "uses" && slices.Contains(ix.graph.Nodes[from].Supers, to): // naming a base class is no further use of it
 		case guess:
@@ -128,17 +143,35 @@ func (ix *Index) edges(name string, into bool) ([]Edge, error) {
 	return slices.Concat(append(sure[:], guessed[:]...)...), nil
 }
 
+// unknown words the lack of a definition. It claims none where a file that is not
+// indexed by function may hold one.
+func (ix *Index) unknown(name string) error {
+	name = clip.Line(name, 200)
+	short := name[strings.LastIndexAny(name, ".:")+1:]
+	for _, f := range ix.graph.Files {
+		if (f.Language == parse.Source || f.Unparsed) && len(f.Uses(short)) > 0 {
+			return fmt.Errorf("%q is in %s, whose functions are not indexed: search for the name instead", short, printable(f.Path))
+		}
+	}
+	return fmt.Errorf("no function, method or class is called %q in the index, which has no variables or constants", name)
+}
+
 // useKinds names an edge by whether it is a call.
 var useKinds = map[bool]string{true: "calls", false: "uses"}
 
 // find returns the nodes that name stands for: definitions, or else files.
 func (ix *Index) find(name string) []int {
 	name = strings.TrimSuffix(strings.TrimSpace(name), "()")
-	file, symbol, hasFile := strings.Cut(strings.Replace(name, "::", ":", 1), ":")
+	file, symbol, hasFile := strings.Cut(name, ":")
+	// Two colons follow a class or a module, or in pytest's way a file.
+	hasFile = hasFile && (!strings.HasPrefix(symbol, ":") || parse.LanguageOf(file).HasParser())
 	if !hasFile {
 		file, symbol = "", name
 	}
-	symbol = strings.ReplaceAll(symbol, "::", ".")
+	symbol = strings.ReplaceAll(strings.TrimPrefix(symbol, ":"), "::", ".")
+	if owner, method, ok := strings.Cut(symbol, "#"); ok && owner != "" && !strings.HasSuffix(owner, ".") { // as Javadoc has it
+		symbol = owner + "." + method
+	}
 	nodes := slices.DeleteFunc(ix.graph.Lookup(symbol), func(n int) bool { return hasFile && !samePath(ix.graph.FileOf(n).Path, file) })
 	if len(nodes) > 0 {
 		return nodes

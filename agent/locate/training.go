@@ -25,7 +25,7 @@ func (l Locator) TrainingChat(ix *Index, issue string, fault []Symbol) (prompt, 
 		}
 		return q.extractPrompt(), listReply("names", names, maxNames), nil
 	case Rerank:
-		shown := q.rerankPrompt(ix.ranker.Rank(rank.Hybrid, issue, nil).Best(cmp.Or(l.Candidates, reranked)))
+		shown := q.rerankPrompt(ix.ranker().Rank(rank.Hybrid, issue, nil).Best(cmp.Or(l.Candidates, reranked)))
 		var numbers []int
 		for _, c := range shown.Candidates {
 			if slices.Contains(fault, c.Symbol) {

@@ -25,10 +25,10 @@ func (r *Repo) Tools() []agent.Tool {
 			legible((&searcher{Repo: r}).search))),
 		reader(agent.NewTool("search_function_or_class_definition_in_code",
 			"Show the definition of a function, class or 'Class.method'.",
-			legible(relay[definitionArgs](r, "definitions.find")))),
+			legible(r.findDefinition))),
 		reader(agent.NewTool("find_references",
 			"Find where a name is used. filepath and line say which definition is meant.",
-			legible(relay[referenceArgs](r, "symbols.references")))),
+			legible(r.findReferences))),
 		r.commandTool("Run a shell command in the project's environment."),
 		agent.NewTool("run_python", "Like run_command, for code in a new process of the project's own Python.", r.runPython),
 	)
@@ -82,16 +82,6 @@ type listArgs struct {
 	Pattern   string `json:"pattern,omitempty"`
 }
 
-type definitionArgs struct {
-	Name string `json:"name"`
-}
-
-type referenceArgs struct {
-	Name string `json:"name"`
-	Path string `json:"filepath,omitempty"`
-	Line int    `json:"line,omitempty"`
-}
-
 // relay makes one of the helper's functions the function of a tool.
 func relay[Args any](r *Repo, function string) func(context.Context, Args) (agent.Report, error) {
 	return func(ctx context.Context, args Args) (agent.Report, error) {
@@ -99,15 +89,24 @@ func relay[Args any](r *Repo, function string) func(context.Context, Args) (agen
 			r.changing.Lock()
 			defer r.changing.Unlock()
 		}
-		reply, err := call[struct {
-			Text, Whole, Subject string
-			Notes                []string
-		}](ctx, r, function, args)
-		// The helper bounds its text in characters, but is not trusted to.
-		report := abridged(clip.Middle(reply.Text, 5*maxOutput), reply.Whole)
-		report.Notes, report.Subject = clip.Notes(nil, reply.Notes...), reply.Subject[:min(len(reply.Subject), 4096)]
-		return report, err
+		reply, err := call[toolReply](ctx, r, function, args)
+		return reply.report(), err
 	}
+}
+
+// A toolReply is what the helper's function for a tool returns.
+type toolReply struct {
+	Text, Whole, Subject string
+	Notes                []string
+	// Wants, if set, takes the place of all that: see [Repo.callIndexed].
+	Wants []string
+}
+
+func (reply toolReply) report() agent.Report {
+	// The helper bounds its text in characters, but is not trusted to.
+	report := abridged(clip.Middle(reply.Text, 5*maxOutput), reply.Whole)
+	report.Notes, report.Subject = clip.Notes(nil, reply.Notes...), reply.Subject[:min(len(reply.Subject), 4096)]
+	return report
 }
 
 var controls = strings.NewReplacer("\r\n", "\n", "\r", "␍", "\b", "␈", "\x1b", "␛")

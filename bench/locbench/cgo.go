@@ -2,5 +2,5 @@
 
 package locbench
 
-// parsesPython reports whether package locate finds the functions of Python.
-const parsesPython = true
+// hasCgo reports whether package locate finds the functions of other languages than Go.
+const hasCgo = true

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/internal/patch"
@@ -59,10 +60,11 @@ func goldOf(diff string, symbolsOf func(path string) []locate.Symbol) (gold rank
 		gold.Files = slices.Compact(append(gold.Files, path))
 		symbols := symbolsOf(path)
 		for _, c := range changesIn(hunks) {
-			for _, s := range symbols {
-				if name := s.Path + ":" + s.Name; c.touches(s) && !slices.Contains(gold.Functions, name) {
-					gold.Functions = append(gold.Functions, name)
-				}
+			// Of functions that lie in each other, the innermost comes last, and it is the one changed.
+			s, _, ok := lo.FindLastIndexOf(symbols, c.touches)
+			name := s.Path + ":" + s.Name
+			if ok && !slices.Contains(gold.Functions, name) {
+				gold.Functions = append(gold.Functions, name)
 			}
 		}
 	}
@@ -94,7 +96,7 @@ func (c change) touches(s locate.Symbol) bool {
 		// are indented, and open no definition further out than its last line.
 		opens := strings.HasPrefix(inserted, "def ") || strings.HasPrefix(inserted, "async def ") || strings.HasPrefix(inserted, "@")
 		body := 4 * (1 + strings.Count(s.Name, "."))
-		return !strings.HasSuffix(s.Path, ".go") && (indent(c.inserted) >= body || !opens && indent(c.inserted) >= max(indent(c.previous), 1))
+		return strings.HasSuffix(s.Path, ".py") && (indent(c.inserted) >= body || !opens && indent(c.inserted) >= max(indent(c.previous), 1))
 	}
 	return s.StartLine <= c.line && c.line < s.EndLine
 }
@@ -129,7 +131,7 @@ func changesIn(hunks []*gitdiff.TextFragment) (changes []change) {
 				recorded, changes = true, append(changes, change{line: line, inserted: l.Line, previous: previous})
 			}
 			if recorded && l.Op == gitdiff.OpAdd {
-				changes[len(changes)-1].decorates = strings.HasPrefix(text, "@")
+				changes[len(changes)-1].decorates = strings.HasPrefix(text, "@") || strings.HasPrefix(text, "#[")
 			}
 		}
 	}

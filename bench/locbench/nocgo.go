@@ -2,4 +2,4 @@
 
 package locbench
 
-const parsesPython = false
+const hasCgo = false

@@ -90,7 +90,7 @@ func CodeAct() bench.Scaffold {
 			if a.Problem.Sandbox == nil {
 				return bench.Outcome{}, errors.New("this scaffold needs a problem with a sandbox, such as swebench's")
 			}
-			index, found, err := locate.Survey(ctx, a.Problem.Sandbox, a.Problem.Statement, locate.Options{Cache: cache})
+			index, found, err := survey(ctx, a.Problem, locate.Options{Cache: cache})
 			if err != nil {
 				return bench.Outcome{}, err
 			}
@@ -100,6 +100,14 @@ func CodeAct() bench.Scaffold {
 			a.Runner.Tools = slices.Concat(a.Runner.Tools, index.Tools())
 			return plain.Solve(ctx, a)
 		}}
+}
+
+// survey indexes a problem's sandbox, once for the graph's tools and those of its repository.
+func survey(ctx context.Context, p bench.Problem, o locate.Options) (*locate.Index, locate.Result, error) {
+	if r, ok := p.Data.(*repo.Repo); ok {
+		return r.Survey(ctx, p.Statement, o)
+	}
+	return locate.Survey(ctx, p.Sandbox, p.Statement, o)
 }
 
 // Rewrite returns the scaffold "locate-rewrite", for problems whose Data is a

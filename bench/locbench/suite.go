@@ -36,7 +36,7 @@ import (
 )
 
 // version is the [bench.Listing.Version]. A test ties it to the prompts and the scorer.
-const version = "1"
+const version = "2"
 
 // Options configure the suite.
 type Options struct {
@@ -210,10 +210,13 @@ func (s *suite) gold(ctx context.Context, t *task) (ranking, error) {
 	return gold, err
 }
 
+// needsCgo matches the name of a file that only tree-sitter parses.
+var needsCgo = regexp.MustCompile(`\w\.(py|[cm]?[jt]sx?|rs|java|[ch](pp|xx)?|cc|hh)([\n":]|$)`)
+
 // indexOf returns the index of the task's base commit.
 func (s *suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
-	if !parsesPython && (strings.Contains(t.Patch, ".py") || t.Gold != nil && strings.Contains(t.Gold.String(), ".py")) {
-		return nil, errors.New("locbench: this program was built without cgo, and so cannot score functions in Python")
+	if !hasCgo && (needsCgo.MatchString(t.Patch) || t.Gold != nil && needsCgo.MatchString(t.Gold.String())) {
+		return nil, errors.New("locbench: this program was built without cgo, and so can score functions only in Go")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -229,7 +232,12 @@ func (s *suite) indexOf(ctx context.Context, t *task) (*locate.Index, error) {
 		return nil, fmt.Errorf("locbench: %w", err)
 	}
 	defer tree.Close()
-	index, err := locate.Build(ctx, tree, locate.Options{Cache: &s.cache})
+	// The history ends at the base commit, so it holds nothing of the fix.
+	history, err := locate.ReadHistory(ctx, dir, t.Commit)
+	if err != nil {
+		return nil, err
+	}
+	index, err := locate.Build(ctx, tree, locate.Options{Cache: &s.cache, History: history, NoIgnore: true})
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// Options say what to mine and how it is tested. Repo, Test, Output and Opener are required.
+// Options say what to mine and how it is tested. Repo and Output are required, and
+// Test and Opener unless Untested is set.
 type Options struct {
 	// Repo is the top directory of a git clone, which may be bare. The history is that of its HEAD.
 	Repo string
@@ -30,6 +31,10 @@ type Options struct {
 	// Output is the file of tasks, which is added to. Beside it, the same name with
 	// [RejectedSuffix] lists the commits whose tests have shown that they are no tasks.
 	Output string
+
+	// Untested runs nothing, and keeps each commit whose message says that it is a fix. Such
+	// tasks have no lists of tests, and so serve package locbench alone.
+	Untested bool
 
 	// Since, if set, leaves out the commits that were written before it.
 	Since time.Time
@@ -62,7 +67,7 @@ type Outcome struct {
 	// Reason is empty if the commit is a task, and Detail may say more.
 	Reason Reason
 	Detail string
-	// Tested reports that this run has run the commit's tests.
+	// Tested reports that this run has run the commit's tests or, under Untested, made it a task.
 	Tested bool
 }
 
@@ -105,7 +110,9 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 
 func (o *Options) check() error {
 	switch {
-	case o.Repo == "" || strings.TrimSpace(o.Test) == "" || o.Output == "" || o.Opener == nil:
+	case o.Untested && o.Test+o.JUnit+o.Setup != "":
+		return errors.New("the option Untested goes with none of Test, JUnit and Setup")
+	case o.Repo == "" || o.Output == "" || !o.Untested && (strings.TrimSpace(o.Test) == "" || o.Opener == nil):
 		return errors.New("mining needs the options Repo, Test, Output and Opener")
 	case o.Limit < 0 || o.Workers < 0 || o.TestTimeout < 0:
 		return errors.New("the options Limit, Workers and TestTimeout must not be negative")
@@ -202,7 +209,7 @@ func (m *miner) mine(ctx context.Context) error {
 		if len(left) == 0 || len(queue) > 0 && (queue[0].done == nil || testing == m.Workers || !wanted) {
 			j := queue[0]
 			queue = queue[1:]
-			if j.Tested {
+			if j.done != nil {
 				<-j.done
 				testing--
 			}
@@ -216,7 +223,7 @@ func (m *miner) mine(ctx context.Context) error {
 			return fmt.Errorf("commit %.12s: %w", left[0].id, err)
 		}
 		left, queue = left[1:], append(queue, j)
-		if !j.Tested {
+		if !j.Tested || m.Untested {
 			continue
 		}
 		if err := tryHead(); err != nil {
@@ -236,6 +243,10 @@ func (m *miner) mine(ctx context.Context) error {
 func (m *miner) plan(ctx context.Context, c *commit) (*job, error) {
 	j := &job{Outcome: Outcome{Commit: c.id, Subject: c.subject()}}
 	if m.output.has(c.id) {
+		return j, nil
+	}
+	if m.Untested && !isFix(c) {
+		j.Reason = NoFix
 		return j, nil
 	}
 	var err error
@@ -275,7 +286,9 @@ func (m *miner) save(ctx context.Context, j *job) error {
 		}
 		m.summary.count(j.row)
 		m.summary.Added++
-		j.Detail = fmt.Sprintf("%d to pass, %d to keep", len(j.row.FailToPass), len(j.row.PassToPass))
+		if !m.Untested {
+			j.Detail = fmt.Sprintf("%d to pass, %d to keep", len(j.row.FailToPass), len(j.row.PassToPass))
+		}
 	}
 	m.summary.Done++
 	if j.Reason != "" {

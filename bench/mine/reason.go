@@ -10,6 +10,7 @@ const (
 	NoCode    Reason = "no_code"   // it changes no source code outside the tests
 	NoTests   Reason = "no_tests"  // it changes no test
 	TooLarge  Reason = "too_large" // it changes over 100 files, or its patches are over 1 MiB
+	NoFix     Reason = "no_fix"    // under [Options.Untested], its message does not say that it is a fix
 	Duplicate Reason = "duplicate" // a task has the same fix
 )
 

@@ -38,7 +38,11 @@ type row struct {
 
 // newTemplate returns what all the rows of a run share. Scripts are those of package.json.
 func newTemplate(repo string, o Options, scripts map[string]string) (row, error) {
-	r := row{Version: mined.Version, Repo: repo, TestCmds: []string{verbose(o.Test, scripts)}, LogParser: "auto"}
+	r := row{Version: mined.Version, Repo: repo, TestCmds: []string{}, LogParser: "auto"}
+	if o.Untested {
+		return r, nil
+	}
+	r.TestCmds = []string{verbose(o.Test, scripts)}
 	if strings.TrimSpace(o.Setup) != "" {
 		r.SetupCmds = []string{o.Setup}
 	}

@@ -39,6 +39,16 @@ func (m *miner) addStatement(ctx context.Context, r *row, messages []string) err
 	return err
 }
 
+// fixSubject and fixBody match what says of a commit that it mends a fault.
+var (
+	fixSubject = regexp.MustCompile(`(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|crash|panic|regression)\b`)
+	fixBody    = regexp.MustCompile(`(?i)\bfix(?:e[sd])?:? +(?:\S*#\d+|https?://)`)
+)
+
+func isFix(c *commit) bool {
+	return fixSubject.MatchString(c.subject()) || fixBody.MatchString(c.message)
+}
+
 // bookkeeping matches the lines of a message that say nothing of the change.
 var bookkeeping = regexp.MustCompile(`(?im)^(?:[a-z-]+-by:|change-id:|reviewed-on:|cc:|git-svn-id:|\(cherry picked from |` +
 	`merge (?:pull request #\d+ from|(?:remote-tracking )?branch ')).*\n?`)

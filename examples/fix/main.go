@@ -142,7 +142,7 @@ func isTooOld(ctx context.Context, python string) bool {
 // code graph. A repository that cannot be indexed is repaired without them.
 func (j *job) addSuspects(ctx context.Context, work *repo.Copy, runner *agent.Runner) {
 	j.showStage("indexing the code")
-	index, found, err := locate.Survey(ctx, work.Sandbox, j.issue.Text, locate.Options{})
+	index, found, err := work.Survey(ctx, j.issue.Text, locate.Options{})
 	if err != nil {
 		row("Note", "going on without suspects: %v", err)
 		return

@@ -36,6 +36,8 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.IntVar(&locator.Top, "top", 10, "list `N` files and N symbols")
 	asJSON := p.Bool("json", false, "print JSON")
 	cacheFile := p.String("cache", "", "keep parsed files in `FILE`, to speed up the next run")
+	noHistory := p.Bool("no-history", false, "rank without the repository's commits")
+	p.BoolVar(&locator.NoSchema, "no-schema", false, "do not ask the server to hold the model's replies to a JSON Schema")
 	agents := p.AgentFlags()
 	p.Lookup("prompt").Hidden = true
 	p.Parse(0)
@@ -57,7 +59,7 @@ func run(ctx context.Context, p *cli.Program) error {
 		return err
 	}
 	locator.Mode, locator.Limits = mode, agents.Settings.Limits
-	index, err := build(ctx, *dir, *cacheFile)
+	index, err := build(ctx, *dir, *cacheFile, *noHistory)
 	if err != nil {
 		return err
 	}
@@ -77,13 +79,13 @@ func run(ctx context.Context, p *cli.Program) error {
 }
 
 // build indexes dir, and brings the cache in cacheFile, if one is named, up to date.
-func build(ctx context.Context, dir, cacheFile string) (*locate.Index, error) {
+func build(ctx context.Context, dir, cacheFile string, noHistory bool) (*locate.Index, error) {
 	cache := new(locate.Cache)
 	if err := cache.Load(cacheFile); err != nil {
 		return nil, fmt.Errorf("--cache %s: %w", cacheFile, err)
 	}
 	start := time.Now()
-	index, err := locate.BuildDir(ctx, dir, locate.Options{Cache: cache})
+	index, err := locate.BuildDir(ctx, dir, locate.Options{Cache: cache, NoHistory: noHistory})
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func build(ctx context.Context, dir, cacheFile string) (*locate.Index, error) {
 	if s.Files == 0 {
 		return nil, fmt.Errorf("%s holds no text files", dir)
 	}
-	cli.Logf("Indexed %d files, %d symbols and %d edges in %.2f s.", s.Files, s.Symbols, s.Edges, time.Since(start).Seconds())
+	cli.Logf("Indexed %d files, %d symbols, %d edges and %d commits in %.2f s.", s.Files, s.Symbols, s.Edges, s.Commits, time.Since(start).Seconds())
 	if cacheFile == "" || s.Cached >= s.Files+s.Skipped {
 		return index, nil
 	}

@@ -17,6 +17,12 @@ func WholeTerm(word string) (whole Term) {
 	return whole
 }
 
+// Parts returns the terms for the parts of an identifier.
+func Parts(word string) (parts []Term) {
+	eachTerm(word, func(term []byte) { parts = append(parts, Hash(term)) })
+	return parts[:max(len(parts)-1, min(len(parts), 1))] // the last of several is the whole
+}
+
 // Words yields each run of letters, digits and underscores in text. In a script
 // written without spaces, each character is a word.
 func Words(text string) iter.Seq[string] {

@@ -1,4 +1,4 @@
-"""search_function_or_class_definition_in_code: by the syntax tree for Python, and by blocks.py for the rest."""
+"""search_function_or_class_definition_in_code: by Python's syntax tree, the host's index, or else blocks.py."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Iterator
 import blocks
 from blocks import Definition
 from source import lines, numbered
-from symbols import FUNCTIONS, PYTHON, Hit, in_test, listed, parse, parts, sources, text_of
+from symbols import FUNCTIONS, PYTHON, Hit, Indexed, in_test, listed, needs_index, parse, parts, sources, text_of
 from workspace import MAX_OUTPUT, ROOT, Reply, fitting, reply, some
 
 MAX_BODIES = 8  # more definitions than this are only listed
@@ -20,15 +20,22 @@ MIN_BODY = 20
 MAX_CLASSES = 30  # that are looked up as bases
 
 
-def find(name: str) -> Reply:
+def find(name: str, indexed: Indexed | None = None) -> Reply:
     """Prefers functions and classes to assignments, and code to its tests."""
     *owners, last = parts(name)
-    found = everywhere(last)
-    remarks: list[str] = []
-    if not found:
+    if owners and owners[-1] in ("", "self", "cls", "this", "prototype"):
+        owners = []
+    if indexed is None and needs_index(last):
+        return {"wants": [*owners[-1:], last]}
+    known, remarks = from_index(indexed, owners, last) if indexed else ([], [])
+    # Where the index has nothing, the patterns may still find a constant or a type's alias.
+    found = [each for each in everywhere(last) if not (indexed and known and each.path in indexed["uses"])]
+    if not found and not known:
         return reply([f"No definition of {last} was found. It may come from a dependency, or be spelled otherwise."])
-    if owners and owners[-1] not in ("", "self", "cls", "this", "prototype"):
-        found, remarks = belonging(found, owners, last)
+    if owners and found:
+        found, theirs = belonging(found, owners, last)
+        remarks += theirs if found or not known else []
+    found = sorted([*found, *known], key=lambda each: (each.path, each.line)) if known else found
     found = [each for each in found if not each.is_assignment] or found
     found.sort(key=lambda each: in_test(each.path))
     whole = [line for each in found for line in with_body(each)]
@@ -38,6 +45,20 @@ def find(name: str) -> Reply:
     else:
         short = [line for each in found for line in abridged(each, len(found))]
     return reply(short + remarks, whole + remarks)
+
+
+def from_index(indexed: Indexed, owners: list[str], name: str) -> tuple[list[Definition], list[str]]:
+    """Returns the index's definitions, and a remark if they are not the last of owners' own."""
+    found: list[Definition] = []
+    for symbol in indexed["definitions"] or []:
+        path, first, last = symbol["path"], symbol["start_line"], symbol["end_line"]
+        named = [line for line in indexed["uses"].get(path) or [] if first <= line <= last]
+        if named and last <= len(lines_of(path)):
+            is_class = symbol["kind"] in ("class", "type")
+            members = blocks.members(lines_of(path), named[0] - 1, last - 1) if is_class else ()
+            found.append(Definition(path, named[0], first, last, tuple(symbol["name"].split(".")[:-1]), members))
+    bases = sorted({each.owners[-1] for each in found if each.owners and owners and owners[-1] not in each.owners})
+    return found, [f"[{owners[-1]} inherits {name} from {some(bases, 8)}.]"] if bases else []
 
 
 @functools.lru_cache(maxsize=None)

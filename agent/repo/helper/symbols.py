@@ -1,4 +1,4 @@
-"""Finds references: in the syntax tree for Python, and by text for other languages."""
+"""Finds references: in the syntax tree for Python, in the host's index for the languages it parses, and else by text."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import functools
 import os
 import re
 import warnings
-from typing import Iterator, NamedTuple
+from typing import Any, Dict, NamedTuple
 
 import git
 import views
@@ -18,6 +18,8 @@ MAX_HITS = 100
 PYTHON = (".py", ".pyi")
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 PROSE = tuple(".md .rst .txt .po .pot .html .json .csv .svg .lock .map .min.js".split())
+# What the host's index has on a name: "uses", the lines by path, and "definitions". See symbols.go.
+Indexed = Dict[str, Any]
 
 
 class Hit(NamedTuple):
@@ -26,7 +28,7 @@ class Hit(NamedTuple):
     text: str
 
 
-def references(name: str, filepath: str = "", line: int = 0) -> Reply:
+def references(name: str, filepath: str = "", line: int = 0, indexed: Indexed | None = None) -> Reply:
     """Lists the uses in the definition's own file first, and those in tests last."""
     last = parts(name)[-1]
     home = short(existing_file(filepath)) if filepath else ""
@@ -36,10 +38,15 @@ def references(name: str, filepath: str = "", line: int = 0) -> Reply:
         scope = tree and local_scope(tree, last, line)
         if scope:
             return describe(at_lines(home, text, used_in(scope, last, local=True)), "Read it")
+    if indexed is None and needs_index(last):
+        return {"wants": [last]}
     hits = []
+    uses = indexed["uses"] if indexed else {}
     for path, text in sources(last):
         tree = parse(path, text)
-        hits += at_lines(path, text, used_in(tree, last)) if tree else matching(path, lines(text), last)
+        found = at_lines(path, text, used_in(tree, last)) if tree else matching(path, lines(text), last)
+        in_code = set(uses.get(path) or [])
+        hits += [hit for hit in found if path not in uses or hit.line in in_code]
     hits = [hit for hit in hits if (hit.path, hit.line) != (home, line)]
     hits.sort(key=lambda hit: (hit.path != home, in_test(hit.path)))
     if not hits:
@@ -56,13 +63,17 @@ def parts(name: str) -> list[str]:
     return found
 
 
-def sources(name: str) -> Iterator[tuple[str, str]]:
-    """Yields the path and the text of each file of code that may have name in it."""
+@functools.lru_cache(maxsize=None)
+def sources(name: str) -> list[tuple[str, str]]:
+    """Returns the path and the text of each file of code that may have name in it."""
     found = git.split(git.attempt("grep", "-lzIwF", "-e", name).stdout)
-    for path in sorted({*found, *beyond_grep()}):
-        text = "" if path.endswith(PROSE) else text_of(path)
-        if name in text:
-            yield path, text
+    texts = ((path, text_of(path)) for path in sorted({*found, *beyond_grep()}) if not path.endswith(PROSE))
+    return [(path, text) for path, text in texts if name in text]
+
+
+def needs_index(name: str) -> bool:
+    """The index takes a moment to build, which a name that is only in Python need not wait for."""
+    return any(not path.endswith(PYTHON) for path, _ in sources(name))
 
 
 @functools.lru_cache(maxsize=None)

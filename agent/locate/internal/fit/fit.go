@@ -2,12 +2,14 @@ package main
 
 import (
 	"math"
+	"slices"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
 )
 
 // An example is one task: the signals of its candidates, and the right answers.
 type example struct {
+	repo string
 	rows [][]float32
 	// counts says how many nodes each row represents, since most are only sampled.
 	counts []float64
@@ -22,13 +24,30 @@ type answer struct {
 }
 
 // regularization is how hard each weight is held to what it is believed to deserve.
-// Two repositories are a narrow sample, and weights fitted to one carried over
-// to the other best when they were held this hard.
+// Weights carried over to a repository that was left out best when they were held this hard.
 const regularization = 5.0
 
 // fit returns the weights under which the right answers are likeliest.
 func fit(formula rank.Formula, examples []example) []float64 {
 	beliefs, used := formula.Beliefs()
+	return fitFrom(beliefs, used, examples)
+}
+
+// leaveOut returns for each repository the weights that were fitted to the others, and
+// the mean loss of all examples under those for their own.
+func leaveOut(beliefs []float64, used []int, examples []example) (weights map[string][]float64, loss float64) {
+	weights = map[string][]float64{}
+	for _, e := range examples {
+		if weights[e.repo] == nil {
+			others := slices.DeleteFunc(slices.Clone(examples), func(other example) bool { return other.repo == e.repo })
+			weights[e.repo] = fitFrom(beliefs, used, others)
+		}
+		loss += e.loss(make([]float64, len(beliefs)), weights[e.repo], used) / float64(len(examples))
+	}
+	return weights, loss
+}
+
+func fitFrom(beliefs []float64, used []int, examples []example) []float64 {
 	// The weights of the other signals start at zero and get no gradient.
 	return descend(beliefs, func(weights []float64) (sum float64, gradient []float64) {
 		gradient = make([]float64, len(weights))
@@ -66,6 +85,9 @@ func descend(start []float64, loss func(weights []float64) (value float64, gradi
 		for i := range next {
 			distance += (next[i] - weights[i]) * (next[i] - weights[i])
 			curvature += (next[i] - weights[i]) * (nextGradient[i] - gradient[i])
+		}
+		if value-nextValue < 1e-4 && distance < 1e-6 { // the table has two decimals
+			return next
 		}
 		weights, gradient, value, step = next, nextGradient, nextValue, math.Abs(distance/curvature)
 	}

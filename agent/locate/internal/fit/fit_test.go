@@ -31,6 +31,19 @@ func TestFitRecoversKnownOdds(t *testing.T) {
 	}
 }
 
+func TestARepositoryHasNoPartInItsOwnWeights(t *testing.T) {
+	// Signal 0 is always right in one repository, and always wrong in the other.
+	var examples []example
+	for i := range 200 {
+		examples = append(examples, example{
+			repo: fmt.Sprint(i % 2), rows: [][]float32{{1}, {0}}, counts: []float64{1, 1}, answers: []answer{{rows: []int{i % 2}, weight: 1}},
+		})
+	}
+	if weights, loss := leaveOut([]float64{0}, []int{0}, examples); weights["0"][0] > -1 || weights["1"][0] < 1 || loss < 1 {
+		t.Errorf("weights = %v, loss = %v", weights, loss)
+	}
+}
+
 func TestEachSignalGetsItsOwnWeights(t *testing.T) {
 	table, err := os.ReadFile("../rank/signal.go")
 	if err != nil {
@@ -38,6 +51,10 @@ func TestEachSignalGetsItsOwnWeights(t *testing.T) {
 	}
 	// Written as weights, the beliefs must come to stand beside themselves.
 	beliefs, _ := rank.Hybrid.Beliefs()
+	inGraph, used := rank.Graph.Beliefs()
+	for _, s := range used {
+		beliefs[s] = inGraph[s]
+	}
 	table = withWeights(table, beliefs, beliefs, beliefs)
 	rows := regexp.MustCompile(`([-\d.]+), weights\{([-\d.]+),`).FindAllStringSubmatch(string(table), -1)
 	if len(rows) != len(beliefs) || !originLine.Match(table) {

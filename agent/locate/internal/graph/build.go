@@ -29,10 +29,19 @@ const (
 	maxBytes = 512 << 20
 )
 
-// Build indexes the regular files of fsys. The cache may be nil.
-func Build(ctx context.Context, fsys fs.FS, cache *Cache) (*Graph, error) {
-	b := &builder{fsys: fsys, cache: cmp.Or(cache, new(Cache))}
-	if err := b.list(ctx, "."); err != nil {
+// Options say how a graph is built.
+type Options struct {
+	Cache *Cache // may be nil
+	// NoIgnore leaves .gitignore files unread.
+	NoIgnore bool
+	// Kept are files of an earlier graph that belong to the tree, although fsys lacks them.
+	Kept []File
+}
+
+// Build indexes the regular files of fsys.
+func Build(ctx context.Context, fsys fs.FS, o Options) (*Graph, error) {
+	b := &builder{fsys: fsys, cache: cmp.Or(o.Cache, new(Cache)), noIgnore: o.NoIgnore}
+	if err := b.list(ctx, ".", nil); err != nil {
 		return nil, err
 	}
 	defer b.cache.trim()
@@ -46,14 +55,27 @@ func Build(ctx context.Context, fsys fs.FS, cache *Cache) (*Graph, error) {
 	}
 	g := &Graph{Files: slices.DeleteFunc(b.files, func(f File) bool { return f.File == nil }), Reused: int(b.reused.Load())}
 	g.Skipped = b.skipped + len(b.files) - len(g.Files)
+	g.keep(o.Kept)
 	link(g)
 	return g, nil
+}
+
+// keep adds files, without their links, where a walk would have found them.
+func (g *Graph) keep(files []File) {
+	if len(files) == 0 {
+		return
+	}
+	for _, f := range files {
+		g.Files = append(g.Files, File{File: f.File, Path: f.Path, Role: f.Role, PathWords: f.PathWords})
+	}
+	slices.SortFunc(g.Files, func(a, b File) int { return slices.Compare(strings.Split(a.Path, "/"), strings.Split(b.Path, "/")) })
 }
 
 // A builder lists a tree's files, and then loads them in parallel.
 type builder struct {
 	fsys          fs.FS
 	cache         *Cache
+	noIgnore      bool
 	files         []File
 	seen, skipped int
 	bytes, reused atomic.Int64
@@ -70,8 +92,8 @@ func skipped(base string) bool {
 	return strings.HasPrefix(base, ".") && base != ".github" || base == "node_modules" || base == "__pycache__" || base == "site-packages"
 }
 
-// list walks dir without following links.
-func (b *builder) list(ctx context.Context, dir string) error {
+// list walks dir without following links, under the rules of the .gitignore files above it.
+func (b *builder) list(ctx context.Context, dir string, rules []ignoreRule) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -88,11 +110,15 @@ func (b *builder) list(ctx context.Context, dir string) error {
 	if b.seen > maxFiles {
 		return fmt.Errorf("the tree has more than %d files: index a part of it", maxFiles)
 	}
+	if !b.noIgnore && slices.ContainsFunc(entries, func(d fs.DirEntry) bool { return d.Name() == ".gitignore" && d.Type().IsRegular() }) {
+		text, _ := b.read(path.Join(dir, ".gitignore")) // git too goes on without one that it cannot read
+		rules = withRules(rules, dir, string(text))
+	}
 	for _, d := range entries {
 		switch name := path.Join(dir, d.Name()); {
-		case skipped(d.Name()):
+		case skipped(d.Name()), ignores(rules, name, d.IsDir()):
 		case d.IsDir():
-			if err := b.list(ctx, name); err != nil {
+			if err := b.list(ctx, name, rules); err != nil {
 				return err
 			}
 		case d.Type().IsRegular() && parse.LanguageOf(name) != parse.Ignored:

@@ -65,7 +65,7 @@ func (c *Cache) oldestFirst() (records []record) {
 // terms are made.
 const (
 	cacheHeader  = "agentsmith locate cache %d\n"
-	cacheVersion = 1
+	cacheVersion = 2
 )
 
 // MarshalBinary encodes the cache.
@@ -73,8 +73,8 @@ func (c *Cache) MarshalBinary() ([]byte, error) {
 	buf := bytes.NewBuffer(fmt.Appendf(nil, cacheHeader, cacheVersion))
 	enc := gob.NewEncoder(buf)
 	for _, r := range c.oldestFirst() {
-		// What a build without cgo made of Python is no use to one with it.
-		if parse.HasPython || r.File.Language != parse.Python {
+		// What a build without cgo made of these is no use to one with it.
+		if parse.HasCgo || !r.File.Language.NeedsCgo() {
 			if err := enc.Encode(r); err != nil {
 				return nil, err
 			}

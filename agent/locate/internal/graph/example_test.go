@@ -13,7 +13,7 @@ func Example() {
 	g, err := graph.Build(context.Background(), fstest.MapFS{
 		"a.go": {Data: []byte("package p\nfunc caller() { callee() }")},
 		"b.go": {Data: []byte("package p\nfunc callee() {}")},
-	}, nil)
+	}, graph.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -48,8 +48,10 @@ type File struct {
 type Node struct {
 	*parse.Symbol
 	File int
-	// Parent is the class or file that contains the node, or [None].
+	// Parent is the class, function or file that contains the node, or [None].
 	Parent int
+	// Role is its file's, unless it is a test among other code.
+	Role Role
 	// Out leads to what the node calls or uses, and In comes from its users.
 	Out, In []Edge
 	// Supers and Subs are a class's direct bases and subclasses.
@@ -115,14 +117,14 @@ func roleOf(name string, f *parse.File) Role {
 	}
 	stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 	switch {
-	case within("tests", "testdata", "__tests__"), dirs[0] == "test", dirs[0] == "testing", strings.HasPrefix(name, "src/test/"),
+	case within("tests", "testdata", "__tests__", "__mocks__"), dirs[0] == "test", dirs[0] == "testing", strings.Contains("/"+name, "/src/test/"),
 		stem == "tests", stem == "conftest", strings.HasPrefix(stem, "test_"), strings.HasSuffix(stem, "_test"),
-		strings.HasSuffix(stem, ".test"), strings.HasSuffix(stem, ".spec"):
+		strings.HasSuffix(stem, "_unittest"), strings.HasSuffix(stem, ".test"), strings.HasSuffix(stem, ".spec"):
 		return Test
 	case f.Language == parse.Text:
 		return Prose
-	case f.Generated, within("examples", "benchmarks", "vendor", "_vendor", "third_party"),
-		slices.Contains([]string{"doc", "docs", "tutorials", "samples", "build", "dist"}, dirs[0]):
+	case f.Generated, within("examples", "benchmarks", "benches", "vendor", "_vendor", "third_party"),
+		slices.Contains([]string{"doc", "docs", "tutorials", "samples", "build", "dist", "deps"}, dirs[0]):
 		return Aside
 	}
 	return Product
@@ -145,11 +147,10 @@ func (g *Graph) Lookup(name string) []int {
 	var found []int
 	for _, class := range g.Named(qualifier) {
 		for _, owner := range g.Ancestors(class) {
-			if i := slices.IndexFunc(nodes, func(n int) bool { return g.Nodes[n].Parent == owner }); i >= 0 {
-				if !slices.Contains(found, nodes[i]) {
-					found = append(found, nodes[i])
-				}
-				break // the nearest definition hides those of further bases
+			own := slices.DeleteFunc(slices.Clone(nodes), func(n int) bool { return g.Nodes[n].Parent != owner })
+			found = append(found, slices.DeleteFunc(slices.Clone(own), func(n int) bool { return slices.Contains(found, n) })...)
+			if len(own) > 0 {
+				break // the nearest definitions hide those of further bases
 			}
 		}
 	}
@@ -157,6 +158,9 @@ func (g *Graph) Lookup(name string) []int {
 		return found
 	}
 	return slices.DeleteFunc(nodes, func(n int) bool {
+		if strings.HasSuffix("."+g.Nodes[n].Owner(), "."+qualifier) { // a class that the tree does not define
+			return false
+		}
 		file := g.FileOf(n).Path
 		return g.Nodes[n].Owner() != "" || !strings.Contains("/"+strings.TrimSuffix(file, path.Ext(file))+"/", "/"+qualifier+"/")
 	})
@@ -169,7 +173,8 @@ func (g *Graph) Users(n int) []Edge {
 	node := g.Nodes[n]
 	edges := slices.Clone(node.In)
 	for _, from := range g.unlinked[search.Hash(node.Short())] {
-		if node.Kind == parse.Method && int(from) != n && !slices.ContainsFunc(node.In, func(e Edge) bool { return e.Node == from }) {
+		related := g.FileOf(int(from)).Language.Family() == g.FileOf(n).Language.Family()
+		if node.Kind == parse.Method && related && int(from) != n && !slices.ContainsFunc(node.In, func(e Edge) bool { return e.Node == from }) {
 			edges = append(edges, Edge{Node: from, Call: true, Guesses: maxGuesses + 1})
 		}
 	}

@@ -1,5 +1,7 @@
 package graph
 
+// This file builds the scopes in which names are looked up.
+
 import (
 	"path"
 	"slices"
@@ -9,20 +11,19 @@ import (
 	"github.com/agentsmith/agentsmith/internal/search"
 )
 
-// maxGuesses is the most methods of one name that a call on a receiver of
-// unknown type is linked to.
-const maxGuesses = 6
-
 // A linker resolves names to nodes, as far as that can be done without types.
 type linker struct {
 	*Graph
-	modules   *modules
-	members   map[slot]int // what files, packages and classes define
-	imports   map[slot]*parse.Import
-	resolved  map[slot]int          // what imports have been found to bind
-	stars     map[int][]int         // the modules of which a file imports everything
-	methods   map[search.Term][]int // by name, but for those of tests
-	ancestors map[int][]int         // remembers [Graph.Ancestors]
+	modules    *modules
+	members    map[slot]int // what files, packages, classes and functions define
+	overloaded map[int]int  // leads from a member to the one before it with its name
+	imports    map[slot]*parse.Import
+	resolved   map[slot]int  // what imports have been found to bind
+	stars      map[int][]int // the modules of which a file imports everything
+	ancestors  map[int][]int // remembers [Graph.Ancestors]
+	// These hold the methods and the top-level definitions by name, but for those of tests.
+	methods, free map[search.Term][]int
+	qualified     map[slot][]int // those of Rust and C++, by their name and that of their class or module
 }
 
 // A slot is a name in the scope of a node.
@@ -33,96 +34,206 @@ func slotOf(owner int, name search.Term) slot { return slot(owner)<<32 | slot(na
 // link fills in the nodes and edges of a graph that has its files.
 func link(g *Graph) {
 	g.named, g.unlinked = map[search.Term][]int{}, map[search.Term][]int32{}
+	count := 0
+	for _, f := range g.Files {
+		count += len(f.Symbols)
+	}
+	g.Nodes = make([]Node, 0, count)
 	for i, f := range g.Files {
 		g.Files[i].Node = len(g.Nodes)
 		for j := range f.Symbols {
-			g.Nodes = append(g.Nodes, Node{Symbol: &f.Symbols[j], File: i, Parent: None})
+			g.Nodes = append(g.Nodes, Node{Symbol: &f.Symbols[j], File: i, Parent: None, Role: f.Role})
+			if f.Symbols[j].Test {
+				g.Nodes[len(g.Nodes)-1].Role = Test
+			}
 		}
 	}
 	l := &linker{
-		Graph: g, modules: newModules(g), members: make(map[slot]int, len(g.Nodes)), imports: map[slot]*parse.Import{},
-		resolved: map[slot]int{}, stars: map[int][]int{}, methods: map[search.Term][]int{}, ancestors: map[int][]int{},
+		Graph: g, modules: newModules(g), members: make(map[slot]int, len(g.Nodes)), overloaded: map[int]int{},
+		imports: map[slot]*parse.Import{}, resolved: map[slot]int{}, stars: map[int][]int{}, ancestors: map[int][]int{},
+		methods: map[search.Term][]int{}, free: map[search.Term][]int{}, qualified: map[slot][]int{},
 	}
-	l.define(func(n *Node) bool { return n.Kind != parse.Method || g.Files[n.File].Language != parse.Go })
-	// A Go method may come before its type, even in another file.
-	l.define(func(n *Node) bool { return n.Kind == parse.Method && g.Files[n.File].Language == parse.Go })
+	// A method may come before its type, even in another file.
+	var apart []int
+	for i := range l.Nodes {
+		if n := &l.Nodes[i]; n.Kind != parse.Module && !l.define(i, l.ownerOf(i)) {
+			apart = append(apart, i)
+		}
+	}
 	l.bindImports()
+	for _, i := range apart {
+		l.define(i, l.distantOwnerOf(i))
+	}
 	l.inherit()
 	l.use()
+	l.findImported()
 }
 
-// define enters the chosen nodes in the scopes of their containers.
-func (l *linker) define(chosen func(*Node) bool) {
-	for i := range l.Nodes {
-		n := &l.Nodes[i]
-		if n.Kind == parse.Module || !chosen(n) {
-			continue
+// ownerOf returns the node in whose scope node i is defined, if the scope of its file has that.
+func (l *linker) ownerOf(i int) int {
+	owner := l.modules.scope(l.FileOf(i))
+	if name := l.Nodes[i].Owner(); name != "" {
+		for part := range strings.SplitSeq(name, ".") {
+			owner = at(l.members, slotOf(owner, search.Hash(part)))
 		}
-		f, name := &l.Files[n.File], search.Hash(n.Short())
-		l.named[name] = append(l.named[name], i)
-		owner := l.modules.scope(f)
-		n.Parent = f.Node
-		if n.Owner() != "" {
-			for class := range strings.SplitSeq(n.Owner(), ".") {
-				owner = at(l.members, slotOf(owner, search.Hash(class)))
-			}
-			if owner == None {
-				continue
-			}
-			n.Parent = owner
-		}
-		l.members[slotOf(owner, name)] = i
-		if n.Kind == parse.Method && f.Role != Test {
-			l.methods[name] = append(l.methods[name], i)
-		}
+	}
+	return owner
+}
+
+// distantOwnerOf returns the class of a method that stands apart from it, or what else holds node i.
+func (l *linker) distantOwnerOf(i int) int {
+	if owner := l.ownerOf(i); owner != None {
+		return owner
+	}
+	f, parts := l.FileOf(i), strings.Split(l.Nodes[i].Owner(), ".")
+	owner := l.visible(f.Node, search.Hash(parts[0]))
+	for _, part := range parts[1:] {
+		owner = at(l.members, slotOf(owner, search.Hash(part)))
+	}
+	// A class that the tree does not define, such as Vec in impl Trait for Vec, has no scope.
+	if owner == None || l.Nodes[owner].Kind == parse.Module || l.Nodes[owner].Parent == None {
+		l.Nodes[i].Parent = f.Node
+		l.enter(i)
+		return None
+	}
+	return owner
+}
+
+// define enters node i in the scope of owner, and reports whether there is one.
+func (l *linker) define(i, owner int) bool {
+	if owner == None {
+		return false
+	}
+	n, f := &l.Nodes[i], l.FileOf(i)
+	n.Parent = f.Node
+	if n.Owner() != "" {
+		n.Parent = owner
+	}
+	l.enter(i)
+	here := slotOf(owner, search.Hash(n.Short()))
+	earlier := at(l.members, here)
+	switch family := f.Language.Family(); {
+	case !family.Queried():
+	case n.Kind == parse.Method && n.Short() == l.Nodes[owner].Short(): // a constructor must not hide its class
+		return true
+	case earlier == None:
+	case n.Test && !l.Nodes[earlier].Test: // nor a test what it tests
+		return true
+	case n.Kind != parse.Class && l.Nodes[earlier].Kind != parse.Class && l.overloads(earlier) < maxGuesses:
+		l.overloaded[i] = earlier
+	}
+	l.members[here] = i
+	return true
+}
+
+func (l *linker) overloads(node int) (count int) {
+	for ; node != None; node = at(l.overloaded, node) {
+		count++
+	}
+	return count
+}
+
+// enter lists node i under its name.
+func (l *linker) enter(i int) {
+	n, f := &l.Nodes[i], l.FileOf(i)
+	name, qualifier := search.Hash(n.Short()), n.Owner()[strings.LastIndexByte(n.Owner(), '.')+1:]
+	l.named[name] = append(l.named[name], i)
+	switch {
+	case n.Role == Test:
+		return
+	case n.Kind == parse.Method:
+		l.methods[name] = append(l.methods[name], i)
+	case qualifier == "" && f.Language.Queried():
+		l.free[name], qualifier = append(l.free[name], i), path.Base(ModulePath(f.Path))
+	}
+	if f.Language == parse.Rust || f.Language == parse.Cpp {
+		key := slot(search.Hash(qualifier))<<32 | slot(name)
+		l.qualified[key] = append(l.qualified[key], i)
 	}
 }
 
-// bindImports enters each file's imports in its scope, and then finds the files that
-// they lead to. An import may lead through those of another file.
+// bindImports enters each file's imports in its scope.
 func (l *linker) bindImports() {
 	for i := range l.Files {
 		f := &l.Files[i]
 		for j, imp := range f.Imports {
-			if imp.Name != "*" {
+			if imp.Name != "*" && imp.Name != "" {
 				l.imports[slotOf(f.Node, search.Hash(imp.Name))] = &f.Imports[j]
-			} else if module := l.modules.find(f, imp.Module); module != None {
+			} else if module := l.module(f, imp.Module, maxImportDepth); module != None {
 				l.stars[f.Node] = append(l.stars[f.Node], module)
 			}
 		}
 	}
+	clear(l.resolved) // made before all imports were known
+}
+
+// findImported lists the files that each one imports. An import may lead through those of
+// another file. Where it names a package or a header, the file's sure edges tell more.
+func (l *linker) findImported() {
 	for i := range l.Files {
 		f := &l.Files[i]
-		for j := range f.Imports {
-			target := l.imported(f, &f.Imports[j], 0)
-			if target == None {
-				target = l.modules.find(f, f.Imports[j].Module)
+		if family := f.Language.Family(); family == parse.Go || family == parse.Java || family == parse.C {
+			for _, n := range l.Nodes[f.Node : f.Node+len(f.Symbols)] {
+				for _, e := range n.Out {
+					if e.Guesses == 0 {
+						f.Imported = append(f.Imported, l.Nodes[e.Node].File)
+					}
+				}
 			}
-			if target != None && l.Nodes[target].File != i {
-				f.Imported = append(f.Imported, l.Nodes[target].File)
+		} else {
+			for j := range f.Imports {
+				if target := first(l.imported(f, &f.Imports[j], 0), l.modules.find(f, f.Imports[j].Module)); target != None {
+					f.Imported = append(f.Imported, l.Nodes[target].File)
+				}
 			}
 		}
 		slices.Sort(f.Imported)
-		f.Imported = slices.Compact(f.Imported)
+		f.Imported = slices.DeleteFunc(slices.Compact(f.Imported), func(file int) bool { return file == i })
 		for _, file := range f.Imported {
 			l.Files[file].Importers++
 		}
 	}
 }
 
+// maxImportDepth bounds the files through which an import is followed.
+const maxImportDepth = 16
+
+// module returns what an import of f takes its names from. In Java and Rust that may
+// be a class, or a module that another hands on.
+func (l *linker) module(f *File, name string, depth int) int {
+	node := l.modules.find(f, name)
+	if dot := strings.LastIndexByte(name, '.'); node == None && dot > 0 && (f.Language == parse.Java || f.Language == parse.Rust) {
+		return l.within(l.module(f, name[:dot], depth), search.Hash(name[dot+1:]), depth)
+	}
+	return node
+}
+
 // imported returns what an import of f binds.
 func (l *linker) imported(f *File, imp *parse.Import, depth int) int {
-	module := l.modules.find(f, imp.Module)
+	module := l.module(f, imp.Module, depth)
 	if imp.Member == "" {
 		return module
 	}
-	if module != None && module != f.Node {
-		if node := l.lookup(l.FileOf(module), search.Hash(imp.Member), depth+1); node != None {
-			return node
-		}
+	node := None
+	if module != f.Node || f.Language != parse.Python {
+		node = l.within(module, search.Hash(imp.Member), depth+1)
+	}
+	switch {
+	case node != None:
+		return node
+	case f.Language.Family() == parse.TypeScript: // the default export, which the importer names
+		return l.within(module, search.Hash("default"), depth+1)
 	}
 	// The member may be a module itself, as in "from . import util".
 	return l.modules.find(f, strings.TrimSuffix(imp.Module, ".")+"."+imp.Member)
+}
+
+// within returns what name means in a module or a class.
+func (l *linker) within(owner int, name search.Term, depth int) int {
+	if owner != None && l.Nodes[owner].Kind == parse.Module {
+		return l.lookup(l.FileOf(owner), name, depth)
+	}
+	return l.member(owner, name, 0)
 }
 
 // lookup returns what name means at the top level of f, following imports.
@@ -132,7 +243,7 @@ func (l *linker) lookup(f *File, name search.Term, depth int) int {
 	}
 	here := slotOf(f.Node, name)
 	imp := l.imports[here]
-	if imp == nil && (len(l.stars[f.Node]) == 0 || l.named[name] == nil) || depth > 16 {
+	if imp == nil && (len(l.stars[f.Node]) == 0 || l.named[name] == nil) || depth > maxImportDepth {
 		return None
 	}
 	if node, ok := l.resolved[here]; ok {
@@ -145,7 +256,7 @@ func (l *linker) lookup(f *File, name search.Term, depth int) int {
 	}
 	for _, module := range l.stars[f.Node] {
 		if node == None {
-			node = l.lookup(l.FileOf(module), name, depth+1)
+			node = l.within(module, name, depth+1)
 		}
 	}
 	l.resolved[here] = node
@@ -157,12 +268,15 @@ func (l *linker) inherit() {
 	for i := range l.Nodes {
 		n := &l.Nodes[i]
 		for _, ref := range n.Bases {
-			if base, _ := l.resolve(i, ref); base != None && base != i && l.Nodes[base].Kind == parse.Class {
+			base, _ := l.resolve(n.Parent, ref)
+			if base != None && base != i && l.Nodes[base].Kind == parse.Class && !slices.Contains(n.Supers, base) {
 				n.Supers, l.Nodes[base].Subs = append(n.Supers, base), append(l.Nodes[base].Subs, i)
 			}
 		}
 	}
-	clear(l.ancestors) // made before all bases were known
+	// These were made before all bases were known.
+	clear(l.ancestors)
+	clear(l.resolved)
 }
 
 // member finds name in class or its bases, passing over the first skip of them.
@@ -177,171 +291,6 @@ func (l *linker) member(class int, name search.Term, skip int) int {
 		if node, ok := l.members[slotOf(owner, name)]; ok {
 			return node
 		}
-	}
-	return None
-}
-
-// resolve returns what a reference in node from means. Failing that, it reports
-// whether any method of that name might be meant.
-func (l *linker) resolve(from int, ref parse.Ref) (node int, guess bool) {
-	f := l.FileOf(from)
-	switch ref.Qualifier {
-	case parse.Bare:
-		return l.lookup(f, ref.Name, 0), false
-	case parse.Self:
-		node = l.member(l.Nodes[from].Parent, ref.Name, 0)
-		return node, node == None && ref.Call
-	case parse.Super:
-		return l.member(l.Nodes[from].Parent, ref.Name, 1), false
-	case parse.Unknown:
-		return None, true
-	}
-	switch owner := l.lookup(f, ref.Qualifier, 0); {
-	case owner == None:
-		imp := l.imports[slotOf(f.Node, ref.Qualifier)]
-		return None, imp == nil || imp.Member != "" // not if it is a module from outside
-	case l.Nodes[owner].Kind == parse.Module:
-		return l.lookup(l.FileOf(owner), ref.Name, 0), false
-	default:
-		node = l.member(owner, ref.Name, 0)
-		return node, node == None
-	}
-}
-
-// use turns references into edges.
-func (l *linker) use() {
-	var out []Edge
-	for i := range l.Nodes {
-		n := &l.Nodes[i]
-		out = out[:0]
-		for _, ref := range n.Refs {
-			if target, guess := l.resolve(i, ref); guess {
-				out = l.guess(out, i, ref)
-			} else if target != None && target != i && l.Nodes[target].Kind != parse.Module {
-				out = append(out, Edge{Node: int32(target), Call: ref.Call})
-			}
-		}
-		n.Out = merge(out)
-		for _, e := range n.Out {
-			to := &l.Nodes[e.Node]
-			e.Node = int32(i)
-			to.In = append(to.In, e)
-		}
-	}
-}
-
-// guess adds to out an edge to each method that ref may mean. If there are too many,
-// it only notes the caller for [Graph.Users].
-func (l *linker) guess(out []Edge, from int, ref parse.Ref) []Edge {
-	methods := l.methods[ref.Name]
-	if len(methods) > maxGuesses {
-		if callers := l.unlinked[ref.Name]; ref.Call && (len(callers) == 0 || callers[len(callers)-1] != int32(from)) {
-			l.unlinked[ref.Name] = append(callers, int32(from))
-		}
-		return out
-	}
-	for _, m := range methods {
-		if m != from && l.FileOf(m).Language == l.FileOf(from).Language {
-			out = append(out, Edge{Node: int32(m), Call: ref.Call, Guesses: uint8(len(methods))})
-		}
-	}
-	return out
-}
-
-// merge returns one edge to each node: the surest.
-func merge(edges []Edge) []Edge {
-	slices.SortFunc(edges, func(a, b Edge) int { return int(a.Node - b.Node) })
-	merged := make([]Edge, 0, len(edges))
-	for _, e := range edges {
-		if last := len(merged) - 1; last >= 0 && merged[last].Node == e.Node {
-			merged[last].Call, merged[last].Guesses = merged[last].Call || e.Call, min(merged[last].Guesses, e.Guesses)
-		} else {
-			merged = append(merged, e)
-		}
-	}
-	return merged
-}
-
-// modules finds the node of the module that an import names. A Go package is
-// known by the node of its first file.
-type modules struct {
-	byPath   map[string]int // Python, by path without .py or /__init__.py
-	absolute map[string]int // Python, by the end of that path which imports it
-	packages map[string]int // Go, by directory
-}
-
-func newModules(g *Graph) *modules {
-	m := &modules{byPath: map[string]int{}, absolute: map[string]int{}, packages: map[string]int{}}
-	for _, f := range g.Files {
-		switch f.Language {
-		case parse.Python:
-			m.byPath[ModulePath(f.Path)] = f.Node
-		case parse.Go:
-			if _, ok := m.packages[path.Dir(f.Path)]; !ok {
-				m.packages[path.Dir(f.Path)] = f.Node
-			}
-		}
-	}
-	// Any directory that is no package may be on sys.path. Where two modules
-	// would have one name, the one nearer the root takes it.
-	for _, f := range g.Files {
-		if f.Language != parse.Python {
-			continue
-		}
-		full := ModulePath(f.Path)
-		for rest, more := full, true; more; _, rest, more = strings.Cut(rest, "/") {
-			if _, inPackage := m.byPath[strings.TrimSuffix(full[:len(full)-len(rest)], "/")]; inPackage {
-				continue
-			}
-			if other, taken := m.absolute[rest]; !taken || strings.Count(f.Path, "/") < strings.Count(g.FileOf(other).Path, "/") {
-				m.absolute[rest] = f.Node
-			}
-		}
-	}
-	return m
-}
-
-// ModulePath returns the path of the Python module that file is.
-func ModulePath(file string) string {
-	if path.Base(file) == "__init__.py" {
-		return path.Dir(file)
-	}
-	return strings.TrimSuffix(file, path.Ext(file))
-}
-
-// scope returns the node that owns the top-level names of f.
-func (m *modules) scope(f *File) int {
-	if f.Language == parse.Go {
-		return m.packages[path.Dir(f.Path)]
-	}
-	return f.Node
-}
-
-// find returns the module that f imports under the given spelling, or [None].
-func (m *modules) find(f *File, module string) int {
-	if f.Language == parse.Go {
-		// The longest end of the import path that is a directory counts. A path of one
-		// element belongs to the standard library.
-		for _, rest, more := strings.Cut(module, "/"); more; _, rest, more = strings.Cut(rest, "/") {
-			if node, ok := m.packages[rest]; ok {
-				return node
-			}
-		}
-		return None
-	}
-	name := strings.TrimLeft(module, ".")
-	dots := len(module) - len(name)
-	name = strings.ReplaceAll(name, ".", "/")
-	if dots > 0 {
-		return at(m.byPath, path.Join(f.Path, strings.Repeat("../", dots), name))
-	}
-	return at(m.absolute, name)
-}
-
-// at returns the node under k, or [None]. A map's own zero would be the first node.
-func at[K comparable](nodes map[K]int, k K) int {
-	if node, ok := nodes[k]; ok {
-		return node
 	}
 	return None
 }

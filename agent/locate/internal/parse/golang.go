@@ -32,6 +32,14 @@ func parseGo(f *File) bool {
 			}
 		}
 	}
+	for _, comment := range tree.Comments {
+		w.addInert(comment)
+	}
+	for n := range ast.Preorder(tree) {
+		if literal, ok := n.(*ast.BasicLit); ok && literal.Kind == token.STRING {
+			w.addInert(literal)
+		}
+	}
 	w.rest.code = append(w.rest.code, f.Text[w.done:])
 	w.rest.fill(&f.Symbols[0])
 	return true
@@ -58,6 +66,11 @@ type goWalk struct {
 	lines *token.File
 	rest  content // what lies outside functions and types
 	done  int     // the offset up to which the text has an owner
+}
+
+func (w *goWalk) addInert(n ast.Node) {
+	start := w.lines.Offset(n.Pos())
+	w.file.Inert = append(w.file.Inert, [2]int32{int32(start), int32(max(start, w.lines.Offset(n.End())))})
 }
 
 func (w *goWalk) function(d *ast.FuncDecl) {
@@ -108,7 +121,7 @@ func (w *goWalk) add(s Symbol, n ast.Node, doc *ast.CommentGroup, c content) {
 	c.code = []string{w.file.Text[start:end]}
 	w.rest.code, w.done = append(w.rest.code, w.file.Text[w.done:first]), end
 	s.Start = w.lines.PositionFor(w.lines.Pos(start), false).Line
-	s.End = s.Start + strings.Count(strings.TrimRight(c.code[0], "\n"), "\n")
+	s.Line, s.End = s.Start, s.Start+strings.Count(strings.TrimRight(c.code[0], "\n"), "\n")
 	c.fill(&s)
 	w.file.Symbols = append(w.file.Symbols, s)
 }

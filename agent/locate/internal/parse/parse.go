@@ -4,9 +4,9 @@
 package parse
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -20,37 +20,6 @@ const (
 	maxPlain = 32 << 10
 )
 
-// A Language says how a file is read.
-type Language uint8
-
-// The languages.
-const (
-	Text   Language = iota // prose, configuration and data
-	Source                 // code without a parser here
-	Python
-	Go
-	Ignored // binary, or text in which no fault is ever repaired
-)
-
-// LanguageOf tells a file's language by its name.
-func LanguageOf(name string) Language {
-	switch strings.ToLower(path.Ext(name)) {
-	case ".py", ".pyw":
-		return Python
-	case ".go":
-		return Go
-	case ".c", ".cc", ".cjs", ".cpp", ".cs", ".cu", ".cxx", ".dart", ".ex", ".f", ".f90", ".h", ".hpp", ".hs", ".java",
-		".jl", ".js", ".jsx", ".kt", ".lua", ".m", ".mjs", ".ml", ".php", ".pl", ".pxd", ".pyx", ".r", ".rb", ".rs",
-		".scala", ".sh", ".svelte", ".swift", ".ts", ".tsx", ".vue", ".zig":
-		return Source
-	case ".a", ".bin", ".bz2", ".class", ".dll", ".eps", ".exe", ".gif", ".gz", ".ico", ".jar", ".jpeg", ".jpg", ".lock",
-		".map", ".mo", ".npy", ".npz", ".o", ".parquet", ".pdf", ".pkl", ".png", ".po", ".pyc", ".so", ".sum", ".svg",
-		".ttf", ".wasm", ".whl", ".woff", ".woff2", ".xz", ".zip":
-		return Ignored
-	}
-	return Text
-}
-
 // A File is a parsed file. Nothing changes it once it is made.
 type File struct {
 	Language Language
@@ -59,10 +28,14 @@ type File struct {
 	// outside its definitions. A container comes before its members.
 	Symbols []Symbol
 	Imports []Import
+	// Package names the scope that a Java file shares with others.
+	Package string
+	// Inert holds the offsets between which comments and strings lie, in any language but Python.
+	Inert [][2]int32
 	// Words holds the terms of the whole file.
 	Words search.Bag
 	// Generated marks the output of a tool, Broken a syntax error, and Unparsed
-	// a Python or Go file that was taken as plain text.
+	// a file that was taken as plain text although its language has a parser.
 	Generated, Broken, Unparsed bool
 }
 
@@ -82,24 +55,50 @@ func (f *File) Span(s *Symbol) (start, end int) {
 	return start, end
 }
 
+// Uses returns the lines whose code has name as a word, outside comments and strings.
+func (f *File) Uses(name string) (lines []int) {
+	if name == "" || !strings.Contains(f.Text, name) {
+		return nil
+	}
+	code := []byte(f.Text)
+	for _, inert := range f.Inert {
+		clear(code[inert[0]:inert[1]])
+	}
+	inName := func(i int) bool { return 0 <= i && i < len(code) && (isNameByte(code[i]) || code[i] == '$') }
+	for at, line := 0, 1; ; at += len(name) {
+		skipped := bytes.Index(code[at:], []byte(name))
+		if skipped < 0 {
+			return slices.Compact(lines)
+		}
+		line, at = line+strings.Count(f.Text[at:at+skipped], "\n"), at+skipped
+		if !inName(at-1) && !inName(at+len(name)) {
+			lines = append(lines, line)
+		}
+	}
+}
+
 // A Kind is a kind of symbol. Saved caches hold its value.
 type Kind uint8
 
 // The kinds of symbol.
 const (
 	Module Kind = iota
-	Class       // a Python class or a Go type
+	Class       // or another type
 	Function
 	Method
 )
 
-// A Symbol is a definition. What a function defines is part of that function.
+// A Symbol is a definition. In Python and Go, what a function defines is part of that function.
 type Symbol struct {
-	// Name is qualified by the classes around it, as in Class.method.
+	// Name is qualified by the definitions around it, as in Class.method.
 	Name string
 	Kind Kind
 	// Start and End are its first and last line, decorators included.
 	Start, End int
+	// Line is that of its name, in any language but Python.
+	Line int
+	// Test marks a test in a file of other code, and Private what no other file can name.
+	Test, Private bool
 	// Branches counts its conditions and loops.
 	Branches int
 	// Bases are a class's base classes, or what a Go type embeds.
@@ -122,6 +121,8 @@ func (s *Symbol) Owner() string { return s.Name[:max(strings.LastIndexByte(s.Nam
 type Ref struct {
 	Qualifier, Name search.Term
 	Call            bool
+	// Path tells Qualifier::Name, whose qualifier is no value.
+	Path bool
 }
 
 func (r Ref) key() uint64 { return uint64(r.Name)<<32 | uint64(r.Qualifier) }
@@ -129,16 +130,16 @@ func (r Ref) key() uint64 { return uint64(r.Name)<<32 | uint64(r.Qualifier) }
 // The qualifiers that are no names.
 const (
 	Bare    search.Term = iota // the name stands alone
-	Self                       // self, cls, or a Go method's receiver
+	Self                       // self, cls, this, or a Go method's receiver
 	Super                      // super()
 	Unknown                    // any other expression
 )
 
 // An Import binds a name to a module, or to a member of one.
 type Import struct {
-	// Name is "*" when all of the module's names are bound.
+	// Name is "*" when all of the module's names are bound, and empty for an #include.
 	Name string
-	// Module is as it was written: dotted, perhaps relative, or a Go path.
+	// Module is as it was written: dotted, perhaps relative, or a path.
 	Module, Member string
 }
 
@@ -160,6 +161,7 @@ func parse(ctx context.Context, lang Language, text string, outlined bool) *File
 	switch fits := len(text) <= MaxSource; {
 	case fits && lang == Python && parsePython(ctx, f, outlined):
 	case fits && lang == Go && parseGo(f):
+	case fits && lang.Queried() && !isMinified(text) && parseQueried(ctx, f):
 	default:
 		f.readPlain()
 	}
@@ -173,7 +175,7 @@ func parse(ctx context.Context, lang Language, text string, outlined bool) *File
 
 // readPlain makes the whole file one symbol.
 func (f *File) readPlain() {
-	f.Unparsed = f.Language == Python || f.Language == Go
+	f.Unparsed = f.Language.HasParser()
 	if (f.Language == Text || f.Generated || len(f.Text) > MaxSource) && len(f.Text) > maxPlain {
 		f.Text = strings.Clone(f.Text[:maxPlain]) // a copy lets the rest be freed
 	}
@@ -184,10 +186,14 @@ func (f *File) readPlain() {
 	c.fill(&f.Symbols[0])
 }
 
-// isGenerated looks for a generator's notice, or the long lines of minified
-// code and data.
+// isMinified looks for the long lines of minified code and data.
+func isMinified(text string) bool {
+	return len(text) > 4096 && len(text) > 500*(strings.Count(text, "\n")+1)
+}
+
+// isGenerated looks for those, or for a generator's notice.
 func isGenerated(text string) bool {
-	if len(text) > 4096 && len(text) > 500*(strings.Count(text, "\n")+1) {
+	if isMinified(text) {
 		return true
 	}
 	head := strings.ToLower(text[:min(len(text), 600)])

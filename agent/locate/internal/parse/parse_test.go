@@ -46,7 +46,7 @@ except ImportError:
 const golang = "package p\n\nimport (\n\t. \"a/b\"\n\t\"a/c/v2\"\n)\n\ntype (\n\tA struct{ c.B }\n\tI interface{ J }\n)\n\nvar v = f()\n\n// M is.\nfunc (a A) M() { a.N(c.O[int](\"s t u\")) }\n"
 
 func TestPython(t *testing.T) {
-	if !parse.HasPython {
+	if !parse.HasCgo {
 		t.Skip("parsing Python needs cgo")
 	}
 	f := parse.Parse(t.Context(), parse.Python, python)

@@ -5,43 +5,23 @@ package parse
 import (
 	"context"
 	"strings"
-	"time"
 
 	sitter "github.com/tree-sitter/go-tree-sitter"
-	grammar "github.com/tree-sitter/tree-sitter-python/bindings/go"
-)
-
-// HasPython reports whether this build can parse Python.
-const HasPython = true
-
-// Some input takes tree-sitter quadratic time, so the parse of a large file is
-// watched, and given up in favour of plain text.
-const (
-	watchedSize  = 32 << 10
-	maxParseTime = 20 * time.Second
+	python "github.com/tree-sitter/tree-sitter-python/bindings/go"
 )
 
 // parsePython takes definitions and imports from tree-sitter's tree. It leaves
 // expressions to [content.scanPython], since a call into C for each of their nodes
 // would cost as much again as the parse.
 func parsePython(ctx context.Context, f *File, outlined bool) bool {
-	parser := sitter.NewParser()
-	defer parser.Close()
-	if tooDeep(f.Text) || parser.SetLanguage(sitter.NewLanguage(grammar.Language())) != nil {
+	if tooDeep(f.Text) {
 		return false
-	}
-	var options *sitter.ParseOptions
-	if len(f.Text) > watchedSize {
-		ctx, cancel := context.WithTimeout(ctx, maxParseTime)
-		defer cancel()
-		options = &sitter.ParseOptions{ProgressCallback: func(sitter.ParseState) bool { return ctx.Err() != nil }}
-		defer func() { options.ProgressCallback = nil }() // the binding never lets go of options
 	}
 	source := []byte(f.Text)
 	if outlined {
 		source = outline(f.Text)
 	}
-	tree := parser.ParseWithOptions(func(offset int, _ sitter.Point) []byte { return source[min(offset, len(source)):] }, nil, options)
+	tree := parseTree(ctx, sitter.NewLanguage(python.Language()), source)
 	if tree == nil {
 		return false
 	}

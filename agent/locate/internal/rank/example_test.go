@@ -12,11 +12,11 @@ import (
 )
 
 func Example() {
-	g, err := graph.Build(context.Background(), fstest.MapFS{"a.go": {Data: []byte("package p\nfunc save() {}\nfunc load() {}")}}, nil)
+	g, err := graph.Build(context.Background(), fstest.MapFS{"a.go": {Data: []byte("package p\nfunc save() {}\nfunc load() {}")}}, graph.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	ranking := rank.New(g).Rank(rank.Words, "Loading hangs", nil)
+	ranking := rank.New(g, nil).Rank(rank.Words, "Loading hangs", nil)
 	for _, n := range search.Top(ranking.Nodes, 5) {
 		fmt.Println(g.Nodes[n].Name, ranking.Why(n))
 	}

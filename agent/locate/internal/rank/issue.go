@@ -2,8 +2,6 @@ package rank
 
 import (
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -109,38 +107,4 @@ func compounds(text string) string {
 		}
 	}
 	return b.String()
-}
-
-// frameLine matches a frame as CPython, IPython, pytest or Go prints it.
-var frameLine = regexp.MustCompile(`File "(?P<path>[^"]+)", line (?P<line>\d+)(?:, in (?P<name>[\w.]+))?` +
-	`|(?P<path>\S+\.py)(?::(?P<line>\d+)[,:])? in (?P<name>[\w.]+)` +
-	`|^\s+(?P<path>\S+\.go):(?P<line>\d+)(?: \+0x|\s*$)`)
-
-// isFrame reports whether line is a frame. The extensions spare most lines the pattern.
-func isFrame(line string) bool {
-	return (strings.Contains(line, ".py") || strings.Contains(line, ".go")) && frameLine.MatchString(line)
-}
-
-// A frame is a place in a traceback.
-type frame struct {
-	path, name string
-	line       int
-}
-
-// frames returns the frames of the issue's tracebacks, the innermost first.
-func (is *issue) frames() (frames []frame) {
-	for line := range strings.Lines(is.text) {
-		if isFrame(line) {
-			m := frameLine.FindStringSubmatchIndex(line)
-			group := func(name string) string { return string(frameLine.ExpandString(nil, "$"+name, line, m)) }
-			number, _ := strconv.Atoi(group("line")) // IPython gives none
-			name := group("name")
-			frames = append(frames, frame{group("path"), name[strings.LastIndexByte(name, '.')+1:], number})
-		}
-	}
-	// Go prints the innermost frame first, and Python last.
-	if len(frames) > 0 && !strings.HasSuffix(frames[0].path, ".go") {
-		slices.Reverse(frames)
-	}
-	return frames
 }

@@ -43,8 +43,8 @@ func (k *Ranking) names() {
 	for _, n := range k.own {
 		node := &k.g.Nodes[n]
 		k.raiseFile(fileOfNamed, node.File, k.mentioned(n))
-		if node.Kind == parse.Method {
-			k.raise(classNamed, n, k.mentioned(node.Parent))
+		if node.Kind == parse.Method { // the fewer it has, the more that says of each
+			k.raise(classNamed, n, 3*k.mentioned(node.Parent)/math.Sqrt(float64(1+k.methods[node.Parent])))
 		}
 		// A method such as visit_Call is reached by its name, not by an edge.
 		for _, rest, ok := strings.Cut(strings.TrimLeft(node.Short(), "_"), "_"); ok; _, rest, ok = strings.Cut(rest, "_") {
@@ -107,10 +107,14 @@ func (k *Ranking) traceback() {
 	depth := 0.0
 	for _, f := range k.issue.frames() {
 		files := k.filesAt(f.path, 2)
-		if len(files) == 1 {
+		named := slices.DeleteFunc(k.g.Named(f.name), k.notProduct)
+		switch isScript := parse.LanguageOf(f.path).Family() == parse.TypeScript; {
+		case len(files) == 1 && (!isScript || k.g.Files[files[0]].Role != graph.Aside):
 			depth++
 			k.raise(inTraceback, k.nodeAt(files[0], f.name, f.line), 1/depth)
-			k.raiseFile(fileInTraceback, files[0], math.Sqrt(1/depth))
+		case isScript && len(named) == 1: // what ran was compiled or bundled, and only the name is left
+			depth++
+			k.raise(inTraceback, named[0], 1/depth)
 		}
 	}
 }

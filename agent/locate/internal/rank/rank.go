@@ -25,57 +25,67 @@ type Ranker struct {
 	// and would make the telling words seem common.
 	own                          []int
 	ownBodies, ownCode, ownNames []search.Bag
-	files, paths                 []search.Bag     // by file
+	nameParts                    [][]search.Term
+	files, paths, messages       []search.Bag     // by file
+	dirs                         []int            // the first file of each file's directory
+	methods                      []int32          // how many each node has
 	byBase                       map[string][]int // the files of each base name
 	prior                        [][]float32      // the signals that no issue changes
 }
 
-// New returns a Ranker for g.
-func New(g *graph.Graph) *Ranker {
+// New returns a Ranker for g. Messages holds, by path, the words of the commits that have changed a file.
+func New(g *graph.Graph, messages map[string]search.Bag) *Ranker {
 	r := &Ranker{g: g, byBase: map[string][]int{}, prior: make([][]float32, len(signals))}
+	dirs := map[string]int{}
 	for i, f := range g.Files {
-		r.files, r.paths = append(r.files, f.Words), append(r.paths, f.PathWords)
+		if _, ok := dirs[path.Dir(f.Path)]; !ok {
+			dirs[path.Dir(f.Path)] = i
+		}
+		r.dirs = append(r.dirs, dirs[path.Dir(f.Path)])
+		r.files, r.paths, r.messages = append(r.files, f.Words), append(r.paths, f.PathWords), append(r.messages, messages[f.Path])
 		r.byBase[path.Base(f.Path)] = append(r.byBase[path.Base(f.Path)], i)
 		if f.Role == graph.Test {
 			r.files[i] = nil
 		}
+		if f.Role == graph.Test || f.Role == graph.Prose { // a changelog has been part of every fix
+			r.messages[i] = nil
+		}
 	}
+	r.methods = make([]int32, len(g.Nodes))
 	for n, node := range g.Nodes {
+		if node.Kind == parse.Method {
+			r.methods[node.Parent]++
+		}
 		r.bodies, r.quotable = append(r.bodies, node.Words), append(r.quotable, node.Quotes)
-		if role := g.FileOf(n).Role; role == graph.Product || role == graph.Aside {
+		if node.Role == graph.Product || node.Role == graph.Aside {
 			r.own, r.ownBodies = append(r.own, n), append(r.ownBodies, node.Words)
 			r.ownCode, r.ownNames = append(r.ownCode, node.Code), append(r.ownNames, node.Names)
+			r.nameParts = append(r.nameParts, search.Parts(node.Short()))
 		}
 	}
 	r.measurePriors()
 	return r
 }
 
-func (r *Ranker) notProduct(n int) bool { return r.g.FileOf(n).Role != graph.Product }
+func (r *Ranker) notProduct(n int) bool { return r.g.Nodes[n].Role != graph.Product }
 
 // measurePriors describes each symbol apart from any issue. Faults gather in
-// long functions with many branches, and seldom in those that much else uses.
+// functions with many branches, and seldom in those that much else uses.
 func (r *Ranker) measurePriors() {
-	for s := int(length); s < len(signals); s++ {
+	for s := int(branches); s < len(signals); s++ {
 		r.prior[s] = make([]float32, len(r.g.Nodes))
 	}
 	scale := func(x int) float32 { return float32(math.Log1p(float64(x)) / 4) }
 	for n, node := range r.g.Nodes {
-		f, terms, conditions := &r.g.Files[node.File], float32(0), node.Branches
-		for _, c := range node.Code {
-			terms += c.N
-		}
-		switch name := node.Short(); {
+		f, conditions := &r.g.Files[node.File], node.Branches
+		switch {
 		case f.Language == parse.Source || f.Unparsed: // the file stands for its functions
 			conditions = strings.Count(f.Text, "if ")
 		case node.Kind == parse.Module:
 			r.prior[isModule][n] = 1
 		case node.Kind == parse.Class:
 			r.prior[isClass][n] = 1
-		case strings.HasPrefix(name, "_") && !strings.HasSuffix(name, "__"):
-			r.prior[isPrivate][n] = 1
 		}
-		r.prior[length][n] = scale(min(int(terms), 1000))
 		r.prior[branches][n] = scale(min(conditions, 40))
 		r.prior[fileLength][n] = scale(len(f.Symbols))
 		r.prior[users][n] = scale(len(node.In))

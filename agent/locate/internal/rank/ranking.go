@@ -33,6 +33,7 @@ type Ranking struct {
 
 	*Ranker
 	formula   Formula
+	weights   []float64 // see Reweigh
 	issue     *issue
 	terms     issueTerms
 	suggested map[int]float64 // how strongly a model suggests a node
@@ -52,7 +53,7 @@ func (r *Ranker) Rank(f Formula, issue string, suggested []int) *Ranking {
 	for i, n := range suggested {
 		k.suggested[n] = max(k.suggested[n], 1/math.Sqrt(1+float64(i)/2))
 	}
-	for s := range length {
+	for s := range branches {
 		k.Signals[s] = make([]float32, len(r.g.Nodes))
 	}
 	// Each step measures the signals from its first on, and may read those of earlier steps.
@@ -62,7 +63,7 @@ func (r *Ranker) Rank(f Formula, issue string, suggested []int) *Ranking {
 	}{
 		{body, k.bodyWords}, {bodyTitle, k.symbolWords}, {fileBest, k.fileWords},
 		{namedInTitle, k.names}, {pathNamed, k.namedPaths}, {inTraceback, k.traceback}, {message, k.quotes},
-		{usedByNamed, k.followNames}, {usedByMatch, k.followMatches}, {tested, k.followTests},
+		{usedByNamed, k.followNames}, {belowMatch, k.followMatches}, {importedByTest, k.followTests},
 	} {
 		if f.uses(step.first) {
 			step.measure()
@@ -109,13 +110,22 @@ func (k *Ranking) weight(s signal) float64 {
 	if k.formula == Words {
 		return 1
 	}
+	if k.weights != nil {
+		return k.weights[s]
+	}
 	return signals[s].fitted[k.formula]
 }
 
-// roleWeight holds back files that are not the product, unless the title names them.
-func (k *Ranking) roleWeight(file int) float64 {
-	switch role := k.g.Files[file].Role; {
-	case !k.titled[file]:
+// Reweigh ranks anew with a weight for each signal, in place of the fitted ones.
+func (k *Ranking) Reweigh(weights []float64) {
+	k.weights = weights
+	k.score()
+}
+
+// roleWeight holds back what is not the product, unless the title names its file.
+func (k *Ranking) roleWeight(n *graph.Node) float64 {
+	switch role := n.Role; {
+	case !k.titled[n.File] || n.Test:
 		return roleWeights[role]
 	case role == graph.Prose:
 		return titledWeight
@@ -128,7 +138,7 @@ func (k *Ranking) roleWeight(file int) float64 {
 func (k *Ranking) score() {
 	sums, evidence := make([]float64, len(k.g.Nodes)), make([]bool, len(k.g.Nodes))
 	for s, column := range k.Signals {
-		weight, counts := k.weight(signal(s)), signal(s) < length
+		weight, counts := k.weight(signal(s)), signal(s) < branches && signal(s) != besideMatch
 		for n := 0; n < len(column) && weight != 0; n++ {
 			if column[n] != 0 {
 				sums[n] += weight * float64(column[n])
@@ -152,7 +162,7 @@ func (k *Ranking) score() {
 	total := 0.0
 	for n, sum := range sums {
 		if evidence[n] {
-			k.Nodes[n] = math.Exp(sum + k.roleWeight(k.g.Nodes[n].File))
+			k.Nodes[n] = math.Exp(sum + k.roleWeight(&k.g.Nodes[n]))
 			total += k.Nodes[n]
 		}
 	}
@@ -189,6 +199,13 @@ func (k *Ranking) raiseFile(s signal, file int, value float64) {
 		for i := range column {
 			column[i] = float32(value)
 		}
+	}
+}
+
+// spreadFiles gives the nodes of each file its value.
+func (k *Ranking) spreadFiles(s signal, values []float64) {
+	for file, value := range values {
+		k.raiseFile(s, file, value)
 	}
 }
 
@@ -232,12 +249,12 @@ func (k *Ranking) Why(n int) []string {
 		"its file was named by the model": suggestedWeight * k.suggested[k.g.FileOf(n).Node] / 2,
 		"near the issue in meaning":       meaningWeight * k.meaning[n],
 	}
-	for s := range length {
+	for s := range branches {
 		part := k.weight(s) * float64(k.Signals[s][n])
 		if s < namedInTitle {
 			part /= 4 // likeness is true of most hits, and so less telling
 		}
-		parts[cmp.Or(signals[s].reason, signals[fileBest].reason)] += part
+		parts[signals[s].reason] += part
 	}
 	reasons := slices.SortedFunc(maps.Keys(parts), func(a, b string) int {
 		return cmp.Or(cmp.Compare(parts[b], parts[a]), strings.Compare(a, b))

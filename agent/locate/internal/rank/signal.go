@@ -24,65 +24,58 @@ func define(reason string, belief float64, fitted weights) signal {
 
 // The signals, in five groups. [Formula.uses] and [Ranking.Why] tell the groups by
 // their order. The program in ../fit rewrites the weights, and the next line, in place.
-// Fitted to 191 tasks of django/django,sympy/sympy.
+// Fitted to 300 tasks of 12 repositories.
 var (
 	// What the issue's words have in common with the code.
-	body          = define(sharesWords, 0.5, weights{0.92, 0.00, 0.94})
-	bodyTitle     = define(sharesWords, 0.5, weights{0.82, 0.00, 0.77})
-	bodyProse     = define(sharesWords, 0.5, weights{0.62, 0.00, 0.61})
-	bodyRare      = define(sharesWords, 0.5, weights{0.79, 0.00, 0.76})
-	code          = define(sharesWords, 0.5, weights{0.98, 0.00, 1.04})
-	codeProse     = define(sharesWords, 0.5, weights{0.75, 0.00, 0.86})
-	codeNames     = define(sharesWords, 0.5, weights{0.53, 0.00, 0.49})
-	nameTitle     = define("its name matches the issue", 0.5, weights{1.06, 0.00, 1.07})
-	nameProse     = define("its name matches the issue", 0.5, weights{1.22, 0.00, 1.29})
-	classBest     = define("", 0.3, weights{0.84, 0.00, 0.84})
-	fileBest      = define("its file matches the issue", 0.5, weights{0.75, 0.00, 0.84})
-	fileTitle     = define("its file matches the issue", 0.5, weights{1.02, 0.00, 1.14})
-	fileProse     = define("its file matches the issue", 0.5, weights{0.78, 0.00, 0.83})
-	fileNames     = define("its file matches the issue", 0.5, weights{0.49, 0.00, 0.61})
-	fileRareTitle = define("its file matches the issue", 0.5, weights{1.49, 0.00, 1.49})
-	fileRareProse = define("its file matches the issue", 0.5, weights{1.07, 0.00, 1.06})
-	pathWords     = define("its path matches the issue", 0.5, weights{0.99, 0.00, 1.16})
-	pathTitle     = define("its path matches the issue", 0.5, weights{0.46, 0.00, 0.56})
+	body          = define(sharesWords, 0.5, weights{1.42, 0.00, 1.42})
+	bodyTitle     = define(sharesWords, 0.5, weights{0.65, 0.00, 0.54})
+	bodyRare      = define(sharesWords, 0.5, weights{0.88, 0.00, 0.73})
+	code          = define(sharesWords, 0.5, weights{1.70, 0.00, 1.78})
+	codeNames     = define(sharesWords, 0.5, weights{0.69, 0.00, 0.70})
+	nameTitle     = define("its name matches the issue", 0.5, weights{0.73, 0.00, 0.75})
+	nameProse     = define("its name matches the issue", 0.5, weights{1.08, 0.00, 1.13})
+	nameCovered   = define("its name matches the issue", 0.5, weights{0.83, 0.00, 0.83})
+	fileBest      = define("its file matches the issue", 0.5, weights{1.25, 0.00, 1.47})
+	fileBestProse = define("its file matches the issue", 0.5, weights{1.26, 0.00, 1.23})
+	fileTitle     = define("its file matches the issue", 0.5, weights{1.00, 0.00, 1.21})
+	fileRareTitle = define("its file matches the issue", 0.5, weights{1.45, 0.00, 1.41})
+	fileRareProse = define("its file matches the issue", 0.5, weights{0.98, 0.00, 1.01})
+	pathWords     = define("its path matches the issue", 0.5, weights{0.82, 0.00, 1.14})
+	pastTitle     = define("its file was changed by commits that resemble the issue", 0.5, weights{1.23, 0.00, 1.42})
 
 	// What the issue names or quotes.
-	namedInTitle    = define("named in the issue", 1, weights{0.71, 2.58, 0.38})
-	namedInProse    = define("named in the issue", 1, weights{0.55, 2.10, 0.39})
-	namedInCode     = define("named in the issue", 0.5, weights{0.00, 0.51, 0.00})
-	qualified       = define("named in the issue", 0.5, weights{0.69, 0.81, 0.62})
-	handlesNamed    = define("its name ends in one from the issue", 1, weights{1.30, 2.61, 1.37})
-	classNamed      = define("its class is named in the issue", 0.5, weights{0.40, 1.12, 0.35})
-	fileOfNamed     = define("its file defines a name from the issue", 0.5, weights{0.17, 3.46, 0.29})
-	moduleNamed     = define("its module is named in the issue", 1, weights{1.33, 1.95, 1.37})
-	pathNamed       = define("its file is named in the issue", 2, weights{2.50, 3.22, 2.54})
-	lineNamed       = define("the issue points at one of its lines", 2, weights{1.79, 1.92, 1.76})
-	inTraceback     = define("in the traceback", 1.5, weights{1.61, 1.71, 1.72})
-	fileInTraceback = define("its file is in the traceback", 0.5, weights{0.55, 1.53, 0.64})
-	message         = define("holds a message that the issue quotes", 1.5, weights{1.35, 2.20, 1.41})
-	quoted          = define("holds lines that the issue quotes", 1, weights{1.35, 2.00, 1.34})
+	namedInTitle = define("named in the issue", 1, weights{0.44, 2.38, 0.12})
+	namedInProse = define("named in the issue", 1, weights{0.42, 1.73, 0.26})
+	namedInCode  = define("named in the issue", 0.5, weights{0.00, 1.00, 0.00})
+	qualified    = define("named in the issue", 0.5, weights{0.49, 0.55, 0.55})
+	handlesNamed = define("its name ends in one from the issue", 1, weights{1.31, 2.87, 1.49})
+	classNamed   = define("its class is named in the issue", 0.5, weights{0.96, 2.21, 1.00})
+	fileOfNamed  = define("its file defines a name from the issue", 0.5, weights{0.00, 3.12, 0.00})
+	moduleNamed  = define("its module is named in the issue", 1, weights{1.04, 2.25, 1.10})
+	pathNamed    = define("its file is named in the issue", 2, weights{2.44, 3.54, 2.40})
+	lineNamed    = define("the issue points at one of its lines", 2, weights{1.80, 1.98, 1.80})
+	inTraceback  = define("in the traceback", 1.5, weights{1.50, 2.26, 1.71})
+	message      = define("holds a message that the issue quotes", 1.5, weights{1.70, 2.73, 1.70})
+	quoted       = define("holds lines that the issue quotes", 1, weights{1.29, 2.48, 1.31})
 
 	// Where the edges lead from what it names.
-	usedByNamed     = define(usedBy, 0.3, weights{0.51, 1.34, 0.00})
-	belowNamed      = define("two calls below what the issue names", 0.3, weights{0.31, 0.41, 0.00})
-	inherited       = define("inherited by a class that the issue names", 0.3, weights{0.33, 0.29, 0.00})
-	fileUsedByNamed = define("its file serves what the issue names", 0.3, weights{0.02, 2.20, 0.00})
+	usedByNamed     = define(usedBy, 0.3, weights{0.76, 1.63, 0.00})
+	belowNamed      = define("two calls below what the issue names", 0.3, weights{0.60, 0.82, 0.00})
+	inherited       = define("inherited by a class that the issue names", 0.3, weights{0.42, 0.96, 0.00})
+	fileUsedByNamed = define("its file serves what the issue names", 0.3, weights{0.00, 2.33, 0.00})
 
 	// Where they lead from the best matches of either kind.
-	usedByMatch     = define(usedBy, 0.3, weights{0.28, 0.00, 0.00})
-	belowMatch      = define("two calls below the best matches", 0.3, weights{0.43, 0.00, 0.00})
-	fileUsedByMatch = define("its file serves the best matches", 0.5, weights{1.47, 0.00, 0.00})
-	tested          = define("reached from tests that match the issue", 0.3, weights{0.56, 0.00, 0.00})
-	importedByTest  = define("imported by tests that match the issue", 0.3, weights{0.66, 0.00, 0.00})
+	belowMatch      = define("two calls below the best matches", 0.3, weights{0.82, 0.00, 0.00})
+	fileUsedByMatch = define("its file serves the best matches", 0.5, weights{1.66, 0.00, 0.00})
+	besideMatch     = define("it lies beside the best matches", 0.5, weights{1.56, 0.00, 0.00})
+	importedByTest  = define("imported by tests that match the issue", 0.3, weights{0.87, 0.00, 0.00})
 
 	// What the symbol is like, whatever the issue.
-	length     = define("", 0.5, weights{0.73, 1.93, 0.63})
-	branches   = define("", 1, weights{1.91, 2.39, 1.85})
-	fileLength = define("", 0, weights{-0.12, -0.71, 0.05})
-	isClass    = define("", -0.5, weights{-0.68, -0.28, -0.76})
-	isModule   = define("", -0.5, weights{-0.64, -0.85, -0.59})
-	isPrivate  = define("", 0, weights{0.27, 0.40, 0.35})
-	users      = define("", 0, weights{-1.12, -1.04, 0.00})
+	branches   = define("", 1, weights{2.42, 3.83, 2.35})
+	fileLength = define("", 0, weights{-0.65, -1.20, -0.38})
+	isClass    = define("", -0.5, weights{-0.72, -0.83, -0.76})
+	isModule   = define("", -0.5, weights{-0.84, -1.07, -0.80})
+	users      = define("", 0, weights{-1.04, -0.77, 0.00})
 )
 
 // The reasons to which [Ranking.Why] adds details.
@@ -106,13 +99,13 @@ const (
 func (f Formula) uses(s signal) bool {
 	switch f {
 	case Graph:
-		return namedInTitle <= s && s < usedByMatch || s >= length
+		return namedInTitle <= s && s < belowMatch || s >= branches
 	case Text:
-		return s < usedByNamed || s >= length && s != users
+		return Hybrid.uses(s) && (s < usedByNamed || s >= branches && s != users)
 	case Words:
 		return s == body
 	}
-	return true
+	return s != fileOfNamed && s != fileUsedByNamed // beside the words they did not help
 }
 
 // Beliefs returns the weight that each signal is believed to deserve in f, and

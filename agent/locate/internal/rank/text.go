@@ -13,19 +13,16 @@ import (
 // that all has too, so one match serves them all.
 type issueTerms struct {
 	all, title, prose search.Bag
-	// names holds what is written as code, and proseNames that in sentences.
-	names, proseNames search.Bag
+	// names holds what the sentences write as code.
+	names search.Bag
 }
 
 func (is *issue) terms() issueTerms {
-	var names, proseNames []search.Term
+	var names []search.Term
 	for _, m := range is.mentions {
 		for _, part := range m.parts {
-			if term := search.WholeTerm(part); m.code && term != 0 {
+			if term := search.WholeTerm(part); m.code && m.place != inCode && term != 0 {
 				names = append(names, term)
-				if m.place != inCode {
-					proseNames = append(proseNames, term)
-				}
 			}
 		}
 	}
@@ -34,7 +31,7 @@ func (is *issue) terms() issueTerms {
 		all:   search.NewBag(is.text).Plus(title, 3),
 		title: title,
 		prose: search.NewBag(is.prose).Plus(title, 1),
-		names: search.BagOf(names), proseNames: search.BagOf(proseNames),
+		names: search.BagOf(names),
 	}
 }
 
@@ -56,24 +53,26 @@ func (k *Ranking) symbolWords() {
 	}
 	m := search.Match(k.terms.prose, k.ownBodies)
 	set(bodyTitle, m.BM25(k.terms.title))
-	set(bodyProse, m.BM25(k.terms.prose))
+	for i, score := range relative(m.BM25(k.terms.prose), func(i int) bool { return !k.notProduct(k.own[i]) }) {
+		k.raiseFile(fileBestProse, k.g.Nodes[k.own[i]].File, score)
+	}
 	for i, share := range m.Shares(k.terms.prose) {
 		k.raise(bodyRare, k.own[i], squash(share/2))
 	}
 	m = search.Match(k.terms.all, k.ownCode)
 	set(code, m.BM25(k.terms.all))
-	set(codeProse, m.BM25(k.terms.prose))
-	set(codeNames, m.BM25(k.terms.proseNames))
+	set(codeNames, m.BM25(k.terms.names))
 	m = search.Match(k.terms.prose, k.ownNames)
 	set(nameTitle, m.BM25(k.terms.title))
 	set(nameProse, m.BM25(k.terms.prose))
-
-	// A class gets the best score of its members, and hands it to them all.
-	for _, n := range k.own {
-		k.raise(classBest, k.classOf(n), float64(k.Signals[bodyProse][n]))
-	}
-	for _, n := range k.own {
-		k.raise(classBest, n, float64(k.Signals[classBest][k.classOf(n)]))
+	for i, parts := range k.nameParts {
+		said := 0
+		for _, part := range parts {
+			if k.terms.all.Count(part) > 0 {
+				said++
+			}
+		}
+		k.raise(nameCovered, k.own[i], float64(said)/float64(max(len(parts), 1)))
 	}
 }
 
@@ -85,28 +84,23 @@ func (r *Ranker) classOf(n int) int {
 	return n
 }
 
-// fileWords scores each file and its path.
+// fileWords scores each file, its path and its history.
 func (k *Ranking) fileWords() {
 	k.raiseFiles(fileBest, body)
-	m := search.Match(k.terms.all, k.files)
+	m := search.Match(k.terms.prose, k.files)
 	k.setFiles(fileTitle, m.BM25(k.terms.title))
-	k.setFiles(fileProse, m.BM25(k.terms.prose))
-	k.setFiles(fileNames, m.BM25(k.terms.names))
 	inProse := m.Shares(k.terms.prose)
 	for file, share := range m.Shares(k.terms.title) {
 		k.raiseFile(fileRareTitle, file, squash(share))
 		k.raiseFile(fileRareProse, file, squash(inProse[file]/5))
 	}
-	m = search.Match(k.terms.all, k.paths)
-	k.setFiles(pathWords, m.BM25(k.terms.all))
-	k.setFiles(pathTitle, m.BM25(k.terms.title))
+	k.setFiles(pathWords, search.BM25(k.terms.all, k.paths))
+	k.setFiles(pastTitle, search.BM25(k.terms.title, k.messages))
 }
 
 // setFiles gives the nodes of each file its score, relative to the best file of the product.
 func (k *Ranking) setFiles(s signal, scores []float64) {
-	for file, score := range relative(scores, func(i int) bool { return k.g.Files[i].Role == graph.Product }) {
-		k.raiseFile(s, file, score)
-	}
+	k.spreadFiles(s, relative(scores, func(i int) bool { return k.g.Files[i].Role == graph.Product }))
 }
 
 // quotes scores the symbols whose messages or lines the issue repeats.

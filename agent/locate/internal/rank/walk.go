@@ -15,7 +15,7 @@ func (k *Ranking) followNames() {
 	for _, n := range k.own {
 		node := &k.g.Nodes[n]
 		k.seeds[n] = max(k.mentioned(n), k.suggested[n], float64(k.Signals[inTraceback][n]), float64(k.Signals[message][n]))
-		if name := node.Short(); name == "__init__" || name == "__new__" {
+		if name := node.Short(); name == "__init__" || name == "__new__" || name == "constructor" {
 			k.seeds[n] = max(k.seeds[n], k.mentioned(node.Parent))
 		}
 		if node.Kind == parse.Class && k.seeds[n] > 0 {
@@ -37,15 +37,15 @@ func (k *Ranking) followNames() {
 // followMatches spreads it from a first guess, made of the plainest signals.
 func (k *Ranking) followMatches() {
 	k.seeds = k.firstGuess()
-	used := k.spread(k.seeds)
-	below := k.spread(used)
-	served := make([]float64, len(k.g.Files))
+	below := k.spread(k.spread(k.seeds))
+	served, inFile, inDir := make([]float64, len(k.g.Files)), make([]float64, len(k.g.Files)), make([]float64, len(k.g.Files))
 	for _, n := range k.own {
-		if used[n]+below[n] > 0 {
-			k.raise(usedByMatch, n, math.Log1p(2000*used[n])/6)
+		if below[n] > 0 {
 			k.raise(belowMatch, n, math.Log1p(2000*below[n])/6)
 		}
 		if node := &k.g.Nodes[n]; k.seeds[n] > 0 {
+			inFile[node.File] += k.seeds[n]
+			inDir[k.dirs[node.File]] += k.seeds[n]
 			for _, e := range node.Out {
 				if file := k.g.Nodes[e.Node].File; file != node.File {
 					served[file] += k.seeds[n] * k.conductance(node, e)
@@ -55,6 +55,7 @@ func (k *Ranking) followMatches() {
 	}
 	for file, value := range served {
 		k.raiseFile(fileUsedByMatch, file, math.Log1p(500*value)/5)
+		k.raiseFile(besideMatch, file, math.Log1p(30*max(inDir[k.dirs[file]]-inFile[file], 0))/5)
 	}
 }
 
@@ -63,7 +64,7 @@ func (k *Ranking) firstGuess() []float64 {
 	shares, total := make([]float64, len(k.g.Nodes)), 0.0
 	for _, n := range k.own {
 		var sum float32
-		for _, s := range []signal{body, bodyProse, code, nameTitle, fileTitle, fileProse, pathWords, namedInTitle, qualified, pathNamed, inTraceback, quoted} {
+		for _, s := range []signal{body, bodyRare, code, nameTitle, fileTitle, fileBestProse, pastTitle, pathWords, namedInTitle, qualified, pathNamed, inTraceback, quoted} {
 			sum += k.Signals[s][n]
 		}
 		if sum > 0 && !k.notProduct(n) {
@@ -85,23 +86,18 @@ func (k *Ranking) firstGuess() []float64 {
 func (k *Ranking) followTests() {
 	scores := make([]float64, len(k.g.Nodes))
 	for n, score := range k.Signals[body] {
-		if k.g.FileOf(n).Role == graph.Test {
+		if k.g.Nodes[n].Role == graph.Test {
 			scores[n] = float64(score)
 		}
 	}
-	seeds, imported := make([]float64, len(scores)), make([]float64, len(k.g.Files))
+	imported := make([]float64, len(k.g.Files))
 	for place, n := range search.Top(scores, 20) {
-		seeds[n] = 1 / math.Sqrt(float64(1+place))
 		files := k.g.FileOf(n).Imported
 		for _, file := range files {
-			imported[file] += seeds[n] / math.Sqrt(float64(len(files)*k.g.Files[file].Importers))
+			imported[file] += 1 / math.Sqrt(float64((1+place)*len(files)*k.g.Files[file].Importers))
 		}
 	}
 	k.setFiles(importedByTest, imported)
-	// What a test calls is an interface, so the suspects lie a step further.
-	for n, value := range k.spread(k.spread(seeds)) {
-		k.raise(tested, n, squash(2*value))
-	}
 }
 
 // spread passes each node's value one step along its edges.

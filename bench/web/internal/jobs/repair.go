@@ -29,7 +29,7 @@ func (r *run) repair() (outcome, error) {
 	defer work.Close()
 	runner := r.runner()
 	r.stage("indexing the code")
-	index, found, err := locate.Survey(r.ctx, work.Sandbox, issue.Text, locate.Options{Cache: &r.s.parsed})
+	index, found, err := work.Survey(r.ctx, issue.Text, locate.Options{Cache: &r.s.parsed})
 	if err == nil {
 		runner.Tools, issue.Hints = slices.Concat(runner.Tools, index.Tools()), found.Suspects()
 	} else if r.ctx.Err() == nil {

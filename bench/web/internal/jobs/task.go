@@ -83,7 +83,7 @@ func (s *Service) addSuspects(ctx context.Context, r state.Repo, task *state.Tas
 		return err
 	}
 	defer tree.Close()
-	index, err := s.index(ctx, tree)
+	index, err := s.index(ctx, s.Dir(r), tree)
 	if err != nil {
 		return err
 	}
@@ -103,14 +103,15 @@ func excerpt(text string, first, last int) string {
 	return clip.Middle(strings.Join(lines[min(max(first-1, 0), last):last], ""), 16<<10)
 }
 
-func (s *Service) index(ctx context.Context, tree source.Tree) (*locate.Index, error) {
+func (s *Service) index(ctx context.Context, dir string, tree source.Tree) (*locate.Index, error) {
 	select {
 	case s.indexing <- struct{}{}:
 		defer func() { <-s.indexing }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return locate.Build(ctx, tree.FS, locate.Options{Cache: &s.parsed})
+	history, _ := locate.ReadHistory(ctx, dir, "HEAD") // a folder without one is ranked all the same
+	return locate.Build(ctx, tree.FS, locate.Options{Cache: &s.parsed, History: history, NoIgnore: true})
 }
 
 // warm parses a repository in the background, while its user looks for the issue. The caller holds s.mu.

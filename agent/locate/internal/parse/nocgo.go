@@ -4,12 +4,14 @@ package parse
 
 import "context"
 
-// HasPython reports whether this build can parse Python.
-const HasPython = false
+// HasCgo reports whether this build has tree-sitter.
+const HasCgo = false
 
-// parsePython makes the whole file one symbol, since tree-sitter needs cgo.
+// parsePython makes the whole file one symbol.
 func parsePython(_ context.Context, f *File, _ bool) bool {
 	new(content).scanPython(f.Text).fill(&f.Symbols[0])
 	f.Unparsed = true
 	return true
 }
+
+func query(context.Context, *File) ([]match, bool) { return nil, false }

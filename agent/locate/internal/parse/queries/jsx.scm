@@ -1,0 +1,3 @@
+; What JSX adds to typescript.scm.
+
+(jsx_text) @string
