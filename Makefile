@@ -2,6 +2,7 @@
 
 GOTEST = go tool -modfile internal/tools/tools.mod gotestsum --format-hide-empty-pkg
 PYTHON ?= python3
+REQUIREMENTS = .ci/requirements.txt
 VENV ?= $(CURDIR)/.venv
 export AGENTSMITH_DATA ?= $(CURDIR)/.data
 export AGENTSMITH_TEST_PYTHON ?= $(VENV)/bin/python
@@ -23,9 +24,9 @@ demo:
 
 # The Python packages of the tests and the linters.
 venv:
-	@cmp -s .ci/requirements.txt "$(VENV)/requirements.txt" || { \
+	@cmp -s $(REQUIREMENTS) "$(VENV)/requirements.txt" || { \
 	  echo "Making the virtualenv $(VENV)."; \
-	  $(PYTHON) -m venv "$(VENV)" && "$(VENV)/bin/pip" install -q -r .ci/requirements.txt && cp .ci/requirements.txt "$(VENV)/"; }
+	  $(PYTHON) -m venv "$(VENV)" && "$(VENV)/bin/pip" install -q -r $(REQUIREMENTS) && cp $(REQUIREMENTS) "$(VENV)/"; }
 
 # The race detector leaves out the loops over pixels, which it slows several times over.
 DETECTOR = -race -gcflags 'image/...=-race=false' -gcflags 'golang.org/x/image/...=-race=false' -timeout 30m

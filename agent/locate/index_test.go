@@ -21,8 +21,7 @@ import (
 )
 
 func TestEdges(t *testing.T) {
-	index := build(t, shop)
-	for query, want := range map[string][]string{
+	checkEdges(t, build(t, shop), map[string][]string{
 		"callers parse_price":           {"Cart.add calls parse_price", "test_total calls parse_price"}, // through a star and a re-export
 		"callers money.round_half_even": {"Cart.total calls round_half_even"},
 		"callers Cart.clear":            {"Cart.__init__ calls Container.clear"},
@@ -33,7 +32,13 @@ func TestEdges(t *testing.T) {
 		"callees main":                  {"main calls Open", "main calls Store.Reserve?"},
 		"callees Store.Reserve":         {"Store.Reserve calls guard.lock"},
 		"callers send_newsletter":       nil,
-	} {
+	})
+}
+
+// checkEdges takes queries such as "callers f". A question mark ends a guess.
+func checkEdges(t *testing.T, index *locate.Index, wants map[string][]string) {
+	t.Helper()
+	for query, want := range wants {
 		direction, name, _ := strings.Cut(query, " ")
 		edges, err := map[string]func(string) ([]locate.Edge, error){"callers": index.Callers, "callees": index.Callees}[direction](name)
 		var got []string

@@ -74,6 +74,21 @@ func TestSnapshotOfNothing(t *testing.T) {
 	}
 }
 
+func TestRewriteInOtherLanguages(t *testing.T) {
+	for name, code := range map[string]string{
+		"Base.clear": "clear() { done() }", "round_cents": "pub fn round_cents(n: f64) -> i64 { done() }",
+		"Trolley.tare": "int tare() { return done(); }", "restock": "void restock(shop::Shelf<int> *s) { done(); }",
+	} {
+		suspect := build(t, polyglot).Definitions(name)[0]
+		box, dir := open(t, polyglot)
+		runner := agent.Runner{Provider: providertest.New("[1]\n```\n" + code + "\n```")}
+		_, err := locate.Rewrite(t.Context(), runner, locate.Repair{Issue: "Wrong", Suspects: []locate.Hit{{Symbol: suspect}}, Workspace: box})
+		if text, _ := os.ReadFile(filepath.Join(dir, suspect.Path)); err != nil || !strings.Contains(string(text), code+"\n") {
+			t.Errorf("%s: %v, and the file is\n%s", name, err, text)
+		}
+	}
+}
+
 func TestRewrite(t *testing.T) {
 	const (
 		issue   = "round_half_even(2.5) gives 3, and so does Cart.total"

@@ -32,7 +32,8 @@ print(time.perf_counter() - start)`
 
 // BenchmarkDjango compares a cold index of a checkout of Django with ast.parse
 // on the same files. It then compares with the cold index that of a checkout 20
-// commits earlier, and the mean query for Lite's issues about Django.
+// commits earlier, and the mean query for Lite's issues about Django. Last
+// come the cold index with the history, and the query on that.
 func BenchmarkDjango(b *testing.B) {
 	clone := testenv.Var(b, "AGENTSMITH_DJANGO", "a clone of Django")
 	rows, err := records.Load(b.Context(), testenv.Data(b, "swebench/lite.jsonl"), nil)
@@ -50,7 +51,7 @@ func BenchmarkDjango(b *testing.B) {
 		}
 	}
 	here, near := checkOut(b, clone, commit), checkOut(b, clone, commit+"~20")
-	var peer, cold, warm, query float64
+	var peer, cold, warm, query, coldPast, queryPast float64
 	for b.Loop() {
 		out, err := exec.Command(testenv.Python(b), "-c", parseAll, here).Output()
 		seconds, _ := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
@@ -68,14 +69,28 @@ func BenchmarkDjango(b *testing.B) {
 			index, err = locate.Build(b.Context(), os.DirFS(near), locate.Options{Cache: cache})
 			return err
 		})
-		for _, issue := range issues {
-			query += timed(b, func() error { _, err := locate.Locator{}.Locate(b.Context(), index, issue); return err }) / float64(len(issues))
+		meanQuery := func() (seconds float64) {
+			for _, issue := range issues {
+				seconds += timed(b, func() error { _, err := locate.Locator{}.Locate(b.Context(), index, issue); return err })
+			}
+			return seconds / float64(len(issues))
 		}
+		query += meanQuery()
+		coldPast += timed(b, func() error {
+			history, err := locate.ReadHistory(b.Context(), clone, commit)
+			if err == nil {
+				index, err = locate.Build(b.Context(), os.DirFS(here), locate.Options{History: history})
+			}
+			return err
+		})
+		queryPast += meanQuery()
 	}
 	b.ReportMetric(cold/float64(b.N), "cold-s")
 	b.ReportMetric(cold/peer, "cold/ast.parse")
 	b.ReportMetric(warm/cold, "neighbour/cold")
 	b.ReportMetric(query/cold, "query/cold")
+	b.ReportMetric(coldPast/cold, "history/cold")
+	b.ReportMetric(queryPast/query, "history/query")
 	status, _ := os.ReadFile("/proc/self/status")
 	if m := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); m != nil {
 		kB, _ := strconv.ParseFloat(string(m[1]), 64)

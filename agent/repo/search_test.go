@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
@@ -153,6 +154,26 @@ func TestDefinitionsAndReferences(t *testing.T) {
 	equal(t, where("find_references", "area", "shapes.py", 17), "shapes.py:16 shapes.py:17")
 	equal(t, where("find_references", "sum", "a.c", 2), "a.c:1 a.c:4")
 	contains(t, w.refusal("find_references", ".*"), "not a name")
+}
+
+func TestDefinitionsAndReferencesComeFromTheIndex(t *testing.T) {
+	// No pattern could tell where this method ends, or whose it is.
+	const cart = "// total() is slow\nclass Base {\ntotal(): number {\nreturn 1\n}\n}\nclass Cart extends Base {}\nconst LIMIT = 'total'\n"
+	w := open(t, local(t), testrepo.New(t, files{"cart.ts": cart, "old.rb": "def total\nend\n"}), repo.Options{})
+	const definition = "search_function_or_class_definition_in_code"
+	equal(t, w.call(definition, "Cart.total"), "/ROOT/cart.ts:3 total(): number {\n4: return 1\n5: }\n[Cart inherits total from Base.]")
+	contains(t, w.call(definition, "total"), "/ROOT/cart.ts:3 ", "/ROOT/old.rb:1 def total")
+	equal(t, w.call(definition, "LIMIT"), "/ROOT/cart.ts:8 const LIMIT = 'total'")
+
+	index, _, err := w.Survey(t.Context(), "The total is wrong", locate.Options{})
+	testenv.Check(t, err)
+	w.call("edit_file", "cart.ts", "// total() is slow\n", "")
+	w.call("write_file", "pay.ts", "export function pay(cart) {\n  return cart.total() // total\n}\n")
+	equal(t, w.call("find_references", "total", "cart.ts", 2), "/ROOT/old.rb:1 def total\n/ROOT/pay.ts:2   return cart.total() // total")
+	contains(t, w.call(definition, "Base.total"), "/ROOT/cart.ts:2 total()")
+	result, err := index.Tools()[1].Call(t.Context(), agent.ToolCall{Args: []byte(`{"name": "Base.total"}`)})
+	testenv.Check(t, err)
+	contains(t, result.Value.String(), "pay.ts:1-3 pay calls Base.total")
 }
 
 func TestDefinitionsHaveBodiesAndOwners(t *testing.T) {

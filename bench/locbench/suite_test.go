@@ -67,7 +67,7 @@ func TestEveryScaffold(t *testing.T) {
 		want, ok := map[string]string{
 			"extract": "resolved 1 1 1", "rerank": "resolved 1 1 1", "extract_rerank": "resolved 1 2 2", "empty": "failed 0 0 0",
 			"dense": "error 0 0 0 locate: mode dense needs an Embedder", "recorded": "error 0 0 0 scaffold recorded needs",
-		}[scaffold.Name]
+		}[strings.TrimSuffix(scaffold.Name, "-noschema")]
 		if !ok {
 			want = "resolved 1 0 0"
 		}

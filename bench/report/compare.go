@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/mix"
@@ -164,7 +166,8 @@ func (p *pair) comparison(others []string) Comparison {
 		when(x != y && x != "" && y != "", fmt.Sprintf("A ran under %s and B under %s", x, y)),
 		when(a.commits() != b.commits(), fmt.Sprintf("A ran at commit %s and B at %s", a.commits(), b.commits())),
 	}, others)...)
-	c.text = c.describe(p.finding(), sideBySide(a, b))
+	hits := hitRates(a, b)
+	c.text = c.describe(p.finding(), sideBySide(a, b, hits), mapped(hits, func(h hitRate) string { return h.test(a, b) }))
 	return c
 }
 
@@ -184,12 +187,17 @@ func (p *pair) warnings(name string, r, shared *run) []string {
 }
 
 // measures returns the figures that a comparison gives for each side.
-func (r *run) measures() (m row) {
+func (r *run) measures(hits []hitRate) (m row) {
 	claimed, wrong := r.claims()
 	m.add("Resolved", rateCell(r))
+	for _, h := range hits {
+		m.add(h.String(), h.cell(r))
+	}
 	m.add("Claimed", share(claimed, len(r.finished)))
 	m.add("Claimed and wrong", share(len(wrong), claimed))
 	m.add("Malformed replies", malformedCell(r))
+	output := lo.SumBy(r.finished, func(a *attempt) int { return a.usage.Output })
+	m.add("Output tokens per attempt", quotient(float64(output), len(r.finished), figure))
 	m.add("Tests seen", seenCell(r))
 	m.add("Cost per resolved task", costPerResolved(r))
 	m.add("Tokens per resolved task", tokensPerResolved(r))
@@ -199,16 +207,16 @@ func (r *run) measures() (m row) {
 }
 
 // sideBySide has a row for each measure and a column for each run.
-func sideBySide(a, b *run) *table {
+func sideBySide(a, b *run, hits []hitRate) *table {
 	t := &table{Head: []cell{words(""), {Text: labelled("A", a.label)}, {Text: labelled("B", b.label)}}}
-	inB := b.measures()
-	for i, inA := range a.measures() {
+	inB := b.measures(hits)
+	for i, inA := range a.measures(hits) {
 		t.Rows = append(t.Rows, []cell{words(inA.Column), inA, inB[i]})
 	}
 	return t
 }
 
-func (c Comparison) describe(finding string, measures *table) string {
+func (c Comparison) describe(finding string, measures *table, tests []string) string {
 	head := slices.Concat([]string{
 		fmt.Sprintf("%s, %s that both finished", c.Suite, clip.Count(c.Tasks, "task")),
 		"A: " + c.A,
@@ -220,6 +228,6 @@ func (c Comparison) describe(finding string, measures *table) string {
 		join(": ", "B lost "+clip.Count(len(c.Lost), "task"), clip.List(c.Lost, 8)),
 		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", clip.Count(len(c.LeftOut), "task"), clip.List(c.LeftOut, 8))),
 		fmt.Sprintf("%s (%s)%s: %s", pStatement(c.P), c.Test, when(c.Adjusted != c.P, ", adjusted "+pValue(c.Adjusted)), finding),
-	}, mapped(c.Warnings, func(warning string) string { return "Warning: " + warning + "." }))
+	}, tests, mapped(c.Warnings, func(warning string) string { return "Warning: " + warning + "." }))
 	return join("\n", mapped(head, plain)...) + "\n\n" + measures.text() + "\n" + join("\n", mapped(foot, plain)...) + "\n"
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 )
 
@@ -46,6 +47,21 @@ func TestCompareWarnsOfExecutorsThatNoSettingNames(t *testing.T) {
 	if err != nil || !slices.Equal(got[0].Warnings, []string{"A ran under rlimit and B under docker"}) {
 		t.Errorf("%+v, %v", got, err)
 	}
+}
+
+func TestAHitAfterAMalformedReplyIsCountedApart(t *testing.T) {
+	ranked := func(model string, outcome agent.Outcome) Side {
+		return Side{Results: outcomes(model, "rerank", "rrrrrrf").with(func(r *bench.Result) {
+			r.Trajectory.Steps = []agent.Step{{Outcome: outcome}}
+			r.Verdict.Metrics = map[string]float64{"file@5": map[bench.Status]float64{bench.Resolved: 1}[r.Verdict.Status], "fallbacks": 1}
+		}).all()}
+	}
+	got, err := Compare(ranked("stock", agent.OutcomeUnusable), ranked("tuned", agent.OutcomeOK))
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, strings.Join(strings.Fields(got[0].String()), " "), "file@5 6 (85.7%) 6 (85.7%)", "file@5, malformed as a miss 0 (0.0%) 6 (85.7%)",
+		"file@5: B won 0 tasks and lost 0, p = 1 ", "file@5, malformed as a miss: B won 6 tasks and lost 0, p = 0.0312 ")
 }
 
 func TestCompareRefuses(t *testing.T) {

@@ -104,10 +104,11 @@ def train(flags: argparse.Namespace, chats: list[dict[str, Any]]) -> Any:
         peft_config=LoraConfig(r=RANK, lora_alpha=ALPHA, target_modules="all-linear", task_type="CAUSAL_LM"),
         args=SFTConfig(
             output_dir=str(flags.output),
-            model_init_kwargs={"dtype": torch.bfloat16 if half else torch.float32},
+            # On a GPU, transformers would fetch code for its kernels from the hub.
+            model_init_kwargs={"dtype": torch.bfloat16 if half else torch.float32, "use_kernels": False},
             use_cpu=not gpu,
             bf16=half,
-            gradient_checkpointing=gpu,  # it trades time for memory, and on a CPU time is the scarcer
+            activation_checkpointing=gpu,  # it trades time for memory, and on a CPU time is the scarcer
             max_length=None,  # a cut would take off the reply
             per_device_train_batch_size=1,  # so nothing is padded
             gradient_accumulation_steps=flags.batch,

@@ -7,18 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/internal/test/testollama"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/openai"
 )
@@ -27,27 +24,7 @@ import (
 type realOllama string
 
 func startOllama(t *testing.T, settings ...string) realOllama {
-	testenv.Long(t)
-	program := testenv.Program(t, "ollama")
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address := listener.Addr().String()
-	listener.Close()
-	cmd := exec.CommandContext(t.Context(), program, "serve")
-	cmd.Env = append(settings, "HOME="+t.TempDir(), "OLLAMA_HOST="+address, "OLLAMA_NO_CLOUD=1")
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it ends its runners
-	cmd.WaitDelay = 10 * time.Second
-	testenv.Check(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		conn, err := net.Dial("tcp", address)
-		if err == nil {
-			conn.Close()
-			break
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
-		}
-	}
-	o, model := realOllama("http://"+address), babbler(8192)
+	o, model := realOllama(testollama.Start(t, settings...)), babbler(8192)
 	digest := fmt.Sprintf("sha256:%x", sha256.Sum256(model))
 	o.send(t, http.MethodPost, "blobs/"+digest, model)
 	o.send(t, http.MethodPost, "create", fmt.Appendf(nil, `{"model":"m","files":{"m.gguf":%q},"stream":false,`+

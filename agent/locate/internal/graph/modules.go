@@ -7,15 +7,17 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/internal/search"
 )
 
 // modules finds the node of the module that an import names. A package of Go or
 // Java is known by the node of its first file.
 type modules struct {
-	byPath    map[moduleKey]int    // by [ModulePath]
-	byEnd     map[moduleKey]int    // by an end of that path under which it may be imported
-	packages  map[moduleKey]int    // Go's by directory, and Java's by name
-	manifests map[moduleKey]string // the directories of npm's packages and Cargo's crates, by name
+	byPath    map[moduleKey]int      // by [ModulePath]
+	byEnd     map[moduleKey]int      // by an end of that path under which it may be imported
+	packages  map[moduleKey]int      // Go's by directory, and Java's by name
+	manifests map[moduleKey]string   // the directories of npm's packages and Cargo's crates, by name
+	roots     map[search.Term]string // the names with which a path of Rust can begin
 }
 
 // A moduleKey is a name in one family of languages.
@@ -30,7 +32,8 @@ var (
 )
 
 func newModules(g *Graph) *modules {
-	m := &modules{map[moduleKey]int{}, map[moduleKey]int{}, map[moduleKey]int{}, map[moduleKey]string{}}
+	m := &modules{map[moduleKey]int{}, map[moduleKey]int{}, map[moduleKey]int{}, map[moduleKey]string{}, map[search.Term]string{}}
+	m.roots[search.Hash("crate")], m.roots[search.Hash("super")] = "crate", "super"
 	for _, f := range slices.Backward(g.Files) { // so that the first of a name keeps it
 		switch family := f.Language.Family(); {
 		case family == parse.Go, family == parse.Java:
@@ -72,6 +75,7 @@ func (m *modules) addManifest(f *File, family parse.Language, name *regexp.Regex
 	}
 	if family == parse.Rust {
 		found[1] = strings.ReplaceAll(found[1], "-", "_")
+		m.roots[search.Hash(found[1])] = found[1]
 	}
 	m.manifests[moduleKey{family, found[1]}] = path.Dir(f.Path)
 }

@@ -151,8 +151,12 @@ func (l *linker) global(f *File, name search.Term) int {
 
 func isPlainWord(name string) bool { return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz") == "" }
 
-// byQualifier returns the one definition whose class or module has the qualifier's name.
+// byQualifier returns what a crate or a module of Rust that needs no import has under the
+// name, or else the one definition whose class or module has the qualifier's name.
 func (l *linker) byQualifier(f *File, ref parse.Ref) int {
+	if root, ok := l.modules.roots[ref.Qualifier]; ok && f.Language == parse.Rust {
+		return l.within(l.modules.find(f, root), ref.Name, 0)
+	}
 	all := l.qualified[slot(ref.Qualifier)<<32|slot(ref.Name)]
 	if last := len(all) - 1; last >= 0 && l.Nodes[all[0]].File == l.Nodes[all[last]].File && l.FileOf(all[0]).Language.Family() == f.Language.Family() {
 		return all[last]

@@ -110,11 +110,21 @@ class B:
 	}
 }
 
-// check parses text as both languages, and checks what all results must hold.
+// braces has something of each language that is read by queries.
+const braces = `import {a as b} from "m"; use a::{b::{self, *}, c as d}; import static a.b.*; #include "a.h"
+m! { #[test] fn f<'a>() { g::<T>(r#"x"#) } } impl<T> a::B for C<T> { /** d */ fn e() {} }
+@A export class B extends C { @d() e = () => { const f = () => 1, g = function () {} } }
+template <class T> struct S : B<T> { S &operator()(int) {} }; typedef struct { int (*p)(); } t; // end
+`
+
+// check parses text as every language, and checks what all results must hold.
 func check(t *testing.T, text string) {
-	for _, lang := range []parse.Language{parse.Python, parse.Go} {
+	for _, lang := range []parse.Language{parse.Python, parse.Go, parse.TypeScript, parse.TSX, parse.Rust, parse.Java, parse.C, parse.Cpp} {
 		text := strings.Repeat(" ", len(text)%2<<12) + "\n" + text // long enough, or not, to be outlined
 		f := parse.Outline(t.Context(), lang, text)
+		if lines := f.Uses("f"); !slices.IsSorted(lines) {
+			t.Fatalf("%q uses f in lines %v", text, lines)
+		}
 		for _, s := range f.Symbols {
 			if start, end := f.Span(&s); s.Start < 1 || s.End < s.Start || s.End > strings.Count(text, "\n")+1 || start > end {
 				t.Fatalf("%q has %s at lines %d to %d", text, s.Name, s.Start, s.End)
@@ -125,8 +135,8 @@ func check(t *testing.T, text string) {
 
 func TestDamagedSource(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	for i := range 400 {
-		text := []string{python, golang}[i%2]
+	for i := range 300 {
+		text := []string{python, golang, braces}[i%3]
 		for range 1 + rng.IntN(4) {
 			a, b := rng.IntN(len(text)+1), rng.IntN(len(text)+1)
 			text = text[:a] + []string{"", "\\", "'", `"""`, "(", "\n", "\xff", "/*"}[rng.IntN(8)] + text[max(b, a-40):]
@@ -138,6 +148,7 @@ func TestDamagedSource(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(python)
 	f.Add(golang)
+	f.Add(braces)
 	f.Fuzz(func(t *testing.T, text string) {
 		check(t, text)
 	})

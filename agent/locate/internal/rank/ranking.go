@@ -15,7 +15,7 @@ import (
 // These weights are set by judgement. The tasks on which the others are fitted
 // never change a test or a document, and have no model's opinion.
 const (
-	suggestedWeight = 2.5
+	suggestedWeight = 3
 	meaningWeight   = 0.8 // for each standard deviation above the mean
 	// titledWeight stands in for the signals that only code has, in a document
 	// or a configuration file that the title names.
@@ -251,8 +251,11 @@ func (k *Ranking) Why(n int) []string {
 	}
 	for s := range branches {
 		part := k.weight(s) * float64(k.Signals[s][n])
-		if s < namedInTitle {
-			part /= 4 // likeness is true of most hits, and so less telling
+		switch {
+		case s < namedInTitle || s >= belowMatch:
+			part /= 4 // likeness and nearness are true of most hits, and so less telling
+		case s <= namedInCode && k.formula.uses(s):
+			part = float64(k.Signals[s][n]) // the words have most of a name's weight, and it is the plainer reason
 		}
 		parts[signals[s].reason] += part
 	}

@@ -1,16 +1,17 @@
 // Command table turns exported results of the suite locbench into the Markdown
-// table of docs/localization.md.
+// tables of docs/localization.md. Each file is one set of tasks, and gives it its name.
 //
-//	bench export --suite locbench | go run ./bench/locbench/internal/table
+//	bench export --db Go.db --output Go.jsonl
+//	go run ./bench/locbench/internal/table Go.jsonl Rust.jsonl
 package main
 
 import (
+	"bytes"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"os"
-	"slices"
+	"path/filepath"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -20,9 +21,13 @@ import (
 )
 
 func main() {
-	tuned := flag.String("tuned", "django/django,sympy/sympy", "the repositories to which the weights were fitted")
-	flag.Parse()
-	write(os.Stdout, must.Get(read(os.Stdin)), strings.Split(*tuned, ","))
+	fmt.Printf("| Tasks | Mode | %s |\n|---|---|%s\n", strings.Join(metrics, " | "), strings.Repeat("---|", len(metrics)))
+	comparisons := "\n"
+	for _, file := range os.Args[1:] {
+		name := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+		comparisons += write(os.Stdout, name, must.Get(read(bytes.NewReader(must.Get(os.ReadFile(file))))))
+	}
+	fmt.Print(comparisons)
 }
 
 var metrics = []string{"file@1", "file@3", "file@5", "function@5", "function@10"}
@@ -49,28 +54,22 @@ func read(r io.Reader) (results, error) {
 	return all, nil
 }
 
-func write(w io.Writer, all results, tuned []string) {
-	fmt.Fprintf(w, "| Tasks | Mode | %s |\n|---|---|%s\n", strings.Join(metrics, " | "), strings.Repeat("---|", len(metrics)))
-	var comparisons string
-	for _, part := range []string{"All", "Held out", "Tuned on"} {
-		in := func(r bench.Result) bool {
-			return part == "All" || slices.Contains(tuned, r.Job.Group) == (part == "Tuned on")
+// write writes a row for each scaffold, and returns the paired tests in words.
+func write(w io.Writer, name string, all results) (comparisons string) {
+	for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, "")) {
+		if cells, counts := rates(all[scaffold.Name]); counts[0] > 0 {
+			fmt.Fprintf(w, "| %s, %d and %d | `%s` | %s |\n", name, counts[0], counts[len(counts)-1], scaffold.Name, strings.Join(cells, " | "))
 		}
-		for _, scaffold := range append(locbench.Scaffolds(), locbench.Dense(nil, "")) {
-			if cells, tasks := rates(all[scaffold.Name], in); tasks > 0 {
-				fmt.Fprintf(w, "| %s, %d | %s | %s |\n", part, tasks, scaffold.Name, strings.Join(cells, " | "))
-			}
-		}
-		for _, other := range []string{"bm25", "text"} {
-			for _, metric := range []string{"file@5", "function@10"} {
-				if pairs, wins := differences(all[other], all["hybrid"], in, metric); len(pairs) > 0 {
-					comparisons += fmt.Sprintf("%s, %s: hybrid wins %d and loses %d against %s, p = %.2g\n",
-						part, metric, wins, len(pairs)-wins, other, stats.SignFlip(pairs))
-				}
+	}
+	for _, other := range []string{"bm25", "text"} {
+		for _, metric := range []string{"file@5", "function@10"} {
+			if pairs, wins := differences(all[other], all["hybrid"], metric); len(pairs) > 0 {
+				comparisons += fmt.Sprintf("%s, %s: hybrid wins %d and loses %d against %s, p = %.2g\n",
+					name, metric, wins, len(pairs)-wins, other, stats.SignFlip(pairs))
 			}
 		}
 	}
-	fmt.Fprint(w, "\n", comparisons)
+	return comparisons
 }
 
 func score(r bench.Result, metric string) stats.Score {
@@ -79,11 +78,11 @@ func score(r bench.Result, metric string) stats.Score {
 
 // rates words each metric as a percentage with its 95% interval. A task whose fix
 // changes no function has no metrics of functions, so the metrics' counts differ.
-func rates(rows map[string]bench.Result, in func(bench.Result) bool) (cells []string, tasks int) {
+func rates(rows map[string]bench.Result) (cells []string, counts []int) {
 	for _, metric := range metrics {
 		var scores []stats.Score
 		for _, r := range rows {
-			if _, ok := r.Verdict.Metrics[metric]; ok && in(r) {
+			if _, ok := r.Verdict.Metrics[metric]; ok {
 				scores = append(scores, score(r, metric))
 			}
 		}
@@ -91,16 +90,16 @@ func rates(rows map[string]bench.Result, in func(bench.Result) bool) (cells []st
 		if e := stats.Wilson(scores); len(scores) > 0 {
 			cell = fmt.Sprintf("%.1f (%.0f–%.0f)", 100*e.Value, 100*e.Low, 100*e.High)
 		}
-		cells, tasks = append(cells, cell), max(tasks, len(scores))
+		cells, counts = append(cells, cell), append(counts, len(scores))
 	}
-	return cells, tasks
+	return cells, counts
 }
 
 // differences returns the tasks that only one of a and b hits, and how many of them are b's.
-func differences(a, b map[string]bench.Result, in func(bench.Result) bool, metric string) (pairs []stats.Pair, wins int) {
+func differences(a, b map[string]bench.Result, metric string) (pairs []stats.Pair, wins int) {
 	for id, r := range b {
 		other, ok := a[id]
-		if pair := (stats.Pair{A: score(other, metric), B: score(r, metric)}); ok && in(r) && pair.A != pair.B {
+		if pair := (stats.Pair{A: score(other, metric), B: score(r, metric)}); ok && pair.A != pair.B {
 			pairs, wins = append(pairs, pair), wins+pair.B.Passed
 		}
 	}
