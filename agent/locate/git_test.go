@@ -58,6 +58,12 @@ func TestHistoryFindsWhatTheCodeDoesNotSay(t *testing.T) {
 	}
 }
 
+func TestABareCloneIsRefused(t *testing.T) {
+	if _, err := locate.BuildDir(t.Context(), twins(t)+"/.git", locate.Options{}); err == nil || !strings.Contains(err.Error(), "bare clone") {
+		t.Error(err)
+	}
+}
+
 func TestHistoryEndsAtItsCommit(t *testing.T) {
 	dir := twins(t)
 	history, err := locate.ReadHistory(t.Context(), dir, "HEAD~2")
@@ -110,10 +116,10 @@ func TestEveryBuildIgnoresWhatGitDoes(t *testing.T) {
 			t.Errorf("%s has %q, want %q", name, got, want)
 		}
 	}
-	testrepo.Shell(t, dir, "git add -f out/a.go")
+	testrepo.Shell(t, dir, "git add -f out/a.go; git init -q sub")
 	for name, index := range builders(t, dir, locate.Options{}) {
-		if index.Symbols("out/a.go") == nil {
-			t.Errorf("%s lacks a tracked file", name)
+		if index.Symbols("out/a.go") == nil || index.Symbols("sub/own.go") != nil || index.Symbols("sub/more/own.go") == nil {
+			t.Errorf("%s lacks a tracked file, or disregards a nested repository's rules", name)
 		}
 	}
 	for name, index := range builders(t, dir, locate.Options{NoIgnore: true}) {

@@ -12,6 +12,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
+	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -71,6 +72,9 @@ func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
 		return nil, err
 	}
 	defer root.Close()
+	if hostfs.Exists(dir, "HEAD") && hostfs.Exists(dir, "objects") && hostfs.Exists(dir, "refs") {
+		return nil, fmt.Errorf("%s is a bare clone, which has no files to index: name a checkout", dir)
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	past, files := o.readHistory(func() (*History, error) { return ReadHistory(ctx, dir, "HEAD") }), root.FS()

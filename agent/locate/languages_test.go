@@ -92,7 +92,7 @@ public class Trolley extends Holder<String> {
 }
 `,
 
-	"c/till.h": "typedef struct till_s { int n; } till;\nint till_open(till *t);\n",
+	"c/till.h": "typedef struct till_s { int n; } till;\nint till_open(till *t);\ntypedef struct hidden drawer;\n",
 	"c/till.c": `#include "till.h"
 static int check_drawer(void) { return 0; }
 #define TWICE(x) (2 * (x))
@@ -131,7 +131,7 @@ func TestDefinitionsInEachLanguage(t *testing.T) {
 		"rs/src/money.rs":                      "function round_cents 3-4, type Priced 6-6, method Priced.price 6-6",
 		"rs/src/cart/mod.rs":                   "type Basket 2-2, method Basket.price 4-4, function basket_price_is_wrong 9-9",
 		"java/src/main/java/shop/Trolley.java": "class Trolley 6-14, method Trolley.Trolley 8-8, method Trolley.weight 9-12, method Trolley.tare 13-13",
-		"c/till.h":                             "class till 1-1",
+		"c/till.h":                             "class till 1-1, class drawer 3-3",
 		"c/till.c":                             "function check_drawer 2-2, function TWICE 3-3, function till_open 4-7",
 		"cpp/shelf.hpp":                        "class Rack 2-2, method Rack.tidy 2-2, class Shelf 3-7, method Shelf.operator== 6-6",
 		"cpp/shelf.cc":                         "method Shelf.take 2-6, function restock 7-7",
@@ -176,6 +176,37 @@ func TestEdgesInEachLanguage(t *testing.T) {
 	})
 }
 
+func TestANameIsNotTakenForAnother(t *testing.T) {
+	checkEdges(t, build(t, map[string]string{
+		"api.ts":  "export const LIMIT = 3\nexport function save() {}\nexport default () => 1\n",
+		"page.ts": "import { LIMIT, /* a, */ type T, save } from './api'\nexport default { save() {}, submit() { save(LIMIT) } }\n",
+		"old.js":  "module.exports = { load() {} }\noperator.apply = function () {}\n",
+		"use.js":  "const { load: read } = require('./old')\nfunction start() { read() }\n",
+
+		"src/lib.rs":   "pub struct Error;\nimpl Error { fn new() {} }\nfn drop() {}\n",
+		"src/io.rs":    "use std::io::Error;\nfn fail() { Error::new(); std::io::Error::new(); drop(1) }\nmod tests { use super::*; }\n",
+		"src/net.rs":   "cfg_net! { pub struct Handle {} }\n",
+		"p/List.java":  "package p;\nclass List { static void of() {} }\n",
+		"p/Queue.java": "package p;\nimport java.util.List;\nclass Queue { void fill() { new List(); } }\n",
+		"a.hpp":        "class Root {};\nclass SHOP_API Leaf : public Root { int size() const { return 0; } };\nclass IO final {};\n",
+	}), map[string][]string{
+		"callees submit": {"submit calls save"}, "callers api.ts:save": {"submit calls save"}, "callees start": {"start calls load"},
+		"callees operator.apply": nil, "callees fail": nil, "callees Handle": nil, "callees fill": nil,
+		"callers Root": {"Leaf inherits Root"}, "callees Leaf.size": nil, "callees IO": nil,
+	})
+}
+
+func TestALongListOfExportsIsRead(t *testing.T) {
+	var names strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&names, "  a%d as Icon%d,\n", i, i)
+	}
+	checkEdges(t, build(t, map[string]string{
+		"all.ts": "export {\n" + names.String() + "} from './a'\n", "a.ts": "export function a4999() {}\n",
+		"b.ts": "import { Icon4999 } from './all'\nfunction draw() { Icon4999() }\n",
+	}), map[string][]string{"callees draw": {"draw calls a4999"}})
+}
+
 func TestStackTracesOfEachLanguage(t *testing.T) {
 	index := build(t, polyglot)
 	for trace, want := range map[string]string{
@@ -190,6 +221,7 @@ func TestStackTracesOfEachLanguage(t *testing.T) {
 		"#0  0x0000555555555131 in check_drawer (n=1) at c/till.c:2\n#1  0x0000555555555140 in till_open (t=0x0) at c/till.c:6": "check_drawer",
 		"    #0 0x4c3a1f in shop::Shelf<int>::take(int) const /src/cpp/shelf.cc:5:10":                                           "Shelf.take",
 		"==12==    at 0x4005D4: restock(shop::Shelf<int>*) (shelf.cc:7)":                                                        "restock",
+		"./till(restock+0x1a2)[0x55d0c1]":                                                                                       "restock",
 		"till: c/till.c:6: int f(): Assertion `t' failed.":                                                                      "till_open",
 	} {
 		found := find(t, locate.Locator{Mode: locate.Text}, index, "Crash\n\n"+trace+"\n")
@@ -211,6 +243,10 @@ func TestUsesAreInCode(t *testing.T) {
 	want := map[string][]int{"ts/money/src/round.ts": {7}, "ts/src/cart.ts": nil, "ts/src/View.jsx": nil}
 	if diff := cmp.Diff(want, build(t, polyglot).Uses("half")); diff != "" {
 		t.Error(diff)
+	}
+	rust := build(t, map[string]string{"a.rs": "#[serde(default = \"port\")]\nfn f() {\n g(\"{port:?}\");\n g(\"a port\") }\n"})
+	if got := rust.Uses("port")["a.rs"]; !slices.Equal(got, []int{1, 3}) {
+		t.Errorf("Rust's strings use it in lines %v", got)
 	}
 }
 

@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/shell"
@@ -27,20 +29,24 @@ const maxSnapshot = 256 << 20
 
 var errTooLarge = fmt.Errorf("it holds more than %d MiB of text", maxSnapshot>>20)
 
-// ignoredScript prints what git ignores, with a directory in place of its files. Outside
-// a repository, an empty one lets the .gitignore files speak.
+// ignoredScript prints a slash and each of its arguments, and then what git ignores in that
+// directory. Outside a repository, an empty one lets the .gitignore files speak.
 const ignoredScript = `command -v git >/dev/null || exit 0
 ignored() { git -c 'safe.directory=*' -c core.fsmonitor= ls-files -z --others --ignored --exclude-standard --directory; }
-ignored 2>/dev/null && exit
-GIT_DIR=$(mktemp -d) && git init --quiet --bare --template= "$GIT_DIR" || exit 0
-export GIT_DIR GIT_WORK_TREE=.
-ignored
-rm -rf "$GIT_DIR"`
+for dir; do (
+	cd "./$dir" && printf '/%s\0' "$dir" || exit
+	ignored 2>/dev/null && exit
+	GIT_DIR=$(mktemp -d) && git init --quiet --bare --template= "$GIT_DIR" || exit
+	export GIT_DIR GIT_WORK_TREE=.
+	ignored
+	rm -rf "$GIT_DIR"
+); done`
 
-// listScript prints a line for each regular file of up to 1 MiB, outside hidden directories and
+// listScript prints a line for each .git and each regular file of up to 1 MiB, outside hidden directories and
 // what its arguments prune. The time of the last change to an inode cannot be set back, as by cp -p.
 const listScript = `exec find . "$@" -name '*
-*' -prune -o -name '.?*' ! -name .github -prune -o -name node_modules -prune -o -type f -size -2049 -exec stat -c '%i %s %z %n' {} +`
+*' -prune -o -name '.?*' ! -name .github ! -name .git -prune -o -name node_modules -prune -o \
+\( -name .git -prune -o -type f -size -2049 \) -exec stat -c '%i %s %z %n' {} +`
 
 // maxPruned bounds the ignored directories that find is told of. It walks any others in vain.
 const maxPruned = 100
@@ -57,44 +63,77 @@ func Snapshot(ctx context.Context, workspace sandbox.Commander) (fs.FS, error) {
 }
 
 // list returns the files to index, each with a stamp that changes when the file does.
-func list(ctx context.Context, workspace sandbox.Commander, noIgnore bool) (map[string]string, error) {
-	var names, listing []byte
-	var err error
-	if !noIgnore {
-		names, err = output(ctx, workspace, "", ignoredScript)
-	}
-	left, pruned := map[string]bool{}, []string{}
-	for name := range strings.SplitSeq(string(names), "\x00") {
-		name, isDir := strings.CutSuffix(name, "/")
-		left[name] = true // but for ".", which is never looked up: a repository above it says nothing of what it holds
-		if isDir && name != "." && len(pruned) < 4*maxPruned && !strings.ContainsAny(name, `*?[\`) {
-			pruned = append(pruned, "-path", "./"+name, "-prune", "-o")
+func list(ctx context.Context, workspace sandbox.Commander, noIgnore bool) (stamps map[string]string, err error) {
+	// left holds the paths to leave out, and whether each is a directory.
+	left := map[string]bool{}
+	ignore := func(dirs ...string) error {
+		if noIgnore || len(dirs) == 0 {
+			return nil
 		}
+		names, err := output(ctx, workspace, "", ignoredScript, dirs...)
+		addIgnored(left, string(names))
+		return err
 	}
+	var listing []byte
+	err = ignore(".")
 	if err == nil {
-		listing, err = output(ctx, workspace, "", listScript, pruned...)
+		listing, err = output(ctx, workspace, "", listScript, pruning(left)...)
+	}
+	stamps, nested := readListing(string(listing), left)
+	if err == nil {
+		err = ignore(nested...) // git does not enter them
 	}
 	if err != nil {
 		return nil, fmt.Errorf("locate: listing the workspace: %w", err)
 	}
-	stamps := map[string]string{}
-	for line := range strings.Lines(string(listing)) {
-		stamp, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ./")
-		if path.Base(name) == "pyvenv.cfg" {
-			left[path.Dir(name)] = true
-		}
-		// A backslash cannot be among the names that tar reads.
-		if fs.ValidPath(name) && !strings.Contains(name, `\`) && graph.Wanted(name) {
-			stamps[name] = "at " + stamp
-		}
-	}
 	maps.DeleteFunc(stamps, func(name, _ string) bool {
-		for name != "." && !left[name] {
+		for name != "." && !lo.HasKey(left, name) {
 			name = path.Dir(name)
 		}
 		return name != "."
 	})
 	return stamps, nil
+}
+
+// addIgnored reads the output of [ignoredScript].
+func addIgnored(left map[string]bool, names string) {
+	dir := "."
+	for name := range strings.SplitSeq(names, "\x00") {
+		if next, ok := strings.CutPrefix(name, "/"); ok {
+			dir = next
+		} else if path.Clean(name) != "." { // a repository above that ignores it all says nothing of what it holds
+			left[path.Join(dir, name)] = strings.HasSuffix(name, "/")
+		}
+	}
+}
+
+// pruning returns the arguments that keep find out of ignored directories.
+func pruning(left map[string]bool) (args []string) {
+	for name, isDir := range left {
+		if isDir && len(args) < 4*maxPruned && !strings.ContainsAny(name, `*?[\`) {
+			args = append(args, "-path", "./"+name, "-prune", "-o")
+		}
+	}
+	return args
+}
+
+// readListing reads the output of [listScript], and adds virtual environments to left. It
+// also returns the directories of the repositories within the workspace.
+func readListing(listing string, left map[string]bool) (stamps map[string]string, nested []string) {
+	stamps = map[string]string{}
+	for line := range strings.Lines(listing) {
+		stamp, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ./")
+		switch base := path.Base(name); {
+		case !fs.ValidPath(name), strings.Contains(name, `\`): // a backslash cannot be among the names that tar reads
+		case base == "pyvenv.cfg":
+			left[path.Dir(name)] = true
+		case base == ".git" && name != base:
+			nested = append(nested, path.Dir(name))
+		case graph.Wanted(name):
+			stamps[name] = "at " + stamp
+		}
+	}
+	return stamps, nested
 }
 
 // fetch copies some files of the workspace.

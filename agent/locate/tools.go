@@ -161,7 +161,7 @@ var useKinds = map[bool]string{true: "calls", false: "uses"}
 
 // find returns the nodes that name stands for: definitions, or else files.
 func (ix *Index) find(name string) []int {
-	name = strings.TrimSuffix(strings.TrimSpace(name), "()")
+	name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSpace(name), "()"), "!")
 	file, symbol, hasFile := strings.Cut(name, ":")
 	// Two colons follow a class or a module, or in pytest's way a file.
 	hasFile = hasFile && (!strings.HasPrefix(symbol, ":") || parse.LanguageOf(file).HasParser())

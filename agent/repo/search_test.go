@@ -163,7 +163,8 @@ func TestDefinitionsAndReferencesComeFromTheIndex(t *testing.T) {
 	const definition = "search_function_or_class_definition_in_code"
 	equal(t, w.call(definition, "Cart.total"), "/ROOT/cart.ts:3 total(): number {\n4: return 1\n5: }\n[Cart inherits total from Base.]")
 	contains(t, w.call(definition, "total"), "/ROOT/cart.ts:3 ", "/ROOT/old.rb:1 def total")
-	equal(t, w.call(definition, "LIMIT"), "/ROOT/cart.ts:8 const LIMIT = 'total'")
+	w.call("write_file", "a.test.ts", "const LIMIT = () => 1\n") // which must not hide the constant
+	contains(t, w.call(definition, "LIMIT"), "/ROOT/cart.ts:8 const LIMIT = 'total'")
 
 	index, _, err := w.Survey(t.Context(), "The total is wrong", locate.Options{})
 	testenv.Check(t, err)

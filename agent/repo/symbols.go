@@ -49,8 +49,9 @@ func (r *Repo) callIndexed(ctx context.Context, function string, args params) (a
 	// A repository that cannot be indexed, as for its size, is searched by patterns.
 	args["indexed"] = params{}
 	if index, err := r.currentIndex(ctx); err == nil {
-		uses := index.Uses(reply.Wants[len(reply.Wants)-1])
-		definitions := slices.DeleteFunc(index.Definitions(strings.Join(reply.Wants, ".")), func(s locate.Symbol) bool { return uses[s.Path] == nil })
+		name := strings.TrimSuffix(strings.Join(reply.Wants, "."), "!") // which calls a macro of Rust
+		uses := index.Uses(name[strings.LastIndexByte(name, '.')+1:])
+		definitions := slices.DeleteFunc(index.Definitions(name), func(s locate.Symbol) bool { return uses[s.Path] == nil })
 		args["indexed"] = params{"uses": uses, "definitions": definitions}
 	}
 	reply, err = call[toolReply](ctx, r, function, args)

@@ -41,8 +41,8 @@ type Split struct {
 	// HeldOut lists the repositories that were kept out of training, and TestTasks counts their tasks.
 	HeldOut   []string
 	TestTasks int
-	// Train and Test count the chats.
-	Train, Test int
+	// Train and Test count the chats, and Unused the tasks without one, whose fixes change no existing function.
+	Train, Test, Unused int
 }
 
 // WriteChats turns the tasks of source, which are read as by [Load], into chats that teach
@@ -64,6 +64,7 @@ func WriteChats(ctx context.Context, dir, source string, o ChatOptions) (Split, 
 	}
 	s := &suite{repos: o.Repos}
 	var train, test, testTasks []any
+	unused := 0
 	for i, t := range tasks {
 		chats, err := s.chats(ctx, t, o.PromptTokens)
 		if err != nil {
@@ -74,6 +75,9 @@ func WriteChats(ctx context.Context, dir, source string, o ChatOptions) (Split, 
 		} else {
 			train = append(train, chats...)
 		}
+		if len(chats) == 0 {
+			unused++
+		}
 		if o.OnTask != nil {
 			o.OnTask(i+1, len(tasks))
 		}
@@ -81,7 +85,7 @@ func WriteChats(ctx context.Context, dir, source string, o ChatOptions) (Split, 
 	if len(train) == 0 {
 		return Split{}, errors.New("locbench: no fix among the tasks for training changes an existing function")
 	}
-	return Split{held, len(testTasks), len(train), len(test)}, errors.Join(
+	return Split{held, len(testTasks), len(train), len(test), unused}, errors.Join(
 		writeLines(dir, "train.jsonl", train), writeLines(dir, "test.jsonl", test), writeLines(dir, "test-tasks.jsonl", testTasks))
 }
 

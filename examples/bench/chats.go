@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/bench/locbench"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/clip"
 )
 
 // formatLocate is the export that is made from tasks, and not from stored results.
@@ -56,6 +57,9 @@ func (f *chatFlags) write(ctx context.Context, dir string) error {
 	if err == nil {
 		cli.Logf("train.jsonl has %d chats. Held out are %s: test.jsonl has their %d chats, and test-tasks.jsonl their %d tasks.",
 			split.Train, strings.Join(split.HeldOut, ", "), split.Test, split.TestTasks)
+	}
+	if err == nil && split.Unused > 0 {
+		cli.Logf("There is no chat for %s whose fix changes no existing function.", clip.Count(split.Unused, "task"))
 	}
 	return err
 }

@@ -16,7 +16,7 @@ from typing import Any
 
 RANK = 16
 ALPHA = 32
-CHATS_VERSION = 1
+CHATS_VERSION = "1"
 # For each model_type of transformers: llama.cpp's architecture, and whether that reorders the rows of queries and keys.
 FAMILIES = {
     "llama": ("llama", True),
@@ -49,13 +49,17 @@ def read_chats(path: Path) -> list[dict[str, Any]]:
             continue
         try:
             row = json.loads(line)
-            *prompt, reply = row["messages"]
-            if row.get("metadata", {}).get("version", CHATS_VERSION) != CHATS_VERSION:
+            if "messages" not in row:
+                raise ValueError('it has no "messages"')
+            *prompt, reply = ({"role": message["role"], "content": message["content"]} for message in row["messages"])
+            if not all(isinstance(message["content"], str) and message["content"] for message in [*prompt, reply]):
+                raise ValueError("a message has no text")
+            if str(row.get("metadata", {}).get("version", CHATS_VERSION)) != CHATS_VERSION:
                 raise ValueError(f"this script reads only version {CHATS_VERSION}")
             if not prompt or reply["role"] != "assistant":
                 raise ValueError("it must end with the assistant's reply to a prompt")
-        except (ValueError, KeyError, TypeError) as error:
-            raise ValueError(f'line {number} is no chat of the form {{"messages": [...]}}: {error}') from None
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"line {number} is no chat as `bench export --format locate` writes it: {error}") from None
         chats.append({"prompt": prompt, "completion": [reply]})
     if not chats:
         raise ValueError("it holds no chats")
@@ -91,7 +95,10 @@ def train(flags: argparse.Namespace, chats: list[dict[str, Any]]) -> Any:
     from transformers import AutoConfig, set_seed
     from trl import SFTConfig, SFTTrainer
 
-    family = AutoConfig.from_pretrained(flags.model).model_type
+    try:
+        family = AutoConfig.from_pretrained(flags.model).model_type
+    except (OSError, ValueError) as error:
+        sys.exit(f"--model {flags.model} is no name on the Hugging Face hub and no folder of a model: {error}")
     if family not in FAMILIES:
         sys.exit(f"{flags.model} is of the family {family}, and adapters are written only for {', '.join(FAMILIES)}.")
     gpu = torch.accelerator.is_available()

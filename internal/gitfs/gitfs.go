@@ -43,7 +43,7 @@ func Open(ctx context.Context, dir, commit string) (*Tree, error) {
 	git := hostgit.InClone(dir)
 	listing, err := git.List(ctx, "", "ls-tree", "-r", "-t", "-z", "--full-tree", "--end-of-options", commit)
 	if err != nil {
-		return nil, fmt.Errorf("reading commit %s in %s: %w", commit, dir, err)
+		return nil, fmt.Errorf("reading commit %s in %s, which may be another repository's clone or lack a fetch: %w", commit, dir, err)
 	}
 	// One process serves all files: starting git for each would cost more than reading it.
 	cmd := git.Command(ctx, "cat-file", "--batch")
@@ -166,7 +166,7 @@ func (f file) Close() error               { return nil }
 // repos. That may also be the clone itself.
 func FindClone(repos, repo string) (string, error) {
 	if repos == "" {
-		return "", errors.New("no directory of clones is given")
+		return "", errors.New("no directory of clones is given (--repos)")
 	}
 	repos, err := filepath.Abs(repos)
 	if err != nil {
@@ -179,6 +179,9 @@ func FindClone(repos, repo string) (string, error) {
 				return dir, nil
 			}
 		}
+	}
+	if !strings.Contains(repo, "/") { // it was mined from a clone with no forge
+		return "", fmt.Errorf("%s holds no git clone named %s", repos, repo)
 	}
 	return "", fmt.Errorf("%s holds no git clone named %s; make one with: git clone --bare https://github.com/%s %s",
 		repos, strings.Join(names, " or "), repo, filepath.Join(repos, names[0]))

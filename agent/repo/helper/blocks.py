@@ -13,11 +13,11 @@ KEYWORDS = (
 MODIFIERS = r"(?:(?:async|static|get|set|public|private|protected|override|abstract|readonly)\s+)*"
 # The ways in which a line defines NAME.
 FORMS = (
-    rf"\b(?:{KEYWORDS})\*?\s+(?:\w+[.:])*NAME(?![\w$.])",
+    rf"\b(?:{KEYWORDS})\*?\s+(?:\w+[.:])*NAME(?![\w$.]|\s*[,}}])",
     r"^func\s*\(.*?\)\s*NAME\b",  # a method in Go
     r"^\s*NAME\s+(?:struct|interface)\b",  # in a group of Go types
     r"\bNAME\s*(?::[^=]+)?[=:]\s*(?:async\s+)?(?:function\b|(?:<.*>)?(?:\(.*\)|\w+)\s*(?::[^=]+)?=>)",  # JavaScript
-    r"^(?:(?:export|pub)\s+)?(?:const|let|var|static)\s+NAME\b",
+    r"^(?:(?:export|pub)\s+)?(?:const|let|var|static(?!\s+NAME[\s*&]+\w))\s+NAME\b",
     # C, C++, Java and C#: types, the name, and parameters that end no statement.
     r"^\s*(?!\s|(?:return|new|else|await|throw|go|defer|if|for|case|yield|assert|switch|range|match|while)\b)"
     r"(?:[\w<][\w:<>,.\[\]?]*[\s*&]+)+(?:\w+::)*NAME\s*\((?:[^;]*$|[^;]*\)[\w\s]*\{)",

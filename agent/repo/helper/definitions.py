@@ -26,16 +26,20 @@ def find(name: str, indexed: Indexed | None = None) -> Reply:
     if owners and owners[-1] in ("", "self", "cls", "this", "prototype"):
         owners = []
     if indexed is None and needs_index(last):
-        return {"wants": [*owners[-1:], last]}
+        return {"wants": [*owners[-2:], last]}
     known, remarks = from_index(indexed, owners, last) if indexed else ([], [])
-    # Where the index has nothing, the patterns may still find a constant or a type's alias.
-    found = [each for each in everywhere(last) if not (indexed and known and each.path in indexed["uses"])]
+    found = everywhere(last)
     if not found and not known:
         return reply([f"No definition of {last} was found. It may come from a dependency, or be spelled otherwise."])
     if owners and found:
         found, theirs = belonging(found, owners, last)
-        remarks += theirs if found or not known else []
-    found = sorted([*found, *known], key=lambda each: (each.path, each.line)) if known else found
+        if not known:
+            remarks = theirs
+        elif theirs:  # the index knows better what is inherited
+            found = []
+    if known:  # the patterns add what the index lacks, such as constants
+        found = [each for each in found if not any(covers(other, each) for other in known)]
+        found = sorted([*found, *known], key=lambda each: (each.path, each.line))
     found = [each for each in found if not each.is_assignment] or found
     found.sort(key=lambda each: in_test(each.path))
     whole = [line for each in found for line in with_body(each)]
@@ -45,6 +49,10 @@ def find(name: str, indexed: Indexed | None = None) -> Reply:
     else:
         short = [line for each in found for line in abridged(each, len(found))]
     return reply(short + remarks, whole + remarks)
+
+
+def covers(outer: Definition, inner: Definition) -> bool:
+    return outer.path == inner.path and outer.first <= inner.line <= outer.last
 
 
 def from_index(indexed: Indexed, owners: list[str], name: str) -> tuple[list[Definition], list[str]]:

@@ -1,4 +1,4 @@
-"""Finds references: in the syntax tree for Python, in the host's index for the languages it parses, and else by text."""
+"""Finds references: in Python's syntax tree, in the host's index, or else by text."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import functools
 import os
 import re
 import warnings
-from typing import Any, Dict, NamedTuple
+from typing import Any, Dict, NamedTuple, Sequence
 
 import git
 import views
@@ -51,7 +51,8 @@ def references(name: str, filepath: str = "", line: int = 0, indexed: Indexed | 
     hits.sort(key=lambda hit: (hit.path != home, in_test(hit.path)))
     if not hits:
         return reply([f"No references to {last} were found."])
-    return describe(hits, "Search those files for the name")
+    remarks = [f"[These are the uses of every {last}: no types are inferred.]"] if uses and parts(name)[1:] else []
+    return describe(hits, "Search those files for the name", remarks)
 
 
 def parts(name: str) -> list[str]:
@@ -103,8 +104,9 @@ def in_test(path: str) -> bool:
     return bool(re.search(r"(?:^|[/_.])(?:tests?|spec)[/_.]", path))
 
 
-def describe(hits: list[Hit], advice: str) -> Reply:
-    return reply(listed(hits, advice), [f"{os.path.join(ROOT, hit.path)}:{hit.line} {hit.text}" for hit in hits])
+def describe(hits: list[Hit], advice: str, remarks: Sequence[str] = ()) -> Reply:
+    whole = [f"{os.path.join(ROOT, hit.path)}:{hit.line} {hit.text}" for hit in hits]
+    return reply([*listed(hits, advice), *remarks], [*whole, *remarks])
 
 
 def listed(hits: list[Hit], advice: str) -> list[str]:

@@ -145,7 +145,11 @@ func (g *Graph) Lookup(name string) []int {
 	}
 	qualifier := parts[len(parts)-2]
 	var found []int
-	for _, class := range g.Named(qualifier) {
+	classes := g.Named(qualifier)
+	if inModule := g.Lookup(strings.Join(parts[max(len(parts)-3, 0):len(parts)-1], ".")); len(inModule) > 0 {
+		classes = inModule
+	}
+	for _, class := range classes {
 		for _, owner := range g.Ancestors(class) {
 			own := slices.DeleteFunc(slices.Clone(nodes), func(n int) bool { return g.Nodes[n].Parent != owner })
 			found = append(found, slices.DeleteFunc(slices.Clone(own), func(n int) bool { return slices.Contains(found, n) })...)

@@ -16,6 +16,7 @@ type linker struct {
 	*Graph
 	modules    *modules
 	members    map[slot]int // what files, packages, classes and functions define
+	properties map[slot]int // the methods of objects, which a module may export
 	overloaded map[int]int  // leads from a member to the one before it with its name
 	imports    map[slot]*parse.Import
 	resolved   map[slot]int  // what imports have been found to bind
@@ -49,7 +50,7 @@ func link(g *Graph) {
 		}
 	}
 	l := &linker{
-		Graph: g, modules: newModules(g), members: make(map[slot]int, len(g.Nodes)), overloaded: map[int]int{},
+		Graph: g, modules: newModules(g), members: make(map[slot]int, len(g.Nodes)), overloaded: map[int]int{}, properties: map[slot]int{},
 		imports: map[slot]*parse.Import{}, resolved: map[slot]int{}, stars: map[int][]int{}, ancestors: map[int][]int{},
 		methods: map[search.Term][]int{}, free: map[search.Term][]int{}, qualified: map[slot][]int{},
 	}
@@ -71,6 +72,9 @@ func link(g *Graph) {
 
 // ownerOf returns the node in whose scope node i is defined, if the scope of its file has that.
 func (l *linker) ownerOf(i int) int {
+	if outer := l.Nodes[i].Outer; outer != 0 {
+		return l.FileOf(i).Node + outer
+	}
 	owner := l.modules.scope(l.FileOf(i))
 	if name := l.Nodes[i].Owner(); name != "" {
 		for part := range strings.SplitSeq(name, ".") {
@@ -114,6 +118,9 @@ func (l *linker) define(i, owner int) bool {
 	earlier := at(l.members, here)
 	switch family := f.Language.Family(); {
 	case !family.Queried():
+	case n.Kind == parse.Method && l.Nodes[owner].Kind != parse.Class: // one of an object has no name by itself
+		l.properties[here] = i
+		return true
 	case n.Kind == parse.Method && n.Short() == l.Nodes[owner].Short(): // a constructor must not hide its class
 		return true
 	case earlier == None:
@@ -221,8 +228,10 @@ func (l *linker) imported(f *File, imp *parse.Import, depth int) int {
 	switch {
 	case node != None:
 		return node
-	case f.Language.Family() == parse.TypeScript: // the default export, which the importer names
-		return l.within(module, search.Hash("default"), depth+1)
+	case f.Language.Family() == parse.TypeScript && imp.Member == "default": // which is mostly imported under its own name
+		return first(l.within(module, search.Hash(imp.Name), depth+1), module)
+	case f.Language.Family() == parse.TypeScript:
+		return None
 	}
 	// The member may be a module itself, as in "from . import util".
 	return l.modules.find(f, strings.TrimSuffix(imp.Module, ".")+"."+imp.Member)
@@ -230,19 +239,22 @@ func (l *linker) imported(f *File, imp *parse.Import, depth int) int {
 
 // within returns what name means in a module or a class.
 func (l *linker) within(owner int, name search.Term, depth int) int {
+	if owner != None && l.FileOf(owner).Language == parse.Java && l.Nodes[owner].Kind == parse.Module { // a package, and not its first file
+		return at(l.members, slotOf(owner, name))
+	}
 	if owner != None && l.Nodes[owner].Kind == parse.Module {
-		return l.lookup(l.FileOf(owner), name, depth)
+		return first(l.lookup(l.FileOf(owner), name, depth), at(l.properties, slotOf(owner, name)))
 	}
 	return l.member(owner, name, 0)
 }
 
 // lookup returns what name means at the top level of f, following imports.
 func (l *linker) lookup(f *File, name search.Term, depth int) int {
-	if node, ok := l.members[slotOf(l.modules.scope(f), name)]; ok {
-		return node
-	}
 	here := slotOf(f.Node, name)
-	imp := l.imports[here]
+	own, imp := at(l.members, slotOf(l.modules.scope(f), name)), l.imports[here]
+	if own != None && (imp == nil || f.Language != parse.Java) { // there an import hides the package's class
+		return own
+	}
 	if imp == nil && (len(l.stars[f.Node]) == 0 || l.named[name] == nil) || depth > maxImportDepth {
 		return None
 	}

@@ -124,6 +124,13 @@ func (m *modules) find(f *File, module string) int {
 	return None
 }
 
+// isForeign reports whether an import that binds nothing is surely of what lies outside the
+// tree. In JavaScript that cannot be told from an alias which the bundler knows.
+func (m *modules) isForeign(f *File, imp *parse.Import) bool {
+	head, _, _ := strings.Cut(imp.Module, ".")
+	return f.Language == parse.Java || f.Language == parse.Rust && m.findRust(f, head) == None
+}
+
 // findGo takes the longest end of the import path that is a directory. A path of one
 // element belongs to the standard library.
 func (m *modules) findGo(module string) int {

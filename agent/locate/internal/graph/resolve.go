@@ -68,8 +68,11 @@ func (l *linker) resolve(from int, ref parse.Ref) (node int, guess bool) {
 	node = l.within(owner, ref.Name, 0)
 	switch {
 	case node == None && ref.Path:
+		if imp := l.imports[slotOf(f.Node, ref.Qualifier)]; imp != nil && l.modules.isForeign(f, imp) {
+			return None, false
+		}
 		node = l.byQualifier(f, ref)
-		return node, node == None && owner == None && !isStandard[ref.Qualifier]
+		return node, node == None && owner == None
 	case owner == None:
 		imp := l.imports[slotOf(f.Node, ref.Qualifier)]
 		return None, imp == nil || imp.Member != "" // not if it is a module from outside
@@ -77,15 +80,13 @@ func (l *linker) resolve(from int, ref parse.Ref) (node int, guess bool) {
 	return node, node == None && l.Nodes[owner].Kind != parse.Module
 }
 
-// isStandard holds the qualifier of the standard libraries of Rust and C++.
-var isStandard = map[search.Term]bool{search.Hash("std"): true}
-
 // mayBeAnywhere reports whether a name that f neither defines nor is seen to import may be
 // another file's: through an import that leads nowhere, or because all files share a scope.
 func (l *linker) mayBeAnywhere(f *File, ref parse.Ref) bool {
 	family := f.Language.Family()
 	shared := family == parse.C || family == parse.TypeScript && len(f.Imports) == 0
-	return ref.Call && family.Queried() && (shared || family != parse.Java && l.imports[slotOf(f.Node, ref.Name)] != nil)
+	imp := l.imports[slotOf(f.Node, ref.Name)]
+	return ref.Call && family.Queried() && (shared || imp != nil && !l.modules.isForeign(f, imp))
 }
 
 // classAround returns the class that self or this means in a node.

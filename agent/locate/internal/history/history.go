@@ -15,11 +15,13 @@ import (
 	"github.com/agentsmith/agentsmith/internal/search"
 )
 
+// The bounds on reading a log.
 const (
-	// MaxBytes and MaxTime bound the reading of a log.
 	MaxBytes = 64 << 20
 	MaxTime  = time.Minute
+)
 
+const (
 	maxMessage = 1000 // bytes
 	maxFiles   = 30   // a commit that changes more says little about any
 )

@@ -20,6 +20,8 @@ func (c *content) scanBraces(code string) {
 		}
 		name := code[:n]
 		switch {
+		case name == "std" && qualifier == Bare && strings.HasPrefix(code[n:], "::"): // nothing on such a path is the tree's
+			value, n = Bare, len(code)-len(strings.TrimLeftFunc(code, func(r rune) bool { return r == ':' || r < 0x80 && isNameByte(byte(r)) }))
 		case n > 0:
 			value, qualifier, path = c.useName(name, code[n:], qualifier, path), Bare, false
 		case strings.HasPrefix(code, ".."): // a range or a spread

@@ -3,6 +3,7 @@ package parse
 // This file makes symbols of what a language's queries capture:
 //
 //	@function, @class  a definition, with its @name
+//	@method            a function that is a member, even where no class is around it
 //	@extension         a block that adds methods to the class of that @name
 //	@base              a base of the innermost class or extension around it
 //	@wrapper           a node that ends with a definition and belongs to it, as an export does
@@ -12,7 +13,8 @@ package parse
 //	@renamed           a definition that another names better, as a typedef does a struct
 //	@items             brackets whose content is parsed as a file's is
 //	@package           the name of the scope that the file shares with others
-//	@import.module     what is imported from, with an @import.member, an @import.name for it, both or neither
+//	@import.module     what is imported from, and perhaps an @import.name for all of it
+//	@import.members    a list of names from there, as in {a, b as c}; @import.default is one for its default export
 //	@import.path       the two in one, as in a.b.C or a::{b, c as d}
 //	@comment, @string  text that is no code
 //	@declared          code that uses no name
@@ -57,6 +59,7 @@ type definition struct {
 	named   span // its name
 	doc     int  // where the comments before it start
 	test    bool
+	symbol  int // its index, or zero if it is none
 	members []*definition
 }
 
@@ -82,7 +85,6 @@ func parseQueried(ctx context.Context, f *File) bool {
 		}
 	}
 	for _, m := range matches {
-		r.addImports(m)
 		for _, c := range m {
 			r.spans[c.name] = append(r.spans[c.name], c.span)
 		}
@@ -90,6 +92,9 @@ func parseQueried(ctx context.Context, f *File) bool {
 	for name, spans := range r.spans {
 		slices.SortFunc(spans, func(a, b span) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 		r.spans[name] = slices.Compact(spans)
+	}
+	for _, m := range matches {
+		r.addImports(m)
 	}
 	for _, s := range slices.Concat(r.spans["comment"], r.spans["string"]) {
 		f.Inert = append(f.Inert, [2]int32{int32(s.start), int32(s.end)})
@@ -103,7 +108,7 @@ func parseQueried(ctx context.Context, f *File) bool {
 	}
 	root := &definition{capture: capture{"file", span{0, len(f.Text)}}}
 	nest(root, r.definitions(matches))
-	r.fill(0, root, "")
+	r.fill(root, "")
 	for i := range f.Symbols {
 		if s := &f.Symbols[i]; s.Kind == Class {
 			s.Bases = append(s.Bases, r.extended[s.Name]...)
@@ -147,7 +152,7 @@ func (r *reader) definitions(matches []match) (all []*definition) {
 	}
 	for _, m := range matches {
 		i := slices.IndexFunc(m, func(c capture) bool {
-			return c.name == "function" || c.name == "class" || c.name == "extension" || c.name == "group"
+			return c.name == "function" || c.name == "method" || c.name == "class" || c.name == "extension" || c.name == "group"
 		})
 		if i < 0 || slices.Contains(r.within("renamed", span{m[i].start, m[i].start + 1}), m[i].span) {
 			continue
@@ -200,14 +205,14 @@ func nest(root *definition, sorted []*definition) {
 	}
 }
 
-// fill completes the symbol at index, which d defines, and adds those within it.
-func (r *reader) fill(index int, d *definition, name string) {
+// fill completes the symbol of d, and adds those within it.
+func (r *reader) fill(d *definition, name string) {
 	var own content
 	if d.doc < d.start {
 		own.doc = []string{r.Text[d.doc:d.start]}
 	}
 	bases, private := r.read(&own, d, name)
-	s := &r.Symbols[index]
+	s := &r.Symbols[d.symbol]
 	s.Private = private && s.Kind == Function
 	if s.Kind == Class {
 		s.Bases = bases
@@ -255,22 +260,25 @@ func (r *reader) addMember(around *content, m, outer *definition, owner string) 
 		r.extended[name] = append(r.extended[name], bases...)
 		return
 	}
-	s := Symbol{Name: name, Kind: Function, Test: m.test, Start: r.line(m.start), Line: r.line(m.named.start)}
+	s := Symbol{Name: name, Kind: Function, Test: m.test, Start: r.line(m.start)}
+	if s.Owner() == "" {
+		s.Outer = outer.symbol
+	}
 	s.End = r.line(m.start + max(len(strings.TrimRight(r.text(m.span), " \t\r\n"))-1, 0))
 	if m.name == "class" {
 		s.Kind = Class
-	} else if outer.name == "class" || outer.name == "extension" || s.Owner() != "" {
+	} else if m.name == "method" || outer.name == "class" || outer.name == "extension" || s.Owner() != "" {
 		s.Kind = Method
 	}
 	if owner != "" {
 		s.Name = owner + "." + name
 	}
-	r.Symbols = append(r.Symbols, s)
-	r.fill(len(r.Symbols)-1, m, s.Name)
+	m.symbol, r.Symbols = len(r.Symbols), append(r.Symbols, s)
+	r.fill(m, s.Name)
 }
 
 var (
-	operator  = regexp.MustCompile(`\boperator\s*(?:\(\)|[^\w\s(]+)`)
+	operator  = regexp.MustCompile(`\boperator\s*(?:\(\)|[^\w\s(.]+)`)
 	arguments = regexp.MustCompile(`<[^<>]*>`)
 	colons    = regexp.MustCompile(`\s*::\s*`)
 	// lastName matches the end of a type or a declarator, and its last qualifier.

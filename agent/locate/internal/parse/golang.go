@@ -121,7 +121,7 @@ func (w *goWalk) add(s Symbol, n ast.Node, doc *ast.CommentGroup, c content) {
 	c.code = []string{w.file.Text[start:end]}
 	w.rest.code, w.done = append(w.rest.code, w.file.Text[w.done:first]), end
 	s.Start = w.lines.PositionFor(w.lines.Pos(start), false).Line
-	s.Line, s.End = s.Start, s.Start+strings.Count(strings.TrimRight(c.code[0], "\n"), "\n")
+	s.End = s.Start + strings.Count(strings.TrimRight(c.code[0], "\n"), "\n")
 	c.fill(&s)
 	w.file.Symbols = append(w.file.Symbols, s)
 }

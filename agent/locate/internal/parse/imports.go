@@ -13,16 +13,36 @@ func (r *reader) addImports(m match) {
 		s, _ := m.get(name)
 		return strings.Trim(r.text(s), `"'`)
 	}
-	name, member := text("import.name"), text("import.member")
-	switch module, tree := text("import.module"), text("import.path"); {
+	name, module, tree := text("import.name"), text("import.module"), text("import.path")
+	if at, _ := m.get("import.path"); strings.HasPrefix(tree, "super") && r.inGroup(at) { // which is a module in the file's
+		tree = "self" + strings.TrimPrefix(tree, "super")
+	}
+	switch {
+	case text("import.members") != "":
+		for _, member := range memberName.FindAllStringSubmatch(text("import.members"), -1) {
+			if member[1] != "" {
+				r.Imports = append(r.Imports, Import{Name: cmp.Or(member[2], member[1]), Module: module, Member: member[1]})
+			}
+		}
+	case text("import.default") != "":
+		r.Imports = append(r.Imports, Import{Name: text("import.default"), Module: module, Member: "default"})
 	case module != "":
-		r.Imports = append(r.Imports, Import{Name: cmp.Or(name, member), Module: module, Member: member})
+		r.Imports = append(r.Imports, Import{Name: name, Module: module})
 	case tree != "" && name == "*":
 		r.Imports = append(r.Imports, Import{Name: name, Module: tree})
 	case tree != "":
 		r.Imports = append(r.Imports, expand(tree)...)
 	}
 }
+
+func (r *reader) inGroup(s span) bool {
+	earlier := r.within("group", span{0, s.start})
+	return len(earlier) > 0 && earlier[len(earlier)-1].end > s.start
+}
+
+// memberName matches a comment, or a name in a list and what it is renamed to. A query for
+// each name would take cubic time in a long list.
+var memberName = regexp.MustCompile(`//.*|(?s:/\*.*?\*/)|(?:type\s+)?([\pL\d_$]+)(?:(?:\s+as\s+|\s*:\s*)([\pL\d_$]+))?`)
 
 var importToken = regexp.MustCompile(`//.*|/\*.*?\*/|(?:r#)?([\pL\d_$]+|[{},*])`)
 

@@ -62,7 +62,13 @@ func (f *File) Uses(name string) (lines []int) {
 	}
 	code := []byte(f.Text)
 	for _, inert := range f.Inert {
-		clear(code[inert[0]:inert[1]])
+		// Rust names code in format strings and in attributes.
+		text := f.Text[inert[0]:inert[1]]
+		inString := f.Language == Rust && strings.HasSuffix(text, `"`) &&
+			(text == `"`+name+`"` || strings.Contains(text, "{"+name+"}") || strings.Contains(text, "{"+name+":"))
+		if !inString {
+			clear(code[inert[0]:inert[1]])
+		}
 	}
 	inName := func(i int) bool { return 0 <= i && i < len(code) && (isNameByte(code[i]) || code[i] == '$') }
 	for at, line := 0, 1; ; at += len(name) {
@@ -95,8 +101,8 @@ type Symbol struct {
 	Kind Kind
 	// Start and End are its first and last line, decorators included.
 	Start, End int
-	// Line is that of its name, in any language but Python.
-	Line int
+	// Outer, if not zero, is the index of the symbol around it, where its name might mean several.
+	Outer int
 	// Test marks a test in a file of other code, and Private what no other file can name.
 	Test, Private bool
 	// Branches counts its conditions and loops.

@@ -5,6 +5,8 @@ package parse
 import (
 	"context"
 	"embed"
+	"regexp"
+	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -89,9 +91,19 @@ func query(ctx context.Context, f *File) ([]match, bool) {
 	ctx, cancel := context.WithTimeout(ctx, maxParseTime)
 	defer cancel()
 	q := querier{grammar: grammars[f.Language](), source: []byte(f.Text)}
+	if f.Language == Cpp {
+		for _, m := range exportMacro.FindAllSubmatchIndex(q.source, -1) {
+			if string(q.source[m[4]:m[5]]) != "final" {
+				copy(q.source[m[2]:], strings.Repeat(" ", m[3]-m[2]))
+			}
+		}
+	}
 	f.Broken = q.run(ctx, span{0, len(f.Text)}, 0)
 	return q.matches, ctx.Err() == nil
 }
+
+// exportMacro matches the API in "class API Cart {", which the grammar would take for the class's name.
+var exportMacro = regexp.MustCompile(`(?:class|struct) +([A-Z][A-Z\d_]+) +(\w+)\s*(?:final\s*)?(?:\{|:[^:])`)
 
 // A querier collects the matches in one file.
 type querier struct {
@@ -112,7 +124,8 @@ func (q *querier) run(ctx context.Context, part span, depth int) (broken bool) {
 	defer cursor.Close()
 	// Each further level makes every match below it slower, and no definition lies so deep.
 	cursor.SetMaxStartDepth(new(uint(200)))
-	names, nested := q.query.CaptureNames(), span{}
+	cursor.SetTimeoutMicros(uint64(maxParseTime.Microseconds())) // it can be long in finding one match
+	names := q.query.CaptureNames()
 	found := cursor.Matches(q.query, tree.RootNode(), text)
 	for m := found.Next(); m != nil && ctx.Err() == nil; m = found.Next() {
 		captures := make(match, len(m.Captures))
@@ -122,8 +135,7 @@ func (q *querier) run(ctx context.Context, part span, depth int) (broken bool) {
 		}
 		if items, ok := captures.get("items"); !ok {
 			q.matches = append(q.matches, captures)
-		} else if items != nested && depth < 3 && items.end-items.start > 2 {
-			nested = items
+		} else if depth < 3 && items.end-items.start > 2 {
 			q.run(ctx, span{items.start + 1, items.end - 1}, depth+1) // a macro has its own syntax, so an error says nothing
 		}
 	}

@@ -29,6 +29,8 @@ var frameForms = []struct {
 	// gdb, the sanitizers and Valgrind.
 	{"#", regexp.MustCompile(`#\d+ +(?:0x[\da-f]+ in )?(?P<name>[\w:~]+).*? (?P<path>[^\s()]+\.\w+):(?P<line>\d+)(?::\d+)?\s*(?:\(.*\)\s*)?$`)},
 	{" 0x", regexp.MustCompile(`\b(?:at|by) 0x[\dA-F]+: (?P<name>[\w:~]+).*\((?P<path>[^\s()]+):(?P<line>\d+)\)`)},
+	// glibc's backtrace, which has no file.
+	{"+0x", regexp.MustCompile(`\((?P<name>\w+)\+0x[\da-f]+\) ?\[0x`)},
 	// A failed assert of C, and a panic of Rust.
 	{"Assertion", regexp.MustCompile(`(?P<path>[^\s:]+\.\w+):(?P<line>\d+): .*Assertion`)},
 	{"panicked at", regexp.MustCompile(`panicked at (?:'.*', )?(?P<path>\S+\.rs):(?P<line>\d+)`)},

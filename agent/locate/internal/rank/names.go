@@ -112,7 +112,7 @@ func (k *Ranking) traceback() {
 		case len(files) == 1 && (!isScript || k.g.Files[files[0]].Role != graph.Aside):
 			depth++
 			k.raise(inTraceback, k.nodeAt(files[0], f.name, f.line), 1/depth)
-		case isScript && len(named) == 1: // what ran was compiled or bundled, and only the name is left
+		case (isScript || f.path == "") && len(named) == 1: // what ran was compiled or bundled, and only the name is left
 			depth++
 			k.raise(inTraceback, named[0], 1/depth)
 		}

@@ -122,7 +122,7 @@ func (s *Service) warm(r state.Repo) {
 	s.work.Go(func() {
 		if tree, err := s.Tree(s.life, r); err == nil {
 			defer tree.Close()
-			_, _ = s.index(s.life, tree) // the first issue reports a fault
+			_, _ = s.index(s.life, s.Dir(r), tree) // the first issue reports a fault
 		}
 	})
 }

@@ -10,6 +10,7 @@
 (type_definition
   type: [(struct_specifier body: (_)) (union_specifier body: (_)) (enum_specifier body: (_))] @renamed
   . declarator: (type_identifier) @name) @class
+(type_definition type: [(struct_specifier !body) (type_identifier) (primitive_type) (sized_type_specifier)] . declarator: (type_identifier) @name) @class
 
 (function_declarator declarator: (_) @declared)
 (preproc_include path: (string_literal) @import.module)

@@ -18,11 +18,8 @@
 (mod_item body: (_)) @group
 
 ; The grammar takes what stands in a macro's braces for tokens, and much code is wrapped as in: cfg_unix! { fn … }
-([
-  (source_file (macro_invocation (token_tree "{" "fn") @items))
-  (declaration_list (macro_invocation (token_tree "{" "fn") @items))
-  (source_file (macro_invocation (token_tree "{" ["impl" "use" "trait"]) @items))
-])
+(source_file (macro_invocation (token_tree . "{") @items))
+(declaration_list (macro_invocation (token_tree . "{") @items))
 
 (use_declaration argument: (_) @import.path) @declared
 (mod_item name: (_) @import.path !body) @declared

@@ -2,12 +2,12 @@
 
 (function_declaration name: (_) @name) @function
 (generator_function_declaration name: (_) @name) @function
-(method_definition name: [(property_identifier) (private_property_identifier)] @name) @function
+(method_definition name: [(property_identifier) (private_property_identifier)] @name) @method
 (interface_body (method_signature name: (property_identifier) @name) @function)
 (abstract_method_signature name: (property_identifier) @name) @function
 (variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (generator_function)]) @function
 (public_field_definition name: (_) @name value: [(arrow_function) (function_expression)]) @function
-(pair key: (property_identifier) @name value: [(arrow_function body: (statement_block)) (function_expression)]) @function
+(pair key: (property_identifier) @name value: [(arrow_function body: (statement_block)) (function_expression)]) @method
 (assignment_expression left: [(identifier) (member_expression)] @name right: [(arrow_function) (function_expression)]) @function
 (export_statement "default" @name value: [(arrow_function) (function_expression)]) @function
 
@@ -36,19 +36,14 @@
 
 (import_statement) @declared
 (export_clause) @declared
-(import_statement (import_clause (identifier) @import.member) source: (_) @import.module)
+(import_statement (import_clause (identifier) @import.default) source: (_) @import.module)
 (import_statement (import_clause (namespace_import (identifier) @import.name)) source: (_) @import.module)
-(import_statement
-  (import_clause (named_imports (import_specifier name: (_) @import.member alias: (_)? @import.name)))
-  source: (_) @import.module)
-(export_statement (export_clause (export_specifier name: (_) @import.member alias: (_)? @import.name)) source: (_) @import.module)
+(import_statement (import_clause (named_imports) @import.members) source: (_) @import.module)
+(export_statement (export_clause) @import.members source: (_) @import.module)
 (export_statement "*" @import.name source: (_) @import.module)
 (export_statement (namespace_export (identifier) @import.name) source: (_) @import.module)
 (variable_declarator
-  name: [
-    (identifier) @import.name
-    (object_pattern (shorthand_property_identifier_pattern) @import.member)
-  ] @declared
+  name: [(identifier) @import.name (object_pattern) @import.members] @declared
   value: (call_expression function: (identifier) @_call arguments: (arguments . (string) @import.module))
   (#eq? @_call "require"))
 
