@@ -5,7 +5,7 @@
 //
 // It also fits once for each repository without its tasks, and ranks those tasks by these
 // weights. The file of rankings is one of gold for the suite locbench, whose scaffold
-// "recorded" scores them. With -without, it only says what the loss on those tasks is when
+// "recorded" scores them. With -without, it also says what the loss on those tasks is when
 // signals are left out, which is how one earns its place.
 package main
 
@@ -63,9 +63,6 @@ func main() {
 		fewer[s] = 0
 		_, loss := leaveOut(fewer, lo.Without(used, s), examples)
 		log.Printf("Without %s it is %.3f.", name, loss)
-	}
-	if *without != "" {
-		return
 	}
 	table = withWeights(table, fit(rank.Hybrid, examples), fit(rank.Graph, examples), fit(rank.Text, examples))
 	table = originLine.ReplaceAllLiteral(table, fmt.Appendf(nil, "// Fitted to %d tasks of %d repositories.", len(examples), len(heldOut)))
