@@ -251,9 +251,11 @@ func TestUsesAreInCode(t *testing.T) {
 }
 
 func TestANameInAnotherLanguageIsNotDenied(t *testing.T) {
-	_, err := build(t, map[string]string{"cart.rb": "def total\nend\n"}).Callers("Cart.total")
-	if err == nil || !strings.Contains(err.Error(), "is in cart.rb, whose functions are not indexed") {
-		t.Error(err)
+	for path, text := range map[string]string{"cart.rb": "def total\nend\n", "vendor/cart.js": "function total() {}\n"} {
+		_, err := build(t, map[string]string{path: text}).Callers("Cart.total")
+		if err == nil || !strings.Contains(err.Error(), "is in "+path+", whose functions are not indexed") {
+			t.Error(err)
+		}
 	}
 }
 

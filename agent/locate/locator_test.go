@@ -30,7 +30,7 @@ func TestEachKindOfEvidence(t *testing.T) {
 		{"Windows traceback", "Crash\r\n\r\n  File \"C:\\env\\shop\\base.py\", line 3, in size\r\n", "Container.size", "in the traceback"},
 		{"IPython traceback", "Crash\n\nFile ~/env/shop/base.py:3, in Container.size(self)\n", "Container.size", "in the traceback"},
 		{"pytest traceback", "Crash\n\nshop/base.py:3: in size\n", "Container.size", "in the traceback"},
-		{"Go panic", "Crash\n\n\t/src/server/stock/store.go:5 +0x1d\n\t/src/server/main.go:5 +0x2\n", "guard.lock", "in the traceback"},
+		{"Go panic", "Crash\n\nstock.guard.lock(...)\n\t/src/server/stock/store.go:5 +0x1d\nmain.main()\n\t/src/server/main.go:5 +0x2\n", "guard.lock", "in the traceback"},
 		{"Go words", "Units are not set aside for an order", "Store.Reserve", "shares words: "},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -41,14 +41,20 @@ func NewBag(texts ...string) Bag {
 // BagOf counts terms, which it sorts.
 func BagOf(terms []Term) Bag {
 	slices.Sort(terms)
-	bag := make(Bag, 0, 512)
+	distinct := 0
+	for i, t := range terms {
+		if i == 0 || t != terms[i-1] {
+			distinct++
+		}
+	}
+	bag := make(Bag, 0, distinct) // an index holds many, so none has room to spare
 	for i, t := range terms {
 		if i == 0 || t != terms[i-1] {
 			bag = append(bag, Count{Term: t})
 		}
 		bag[len(bag)-1].N++
 	}
-	return slices.Clone(bag) // an index holds many, so none has room to spare
+	return bag
 }
 
 // Plus returns a new bag that holds b, and other weight times.

@@ -158,6 +158,9 @@ func (b *builder) parse(ctx context.Context, f *File) (*parse.File, error) {
 		return nil, context.Cause(ctx)
 	}
 	k := key{parse.LanguageOf(f.Path), f.contentID}
+	if k.Language.Queried() && isVendored(f.Path) { // often most of the bytes, and seldom what is to be mended
+		k.Language = parse.Source
+	}
 	if parsed := b.cached(k); parsed != nil {
 		return parsed, nil
 	}
@@ -206,5 +209,10 @@ func (b *builder) read(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, parse.MaxSource+2))
+	var data bytes.Buffer
+	if info, err := f.Stat(); err == nil {
+		data.Grow(int(min(max(info.Size(), 0), parse.MaxSource)) + bytes.MinRead)
+	}
+	_, err = data.ReadFrom(io.LimitReader(f, parse.MaxSource+2))
+	return data.Bytes(), err
 }

@@ -123,11 +123,17 @@ func roleOf(name string, f *parse.File) Role {
 		return Test
 	case f.Language == parse.Text:
 		return Prose
-	case f.Generated, within("examples", "benchmarks", "benches", "vendor", "_vendor", "third_party"),
+	case f.Generated, isVendored(name), within("examples", "benchmarks", "benches"),
 		slices.Contains([]string{"doc", "docs", "tutorials", "samples", "build", "dist", "deps"}, dirs[0]):
 		return Aside
 	}
 	return Product
+}
+
+func isVendored(name string) bool {
+	return slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool {
+		return dir == "vendor" || dir == "_vendor" || dir == "third_party"
+	})
 }
 
 // Named returns the definitions whose last name is name.

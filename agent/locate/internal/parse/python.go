@@ -66,6 +66,8 @@ func tooDeep(text string) bool {
 type pythonWalk struct {
 	file   *File
 	cursor *sitter.TreeCursor
+	// An outline has lost its lines, so those before each definition are counted here.
+	newlines, counted int
 }
 
 func (w *pythonWalk) text(n *sitter.Node) string {
@@ -111,7 +113,9 @@ func (w *pythonWalk) statements(n *sitter.Node, depth int, found func(outer, def
 
 // definition adds a symbol for def, which outer holds with its decorators.
 func (w *pythonWalk) definition(owner string, outer, def *sitter.Node) {
-	s := Symbol{Name: w.text(def.ChildByFieldName("name")), Kind: Function, Start: int(outer.StartPosition().Row) + 1}
+	start := int(outer.StartByte())
+	w.newlines, w.counted = w.newlines+strings.Count(w.file.Text[w.counted:start], "\n"), start
+	s := Symbol{Name: w.text(def.ChildByFieldName("name")), Kind: Function, Start: w.newlines + 1}
 	s.End = s.Start + strings.Count(strings.TrimRight(w.text(outer), " \t\r\n"), "\n")
 	if owner != "" {
 		s.Name, s.Kind = owner+"."+s.Name, Method

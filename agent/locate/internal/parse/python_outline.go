@@ -9,9 +9,9 @@ import (
 // minOutlined is the size from which [Outline] uses an outline.
 const minOutlined = 2 << 10
 
-// outline returns Python source with less for the parser to do, and every line and offset
+// outline returns Python source with less for the parser to do, and every offset
 // in its place. All that is taken from the parser is definitions and imports, so each run
-// of other statements, and each body of a function, becomes an empty pair of brackets.
+// of other statements, and each body of a function, becomes one long name.
 func outline(text string) []byte {
 	source := []byte(text)
 	lines := logicalLines(text)
@@ -39,15 +39,9 @@ func outline(text string) []byte {
 }
 
 func blank(code []byte) {
-	if len(code) < 2 {
-		return
+	for i := range code {
+		code[i] = 'z'
 	}
-	for i, c := range code {
-		if c != '\n' {
-			code[i] = ' '
-		}
-	}
-	code[0], code[len(code)-1] = '(', ')'
 }
 
 // A logicalLine is a statement or a header, from its first token to the end of its last.
