@@ -1,10 +1,8 @@
 package locbench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -151,13 +149,13 @@ func (s *suite) chats(ctx context.Context, t *task, promptTokens int) (lines []a
 }
 
 func writeLines(dir, name string, lines []any) error {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
+	var text []byte
 	for _, line := range lines {
-		if err := enc.Encode(line); err != nil {
+		data, err := textfile.Marshal(line)
+		if err != nil {
 			return err
 		}
+		text = append(append(text, data...), '\n')
 	}
-	return textfile.Write(filepath.Join(dir, name), text.Bytes())
+	return textfile.Write(filepath.Join(dir, name), text)
 }

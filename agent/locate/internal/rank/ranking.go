@@ -202,13 +202,6 @@ func (k *Ranking) raiseFile(s signal, file int, value float64) {
 	}
 }
 
-// spreadFiles gives the nodes of each file its value.
-func (k *Ranking) spreadFiles(s signal, values []float64) {
-	for file, value := range values {
-		k.raiseFile(s, file, value)
-	}
-}
-
 // raiseFiles gives every node the highest value that from has in its file.
 func (k *Ranking) raiseFiles(s, from signal) {
 	for n, value := range k.Signals[from] {

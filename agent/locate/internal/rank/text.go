@@ -100,7 +100,9 @@ func (k *Ranking) fileWords() {
 
 // setFiles gives the nodes of each file its score, relative to the best file of the product.
 func (k *Ranking) setFiles(s signal, scores []float64) {
-	k.spreadFiles(s, relative(scores, func(i int) bool { return k.g.Files[i].Role == graph.Product }))
+	for file, score := range relative(scores, func(i int) bool { return k.g.Files[i].Role == graph.Product }) {
+		k.raiseFile(s, file, score)
+	}
 }
 
 // quotes scores the symbols whose messages or lines the issue repeats.

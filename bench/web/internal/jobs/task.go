@@ -83,7 +83,8 @@ func (s *Service) addSuspects(ctx context.Context, r state.Repo, task *state.Tas
 		return err
 	}
 	defer tree.Close()
-	index, err := s.index(ctx, s.Dir(r), tree)
+	history, _ := locate.ReadHistory(ctx, s.Dir(r), "HEAD") // a folder without one is ranked all the same
+	index, err := s.index(ctx, tree, history)
 	if err != nil {
 		return err
 	}
@@ -103,14 +104,13 @@ func excerpt(text string, first, last int) string {
 	return clip.Middle(strings.Join(lines[min(max(first-1, 0), last):last], ""), 16<<10)
 }
 
-func (s *Service) index(ctx context.Context, dir string, tree source.Tree) (*locate.Index, error) {
+func (s *Service) index(ctx context.Context, tree source.Tree, history *locate.History) (*locate.Index, error) {
 	select {
 	case s.indexing <- struct{}{}:
 		defer func() { <-s.indexing }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	history, _ := locate.ReadHistory(ctx, dir, "HEAD") // a folder without one is ranked all the same
 	return locate.Build(ctx, tree.FS, locate.Options{Cache: &s.parsed, History: history, NoIgnore: true})
 }
 
@@ -122,7 +122,7 @@ func (s *Service) warm(r state.Repo) {
 	s.work.Go(func() {
 		if tree, err := s.Tree(s.life, r); err == nil {
 			defer tree.Close()
-			_, _ = s.index(s.life, s.Dir(r), tree) // the first issue reports a fault
+			_, _ = s.index(s.life, tree, nil) // the first issue reports a fault
 		}
 	})
 }
