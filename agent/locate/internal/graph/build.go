@@ -41,6 +41,11 @@ type Options struct {
 // Build indexes the regular files of fsys.
 func Build(ctx context.Context, fsys fs.FS, o Options) (*Graph, error) {
 	b := &builder{fsys: fsys, cache: cmp.Or(o.Cache, new(Cache)), noIgnore: o.NoIgnore}
+	// What is kept counts, or a tree could grow past the limits a little at a time.
+	b.seen = len(o.Kept)
+	for _, f := range o.Kept {
+		b.bytes.Add(int64(len(f.Text)))
+	}
 	if err := b.list(ctx, ".", nil); err != nil {
 		return nil, err
 	}
