@@ -1,6 +1,7 @@
 package release
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,7 +11,9 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo/saved"
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/bench/external"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -23,6 +26,14 @@ func read(t *testing.T, name string) []byte {
 		t.Fatal(err)
 	}
 	return data
+}
+
+// scratch returns the path of a copy of a sample, which opening may change.
+func scratch(t *testing.T, sample string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), filepath.Base(sample))
+	testenv.Check(t, os.WriteFile(path, read(t, sample), 0o600))
+	return path
 }
 
 // whole checks that v still holds all that the sample file says.
@@ -79,27 +90,60 @@ func TestDatabaseVersion3(t *testing.T) { testDatabase(t, "runs-3.db", "runs-3.j
 func TestDatabaseVersion4(t *testing.T) { testDatabase(t, "runs-4.db", "runs-4.json") }
 
 func testDatabase(t *testing.T, sample, content string) {
-	path := filepath.Join(t.TempDir(), "runs.db")
-	if err := os.WriteFile(path, read(t, sample), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	db, err := store.Open(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
-	var results []bench.Result
+	whole(t, content, resultsOf(t, openDatabase(t, scratch(t, sample))))
+}
+
+func openDatabase(t *testing.T, source string) *store.DB {
+	t.Helper()
+	db, err := store.Open(t.Context(), source)
+	testenv.Check(t, err)
+	t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// resultsOf returns all results, and checks that each is found by its job.
+func resultsOf(t *testing.T, db *store.DB) (results []bench.Result) {
+	t.Helper()
 	for r, err := range db.Results(t.Context(), store.Filter{}) {
-		if err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, err)
 		results = append(results, r)
 	}
-	whole(t, content, results)
 	for _, r := range results {
 		if found, err := db.Load(t.Context(), r.Job); err != nil || found.Verdict.Status != r.Verdict.Status {
 			t.Errorf("task %s is no longer found by its job, so it would be paid for again: %v", r.Job.TaskID, err)
 		}
+	}
+	return results
+}
+
+// exports checks that an export of db still says all that the lines of sample do.
+func exports(t *testing.T, db *store.DB, format bench.Format, sample string) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	_, err := bench.Export(&out, format, db.Results(t.Context(), store.Filter{}))
+	testenv.Check(t, err)
+	if !holds(jsonLines(t, out.Bytes()), jsonLines(t, read(t, sample))) {
+		t.Errorf("part of %s is lost; now it is:\n%s", sample, &out)
+	}
+	return out.Bytes()
+}
+
+func jsonLines(t *testing.T, data []byte) (values []any) {
+	t.Helper()
+	for line := range bytes.Lines(data) {
+		var v any
+		testenv.Check(t, json.Unmarshal(line, &v))
+		values = append(values, v)
+	}
+	return values
+}
+
+// Only other people's tools read this format, so it is the writing that must keep.
+func TestATIFVersion1(t *testing.T) {
+	out := exports(t, openDatabase(t, scratch(t, "runs-4.db")), bench.FormatATIF, "atif-1.7.jsonl")
+	var first struct{ Extra struct{ Version int } }
+	if err := json.NewDecoder(bytes.NewReader(out)).Decode(&first); err != nil || first.Extra.Version != 1 {
+		t.Errorf("extra.version is %d, and has no sample: %v", first.Extra.Version, err)
 	}
 }
 
@@ -118,13 +162,24 @@ func TestRecordingVersion1(t *testing.T) {
 	whole(t, "recording-1-reply.json", reply)
 }
 
+// The second sample has bases, which needed no new version.
 func TestSavedRepairVersion1(t *testing.T) {
-	const id = "20270101-075000-000aaa"
-	run, err := saved.Dir("testdata/repairs-1").Load(id)
-	if err != nil {
-		t.Fatal(err)
+	for _, id := range []string{"20270101-075000-000aaa", "20270102-112706-519yka"} {
+		run, err := saved.Dir("testdata/repairs-1").Load(id)
+		if err != nil {
+			t.Fatal(err)
+		}
+		whole(t, "repairs-1/"+id+".json", run)
 	}
-	whole(t, "repairs-1/"+id+".json", run)
+}
+
+// A scaffold's version is the hash of all its fields and files, under which its results
+// are stored. It may change only with the revision of package external.
+func TestAgentFileVersion1(t *testing.T) {
+	scaffold, err := external.Load("testdata/agent-1/agent.toml")
+	if err != nil || scaffold.Version != "306f2b00" {
+		t.Errorf("the scaffold has the version %q, %v", scaffold.Version, err)
+	}
 }
 
 func TestPriceFileVersion1(t *testing.T) {
