@@ -53,7 +53,7 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 func TestTheCoreLinksNothingHeavy(t *testing.T) {
-	heavy := regexp.MustCompile(`containerd|temporal|sqlite|pgx|parquet|tree-sitter|grpc|anthropic|openai-go|opentelemetry|go-github|gitea|^database/sql$|^testing$`)
+	heavy := regexp.MustCompile(`containerd|docker|moby|opencontainers|temporal|sqlite|pgx|parquet|tree-sitter|grpc|anthropic|openai-go|opentelemetry|go-github|gitea|^database/sql$|^testing$`)
 	for _, p := range list(t, "-deps", "./agent", "./provider/openai", "./sandbox/rlimit") {
 		if heavy.MatchString(p.ImportPath) || len(p.CgoFiles) > 0 && !p.Standard {
 			t.Errorf("agent, provider/openai or sandbox/rlimit links %s", p.ImportPath)
