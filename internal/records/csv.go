@@ -64,9 +64,15 @@ func parseCSV(name string, data []byte) (rows []*Record, err error) {
 	}
 }
 
+// columnName spells a heading such as "Check Files" as a field. Unknown fields are
+// ignored, so a column that kept its spelling would be lost without a word.
+func columnName(heading string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(heading, "-", " "))), "_")
+}
+
 func csvHeader(cells []string) (names []string, err error) {
 	for _, cell := range cells {
-		name := strings.ToLower(strings.TrimSpace(cell))
+		name := columnName(cell)
 		if name != "" && slices.Contains(names, name) {
 			return nil, fmt.Errorf("two columns have the name %q", name)
 		}

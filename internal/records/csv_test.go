@@ -42,6 +42,17 @@ func TestCSVKeepsWhatWasWritten(t *testing.T) {
 	}
 }
 
+func TestColumnsAreFoundAsPeopleHeadThem(t *testing.T) {
+	for heading, field := range map[string]string{
+		"Check Files": "check_files", " check-files": "check_files", "Created\u00a0At": "created_at", "FAIL_TO_PASS": "FAIL_TO_PASS",
+	} {
+		rows, err := records.Parse("t.csv", []byte("id,"+heading+"\n1,x\n"))
+		if err != nil || rows[0].String(field) != "x" {
+			t.Errorf("the column %q is not the field %s: %v", heading, field, err)
+		}
+	}
+}
+
 func FuzzCSV(f *testing.F) {
 	f.Add([]byte("id;b\r\n1;\"x\"\"\"\n"))
 	f.Add([]byte("\ta\n0\t1e5,\n"))

@@ -34,17 +34,21 @@ func (r *Record) Failf(field, format string, args ...any) {
 	}
 }
 
+// value returns nil for a field that is absent.
+func (r *Record) value(field string) json.RawMessage {
+	if r.Separator != 0 {
+		field = strings.ToLower(field) // as a table's names are, FAIL_TO_PASS included
+	}
+	return r.fields[field]
+}
+
 // Has reports whether the field is present and not null.
 func (r *Record) Has(field string) bool {
-	value, ok := r.fields[field]
-	return ok && string(value) != "null"
+	return r.Present(field) && string(r.value(field)) != "null"
 }
 
 // Present reports whether the field is present, even if it is null.
-func (r *Record) Present(field string) bool {
-	_, ok := r.fields[field]
-	return ok
-}
+func (r *Record) Present(field string) bool { return r.value(field) != nil }
 
 // Require records a fault for the first field that is absent, null or blank.
 func (r *Record) Require(fields ...string) {
@@ -52,7 +56,7 @@ func (r *Record) Require(fields ...string) {
 		var text string
 		if !r.Has(field) {
 			r.Failf(field, "is missing")
-		} else if json.Unmarshal(r.fields[field], &text) == nil && strings.TrimSpace(text) == "" {
+		} else if json.Unmarshal(r.value(field), &text) == nil && strings.TrimSpace(text) == "" {
 			r.Failf(field, "is empty")
 		}
 	}
@@ -61,8 +65,8 @@ func (r *Record) Require(fields ...string) {
 // Decode stores the field in v. If that fails, the fault says that the field
 // must be want, as in "a string".
 func (r *Record) Decode(field string, v any, want string) {
-	if r.Has(field) && json.Unmarshal(r.fields[field], v) != nil {
-		r.Failf(field, "must be %s, found %s", want, describe(r.fields[field]))
+	if r.Has(field) && json.Unmarshal(r.value(field), v) != nil {
+		r.Failf(field, "must be %s, found %s", want, describe(r.value(field)))
 	}
 }
 
@@ -74,7 +78,7 @@ func (r *Record) String(field string) (s string) {
 
 // Scalar returns a field that may be a string or a number, as it is written.
 func (r *Record) Scalar(field string) (s string) {
-	if value := r.fields[field]; len(value) > 0 && (value[0] == '-' || '0' <= value[0] && value[0] <= '9') {
+	if value := r.value(field); len(value) > 0 && (value[0] == '-' || '0' <= value[0] && value[0] <= '9') {
 		return string(value)
 	}
 	r.Decode(field, &s, "a string or a number")
@@ -94,7 +98,7 @@ func (r *Record) ID(field string) string {
 // Strings returns a list of strings, which may also be JSON inside a string.
 func (r *Record) Strings(field string) (list []string) {
 	var inner string
-	if json.Unmarshal(r.fields[field], &inner) == nil && (inner == "" || json.Unmarshal([]byte(inner), &list) == nil) {
+	if json.Unmarshal(r.value(field), &inner) == nil && (inner == "" || json.Unmarshal([]byte(inner), &list) == nil) {
 		return list
 	}
 	r.Decode(field, &list, "a list of strings")
