@@ -19,22 +19,35 @@ var (
 	// csvName matches the name of a table, whose content cannot tell.
 	csvName    = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
 	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	// spacedHeader matches a table whose first separator has a space after it.
+	spacedHeader = regexp.MustCompile(`^[^,;\t]*[,;] `)
+	null         = json.RawMessage("null")
 )
 
 // parseCSV reads a table whose first row names the fields, in any case. As in a
-// spreadsheet, a cell that holds a bare number is a number, and an empty one is absent.
-func parseCSV(name string, data []byte) (rows []*Record, err error) {
-	data, err = textfile.Decode(name, data)
+// spreadsheet, a cell that holds a bare number is a number, and an empty one is null.
+func parseCSV(name string, data []byte) ([]*Record, error) {
+	data, err := textfile.Decode(name, data)
 	if err != nil {
 		return nil, err
 	}
+	// People type a space after a separator. Programs do not, and they leave a line of
+	// indented code unquoted, so its spaces are dropped only where the file shows that habit.
+	rows, err := readTable(name, data, spacedHeader.Match(data))
+	if errors.Is(err, csv.ErrBareQuote) {
+		return readTable(name, data, true)
+	}
+	return rows, err
+}
+
+func readTable(name string, data []byte, spaced bool) (rows []*Record, err error) {
 	r := csv.NewReader(bytes.NewReader(data))
 	r.FieldsPerRecord = -1 // spreadsheets leave out the empty cells at a row's end
 	// They also save with semicolons where numbers have a decimal comma. No field's name has either.
 	if i := bytes.IndexAny(data, ",;\t"); i >= 0 {
 		r.Comma = rune(data[i])
 	}
-	r.TrimLeadingSpace = r.Comma != '\t'
+	r.TrimLeadingSpace = spaced && r.Comma != '\t'
 	var header []string
 	for {
 		cells, err := r.Read()
@@ -96,5 +109,26 @@ func (r *Record) setCells(header, cells []string) (err error) {
 		}
 	}
 	r.raw, err = json.Marshal(r.fields)
+	for _, name := range header {
+		if r.fields[name] == nil { // an empty patch is not a missing column
+			r.fields[name] = null
+		}
+	}
 	return err
+}
+
+// cellFor returns a cell's value as the type that v wants, since a table has no way to
+// mark a hash of digits as a text, or TRUE as none.
+func cellFor(v any, value json.RawMessage) json.RawMessage {
+	switch v.(type) {
+	case *string:
+		if value[0] != '"' {
+			return json.RawMessage(`"` + string(value) + `"`)
+		}
+	case *bool:
+		if word := strings.ToLower(strings.Trim(string(value), `" `)); word == "true" || word == "false" {
+			return json.RawMessage(word)
+		}
+	}
+	return value
 }

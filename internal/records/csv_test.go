@@ -53,6 +53,34 @@ func TestColumnsAreFoundAsPeopleHeadThem(t *testing.T) {
 	}
 }
 
+func TestOnlyTypedSpacesAreDropped(t *testing.T) {
+	for table, want := range map[string]string{
+		"id,code\n1,    return n\n": "    return n", "id, code\n1, return n\n": "return n", "id,code\n1, \"a, b\"\n": "a, b",
+	} {
+		rows, err := records.Parse("t.csv", []byte(table))
+		if err != nil {
+			t.Errorf("%q: %v", table, err)
+		} else if got := rows[0].String("code"); got != want {
+			t.Errorf("%q: got %q, want %q", table, got, want)
+		}
+	}
+}
+
+func TestACellHasTheTypeThatItsFieldWants(t *testing.T) {
+	rows, err := records.Parse("t.csv", []byte("commit,scored,patch\n1234e567,TRUE,\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	row, scored := rows[0], false
+	row.Decode("scored", &scored, "true or false")
+	if commit := row.String("commit"); commit != "1234e567" || !scored || row.Err() != nil {
+		t.Errorf("got %q and %t, %v", commit, scored, row.Err())
+	}
+	if !row.Present("patch") || row.Has("patch") || row.Present("other") {
+		t.Error("an empty cell is not null")
+	}
+}
+
 func FuzzCSV(f *testing.F) {
 	f.Add([]byte("id;b\r\n1;\"x\"\"\"\n"))
 	f.Add([]byte("\ta\n0\t1e5,\n"))

@@ -65,8 +65,12 @@ func (r *Record) Require(fields ...string) {
 // Decode stores the field in v. If that fails, the fault says that the field
 // must be want, as in "a string".
 func (r *Record) Decode(field string, v any, want string) {
-	if r.Has(field) && json.Unmarshal(r.value(field), v) != nil {
-		r.Failf(field, "must be %s, found %s", want, describe(r.value(field)))
+	value := r.value(field)
+	if r.Separator != 0 && r.Has(field) {
+		value = cellFor(v, value)
+	}
+	if r.Has(field) && json.Unmarshal(value, v) != nil {
+		r.Failf(field, "must be %s, found %s", want, describe(value))
 	}
 }
 
