@@ -44,6 +44,10 @@ var (
 	rounded = regexp.MustCompile(`^-?[1-9]\.\d+E\+(1[1-9]|[2-9]\d)$`)
 	// dotted is how thousands are written where cells stand between semicolons.
 	dotted = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+$`)
+	// grouped is a number as spreadsheets show it in other countries. Plain spaces alone may be a list's.
+	grouped = regexp.MustCompile(`^[-+−]?[1-9]\d{0,2}(([\x{a0}\x{202f}'’]\d{3})+([.,]\d+)?|( \d{3})+,\d+)$`)
+	// failedFormula is what a spreadsheet saves for a cell that it could not compute.
+	failedFormula = regexp.MustCompile(`^(#N/A|#NAME\?|#(DIV/0|NULL|NUM|REF|SPILL|VALUE)!|Err:\d{3})$`)
 )
 
 // text returns a field of any type: a string as its text, and the rest as JSON.
@@ -74,6 +78,10 @@ func readExpectation(row *records.Record) *expectation {
 		e.Match = matchNumber
 	case table && (thousands.MatchString(e.Value) || decimalComma.MatchString(e.Value)):
 		row.Failf("expected", `is %s, which may be a number or a text: write a number without commas, or set "match" to exact`, e.Value)
+	case table && grouped.MatchString(e.Value):
+		row.Failf("expected", `is %s, which may be a number or a text: write a number without marks for thousands, or set "match" to exact`, e.Value)
+	case table && failedFormula.MatchString(e.Value):
+		row.Failf("expected", `is %s, a spreadsheet's error: mend the formula, or set "match" to exact`, e.Value)
 	case row.Separator == ';' && dotted.MatchString(e.Value):
 		row.Failf("expected", `is %s, whose point may mark thousands or a fraction: leave out such a mark, or set "match" to numeric for a fraction`, e.Value)
 	case table && rounded.MatchString(e.Value):

@@ -62,7 +62,7 @@ func TestExpectedAnswers(t *testing.T) {
 }
 
 func TestNumbersAsTheyAreTypedIntoCells(t *testing.T) {
-	for cell, answer := range map[string]string{".5": "0.5", "+5": "5", "5.": "5", "-.25": "-0.25", "1.250": "1.25", "007": "007", "+49 30": "+49 30"} {
+	for cell, answer := range map[string]string{".5": "0.5", "+5": "5", "5.": "5", "-.25": "-0.25", "1.250": "1.25", "007": "007", "+49 30": "+49 30", "3 100": "3 100"} {
 		suite, _ := load(t, folder(t, "t.csv", "id,prompt,expected\n1,?,"+cell), custom.Options{})
 		if v, err := suite.Grade(t.Context(), bench.Submission{TaskID: "1", Solution: answer}); err != nil || v.Status != bench.Resolved {
 			t.Errorf("%s: %s, %v", cell, v.Reason, err)
@@ -134,6 +134,10 @@ func TestBadRowsAreNamed(t *testing.T) {
 		"id,prompt,Prompt\n1,a,b":                  `t.csv:1: two columns have the name "prompt"`,
 		"id;prompt;expected\n1;Half of 5?;2,5":     `t.csv:2: field "expected" is 2,5, which may be a number or a text`,
 		"id;prompt;expected\n1;How many?;1.250":    "whose point may mark thousands",
+		"id;prompt;expected\n1;Sum?;1\u00a0250":    "without marks for thousands",
+		"id;prompt;expected\n1;Sum?;1 250,5":       "without marks for thousands",
+		"id;prompt;expected\n1;Sum?;1'250.50":      "without marks for thousands",
+		"id,prompt,expected\n1,Mean?,#DIV/0!":      "a spreadsheet's error",
 		"id,prompt,expected\n1,Which?,1.23457E+11": "a spreadsheet may have rounded",
 		"id,prompt,rubric\n1,Why?,Gives a reason.": "t.csv: task 1: a rubric needs a judging model",
 		"id,prompt,expected\n":                     "holds no rows",
