@@ -171,6 +171,9 @@ func readEnvFile(path string) (env map[string]string, err error) {
 		return nil, malformed
 	}
 	for name, value := range env {
+		if strings.ContainsAny(name, " \t") { // the library takes Windows' "set NAME" for a name
+			return nil, malformed
+		}
 		env[name] = strings.ReplaceAll(value, "\x00", "$")
 	}
 	return env, nil

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/joho/godotenv"
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -47,7 +48,7 @@ func ReadDotenv(ctx context.Context, dir string) (vars, notes []string) {
 	for i, line := range strings.Split(string(data), "\n") {
 		line = onlyComment.ReplaceAllString(line, "$1")
 		own, ok := parseEnv(line)
-		if m := setting.FindStringSubmatch(line); m != nil && (!ok || refersElsewhere(line, defined) || strings.Contains(own[m[1]], "\uFFFD")) {
+		if m := setting.FindStringSubmatch(line); m != nil && (!ok || !lo.HasKey(own, m[1]) || refersElsewhere(line, defined) || strings.Contains(own[m[1]], "\uFFFD")) {
 			// Were it only skipped, a request could go to a provider's usual URL.
 			// This is no key and no URL, so whatever needs the variable fails.
 			line, ok = m[1]+"=\uFFFD", true
@@ -85,8 +86,9 @@ var (
 	// onlyComment matches a line whose comment the library would take for its value.
 	onlyComment = regexp.MustCompile(`^([^=#]*=)\s+#.*`)
 	reference   = regexp.MustCompile(`\$\{?([A-Z0-9_]+)(:?[-?+])?`)
-	// setting matches a line that is meant to give a provider's variable a value.
-	setting = regexp.MustCompile(`^\s*(?:export\s+)?(\w+_(?:API_KEY(?:S|_\d+)?|BASE_URL|KEY_VAR))\s*[=:]`)
+	// setting matches a line that is meant to give a provider's variable a value, be it
+	// in the words of Windows' shells.
+	setting = regexp.MustCompile(`^\s*(?:export\s+|(?i:set\s+"?|\$env:))?(\w+_(?:API_KEY(?:S|_\d+)?|BASE_URL|KEY_VAR))\s*[=:]`)
 )
 
 // refersElsewhere reports whether a line's value needs more than the file's

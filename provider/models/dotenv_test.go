@@ -48,6 +48,16 @@ func TestABrokenSettingStopsOnlyWhatNeedsIt(t *testing.T) {
 	}
 }
 
+func TestASettingForAWindowsShellIsNotPassedOver(t *testing.T) {
+	for _, line := range []string{`set A_BASE_URL=http://127.0.0.1:1`, `SET "A_BASE_URL=http://127.0.0.1:1"`, `$Env:A_BASE_URL = "http://127.0.0.1:1"`} {
+		vars, notes := readText(t, line)
+		if !slices.Equal(vars, []string{"A_BASE_URL=\uFFFD"}) {
+			t.Errorf("%s: %q", line, vars)
+		}
+		testrepo.Contains(t, fmt.Sprint(notes), ".env:1: A_BASE_URL is unusable: want NAME=value")
+	}
+}
+
 func TestBytesThatAreNotUTF8HideNoSetting(t *testing.T) {
 	vars, notes := readText(t, "# cl\xe9\nNAME=Ren\xe9\nGROQ_BASE_URL=http://127.0.0.1:1/v1 # priv\xe9\nMISTRAL_BASE_URL=http://127.0.0.1:1/\xe9\n")
 	if !slices.Contains(vars, "GROQ_BASE_URL=http://127.0.0.1:1/v1") || !slices.Contains(vars, "MISTRAL_BASE_URL=\uFFFD") || len(notes) != 1 {
