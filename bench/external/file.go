@@ -72,7 +72,7 @@ func readFile(path string) (file, error) {
 func parse(name string, data []byte) (f file, err error) {
 	var fields map[string]any
 	if err := toml.Unmarshal(data, &fields); err != nil {
-		return f, syntaxError(name, err)
+		return f, syntaxError(name, data, err)
 	}
 	// First, since a later version may have other fields.
 	if fields["version"] != int64(formatVersion) {
@@ -82,7 +82,7 @@ func parse(name string, data []byte) (f file, err error) {
 		return f, fieldError(name, data, field, err)
 	}
 	if err := toml.NewDecoder(bytes.NewReader(data)).Decode(&f); err != nil {
-		return f, syntaxError(name, err)
+		return f, syntaxError(name, data, err)
 	}
 	if field, err := f.check(); err != nil {
 		return f, fieldError(name, data, field, err)
@@ -148,10 +148,10 @@ func (f file) check() (field string, err error) {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-func syntaxError(name string, err error) error {
+func syntaxError(name string, data []byte, err error) error {
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := located.Position()
-		return textfile.At(name, line, err)
+		line, column := located.Position()
+		return textfile.At(name, line, textfile.Stray(data, line, column, err))
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }

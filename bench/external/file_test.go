@@ -33,6 +33,7 @@ func TestABadFileIsNamedWithItsLineAndField(t *testing.T) {
 		"version = 1\ncommand = ['a']":                  "a.toml:2: command: want text",
 		"version = 1\n\ncommand = 'a":                   "a.toml:3: ",
 		least + "command = 'again'":                     "a.toml:3: ",
+		least + "python = “3.10”":                       "a.toml:3: U+201C '“' stands where a plain",
 		least + "comand = 'a'":                          "a.toml:3: comand: there is no such field",
 		least + "packages = 'a'":                        "a.toml:3: packages: want a list",
 		least + "packages = ['--index-url=x']":          `a.toml:3: packages: package "--index-url=x"`,

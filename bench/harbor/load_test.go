@@ -64,6 +64,7 @@ func TestBadTasksAreNamed(t *testing.T) {
 		"task: the link environment leads out":                            {"environment": "-> " + filepath.Dir(outside)},
 		"environment/Dockerfile: path escapes":                            {"task.toml": "", "environment/Dockerfile": "-> " + outside},
 		"task.toml:4: ":                                                   {"task.toml": sound + "cpus = = 1"},
+		"task.toml:4: U+00A0 stands where a plain":                        {"task.toml": sound + "cpus =\u00a01"},
 		"task.toml:4: environment.cpus: it cannot be of the type string":  {"task.toml": sound + "cpus = 'two'"},
 		"task.toml:5: agent.timeout_sec: want a number":                   {"task.toml": sound + "[agent]\ntimeout_sec = nan"},
 		"task.toml:4: environment.memory: want a size":                    {"task.toml": sound + "memory = '2GB'"},

@@ -112,7 +112,7 @@ func parseSettings(file string, text []byte) (settings, error) {
 	s := settings{file: file, text: string(text)}
 	err := toml.Unmarshal(text, &s)
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := fault.Position()
+		line, column := fault.Position()
 		why := strings.TrimPrefix(fault.Error(), "toml: ")
 		if kind := wrongType.FindStringSubmatch(why); kind != nil {
 			why = "it cannot be of the type " + kind[1]
@@ -120,7 +120,7 @@ func parseSettings(file string, text []byte) (settings, error) {
 		if key := strings.Join(fault.Key(), "."); key != "" {
 			why = key + ": " + why
 		}
-		return s, textfile.At(file, line, errors.New(why))
+		return s, textfile.At(file, line, textfile.Stray(text, line, column, errors.New(why)))
 	}
 	if err != nil {
 		return s, fmt.Errorf("%s: %w", file, err)

@@ -6,12 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
 // List is the one field of a row that is a list of texts, in a list of such.
 const List = "[]"
+
+// tableHeader matches the start of a table, which no JSON file of rows has.
+var tableHeader = regexp.MustCompile(`^"?\w[\w ]*"?[,;\t]`)
 
 // A scanner reads JSON values in sequence and knows their lines.
 type scanner struct {
@@ -109,7 +113,12 @@ func (s *scanner) fail(err error) error {
 	line, rest := s.line, s.data[s.counted:]
 	// Only a decoder that starts at the value gives an offset to rely on.
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.NewDecoder(bytes.NewReader(rest)).Decode(new(json.RawMessage))); ok {
-		line += bytes.Count(rest[:max(syntax.Offset-1, 0)], []byte("\n"))
+		at := max(syntax.Offset-1, 0)
+		line += bytes.Count(rest[:at], []byte("\n"))
+		err = textfile.Stray(rest[at:], 1, 1, err)
+	}
+	if tableHeader.Match(s.data) { // Excel saves a table with tabs as .txt
+		err = errors.New("a table is read only from a file whose name ends in .csv or .tsv")
 	}
 	return fmt.Errorf("%s:%d: not valid JSON: %w", s.name, line, err)
 }

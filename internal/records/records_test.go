@@ -94,6 +94,8 @@ func TestErrorsNameTheLine(t *testing.T) {
 		"{}\n{\"a\": \"cut":          "f:2: the file ends",
 		"[{}\n":                      "f:2: the file ends",
 		"{}\n7":                      "f:2: want a JSON object, found 7",
+		"{}\n{\"é\": “b”}":           "f:2: not valid JSON: U+201C '“' stands where a plain",
+		"id\tprompt\n1\ta":           "f:1: not valid JSON: a table is read only from",
 		"<html>":                     "f:1: not valid JSON",
 		"PAR1 and then nothing much": "f: not a readable parquet file",
 	} {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -116,6 +117,21 @@ var ErrEncoding = errors.New("this is not UTF-8 text: save the file as plain tex
 // Line returns the number of the line of data that holds the byte at offset.
 func Line(data []byte, offset int) int {
 	return 1 + bytes.Count(data[:max(0, min(offset, len(data)))], []byte("\n"))
+}
+
+// Stray words a syntax error at a line and a column of bytes, which count from 1. Parsers
+// name only the first byte of a curly quotation mark or a no-break space, as 'â' or 'Â',
+// which is nowhere in the file. At any other place it returns err.
+func Stray(data []byte, line, column int, err error) error {
+	for text := range bytes.Lines(data) {
+		line--
+		if line == 0 && 0 < column && column <= len(text) {
+			if r, _ := utf8.DecodeRune(text[column-1:]); strings.ContainsRune("“”„‘’\u00a0\u202f", r) {
+				return fmt.Errorf("%#U stands where a plain quotation mark or space belongs", r)
+			}
+		}
+	}
+	return err
 }
 
 // At puts a file's name, if it has one, and a line before err.
