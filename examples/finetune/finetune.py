@@ -17,6 +17,7 @@ from typing import Any
 RANK = 16
 ALPHA = 32
 CHATS_VERSION = "1"
+TRAINING_VERSION = 1
 # For each model_type of transformers: llama.cpp's architecture, and whether that reorders the rows of queries and keys.
 FAMILIES = {
     "llama": ("llama", True),
@@ -69,10 +70,13 @@ def read_chats(path: Path) -> list[dict[str, Any]]:
 def claim(flags: argparse.Namespace, chats: list[dict[str, Any]]) -> None:
     """Note what the output folder is for, since a checkpoint of other chats or settings would resume without a word."""
     settings = {name: getattr(flags, name) for name in ("model", "epochs", "batch", "learning_rate")}
-    settings |= {"version": 1, "chats": hashlib.sha256(json.dumps(chats).encode()).hexdigest()}
+    settings |= {"version": TRAINING_VERSION, "chats": hashlib.sha256(json.dumps(chats).encode()).hexdigest()}
     note = flags.output / "training.json"
+    earlier = json.loads(note.read_text() or "{}") if note.exists() else {}
+    # A later release may keep its checkpoints where this one sees none.
+    if earlier.get("version", TRAINING_VERSION) != TRAINING_VERSION:
+        sys.exit(f"{note} has version {earlier['version']}, and this script reads only version {TRAINING_VERSION}.")
     if checkpoints(flags.output):
-        earlier = json.loads(note.read_text()) if note.exists() else {}
         changed = [name for name in settings if earlier.get(name) != settings[name]]
         if changed:
             sys.exit(f"{flags.output} holds a training with other {', '.join(changed)}: name another folder.")

@@ -72,7 +72,6 @@ func TestALaterFileIsRefusedUntouched(t *testing.T) {
 		}},
 		{"chats-1/train.jsonl", func(t *testing.T, path string) error { return errorOf(resumeTraining(t, path, t.TempDir())) }},
 		{"training-1/training.json", func(t *testing.T, path string) error {
-			testrepo.Files{"checkpoint-1/trainer_state.json": "{}"}.Write(t, filepath.Dir(path))
 			return errorOf(resumeTraining(t, "testdata/chats-1/train.jsonl", filepath.Dir(path)))
 		}},
 		{"agent-1/agent.toml", func(_ *testing.T, path string) error { return errorOf(external.Load(path)) }},
