@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -72,6 +73,9 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 		b.settled = outer.settled
 	}
 	ctx = context.WithValue(ctx, budgetKey{}, b)
+	if l := b.Limits; l.InputTokens != 0 || l.OutputTokens != 0 || l.Dollars != 0 || l.Time != 0 {
+		ctx = loop.WithLimited(ctx, true)
+	}
 	limit := b.Limits.Time
 	if limit <= 0 {
 		return ctx, func() {}
@@ -102,15 +106,6 @@ func (b *Budget) Start(ctx context.Context) (_ context.Context, cancel context.C
 	}
 }
 
-// Limited reports whether ctx carries a budget that limits tokens, dollars or time.
-func Limited(ctx context.Context) bool {
-	b, ok := ctx.Value(budgetKey{}).(*Budget)
-	return ok && slices.ContainsFunc(b.chain, func(each *Budget) bool {
-		l := each.Limits
-		return l.InputTokens != 0 || l.OutputTokens != 0 || l.Dollars != 0 || l.Time != 0
-	})
-}
-
 // Extend moves the deadline of b, and of the budgets around it, by d, which may be
 // negative. It affects only those that exclude waits and still have time.
 func (b *Budget) Extend(d time.Duration) {
@@ -118,8 +113,7 @@ func (b *Budget) Extend(d time.Duration) {
 	defer b.settled.L.Unlock()
 	for _, each := range b.chain {
 		if each.movable && each.timer.Stop() {
-			each.deadline = each.deadline.Add(d)
-			each.timer.Reset(time.Until(each.deadline))
+			each.restart(d)
 		}
 	}
 }
@@ -134,11 +128,16 @@ func (b *Budget) pause() (unpause func() time.Duration) {
 		defer b.settled.L.Unlock()
 		paused := time.Since(start)
 		if stopped {
-			b.deadline = b.deadline.Add(paused)
-			b.timer.Reset(time.Until(b.deadline))
+			b.restart(paused)
 		}
 		return paused
 	}
+}
+
+// restart moves the deadline by d, and starts the stopped timer again. The lock is held.
+func (b *Budget) restart(d time.Duration) {
+	b.deadline = b.deadline.Add(d)
+	b.timer.Reset(time.Until(b.deadline))
 }
 
 // Usage returns what has been spent of b, which must have been started.
@@ -193,7 +192,7 @@ func tighter[T int | float64 | time.Duration](own, outer, spentByOthers T) T {
 func Complete(ctx context.Context, p provider.Provider, req provider.Request) (provider.Reply, error) {
 	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
 		if l, _ := b.status(); l.OutputTokens > 0 || l.Dollars > 0 {
-			req.MaxTokens = cmp.Or(req.MaxTokens, l.ReplyTokens, safeReplyTokens)
+			req.MaxTokens = cmp.Or(req.MaxTokens, l.ReplyTokens, loop.SafeReplyTokens)
 		}
 		reserved, err := b.reserve(ctx, nil, tokens.Input(req), req.MaxTokens)
 		if err != nil {

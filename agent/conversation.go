@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent/internal/schema"
 	"github.com/agentsmith/agentsmith/extract"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/pytext"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -75,7 +76,7 @@ func (c *conversation) prepare() (release func(), err error) {
 	if err := c.Limits.validate(); err != nil {
 		return nil, err
 	}
-	c.Limits = c.Limits.Or(Limits{Steps: 20, ReplyTokens: safeReplyTokens, ObservationBytes: 12000, ParallelTools: 8})
+	c.Limits = c.Limits.Or(Limits{Steps: loop.DefaultSteps, ReplyTokens: loop.SafeReplyTokens, ObservationBytes: 12000, ParallelTools: 8})
 	c.task.Images, err = fitImages(c.task.Images)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -80,11 +81,11 @@ func (c *conversation) watchProgress(step *Step) error {
 	case step.Outcome == OutcomeOK: // it may be polling, so it is never stopped
 		step.Notes = append(step.Notes, "This is the same action as before, with the same result. Do something new, or call final_answer if you are done.")
 	case step.Outcome == OutcomeUnusable && count >= stopAfter:
-		return noAnswer(StopUnusable, "%d replies in a row held no action", count)
+		return loop.NoAnswer(StopUnusable, "%d replies in a row held no action", count)
 	case step.Outcome == OutcomeUnusable:
 		step.Notes = append(step.Notes, "One more reply without an action ends the task.")
 	case count >= stopAfter:
-		return noAnswer(StopRepeating, "the same action failed %d times", count)
+		return loop.NoAnswer(StopRepeating, "the same action failed %d times", count)
 	default:
 		step.Notes = append(step.Notes, "This same action has failed before. Do something different: repeating it ends the task.")
 	}

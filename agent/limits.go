@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -67,10 +68,6 @@ func (l Limits) validate() error {
 	return nil
 }
 
-// safeReplyTokens is a bound on a reply that every server accepts. Some count the
-// bound against the context in advance.
-const safeReplyTokens = 4096
-
 // minReplyTokens is the least output in which an action fits.
 const minReplyTokens = 16
 
@@ -79,23 +76,23 @@ const minReplyTokens = 16
 func (l Limits) afford(spent spending, input, output int) (int, error) {
 	used := spent.Usage
 	if l.InputTokens > 0 && used.Input+input > l.InputTokens {
-		return 0, noAnswer(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
+		return 0, loop.NoAnswer(StopInputTokens, "the next request needs about %d input tokens, and %d of %d are left",
 			input, max(l.InputTokens-used.Input, 0), l.InputTokens)
 	}
 	if l.OutputTokens > 0 {
 		left := l.OutputTokens - used.Output
 		if left < min(minReplyTokens, l.OutputTokens) {
-			return 0, noAnswer(StopOutputTokens, "%d of %d output tokens are used", used.Output, l.OutputTokens)
+			return 0, loop.NoAnswer(StopOutputTokens, "%d of %d output tokens are used", used.Output, l.OutputTokens)
 		}
 		output = min(output, left)
 	}
 	if l.Dollars > 0 && used.Dollars == nil && used.Input+used.Output > 0 && !l.WaiveUnpriced {
-		return 0, &stopError{StopInvalid, ErrUnpriced}
+		return 0, loop.Stop(StopInvalid, ErrUnpriced)
 	}
 	if price := tokenPrice(spent.priced); l.Dollars > 0 && price > 0 {
 		left := (l.Dollars-*spent.priced.Dollars)/price - float64(input)
 		if left < minReplyTokens {
-			return 0, noAnswer(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *spent.priced.Dollars, l.Dollars)
+			return 0, loop.NoAnswer(StopCost, "$%.4f of $%.4f is spent, and the rest does not pay for another request", *spent.priced.Dollars, l.Dollars)
 		}
 		output = int(min(float64(output), left))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -57,7 +58,7 @@ func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, erro
 			return failed, stopFor(ctx, StopProvider, err)
 		}
 		if overflows == maxOverflows {
-			return failed, noAnswer(StopContext, "%w", err)
+			return failed, loop.NoAnswer(StopContext, "%w", err)
 		}
 		failed, refused = addCost(reply, failed), refusal{req, err}
 	}
@@ -87,9 +88,9 @@ func (c *conversation) fit(req *provider.Request, next Step, refused refusal) (i
 		case refused.covers(*req) && !w.shared: // only the bound on the reply is left to lower
 			w.shared = true
 		case refused.covers(*req):
-			return 0, noAnswer(StopContext, "%w", refused.err)
+			return 0, loop.NoAnswer(StopContext, "%w", refused.err)
 		case input > limit:
-			return 0, noAnswer(StopContext, "the request needs about %d tokens and the context holds %d", input, limit)
+			return 0, loop.NoAnswer(StopContext, "the request needs about %d tokens and the context holds %d", input, limit)
 		default:
 			return input, nil // the budget may still refuse it
 		}

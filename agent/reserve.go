@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -65,7 +66,9 @@ type inRequestKey struct{}
 
 // withoutBudget returns the context for a provider, whose reply reports all that it spent.
 func withoutBudget(ctx context.Context) context.Context {
-	return context.WithValue(context.WithValue(ctx, budgetKey{}, nil), inRequestKey{}, nil)
+	ctx = context.WithValue(ctx, budgetKey{}, nil)
+	ctx = context.WithValue(ctx, inRequestKey{}, nil)
+	return loop.WithLimited(ctx, false)
 }
 
 // reserve sets tokens aside for a request in b and in all budgets around it. It
@@ -81,7 +84,7 @@ func (b *Budget) reserve(ctx context.Context, sub *subAgent, input, output int) 
 	for {
 		for _, each := range b.chain {
 			if err := each.Limits.validate(); err != nil {
-				return nil, &stopError{StopInvalid, err}
+				return nil, loop.Stop(StopInvalid, err)
 			}
 			affordable, err := each.Limits.afford(each.spent, input, output)
 			if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/extract"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -63,11 +64,11 @@ func (c *conversation) run(ctx context.Context) (result Result, err error) {
 	return result, c.loop(ctx)
 }
 
-// loop takes steps until there is an answer. Every error that it returns is a stopError.
+// loop takes steps until there is an answer. Every error that it returns is a [loop.StopError].
 func (c *conversation) loop(ctx context.Context) error {
 	release, err := c.prepare()
 	if err != nil {
-		return &stopError{StopInvalid, err}
+		return loop.Stop(StopInvalid, err)
 	}
 	defer release()
 	if c.undecided() && ctx.Err() == nil { // a replay could only go wrong
@@ -140,8 +141,8 @@ func (c *conversation) sumUp(start time.Time, err error) (Result, error) {
 	c.result.Usage, c.result.Requests, c.result.Waited = spent.Usage, spent.Attempts, spent.Waited
 	c.result.Duration += time.Since(start)
 	c.result.Stop = StopAnswer
-	if stopped, ok := errors.AsType[*stopError](err); ok {
-		c.result.Stop, c.result.Answer, err = stopped.stop, nil, fmt.Errorf("agent: %w", stopped.err)
+	if stopped, ok := errors.AsType[*loop.StopError](err); ok {
+		c.result.Stop, c.result.Answer, err = Stop(stopped.Stop), nil, fmt.Errorf("agent: %w", stopped.Err)
 	}
 	if c.result.Stop == StopSuspended {
 		c.save(spent)
@@ -158,5 +159,5 @@ func (c *conversation) outOfSteps() error {
 			return err
 		}
 	}
-	return noAnswer(StopSteps, "the limit of %s is reached", clip.Count(c.Limits.Steps, "step"))
+	return loop.NoAnswer(StopSteps, "the limit of %s is reached", clip.Count(c.Limits.Steps, "step"))
 }

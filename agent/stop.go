@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 )
 
 // A Stop names the reason why a run ended.
@@ -38,7 +39,7 @@ const (
 
 // ErrNoAnswer matches the error of a run in which nothing failed, but the model
 // reached a limit or got stuck before it answered.
-var ErrNoAnswer = errors.New("no answer")
+var ErrNoAnswer = loop.ErrNoAnswer
 
 // ErrUnpriced matches the error of a request that a limit on dollars forbids,
 // because the cost of those before it is unknown.
@@ -49,35 +50,16 @@ var ErrUnpriced = errors.New("there is a limit on cost, but the provider reports
 func Abort(err error) error { return &abortion{StopAborted, err} }
 
 // An abortion ends the run whose tool or hook returns it, under the name of its stop.
-type abortion stopError
-
-func (e *abortion) Error() string { return fmt.Sprint(e.err) }
-func (e *abortion) Unwrap() error { return e.err }
-
-// A stopError carries the name of a stop out of the loop.
-type stopError struct {
+type abortion struct {
 	stop Stop
 	err  error
 }
 
-func (e *stopError) Error() string { return fmt.Sprint(e.err) }
-func (e *stopError) Unwrap() error { return e.err }
-
-// StopOf returns the stop that an error of a run or of [Complete] stands for, or "".
-func StopOf(err error) Stop {
-	if e, ok := errors.AsType[*stopError](err); ok {
-		return e.stop
-	}
-	return ""
-}
+func (e *abortion) Error() string { return fmt.Sprint(e.err) }
+func (e *abortion) Unwrap() error { return e.err }
 
 // errPanicked is what After hooks see while a panic passes, as of a provider or an executor.
-var errPanicked error = &stopError{StopAborted, errors.New("a panic ended the run")}
-
-// noAnswer returns the error for a stop that is the model's own failure.
-func noAnswer(stop Stop, format string, args ...any) error {
-	return &stopError{stop, fmt.Errorf("%w: %w", ErrNoAnswer, fmt.Errorf(format, args...))}
-}
+var errPanicked = loop.Stop(StopAborted, errors.New("a panic ended the run"))
 
 // aborts reports whether err was made by Abort. Other stops, as of a run that
 // a tool made for itself, are ordinary errors.
@@ -86,31 +68,21 @@ func aborts(err error) bool {
 	return ok
 }
 
-// stopFor names the stop for err, which is that of a hook or a tool if stop is StopAborted.
-// Once ctx has ended that is the cause, however the provider or the sandbox words it.
+// stopFor is [loop.StopFor] for a Runner. With StopAborted, err is that of a hook or a
+// tool, which may suspend the run or name another stop.
 func stopFor(ctx context.Context, stop Stop, err error) error {
 	if s, ok := errors.AsType[*suspension](err); ok && stop == StopAborted && suspends(err) {
-		return &stopError{StopSuspended, fmt.Errorf("%w: %s", ErrSuspended, s.reason)}
+		return loop.Stop(StopSuspended, fmt.Errorf("%w: %s", ErrSuspended, s.reason))
 	}
 	if a, ok := errors.AsType[*abortion](err); ok && stop == StopAborted {
 		stop = a.stop
 	}
-	cause := context.Cause(ctx)
-	if cause == nil {
-		return &stopError{stop, err}
-	}
-	if !errors.Is(err, cause) {
-		err = fmt.Errorf("%w (%w)", cause, err)
-	}
-	if errors.Is(cause, context.DeadlineExceeded) {
-		return noAnswer(StopTime, "out of time: %w", err)
-	}
-	return &stopError{StopCanceled, err}
+	return loop.StopFor(ctx, stop, err)
 }
 
 // reasonFor words the error that ends a run, for [Step.Error].
 func reasonFor(err error) string {
-	if stopped, ok := errors.AsType[*stopError](err); !ok || stopped.stop == StopSuspended {
+	if stop := Stop(loop.StopOf(err)); stop == "" || stop == StopSuspended {
 		return ""
 	}
 	return clip.Middle(err.Error(), 4000)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -185,5 +186,5 @@ func suspendedFor(pending []Pending) error {
 	for _, p := range pending {
 		names = append(names, p.Name)
 	}
-	return &stopError{StopSuspended, fmt.Errorf("%w: it waits for a decision on %s", ErrSuspended, strings.Join(names, ", "))}
+	return loop.Stop(StopSuspended, fmt.Errorf("%w: it waits for a decision on %s", ErrSuspended, strings.Join(names, ", ")))
 }

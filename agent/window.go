@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/picture"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -26,7 +27,7 @@ type window struct {
 	images     int  // the most images that the model takes, if it has refused more
 	imageBytes int  // a size of all images together that the server has refused
 	shared     bool // the server counts the bound on the reply against the context
-	shortReply bool // replies are bounded by safeReplyTokens, to fit the context
+	shortReply bool // replies are bounded by loop.SafeReplyTokens, to fit the context
 }
 
 // learn takes note of the reply to req.
@@ -72,7 +73,7 @@ func (w *window) retreat(req provider.Request, size provider.Usage, reply provid
 		return true
 	}
 	// First the reply gives way. If that is not enough, the history was the cause.
-	w.shortReply = size.Output > safeReplyTokens
+	w.shortReply = size.Output > loop.SafeReplyTokens
 	if !w.shortReply {
 		w.guess = max(size.Input*3/4, 1)
 	}
@@ -115,7 +116,7 @@ const leastReply = 256
 // replyTokens lowers output to what a request of input tokens may ask for.
 func (w *window) replyTokens(input, output int) int {
 	if w.shortReply {
-		output = min(output, safeReplyTokens)
+		output = min(output, loop.SafeReplyTokens)
 	}
 	if w.shared && w.context > 0 {
 		output = min(output, max(w.context-input, leastReply))

@@ -14,9 +14,9 @@ import (
 	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/loop"
 )
 
 // A scheduler decides which jobs of a plan run, in what order, and when to stop.
@@ -43,7 +43,7 @@ type scheduler struct {
 func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	// Limits from outside are no part of a job's identity, and a task that they cut
 	// short would be stored as the model's failure.
-	if agent.Limited(ctx) {
+	if loop.Limited(ctx) {
 		return Summary{}, errors.New("an experiment cannot run within an agent.Budget that has limits: set MaxDollars, or give the context a deadline")
 	}
 	list, err := s.Suite.List(ctx, Query{})

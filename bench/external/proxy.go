@@ -11,16 +11,13 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/tokens"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-const (
-	// These are the defaults of [agent.Limits], which bind a Runner.
-	defaultSteps, defaultReplyTokens = 20, 4096
-	// maxRefusals bounds the requests in a row that get no reply, and so count as no step.
-	maxRefusals = 20
-)
+// maxRefusals bounds the requests in a row that get no reply, and so count as no step.
+const maxRefusals = 20
 
 // A proxy makes an agent's requests with a runner's provider, settings and hooks, one at a time.
 type proxy struct {
@@ -48,8 +45,8 @@ func meter(ctx context.Context, r agent.Runner, task agent.Task, work func(conte
 	result := p.spent
 	result.System, result.Steps, result.Duration = p.system, p.steps, time.Since(start)
 	result.Stop, result.Answer = agent.StopAnswer, answer
-	if s, ok := errors.AsType[stopped](err); ok {
-		result.Stop, result.Answer = s.stop, nil
+	if stop := loop.StopOf(err); stop != "" {
+		result.Stop, result.Answer = agent.Stop(stop), nil
 	}
 	if r.Hooks.AfterRun != nil {
 		r.Hooks.AfterRun(ctx, result, err)
@@ -64,7 +61,7 @@ func before[T any](ctx context.Context, hook func(context.Context, T) (context.C
 	}
 	derived, err := hook(ctx, arg)
 	if err != nil {
-		err = stopFor(ctx, agent.StopAborted, err)
+		err = loop.StopFor(ctx, agent.StopAborted, err)
 	}
 	return cmp.Or(derived, ctx), err
 }
@@ -118,14 +115,14 @@ func (p *proxy) blame(stop agent.Stop, how string) error {
 	if len(p.refused) > 0 {
 		last := p.refused[len(p.refused)-1]
 		if errors.Is(last, provider.ErrOverflow) {
-			return noAnswer(agent.StopContext, "%w", last)
+			return loop.NoAnswer(agent.StopContext, "%w", last)
 		}
-		return stopped{agent.StopInvalid, fmt.Errorf("the agent's last request was refused (%s): %s", clip.Line(last.Error(), 300), how)}
+		return loop.Stop(agent.StopInvalid, fmt.Errorf("the agent's last request was refused (%s): %s", clip.Line(last.Error(), 300), how))
 	}
 	if len(p.steps) == 0 {
-		return stopped{agent.StopInvalid, fmt.Errorf("the agent ended before it asked its model: %s", how)}
+		return loop.Stop(agent.StopInvalid, fmt.Errorf("the agent ended before it asked its model: %s", how))
 	}
-	return noAnswer(stop, "the agent did not finish: %s", how)
+	return loop.NoAnswer(stop, "the agent did not finish: %s", how)
 }
 
 // step ends the latest step with what req shows of it, and makes the next.
@@ -134,8 +131,8 @@ func (p *proxy) step(ctx context.Context, req provider.Request) (provider.Reply,
 	if err := p.endStep(); err != nil {
 		return provider.Reply{}, err
 	}
-	if limit := cmp.Or(p.runner.Limits.Steps, defaultSteps); len(p.steps) >= limit {
-		return provider.Reply{}, noAnswer(agent.StopSteps, "the limit of %d steps is reached", limit)
+	if limit := cmp.Or(p.runner.Limits.Steps, loop.DefaultSteps); len(p.steps) >= limit {
+		return provider.Reply{}, loop.NoAnswer(agent.StopSteps, "the limit of %d steps is reached", limit)
 	}
 	hooks := p.runner.Hooks
 	ctx, err := before(ctx, hooks.BeforeStep, step)
@@ -163,7 +160,7 @@ func (p *proxy) endStep() error {
 	step := p.steps[len(p.steps)-1]
 	step.Outcome = cmp.Or(step.Outcome, agent.OutcomeOK) // its observation may come later, or never
 	if err := hook(ctx, step); err != nil {
-		return stopFor(ctx, agent.StopAborted, err)
+		return loop.StopFor(ctx, agent.StopAborted, err)
 	}
 	return nil
 }
@@ -175,7 +172,7 @@ func (p *proxy) call(ctx context.Context, req provider.Request) (reply provider.
 		Temperature: cmp.Or(r.Sampling.Temperature, own.Temperature), TopP: cmp.Or(r.Sampling.TopP, own.TopP),
 		Seed: cmp.Or(r.Sampling.Seed, own.Seed), Effort: cmp.Or(r.Sampling.Effort, own.Effort),
 	}
-	if most := cmp.Or(r.Limits.ReplyTokens, defaultReplyTokens); req.MaxTokens <= 0 || req.MaxTokens > most {
+	if most := cmp.Or(r.Limits.ReplyTokens, loop.SafeReplyTokens); req.MaxTokens <= 0 || req.MaxTokens > most {
 		req.MaxTokens = most
 	}
 	if input, limit := tokens.Input(req), r.Limits.ContextTokens; limit > 0 && input > limit {
@@ -194,9 +191,9 @@ func (p *proxy) call(ctx context.Context, req provider.Request) (reply provider.
 		if err != nil {
 			stop := agent.StopProvider
 			if errors.Is(err, agent.ErrNoAnswer) { // a limit, or the end of a replay's replies
-				stop = cmp.Or(agent.StopOf(err), agent.StopSteps)
+				stop = cmp.Or(agent.Stop(loop.StopOf(err)), agent.StopSteps)
 			}
-			err = stopFor(ctx, stop, err)
+			err = loop.StopFor(ctx, stop, err)
 		}
 	}
 	p.spent.Usage, p.spent.Requests, p.spent.Waited = p.spent.Usage.Add(reply.Usage), p.spent.Requests+reply.Attempts, p.spent.Waited+reply.Waited

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -88,13 +89,13 @@ func (f file) run(ctx context.Context, box sandbox.Sandbox, python string, at la
 	case halted != nil && !errors.Is(halted, errGarbled):
 		return halted
 	case ctx.Err() != nil:
-		return stopFor(ctx, agent.StopCanceled, ctx.Err())
+		return loop.StopFor(ctx, agent.StopCanceled, ctx.Err())
 	case halted != nil:
 		return p.blame(agent.StopExit, halted.Error())
 	case broken != nil && running.Err() != nil:
 		return p.blame(agent.StopTime, errIdle.Error()+lastWords(result))
 	case broken != nil:
-		return stopped{agent.StopSandbox, broken}
+		return loop.Stop(agent.StopSandbox, broken)
 	case result.Status != sandbox.OK:
 		return p.blame(agent.StopExit, strings.TrimSuffix(result.Error, ".")+lastWords(result))
 	case len(p.steps) == 0:

@@ -14,6 +14,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/loop"
 	"github.com/agentsmith/agentsmith/internal/records"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -102,7 +103,7 @@ func (f file) solve(ctx context.Context, a bench.Attempt) (out bench.Outcome, er
 		var lost error
 		out.Solution, lost = at.solution(ctx, p)
 		if lost != nil && !errors.Is(lost, agent.ErrNoAnswer) {
-			return nil, stopped{agent.StopSandbox, fmt.Errorf("collecting the solution: %w", lost)}
+			return nil, loop.Stop(agent.StopSandbox, fmt.Errorf("collecting the solution: %w", lost))
 		}
 		return agent.Text(out.Solution), cmp.Or(ended, lost)
 	})
@@ -147,7 +148,7 @@ func (l layout) solution(ctx context.Context, p bench.Problem) (string, error) {
 			return "", nil
 		}
 		if p.Language != "diff" {
-			return "", noAnswer(agent.StopExit, "the agent has left no answer: %w", err)
+			return "", loop.NoAnswer(agent.StopExit, "the agent has left no answer: %w", err)
 		}
 	}
 	answer := agent.Text(strings.ToValidUTF8(string(data), "\uFFFD"))
