@@ -33,8 +33,8 @@ type LongPrice struct {
 	Price
 }
 
-// Cost returns the dollars that u comes to. It does not look at Long, since u may sum
-// many short requests: see [Price.For].
+// Cost returns the dollars that u comes to. It ignores Long, since u may be the sum of
+// many short requests. [Prices.Usage] prices one reply at its tier.
 func (p Price) Cost(u Usage) float64 {
 	cached := min(u.Cached, u.Input)
 	written := min(u.CacheWrite, u.Input-cached)
@@ -44,8 +44,8 @@ func (p Price) Cost(u Usage) float64 {
 		float64(u.Output)*p.Output) / 1e6
 }
 
-// For returns the tier of p that the length of a reply's request falls in.
-func (p Price) For(reply Reply) Price {
+// tier returns the tier of p that the length of a reply's request falls in.
+func (p Price) tier(reply Reply) Price {
 	for p.Long != nil && reply.attemptInput() > p.Long.Above {
 		p = p.Long.Price
 	}
@@ -80,7 +80,7 @@ func (p Prices) Usage(reply Reply) Usage {
 		price, ok = p.lookup(reply.AnsweredBy, reply.URL)
 	}
 	if ok {
-		u.Dollars, u.PricedBy = new(price.For(reply).Cost(u)), PricedByFile
+		u.Dollars, u.PricedBy = new(price.tier(reply).Cost(u)), PricedByFile
 	}
 	return u
 }

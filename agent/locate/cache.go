@@ -15,15 +15,9 @@ import (
 // bytes, for another size. It is safe for concurrent use, and must not be copied.
 type Cache graph.Cache
 
-// MarshalBinary encodes the cache, source text included, to be saved.
-func (c *Cache) MarshalBinary() ([]byte, error) { return (*graph.Cache)(c).MarshalBinary() }
-
-// UnmarshalBinary adds the files of a saved cache. One from an earlier release
-// may add nothing, and one from a later release is refused.
-func (c *Cache) UnmarshalBinary(data []byte) error { return (*graph.Cache)(c).UnmarshalBinary(data) }
-
 // Load adds the files of the cache that [Cache.Save] has left at path. A file that
-// is missing or empty adds nothing.
+// is missing or empty adds nothing, and one from an earlier release may add nothing.
+// One from a later release is refused.
 func (c *Cache) Load(path string) error {
 	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -32,12 +26,12 @@ func (c *Cache) Load(path string) error {
 	if err != nil || len(data) == 0 {
 		return err
 	}
-	return c.UnmarshalBinary(data)
+	return (*graph.Cache)(c).UnmarshalBinary(data)
 }
 
 // Save replaces the file at path with the cache, source text included.
 func (c *Cache) Save(path string) error {
-	data, err := c.MarshalBinary()
+	data, err := (*graph.Cache)(c).MarshalBinary()
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
+	"github.com/agentsmith/agentsmith/internal/test/testenv"
 )
 
 func TestEdges(t *testing.T) {
@@ -167,10 +168,10 @@ func TestCache(t *testing.T) {
 	if _, err := locate.Build(t.Context(), tree(shop), locate.Options{Cache: cache}); err != nil {
 		t.Fatal(err)
 	}
-	saved, err := cache.MarshalBinary()
-	if err := errors.Join(err, loaded.UnmarshalBinary(saved)); err != nil {
-		t.Fatal(err)
-	}
+	path := filepath.Join(t.TempDir(), "cache")
+	testenv.Check(t, errors.Join(cache.Save(path), loaded.Load(path)))
+	saved, err := os.ReadFile(path)
+	testenv.Check(t, err)
 	next := maps.Clone(shop)
 	next["shop/mail.py"] += "\ndef send_invoice(): pass\n"
 	want := find(t, locate.Locator{}, build(t, next), issue)
@@ -186,7 +187,8 @@ func TestCache(t *testing.T) {
 	for want, data := range map[string][]byte{
 		"not a cache": []byte("hello"), "damaged": saved[:len(saved)/2], "version 99": bytes.Replace(saved, []byte("cache "), []byte("cache 99"), 1),
 	} {
-		if err := new(locate.Cache).UnmarshalBinary(data); err == nil || !strings.Contains(err.Error(), want) {
+		testenv.Check(t, os.WriteFile(path, data, 0o600))
+		if err := new(locate.Cache).Load(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -44,9 +44,6 @@ type Proof struct {
 	unloaded bool // on the old code they fail only in that they do not load
 }
 
-// Unproven says what an accepted fix lacks if it is not [Fix.Proven].
-const Unproven = "No test was seen to fail without the patch and to pass with it."
-
 // Proven reports whether a test was seen to fail without the patch and to pass with
 // it. That says nothing of the other tests, for which [Repo.Repair] returns an error.
 func (f Fix) Proven() bool {

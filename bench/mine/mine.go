@@ -28,8 +28,8 @@ type Options struct {
 	JUnit string
 	// Setup, if set, is a shell command that each sandbox runs first. The rows keep it.
 	Setup string
-	// Output is the file of tasks, which is added to. Beside it, the same name with
-	// [RejectedSuffix] lists the commits whose tests have shown that they are no tasks.
+	// Output is the file of tasks, which is added to. The commits that their tests have ruled
+	// out are listed under the same name plus ".rejected". Remove that file to test them again.
 	Output string
 
 	// Untested runs nothing, and keeps each commit whose message says that it is a fix. Such

@@ -62,7 +62,7 @@ func TestEachCommitHasItsReason(t *testing.T) {
 		"flaky": mine.Flaky, "many files": mine.TooLarge, "long": mine.TooLarge,
 	})
 	testrepo.Contains(t, summary.String(), "12 of 12", "2, of which 2 are new", "2 no_failing_test, 2 too_large, 1 cannot_run", "1 no_parent")
-	testrepo.Contains(t, string(must.Get(os.ReadFile(p.Output+mine.RejectedSuffix))), "with the fix, the set-up command")
+	testrepo.Contains(t, string(must.Get(os.ReadFile(p.Output+".rejected"))), "with the fix, the set-up command")
 }
 
 func TestHangingTests(t *testing.T) {

@@ -20,9 +20,8 @@ import (
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// RejectedSuffix follows [Options.Output] in the name of the file of rejected
-// commits. Remove that file to have them tested again.
-const RejectedSuffix = ".rejected"
+// rejectedSuffix follows [Options.Output] in the name of the file of rejected commits.
+const rejectedSuffix = ".rejected"
 
 // A rejection is a line of that file.
 type rejection struct {
@@ -62,7 +61,7 @@ func openOutput(path, settings string) (*output, error) {
 	}
 	err := readLines(path, o.readRow)
 	if err == nil {
-		err = readLines(path+RejectedSuffix, o.readRejection)
+		err = readLines(path+rejectedSuffix, o.readRejection)
 	}
 	if err != nil {
 		o.close()
@@ -161,5 +160,5 @@ func (o *output) reject(c Outcome) error {
 	if err != nil {
 		return err
 	}
-	return textfile.Append(o.path+RejectedSuffix, append(line, '\n'))
+	return textfile.Append(o.path+rejectedSuffix, append(line, '\n'))
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agentsmith/agentsmith/bench"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 )
@@ -23,7 +24,7 @@ func TestOnlyOneModelsCallsMakeAMix(t *testing.T) {
 	add("plain", "other", bench.Error)
 
 	var out strings.Builder
-	testenv.Check(t, Runs(&out, plan, jobs))
+	testenv.Check(t, describe.Runs(&out, plan, jobs))
 	new(Display).Summary(&out, bench.Summary{}.Add(jobs...), 0)
 	testrepo.Contains(t, out.String(), "router (mix of 2 models)", "router is no one model: its calls were answered by big 50%, small",
 		"!plain (", "!plain is", "!\x1b")

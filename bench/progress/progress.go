@@ -2,21 +2,18 @@
 package progress
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/mix"
 	"github.com/agentsmith/agentsmith/internal/show"
 	"github.com/agentsmith/agentsmith/provider"
@@ -25,11 +22,11 @@ import (
 // A Display shows results as they end: as a bar on a terminal, and elsewhere as a
 // line for each. It is not safe for concurrent use.
 type Display struct {
-	// Out is where it shows them.
+	// Out is where results are shown.
 	Out io.Writer
 	// NoBar gives a terminal lines too, as when steps are shown between them.
 	NoBar bool
-	// JobNames has a line name the model and the scaffold besides the task.
+	// JobNames adds the model and the scaffold to the task on each line.
 	JobNames bool
 	// Limit, if set, words the limit that ended a run, or returns "".
 	Limit func(agent.Result) string
@@ -38,7 +35,7 @@ type Display struct {
 	limits []string // what Limit has said, once for each result
 }
 
-// Run runs e and shows its progress. It takes e.OnStart for itself.
+// Run runs e and shows its progress. It calls e.OnResult, but not e.OnStart.
 func (d *Display) Run(ctx context.Context, e bench.Experiment) (bench.Summary, error) {
 	defer d.Clear()
 	e.OnStart = func(s bench.Summary) {
@@ -78,9 +75,9 @@ func newBar(w io.Writer, jobs int) *progressbar.ProgressBar {
 // Add shows a result and the totals with it. Beside a bar, only an error or a
 // success in doubt gets a line.
 func (d *Display) Add(r bench.Result, s bench.Summary) {
-	name, verdict := r.Job.TaskID, Verdict(r.Verdict)
+	name, verdict := r.Job.TaskID, describe.Verdict(r.Verdict)
 	if d.JobNames {
-		name = Name(r.Job)
+		name = describe.Job(r.Job)
 	}
 	if m := r.Verdict.Metrics; m["chosen_branch"] > 0 { // those of [bench.BestOf]
 		verdict += fmt.Sprintf(", branch %g of %g", m["chosen_branch"], m["branches"])
@@ -103,9 +100,10 @@ func (d *Display) Add(r bench.Result, s bench.Summary) {
 	}
 }
 
-// Totals shows the running score and cost.
+// Totals shows the running score and cost without a result. It suits the callback
+// OnProgress of package temporal.
 func (d *Display) Totals(s bench.Summary) {
-	text := fmt.Sprintf("%s resolved, %d errors, %s", resolved(s), s.Errors, show.Cost(s.Usage))
+	text := fmt.Sprintf("%s resolved, %d errors, %s", describe.Resolved(s), s.Errors, show.Cost(s.Usage))
 	if !d.hasBar(s) {
 		show.Line(d.Out, "[%d/%d] %s", s.Done, s.Jobs, text)
 		return
@@ -164,96 +162,4 @@ func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 	for _, limit := range slices.Sorted(maps.Keys(stopped)) {
 		show.Row(w, "Stopped", "%d by %s", stopped[limit], limit)
 	}
-}
-
-// Runs writes a table to w with a row for each run of a plan, given the summary of
-// each of its jobs.
-func Runs(w io.Writer, plan bench.Plan, jobs []bench.Summary) error {
-	var firsts []bench.Job
-	runs := map[string]bench.Summary{}
-	for i, s := range jobs {
-		id := plan.Jobs[i].RunID()
-		if _, seen := runs[id]; !seen {
-			firsts = append(firsts, plan.Jobs[i])
-		}
-		runs[id] = runs[id].Add(s)
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	show.Line(table, "Run\tModel\tScaffold\tJobs\tResolved\tErrors\tNot run\tCost")
-	for _, job := range firsts {
-		s := runs[job.RunID()]
-		model, cost := cmp.Or(job.Model, "none"), "-"
-		if s.Origin != "" {
-			model += " (" + string(s.Origin) + ")"
-		}
-		if name := mix.Name(s.AnsweredBy[job.Model]); name != "" {
-			model += " (" + name + ")"
-		}
-		if s.Requests > 0 {
-			cost = show.Bill(s.Usage)
-		}
-		show.Line(table, "%s\t%s\t%s\t%d\t%s\t%d\t%d\t%s", job.RunID(), model, scaffold(job), s.Jobs, resolved(s), s.Errors, s.Jobs-s.Done, cost)
-	}
-	return table.Flush()
-}
-
-// Name words a job as its task, its model and its scaffold.
-func Name(job bench.Job) string {
-	return strings.Join(strings.Fields(job.TaskID+" "+job.Model+" "+scaffold(job)), " ")
-}
-
-// scaffold words a job's scaffold, with its prompt if that has a name.
-func scaffold(job bench.Job) string {
-	if job.Settings.PromptName == "" {
-		return job.Scaffold
-	}
-	return job.Scaffold + " (" + job.Settings.PromptName + ")"
-}
-
-// Verdict words a verdict on one line, with its reason and its doubts.
-func Verdict(v bench.Verdict) string {
-	line := string(v.Status)
-	if v.Reason != "" {
-		line += " (" + clip.Line(v.Reason, 300) + ")"
-	}
-	if v.Judge != "" {
-		line += ", as judged by " + v.Judge
-	}
-	if len(v.Flags) > 0 {
-		line += ", in doubt: " + clip.Line(strings.Join(v.Flags, "; "), 300)
-	}
-	return show.Plain(line)
-}
-
-// resolved words how many are resolved, and how many of those are in doubt.
-func resolved(s bench.Summary) string {
-	if s.Flagged == 0 {
-		return fmt.Sprint(s.Resolved)
-	}
-	return fmt.Sprintf("%d (%d in doubt)", s.Resolved, s.Flagged)
-}
-
-// Replayed writes to w how a replay went and the steps in which it differs from the
-// stored result. It reports whether any does, or the verdict.
-func Replayed(w io.Writer, stored bench.Result, again bench.Replayed) (differs bool) {
-	indented := func(prefix, text string) {
-		for line := range strings.Lines(text) {
-			show.Line(w, "%s%s", prefix, strings.TrimSuffix(line, "\n"))
-		}
-	}
-	before, now := stored.Verdict, again.Result.Verdict
-	before.Reason, now.Reason = "", "" // the steps say more
-	show.Line(w, "%s: %d of %d steps differ; %s before, %s now",
-		Name(stored.Job), len(again.Differences), len(stored.Trajectory.Steps), Verdict(before), Verdict(now))
-	indented("  warning: ", strings.Join(again.Warnings, "\n"))
-	for _, d := range again.Differences {
-		if d.Unreached {
-			d.Replayed = "(the replay ended before this step)"
-		}
-		show.Line(w, "  step %d", d.Step)
-		indented("  │ ", d.Source)
-		indented("  - ", d.Stored)
-		indented("  + ", d.Replayed)
-	}
-	return len(again.Differences) > 0 || before.Status != now.Status
 }

@@ -49,7 +49,7 @@ func HTML(w io.Writer, results iter.Seq2[bench.Result, error], opts Options) err
 	out := bufio.NewWriter(w)
 	err = tmpl.Execute(out, map[string]any{
 		"Title": opts.title(), "Style": template.CSS(pageStyle + narrowStyle), "Script": template.JS(script()),
-		"Policy": Policy(), "Home": opts.Home, "Boards": boards, "Grids": mapped(boards, (*board).grid),
+		"Policy": policy(), "Home": opts.Home, "Boards": boards, "Grids": mapped(boards, (*board).grid),
 	})
 	if err != nil {
 		return err
@@ -68,10 +68,9 @@ func script() string {
 	return strings.ReplaceAll(pageScript+gridScript+traceScript+addressScript, "\r\n", "\n")
 }
 
-// Policy returns the content security policy that the page of [HTML] states, for a server
-// that sends one as a header too. It lets only the page's own script run, so no text from a
-// result can, even if it were to get past the escaping.
-func Policy() string {
+// policy returns the page's content security policy. It lets only the page's own script
+// run, so no text from a result can, even if it were to get past the escaping.
+func policy() string {
 	hash := sha256.Sum256([]byte(script()))
 	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" +
 		base64.StdEncoding.EncodeToString(hash[:]) + "'; base-uri 'none'; form-action 'none'"

@@ -71,7 +71,8 @@ func (h *Handler) experiments(w http.ResponseWriter, _ *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", report.Policy()+"; frame-ancestors 'none'")
+	// The report states the rest of its policy itself. Only a header can forbid frames.
+	w.Header().Set("Content-Security-Policy", "frame-ancestors 'none'")
 	_, _ = page.WriteTo(w) // the browser may have left
 	return nil
 }

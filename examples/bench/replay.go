@@ -7,8 +7,8 @@ import (
 	"os"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/show"
 )
 
@@ -54,9 +54,9 @@ func replay(ctx context.Context, p *cli.Program) error {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case err != nil:
-			show.Line(os.Stdout, "%s: cannot replay: %v", progress.Name(r.Job), err)
+			show.Line(os.Stdout, "%s: cannot replay: %v", describe.Job(r.Job), err)
 			broken++
-		case progress.Replayed(os.Stdout, r, again):
+		case describe.Replay(os.Stdout, r, again):
 			differing++
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/show"
 )
 
@@ -103,7 +104,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	}
 	jobs, shown := db.Progress(context.WithoutCancel(ctx), plan.ID) // after Ctrl-C too
 	if shown == nil {
-		shown = progress.Runs(os.Stdout, plan, jobs)
+		shown = describe.Runs(os.Stdout, plan, jobs)
 		fmt.Println()
 		display.Summary(os.Stdout, summary, time.Since(start))
 	}
@@ -125,7 +126,7 @@ func preview(ctx context.Context, p *cli.Program, path string, plan bench.Plan) 
 	}
 	first, s := plan.Jobs[0], bench.Summary{}.Add(jobs...)
 	show.Line(os.Stdout, "%s %s: %d jobs, of which %d are finished and %d would run.\n", first.Suite, first.Variant, s.Jobs, s.Done-s.Errors, s.Unfinished())
-	return progress.Runs(os.Stdout, plan, jobs)
+	return describe.Runs(os.Stdout, plan, jobs)
 }
 
 // unfinished adds to err what is left to do, if anything is. detached reports that

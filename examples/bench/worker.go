@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/bench"
-	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -63,7 +63,7 @@ func work(ctx context.Context, p *cli.Program) error {
 		Open: func(ctx context.Context, order temporal.Order) (bench.Experiment, error) {
 			return parseWorker(p.Sub(workerUsage, p.CommandLine)).open(ctx, order)
 		},
-		OnResult: func(r bench.Result) { cli.Logf("%s: %s", progress.Name(r.Job), progress.Verdict(r.Verdict)) },
+		OnResult: func(r bench.Result) { cli.Logf("%s: %s", describe.Job(r.Job), describe.Verdict(r.Verdict)) },
 	})
 }
 

@@ -82,10 +82,10 @@ func (j *job) propose(ctx context.Context, work *repo.Copy, fix repo.Fix, failur
 	description := forge.Description{
 		Title: fix.Subject, Cause: fix.Cause, Change: fix.Change, Command: work.TestCommand, Tests: fix.Evidence(),
 		Cost:  show.Total(j.record.Spent(), len(fix.Run.History())),
-		Draft: !result.Proven, Why: j.record.Verdict,
+		Draft: !result.Proven,
 	}
-	if failure == nil {
-		description.Why = repo.Unproven
+	if failure != nil {
+		description.Why = j.record.Verdict
 	}
 	pull, err := j.target.Publish(ctx, j.dir, hash, description)
 	if pull.URL != "" {

@@ -51,7 +51,7 @@ func (j *job) fetch(ctx context.Context) {
 		j.Fail(errors.New("the pull request's own branch is checked out, where nothing can fail before its patch: check out the base branch"))
 	}
 	if j.pullRequest {
-		work := forge.Work{Dir: j.dir, Start: j.record.Start, Key: forge.KeyOf(j.issue.Text), Branch: j.branch}
+		work := forge.Work{Dir: j.dir, Start: j.record.Start, Text: j.issue.Text, Branch: j.branch}
 		j.target = cli.Get(j.Program, func() (*forge.Target, error) { return j.forge.Prepare(ctx, work) })
 	}
 }

@@ -68,7 +68,8 @@ func (t target) usage(c catalogue.Catalogue, reply provider.Reply) provider.Usag
 	switch seller := t.seller(); {
 	case seller != "":
 		if price := listPrice(c, seller, t.model, reply.AnsweredBy); price != nil {
-			u.Dollars, u.PricedBy = new(price.For(reply).Cost(u)), provider.PricedByCatalogue+" "+c.Date
+			u = provider.Prices{reply.Model: *price}.Usage(reply)
+			u.PricedBy = provider.PricedByCatalogue + " " + c.Date
 		}
 	case !t.local():
 	case !t.byURL && (t.preset == "ollama" || t.preset == "llamacpp"):

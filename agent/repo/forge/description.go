@@ -19,6 +19,8 @@ const (
 	maxTestLines = 20
 )
 
+const defaultWhy = "No test was seen to fail without the patch and to pass with it."
+
 // A Description is what a pull request says. Every string is untrusted plain
 // text, in which only code spans and fenced code are kept as Markdown. What is
 // too long is shortened, and what is empty is left out.
@@ -26,11 +28,11 @@ type Description struct {
 	Title   string
 	Cause   string
 	Change  string
-	Command string   // that ran the tests
+	Command string   // the command that ran the tests
 	Tests   []string // a line for each finding, such as "Before: 2 failed, 40 passed"
 	Cost    string
-	Draft   bool   // the patch is not proven; it then refers to the issue without closing it
-	Why     string // it is a draft
+	Draft   bool   // the patch is not proven, so the pull request refers to the issue without closing it
+	Why     string // why it is a draft; by default, that no test shows the fix
 }
 
 func (d Description) title() string {
@@ -51,7 +53,7 @@ func (d Description) body(issue issueRef) string {
 		parts = append(parts, "Refs "+issue.text)
 	}
 	if d.Draft {
-		section("Why this is a draft", markdown(clip.Middle(d.Why, maxNote)))
+		section("Why this is a draft", markdown(clip.Middle(cmp.Or(d.Why, defaultWhy), maxNote)))
 	}
 	section("Cause", markdown(clip.Middle(d.Cause, maxSection)))
 	section("Change", markdown(clip.Middle(d.Change, maxSection)))

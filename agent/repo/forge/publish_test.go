@@ -63,14 +63,14 @@ func TestIssuesFromElsewhere(t *testing.T) {
 
 	p.issue = ""
 	_, err := p.tryPrepare(t, forge.Work{})
-	wantError(t, err, "needs a Work.Key")
-	target, err := p.tryPrepare(t, forge.Work{Key: "abc123", Branch: "main"})
+	wantError(t, err, "needs its Work.Text")
+	target, err := p.tryPrepare(t, forge.Work{Text: "The total is wrong.", Branch: "main"})
 	testenv.Check(t, err)
 	pull := p.publish(t, target, commit, proven)
 	equal(t, pull.Branch, "main-2")
 	testrepo.Contains(t, p.onlyOpen(t).Body, "!Fixes", "!Refs")
 	testrepo.Contains(t, p.Git(t, p.dir, "ls-remote $URL"), "!private")
-	target, err = p.tryPrepare(t, forge.Work{Key: "abc123"})
+	target, err = p.tryPrepare(t, forge.Work{Text: "The total is wrong.\n"})
 	testenv.Check(t, err)
 	equal(t, target.Open, &pull)
 

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
@@ -20,18 +19,11 @@ const (
 	maxPullPages = 200
 )
 
-var validKey = regexp.MustCompile(`^\w{1,64}$`)
-
-// KeyOf returns the [Work.Key] for an issue's text, so that each program finds the pull request of the same issue.
-func KeyOf(issue string) string {
-	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.TrimSpace(issue))))
-}
-
 // Work describes a repair that is about to begin.
 type Work struct {
 	Dir    string // the local repository, or a directory in it
 	Start  string // the commit that the work builds on; HEAD by default
-	Key    string // stands for the number of an issue that has no URL, such as [KeyOf] its text
+	Text   string // the issue's text, if it has no URL; the same text finds the same pull request
 	Branch string // the default is agentsmith/issue-NUMBER
 }
 
@@ -78,8 +70,8 @@ func (c *Client) Prepare(ctx context.Context, work Work) (_ *Target, err error) 
 	switch {
 	case repo == nil:
 		return nil, errors.New("Config.PullRequest is not set")
-	case c.tracker == nil && !validKey.MatchString(work.Key):
-		return nil, errors.New("an issue without a URL needs a Work.Key of up to 64 letters and digits")
+	case c.tracker == nil && strings.TrimSpace(work.Text) == "":
+		return nil, errors.New("an issue without a URL needs its Work.Text")
 	}
 	start, err := resolve(ctx, work.Dir, cmp.Or(work.Start, "HEAD"))
 	if err != nil {
@@ -89,7 +81,7 @@ func (c *Client) Prepare(ctx context.Context, work Work) (_ *Target, err error) 
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{repo: repo, start: start, issue: c.issueRef(ctx, work.Key)}
+	t := &Target{repo: repo, start: start, issue: c.issueRef(ctx, work.Text)}
 	t.wanted = cmp.Or(work.Branch, branchPrefix+t.issue.key)
 	if _, err := (hostgit.Git{Dir: work.Dir}).Line(ctx, "check-ref-format", "refs/heads/"+t.wanted); err != nil || t.wanted == "HEAD" || t.wanted[0] == '-' {
 		return nil, fmt.Errorf("%q is not a valid name for a branch", t.wanted)
@@ -139,9 +131,9 @@ func (r *repository) checkAccess(ctx context.Context) (defaultBranch string, err
 	}
 }
 
-func (c *Client) issueRef(ctx context.Context, key string) issueRef {
+func (c *Client) issueRef(ctx context.Context, text string) issueRef {
 	if c.tracker == nil {
-		return issueRef{key: "issue-" + key}
+		return issueRef{key: fmt.Sprintf("issue-%.4x", sha256.Sum256([]byte(strings.TrimSpace(text))))}
 	}
 	sameSite := *c.tracker.site.web == *c.home.site.web
 	if sameSite && !c.tracker.is(c.home) {
@@ -151,7 +143,7 @@ func (c *Client) issueRef(ctx context.Context, key string) issueRef {
 		return issueRef{fmt.Sprintf("issue-%d", c.number), fmt.Sprintf("#%d", c.number), true}
 	}
 	// The repository has issues of its own with such numbers.
-	key = strings.ToLower(strings.ReplaceAll(fmt.Sprintf("%s-%s-issue-%d", c.tracker.owner, c.tracker.name, c.number), ".", "-"))
+	key := strings.ToLower(strings.ReplaceAll(fmt.Sprintf("%s-%s-issue-%d", c.tracker.owner, c.tracker.name, c.number), ".", "-"))
 	if sameSite {
 		return issueRef{key, fmt.Sprintf("%s#%d", c.tracker.fullName(), c.number), true}
 	}

@@ -137,10 +137,10 @@ func (d *delivery) propose(ctx context.Context) error {
 	description := forge.Description{
 		Title: review.Subject, Cause: review.Cause, Change: review.Change, Command: review.Command, Tests: review.Evidence,
 		Cost:  show.Total(d.job.Usage, d.job.Steps),
-		Draft: !review.Proven, Why: d.round.Verdict,
+		Draft: !review.Proven,
 	}
-	if d.round.Status == state.Accepted {
-		description.Why = repo.Unproven
+	if d.round.Status != state.Accepted {
+		description.Why = d.round.Verdict
 	}
 	pull, err := target.Publish(ctx, d.Dir(d.repo), made.Commit, description)
 	if pull.URL != "" && !errors.Is(err, forge.ErrRaced) {
@@ -161,5 +161,5 @@ func (d *delivery) target(ctx context.Context) (*forge.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.Prepare(ctx, forge.Work{Dir: d.Dir(d.repo), Start: d.round.Review.Base, Key: forge.KeyOf(task.Text)})
+	return client.Prepare(ctx, forge.Work{Dir: d.Dir(d.repo), Start: d.round.Review.Base, Text: task.Text})
 }
