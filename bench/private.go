@@ -11,11 +11,7 @@ import (
 // checkHidden returns an error if a sandbox is given a folder that holds one of the private
 // paths, which are resolved. It can be given a tree, but not a tree with holes.
 func checkHidden(private []string, box sandbox.Info) error {
-	shared := slices.Concat(box.Read, box.Write)
-	if box.Executor == "rlimit" {
-		shared = append(shared, "/usr") // for the host's programs, and /usr/src/app is a usual place to work
-	}
-	for _, dir := range shared {
+	for _, dir := range slices.Concat(box.Read, box.Write, box.SystemPaths) { // /usr/src/app is a usual place to work
 		target := hostfs.Resolve(dir) // a sandbox has it under the name that it was given
 		for _, path := range private {
 			if hostfs.Within(target, path) {

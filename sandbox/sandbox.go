@@ -211,6 +211,9 @@ type Info struct {
 	HostWorkspace string
 	// Read and Write are the guest paths of [Config.Read] and [Config.Write].
 	Read, Write []string
+	// SystemPaths are the host's directories of programs and libraries, such as /usr, that
+	// code may read whatever the Config says. A container has none.
+	SystemPaths []string
 	// Home and Temp are the guest paths of HOME and TMPDIR, which are writable,
 	// private and outside the workspace.
 	Home, Temp string

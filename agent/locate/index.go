@@ -12,7 +12,6 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate/internal/graph"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/parse"
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -72,7 +71,7 @@ func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
 		return nil, err
 	}
 	defer root.Close()
-	if hostfs.Exists(dir, "HEAD") && hostfs.Exists(dir, "objects") && hostfs.Exists(dir, "refs") {
+	if hostgit.IsBare(dir) {
 		return nil, fmt.Errorf("%s is a bare clone, which has no files to index: name a checkout", dir)
 	}
 	ctx, cancel := context.WithCancel(ctx)

@@ -41,8 +41,8 @@ func (o origin) checkBranch(ctx context.Context, name string) error {
 	if o.head == "" {
 		return errNoCommit
 	}
-	if _, err := o.git().Line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
-		return fmt.Errorf("%q is not a valid name for a branch", name)
+	if err := o.git().CheckBranchName(ctx, name); err != nil {
+		return err
 	}
 	refs, err := o.git().Line(ctx, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
 	for branch := range strings.FieldsSeq(refs) {

@@ -18,8 +18,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/records"
+	"github.com/agentsmith/agentsmith/internal/secretfile"
 )
 
 // maxFiles bounds one file or folder of a task, and the workspace that a check is given.
@@ -138,7 +138,7 @@ func (d *folder) read(source string) (t tree, err error) {
 		switch {
 		case d.holds(d.tasks, info):
 			return errors.New("that would show the agent the task file, with what it expects")
-		case d.holds(".env", info) || hostfs.MayHoldKeys(entry.Name()):
+		case d.holds(".env", info) || secretfile.IsEnv(entry.Name()):
 			return fmt.Errorf("%s may hold API keys, which no sandbox is given: spell such a file out in the row if the task needs one", name)
 		case !info.Mode().IsRegular():
 			return fmt.Errorf("%s is no regular file", name)

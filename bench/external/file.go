@@ -18,8 +18,8 @@ import (
 	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/requirement"
+	"github.com/agentsmith/agentsmith/internal/secretfile"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
@@ -176,7 +176,7 @@ func hashFolder(dir string) (string, error) {
 		if err != nil {
 			return err
 		}
-		if !entry.IsDir() && hostfs.MayHoldKeys(entry.Name()) { // all of the folder reaches the sandbox
+		if !entry.IsDir() && secretfile.IsEnv(entry.Name()) { // all of the folder reaches the sandbox
 			return fmt.Errorf("%s may hold keys, which no agent is given: keep the agent in a folder of its own", filepath.Join(dir, name))
 		}
 		if entry.Type() == fs.ModeSymlink {

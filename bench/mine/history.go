@@ -65,7 +65,7 @@ func readHistory(ctx context.Context, dir string, since time.Time) (*history, er
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	if !hostfs.Exists(h.dir, ".git") && !hostfs.Exists(h.dir, "objects") {
+	if !hostgit.IsClone(h.dir) {
 		return nil, fmt.Errorf("%s is not the top directory of its repository: name that, and begin the test command with cd", dir)
 	}
 	if _, err := git.Line(ctx, "rev-parse", "--verify", "HEAD^{commit}"); err != nil {

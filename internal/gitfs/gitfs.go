@@ -19,7 +19,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/hostgit"
 )
 
@@ -175,7 +174,7 @@ func FindClone(repos, repo string) (string, error) {
 	names := []string{strings.ReplaceAll(repo, "/", "__"), repo, filepath.Base(repo)}
 	for _, name := range append(names, ".") {
 		for _, dir := range []string{filepath.Join(repos, name), filepath.Join(repos, name+".git")} {
-			if hostfs.Exists(dir, ".git") || hostfs.Exists(dir, "HEAD") && hostfs.Exists(dir, "objects") {
+			if hostgit.IsClone(dir) {
 				return dir, nil
 			}
 		}

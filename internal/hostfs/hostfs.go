@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 )
 
 // Exists reports whether there is a file at the joined path, following links.
@@ -45,12 +43,6 @@ func Head(file string, limit int64) []byte {
 	defer f.Close()
 	data, _ := io.ReadAll(io.LimitReader(f, limit))
 	return data
-}
-
-// MayHoldKeys reports whether a file of that name is one in which people keep API keys.
-func MayHoldKeys(name string) bool {
-	kind, dotted := strings.CutPrefix(name, ".env.")
-	return name == ".env" || name == ".envrc" || dotted && !slices.Contains([]string{"example", "sample", "template"}, kind)
 }
 
 // RemoveAll is [os.RemoveAll] for a directory in which code has run, and may have

@@ -93,6 +93,15 @@ func (g Git) List(ctx context.Context, stdin string, args ...string) ([]string, 
 	return records[:len(records)-1], err
 }
 
+// CheckBranchName returns an error if git allows no branch of that name.
+func (g Git) CheckBranchName(ctx context.Context, name string) error {
+	// The last two are valid in a ref, but git would take them for something else.
+	if _, err := g.Line(ctx, "check-ref-format", "refs/heads/"+name); err != nil || name == "HEAD" || name[0] == '-' {
+		return fmt.Errorf("%q is not a valid name for a branch", name)
+	}
+	return nil
+}
+
 // NulEnded returns names as input for a command with -z.
 func NulEnded(names []string) string {
 	return strings.Join(append(slices.Clip(names), ""), "\x00")

@@ -42,6 +42,14 @@ func hasGit(dir string) bool {
 	return err == nil && (!info.IsDir() || hostfs.Exists(dir, ".git", "HEAD"))
 }
 
+// IsBare reports whether dir is a bare clone, by the files that git itself looks for.
+func IsBare(dir string) bool {
+	return hostfs.Exists(dir, "HEAD") && hostfs.Exists(dir, "objects") && hostfs.Exists(dir, "refs")
+}
+
+// IsClone reports whether dir is the top of a clone, bare or not.
+func IsClone(dir string) bool { return hostfs.Exists(dir, ".git") || IsBare(dir) }
+
 // Tracks reports whether git tracks the file of that name in dir.
 func Tracks(ctx context.Context, dir, name string) (bool, error) {
 	if topOf(dir) == "" {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/hostfs"
@@ -37,6 +38,14 @@ func Is(file, name string, d fs.DirEntry) bool {
 func Named(name string, isDir bool) bool {
 	base := strings.ToLower(path.Base(name))
 	return secretDir.MatchString(name) || !isDir && secretName.MatchString(base) && !sampleName.MatchString(base)
+}
+
+// IsEnv reports whether a base name is that of a .env file, in which people keep API keys.
+// It is narrower than [Named], for files that a user has chosen to give to a sandbox:
+// a task may well be about a key or a certificate.
+func IsEnv(base string) bool {
+	kind, dotted := strings.CutPrefix(base, ".env.")
+	return base == ".env" || base == ".envrc" || dotted && !slices.Contains([]string{"example", "sample", "template"}, kind)
 }
 
 // MayHoldKey reports a file that is secret if it holds a key.

@@ -70,6 +70,7 @@ func newPlan(c sandbox.Config, sys *system, mode Isolation, inherited *grants) (
 	c.Env = append([]string{"GIT_CONFIG_NOSYSTEM=1"}, c.Env...) // git stops at a file that it may not read
 	p := &plan{Plan: session.NewPlan(c, "rlimit")}
 	p.Policy = p // whose JSON leaves the embedded Plan out
+	p.Info.SystemPaths = strings.Fields(systemPaths)
 	p.Folder = filepath.Join(temp, "agentsmith-"+p.Info.ID)
 	p.Folders = []string{p.Folder, p.Folder + "/work", p.Folder + "/home", p.Folder + "/tmp"}
 	own := p.Folder

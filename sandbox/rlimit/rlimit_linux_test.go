@@ -225,6 +225,13 @@ func TestServer(t *testing.T) {
 	}
 }
 
+func TestInfoNamesTheSystemPaths(t *testing.T) {
+	t.Parallel()
+	if paths := open(t, serve(t, options(Auto)), sandbox.Config{}).Info().SystemPaths; !slices.Contains(paths, "/usr") {
+		t.Errorf("SystemPaths = %q, without /usr", paths)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	t.Parallel()
 	for want, c := range map[string]sandbox.Config{

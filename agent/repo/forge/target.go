@@ -83,8 +83,8 @@ func (c *Client) Prepare(ctx context.Context, work Work) (_ *Target, err error) 
 	}
 	t := &Target{repo: repo, start: start, issue: c.issueRef(ctx, work.Text)}
 	t.wanted = cmp.Or(work.Branch, branchPrefix+t.issue.key)
-	if _, err := (hostgit.Git{Dir: work.Dir}).Line(ctx, "check-ref-format", "refs/heads/"+t.wanted); err != nil || t.wanted == "HEAD" || t.wanted[0] == '-' {
-		return nil, fmt.Errorf("%q is not a valid name for a branch", t.wanted)
+	if err := (hostgit.Git{Dir: work.Dir}).CheckBranchName(ctx, t.wanted); err != nil {
+		return nil, err
 	}
 	// The branches come first: one that a racing run pushes later is then not given a suffix.
 	tips, err := repo.branches(ctx, work.Dir)

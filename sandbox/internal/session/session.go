@@ -120,7 +120,7 @@ func (s *Session) Info() sandbox.Info {
 	info := s.plan.Info
 	info.Imports, info.Guards = slices.Clone(info.Imports), slices.Clone(info.Guards)
 	info.Read, info.Write, info.Packages = slices.Clone(info.Read), slices.Clone(info.Write), slices.Clone(info.Packages)
-	info.AllowHosts = slices.Clone(info.AllowHosts)
+	info.AllowHosts, info.SystemPaths = slices.Clone(info.AllowHosts), slices.Clone(info.SystemPaths)
 	return info
 }
 

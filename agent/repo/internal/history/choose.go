@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/set"
 )
 
 // A reader chooses what a history holds.
@@ -59,7 +60,7 @@ func (r *reader) choose(ctx context.Context) (*selection, error) {
 	s.log = slices.Concat(log, edge)
 	// It fails unless the user's own clone is shallow.
 	userShallow, _ := os.ReadFile(filepath.Join(r.git.Dir, "shallow"))
-	ends := set(strings.Fields(string(userShallow)))
+	ends := set.Of(strings.Fields(string(userShallow)))
 	for i, c := range s.log {
 		isCut := i >= len(log) && len(c.parents) > 0
 		if isCut || ends[c.id] {
@@ -115,7 +116,7 @@ func (r *reader) logToTags(ctx context.Context, least int) ([]commit, error) {
 			break // there is none
 		}
 		since, _ := r.user.Run(ctx, "", "rev-list", "--boundary", r.Head, "^refs/tags/"+tag)
-		needed := set(strings.Fields(strings.ReplaceAll(since, "-", "")))
+		needed := set.Of(strings.Fields(strings.ReplaceAll(since, "-", "")))
 		last := slices.IndexFunc(log, func(c commit) bool {
 			delete(needed, c.id)
 			return len(needed) == 0
@@ -133,7 +134,7 @@ func (r *reader) edgeOf(ctx context.Context, newest []commit) ([]commit, error) 
 	for _, c := range newest {
 		parents = append(parents, c.parents...)
 	}
-	kept := set(idsOf(newest))
+	kept := set.Of(idsOf(newest))
 	beyond := slices.DeleteFunc(parents, func(id string) bool { return kept[id] })
 	if len(beyond) == 0 {
 		return nil, nil

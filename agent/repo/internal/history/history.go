@@ -23,6 +23,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/internal/hostgit"
+	"github.com/agentsmith/agentsmith/internal/set"
 )
 
 // A Source is a user's repository. Its paths are from Root, with slashes.
@@ -94,7 +95,7 @@ type History struct {
 func Read(ctx context.Context, source Source, store string) (*History, error) {
 	h := &History{
 		Objects: filepath.Join(store, "objects"), standIns: filepath.Join(store, "stand-ins"),
-		head: source.Head, uncommitted: set(source.Uncommitted), read: time.Now(),
+		head: source.Head, uncommitted: set.Of(source.Uncommitted), read: time.Now(),
 	}
 	user := hostgit.Git{Dir: source.Root, Env: []string{"GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1"}}
 	h.branch, _ = user.Line(ctx, "symbolic-ref", "--quiet", "HEAD") // it fails if HEAD is detached
@@ -110,7 +111,7 @@ func Read(ctx context.Context, source Source, store string) (*History, error) {
 		return nil, err
 	}
 	h.Commits, h.Cut, h.shallow, h.hidden = chosen.commits, chosen.cut, chosen.shallow, chosen.hidden
-	h.tags = tagsOn(ctx, user, set(idsOf(chosen.log)))
+	h.tags = tagsOn(ctx, user, set.Of(idsOf(chosen.log)))
 	return h, h.save(ctx, r.git, chosen)
 }
 
@@ -226,12 +227,4 @@ func write(file string, content []byte) error {
 
 func lines(items ...string) []byte {
 	return []byte(strings.Join(append(slices.Clip(items), ""), "\n"))
-}
-
-func set(items []string) map[string]bool {
-	has := make(map[string]bool, len(items))
-	for _, item := range items {
-		has[item] = true
-	}
-	return has
 }

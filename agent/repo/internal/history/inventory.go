@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agentsmith/agentsmith/internal/set"
 )
 
 // An object is a version of a file or a folder.
@@ -163,7 +165,7 @@ func (inv *inventory) judgeNames(ctx context.Context) (suspects []*object, err e
 		}
 	}
 	inv.hidden, err = inv.Censor.Hidden(ctx, slices.Collect(maps.Keys(names)))
-	uncommitted := set(inv.Uncommitted)
+	uncommitted := set.Of(inv.Uncommitted)
 	for _, o := range inv.objects {
 		shown := func(name string) bool { return !inv.hidden[name] && !uncommitted[name] }
 		hidden := slices.IndexFunc(o.names, func(name string) bool { return inv.hidden[name] })

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/agentsmith/agentsmith/internal/secretfile"
+	"github.com/agentsmith/agentsmith/internal/set"
 )
 
 // A Censor applies a plan's rules to earlier versions of the files, and to files that
@@ -24,7 +25,7 @@ type Censor struct {
 
 // Censor returns the censor for paths from the root.
 func (p *Plan) Censor() *Censor {
-	c := &Censor{plan: p, dirs: map[string]bool{}, absent: set(p.Absent()), secrets: p.envSecrets()}
+	c := &Censor{plan: p, dirs: map[string]bool{}, absent: set.Of(p.Absent()), secrets: p.envSecrets()}
 	for _, e := range p.entries {
 		if e.info.IsDir() {
 			c.dirs[e.name] = true
@@ -62,7 +63,7 @@ func (c *Censor) Hidden(ctx context.Context, names []string) (map[string]bool, e
 	}
 	ignored, err := c.plan.Tree.WouldIgnore(ctx, slices.Collect(maps.Keys(gone)))
 	for asked := range ignored {
-		maps.Copy(hidden, set(gone[asked]))
+		maps.Copy(hidden, set.Of(gone[asked]))
 	}
 	return hidden, err
 }
@@ -97,12 +98,4 @@ func (c *Censor) Suspects(name string) bool {
 // moved to .env.
 func (c *Censor) Rejects(name string, content []byte) bool {
 	return (secretfile.HoldsKey(name, content) && secretfile.MayHoldKey(name) || containsAny(content, c.secrets)) && c.Suspects(name)
-}
-
-func set(names []string) map[string]bool {
-	has := make(map[string]bool, len(names))
-	for _, name := range names {
-		has[name] = true
-	}
-	return has
 }

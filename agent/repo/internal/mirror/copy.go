@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentsmith/agentsmith/internal/hostfs"
+	"github.com/agentsmith/agentsmith/internal/set"
 )
 
 // Freeze saves the files in a new file, so that all later copies are alike whatever
@@ -46,7 +47,7 @@ func (p *Plan) Freeze(ctx context.Context, file string) error {
 	}
 	p.frozen = file
 	p.noteUnreadable(failures)
-	unreadable := set(p.Unreadable)
+	unreadable := set.Of(p.Unreadable)
 	p.entries = slices.DeleteFunc(p.entries, func(e entry) bool { return unreadable[e.name] && !e.info.IsDir() })
 	return out.Close()
 }
