@@ -2,6 +2,7 @@ package rlimit
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/agentsmith/agentsmith/sandbox"
@@ -55,12 +56,30 @@ func (s *Server) open(ctx context.Context, want spec) (b *box, err error) {
 		return nil, err
 	}
 	b.server, b.Opener = s, s
+	if !s.track(b) {
+		return nil, errors.Join(sandbox.ErrClosed, b.Close())
+	}
 	return b, nil
+}
+
+// track has Close end b. It reports false if the server was closed while b opened.
+func (s *Server) track(b *box) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.sessions[b.Session] = true
+	return !s.closed
+}
+
+func (s *Server) untrack(b *box) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.sessions, b.Session)
 }
 
 // Close ends the sandbox. A server with a pool does not keep the caller waiting for
 // that if the sandbox's last moments can change nothing outside it.
 func (b *box) Close() (err error) {
+	defer b.server.untrack(b)
 	if b.server.options.Warm > 0 && b.plan.Info.Contained {
 		b.Refuse()
 		b.closing.Do(func() { b.server.pool.discard(b) })

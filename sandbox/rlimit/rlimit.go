@@ -22,6 +22,7 @@ import (
 	"sync/atomic"
 
 	"github.com/agentsmith/agentsmith/sandbox"
+	"github.com/agentsmith/agentsmith/sandbox/internal/session"
 )
 
 // ErrUnconfined reports that this host cannot keep code from its files and
@@ -96,6 +97,7 @@ type Server struct {
 	closed    bool
 	isolation Isolation // chosen by the first sandbox that opens
 	launchers map[launcherKey]*launcher
+	sessions  map[*session.Session]bool // of the sandboxes that are handed out and still open
 }
 
 type launcherKey struct {
@@ -121,6 +123,7 @@ func NewServer(ctx context.Context, o Options) (*Server, error) {
 
 func newServer(o Options) *Server {
 	s := &Server{options: o, pool: newPool(0), isolation: o.Isolation, launchers: map[launcherKey]*launcher{}}
+	s.sessions = map[*session.Session]bool{}
 	s.users.Store(1)
 	return s
 }
@@ -131,12 +134,16 @@ func (s *Server) release() {
 	}
 }
 
-// Close stops the server and ends the sandboxes that are still open.
+// Close stops the server and ends the sandboxes that are still open. Their steps and
+// commands then return [sandbox.ErrClosed].
 func (s *Server) Close() error {
 	s.pool.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closed = true
+	for open := range s.sessions {
+		open.Refuse() // first, or it would take the end of its launcher for a crash
+	}
 	for _, l := range s.launchers {
 		l.close()
 	}

@@ -217,8 +217,11 @@ func TestServer(t *testing.T) {
 	expect(t, box, "'restarted'", "'restarted'")
 
 	s.Close()
-	if _, err := box.Exec(t.Context(), sandbox.Code{Source: "1"}); err == nil {
-		t.Error("a sandbox outlived its server")
+	if _, err := box.Exec(t.Context(), sandbox.Code{Source: "1"}); !errors.Is(err, sandbox.ErrClosed) {
+		t.Errorf("Exec after the server's Close = %v", err)
+	}
+	if _, err := box.Run(t.Context(), sandbox.Command{Args: []string{"true"}}); !errors.Is(err, sandbox.ErrClosed) {
+		t.Errorf("Run after the server's Close = %v", err)
 	}
 	if _, err := s.Open(t.Context(), sandbox.Config{}); !errors.Is(err, sandbox.ErrClosed) {
 		t.Errorf("Open after Close = %v", err)
