@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -41,7 +40,6 @@ func (c *commit) subject() string {
 type history struct {
 	dir     string
 	shallow bool
-	partial bool // it was cloned with a filter, and may lack old files
 	since   time.Time
 	head    *commit
 	commits []*commit // since that date, the newest first
@@ -72,8 +70,7 @@ func readHistory(ctx context.Context, dir string, since time.Time) (*history, er
 		return nil, fmt.Errorf("%s has no commit at HEAD: %w", dir, err)
 	}
 	shallow, objects, _ := strings.Cut(about, "\n")
-	promised, _ := fs.Glob(os.DirFS(objects), "pack/*.promisor") // the pattern is valid
-	h.shallow, h.partial = shallow == "true", len(promised) > 0
+	h.shallow = shallow == "true"
 	if err := h.list(ctx, git); err != nil {
 		return nil, fmt.Errorf("reading the history of %s: %w", dir, err)
 	}
@@ -146,6 +143,20 @@ func (h *history) branch(ctx context.Context, merge *commit) (commits []*commit,
 		}
 	}
 	return commits, err
+}
+
+// incomplete reports whether the clone lacks a file or a folder of c or of its first parent,
+// or for a merge of its branch, as a clone that was made with a filter does.
+func (h *history) incomplete(ctx context.Context, c *commit) bool {
+	ids := []string{c.id, c.parents[0]}
+	if len(c.parents) > 1 {
+		branch, _ := h.branch(ctx, c) // the caller has met any error of this
+		for _, each := range branch {
+			ids = append(ids, each.id)
+		}
+	}
+	missing, _ := h.scratch.Run(ctx, strings.Join(ids, "\n")+"\n", "rev-list", "--objects", "--no-walk", "--quiet", "--missing=print", "--stdin")
+	return strings.HasPrefix(missing, "?")
 }
 
 // lacks returns those of some words that no text file of a commit has.

@@ -102,8 +102,8 @@ func Run(ctx context.Context, o Options) (Summary, error) {
 		return m.summary, err
 	}
 	err := m.mine(ctx)
-	if err != nil && ctx.Err() == nil && m.history.partial {
-		m.Notify("The clone was made with a filter, and mining fetches nothing. If it lacks files, mine a full clone.")
+	if m.summary.Rejected[Incomplete] > 0 {
+		m.Notify("The clone lacks files of some commits, as one made with a filter does, and mining fetches nothing. Mine a full clone to have those too.")
 	}
 	return m.summary, err
 }
@@ -251,6 +251,11 @@ func (m *miner) plan(ctx context.Context, c *commit) (*job, error) {
 	}
 	var err error
 	j.change, j.Reason, err = m.history.changeOf(ctx, c)
+	// A change that reads well is checked too, since its checkout needs all the other files.
+	if (err != nil || j.Reason == "") && m.history.incomplete(ctx, c) {
+		j.Reason = Incomplete
+		return j, nil
+	}
 	if err != nil || j.Reason != "" {
 		return j, err
 	}

@@ -65,6 +65,24 @@ func TestEachCommitHasItsReason(t *testing.T) {
 	testrepo.Contains(t, string(must.Get(os.ReadFile(p.Output+".rejected"))), "with the fix, the set-up command")
 }
 
+func TestACommitWithMissingFilesIsPassedOver(t *testing.T) {
+	t.Parallel()
+	p := newScripts(t)
+	p.commit("before", feature("a"))
+	adding, beside, changing := feature("b"), feature("c"), feature("d")
+	adding["lib/lost.sh"], changing["lib/lost.sh"] = "echo lost\n", "echo found\n"
+	p.commit("adds it", adding)
+	p.commit("beside it", beside)
+	p.commit("changes it", changing)
+	p.commit("after", feature("e"))
+	p.shell("rm -f .git/objects/$(git rev-parse HEAD~2:lib/lost.sh | sed 's|..|&/|')")
+	p.mine()
+	same(t, "reasons", p.reasons(), map[string]mine.Reason{
+		"before": "", "adds it": mine.Incomplete, "beside it": mine.Incomplete, "changes it": mine.Incomplete, "after": "",
+	})
+	testrepo.Contains(t, p.notes, "Mine a full clone")
+}
+
 func TestHangingTests(t *testing.T) {
 	testenv.Long(t)
 	t.Parallel()
