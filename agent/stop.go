@@ -30,7 +30,7 @@ const (
 // Something other than the model ended the run.
 const (
 	StopCanceled  Stop = "canceled"
-	StopAborted   Stop = "aborted" // by a hook, or with Abort
+	StopAborted   Stop = "aborted" // by a hook, with Abort, or by an experiment, as at its cap on cost
 	StopProvider  Stop = "provider_error"
 	StopSandbox   Stop = "sandbox_error"
 	StopInvalid   Stop = "invalid"   // the Runner or the Task is at fault

@@ -87,6 +87,9 @@ func (t trial) solve(ctx context.Context, p Problem, r *Result) (Outcome, error)
 	r.Trajectory, r.Duration = outcome.Trajectory, time.Since(start)
 	switch refused := m.finish(r); {
 	case refused != nil: // whatever the scaffold made of it
+		if r.Trajectory.Stop == agent.StopProvider { // to a Runner, the meter is the provider
+			r.Trajectory.Stop = agent.StopAborted
+		}
 		return outcome, refused
 	case errors.Is(err, agent.ErrUnpriced): // this pauses the model, or every task would pay for one reply
 		return outcome, ErrUnpriced

@@ -204,6 +204,19 @@ func TestTheCapCutsALongAttemptWhateverItsScaffoldSays(t *testing.T) {
 	}
 }
 
+func TestTheCapIsNoFaultOfTheProvider(t *testing.T) {
+	pondering := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+		return provider.Reply{Message: provider.Message{Text: "Let me think."}, Usage: provider.Usage{Input: 1, Output: 1, Dollars: new(1.0)}}, nil
+	})
+	e := toy.Experiment(toy.Suite{Tasks: 1}, pondering)
+	e.Scaffolds, e.MaxDollars = []bench.Scaffold{bench.CodeAct()}, 1
+	var result bench.Result
+	e.OnResult = func(r bench.Result, _ bench.Summary) error { result = r; return nil }
+	if _, err := e.Run(t.Context()); !errors.Is(err, bench.ErrBudget) || result.Verdict.Status != bench.Error || result.Trajectory.Stop != agent.StopAborted {
+		t.Errorf("the stop is %q with %+v, %v", result.Trajectory.Stop, result.Verdict, err)
+	}
+}
+
 func TestUnknownCostIsNotZeroUnderACap(t *testing.T) {
 	mute := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) { // not even tokens
 		return provider.Reply{Message: provider.Message{Text: "0"}}, nil
