@@ -79,7 +79,7 @@ func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err erro
 // returned for the patch, whatever is checked out by now.
 func CommitOn(ctx context.Context, dir, base string, commit Commit) (hash string, err error) {
 	defer func() { err = wrap("repo: no branch was made", err) }()
-	o, err := readOrigin(ctx, dir)
+	o, err := findOrigin(ctx, dir)
 	if err != nil {
 		return "", err
 	}

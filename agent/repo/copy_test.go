@@ -127,6 +127,7 @@ func TestCommitAfterTheCopyIsGone(t *testing.T) {
 	testenv.Check(t, err)
 	testenv.Check(t, work.Close())
 	testrepo.Shell(t, dir, "echo later > a; git commit -qam later")
+	testrepo.Shell(t, dir, "git config status.showUntrackedFiles wrong") // git status fails, and is not needed
 	_, err = repo.CommitOn(t.Context(), dir, base, commit)
 	testenv.Check(t, err)
 	equal(t, testrepo.Shell(t, dir, "git log --format=%s fix; git show fix:a; cat a"), "Fix\nstart\nb\nlater\n")

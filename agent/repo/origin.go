@@ -1,7 +1,6 @@
 package repo
 
-// This file holds all that the host's git does for a [Copy]: it reads the user's
-// repository, and commits a patch to a new branch.
+// This file reads the user's repository for a [Copy], with the host's git.
 
 import (
 	"context"
@@ -26,8 +25,8 @@ type origin struct {
 	head        string // "" before the first commit
 }
 
-// readOrigin describes the repository in which dir lies.
-func readOrigin(ctx context.Context, dir string) (origin, error) {
+// findOrigin returns the places of the repository in which dir lies, and nothing of its state.
+func findOrigin(ctx context.Context, dir string) (origin, error) {
 	if info, err := os.Stat(dir); err != nil {
 		return origin{}, err
 	} else if !info.IsDir() {
@@ -41,7 +40,15 @@ func readOrigin(ctx context.Context, dir string) (origin, error) {
 	if len(places) != 4 {
 		return origin{}, fmt.Errorf("%s is not the work tree of a git repository", dir)
 	}
-	o := origin{root: filepath.Clean(places[0]), gitDir: places[1], subdir: strings.TrimSuffix(places[2], "/")}
+	return origin{root: filepath.Clean(places[0]), gitDir: places[1], subdir: strings.TrimSuffix(places[2], "/")}, nil
+}
+
+// readOrigin describes the repository in which dir lies.
+func readOrigin(ctx context.Context, dir string) (origin, error) {
+	o, err := findOrigin(ctx, dir)
+	if err != nil {
+		return origin{}, err
+	}
 	o.head, _ = o.git().Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 	entries, err := o.git().List(ctx, "", "status", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	for _, entry := range entries {
