@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
-	"github.com/agentsmith/agentsmith/agent/locate"
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -62,7 +61,7 @@ type Repo struct {
 	inPlace    bool // what happens to the workspace happens to the user's files
 
 	repaired atomic.Bool
-	index    atomic.Pointer[locate.Index] // once something has needed it
+	index    lazyIndex
 	tested   testRecord
 	trial    atomic.Pointer[trial] // during a repair with tests that were found
 

@@ -25,7 +25,9 @@ def find(name: str, indexed: Indexed | None = None) -> Reply:
     *owners, last = parts(name)
     if owners and owners[-1] in ("", "self", "cls", "this", "prototype"):
         owners = []
-    if indexed is None and needs_index(last):
+    if not needs_index(last):
+        indexed = None  # the host may have sent it unasked
+    elif indexed is None:
         return {"wants": [*owners[-2:], last]}
     known, remarks = from_index(indexed, owners, last) if indexed else ([], [])
     found = everywhere(last)

@@ -38,7 +38,9 @@ def references(name: str, filepath: str = "", line: int = 0, indexed: Indexed | 
         scope = tree and local_scope(tree, last, line)
         if scope:
             return describe(at_lines(home, text, used_in(scope, last, local=True)), "Read it")
-    if indexed is None and needs_index(last):
+    if not needs_index(last):
+        indexed = None  # the host may have sent it unasked
+    elif indexed is None:
         return {"wants": [last]}
     hits = []
     uses = indexed["uses"] if indexed else {}
