@@ -24,11 +24,13 @@ import (
 // Once started, a Budget is safe for concurrent use. A request that might not fit
 // beside those in flight waits for them, so that together they keep the limits.
 type Budget struct {
-	// Limits' steps, context and observations concern a single run, and are not used.
-	// A negative limit forbids every request.
+	// Limits gives the bounds on tokens, dollars and time. Its fields for steps, the
+	// context and observations concern a single run, and are ignored here. A negative
+	// limit forbids every request.
 	Limits Limits
-	// ExcludeWaits stops the clock during waits on rate limits, and lets
-	// [Budget.Extend] move the deadline, which the context then cannot report.
+	// ExcludeWaits stops the clock during waits on rate limits, and lets [Budget.Extend]
+	// move the deadline. The context's Deadline method does not report a deadline that can
+	// move.
 	ExcludeWaits bool
 
 	chain []*Budget // this budget, then those around it
@@ -186,9 +188,10 @@ func tighter[T int | float64 | time.Duration](own, outer, spentByOthers T) T {
 // defaults to [Limits.ReplyTokens] and is lowered to what is left. If p reports no
 // usage, the reply gets an estimate, so that limits bind whatever the provider.
 //
-// p's context carries no budget, since its reply reports all that it spent. So a
-// call counts once even if p uses Complete or a Runner itself. req's own callbacks
-// must make no request with ctx, which might wait for the one that waits for them.
+// The context that p is given carries no budget, since p's reply reports all that it
+// spent. So a call counts once even if p itself uses Complete or a Runner. The
+// callbacks of req must make no request with ctx: it might wait for req to end, while
+// req waits for the callback.
 func Complete(ctx context.Context, p provider.Provider, req provider.Request) (provider.Reply, error) {
 	if b, ok := ctx.Value(budgetKey{}).(*Budget); ok {
 		if l, _ := b.status(); l.OutputTokens > 0 || l.Dollars > 0 {

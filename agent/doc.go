@@ -30,8 +30,9 @@
 // # Answers
 //
 // An answer is JSON. [Ask] gives it a Go type, and [Task.Check] can refuse it,
-// which sends the model back to work, or replace it. An answer that was written
-// before output which bears on it, such as a failed test's, is held back once.
+// which sends the model back to work, or replace it. If the model answers before it has
+// read output that bears on the answer, as when a test has failed in the same step, it
+// is shown that output and asked once more.
 //
 // # Stopping
 //

@@ -18,8 +18,9 @@ type Result struct {
 	Stop   Stop  `json:"stop"`
 	// Pending lists the calls that wait for a decision, those of sub-agents included.
 	Pending []Pending `json:"pending,omitempty"`
-	// State is set if the run can be resumed, and holds what else that takes, such as the
-	// results of its calls. Keep it as it is, and where the model's user cannot change it.
+	// State is set if the run can be resumed, and holds what resuming needs besides the
+	// steps, such as the results of its calls. Store it unchanged, out of the reach of
+	// those who talk to the agent.
 	State json.RawMessage `json:"state,omitempty"`
 	// System is the system prompt.
 	System string `json:"system,omitempty"`

@@ -16,7 +16,7 @@ import (
 // The run draws on its caller's tokens, dollars and time, within its own Limits. Its
 // usage counts in the caller's Result, and its own Result is the call's [ToolUse.Run].
 // If it finds no answer the calling model is told so. If its provider or sandbox fails,
-// or it is aborted or suspended, so is the caller.
+// or it is aborted or suspended, the caller's run stops for the same reason.
 //
 // The caller's Hooks do not see or veto the run's steps, so give runner those that it
 // needs. If it has an Executor, that must be one of its own, which serves one call at

@@ -55,15 +55,16 @@ type Pending struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// A Decision settles a [Pending] call: with its Result, a yes, or else a no.
+// A Decision settles a [Pending] call. It supplies the call's result, or allows the
+// call, or, if it does neither, denies it.
 type Decision struct {
 	ID string `json:"id"`
-	// Allow lets the call be made, with [ToolCall.Approved] set. One yes answers all the
-	// hooks that have asked, and the tool.
+	// Allow lets the call be made, with [ToolCall.Approved] set. One approval serves the
+	// tool and every hook that has asked for one.
 	Allow bool `json:"allow,omitempty"`
 	// Result, if it is not empty, is what the call returns. The tool is not called.
 	Result Value `json:"result,omitempty"`
-	// Reason tells the model why the answer is no.
+	// Reason tells the model why the call is denied.
 	Reason string `json:"reason,omitempty"`
 }
 

@@ -45,7 +45,7 @@ type Task struct {
 	// steps, usage and time count on. It stands for all the fields above but Check,
 	// which must be given again. It is not changed.
 	Resume *Result
-	// Decisions settle calls in its [Result.Pending]. Any other goes on waiting.
+	// Decisions settle the calls in Resume's [Result.Pending]. Any other goes on waiting.
 	Decisions []Decision
 }
 

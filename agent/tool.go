@@ -33,7 +33,7 @@ type ToolCall struct {
 	Args json.RawMessage `json:"args,omitempty"`
 	// ReadOnly reports that the tool declares that it changes nothing.
 	ReadOnly bool `json:"read_only,omitempty"`
-	// Approved reports that the call was suspended, and now has its yes.
+	// Approved reports that the call was suspended, and a [Decision] has allowed it.
 	Approved bool `json:"approved,omitempty"`
 	// Output, if it is not nil, takes text for whoever watches the call while it runs, as
 	// [Hooks.OnOutput] or an MCP client does. The model does not read it.
@@ -48,8 +48,8 @@ type ToolResult struct {
 	// Value. A wrapper that changes Value must change or clear Whole too.
 	Whole string
 	// Images are shown to the model after the step, even beside an error. Each goes
-	// through [provider.NewImage]. Of one that is refused, and of those past the fifth
-	// in a step, the model is only told.
+	// through [provider.NewImage]. An image that it refuses, or that comes after the fifth
+	// in a step, is replaced by a note.
 	Images []provider.Image
 	// Notes are for the model to read after the step, and never reach its code. One
 	// that the step's output holds already is not repeated.
@@ -63,9 +63,9 @@ type ToolResult struct {
 	Failed bool
 }
 
-// A Report is what the function of a [NewTool] returns if it runs a test or a
-// command, or has more to give than one text. Text is the Value; see [ToolResult]
-// for the rest.
+// A Report is what the function of a [NewTool] returns when a plain value is not
+// enough, as to add notes or to say that a test has failed. Text becomes
+// [ToolResult.Value], and the other fields are as in [ToolResult].
 type Report struct {
 	Text    string
 	Whole   string

@@ -63,8 +63,8 @@ type Experiment struct {
 type Model struct {
 	Name     string
 	Provider provider.Provider
-	// Endpoint tells it from a model of the same name elsewhere, whose results are
-	// not its own. It defaults to the [provider.URL] of Provider.
+	// Endpoint keeps its results apart from those of a model with the same name on another
+	// server. It defaults to the [provider.URL] of Provider.
 	Endpoint string
 }
 
@@ -94,7 +94,8 @@ func (e Experiment) Run(ctx context.Context) (Summary, error) {
 // RunJobs is [Experiment.Run] for a share of a plan that was made elsewhere, as
 // on a worker of package bench/temporal. The share has only some of the plan's
 // jobs and tasks. It has the whole plan's ID, so that with a store of package
-// bench/store one cap holds for all shares. With any other it holds for each alone.
+// bench/store one cap holds for all shares. With any other store, each share has the
+// cap to itself.
 //
 // The jobs bring their own settings, and e needs the scaffolds and models that
 // they name. A job that the store holds finished gives that result.

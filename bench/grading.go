@@ -23,7 +23,8 @@ import (
 // maxLog bounds a test log.
 const maxLog = 256 << 20
 
-// A Grading scores work that was done elsewhere, with no model but a suite's [Judge].
+// A Grading scores work that was done elsewhere. It calls no model, unless the suite
+// grades with [Judge].
 type Grading struct {
 	Suite Suite
 	// Workers defaults to 1.

@@ -9,10 +9,10 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// Judge makes a request to a model on behalf of [Suite.Grade], whose context it needs.
-// The call is recorded in [Result.Judging], apart from the agent's, and counts against
-// the experiment's cap on cost. The limits of a task do not bind it, or an agent that
-// used them up could not be graded.
+// Judge makes a request to a model on behalf of [Suite.Grade]. The context must be the
+// one that Grade was given. The call is recorded in [Result.Judging], apart from the
+// agent's, and counts against the experiment's cap on cost. The limits of a task do not
+// bind it, or an agent that used them up could not be graded.
 func Judge(ctx context.Context, model provider.Provider, req provider.Request) (provider.Reply, error) {
 	m, metered := ctx.Value(judgeKey{}).(*judgeMeter)
 	if !metered {

@@ -42,8 +42,8 @@ type Result struct {
 	Executor string `json:"executor,omitempty"`
 	// Commit is the revision of the program that ran the job, if it is known.
 	Commit string `json:"commit,omitempty"`
-	// Outdated reports that the task has been changed since, and its run planned
-	// with the new version. A store sets it.
+	// Outdated reports that the task has changed since this result, and that the run has
+	// been planned again with the new version. A store sets it.
 	Outdated bool `json:"outdated,omitempty"`
 }
 

@@ -68,9 +68,10 @@ func (a Attempt) Run(ctx context.Context, task agent.Task) (Outcome, error) {
 	return Outcome{Solution: result.Answer.String(), Trajectory: result}, err
 }
 
-// SetUp calls work, which may take up to limit, for what is no part of solving a task, such
-// as installing a program. The job's clock stands still meanwhile, unless it has
-// [Settings.CountWaits]. If work fails the result is an [Error], even if the time is up.
+// SetUp calls work, and gives it up to limit. It is for preparations that are no part
+// of solving a task, such as installing a program. The job's clock stands still
+// meanwhile, unless it has [Settings.CountWaits]. If work fails the result is an
+// [Error], even if the time is up.
 func (a Attempt) SetUp(ctx context.Context, limit time.Duration, work func(context.Context) error) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()

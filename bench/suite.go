@@ -116,7 +116,7 @@ type Problem struct {
 	Limits agent.Limits
 	// Data is for scaffolds that know this suite.
 	Data any
-	// Close is called after the attempt, and closes Sandbox too.
+	// Close is called after the attempt. It must close Sandbox too.
 	Close func() error
 }
 

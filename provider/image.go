@@ -21,8 +21,8 @@ type Image struct {
 	Data []byte `json:"data"`
 }
 
-// NewImage makes an image that every provider takes of the content of a PNG, JPEG,
-// GIF or WebP file. It is scaled down, turned upright and put on a plain background as
+// NewImage turns the content of a PNG, JPEG, GIF or WebP file into an image that every
+// provider takes. It is scaled down, turned upright and put on a plain background as
 // needed, and loses its Exif data. Of an animated GIF the first frame is kept.
 //
 // Anything else is refused with the cause, as is a file that is damaged or has more

@@ -85,10 +85,10 @@ func (p Prices) Usage(reply Reply) Usage {
 	return u
 }
 
-// WithPrices returns a provider that puts a cost on p's replies. The provider's
-// own figure wins, a cost from the catalogue or of a local model gives way, and the
-// cost of a model without a price stays unknown. Wrap each provider of a [Fallback],
-// so that each is charged at its own price.
+// WithPrices returns a provider that puts a cost on p's replies. A cost that p reports
+// itself is kept. One from the catalogue, or the zero cost of a local model, is
+// replaced. The cost of a model without a price stays unknown. Wrap each provider of a
+// [Fallback], so that each is charged at its own price.
 func WithPrices(p Provider, prices Prices) Provider {
 	prices = maps.Clone(prices)
 	return wrap(func(ctx context.Context, req Request) (Reply, error) {

@@ -89,8 +89,8 @@ type Reply struct {
 	// ContextTokens is the most input that the model takes in one request, or 0 if
 	// that is unknown. A call that fails with [ErrOverflow] may report it too.
 	ContextTokens int `json:"context_tokens,omitempty"`
-	// MaxImages is the most images that the model takes in one request, if a refusal
-	// has shown that it sees, but only so many. The provider then sends the latest.
+	// MaxImages is the most images that the model takes in one request, if a refusal has
+	// revealed such a limit. The provider then sends the latest.
 	MaxImages int `json:"max_images,omitempty"`
 	// Allowance is the tightest limit on the key's input tokens that the last response
 	// named, if any. It describes the key and not the reply, so it is not stored.

@@ -149,8 +149,9 @@ type Result struct {
 	// Images are what a step showed, in order, up to 20 and 8 MiB. They come when it
 	// has ended, so one that is suspended or killed has none.
 	Images []Image
-	// Hosts lists what was reached of [Config.AllowHosts], as HOST:PORT and sorted,
-	// while this ran, or before it while nothing did. There are at most 256.
+	// Hosts lists the hosts of [Config.AllowHosts] that were reached, as HOST:PORT and
+	// sorted. It includes those reached in the background since the last step or command
+	// ended. There are at most 256.
 	Hosts []string
 	// Error explains a Status other than [OK] in words for the model: the
 	// traceback of the code's own lines, or the limit that was reached.
@@ -222,12 +223,13 @@ type Info struct {
 	// PythonVersion is its version, such as "3.12". An agent describes the sandbox to
 	// its model only if this is set.
 	PythonVersion string
-	// Packages holds the names under which that interpreter imports third-party
-	// packages, sorted, and whatever Imports says. There are at most 2,000.
+	// Packages holds the sorted names under which that interpreter imports third-party
+	// packages, whether or not Imports allows them. There are at most 2,000.
 	Packages []string
 	// Imports is the import allowlist, or nil.
 	Imports []string
-	// Network is [Config.Network]. That there is none is told by [GuardNetwork].
+	// Network is [Config.Network]. To know that there is no network at all, look for
+	// [GuardNetwork].
 	Network bool
 	// AllowHosts is [Config.AllowHosts].
 	AllowHosts []string

@@ -3,8 +3,8 @@
 //
 // The folder is written when a step ends, when a decision is made and when a run stops.
 // So a process that is killed loses at most the step that it was in, and the changes to
-// files since a run last stopped. If that step was resumed it is resumed again, and its
-// calls have the ids that they had.
+// files since a run last stopped. If that step had been resumed after a suspension, it
+// can be resumed again, and its calls keep their IDs.
 package durable
 
 import (
@@ -152,7 +152,7 @@ func (c *Conversation) Result() agent.Result {
 }
 
 // Close waits for a run that is under way, and lets go of the folder. To delete a
-// conversation, close it and remove that.
+// conversation, close it and remove its folder.
 func (c *Conversation) Close() error {
 	c.running.Lock()
 	defer c.running.Unlock()

@@ -33,7 +33,7 @@ func Survey(ctx context.Context, workspace sandbox.Commander, issue string, o Op
 }
 
 // Current returns the index of a sandbox's workspace as that is now. It reads only the
-// files that have changed. An index that is of no workspace returns itself.
+// files that have changed. An index that [BuildWorkspace] did not make returns itself.
 func (ix *Index) Current(ctx context.Context) (*Index, error) {
 	if ix.follower == nil {
 		return ix, nil

@@ -62,9 +62,10 @@ func build(ctx context.Context, fsys fs.FS, o Options, past func() *History) (*I
 	return index, nil
 }
 
-// BuildDir is [Build] for a directory of the host, which no link leads out of, with its
-// history. It asks git what is ignored, and so keeps the tracked files that a rule names.
-// Ignored files hold secrets, and a model may be shown code.
+// BuildDir is [Build] for a directory of the host, with its git history. It follows no
+// link out of dir. It asks git what is ignored, so a tracked file is indexed even if an
+// ignore rule names it. Ignored files are left out because they may hold secrets, which
+// a model could be shown.
 func BuildDir(ctx context.Context, dir string, o Options) (*Index, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -124,7 +125,8 @@ func (ix *Index) Symbols(path string) []Symbol {
 	return symbols
 }
 
-// Definitions returns those of a name, which may be qualified as for [Index.Callers].
+// Definitions returns the symbols with a name, which may be qualified as for
+// [Index.Callers].
 func (ix *Index) Definitions(name string) (symbols []Symbol) {
 	for _, n := range ix.find(name) {
 		if ix.graph.Nodes[n].Kind != parse.Module {
@@ -134,9 +136,9 @@ func (ix *Index) Definitions(name string) (symbols []Symbol) {
 	return symbols
 }
 
-// Uses returns by path the lines that have a word in their code, outside comments and
-// strings. It has a path for each file with the word in its text, if that is in a language
-// with a parser other than Python.
+// Uses returns, by path, the numbers of the lines that have word in their code, outside
+// comments and strings. It covers the parsed files of every language but Python. A file
+// that has the word only elsewhere in its text is listed with no lines.
 func (ix *Index) Uses(word string) map[string][]int {
 	uses := map[string][]int{}
 	for _, f := range ix.graph.Files {

@@ -28,7 +28,7 @@ const (
 	Graph Mode = "graph"
 	// Text weighs words and what the issue names, and follows no edge.
 	Text Mode = "text"
-	// Hybrid weighs all three.
+	// Hybrid weighs words, what the issue names and the edges.
 	Hybrid Mode = "hybrid"
 )
 

@@ -51,9 +51,9 @@ const listScript = `exec find . "$@" -name '*
 // maxPruned bounds the ignored directories that find is told of. It walks any others in vain.
 const maxPruned = 100
 
-// Snapshot copies into memory those files of a sandbox's workspace that [Build]
-// would read, but for any over 1 MiB and those that git ignores. It runs git, find, stat
-// and tar in the sandbox, and refuses more than 256 MiB.
+// Snapshot copies into memory the files of a sandbox's workspace that [Build] would
+// read, except those over 1 MiB and those that git ignores. It runs git, find, stat and
+// tar in the sandbox, and refuses more than 256 MiB.
 func Snapshot(ctx context.Context, workspace sandbox.Commander) (fs.FS, error) {
 	stamps, err := list(ctx, workspace, false)
 	if err != nil {

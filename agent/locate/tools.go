@@ -97,8 +97,8 @@ type Edge struct {
 // Class.method, module.function or path/file.py:Class.method.
 func (ix *Index) Callers(name string) ([]Edge, error) { return ix.edges(name, true) }
 
-// Callees returns the edges out of the definitions of name, likewise. They
-// lead only to what the tree defines.
+// Callees returns the edges out of the definitions of name, which is given as for
+// [Index.Callers]. They lead only to what the tree defines.
 func (ix *Index) Callees(name string) ([]Edge, error) { return ix.edges(name, false) }
 
 // maxDefinitions is the most definitions that a name may stand for.

@@ -9,10 +9,10 @@ import (
 	"github.com/agentsmith/agentsmith/agent/locate/internal/rank"
 )
 
-// TrainingChat returns the prompt that l would send for issue, and the reply that
-// names the fault, which is the definitions that the issue's fix has changed. The mode
-// must be [Extract] or [Rerank]. The reply is empty if there is no right one, as when
-// no candidate is at fault.
+// TrainingChat returns an example for fine-tuning: the prompt that l would send for
+// issue, and the right reply to it. Fault holds the definitions that the issue's fix
+// has changed. The mode must be [Extract] or [Rerank]. The reply is empty if there is
+// no right one, as when no candidate is at fault.
 func (l Locator) TrainingChat(ix *Index, issue string, fault []Symbol) (prompt, reply string, err error) {
 	q := &query{Locator: l, ix: ix, issue: issue}
 	switch l.Mode {

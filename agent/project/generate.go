@@ -83,9 +83,10 @@ func (g Generator) Generate(ctx context.Context, spec string) (Result, error) {
 	return g.Continue(ctx, spec, Result{}, "")
 }
 
-// Continue is [Generator.Generate] from the Files of an earlier result, if it has any, whose
-// Dropped and Rewritten carry over. The model is shown the files, how their tests fare, and the
-// user's feedback. If they pass, none is dropped and there is no feedback, it is not called.
+// Continue is [Generator.Generate] starting from the Files of an earlier result, if it
+// has any. Its Dropped and Rewritten carry over. The model is shown the files, how
+// their tests fare, and the user's feedback. It is not called if the tests pass, none
+// is dropped and there is no feedback.
 func (g Generator) Continue(ctx context.Context, spec string, earlier Result, feedback string) (Result, error) {
 	if strings.TrimSpace(spec) == "" || g.Repairs < 0 {
 		return Result{}, errors.New("project: a specification is needed, and repairs cannot be negative")

@@ -50,8 +50,8 @@ type LibraryOptions struct {
 	Embedder provider.Embedder
 }
 
-// NewLibrary reads the documents and code in a folder, up to 32 MiB. It passes
-// over files of more than 1 MiB and those that [Load] does.
+// NewLibrary reads the documents and code in a folder, up to 32 MiB. It passes over
+// files of more than 1 MiB, and over those that [Load] passes over.
 func NewLibrary(ctx context.Context, folder fs.FS, o LibraryOptions) (*Library, error) {
 	names, err := documents(folder)
 	if err != nil {

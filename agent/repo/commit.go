@@ -31,8 +31,8 @@ type Commit struct {
 
 var errNoCommit = errors.New("the repository has no commit to branch from")
 
-// CheckBranch reports why the original can have no new branch of this name, so
-// that a caller can find out before the work.
+// CheckBranch returns an error if the original repository can have no new branch of
+// this name, so that a caller can find out before the work.
 func (c *Copy) CheckBranch(ctx context.Context, name string) error {
 	return wrap("repo", c.origin.checkBranch(ctx, name))
 }
@@ -64,8 +64,9 @@ func (c *Copy) InSubmodules(files []string) []string { return under(files, c.pla
 //
 // It refuses a patch that changes a submodule or depends on uncommitted work:
 // one that touches an uncommitted file, or with which the tests fail once the
-// uncommitted changes are taken away. Without tests only the first can be told.
-// It runs no hook or filter, and so refuses a file that needs one, as for Git LFS.
+// uncommitted changes are taken away. Without tests it can detect only the first of
+// those. It runs no hook or filter, and so refuses a file that needs one, as for Git
+// LFS.
 func (c *Copy) Commit(ctx context.Context, commit Commit) (hash string, err error) {
 	defer func() { err = wrap("repo: no branch was made", err) }()
 	if _, err := c.Base(ctx, commit.Patch); err != nil {

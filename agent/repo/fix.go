@@ -25,10 +25,11 @@ type Fix struct {
 	// first line, in the style of the repository's history. The others may be empty.
 	Subject, Cause, Change string
 	// Before and After are the results of the tests without the patch and with
-	// it. After passes only if the tests as they were do. Each is nil if they were
-	// not run.
+	// it. After passes only if the original tests do, whatever the patch has done to them.
+	// Each is nil if they were not run.
 	Before, After *TestResult
-	// Proof is nil unless the patch adds or changes tests, and breaks none as it leaves them.
+	// Proof is set if the patch adds or changes tests, and breaks no test of the patched
+	// tree.
 	Proof *Proof
 	Run   agent.Result
 }

@@ -16,13 +16,13 @@ import (
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
-// An InPlace offers the repository tools on a user's own directory. They work on
-// a copy, as of [OpenCopy], which is kept alike with the directory before and
-// after each call. So code never reaches a secret, an ignored file or .git, under
-// any executor.
+// An InPlace offers the repository tools on a user's own directory. They work on a copy
+// like that of [OpenCopy], which is synchronized with the directory before and after
+// each call. So code never reaches a secret, an ignored file or .git, under any
+// executor.
 //
-// The directory does not get a change to a file that git ignores or runs as a
-// hook, nor one to a .gitignore that could uncover a file. Dependency and build
+// Some changes are not written back: those to a file that git ignores or runs as a
+// hook, and those to a .gitignore that could uncover a file. Dependency and build
 // folders are copied once, at the start. An InPlace is safe for concurrent use.
 type InPlace struct {
 	// Dir is the copy's host path, the workspace for further sandboxes.
@@ -66,7 +66,7 @@ func (p *InPlace) Close() error {
 	return errors.Join(p.sync.Close(), p.copy.Close())
 }
 
-// Tools returns those of [Repo.Tools].
+// Tools returns the tools of [Repo.Tools], made to work in place.
 func (p *InPlace) Tools() []agent.Tool {
 	tools := p.copy.Tools()
 	for i, tool := range tools {
@@ -83,7 +83,8 @@ func (p *InPlace) Patch(ctx context.Context) (string, error) {
 	return p.copy.Patch(ctx)
 }
 
-// Wrap returns a tool that works in Dir and returns text as one that works in place.
+// Wrap makes a tool of your own work in place: Dir and the user's directory are
+// synchronized around each of its calls. The tool must work in Dir and return text.
 func (p *InPlace) Wrap(tool agent.Tool) agent.Tool { return synced{tool, p, tool.Spec().ReadOnly} }
 
 // A synced is a tool with the copy and the directory made alike around each call.

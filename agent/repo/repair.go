@@ -30,7 +30,8 @@ type Issue struct {
 	History  []agent.Step
 	Feedback string
 	// Replace says that the new patch is to replace Patch, as for [Commit.Revises]. It is
-	// then an error if the user has applied that one, since the new one would lack it.
+	// then an error if the user has already applied Patch, since the new patch would lack
+	// its changes.
 	Replace bool
 
 	// OnStage, if set, is told in a few plain words what Repair itself is about to do.
@@ -64,10 +65,10 @@ func DefaultLimits() agent.Limits {
 //
 // The tests run once before the model is called, and a command that cannot run
 // is an error. They run again on each answer, which is refused if they fail. A
-// nil error means a patch with which the tests, if any, pass both as they were
-// and as it leaves them. A [Copy] proves that on a clean copy with only the patch
-// applied. Any other Repo has only its workspace, where it first undoes what
-// edit_file and write_file did to files that git ignores.
+// nil error means a patch with which the tests, if any, pass in two forms: as they were
+// before the patch, and with the patch's changes to them. A [Copy] proves that on a
+// clean copy with only the patch applied. Any other Repo has only its workspace, where
+// it first undoes what edit_file and write_file did to files that git ignores.
 //
 // Tests that [CopyOptions.FindTests] has found are held to less, since nobody has said
 // that they pass: the patch must break none. If they take long, only those nearest to

@@ -31,9 +31,9 @@ func StatusOf(failure error) string {
 	return "error"
 }
 
-// Verdict says in a line whether the fix was accepted and what the tests show, as
-// apart from what the model claims. failure is the error that [Repo.Repair] returned
-// with it. limit, unless empty, words the limit that stopped the run.
+// Verdict says in a line whether the fix was accepted, and what the tests show rather
+// than what the model claims. The argument failure is the error that [Repo.Repair]
+// returned with the fix, and limit, unless empty, names the limit that stopped the run.
 func (f Fix) Verdict(failure error, limit string) string {
 	tests := f.tests()
 	switch {

@@ -168,10 +168,10 @@ func (s *Suite) Prepare(ctx context.Context, setup bench.Setup) (bench.Problem, 
 	return problem, err
 }
 
-// Labels returns a label for the images, and for each option of the sandboxes and the
-// grader that shapes a result. It is empty, and no part of a result, if the option has
-// its default. An executor that is not named is left out, so that machines which choose
-// differently share their results.
+// Labels returns the labels that a suite opened with o adds to its results: one for the
+// images, and one for each option of the sandboxes and the grader that shapes a result.
+// An option at its default has an empty label, which is not stored. An executor that is
+// not named is left out, so that machines which choose differently share their results.
 //
 // Stored results are found by these names and values, so they must never change.
 func (o Options) Labels() map[string]string {

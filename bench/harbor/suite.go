@@ -9,7 +9,8 @@
 //
 // The agent works in a container of the task's image. Once it has ended, the tests are
 // copied into that container and run there. Each reward is a metric of the verdict, and
-// the task is resolved if "reward" is at least 1, or without that name if all are.
+// the task is resolved if the one named "reward" is at least 1. If none has that name,
+// all must be at least 1.
 //
 // A task is input and not configuration. It gets the network and the host's variables
 // only through [Options.Config], and one that needs what it cannot have is refused by

@@ -20,8 +20,8 @@ import (
 type Options struct {
 	// Repo is the top directory of a git clone, which may be bare. The history is that of its HEAD.
 	Repo string
-	// Test is the shell command that runs the tests from that directory. Where it
-	// starts a known runner, the options are added by which that names each test.
+	// Test is the shell command that runs the tests from that directory. If it starts a
+	// known test runner, the options that make the runner name each test are added.
 	Test string
 	// JUnit, if set, is a path or a glob of the reports that Test writes, from the same
 	// directory. A * in it matches slashes too. It is known for Maven and Gradle.

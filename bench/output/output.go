@@ -20,9 +20,9 @@ import (
 	"github.com/agentsmith/agentsmith/internal/textfile"
 )
 
-// A File takes paid work as it ends. While an earlier file has its name, it writes
-// to a numbered one beside it, which takes the earlier one's place at Close, or
-// stays if the earlier one holds more:
+// A File writes each piece of work as soon as it ends. If a file exists at Path, the
+// work goes to a numbered file beside it. Close then replaces the earlier file with
+// that one, but keeps both if the earlier one holds more:
 //
 //   - more solutions or verdicts, or more that no error cut short;
 //   - more solutions that failed no test; or
@@ -181,8 +181,8 @@ func (f *File) rescue(text string) string {
 	return "it is in " + path + " instead"
 }
 
-// Check reports, before any token is spent, that f will not be able to write to its
-// path.
+// Check returns an error if f cannot write to its path. Call it before any token is
+// spent.
 func (f *File) Check() error {
 	if isStdout(f.Path) || isDevice(f.Path) {
 		return nil

@@ -10,8 +10,9 @@ import (
 	"github.com/agentsmith/agentsmith/provider"
 )
 
-// Priced returns results with the usage that price gives each of their calls, as that
-// of a models.Source does for calls that were stored without a cost. It stores nothing.
+// Priced returns results in which each call has the usage that price returns for it.
+// With the Pricer of a models.Source, that fills in the cost of calls that were stored
+// without one. It stores nothing.
 func Priced(results iter.Seq2[bench.Result, error], price func(provider.Reply) provider.Usage) iter.Seq2[bench.Result, error] {
 	priced := func(calls []bench.Call) []bench.Call {
 		calls = slices.Clone(calls)

@@ -17,7 +17,7 @@ import (
 // mostTasks bounds the tasks that an [Unknown] lists, since a suite has hundreds.
 const mostTasks = 50
 
-// An Unknown is the names in one field of a filter that no job has.
+// An Unknown lists the names in one field of a filter that no job has.
 type Unknown struct {
 	// Kind is suite, model, scaffold, run, task or repeat.
 	Kind string
@@ -36,9 +36,10 @@ func (u Unknown) String() string {
 	return fmt.Sprintf("no results have the %s %s; the %ss are: %s", u.Kind, strings.Join(missing, " or "), u.Kind, stored)
 }
 
-// Unknown returns the names in f that no job in any of dbs has, run or not. Beside
-// right names [DB.Results] passes them over, which would leave a report or an export
-// short without a word. Names that exist are no mistake, even if no job has them all.
+// Unknown returns the names in f that no job in any of dbs has, run or not.
+// [DB.Results] silently matches nothing for such a name, so a typo would leave a report
+// or an export short. Each name is checked by itself: a filter whose names all exist
+// can still match no job.
 func (f Filter) Unknown(ctx context.Context, dbs ...*DB) (all []Unknown, err error) {
 	for _, field := range []struct {
 		kind, column string

@@ -38,8 +38,8 @@ type Options struct {
 	// Data is the folder for its database and its clones. One process uses it at a time.
 	Data string
 
-	// Opener and Config give the sandboxes. Without an Opener there are only suspects.
-	// For projects, the sandbox's Python needs pytest.
+	// Opener and Config give the sandboxes. Without an Opener the workspace can only rank
+	// an issue's suspects. For projects, the sandbox's Python needs pytest.
 	Opener sandbox.Opener
 	Config sandbox.Config
 	// PlainImage reports that Config.Image was not made for the repositories; see repo.CopyOptions.

@@ -68,8 +68,9 @@ func (s *Source) chain(model string) []string { return append([]string{model}, s
 // since with them a result is not the first model's alone.
 func (s *Source) Name(model string) string { return strings.Join(s.chain(model), "|") }
 
-// Endpoint returns the [provider.URL] of [Source.Provider], and needs no key. It
-// is empty if a provider is unknown, as an alias may be that only workers have.
+// Endpoint returns the [provider.URL] of [Source.Provider], and needs no key. It is
+// empty for an unknown provider, which may be an alias that only the workers of a
+// cluster have.
 func (s *Source) Endpoint(model, url string) (string, error) {
 	var urls []string
 	for _, name := range s.chain(model) {

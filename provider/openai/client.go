@@ -34,7 +34,7 @@ import (
 //	HTTPClient       *http.Client   // the default follows no redirects, which would carry the key
 type Config = endpoint.Config
 
-// An Error is a failure that the client could not deal with.
+// Error is [provider.Error], which every provider over HTTP returns.
 type Error = provider.Error
 
 // A Pool hands out one provider's keys in turn. It is safe to share between clients:

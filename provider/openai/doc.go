@@ -10,8 +10,8 @@
 // suspended until its reset, one that is spent or rejected is retired, and the next
 // is tried at once. Server and network failures are retried. A parameter that the
 // model refuses is dropped, remembered and reported in the reply's warnings.
-// What remains is an [*Error] that matches one of package provider's kinds under
-// [errors.Is]. No wait outlasts the context's deadline.
+// What remains is a [*provider.Error] that matches one of package provider's kinds
+// under [errors.Is]. No wait outlasts the context's deadline.
 //
 // A server that turns out to be an Ollama is asked through its own API, since only that
 // can set the size of the context and refuse a prompt that does not fit.

@@ -66,9 +66,10 @@ func (e *Env) client(config Config, preset string, err error) (*Client, error) {
 }
 
 // Resolve returns the configuration for a model at a base URL, or for a spec if url is
-// empty, with the name of its preset or alias, if it has one. It serves clients of
-// other protocols, which then share the keys of this Env's own. If only the key is
-// missing, the error matches [provider.ErrAuth] and the rest is returned too.
+// empty, and the name of its preset or alias, if it has one. Pass the configuration to
+// a client of another protocol, such as package anthropic's, and that shares its keys
+// with this Env's clients. If only the key is missing, the error matches
+// [provider.ErrAuth] and the rest is returned too.
 func (e *Env) Resolve(model, url string) (config Config, preset string, err error) {
 	vars := e.sources()
 	var p Preset

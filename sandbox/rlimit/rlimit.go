@@ -62,9 +62,9 @@ type Options struct {
 	Preload []string
 	// Warm is the number of sandboxes that a [Server] keeps ready, each for one use. They
 	// have the configs of the latest calls of Open, and at first the zero one. A config with a
-	// Workspace, Write or a Resolver that == cannot compare is always opened on demand. With Warm,
-	// Close of a sandbox that is [sandbox.Info.Contained] does not wait until that has gone,
-	// though [Server.Close] does.
+	// Workspace, Write or a Resolver that == cannot compare is always opened on demand.
+	// With Warm, closing a sandbox that is [sandbox.Info.Contained] does not wait for its
+	// processes to end. [Server.Close] waits for them.
 	Warm int
 }
 

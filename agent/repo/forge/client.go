@@ -19,7 +19,7 @@ type Config struct {
 	Repo string
 	// Issue is the URL of the issue, or empty for an issue that is on no forge.
 	Issue string
-	// PullRequest says that one is wanted. [Client.Prepare] needs it.
+	// PullRequest says that a pull request is wanted. [Client.Prepare] needs it.
 	PullRequest bool
 	// Getenv gives the tokens and the forges' URLs. The default is [os.Getenv].
 	Getenv func(name string) string

@@ -20,11 +20,11 @@
 // # Tokens
 //
 // GITHUB_TOKEN, or else GH_TOKEN, goes to the GitHub of GITHUB_API_URL, which is
-// github.com by default. GITEA_TOKEN goes to GITEA_URL. Without that variable it
-// goes only to a Gitea or Forgejo that the user's own repository lies on, or to
-// the if a pull request is wanted and the repository names no host, and
-// only once it is needed. No token follows a redirect to another host, and git
-// gets it through its environment.
+// github.com by default. GITEA_TOKEN goes to GITEA_URL. If GITEA_URL is not set, the
+// token is sent only when it is needed, and only to the Gitea or Forgejo that hosts the
+// user's own repository. If that repository names no host and a pull request is wanted,
+// it goes to the host instead. No token follows a redirect to another host, and
+// git gets it through its environment.
 //
 // # Untrusted text
 //

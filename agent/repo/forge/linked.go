@@ -33,8 +33,9 @@ func (c *Client) Name() string {
 	return c.origin.fullName()
 }
 
-// Linked returns the issues that a commit's message says it resolves, itself or through
-// its pull request. Their Text has no comments, which often discuss the fix.
+// Linked returns the issues that a commit resolves, according to its message or to the
+// pull request that the message names. Their Text leaves out the comments, since those
+// often discuss the fix.
 //
 // It asks only the forge of the user's repository, and only about that repository,
 // whatever the message names. A number that the forge does not know is passed over.

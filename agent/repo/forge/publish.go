@@ -33,8 +33,8 @@ var workflows = regexp.MustCompile(`(?i)^\.(github|gitea|forgejo)($|/(workflows|
 // work, and from what an earlier run has pushed: no push is forced.
 //
 // It refuses commits that change CI workflows, which the push would run with the
-// repository's secrets. If d is a draft, the pull request is one before it gets
-// the commit, and where it cannot be one, that is an error.
+// repository's secrets. If d is a draft, the pull request becomes a draft before it
+// gets the commit. It is an error if the forge does not allow that.
 //
 // The pull request is returned whenever there is one, even with an error.
 func (t *Target) Publish(ctx context.Context, dir, commit string, d Description) (PullRequest, error) {

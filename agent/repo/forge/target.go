@@ -27,7 +27,7 @@ type Work struct {
 	Branch string // the default is agentsmith/issue-NUMBER
 }
 
-// A PullRequest is one that is open.
+// A PullRequest describes an open pull request.
 type PullRequest struct {
 	Number int    `json:"number"`
 	URL    string `json:"url"`

@@ -64,7 +64,8 @@ type Run struct {
 	Branch string   `json:"branch,omitempty"`
 	Commit string   `json:"commit,omitempty"`
 	Pushed []string `json:"pushed,omitempty"`
-	// Bases has the Start on which each of those commits was made, for [repo.Commit.RevisedBase].
+	// Bases maps each of those commits to the Start on which it was made, for
+	// [repo.Commit.RevisedBase].
 	Bases map[string]string `json:"bases,omitempty"`
 }
 
