@@ -154,6 +154,11 @@ func (e *execution) invoke(ctx context.Context, r *record, from *caller, limit i
 		result, err = safely(ctx, e.tools[call.Name], watched)
 		live.end()
 		untouched = from.untouched
+		if vetoes(err) && !aborts(err) && ctx.Err() != nil && from.run == nil && !call.ReadOnly {
+			// A payment may have gone through. As after a crash, an approved call stays
+			// pending, so that its next try has the same ID.
+			untouched, err = call.Approved, fmt.Errorf("%w; the call was interrupted, and may have taken effect", err)
+		}
 	}
 	if untouched {
 		e.mu.Lock()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
+	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/providertest"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
@@ -310,4 +311,56 @@ func TestAReplayTakesNoneOfTheRunsTime(t *testing.T) {
 	if result := run(t, r, resumed, agent.StopAnswer); result.Duration > time.Hour {
 		t.Errorf("the run took %v", result.Duration)
 	}
+}
+
+func TestAnApprovedCallThatIsInterruptedKeepsItsID(t *testing.T) {
+	check := func(t *testing.T, model provider.Provider, next func() sandbox.Executor) {
+		ctx, hangUp := context.WithCancel(t.Context())
+		defer hangUp()
+		var ids []string
+		refund := agent.NewTool("refund", "", func(ctx context.Context, _ struct {
+			What any `json:"what"`
+		}) (int, error) {
+			call, _ := agent.CallFrom(ctx)
+			if !call.Approved {
+				return 0, agent.Suspend("money")
+			}
+			ids = append(ids, call.ID)
+			if len(ids) == 1 {
+				hangUp()
+				<-ctx.Done()
+			}
+			return 1, ctx.Err()
+		})
+		runner := func() agent.Runner {
+			box := next()
+			return agent.Runner{Provider: model, Executor: box, Native: box == nil, Tools: []agent.Tool{refund}}
+		}
+		resumed := allow(t, run(t, runner(), task, agent.StopSuspended))
+		interrupted, _ := runner().Run(ctx, resumed)
+		if interrupted.Stop != agent.StopCanceled || len(interrupted.Pending) != 1 {
+			t.Fatalf("%s, with %+v pending", interrupted.Stop, interrupted.Pending)
+		}
+		run(t, runner(), allow(t, interrupted), agent.StopAnswer)
+		if len(ids) != 2 || ids[0] != ids[1] {
+			t.Errorf("the calls had the ids %q", ids)
+		}
+	}
+	check(t, answer(providertest.New().Then(calls("refund 5"))), func() sandbox.Executor { return nil })
+	inEitherSandbox(t, func(t *testing.T, next func() sandbox.Sandbox) {
+		code := py("final_answer(refund(5))")
+		check(t, providertest.New(code, code), func() sandbox.Executor { return next() })
+	})
+}
+
+func TestTheModelLearnsThatAnInterruptedCallMayHaveHappened(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	mail := agent.NewTool("mail", "", func(ctx context.Context, _ struct{}) (int, error) {
+		cancel()
+		<-ctx.Done()
+		return 0, ctx.Err()
+	})
+	result, _ := agent.Runner{Provider: providertest.New(py("mail()")), Executor: open(t, sandbox.Config{}), Tools: []agent.Tool{mail}}.Run(ctx, task)
+	contains(t, result.Steps[0].Observation(), "mail() -> ", "may have taken effect")
 }
