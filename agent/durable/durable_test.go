@@ -172,3 +172,17 @@ func TestARunUnderWayDoesNotShowTheLastAnswer(t *testing.T) {
 		t.Errorf("%+v", during)
 	}
 }
+
+func TestAnAnsweredRunIsNotResumed(t *testing.T) {
+	paid := 0
+	r := payer(providertest.New("Hello.", "Goodbye."), &paid)
+	c, _ := open(t, t.TempDir())
+	say(t.Context(), t, c, r, "Hi.", agent.StopAnswer)
+	say(t.Context(), t, c, r, "", agent.StopInvalid)
+	if got := c.Result().Answer.String(); got != "Hello." {
+		t.Errorf("the stored answer is %q", got)
+	}
+	if got := say(t.Context(), t, c, r, "Bye.", agent.StopAnswer).Result.Answer.String(); got != "Goodbye." {
+		t.Errorf("the next answer is %q", got)
+	}
+}
