@@ -52,13 +52,16 @@ type spending struct {
 	provider.Reply // only its usage, attempts and waits
 	// priced is the part of the usage whose cost is known. One call without a price
 	// makes the whole cost unknown, and must not lift the limit from the others.
-	priced provider.Usage
+	priced   provider.Usage
+	unpriced string // the model of the latest call without a price
 }
 
 func (s spending) add(reply provider.Reply) spending {
 	s.Reply = addCost(s.Reply, reply)
 	if reply.Usage.Dollars != nil {
 		s.priced = s.priced.Add(reply.Usage)
+	} else {
+		s.unpriced = cmp.Or(reply.Model, s.unpriced)
 	}
 	return s
 }

@@ -87,7 +87,11 @@ func (l Limits) afford(spent spending, input, output int) (int, error) {
 		output = min(output, left)
 	}
 	if l.Dollars > 0 && used.Dollars == nil && used.Input+used.Output > 0 && !l.WaiveUnpriced {
-		return 0, loop.Stop(StopInvalid, ErrUnpriced)
+		err := ErrUnpriced
+		if spent.unpriced != "" {
+			err = fmt.Errorf("%w for the model %q", err, spent.unpriced)
+		}
+		return 0, loop.Stop(StopInvalid, err)
 	}
 	if price := tokenPrice(spent.priced); l.Dollars > 0 && price > 0 {
 		left := (l.Dollars-*spent.priced.Dollars)/price - float64(input)

@@ -53,9 +53,9 @@ type Task struct {
 // refuses answers that do not fit it.
 func Ask[T any](ctx context.Context, r Runner, task Task) (answer T, result Result, err error) {
 	if task.Schema == nil {
-		task.Schema, err = schema.For(reflect.TypeFor[T]())
+		task.Schema, err = SchemaFor[T]()
 		if err != nil {
-			return answer, Result{Stop: StopInvalid}, fmt.Errorf("agent: %w", err)
+			return answer, Result{Stop: StopInvalid}, err
 		}
 	}
 	check := task.Check
@@ -70,6 +70,16 @@ func Ask[T any](ctx context.Context, r Runner, task Task) (answer T, result Resu
 		err = result.Answer.Decode(&answer)
 	}
 	return answer, result, err
+}
+
+// SchemaFor returns the JSON Schema of T, for [Task.Schema]. It gives a typed answer to a
+// run that [Ask] cannot start, such as one of [Runner.Events]; [Value.Decode] reads that answer.
+func SchemaFor[T any]() (json.RawMessage, error) {
+	raw, err := schema.For(reflect.TypeFor[T]())
+	if err != nil {
+		return nil, fmt.Errorf("agent: %w", err)
+	}
+	return raw, nil
 }
 
 const finalAnswer = "final_answer"

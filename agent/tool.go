@@ -131,6 +131,7 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call ToolCall) (result Too
 	if err != nil {
 		return ToolResult{}, fmt.Errorf("the result of %s is not JSON: %w", t.spec.Name, err)
 	}
+	result.Value = Value(schema.EmptyForNull(t.spec.Returns, result.Value.raw()))
 	return result, nil
 }
 

@@ -12,5 +12,5 @@ func ExampleRecover() {
 		panic("out of stock")
 	}
 	fmt.Println(tool())
-	// Output: panic: out of stock
+	// Output: panic: out of stock (at example_test.go:12)
 }

@@ -98,7 +98,7 @@ func (e *Env) parseSpec(spec string, vars sources) (Preset, error) {
 		for _, p := range presets {
 			names = append(names, p.Name)
 		}
-		return Preset{}, fmt.Errorf("openai: %q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
+		return Preset{}, fmt.Errorf("%q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
 			spec, strings.Join(names, ", "))
 	}
 	p := presets[i]
@@ -108,7 +108,7 @@ func (e *Env) parseSpec(spec string, vars sources) (Preset, error) {
 	}
 	p.Model = cmp.Or(strings.TrimSpace(model), p.Model)
 	if p.Model == "" {
-		return Preset{}, fmt.Errorf("openai: %q names no model: write %s:MODEL", spec, p.Name)
+		return Preset{}, fmt.Errorf("%q names no model: write %s:MODEL", spec, p.Name)
 	}
 	return p, nil
 }
@@ -141,7 +141,7 @@ func (e *Env) DefaultModel() (string, error) {
 		}
 		wanted = append(wanted, p.KeyVar)
 	}
-	return "", &Error{Kind: provider.ErrAuth, Message: "openai: no API key is set: set one of " + strings.Join(wanted, ", ")}
+	return "", &Error{Kind: provider.ErrAuth, Message: "no API key is set: set one of " + strings.Join(wanted, ", ")}
 }
 
 // pool returns the keys that may be sent to p.
@@ -156,11 +156,11 @@ func (e *Env) pool(p Preset, vars sources) (*Pool, error) {
 		advice = fmt.Sprintf(" in the file that sets %s, or set that in the environment too", p.fileVar)
 	}
 	if p.KeyVar != "" && len(keys) == 0 {
-		return nil, &Error{Kind: provider.ErrAuth, Message: fmt.Sprintf("openai: no key for %s: set %s%s", p.Name, p.KeyVar, advice)}
+		return nil, &Error{Kind: provider.ErrAuth, Message: fmt.Sprintf("no API key for %s: set %s%s", p.Name, p.KeyVar, advice)}
 	}
 	pool, err := NewPool(keys...)
 	if err != nil {
-		return nil, fmt.Errorf("openai: %w\ncheck %s", err, p.KeyVar)
+		return nil, fmt.Errorf("%w\ncheck %s", err, p.KeyVar)
 	}
 	shared, _ := e.pools.LoadOrStore(canonicalHost(u)+" "+strings.Join(keys, " "), pool)
 	return shared.(*Pool), nil
