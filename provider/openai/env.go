@@ -98,8 +98,11 @@ func (e *Env) parseSpec(spec string, vars sources) (Preset, error) {
 		for _, p := range presets {
 			names = append(names, p.Name)
 		}
-		return Preset{}, fmt.Errorf("%q names no known provider: write PROVIDER:MODEL with one of %s, or declare your own in NAME_BASE_URL",
-			spec, strings.Join(names, ", "))
+		if model == "" {
+			name = "name" // the spec is more likely a model's name than a provider's
+		}
+		return Preset{}, fmt.Errorf("%q names no known provider: write PROVIDER:MODEL with one of %s, or put your own server's URL in %s_BASE_URL",
+			spec, strings.Join(names, ", "), envName(name))
 	}
 	p := presets[i]
 	// An alias from Go is taken as it is, and one from variables has been moved.

@@ -103,3 +103,25 @@ func TestErrorsInAnthropicsForm(t *testing.T) {
 		}
 	}
 }
+
+func TestSlipsInTheSetupAreNamed(t *testing.T) {
+	for _, c := range []struct {
+		path       string
+		keys       []string
+		status     int
+		body, want string
+	}{
+		{"/v1", nil, 401, "Unauthorized", "Unauthorized (no API key was sent)"},
+		{"/v1", []string{"a-wrong-key"}, 401, "Unauthorized", "Unauthorized"},
+		{"", nil, 404, "Not Found", "Not Found (the base URL of most servers ends in /v1)"},
+		{"", nil, 404, "no such model", "no such model"},
+		{"/v1", nil, 404, "Not Found", "Not Found"},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, c.body, c.status) }))
+		_, err := open(server.URL+c.path, c.keys...).Call(t.Context(), nil, ask)
+		server.Close()
+		if failure, ok := errors.AsType[*provider.Error](err); !ok || failure.Message != c.want {
+			t.Errorf("%+v: %v", c, err)
+		}
+	}
+}

@@ -62,7 +62,7 @@ func (c *Call) Fail(err error) *Failure {
 	if body, ok := errors.AsType[ErrorBody](err); ok {
 		f.readResponse(c.response, body)
 		f.classify(e.Model, e.service)
-		f.Err.Message = e.excerpt(f.message)
+		f.Err.Message = e.excerpt(f.message) + c.advice(f)
 		return f
 	}
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
@@ -76,6 +76,17 @@ func (c *Call) Fail(err error) *Failure {
 	op, ok := errors.AsType[*net.OpError](err)
 	f.unreached = ok && (op.Op == "dial" || op.Op == "proxyconnect") || chat.ContainsAny(err.Error(), "tls:", "HTTPS client")
 	return f
+}
+
+// advice names a slip in the setup that the server cannot know of.
+func (c *Call) advice(f *Failure) string {
+	switch {
+	case f.Err.Status == http.StatusUnauthorized && c.key == "" && len(c.endpoint.Header) == 0:
+		return " (no API key was sent)"
+	case f.Err.Status == http.StatusNotFound && strings.Trim(c.endpoint.base.Path, "/") == "" && !f.Says("model"):
+		return " (the base URL of most servers ends in /v1)"
+	}
+	return ""
 }
 
 // readResponse decodes an error body loosely, since no two providers give it the
