@@ -22,11 +22,7 @@ func (db *DB) Begin(ctx context.Context, plan bench.Plan) ([]bench.Summary, erro
 		for at := 0; known < len(plan.Jobs) && at < len(plan.Jobs); at += batch {
 			t.addToPlan(plan.ID, at, plan.Jobs[at:min(at+batch, len(plan.Jobs))])
 		}
-		// The plan's version of each task becomes the current one in its runs.
-		t.exec(`UPDATE results SET outdated = NOT outdated
-			FROM (SELECT DISTINCT r.run, r.task_id, r.task_hash FROM plans p JOIN results r ON r.id = p.result WHERE p.plan = $1) planned
-			WHERE results.run = planned.run AND results.task_id = planned.task_id
-				AND results.outdated = (results.task_hash = planned.task_hash)`, plan.ID)
+		t.markOutdated(plan.ID)
 		if db.postgres { // no charge may fall between the sum and its writing
 			t.exec("LOCK TABLE bills IN EXCLUSIVE MODE")
 		}
@@ -40,6 +36,17 @@ func (db *DB) Begin(ctx context.Context, plan bench.Plan) ([]bench.Summary, erro
 		err = db.wrap(errors.New("another plan has the same ID"))
 	}
 	return progress, err
+}
+
+// markOutdated makes the plan's version of each task the current one in its runs. It
+// sorts the rows of those runs, since no index leads from a task to its rows and a join
+// would read a whole run for each task.
+func (t *tx) markOutdated(plan string) {
+	t.exec(`UPDATE results SET outdated = NOT outdated
+		FROM (SELECT r.id, MAX(CASE WHEN p.plan = $1 THEN r.task_hash END) OVER (PARTITION BY r.run, r.task_id) AS task_hash
+			FROM results r LEFT JOIN plans p ON p.result = r.id AND p.plan = $1
+			WHERE r.run IN (SELECT run FROM plans JOIN results ON id = result WHERE plan = $1)) planned
+		WHERE results.id = planned.id AND results.outdated = (results.task_hash = planned.task_hash)`, plan)
 }
 
 // addToPlan gives jobs the positions from first on.
