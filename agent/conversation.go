@@ -41,6 +41,7 @@ type conversation struct {
 	answerSchema *schema.Schema
 	sandbox      sandbox.Info
 	window       window
+	past         past
 }
 
 func newConversation(r Runner, task Task) *conversation {

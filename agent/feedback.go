@@ -70,6 +70,9 @@ const (
 func (c *conversation) watchProgress(step *Step) error {
 	count := 1
 	for _, earlier := range slices.Backward(c.result.Steps) {
+		if count == stopAfter { // more would change nothing, and a model may poll for long
+			break
+		}
 		if repeats(*step, earlier) {
 			count++
 		} else if step.Outcome == OutcomeUnusable || step.Outcome == OutcomeOK || earlier.Outcome == OutcomeOK {

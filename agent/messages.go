@@ -30,10 +30,13 @@ func (v view) messages(system string, steps []Step, next Step) []provider.Messag
 	if system != "" {
 		t = transcript{{Role: provider.RoleSystem, Text: system}}
 	}
-	for i, step := range steps {
-		t.user(withImages(step.Prompt, step.PromptImages, &v.hiddenGiven))
+	for i := range steps {
+		step := &steps[i] // most of a long run is dropped, and is not worth a copy
+		if step.Prompt != "" || len(step.PromptImages) > 0 {
+			t.user(withImages(step.Prompt, step.PromptImages, &v.hiddenGiven))
+		}
 		if i >= v.dropped {
-			t.step(step, i < v.short, &v.hiddenObserved)
+			t.step(*step, i < v.short, &v.hiddenObserved)
 			continue
 		}
 		v.hiddenObserved -= len(step.Images) // which were hidden before the step was dropped

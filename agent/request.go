@@ -27,8 +27,24 @@ func (r refusal) covers(req provider.Request) bool {
 	return r.err != nil && req.MaxTokens >= r.req.MaxTokens && imagesIn(req) >= imagesIn(r.req) && tokens.Input(req) >= tokens.Input(r.req)
 }
 
+// A past is the history that requests are made from. It grows with the run, so that
+// no step has to copy or read all those before it.
+type past struct {
+	steps      []Step
+	stopMayCut bool // as any of them shows
+}
+
+// extend adds the steps of r that p lacks. No step changes once a request has followed it.
+func (p *past) extend(r Result) {
+	known := len(p.steps)
+	p.steps = append(p.steps, r.Earlier[min(known, len(r.Earlier)):]...)
+	p.steps = append(p.steps, r.Steps[len(p.steps)-len(r.Earlier):]...)
+	p.stopMayCut = p.stopMayCut || slices.ContainsFunc(p.steps[known:], stopMayCut)
+}
+
 // ask gets the model's reply for the next step, within the limits.
 func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, error) {
+	c.past.extend(c.result)
 	w := &c.window
 	hidden := w.hiddenGiven
 	var failed provider.Reply // what this step's overflowing calls cost
@@ -68,8 +84,8 @@ func (c *conversation) ask(ctx context.Context, next Step) (provider.Reply, erro
 // to expect. It shortens the history only if the request would otherwise overflow the
 // context, hold too many images, or take more input tokens than the run has left.
 func (c *conversation) fit(req *provider.Request, next Step, refused refusal) (int, error) {
-	w, history := &c.window, c.result.History()
-	steps := append(slices.Clip(history), next)
+	w, history := &c.window, c.past.steps
+	steps := append(history, next) // into room that extend will write over
 	limit := cmp.Or(c.Limits.ContextTokens, math.MaxInt)
 	room := min(limit, w.room())
 	if limits, spent := c.budget.status(); limits.InputTokens > 0 {
@@ -102,7 +118,7 @@ func (c *conversation) newRequest() provider.Request {
 	req := provider.Request{Sampling: c.Sampling}
 	if c.Native {
 		req.Tools = c.offered()
-	} else if !c.Chat && !slices.ContainsFunc(c.result.History(), stopMayCut) { // an answer in prose may have such a line
+	} else if !c.Chat && !c.past.stopMayCut { // an answer in prose may have such a line
 		req.Stop = []string{"\n" + observationLabel}
 	}
 	return req
