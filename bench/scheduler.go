@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentsmith/agentsmith/bench/internal/schedule"
-	"github.com/agentsmith/agentsmith/internal/hostfs"
 	"github.com/agentsmith/agentsmith/internal/loop"
 )
 
@@ -29,7 +28,7 @@ type scheduler struct {
 	before []Summary
 	tasks  map[string]Task // by id
 	// private is this machine's, so it is no part of the plan.
-	private []string
+	private privatePaths
 
 	mu      sync.Mutex
 	summary Summary
@@ -50,9 +49,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	for _, path := range list.Private {
-		s.private = append(s.private, hostfs.Resolve(path))
-	}
+	s.private = resolvePrivate(list.Private)
 	var open []int
 	for i, job := range s.before {
 		if job.Unfinished() > 0 {

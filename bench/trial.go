@@ -29,7 +29,7 @@ type trial struct {
 	// created is the date of the job's task.
 	created time.Time
 	// private is the suite's [Listing.Private].
-	private []string
+	private privatePaths
 	// plan is the ID of the plan whose cost MaxDollars caps.
 	plan string
 	// store stands in for Store. It receives each model call as it ends, the solution
