@@ -41,13 +41,13 @@ type run struct {
 	reply    strings.Builder
 	thinking strings.Builder
 	output   clip.Buffer
-	changed  chan struct{} // closed and replaced at each change
+	changed  chan struct{} // closed at the next change; nil while nobody watches
 }
 
 func (s *Service) newRun(job state.Job, round state.Round) *run {
 	return &run{
 		s: s, id: job.ID, request: round.Request, ctx: s.life, job: job, round: round,
-		output: clip.Buffer{Head: 1000, Tail: 6000}, changed: make(chan struct{}),
+		output: clip.Buffer{Head: 1000, Tail: 6000},
 	}
 }
 
@@ -56,8 +56,10 @@ func (r *run) show(change func(*Live)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	change(&r.live)
-	close(r.changed)
-	r.changed = make(chan struct{})
+	if r.changed != nil { // each move of the queue comes here for every job in it
+		close(r.changed)
+		r.changed = nil
+	}
 }
 
 // record is [run.show] for a change that is stored. What cannot be stored is tried again with the next.

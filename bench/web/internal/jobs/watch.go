@@ -49,6 +49,9 @@ func (s *Service) Watch(id int64) (snap Snapshot, err error) {
 func (r *run) snapshot() Snapshot {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.changed == nil {
+		r.changed = make(chan struct{})
+	}
 	live := r.live
 	live.Reasoning, live.Reply, live.Output = r.thinking.String(), r.reply.String(), r.output.String()
 	if r.trouble != nil {
