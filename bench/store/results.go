@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
 )
@@ -35,11 +37,13 @@ type Filter struct {
 // An error ends the sequence.
 func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, error] {
 	return func(yield func(bench.Result, error) bool) {
+		f, wanted := f.withoutManyTasks()
 		for after, more := int64(0), true; more; {
 			var page map[int64]*bench.Result
+			var next int64
 			var images map[int64][]imageUse
 			err := db.read(ctx, func(t *tx) {
-				page = t.page(f, after, db.schema)
+				page, next = t.page(f, wanted, after, db.schema)
 				if len(page) > 0 && !f.NoTrajectories && db.schema >= 4 {
 					images = t.imageUses(page)
 				}
@@ -48,7 +52,7 @@ func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, err
 				yield(bench.Result{}, err)
 				return
 			}
-			more = len(page) == batch
+			after, more = next, next != 0
 			for _, id := range slices.Sorted(maps.Keys(page)) {
 				r := *page[id]
 				delete(page, id) // so that its images go when the caller is done with them
@@ -59,7 +63,6 @@ func (db *DB) Results(ctx context.Context, f Filter) iter.Seq2[bench.Result, err
 				if !yield(r, nil) {
 					return
 				}
-				after = id
 			}
 		}
 	}
@@ -85,8 +88,20 @@ func (db *DB) Load(ctx context.Context, job bench.Job) (bench.Result, error) {
 	return r, err
 }
 
-// page returns the next few results that f picks, by the ids of their rows.
-func (t *tx) page(f Filter, after int64, schema int) map[int64]*bench.Result {
+// withoutManyTasks takes a long list of tasks out of f, and returns a test in its place.
+// In the query, the whole list would be sent and parsed again for each page.
+func (f Filter) withoutManyTasks() (_ Filter, wanted func(task string) bool) {
+	if len(f.TaskIDs) <= batch {
+		return f, func(string) bool { return true }
+	}
+	tasks := lo.Keyify(f.TaskIDs)
+	f.TaskIDs = nil
+	return f, func(task string) bool { return lo.HasKey(tasks, task) }
+}
+
+// page reads the next few results that f picks, and returns those of wanted tasks by the
+// ids of their rows. The next page comes after the row next, which is 0 if there is none.
+func (t *tx) page(f Filter, wanted func(task string) bool, after int64, schema int) (page map[int64]*bench.Result, next int64) {
 	a := args{after}
 	added := "r.task_hash, r.data_hash, r.outdated"
 	if schema < 3 {
@@ -98,8 +113,15 @@ func (t *tx) page(f Filter, after int64, schema int) map[int64]*bench.Result {
 	var task bench.Job
 	var run, data, solution []byte
 	var outdated bool
-	page := map[int64]*bench.Result{}
+	page, read := map[int64]*bench.Result{}, 0
 	for range t.rows(query, a, &id, &task.TaskID, &task.Group, &task.Repeat, &run, &data, &solution, &task.TaskHash, &task.DataHash, &outdated) {
+		read++
+		if read == batch {
+			next = id
+		}
+		if !wanted(task.TaskID) {
+			continue
+		}
 		r := new(bench.Result)
 		if len(data) > 0 {
 			t.decode(data, r, "the result of task "+task.TaskID)
@@ -115,7 +137,7 @@ func (t *tx) page(f Filter, after int64, schema int) map[int64]*bench.Result {
 	if len(page) > 0 {
 		t.readChildren(page, !f.NoTrajectories)
 	}
-	return page
+	return page, next
 }
 
 // readChildren gives results their calls and, if wanted, their steps.
