@@ -22,13 +22,15 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/steplog"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
 const (
-	version   = 1
+	version   = 2 // version 1 has the steps in stateFile
 	stateFile = "conversation.json"
+	stepsFile = "steps.jsonl"
 )
 
 var (
@@ -49,11 +51,12 @@ type Conversation struct {
 	state state
 }
 
-// state is what the folder's one JSON file holds. To replace that file is the only way
+// state is what stateFile holds, but for the steps of Result. To replace that file is the only way
 // in which the conversation changes, so a crash leaves it as it was or as it should be.
 type state struct {
 	Version   int              `json:"version"`
 	Result    agent.Result     `json:"result"`
+	Log       steplog.Log      `json:"log,omitzero"`
 	Decisions []agent.Decision `json:"decisions,omitempty"`
 	// Files names the folder with the copy of the workspace. While a run can be resumed,
 	// Before names the copy from before that run, unless it is the same.
@@ -100,7 +103,7 @@ func Open(ctx context.Context, dir string, box sandbox.Sandbox) (*Conversation, 
 func (c *Conversation) load() error {
 	data, err := os.ReadFile(filepath.Join(c.dir, stateFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		first := state{Version: version, Files: newFolder()}
+		first := state{Files: newFolder()}
 		if err := os.Mkdir(filepath.Join(c.dir, first.Files), 0o700); err != nil {
 			return err
 		}
@@ -122,7 +125,7 @@ func (c *Conversation) load() error {
 	if head.Version < 1 || !isFolder(c.state.Files) || !isFolder(c.state.before()) {
 		return fmt.Errorf("%s is not a conversation's", stateFile)
 	}
-	return nil
+	return c.state.Log.Read(filepath.Join(c.dir, stepsFile), &c.state.Result)
 }
 
 // save makes next the state, if it can be written.
@@ -130,7 +133,13 @@ func (c *Conversation) save(next state) error {
 	if !c.lock.Locked() {
 		return fs.ErrClosed
 	}
-	data, err := json.Marshal(next)
+	stored := next
+	log, err := c.state.Log.Append(filepath.Join(c.dir, stepsFile), &stored.Result)
+	if err != nil {
+		return err
+	}
+	stored.Version, stored.Log, next.Log = version, log, log
+	data, err := json.Marshal(stored)
 	if err == nil {
 		err = textfile.Write(filepath.Join(c.dir, stateFile), data)
 	}
@@ -147,6 +156,7 @@ func (c *Conversation) Result() agent.Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	result := c.state.Result
+	result.Steps = slices.Clip(result.Steps) // a run appends to them
 	result.Pending = slices.DeleteFunc(slices.Clone(result.Pending), func(p agent.Pending) bool { return c.state.decision(p.ID) != nil })
 	return result
 }

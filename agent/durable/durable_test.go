@@ -116,7 +116,7 @@ func TestOneUserAtATime(t *testing.T) {
 
 func TestAFolderThatCannotBeReadIsLeftAlone(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"version": 2}`: "upgrade", `{"version": 1, "files": "../.."}`: "not a conversation's", `{"version": 1, "resu`: "unexpected end", `[]`: "cannot unmarshal",
+		`{"version": 3}`: "upgrade", `{"version": 1, "files": "../.."}`: "not a conversation's", `{"version": 1, "resu`: "unexpected end", `[]`: "cannot unmarshal",
 	} {
 		dir := t.TempDir()
 		file := filepath.Join(dir, "conversation.json")

@@ -65,6 +65,7 @@ func (c *Conversation) begin(task agent.Task) (*run, error) {
 	if task.Prompt == "" && len(latest.State) > 0 {
 		task.Resume, task.Decisions = &latest, c.state.Decisions
 		interim = latest
+		interim.Steps = slices.Clip(latest.Steps)
 	}
 	interim.Stop, interim.State, interim.Pending = agent.StopCanceled, nil, nil
 	return &run{Conversation: c, task: task, interim: interim}, nil
@@ -131,12 +132,12 @@ func (r *run) afterStep(_ context.Context, step agent.Step) error {
 	}
 	steps := r.interim.Steps
 	if n := len(steps); n > 0 && steps[n-1].Number == step.Number {
-		steps = steps[:n-1] // it was resumed, and its reply has been counted
+		steps = slices.Clip(steps[:n-1]) // it was resumed, and its reply has been counted
 	} else {
 		r.interim.Usage = r.interim.Usage.Add(step.Reply.Usage)
 		r.interim.Requests += step.Reply.Attempts
 	}
-	r.interim.Steps = append(slices.Clip(steps), step)
+	r.interim.Steps = append(steps, step)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.save(r.next(r.interim))
@@ -144,7 +145,7 @@ func (r *run) afterStep(_ context.Context, step agent.Step) error {
 
 // next returns the state in which the run has come to result.
 func (r *run) next(result agent.Result) state {
-	next := state{Version: version, Result: result, Files: r.state.Files}
+	next := state{Result: result, Files: r.state.Files}
 	if r.task.Resume != nil {
 		next.Before = r.state.Before
 	}

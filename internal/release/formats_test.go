@@ -173,6 +173,18 @@ func TestSavedRepairVersion1(t *testing.T) {
 	}
 }
 
+// The sample is the second one of version 1 before its verdict, saved step by step.
+func TestSavedRepairVersion2(t *testing.T) {
+	const id = "20270102-112706-519yka"
+	run, err := saved.Dir("testdata/repairs-2").Load(id)
+	ended, _ := saved.Dir("testdata/repairs-1").Load(id)
+	if err != nil || run.Verdict != "" {
+		t.Fatal(run.Verdict, err)
+	}
+	run.Verdict = ended.Verdict
+	whole(t, "repairs-1/"+id+".json", run)
+}
+
 // A scaffold's version is the hash of all its fields and files, under which its results
 // are stored. It may change only with the revision of package external.
 func TestAgentFileVersion1(t *testing.T) {

@@ -42,7 +42,7 @@ func refusesUntouched(t *testing.T, path string, open func() error) {
 func TestALaterFileIsRefusedUntouched(t *testing.T) {
 	version := regexp.MustCompile(`(version"?\s*[:=]\s*)\d+`)
 	mining := func(t *testing.T, path string) error {
-		return errorOf(mine.Run(t.Context(), miningOptions(t, strings.TrimSuffix(path, mine.RejectedSuffix))))
+		return errorOf(mine.Run(t.Context(), miningOptions(t, strings.TrimSuffix(path, ".rejected"))))
 	}
 	for _, c := range []struct {
 		sample string

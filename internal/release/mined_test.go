@@ -62,7 +62,7 @@ func TestMinedTasksVersion1(t *testing.T) {
 
 func TestMiningGoesOnFromVersion1(t *testing.T) {
 	output := scratch(t, "mined-1.jsonl")
-	testenv.Check(t, os.WriteFile(output+mine.RejectedSuffix, read(t, "mined-1.jsonl.rejected"), 0o600))
+	testenv.Check(t, os.WriteFile(output+".rejected", read(t, "mined-1.jsonl.rejected"), 0o600))
 	before, options := testrepo.Read(t, filepath.Dir(output)), miningOptions(t, output)
 	options.OnCommit = func(o mine.Outcome, _ mine.Summary) {
 		if o.Tested {

@@ -22,9 +22,12 @@ func TestTrajectoryVersion3(t *testing.T) {
 
 // The sample holds that trajectory, in which a sub-agent's refund waits after three mails
 // in two steps of Python, and a yes. To resume it takes the digests and the ids of then.
-func TestConversationVersion1(t *testing.T) {
+func TestConversationVersion1(t *testing.T) { resumeConversation(t, "conversation-1") }
+func TestConversationVersion2(t *testing.T) { resumeConversation(t, "conversation-2") }
+
+func resumeConversation(t *testing.T, sample string) {
 	dir := t.TempDir()
-	testenv.Check(t, os.CopyFS(dir, os.DirFS("testdata/conversation-1")))
+	testenv.Check(t, os.CopyFS(dir, os.DirFS("testdata/"+sample)))
 	box, err := rlimit.Open(t.Context(), sandbox.Config{})
 	testenv.Check(t, err)
 	defer box.Close()

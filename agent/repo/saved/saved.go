@@ -1,5 +1,5 @@
-// Package saved keeps repairs in a folder, a file for each, so that one can be continued
-// later with feedback or with more budget.
+// Package saved keeps repairs in a folder, so that one can be continued later
+// with feedback or with more budget.
 //
 // A [Run] holds what [repo.Issue] needs for that, and what a program needs to open the
 // same repository again. A continued repair is a new Run, so it never replaces the
@@ -21,13 +21,15 @@ import (
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/steplog"
 	"github.com/agentsmith/agentsmith/internal/textfile"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
 const (
-	version = 1
-	maxFile = 1 << 30
+	wholeVersion = 1 // the run is one file
+	logVersion   = 2 // its steps are in a file beside that
+	maxFile      = 1 << 30
 )
 
 // A Run is one repair, finished or not.
@@ -87,7 +89,8 @@ func (r Run) Continue(feedback string) (Run, repo.Issue) {
 
 // A file is the stored form of a Run.
 type file struct {
-	Version int `json:"version"`
+	Version int         `json:"version"`
+	Log     steplog.Log `json:"log,omitzero"`
 	Run
 }
 
@@ -99,7 +102,8 @@ var validID = regexp.MustCompile(`^\d{8}-\d{6}-\d{3}[a-z2-7]{3}$`)
 // IsID reports whether text has the form of a run's ID.
 func IsID(text string) bool { return validID.MatchString(text) }
 
-// Save writes a run whole or not at all, where only the user can read it.
+// Save writes a run whole or not at all, where only the user can read it. While the run has
+// no Verdict, it adds only the new steps, and takes all but the last of the others as unchanged.
 func (d Dir) Save(r *Run) error {
 	if r.ID == "" {
 		r.ID = strings.Replace(time.Now().UTC().Format("20060102-150405.000"), ".", "-", 1) + strings.ToLower(rand.Text()[:3])
@@ -108,18 +112,36 @@ func (d Dir) Save(r *Run) error {
 	if err != nil {
 		return err
 	}
-	data, err := textfile.Marshal(file{version, *r})
-	if err == nil {
-		err = os.MkdirAll(string(d), 0o700)
-	}
-	if err == nil {
-		err = textfile.Write(path, data)
-	}
-	if err != nil {
+	if err := d.write(path, file{Version: wholeVersion, Run: *r}); err != nil {
 		return fmt.Errorf("saving the run: %w", err)
 	}
 	return nil
 }
+
+func (d Dir) write(path string, f file) error {
+	if err := os.MkdirAll(string(d), 0o700); err != nil {
+		return err
+	}
+	if f.Verdict == "" {
+		var earlier struct{ Log steplog.Log }
+		_ = d.read(f.ID, &earlier) // without one, all steps are written
+		log, err := earlier.Log.Append(stepsPath(path), &f.Trajectory)
+		if err != nil {
+			return err
+		}
+		f.Version, f.Log = logVersion, log
+	}
+	data, err := textfile.Marshal(f)
+	if err == nil {
+		err = textfile.Write(path, data)
+	}
+	if err == nil && f.Version == wholeVersion {
+		_ = os.Remove(stepsPath(path)) // nothing reads it if it stays
+	}
+	return err
+}
+
+func stepsPath(path string) string { return strings.TrimSuffix(path, ".json") + ".steps.jsonl" }
 
 func (d Dir) path(id string) (string, error) {
 	if !IsID(id) {
@@ -132,6 +154,9 @@ func (d Dir) path(id string) (string, error) {
 func (d Dir) Load(id string) (Run, error) {
 	var f file
 	err := d.read(id, &f)
+	if err == nil {
+		err = f.Log.Read(stepsPath(filepath.Join(string(d), id)), &f.Trajectory)
+	}
 	f.ID = id // a file may have been renamed
 	return f.Run, err
 }
@@ -153,8 +178,8 @@ func (d Dir) read(id string, into any) error {
 		return fmt.Errorf("%s: %w", path, err)
 	case head.Version < 1:
 		return fmt.Errorf("%s is not a saved run: it has no version", path)
-	case head.Version > version:
-		return fmt.Errorf("%s has version %d and this release reads up to %d: upgrade", path, head.Version, version)
+	case head.Version > logVersion:
+		return fmt.Errorf("%s has version %d and this release reads up to %d: upgrade", path, head.Version, logVersion)
 	}
 	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s: %w", path, err)

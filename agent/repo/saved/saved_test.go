@@ -53,6 +53,21 @@ func TestFeedbackLastsUntilTheModelHasReplied(t *testing.T) {
 	}
 }
 
+func TestARunThatHasEndedIsOneFile(t *testing.T) {
+	runs := saved.Dir(t.TempDir())
+	var run saved.Run
+	for i, verdict := range []string{"", "", "accepted", ""} {
+		run.Verdict, run.Trajectory.Steps = verdict, append(run.Trajectory.Steps, agent.Step{Number: i + 1})
+		testenv.Check(t, runs.Save(&run))
+		got, err := runs.Latest("", "")
+		testenv.Check(t, err)
+		files := testrepo.Read(t, string(runs))
+		if steps := got.Trajectory.Steps; len(steps) != i+1 || steps[i].Number != i+1 || (len(files) == 1) != (verdict != "") {
+			t.Errorf("save %d has left %d steps in %d files", i, len(steps), len(files))
+		}
+	}
+}
+
 func TestLatest(t *testing.T) {
 	runs := saved.Dir(filepath.Join(t.TempDir(), "runs"))
 	for i, run := range []saved.Run{{Repo: "a", Dir: "home"}, {Repo: "a"}, {Repo: "b", Dir: "a"}, {Repo: "c"}} {
@@ -71,7 +86,7 @@ func TestLatest(t *testing.T) {
 
 func TestUnreadableRunIsNotPassedOver(t *testing.T) {
 	const id = "20990101-000000-000aaa"
-	for text, want := range map[string]string{`{"version": 2}`: "upgrade", `{}`: "no version", `{"version": 1, "repo`: "unexpected end"} {
+	for text, want := range map[string]string{`{"version": 3}`: "upgrade", `{}`: "no version", `{"version": 1, "repo`: "unexpected end"} {
 		runs := saved.Dir(t.TempDir())
 		testenv.Check(t, runs.Save(&saved.Run{Repo: "a"}))
 		testrepo.Files{id + ".json": text}.Write(t, string(runs))

@@ -16,6 +16,7 @@ import (
 	"github.com/agentsmith/agentsmith/bench/progress"
 	"github.com/agentsmith/agentsmith/bench/report"
 	"github.com/agentsmith/agentsmith/bench/store"
+	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/test/testbox"
 	"github.com/agentsmith/agentsmith/internal/test/testenv"
 	"github.com/agentsmith/agentsmith/provider"
@@ -82,7 +83,7 @@ func BenchmarkTasks(b *testing.B) {
 		t.phase("run", func() { run(0) })
 		t.phase("resume", func() { run(2 * t.size) })
 		plan := must(e.Plan(ctx))
-		t.phase("progress", func() { testenv.Check(t, progress.Runs(io.Discard, plan, must(db.Progress(ctx, plan.ID)))) })
+		t.phase("progress", func() { testenv.Check(t, describe.Runs(io.Discard, plan, must(db.Progress(ctx, plan.ID)))) })
 
 		all := db.Results(ctx, store.Filter{})
 		for _, r := range []struct {
