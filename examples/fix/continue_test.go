@@ -110,3 +110,40 @@ func TestDecline(t *testing.T) {
 	contains(t, r.Status+log, "declined", "Reason    It is spelled so on purpose.\n          See the licence.\n")
 	contains(t, lastPrompt(model), "Only if nothing should change")
 }
+
+func TestMistypedIDContinuesNoRun(t *testing.T) {
+	t.Parallel()
+	dir := testrepo.New(t, greeting)
+	cmd, _ := command(t, dir, []string{respell + "\n" + answer}, "A typo", "--no-locate")
+	first, _ := asJSON(t, cmd, 0)
+	cut := first.Run[:len(first.Run)-1]
+	for want, args := range map[string][]string{
+		"there is no run " + cut + ". The nearest IDs are: " + first.Run: {cut},
+		"The nearest IDs are: " + first.Run:                              {first.Run + "x", "Shorter."},
+		"two arguments":                                                  {first.Run + " Shorter."},
+	} {
+		cmd, model := command(t, dir, nil, append([]string{"--continue"}, args...)...)
+		if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, want) || len(model.Requests()) > 0 {
+			t.Errorf("%q: status %d:\n%s", args, status, log)
+		}
+	}
+}
+
+func TestResemblesID(t *testing.T) {
+	const id = "20270102-114353-68344a"
+	ids := []string{"20270103-090000-001bcd", id}
+	for _, arg := range []string{
+		id[:21], id[1:], id[:15], id[:8], id[16:], id + ".", " " + id, id + ".json", "repairs/" + id + ".json", strings.ToUpper(id),
+		strings.ReplaceAll(id, "-", ""), "2O27O1O2-114353-68344a", id[:21] + " keep it", "20251111-222222-33",
+	} {
+		if !resemblesID(arg, ids) {
+			t.Errorf("%q is taken for feedback", arg)
+		}
+	}
+	for _, arg := range []string{"", " ", "Yes", "42", "2027", "1000000", "2027-01-02", "v1.2.3", "20270102 is the date", "See 20270102-114353.log", "As in " + id} {
+		if resemblesID(arg, ids) {
+			t.Errorf("%q is taken for an ID", arg)
+		}
+	}
+	contains(t, errNoRun(id[16:], ids, "").Error(), "are: "+id+", "+ids[0])
+}

@@ -117,6 +117,7 @@ func TestBadInputSpendsNoToken(t *testing.T) {
 		{[]string{"--issue", "https://github.com/o/r/pull/3"}, 1, "pull request"},
 		{[]string{"--continue"}, 1, "no run is saved for " + dir},
 		{[]string{"--continue", "20270101-000000-000aaa"}, 1, "there is no run"},
+		{[]string{"20270101-000000-000aaa"}, 2, "add --continue"},
 		{[]string{"--continue", "keep", "it"}, 2, "in quotes"},
 		{[]string{"--continue", "--issue", "x"}, 2, "has its issue already"},
 		{[]string{"Bug", "--test-timeout", "0"}, 2, "--test-timeout"},

@@ -42,6 +42,7 @@ func (j *job) recall() {
 		j.Require(j.issueSource == "" && !j.Changed("attach"), "--continue has its issue already: give only feedback, as the argument")
 		j.takeUp(j.Args())
 	} else {
+		j.Require(!saved.IsID(j.Arg(0)), "%s is the ID of a run: add --continue", j.Arg(0))
 		j.Require(j.NArg() < 2, "unexpected argument %q", j.Arg(1))
 		j.Require(j.issueSource == "" || j.NArg() == 0, "give --issue or the issue's text, not both")
 	}
@@ -57,10 +58,13 @@ func (j *job) recall() {
 func (j *job) takeUp(args []string) {
 	var earlier saved.Run
 	var err error
-	if len(args) > 0 && saved.IsID(args[0]) {
+	switch ids := savedIDs(j.runs); {
+	case len(args) > 0 && slices.Contains(ids, args[0]):
 		earlier, err = j.runs.Load(args[0])
 		args = args[1:]
-	} else {
+	case len(args) > 0 && resemblesID(args[0], ids):
+		err = errNoRun(args[0], ids, j.runs)
+	default:
 		j.Require(len(args) < 2, "%q is not the ID of a run; put the feedback in quotes", j.Arg(0))
 		here := place(".")
 		if j.Changed("repo") {
