@@ -76,8 +76,8 @@ var (
 	// a person to judge: the Failures of [Fix.After] name the tests.
 	ErrTestsChanged = fmt.Errorf("%w: the patch needs tests changed", agent.ErrNoAnswer)
 
-	// ErrDeclined means that the model holds that nothing should change, and ErrQuestion
-	// that it needs an answer from the user. [Fix.Explanation] has its words.
-	ErrDeclined = fmt.Errorf("%w: the model declines", agent.ErrNoAnswer)
+	// ErrDeclined means that the model made no change, whether it saw no need or found no
+	// fix. ErrQuestion means that it needs an answer from the user. [Fix.Explanation] has its words.
+	ErrDeclined = fmt.Errorf("%w: the model made no change", agent.ErrNoAnswer)
 	ErrQuestion = fmt.Errorf("%w: the model has a question", agent.ErrNoAnswer)
 )

@@ -83,7 +83,7 @@ edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(
 func TestFoundTestsThatCannotRunStopNothing(t *testing.T) {
 	t.Parallel()
 	fix, err := repairCopy(t, files{"Makefile": "test:\n\tpython3 -m no_such_runner\n", "calc.py": calc["calc.py"]}, "", mend)
-	equal(t, fix.Verdict(err, ""), "accepted: the patch is untested")
+	equal(t, fix.Verdict(err, ""), "accepted: the fix is NOT proven (the patch is untested)")
 }
 
 func TestConventions(t *testing.T) {

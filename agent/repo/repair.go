@@ -216,6 +216,10 @@ func (p *repair) reportStep(ctx context.Context, step agent.Step) {
 	p.issue.OnStep(Fix{Applied: p.fix.Applied, Patch: p.latest.Patch, Files: p.latest.Files, Run: p.progress})
 }
 
+// noChange leaves the model a way out, since it would otherwise make a token edit.
+const noChange = "no file is changed, and code in a reply changes none. If you have a fix, make it with a tool and answer again. " +
+	"If you cannot fix the issue, or nothing should change, edit nothing: answer again and tell the user why."
+
 // check accepts a patch to which the tests raise no objection. Where the model may
 // know better, it is told once, and ends the run by giving the same patch again.
 func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, error) {
@@ -236,7 +240,7 @@ func (p *repair) check(ctx context.Context, answer agent.Value) (agent.Value, er
 		return answer, nil
 	case c.Patch == "":
 		p.toldToEdit = true
-		return nil, errors.New(joinLines(c.unchanged(), "Only if nothing should change, answer again with the reason for the user"))
+		return nil, errors.New(joinLines(noChange, c.omissions()))
 	}
 	if err := p.testPatch(ctx); err != nil {
 		return nil, err

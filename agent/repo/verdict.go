@@ -37,10 +37,14 @@ func StatusOf(failure error) string {
 func (f Fix) Verdict(failure error, limit string) string {
 	tests := f.tests()
 	switch {
-	case failure == nil:
+	case failure == nil && f.Proven():
 		return "accepted: " + tests
+	case failure == nil && f.After != nil && f.After.panicked:
+		return "accepted: the fix is NOT proven (a panic kept some tests from running)"
+	case failure == nil:
+		return "accepted: the fix is NOT proven (" + tests + ")"
 	case errors.Is(failure, ErrDeclined):
-		return "declined: the model holds that nothing should change"
+		return "declined: the model made no change"
 	case errors.Is(failure, ErrQuestion):
 		return "NOT finished, the model has a question: " + tests
 	case errors.Is(failure, ErrTestsChanged):
@@ -51,7 +55,7 @@ func (f Fix) Verdict(failure error, limit string) string {
 		}
 		return "NOT accepted: the tests pass only because the patch changes them: " + names
 	case errors.Is(failure, ErrTestsFail):
-		return "NOT accepted: the tests fail with the patch, though only ones that failed before"
+		return "NOT accepted: the tests fail with the patch, but each of those failed before it too"
 	case limit != "":
 		return "NOT accepted, the run was stopped by " + limit + ": " + tests
 	}
@@ -65,23 +69,23 @@ func (f Fix) tests() string {
 	case f.After == nil:
 		return "the patch is untested"
 	case f.Proof != nil && f.Proof.fails():
-		return "a test that the patch adds fails with it"
+		return "the patch's own test fails even with the patch applied"
 	case f.After.Passed && !f.Before.Passed:
 		return "the tests failed before, and pass with the patch"
 	case f.Proof != nil && f.Proof.Holds && len(f.After.Broken) == 0:
 		return "a test that the patch adds fails before, passes after"
 	case f.After.Passed:
-		return "the tests pass with the patch, as they did without it"
+		return "the tests pass both with and without the patch"
 	case len(f.ChangedTests) > 0 && (f.Proof == nil || len(f.After.Broken) > 0):
-		return "the tests, as they were or as the patch changes them, fail"
+		return "the original tests or the patch's own tests fail with the patch"
 	case len(f.After.Broken)+f.After.more > 0 || f.Before.Passed || f.After.ran < f.Before.ran:
 		return "the tests fail with the patch"
 	case !f.After.compared:
-		return "the tests fail with the patch, as without it, and name no failure to compare"
+		return "the tests fail with and without the patch, and their output does not say which"
 	case len(f.After.Mended) > 0:
-		return "the patch mends some tests, and others fail as they did without it"
+		return "the patch fixes some tests, and the others that fail already failed before"
 	}
-	return "the tests fail with the patch, as they did without it"
+	return "the same tests fail with and without the patch"
 }
 
 // Evidence says what the tests have shown, a plain sentence for each finding. It is

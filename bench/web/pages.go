@@ -110,7 +110,7 @@ func label(job state.Job) string {
 	}
 	return map[state.Status]string{
 		state.Located: "Suspects", state.Queued: "Queued", state.Running: "Running", state.Accepted: "Accepted",
-		state.Declined: "Declined", state.Question: "Question", state.TestsChanged: "Tests changed", state.TestsFail: "Tests fail",
+		state.Declined: "No change", state.Question: "Question", state.TestsChanged: "Tests changed", state.TestsFail: "Tests fail",
 		state.Stopped: "Unfinished", state.Failed: "Error", state.Canceled: "Stopped", state.Capped: "Daily cap", state.Interrupted: "Interrupted",
 	}[job.Status]
 }

@@ -107,8 +107,9 @@ func TestDecline(t *testing.T) {
 	const decline = `final_answer("It is spelled so on purpose.\nSee the licence.")`
 	cmd, model := command(t, testrepo.New(t, greeting), []string{decline, decline}, "A typo", "--strict", "--no-locate")
 	r, log := asJSON(t, cmd, notAccepted)
-	contains(t, r.Status+log, "declined", "Reason    It is spelled so on purpose.\n          See the licence.\n")
-	contains(t, lastPrompt(model), "Only if nothing should change")
+	contains(t, r.Status+log, "declined", "Result    declined: the model made no change\nReason    It is spelled so on purpose.\n          See the licence.\n")
+	contains(t, lastPrompt(model), "If you cannot fix the issue, or nothing should change, edit nothing")
+	contains(t, model.Requests()[0].Messages[0].Text, "If you cannot fix the issue")
 }
 
 func TestMistypedIDContinuesNoRun(t *testing.T) {

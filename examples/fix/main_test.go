@@ -70,7 +70,7 @@ func TestWaysToGiveTheIssue(t *testing.T) {
 		patch, log := succeed(t, cmd, dir)
 		contains(t, model.Requests()[0].Messages[1].Text, "<issue>\nTypö here\n</issue>")
 		contains(t, patch, "+Hello")
-		contains(t, log, "accepted: the patch is untested", "tokens in", " s, local")
+		contains(t, log, "accepted: the fix is NOT proven (the patch is untested)", "tokens in", " s, local")
 	}
 }
 
