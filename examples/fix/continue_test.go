@@ -47,7 +47,7 @@ func TestContinue(t *testing.T) {
 		return next
 	}
 	first, log := asJSON(t, cmd, notAccepted)
-	contains(t, first.Status+first.Patch+log, "stopped", "+Hello", "to go on with a new budget: fix --continue "+first.Run)
+	contains(t, first.Status+first.Patch+log, "stopped", "+Hello", "to continue with a new budget: fix --continue "+first.Run)
 
 	asked, log := asJSON(t, again(), 0)
 	contains(t, asked.Status+asked.Patch+log, "question", "+Hello", "Question  "+question, "had --env")

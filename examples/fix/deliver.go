@@ -47,7 +47,7 @@ func (j *job) finish(ctx context.Context, work *repo.Copy, fix repo.Fix, failure
 	case j.branch != "":
 		err = errors.Join(err, j.commit(ctx, work, fix, failure, &result))
 	}
-	j.showNext(failure)
+	j.showNext(fix.Run, failure)
 	return errors.Join(err, j.print(result, err))
 }
 

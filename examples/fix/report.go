@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/agent/repo/forge"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
@@ -105,7 +106,7 @@ var modelsWords = map[string]string{
 }
 
 // showNext says how to go on with the run.
-func (j *job) showNext(failure error) {
+func (j *job) showNext(run agent.Result, failure error) {
 	if j.unsaved {
 		return
 	}
@@ -116,14 +117,28 @@ func (j *job) showNext(failure error) {
 	if j.branch != "" {
 		command += " --branch " + shell.Quote(j.branch)
 	}
-	switch repo.StatusOf(failure) {
-	case "question":
-		row("Saved", "to answer: %s 'ANSWER'", command)
-	case "stopped", "error":
-		row("Saved", "to go on with a new budget: %s", command)
-	default:
-		row("Saved", "to reply: %s 'FEEDBACK'", command)
+	row("Saved", "%s", advice(command, run, failure))
+}
+
+// advice says what would get a run further, given the command that continues it.
+func advice(command string, run agent.Result, failure error) string {
+	switch status, limit := repo.StatusOf(failure), cli.Limit(run); {
+	case status == "question":
+		return "to answer: " + command + " 'ANSWER'"
+	case run.Stop == agent.StopCanceled:
+		return "to resume: " + command
+	case status == "error":
+		return "to retry once the error below is resolved: " + command
+	case status != "stopped":
+		return "to give feedback: " + command + " 'FEEDBACK'"
+	case run.Stop == agent.StopContext:
+		return "to continue with a model that has a larger context: " + command + " --model PROVIDER:MODEL"
+	case strings.Contains(limit, "--max-reply-tokens"): // a new budget would cut the reply at the same place
+		return "to continue with longer replies: " + command + " --max-reply-tokens N"
+	case limit != "":
+		return "to continue with a new budget: " + command
 	}
+	return "to continue with a hint, or with another --model: " + command + " 'HINT'"
 }
 
 func showPullRequest(pull forge.PullRequest, remark string) {
