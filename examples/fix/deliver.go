@@ -14,6 +14,8 @@ import (
 	"github.com/agentsmith/agentsmith/agent/repo"
 	"github.com/agentsmith/agentsmith/agent/repo/forge"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
+	"github.com/agentsmith/agentsmith/internal/clip"
+	"github.com/agentsmith/agentsmith/internal/hostgit"
 	"github.com/agentsmith/agentsmith/internal/show"
 )
 
@@ -49,6 +51,17 @@ func (j *job) finish(ctx context.Context, work *repo.Copy, fix repo.Fix, failure
 	}
 	j.showNext(fix.Run, failure)
 	return errors.Join(err, j.print(result, err))
+}
+
+// noteUncommitted warns, before the model is paid, of changes that can keep a patch from being committed.
+func (j *job) noteUncommitted(ctx context.Context) {
+	entries, err := hostgit.Git{Dir: j.dir}.List(ctx, "", "status", "-z", "--no-renames", "--untracked-files=no")
+	if err != nil || len(entries) == 0 { // the commit makes its own checks
+		return
+	}
+	names := lo.Map(entries, func(entry string, _ int) string { return entry[len("XY "):] })
+	row("Note", "you have uncommitted changes in %s. If the patch touches or needs them, no %s can be made. To avoid that, press Ctrl-C and commit or stash them",
+		clip.List(names, 8), lo.Ternary(j.pullRequest, "pull request", "branch"))
 }
 
 func (j *job) commit(ctx context.Context, work *repo.Copy, fix repo.Fix, failure error, result *result) error {

@@ -117,6 +117,9 @@ func (j *job) repair(ctx context.Context, where *auto.Options, runner agent.Runn
 		}
 	}
 	showStart(work, j.options.Test)
+	if j.branch != "" || j.pullRequest {
+		j.noteUncommitted(ctx)
+	}
 	if !j.noLocate {
 		j.addSuspects(ctx, work, &runner)
 	}

@@ -76,8 +76,9 @@ func TestWaysToGiveTheIssue(t *testing.T) {
 
 func TestBranch(t *testing.T) {
 	dir := testrepo.New(t, greeting)
+	files{"untracked": ""}.Write(t, dir)
 	cmd, _ := command(t, dir, []string{respell + "\n" + answer}, "A typo", "--test", "grep Hello greeting", "--branch", "typo")
-	if _, log, status := maintest.Run(t, cmd); status != 0 {
+	if _, log, status := maintest.Run(t, cmd); status != 0 || strings.Contains(log, "uncommitted") {
 		t.Fatal(log)
 	}
 	contains(t, testrepo.Shell(t, dir, "git show typo; git status -sb"), "    A letter was missing\n", "+Hello", "## main\n", "! M ")
@@ -88,6 +89,8 @@ func TestBranch(t *testing.T) {
 	if status != 1 || !strings.Contains(log, "uncommitted work in greeting") || !strings.Contains(patch, "+Hello") {
 		t.Errorf("status %d, patch %q:\n%s", status, patch, log)
 	}
+	beforeTheModel, _, _ := strings.Cut(log, "edit_file")
+	contains(t, beforeTheModel, "you have uncommitted changes in greeting. If the patch touches or needs them, no branch can be made")
 }
 
 func TestUnsolvedIssueKeepsItsPatchAndMakesNoBranch(t *testing.T) {
