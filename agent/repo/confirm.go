@@ -7,14 +7,14 @@ import (
 	"fmt"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/internal/related"
 	"github.com/agentsmith/agentsmith/internal/terminal"
 )
-
-const asTheyWere = "as they were before the patch"
 
 // A parted is a patch as three trees of the helper's.
 type parted struct {
 	Files    []string // in which it changes tests
+	Added    []string // those of Files that are new, and hold no settings
 	Start    string   // none of its changes
 	OldTests string   // all but those changes
 	OldCode  string   // those changes alone
@@ -48,8 +48,8 @@ func (p *repair) confirm(ctx context.Context, s selection) error {
 	}
 	var original *TestResult // nil if the patch leaves the tests as they were
 	if len(patch.Files) > 0 {
-		p.fix.ChangedTests = patch.Files
-		original, err = p.report(asTheyWere)(r.testTree(ctx, selection{targets: s.targets, existing: true}, patch.OldTests))
+		p.fix.testFiles, p.fix.ChangedTests = patch.Files, without(patch.Files, filter(patch.Added, related.IsTest))
+		original, err = p.report(originalTests)(r.testTree(ctx, selection{targets: s.targets, existing: true}, patch.OldTests))
 	}
 	if err == nil && r != p.Repo {
 		p.fix.After, err = p.report("on a clean copy")(r.test(ctx, s))
@@ -85,7 +85,7 @@ func (p *repair) weigh(original *TestResult) objection {
 	case original == nil:
 	case !original.Passed && (whole.Passed || !p.breaksNothing(original) || len(without(original.Failures, whole.Failures)) > 0):
 		p.fix.After = original
-		return weakened("That is with the tests as they were, without your changes to them in " + some(p.fix.ChangedTests) +
+		return weakened("That is with the original tests, without your changes to them in " + some(p.fix.testFiles) +
 			". Mend the code and undo those. Only if the issue requires that a test change, say why and answer again.")
 	case whole.Passed && original.Log != "":
 		p.fix.After = original

@@ -98,8 +98,10 @@ func TestRealFixesMayTouchTestsAndSettings(t *testing.T) {
 		start            files
 		test, step, file string
 	}{
-		"new test":       {shop, pytest, mend + `; write_file("tests/test_zero.py", "import calc\ndef test_zero(): assert calc.add(0, 1) == 1")`, "tests/test_zero.py"},
-		"other settings": {shop, pytest, mend + `; edit_file("pyproject.toml", "calc", "sums")`, ""},
+		"new test":              {shop, pytest, mend + `; write_file("tests/test_zero.py", "import calc\ndef test_zero(): assert calc.add(0, 1) == 1")`, ""},
+		"new test and settings": {shop, pytest, mend + `; write_file("tests/test_zero.py", "def test_zero(): pass"); write_file("tests/conftest.py", "A = 1")`, "tests/conftest.py"},
+		"extended test":         {shop, pytest, mend + `; edit_file("tests/test_calc.py", "def test_other", "def test_more(): pass\ndef test_other")`, "tests/test_calc.py"},
+		"other settings":        {shop, pytest, mend + `; edit_file("pyproject.toml", "calc", "sums")`, ""},
 		"like a test": {files{"checkout/t_test.py": "ONE = 2\n", "test_checkout.py": "from checkout.t_test import ONE\ndef test_a(): assert ONE == 1\n"},
 			pytest + " -k checkout", `edit_file("checkout/t_test.py", "2", "1")`, ""},
 		"pattern with a folder": {with(shop, files{"pytest.ini": "[pytest]\npython_files = test_*.py more/*/*.py\n", "calc.py": "import pytest\n" + shop["calc.py"]}), pytest, mend, ""},
@@ -149,7 +151,7 @@ func TestWeakenedTestsAreNoFixWithoutACopy(t *testing.T) {
 	if !errors.Is(err, repo.ErrTestsChanged) || w.patch() != fix.Patch {
 		t.Errorf("got %v, and the workspace has\n%s", err, w.patch())
 	}
-	contains(t, fix.Run.Steps[0].Observation(), "as they were", "test_calc.py")
+	contains(t, fix.Run.Steps[0].Observation(), "original tests", "test_calc.py")
 }
 
 func TestScratchFilesStayOutOfThePatch(t *testing.T) {

@@ -16,7 +16,7 @@ type Fix struct {
 	// leaves out, each with the reason.
 	Files, Omitted []string
 	// ChangedTests are those of Files in which it changes tests or their settings.
-	// They are known once the whole patch has broken no test.
+	// New test files are not among them. They are known once the whole patch has broken no test.
 	ChangedTests []string
 	// Explanation is the model's own account of the change, or else its question
 	// or its reason for changing nothing.
@@ -32,6 +32,8 @@ type Fix struct {
 	// tree.
 	Proof *Proof
 	Run   agent.Result
+
+	testFiles []string // ChangedTests and the new test files
 }
 
 // A Proof is what a patch's own tests have shown.

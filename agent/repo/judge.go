@@ -60,7 +60,7 @@ func (p *repair) learnFrom(t *trial) {
 	}
 	if t.result != nil && p.issue.OnTest != nil {
 		shown := *t.result
-		shown.How = "on the starting tree"
+		shown.How = "before the patch"
 		p.issue.OnTest(shown)
 	}
 }
@@ -72,7 +72,7 @@ func (p *repair) report(how string) func(TestResult, error) (*TestResult, error)
 		if err != nil {
 			return nil, fmt.Errorf("repo: running the tests: %w", err)
 		}
-		result.How = how
+		result.How, result.Expected = how, how == ownOnOldCode && result.failsAnew(p.fix.Before)
 		result.compare(p.tested.find("", result.Targets))
 		if p.issue.OnTest != nil {
 			p.issue.OnTest(result)

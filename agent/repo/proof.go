@@ -14,20 +14,19 @@ import (
 // prove runs the patch's own tests on the old code. They run on the new code last, so
 // that what an earlier run has left behind cannot pass for the difference.
 func (p *repair) prove(ctx context.Context, r *Repo, patch parted, whole TestResult) (*Proof, error) {
-	const onOld = "as the patch has them, on the old code"
 	if files := filter(patch.Files, related.IsTest); len(files) > 0 && r.options.RunTests == nil {
 		s := selection{targets: files, existing: true}
-		before, err := p.report(onOld)(r.testTree(ctx, s, patch.OldCode))
+		before, err := p.report(ownOnOldCode)(r.testTree(ctx, s, patch.OldCode))
 		if err == nil {
 			var after *TestResult
-			after, err = p.report("as the patch has them, on the new code")(r.test(ctx, s))
+			after, err = p.report(ownOnNewCode)(r.test(ctx, s))
 			if err == nil && (after.Passed || len(after.Failures) > 0) && after.Log != "" {
 				return p.proofOf(ctx, r, patch, *before, *after)
 			}
 		}
 		// The helper does not know the runner, or has guessed it wrongly. A broken sandbox fails again below.
 	}
-	before, err := p.report(onOld)(r.testTree(ctx, selection{targets: whole.Targets}, patch.OldCode))
+	before, err := p.report(ownOnOldCode)(r.testTree(ctx, selection{targets: whole.Targets}, patch.OldCode))
 	if err != nil {
 		return nil, err
 	}

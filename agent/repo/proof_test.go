@@ -57,14 +57,14 @@ edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(
 		"hidden by the settings": {with(failing, files{"pytest.ini": "[pytest]\naddopts = -x -rs\n", "tests/test_a.py": "import nothing\n", "tests/test_z.py": unshown["tests/test_calc.py"] + "ONE = 1\n"}),
 			"", `edit_file("calc.py", "a - b", "1")`, agent.ErrNoAnswer, false, []string{"Broken by the patch: tests/test_calc.py::test_zero, tests/test_z.py::test_zero"}},
 		"overruled": {with(unshown, files{"tests/test_new.py": "import calc\ndef test_new(): assert calc.add(1, 2) == -1\n"}), pytest, addTest(shows) + mend,
-			repo.ErrTestsChanged, true, []string{"with the tests as they were: failed", "Broken by the patch: tests/test_new.py::test_new", proof}},
+			repo.ErrTestsChanged, true, []string{"original tests only: failed", "Broken by the patch: tests/test_new.py::test_new", proof}},
 		"new name":          {unshown, pytest, newName("pass"), nil, true, []string{"does not even load: tests/test_new.py"}},
 		"new name, skipped": {unshown, pytest, newName("pytest.skip()"), nil, false, []string{none}},
 		"hidden by a name": {files{"package.json": `{"scripts": {"test": "node --test"}}`, "one.js": "exports.one = 1\n", "test/c.test.js": "require('nothing')\n",
 			"test/a.test.js": "require('node:test')('works', () => { throw 1 })\n", "test/b.test.js": "require('node:test')('works', () => { require('assert')(require('../one').one) })\n"},
 			"", `edit_file("one.js", "1", "0")`, agent.ErrNoAnswer, false, []string{"Already failing before the patch: works, test/c.test.js", "!Mended"}},
 		"found, and large": {large, "", addTest(shows) + mend, nil, true, []string{proof, "Only the nearest tests were run: tests/test_new.py, tests/test_calc.py", "!other/"}},
-		"the first test":   {files{"calc.py": calc["calc.py"]}, "", addTest(shows) + mend, nil, true, []string{proof, "there were no such tests"}},
+		"the first test":   {files{"calc.py": calc["calc.py"]}, "", addTest(shows) + mend, nil, true, []string{proof, "the selected tests did not exist"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if name != "seen" {

@@ -277,5 +277,5 @@ func (p *repair) record(c changes) {
 }
 
 func (p *repair) forget() {
-	p.fix.After, p.fix.Proof, p.fix.ChangedTests, p.objection = nil, nil, nil, objection{}
+	p.fix.After, p.fix.Proof, p.fix.ChangedTests, p.fix.testFiles, p.objection = nil, nil, nil, nil, objection{}
 }

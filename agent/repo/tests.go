@@ -17,6 +17,8 @@ import (
 // A TestResult is the outcome of one run of the tests.
 type TestResult struct {
 	Passed bool
+	// Expected reports a failure that [Repo.Repair] hoped for: that of a patch's own tests on the old code.
+	Expected bool
 	// Targets are the files that were run, if not all the tests were.
 	Targets []string
 	// How says how [Repo.Repair] ran them, if not in the workspace as it was.
@@ -47,6 +49,18 @@ type TestResult struct {
 	worded   bool   // the Summary is not made from the Log
 	ending   string // of the command
 	notes    []string
+}
+
+// These values of [TestResult.How] say which tests ran and, after a comma, on which code.
+const (
+	originalTests = "the original tests, on the new code"
+	ownOnOldCode  = "the patch's tests, on the old code"
+	ownOnNewCode  = "the patch's tests, on the new code"
+)
+
+// failsAnew reports whether the tests ran, and failed in some way that they did not at the start.
+func (t *TestResult) failsAnew(start *TestResult) bool {
+	return !t.Passed && t.finished() && !t.cannotRun() && (start.Passed || len(without(t.Failures, start.Failures)) > 0)
 }
 
 // FailedBefore names those of the Failures that are known to have failed on the starting tree too.

@@ -3,6 +3,7 @@ package repo
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -48,8 +49,8 @@ func (f Fix) Verdict(failure error, limit string) string {
 	case errors.Is(failure, ErrQuestion):
 		return "NOT finished, the model has a question: " + tests
 	case errors.Is(failure, ErrTestsChanged):
-		names := clip.Line(strings.Join(slices.Concat(f.After.Failures, f.ChangedTests), ", "), 500)
-		if len(f.ChangedTests) == 0 {
+		names := clip.Line(strings.Join(slices.Concat(f.After.Failures, f.testFiles), ", "), 500)
+		if len(f.testFiles) == 0 {
 			why, _, _ := strings.Cut(f.After.Summary, "\n")
 			return strings.TrimSpace("NOT accepted: the patch changes which tests count. " + why + " " + names)
 		}
@@ -76,7 +77,7 @@ func (f Fix) tests() string {
 		return "a test that the patch adds fails before, passes after"
 	case f.After.Passed:
 		return "the tests pass both with and without the patch"
-	case len(f.ChangedTests) > 0 && (f.Proof == nil || len(f.After.Broken) > 0):
+	case len(f.testFiles) > 0 && (f.Proof == nil || len(f.After.Broken) > 0):
 		return "the original tests or the patch's own tests fail with the patch"
 	case len(f.After.Broken)+f.After.more > 0 || f.Before.Passed || f.After.ran < f.Before.ran:
 		return "the tests fail with the patch"
@@ -101,8 +102,8 @@ func (f Fix) Evidence() (lines []string) {
 	}
 	add("Only the nearest tests were run", f.After.Targets)
 	after := "After the patch: "
-	if f.After.How == asTheyWere {
-		after = "After the patch, with the tests as they were: "
+	if f.After.How == originalTests {
+		after = "After the patch, original tests only: "
 	}
 	lines = append(lines, "Before the patch: "+f.Before.outcome(), after+f.After.outcome())
 	add("Mended by the patch", f.After.Mended)
@@ -116,13 +117,13 @@ func (f Fix) Evidence() (lines []string) {
 	case proof.fails():
 		add("Failing among the patch's own tests", proof.After.Broken)
 	case proof.Holds && len(proof.After.Mended) == 0:
-		add("Fails before, passes after", f.ChangedTests)
+		add("Fails before, passes after", f.testFiles)
 	case proof.Holds && proof.unloaded:
 		add("Fails before, passes after, though on the old code it does not even load", proof.After.Mended)
 	case proof.Holds:
 		add("Fails before, passes after", proof.After.Mended)
 	default:
-		add("No test of the patch's own was seen to fail on the old code and pass on the new", f.ChangedTests)
+		add("No test of the patch's own was seen to fail on the old code and pass on the new", f.testFiles)
 	}
 	return lines
 }
@@ -130,18 +131,34 @@ func (f Fix) Evidence() (lines []string) {
 // Headline says in a line which run of the tests this was, how it went and how long it took.
 func (t TestResult) Headline() string {
 	line, _, _ := strings.Cut(t.Summary, "\n")
-	if t.How != "" {
-		line = strings.Replace(line, "The tests ", "The tests, "+t.How+", ", 1)
+	if t.foundNone() {
+		return "None of the selected test files exists in this version of the code."
+	}
+	if m := outcomeLine.FindStringSubmatch(line); m != nil && t.How != "" {
+		which, where, ok := strings.Cut(t.How, ", ")
+		if !ok {
+			which, where = "the tests", t.How
+		}
+		if t.Expected {
+			where += ", as expected"
+		}
+		line = fmt.Sprintf("The %s %s %s%s", strings.TrimPrefix(which, "the "), m[1], where, m[2])
 	}
 	return fmt.Sprintf("%s It took %.1f s.", line, t.Duration.Seconds())
 }
+
+// outcomeLine matches the first line of a Summary that was made from the log.
+var outcomeLine = regexp.MustCompile(`^The tests (passed|failed)(.*)`)
+
+// foundNone reports whether nothing ran because the tree has none of the targets.
+func (t *TestResult) foundNone() bool { return t.Passed && t.Status == "" && t.Targets != nil }
 
 // outcome words a result with the runner's own totals.
 func (t *TestResult) outcome() string {
 	word := "failed"
 	switch {
-	case t.Passed && t.Status == "" && t.Targets != nil:
-		return "there were no such tests"
+	case t.foundNone():
+		return "the selected tests did not exist"
 	case t.Passed:
 		word = "passed"
 	case !t.finished():

@@ -1,6 +1,10 @@
 package repo
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/agentsmith/agentsmith/sandbox"
+)
 
 func TestAcceptedVerdictSaysIfItIsNotProven(t *testing.T) {
 	passed, failed := &TestResult{Passed: true}, &TestResult{compared: true}
@@ -19,6 +23,33 @@ func TestAcceptedVerdictSaysIfItIsNotProven(t *testing.T) {
 		fix.Patch = "a patch"
 		if got := fix.Verdict(nil, ""); got != want {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestHeadline(t *testing.T) {
+	const failed = "The tests failed (exit code 1).\nFAILED a"
+	for want, result := range map[string]TestResult{
+		"The tests failed (exit code 1).":                                      {},
+		"The tests failed on a clean copy (exit code 1).":                      {How: "on a clean copy"},
+		"The original tests failed on the new code (exit code 1).":             {How: originalTests},
+		"The patch's tests failed on the old code, as expected (exit code 1).": {How: ownOnOldCode, Expected: true},
+	} {
+		result.Summary = failed
+		if got := result.Headline(); got != want+" It took 0.0 s." {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestOnlyANewFailureIsExpected(t *testing.T) {
+	start := &TestResult{Failures: []string{"old"}}
+	for name, result := range map[string]TestResult{
+		"new": {Failures: []string{"old", "new"}}, "old": *start, "passed": {Passed: true},
+		"no runner": {Failures: []string{"new"}, ExitCode: 127}, "timeout": {Failures: []string{"new"}, Status: sandbox.TimedOut},
+	} {
+		if got := result.failsAnew(start); got != (name == "new") {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

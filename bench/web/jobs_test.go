@@ -226,3 +226,14 @@ func TestOneProcessHasTheFolder(t *testing.T) {
 	contains(t, fmt.Sprint(err), "another workspace is using")
 	contains(t, testrepo.Shell(t, options.Data, "stat -c %a . workspace.db*"), "700\n600\n600\n600")
 }
+
+func TestFailuresThatProveAPatchAreShownAsExpected(t *testing.T) {
+	t.Parallel()
+	const addTest = `write_file("test_new.py", "import unittest, calc\nclass T(unittest.TestCase):\n    def test(self): assert calc.add(1, 2) == 3\n")` + "\n"
+	s := serve(t, script(mend+addTest+"final_answer('Add')"), web.Options{})
+	job := s.job(testrepo.New(t, sums))
+	s.post("/repos/1/tests", "command", "grep 'a + b' calc.py")
+	contains(t, s.round(job), `class="test expected"><summary>The patch's tests failed on the old code, as expected`)
+	contains(t, s.get(job+"/review"), "Proven", `class="test expected"><summary>Before the patch: failed, as expected`,
+		`class="test expected"><summary>The patch's tests on the old code: failed, as expected`, "!test failed", "!changes tests")
+}

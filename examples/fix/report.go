@@ -42,7 +42,11 @@ func showStart(work *repo.Copy, test string) {
 
 func showTests(t repo.TestResult) {
 	row("Tests", "%s", t.Headline())
-	list("Failing", slices.Concat(t.Broken, asBefore(t)))
+	if failing := slices.Concat(t.Broken, asBefore(t)); t.Expected && len(failing) > 0 {
+		row("Expected", "to fail without the fix: %s", clip.Line(strings.Join(failing, ", "), 500))
+	} else {
+		list("Failing", failing)
+	}
 	showMissing(&t)
 }
 

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/agent/repo"
+	"github.com/agentsmith/agentsmith/internal/test/testrepo"
 	"github.com/agentsmith/agentsmith/provider"
 )
 
@@ -29,4 +31,15 @@ func TestAdviceFitsTheStop(t *testing.T) {
 	} {
 		contains(t, advice("CMD", c.run, c.failure), c.want)
 	}
+}
+
+func TestProvenPatchShowsNoTrouble(t *testing.T) {
+	t.Parallel()
+	passing, _, _ := strings.Cut(sums["test_calc.py"], "    def test_old")
+	dir := testrepo.New(t, files{"calc.py": sums["calc.py"], "test_calc.py": passing})
+	const addTest = `write_file("test_new.py", open("test_calc.py").read().replace("0, 0), 0", "1, 2), 3"))` + "\n"
+	cmd, _ := command(t, dir, []string{mendSums + addTest + answer}, "add is wrong", "--test", "python3 -m unittest", "--no-locate")
+	_, log := succeed(t, cmd, dir)
+	contains(t, log, "The patch's tests failed on the old code, as expected", "Expected  to fail without the fix: ",
+		"accepted: a test that the patch adds", "!Failing", "!changes tests")
 }

@@ -15,7 +15,10 @@ NEW_SETTINGS = re.compile(r".*\.(toml|cfg|json|xml|mk)$|(.*/)?\w*[Mm]akefile$|(.
 
 
 def part(command: str) -> dict[str, object]:
-    """Returns the files whose tests are changed, and the trees with no change, all the others, and only those."""
+    """Returns the files whose tests are changed, and the trees with no change, all the others, and only those.
+
+    Of those files, "added" has the new ones that hold no settings.
+    """
     base, whole = snapshot.load()["base"], snapshot.stage()
     paths = git.paths_in(base)
     build = {path: read(f"{base}:{path}") for path in paths if BUILD_FILE.match(path) and path.count("/") < 3}
@@ -30,6 +33,7 @@ def part(command: str) -> dict[str, object]:
     changed = [change for change, entry in originals.items() if entry]
     return {
         "files": sorted(change.path for change in changed),
+        "added": [c.path for c in changed if c.old_mode == git.ABSENT and not layout.is_settings(c.path)],
         "start": base,
         "oldTests": git.tree_with(whole, {change.path: originals[change] for change in changed}),
         "oldCode": git.tree_with(base, {change.path: only_tests(change, layout, use) for change in changed}),

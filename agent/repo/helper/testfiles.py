@@ -62,7 +62,7 @@ class Layout:
 
     def is_test(self, path: str) -> bool:
         name = posixpath.basename(path)
-        if SETTINGS.match(path) or path not in self.paths and self.is_new_runner(path):
+        if self.is_settings(path):
             return True
         if self.is_named(path) and CHECK.search(name.lower()) or any(map(self.is_test_folder, folders(path))):
             return True
@@ -71,6 +71,9 @@ class Layout:
         # A module such as t_test.py may be the product's.
         doubtful = name.endswith(".py") and not name.startswith("test") and path in self.paths
         return not doubtful or bool(DEFINES_TESTS.search(self.read(path)))
+
+    def is_settings(self, path: str) -> bool:
+        return bool(SETTINGS.match(path)) or path not in self.paths and self.is_new_runner(path)
 
     def is_new_runner(self, path: str) -> bool:
         match = RUNNER.match(path)

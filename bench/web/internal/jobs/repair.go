@@ -109,7 +109,30 @@ func (r *run) note(lines ...string) {
 const maxLog = 32 << 10
 
 func testRun(label string, t repo.TestResult) state.TestRun {
-	return state.TestRun{Label: label, Passed: t.Passed, Log: clip.Middle(terminal.Render(cmp.Or(t.Log, t.Summary)), maxLog)}
+	return state.TestRun{Label: label, Passed: t.Passed, Expected: t.Expected, Log: clip.Middle(terminal.Render(cmp.Or(t.Log, t.Summary)), maxLog)}
+}
+
+// testRuns returns the runs by which a patch was judged.
+func testRuns(fix repo.Fix) (runs []state.TestRun) {
+	add := func(label string, t repo.TestResult) {
+		if t.Expected {
+			label += ": failed, as expected"
+		}
+		runs = append(runs, testRun(label, t))
+	}
+	if fix.Before != nil {
+		before := *fix.Before
+		before.Expected = !before.Passed && fix.After != nil && fix.After.Passed
+		add("Before the patch", before)
+	}
+	if fix.After != nil {
+		add("With the patch", *fix.After)
+	}
+	if fix.Proof != nil {
+		add("The patch's tests on the old code", fix.Proof.Before)
+		add("The patch's tests on the new code", fix.Proof.After)
+	}
+	return runs
 }
 
 // review gathers what only the open copy can tell, since the patch is judged long after.
@@ -118,17 +141,7 @@ func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.R
 	if status.Finished() || status == state.Declined || status == state.Question { // what it said before a stop is of another patch
 		review.Explanation = fix.Explanation
 	}
-	add := func(label string, t *repo.TestResult) {
-		if t != nil {
-			review.Tests = append(review.Tests, testRun(label, *t))
-		}
-	}
-	add("Before the patch", fix.Before)
-	add("With the patch", fix.After)
-	if fix.Proof != nil {
-		add("The patch's own tests on the old code", &fix.Proof.Before)
-		add("The patch's own tests on the new code", &fix.Proof.After)
-	}
+	review.Tests = testRuns(fix)
 	caution := func(format string, names []string) {
 		if len(names) > 0 {
 			review.Cautions = append(review.Cautions, fmt.Sprintf(format, clip.List(names, 20)))

@@ -192,6 +192,8 @@ type TestRun struct {
 	Label  string `json:"label"`
 	Passed bool   `json:"passed"`
 	Log    string `json:"log,omitempty"` // its middle may be cut
+	// Expected reports a failure on the old code, which shows the fault.
+	Expected bool `json:"expected,omitempty"`
 }
 
 // An Event is something that has happened in a job. Its Kind says which fields are set.
