@@ -168,3 +168,8 @@ func TestOpenWithoutGit(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestInstructionsTellTheInterpretersApart(t *testing.T) {
+	w := open(t, local(t), testrepo.New(t, nil), repo.Options{})
+	contains(t, w.Instructions(), "the interpreter that runs your own steps", "The project may have another interpreter", "named like a scratch file")
+}
