@@ -138,7 +138,7 @@ func (o origin) commitTree(ctx context.Context, tree string, commit Commit) (str
 			return commit.Revises, nil
 		}
 		if commit.RevisedBase != "" && !o.descendsFrom(ctx, commit.RevisedBase) {
-			return "", fmt.Errorf("the earlier commit builds on %.12s and this patch does not, so a revision would undo other commits: use a new branch, or apply the patch", commit.RevisedBase)
+			return "", fmt.Errorf("the earlier commit is based on %.12s and this patch is not, so adding it would undo other commits: use a new branch, or apply the patch", commit.RevisedBase)
 		}
 		// There are two if HEAD has moved since.
 		parents, err = g.Line(ctx, "merge-base", "--independent", commit.Revises, o.head)
@@ -233,7 +233,7 @@ func (o origin) checkUnfiltered(ctx context.Context, names []string) error {
 		}
 	}
 	if len(filtered) > 0 {
-		return fmt.Errorf("git stores %s through a filter: apply the patch, and commit it yourself", some(filtered))
+		return fmt.Errorf("git stores %s through a filter, such as Git LFS: apply the patch, and commit it yourself", some(filtered))
 	}
 	return err
 }

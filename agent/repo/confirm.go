@@ -125,7 +125,7 @@ func (t *TestResult) distrust(before *TestResult) bool {
 	case len(still) > 0:
 		t.Failures, t.Summary = still, "The command succeeded, but these tests still fail: "+some(still)+"."
 	case t.ran < before.ran:
-		t.Failures, t.Summary = before.Failures, fmt.Sprintf("Fewer tests ran than before the patch: %d in place of %d.", t.ran, before.ran)
+		t.Failures, t.Summary = before.Failures, fmt.Sprintf("Fewer tests ran than before the patch: %d instead of %d.", t.ran, before.ran)
 	default:
 		return false
 	}

@@ -185,7 +185,7 @@ func (c *Copy) open(ctx context.Context) error {
 		// Repair takes the status 126 to mean that the tests cannot run.
 		options.Test = "cd " + quote("./"+c.origin.subdir) + " || exit 126; " + options.Test
 	}
-	c.stage("recording the starting tree")
+	c.stage("taking a snapshot of the files")
 	c.Repo, err = open(ctx, box, options, c.past.seed())
 	if err == nil {
 		c.historyCut = c.past.cut
@@ -244,7 +244,7 @@ func (c *Copy) copyFirst(ctx context.Context, freeze bool) error {
 	c.note("left out as secret", c.plan.Secrets)
 	c.note("left out because git ignores it", c.plan.Ignored)
 	c.note("left out as unreadable", c.plan.Unreadable)
-	c.note("left out because CMake has tied it to the original's path", c.plan.Pinned)
+	c.note("left out because its CMake cache points to the original directory", c.plan.Pinned)
 	c.Notes = append(c.Notes, c.past.notes...)
 	return c.initGit(ctx)
 }

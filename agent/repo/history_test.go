@@ -39,7 +39,7 @@ func TestCopyHasThePastAndNothingElse(t *testing.T) {
 		testenv.Check(t, err)
 		contains(t, fix.Patch, "+3", "-mine", "!.env")
 		equal(t, fix.After.How, "on a clean copy")
-		equal(t, strings.Join(stages, "; "), "listing the files; copying 2 files; reading the history; starting the sandbox; recording the starting tree")
+		equal(t, strings.Join(stages, "; "), "listing the files; copying 2 files; reading the history; starting the sandbox; taking a snapshot of the files")
 		if diff := cmp.Diff(original, testrepo.Read(t, dir)); diff != "" {
 			t.Errorf("the original changed:\n%s", diff)
 		}

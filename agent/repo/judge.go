@@ -25,13 +25,13 @@ func (p *repair) testBefore(ctx context.Context) error {
 	if !p.hasTests() {
 		return nil
 	}
-	p.stage("running the tests on the starting tree")
+	p.stage("running the tests before any change")
 	if t := p.trial.Load(); t != nil {
 		if t.ends(ctx, maxSuiteWait) {
 			p.learnFrom(t)
 			return t.err
 		}
-		p.stage("they go on beside the model")
+		p.stage("the tests are still running in the background; starting the model now")
 		return nil
 	}
 	t, err := p.report("")(p.test(ctx, selection{}))
@@ -56,7 +56,7 @@ func (p *repair) learnFrom(t *trial) {
 	}
 	p.knowsTrial, p.fix.Before = true, t.result
 	if t.why != "" {
-		p.stage("%s, so only the tests nearest to the patch will run", t.why)
+		p.stage("%s, so only the tests related to the patch will run", t.why)
 	}
 	if t.result != nil && p.issue.OnTest != nil {
 		shown := *t.result
@@ -129,7 +129,7 @@ func (p *repair) selectTests(ctx context.Context) (s selection, ok bool, err err
 	if !ok || s.targets == nil {
 		return s, ok, nil
 	}
-	p.stage("running the nearest tests without the patch and with it: %s", strings.Join(s.targets, " "))
+	p.stage("running the related tests with and without the patch: %s", strings.Join(s.targets, " "))
 	p.fix.Before, err = p.testStart(ctx, s.targets)
 	return s, err == nil, wrap("repo: running the tests", err)
 }

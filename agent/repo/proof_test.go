@@ -26,7 +26,7 @@ func newName(body string) string {
 
 func TestProof(t *testing.T) {
 	const shows, proof = "assert calc.add(1, 2) == 3", "Fails before, passes after: tests/test_new.py::test_new"
-	const none = "No test of the patch's own was seen to fail"
+	const none = "None of the patch's tests both failed"
 	failing := with(unshown, files{"tests/test_old.py": "def test_old(): assert 0\n"})
 	large := with(failing, nil)
 	for i := range 201 {
@@ -46,7 +46,7 @@ func TestProof(t *testing.T) {
 		"second time": {unshown, pytest, addTest("import os; os.mkdir(os.path.expanduser('~/once'))") + mend, nil, false, []string{"!Fails before"}},
 		"left out":    {unshown, pytest + " tests/test_calc.py", addTest(shows) + mend, nil, true, []string{proof}},
 		"left out and wrong": {with(unshown, files{"tests/test_calc.py": "import calc\ndef test_add(): " + shows + "\n"}),
-			pytest + " tests/test_calc.py", addTest("assert 0") + mend, nil, false, []string{"Failing among the patch's own tests: tests/test_new.py::test_new"}},
+			pytest + " tests/test_calc.py", addTest("assert 0") + mend, nil, false, []string{"The patch's own tests that still fail: tests/test_new.py::test_new"}},
 		"inline": {hidden, "cargo test --lib", `edit_file("src/lib.rs", "a - b", "a + b")
 edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(super::add(1, 2), 3); }\n\n    #[test]")`,
 			nil, true, []string{"Fails before, passes after: tests::more"}},
@@ -58,12 +58,12 @@ edit_file("src/lib.rs", "    #[test]", "    #[test]\n    fn more() { assert_eq!(
 			"", `edit_file("calc.py", "a - b", "1")`, agent.ErrNoAnswer, false, []string{"Broken by the patch: tests/test_calc.py::test_zero, tests/test_z.py::test_zero"}},
 		"overruled": {with(unshown, files{"tests/test_new.py": "import calc\ndef test_new(): assert calc.add(1, 2) == -1\n"}), pytest, addTest(shows) + mend,
 			repo.ErrTestsChanged, true, []string{"original tests only: failed", "Broken by the patch: tests/test_new.py::test_new", proof}},
-		"new name":          {unshown, pytest, newName("pass"), nil, true, []string{"does not even load: tests/test_new.py"}},
+		"new name":          {unshown, pytest, newName("pass"), nil, true, []string{"import or compile before, passes after: tests/test_new.py"}},
 		"new name, skipped": {unshown, pytest, newName("pytest.skip()"), nil, false, []string{none}},
 		"hidden by a name": {files{"package.json": `{"scripts": {"test": "node --test"}}`, "one.js": "exports.one = 1\n", "test/c.test.js": "require('nothing')\n",
 			"test/a.test.js": "require('node:test')('works', () => { throw 1 })\n", "test/b.test.js": "require('node:test')('works', () => { require('assert')(require('../one').one) })\n"},
-			"", `edit_file("one.js", "1", "0")`, agent.ErrNoAnswer, false, []string{"Already failing before the patch: works, test/c.test.js", "!Mended"}},
-		"found, and large": {large, "", addTest(shows) + mend, nil, true, []string{proof, "Only the nearest tests were run: tests/test_new.py, tests/test_calc.py", "!other/"}},
+			"", `edit_file("one.js", "1", "0")`, agent.ErrNoAnswer, false, []string{"Already failing before the patch: works, test/c.test.js", "!Fixed"}},
+		"found, and large": {large, "", addTest(shows) + mend, nil, true, []string{proof, "Only the related tests were run: tests/test_new.py, tests/test_calc.py", "!other/"}},
 		"the first test":   {files{"calc.py": calc["calc.py"]}, "", addTest(shows) + mend, nil, true, []string{proof, "the selected tests did not exist"}},
 	} {
 		t.Run(name, func(t *testing.T) {

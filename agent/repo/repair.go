@@ -167,9 +167,9 @@ func (p *repair) putBack(ctx context.Context) error {
 	case there < 0 || there > len(patches):
 		return errors.New("repo: the sandbox miscounts the earlier patches")
 	case there > len(p.issue.Applied) && p.issue.Replace:
-		return errors.New("repo: the files have the earlier patch already, so its commit cannot be revised: take it out of them, or check out the branch that it began from")
+		return errors.New("repo: the earlier patch is already applied to your working tree, so its branch or pull request cannot be updated: revert the patch, or check out the branch that the run started on")
 	case there > 0:
-		p.stage("the earlier patch is in the files already, so the new one will go on top of it")
+		p.stage("the earlier patch is already applied to your working tree, so the new patch will contain only further changes")
 	}
 	p.fix.Applied, p.latest.Patch = patches[:there], strings.Join(patches[there:], "")
 	return nil

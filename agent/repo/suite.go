@@ -50,14 +50,14 @@ func (r *Repo) trySuite(ctx context.Context) (_ *TestResult, why string, err err
 	}
 	files, err := r.testFiles(ctx, "ls-files", "-z")
 	if err != nil || len(filter(files, related.IsTest)) > maxSuiteFiles {
-		return nil, "the suite is large", err
+		return nil, "the test suite is large", err
 	}
 	result, err := r.testStartingTree(ctx, selection{timeout: maxSuiteTime})
 	switch {
 	case err != nil:
 		return nil, "", err
 	case result.Status == sandbox.TimedOut:
-		return nil, "the suite takes too long", nil
+		return nil, "the test suite takes too long", nil
 	case result.cannotRun():
 		return nil, "the test command cannot run (" + clip.Line(lastLines(result.Log, 200), 200) + ")", nil
 	}

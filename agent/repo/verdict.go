@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -52,7 +53,7 @@ func (f Fix) Verdict(failure error, limit string) string {
 		names := clip.Line(strings.Join(slices.Concat(f.After.Failures, f.testFiles), ", "), 500)
 		if len(f.testFiles) == 0 {
 			why, _, _ := strings.Cut(f.After.Summary, "\n")
-			return strings.TrimSpace("NOT accepted: the patch changes which tests count. " + why + " " + names)
+			return strings.TrimSpace("NOT accepted: the patch skips tests or hides their failures. " + why + " " + names)
 		}
 		return "NOT accepted: the tests pass only because the patch changes them: " + names
 	case errors.Is(failure, ErrTestsFail):
@@ -60,7 +61,16 @@ func (f Fix) Verdict(failure error, limit string) string {
 	case limit != "":
 		return "NOT accepted, the run was stopped by " + limit + ": " + tests
 	}
-	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", f.Run.Stop, tests)
+	return fmt.Sprintf("NOT accepted, the run stopped (%s): %s", cmp.Or(stopReasons[f.Run.Stop], string(f.Run.Stop)), tests)
+}
+
+// stopReasons words the stops that are no limit.
+var stopReasons = map[agent.Stop]string{
+	agent.StopRepeating: "the model kept repeating an action that failed",
+	agent.StopUnusable:  "the model's replies had no code to run",
+	agent.StopCanceled:  "interrupted",
+	agent.StopProvider:  "a request to the model failed",
+	agent.StopSandbox:   "the sandbox failed",
 }
 
 func (f Fix) tests() string {
@@ -100,13 +110,13 @@ func (f Fix) Evidence() (lines []string) {
 			lines = append(lines, finding+": "+clip.Line(some(names), 1000))
 		}
 	}
-	add("Only the nearest tests were run", f.After.Targets)
+	add("Only the related tests were run", f.After.Targets)
 	after := "After the patch: "
 	if f.After.How == originalTests {
 		after = "After the patch, original tests only: "
 	}
 	lines = append(lines, "Before the patch: "+f.Before.outcome(), after+f.After.outcome())
-	add("Mended by the patch", f.After.Mended)
+	add("Fixed by the patch", f.After.Mended)
 	add("Broken by the patch", f.After.Broken)
 	add("Already failing before the patch", f.After.FailedBefore())
 	if f.After.panicked {
@@ -115,15 +125,15 @@ func (f Fix) Evidence() (lines []string) {
 	switch proof := f.Proof; {
 	case proof == nil:
 	case proof.fails():
-		add("Failing among the patch's own tests", proof.After.Broken)
+		add("The patch's own tests that still fail", proof.After.Broken)
 	case proof.Holds && len(proof.After.Mended) == 0:
 		add("Fails before, passes after", f.testFiles)
 	case proof.Holds && proof.unloaded:
-		add("Fails before, passes after, though on the old code it does not even load", proof.After.Mended)
+		add("Fails to import or compile before, passes after", proof.After.Mended)
 	case proof.Holds:
 		add("Fails before, passes after", proof.After.Mended)
 	default:
-		add("No test of the patch's own was seen to fail on the old code and pass on the new", f.testFiles)
+		add("None of the patch's tests both failed on the old code and passed on the new", f.testFiles)
 	}
 	return lines
 }

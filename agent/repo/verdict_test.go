@@ -3,6 +3,7 @@ package repo
 import (
 	"testing"
 
+	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/sandbox"
 )
 
@@ -24,6 +25,13 @@ func TestAcceptedVerdictSaysIfItIsNotProven(t *testing.T) {
 		if got := fix.Verdict(nil, ""); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestVerdictWordsAStop(t *testing.T) {
+	const want = "NOT accepted, the run stopped (the model kept repeating an action that failed): nothing was changed"
+	if got := (Fix{Run: agent.Result{Stop: agent.StopRepeating}}).Verdict(agent.ErrNoAnswer, ""); got != want {
+		t.Error(got)
 	}
 }
 

@@ -41,17 +41,17 @@ func TestJobsQueueBehindABound(t *testing.T) {
 		s.post(s.job(dir)+"/rounds", "model", "m")
 	}
 	s.await("/jobs/1", "waiting for the model")
-	contains(t, s.get("/jobs/3"), "Queued", "in place 2")
+	contains(t, s.get("/jobs/3"), "Queued", "number 2 in the queue")
 	contains(t, s.post(s.job(dir)+"/rounds", "model", "m"), "429", "The queue is full")
 	contains(t, s.post("/projects", "spec", "Sums", "model", "m"), "429")
 	contains(t, s.get("/jobs"), "!Sums")
 	for _, path := range []string{"/jobs/1/rounds", "/jobs/2/delete", "/jobs/1/branch", "/repos/1/remove"} {
-		contains(t, s.post(path, "model", "m", "name", "b"), "is at work")
+		contains(t, s.post(path, "model", "m", "name", "b"), "is running")
 	}
 
 	s.post("/jobs/2/stop")
 	s.await("/jobs/2", "You stopped this round")
-	contains(t, s.get("/jobs/3"), "in place 1")
+	contains(t, s.get("/jobs/3"), "number 1 in the queue")
 	s.post("/jobs/4/rounds", "model", "m")
 	s.post("/jobs/1/stop")
 	s.await("/jobs/3", "waiting for the model")
@@ -97,7 +97,7 @@ func TestUnknownCostIsNotTakenForNone(t *testing.T) {
 	t.Parallel()
 	s := serve(t, script("1", mend+"final_answer('Add')"), web.Options{})
 	contains(t, s.round(s.job(testrepo.New(t, sums))), "Accepted", "cost unknown", "2 requests of unknown cost")
-	s = serve(t, script("1", "2", "3", "4"), web.Options{DailyCap: 5})
+	s = serve(t, script("1", "2", "3", "4"), web.Options{DailyCap: 20})
 	contains(t, s.round(s.job(testrepo.New(t, sums))), "1 step", "prices are unknown", "--prices")
 }
 
@@ -117,7 +117,7 @@ func TestARoundThatFailsLosesNothing(t *testing.T) {
 	s.post("/repos/1/tests")
 	testrepo.Shell(t, dir, "sed -i s/-/*/ calc.py")
 	contains(t, s.round(job), "no longer applies", "start again in a new job")
-	contains(t, s.get(job+"/review"), "This is round 1. Round 5 has ended without a step", "no longer applies")
+	contains(t, s.get(job+"/review"), "This is round 1. Round 5 ended before the model took a step", "no longer applies")
 	contains(t, s.get(job+"/download"), "+    return a + b")
 	s.post(job+"/branch", "round", "1", "name", "fix")
 	contains(t, testrepo.Shell(t, dir, "git show fix:calc.py"), "a + b")
@@ -129,7 +129,7 @@ func TestAQuestionIsShownAndAnswered(t *testing.T) {
 	s, dir := serve(t, model, web.Options{}), testrepo.New(t, sums)
 	job := s.job(dir)
 	contains(t, s.round(job), "Which <strong>sign</strong>?", "Your answer")
-	contains(t, s.post(job+"/rounds", "model", "m", "round", "1"), "has moved on")
+	contains(t, s.post(job+"/rounds", "model", "m", "round", "1"), "has changed since")
 	s.post("/repos/1/remove")
 	contains(t, s.post(job+"/rounds", "model", "m"), "import it again")
 	s.post("/repos", "source", dir)

@@ -54,8 +54,8 @@ type Options struct {
 	// empty. Its prompt and its tools are for repairs. Its provider and executor are not used.
 	Runner agent.Runner
 	// DailyCap is the most dollars for one day. Each running job can pass it by one request.
-	// It defaults to 20, and a model of unknown cost then works uncounted. Under any
-	// other value, such a model is stopped after its first request.
+	// Zero means 20, and lets a model of unknown cost work uncounted. With any value that is
+	// set, including 20, such a model is stopped after its first request.
 	DailyCap float64
 	// Workers is how many jobs run at once, and Queue how many may wait. They default to 2 and 32.
 	Workers, Queue int

@@ -86,7 +86,7 @@ func TestContinueAfterTheFilesHaveChanged(t *testing.T) {
 
 	// The branch would get only what comes on top, and so lose the fix.
 	cmd, _ = command(t, dir, nil, "--continue", first.Run, "--branch", "typo")
-	if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, "cannot be revised") {
+	if _, log, status := maintest.Run(t, cmd); status != 1 || !strings.Contains(log, "cannot be updated") {
 		t.Errorf("status %d:\n%s", status, log)
 	}
 

@@ -48,7 +48,7 @@ func (j *job) fetch(ctx context.Context) {
 	}
 	j.record.Start, _ = hostgit.Git{Dir: j.dir}.Line(ctx, "rev-parse", "--verify", "--quiet", "HEAD") // there may be no commit yet
 	if slices.Contains(j.record.Pushed, j.record.Start) && j.pullRequest {
-		j.Fail(errors.New("the pull request's own branch is checked out, where nothing can fail before its patch: check out the base branch"))
+		j.Fail(errors.New("the pull request's own branch is checked out, so the tests cannot be run without its patch: check out the base branch"))
 	}
 	if j.pullRequest {
 		work := forge.Work{Dir: j.dir, Start: j.record.Start, Text: j.issue.Text, Branch: j.branch}
@@ -127,7 +127,7 @@ func (j *job) clone(ctx context.Context) error {
 		return err
 	}
 	if _, err := (hostgit.Git{Dir: j.dir}).Run(ctx, "", "reset", "--quiet", "--hard", j.record.Start, "--"); err != nil {
-		row("Note", "the repository no longer has the commit %.12s, so the work goes on from its latest", j.record.Start)
+		row("Note", "the repository no longer has the commit %.12s, so the run continues from the latest commit", j.record.Start)
 	}
 	return nil
 }

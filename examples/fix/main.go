@@ -31,7 +31,7 @@ const usage = `Have a model resolve an issue in a git repository, and print the 
   fix --model PROVIDER:MODEL --issue https://github.com/OWNER/NAME/issues/12 --pr
   fix --continue [RUN] ['Keep the old signature']
 
-The work is done on a sandboxed copy, which leaves out .env, key files and what git ignores, but for dependencies
+The work is done on a sandboxed copy, which leaves out .env, key files and what git ignores, except dependencies
 and builds. Your files are never changed. GITHUB_TOKEN and GITEA_TOKEN stay outside the sandbox.
 Unless flags say otherwise, the model may take 150 steps, 8,000,000 input tokens, 150,000 output tokens, 3,600 seconds
 and, if its prices are known, $3.`
@@ -63,18 +63,18 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.StringVar(&j.repo, "repo", ".", "the repository's git URL, or the `DIR` in it where the tests run")
 	p.StringVar(&j.issueSource, "issue", "", "`FILE` with the issue, - for standard input, or its URL on GitHub, Gitea or Forgejo; or give its text as an argument")
 	p.AttachFlag(&j.issue.Images)
-	p.StringVar(&j.options.Test, "test", "", "shell `COMMAND` that must succeed before a patch is accepted (default: the project's usual one, in which nothing may break)")
-	noTest := p.Bool("no-test", false, "look for no test command, and accept a patch untested")
-	seconds := p.Int("test-timeout", 600, "at most so many `SECONDS` for the tests or another command")
+	p.StringVar(&j.options.Test, "test", "", "shell `COMMAND` that must succeed before a patch is accepted (default: detect the command, and accept a patch that breaks no test)")
+	noTest := p.Bool("no-test", false, "run no tests, and accept a patch untested")
+	seconds := p.Int("test-timeout", 600, "timeout in `SECONDS` for one test run or command")
 	p.StringVar(&j.patch.Path, "output", "", "`FILE` for the patch, in place of standard output")
 	p.StringVar(&j.branch, "branch", "", "commit an accepted patch to a new branch of this `NAME`")
 	p.BoolVar(&j.pullRequest, "pr", false, "push the patch and open a pull request, which is a draft unless tests prove it")
-	p.BoolVar(&j.resume, "continue", false, "go on with the last run here, or the one that is named, with the argument as feedback")
+	p.BoolVar(&j.resume, "continue", false, "continue the latest run here, or the run with the given ID, with the argument as feedback")
 	p.BoolVar(&j.json, "json", false, "print the result as JSON, in place of the patch")
 	p.BoolVar(&j.strict, "strict", false, "exit with status 3 if no patch is accepted")
 	p.StringArrayVar(&j.options.Include, "include", nil, "copy the files that match `GLOB`, although git ignores them or they look secret")
 	p.StringArrayVar(&j.options.Exclude, "exclude", nil, "leave the files that match `GLOB` out of the copy")
-	p.BoolVar(&j.noLocate, "no-locate", false, "give the model no list of suspects, and not the tools locate, callers and callees")
+	p.BoolVar(&j.noLocate, "no-locate", false, "omit the list of suspect files and the tools locate, callers and callees")
 	agents := p.AgentFlags()
 	where := p.SandboxFlags()
 	servers := mcpflags.Add(p)
@@ -147,7 +147,7 @@ func (j *job) addSuspects(ctx context.Context, work *repo.Copy, runner *agent.Ru
 	j.showStage("indexing the code")
 	index, found, err := work.Survey(ctx, j.issue.Text, locate.Options{})
 	if err != nil {
-		row("Note", "going on without suspects: %v", err)
+		row("Note", "the code could not be indexed, so the model gets no list of suspect files: %v", err)
 		return
 	}
 	for _, tool := range index.Tools() { // a server's tool keeps its name

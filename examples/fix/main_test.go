@@ -98,7 +98,7 @@ func TestUnsolvedIssueKeepsItsPatchAndMakesNoBranch(t *testing.T) {
 	cmd, _ := command(t, dir, []string{`edit_file("greeting", "Helo", "Hullo")` + "\n" + answer},
 		"A typo", "--test", "grep Hello greeting", "--max-iterations", "1", "--branch", "typo", "--output", output)
 	_, log := succeed(t, cmd, dir)
-	contains(t, log, "NOT accepted", "the limit on steps (--max-iterations)", "the tests fail with the patch", "not made")
+	contains(t, log, "NOT accepted", "the limit on steps (--max-iterations)", "the tests fail with and without the patch", "not made")
 	patch, _ := os.ReadFile(output)
 	contains(t, string(patch), "+Hullo")
 }
@@ -122,7 +122,7 @@ func TestBadInputSpendsNoToken(t *testing.T) {
 		{[]string{"--continue", "20270101-000000-000aaa"}, 1, "there is no run"},
 		{[]string{"20270101-000000-000aaa"}, 2, "add --continue"},
 		{[]string{"--continue", "keep", "it"}, 2, "in quotes"},
-		{[]string{"--continue", "--issue", "x"}, 2, "has its issue already"},
+		{[]string{"--continue", "--issue", "x"}, 2, "reuses the earlier run's issue"},
 		{[]string{"Bug", "--test-timeout", "0"}, 2, "--test-timeout"},
 		{[]string{"--issue", "my issue.md"}, 1, "my issue.md"},
 		{[]string{"Bug", "--repo", t.TempDir()}, 1, "not a git repository"},

@@ -54,7 +54,7 @@ func showTests(t repo.TestResult) {
 func asBefore(t repo.TestResult) []string {
 	switch old := t.FailedBefore(); {
 	case len(old) > 2:
-		return []string{fmt.Sprintf("%d as at the start", len(old))}
+		return []string{fmt.Sprintf("%d that already failed before the patch", len(old))}
 	case len(old)+len(t.Broken) > 0:
 		return old
 	}
@@ -70,7 +70,7 @@ func showMissing(t *repo.TestResult) {
 	for _, name := range t.Missing[:min(len(t.Missing), 10)] {
 		flags = append(flags, "--include "+shell.Quote(globChar.ReplaceAllString(name, "[$0]")))
 	}
-	row("Missing", "the tests ask for what was left out of the copy. If the model may read it, add: %s", strings.Join(flags, " "))
+	row("Missing", "the tests need files that were left out of the copy. If the model may read them, add: %s", strings.Join(flags, " "))
 }
 
 // globChar matches what --include would take for a pattern.

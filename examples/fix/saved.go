@@ -39,7 +39,7 @@ func (j *job) recall() {
 	}
 	if j.resume {
 		j.Fail(err)
-		j.Require(j.issueSource == "" && !j.Changed("attach"), "--continue has its issue already: give only feedback, as the argument")
+		j.Require(j.issueSource == "" && !j.Changed("attach"), "--continue reuses the earlier run's issue: give only feedback, as the argument")
 		j.takeUp(j.Args())
 	} else {
 		j.Require(!saved.IsID(j.Arg(0)), "%s is the ID of a run: add --continue", j.Arg(0))
@@ -80,7 +80,7 @@ func (j *job) takeUp(args []string) {
 	if !j.Changed("repo") {
 		j.repo = earlier.Repo
 	}
-	row("Run", "going on from %s, after step %d", earlier.ID, len(j.issue.History))
+	row("Run", "continuing %s after step %d", earlier.ID, len(j.issue.History))
 	given := func(name string) bool {
 		inGroup := func(group []string) bool {
 			return slices.Contains(group, name) && slices.ContainsFunc(group, j.Changed)

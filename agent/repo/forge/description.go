@@ -19,7 +19,7 @@ const (
 	maxTestLines = 20
 )
 
-const defaultWhy = "No test was seen to fail without the patch and to pass with it."
+const defaultWhy = "The fix is not proven: no test failed without the patch and passed with it."
 
 // A Description is what a pull request says. Every string is untrusted plain
 // text, in which only code spans and fenced code are kept as Markdown. What is

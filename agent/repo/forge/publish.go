@@ -225,5 +225,5 @@ func (t *Target) setDraft(ctx context.Context, open *pull, draft bool) error {
 }
 
 func (t *Target) errOvertaken() error {
-	return fmt.Errorf("someone else or another run has pushed to %s on %s, and no push is forced: nothing was pushed", t.Branch, t.repo)
+	return fmt.Errorf("someone else or another run has pushed to %s on %s, so nothing was pushed: that would need a force push", t.Branch, t.repo)
 }

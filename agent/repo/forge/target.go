@@ -191,7 +191,7 @@ func (t *Target) chooseBase(ctx context.Context, dir, defaultBranch string, tips
 
 func (t *Target) errUnpushed(base string) error {
 	return fmt.Errorf("the work starts from commit %.10s, which is not in %s on %s, and a pull request would publish it: "+
-		"push your commits first, or check out a branch as the forge has it", t.start, base, t.repo)
+		"push your commits first, or check out a branch that has no unpushed commits", t.start, base, t.repo)
 }
 
 // freeBranch returns wanted, with the first suffix from -2 on that it needs to be new.

@@ -75,7 +75,7 @@ func (d *delivery) commit(ctx context.Context, c repo.Commit, earlier *state.Del
 	if earlier != nil {
 		// A revision replaces the earlier patch, or else was made with that very commit checked out.
 		if earlier.Applied != made.Applied && earlier.Commit != made.Base {
-			return made, fmt.Errorf("the branch %s has the patch of round %d, which your files had too, so this one is not the whole change: download it, or commit it to a new branch",
+			return made, fmt.Errorf("the branch %s has the patch of round %d. You applied a patch to your files between the two rounds, so this patch cannot replace that one: download it, or commit it to a new branch",
 				earlier.Branch, earlier.Round)
 		}
 		c.Revises, c.RevisedBase = earlier.Commit, earlier.Base

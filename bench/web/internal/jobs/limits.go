@@ -82,7 +82,7 @@ func (r *run) outcomeOf(err error) outcome {
 	case errors.Is(cause, errClosed):
 		return outcome{status: state.Interrupted, verdict: interruptedVerdict}
 	case errors.Is(err, agent.ErrUnpriced):
-		return outcome{status: state.Failed, problem: "This model's prices are unknown, so a limit in dollars cannot hold. " +
+		return outcome{status: state.Failed, problem: "This model's prices are unknown, so a spending limit cannot be enforced. " +
 			"Start the workspace with --prices FILE. Or leave the budget empty, and give neither --max-cost nor --daily-cap."}
 	}
 	return outcome{status: state.Failed, problem: Explain(err)}
@@ -97,7 +97,7 @@ func limitOf(stop agent.Stop, limits agent.Limits) string {
 		agent.StopInputTokens:  "its limit on input tokens",
 		agent.StopOutputTokens: "its limit on output tokens",
 		agent.StopContext:      "the size of the model's context",
-		agent.StopRepeating:    "a model that repeated what had failed",
-		agent.StopUnusable:     "replies that could not be used",
+		agent.StopRepeating:    "the model repeating an action that failed",
+		agent.StopUnusable:     "replies from the model that could not be used",
 	}[stop]
 }

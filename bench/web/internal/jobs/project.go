@@ -35,7 +35,7 @@ func (r *run) generate() (outcome, error) {
 	if failure != nil && !errors.Is(failure, agent.ErrNoAnswer) {
 		return outcome{}, failure
 	}
-	found := "no reply held a project"
+	found := "the model wrote no project files"
 	if result.Files != nil {
 		found = result.Report.String()
 		r.show(func(*Live) { r.keep(result) })

@@ -40,7 +40,7 @@ func (s *Service) Start(id int64, number int, request state.Request) error {
 		return err
 	}
 	if number != 0 && number != r.round.Number {
-		return errors.New("the job has moved on since this page was loaded: load it again")
+		return errors.New("the job has changed since this page was loaded: reload the page")
 	}
 	r.model = model
 	if err := s.CheckCap(); err != nil {
@@ -88,9 +88,9 @@ func (s *Service) idleJob(id int64) (state.Job, error) {
 	case s.life.Err() != nil:
 		return state.Job{}, errClosed
 	case s.runs[id] != nil:
-		return state.Job{}, errors.New("the job is at work: stop it first, or wait for its end")
+		return state.Job{}, errors.New("the job is running: stop it first, or wait for it to finish")
 	case s.delivering[id] != 0:
-		return state.Job{}, errors.New("the job's patch is being handed over: try again in a moment")
+		return state.Job{}, errors.New("the job's patch is being committed or pushed: try again in a moment")
 	}
 	return s.DB.Job(id)
 }

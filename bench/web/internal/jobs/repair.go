@@ -33,7 +33,7 @@ func (r *run) repair() (outcome, error) {
 	if err == nil {
 		runner.Tools, issue.Hints = slices.Concat(runner.Tools, index.Tools()), found.Suspects()
 	} else if r.ctx.Err() == nil {
-		r.note("the model goes without suspects: " + err.Error())
+		r.note("the code could not be indexed, so the model gets no list of suspects: " + err.Error())
 	}
 
 	fix, failure := work.Repair(r.ctx, runner, issue)
@@ -41,7 +41,7 @@ func (r *run) repair() (outcome, error) {
 		return outcome{}, fmt.Errorf("%w\nCheck the test command on the repository's page, and install the project's dependencies in %s", failure, r.s.Dir(r.repo))
 	}
 	if failure != nil && fix.Run.Stop == "" && issue.Patch != "" && r.ctx.Err() == nil {
-		return outcome{}, fmt.Errorf("%w\nIf your own changes conflict with the patch, start again in a new job, by the link at the end of this job's page", failure)
+		return outcome{}, fmt.Errorf("%w\nIf your own changes conflict with the patch, start again in a new job, using the link at the bottom of this job's page", failure)
 	}
 	status := state.Status(repo.StatusOf(failure))
 	if len(fix.Run.Steps) > 0 { // or the patch is still that of the round before
@@ -150,7 +150,7 @@ func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.R
 	caution("The patch changes tests or their settings in %s.", fix.ChangedTests)
 	caution("Left out of the patch: %s.", fix.Omitted)
 	if last := cmp.Or(fix.After, fix.Before); last != nil {
-		caution("The tests ask for %s, which the copy leaves out. If the model may read that, add it to the files to include, on the repository's page.", last.Missing)
+		caution("The tests need files that were left out of the copy: %s. If the model may read them, add them to “Files to include” on the repository's page.", last.Missing)
 	}
 	if !status.Finished() {
 		return review
@@ -159,7 +159,7 @@ func (r *run) review(work *repo.Copy, fix repo.Fix, status state.Status) state.R
 	r.stage("checking that the patch can be committed")
 	base, err := work.Base(r.ctx, fix.Patch)
 	if err != nil && r.ctx.Err() != nil {
-		review.NoBase = "The round was stopped while it checked that the patch needs none of your uncommitted work."
+		review.NoBase = "The round was stopped before it could check whether the patch depends on your uncommitted changes."
 	} else if err != nil {
 		review.NoBase = Explain(err)
 	}

@@ -212,7 +212,7 @@ func (s *Service) Remove(id int64) error {
 // idleRepo returns a repository unless a job is at work on it.
 func (s *Service) idleRepo(id int64) (state.Repo, error) {
 	if s.isInUse(id) {
-		return state.Repo{}, errors.New("a job is at work on this repository: stop it first, or wait for its end")
+		return state.Repo{}, errors.New("a job is running on this repository: stop it first, or wait for it to finish")
 	}
 	return s.DB.Repo(id)
 }
