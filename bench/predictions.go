@@ -78,6 +78,7 @@ func readPrediction(row *records.Record) (s Submission) {
 		row.Decode("test_result", &result, `an object with the text "git_patch"`)
 		s.Solution = result.Patch
 	case !slices.ContainsFunc(solutionFields, row.Present):
+		row.RequireColumn("solution", "completion", "model_patch")
 		row.Failf("solution", "is missing, as are %q, %q and %q", "completion", "model_patch", "test_result")
 	}
 	return s

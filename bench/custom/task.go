@@ -49,6 +49,7 @@ func readTask(row *records.Record, dir *folder) task {
 	}
 	graders := lo.Compact([]string{lo.Ternary(t.Expected != nil, "expected", ""), lo.Ternary(t.Check != "", "check", ""), lo.Ternary(t.Rubric != "", "rubric", "")})
 	if len(graders) == 0 {
+		row.RequireColumn("expected", "check", "rubric")
 		row.Failf("expected", `is missing, and so are "check" and "rubric": a task needs one of them`)
 	} else if len(graders) > 1 {
 		row.Failf(graders[1], "stands beside %q: a task is graded in one way", graders[0])

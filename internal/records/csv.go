@@ -9,7 +9,10 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 	"github.com/agentsmith/agentsmith/internal/textfile"
@@ -17,8 +20,9 @@ import (
 
 var (
 	// csvName matches the name of a table, whose content cannot tell.
-	csvName    = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
-	jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	csvName      = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
+	workbookName = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods|numbers)$`)
+	jsonNumber   = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 	// spacedHeader matches a table whose first separator has a space after it.
 	spacedHeader = regexp.MustCompile(`^[^,;\t]*[,;] `)
 	null         = json.RawMessage("null")
@@ -49,6 +53,7 @@ func readTable(name string, data []byte, spaced bool) (rows []*Record, err error
 	}
 	r.TrimLeadingSpace = spaced && r.Comma != '\t'
 	var header []string
+	var head *heading
 	for {
 		cells, err := r.Read()
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -64,9 +69,10 @@ func readTable(name string, data []byte, spaced bool) (rows []*Record, err error
 		case len(rows) == maxRows:
 			return nil, fmt.Errorf("%s: %w", name, errRows)
 		}
-		row := &Record{File: name, Separator: r.Comma}
+		row := &Record{File: name, Separator: r.Comma, heading: head}
 		row.Line, _ = r.FieldPos(0)
 		if header == nil {
+			head = &heading{row.Line, cells}
 			header, err = csvHeader(cells)
 		} else {
 			rows, err = append(rows, row), row.setCells(header, cells)
@@ -75,6 +81,30 @@ func readTable(name string, data []byte, spaced bool) (rows []*Record, err error
 			return nil, fmt.Errorf("%s:%d: %w", name, row.Line, err)
 		}
 	}
+}
+
+// A heading is a table's first row, as it is written.
+type heading struct {
+	line  int
+	cells []string
+}
+
+// RequireColumn records a fault if r is a row of a table that has a column for none of the fields.
+func (r *Record) RequireColumn(fields ...string) {
+	if !slices.ContainsFunc(fields, r.Present) {
+		r.failHeading("needs one of the columns", fields)
+	}
+}
+
+// failHeading records a fault in the heading of r's table, if it has one.
+func (r *Record) failHeading(fault string, fields []string) {
+	if r.err != nil || r.heading == nil {
+		return
+	}
+	list := func(names []string) string {
+		return clip.List(lo.Map(names, func(name string, _ int) string { return strconv.Quote(clip.Line(name, 40)) }), 20)
+	}
+	r.err = fmt.Errorf("%s:%d: the heading row %s %s; its columns are %s", r.File, r.heading.line, fault, list(fields), list(r.heading.cells))
 }
 
 // columnName spells a heading such as "Check Files" as a field. Unknown fields are

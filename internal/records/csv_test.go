@@ -91,3 +91,30 @@ func FuzzCSV(f *testing.F) {
 		}
 	})
 }
+
+func TestAMissingColumnIsAFaultOfTheHeading(t *testing.T) {
+	for table, want := range map[string]string{
+		"Question,Answer\nq,a\n": `q.csv:1: the heading row lacks the columns "id", "prompt"; its columns are "Question", "Answer"`,
+		"\nID,Answer\n1,a\n":     `q.csv:2: the heading row lacks the column "prompt"; its columns are "ID", "Answer"`,
+		"id,prompt\n1,q\n":       `q.csv:1: the heading row needs one of the columns "expected", "check"; its columns are "id", "prompt"`,
+		"id,prompt\n,q\n":        `q.csv:2: field "id" is missing`,
+	} {
+		rows, err := records.Parse("q.csv", []byte(table))
+		if err != nil {
+			t.Fatal(err)
+		}
+		rows[0].Require("id", "prompt")
+		rows[0].RequireColumn("expected", "check")
+		if err := rows[0].Err(); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAWorkbookIsToBeSavedAsCSV(t *testing.T) {
+	for _, name := range []string{"t.xlsx", "T.XLS", "t.ods", "t.numbers"} {
+		if _, err := records.Parse(name, []byte("PK\x03\x04\x14\x00")); err == nil || !strings.Contains(err.Error(), "save the sheet as CSV") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}

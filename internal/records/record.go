@@ -3,7 +3,10 @@ package records
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
 )
@@ -16,9 +19,10 @@ type Record struct {
 	// Separator stands between the cells of a table. It is zero for JSON.
 	Separator rune
 
-	raw    json.RawMessage
-	fields map[string]json.RawMessage
-	err    error
+	raw     json.RawMessage
+	fields  map[string]json.RawMessage
+	heading *heading // nil unless the row is a table's
+	err     error
 }
 
 // Err returns the first fault found in r, naming the file, line and field.
@@ -51,7 +55,13 @@ func (r *Record) Has(field string) bool {
 func (r *Record) Present(field string) bool { return r.value(field) != nil }
 
 // Require records a fault for the first field that is absent, null or blank.
+// Columns that a table lacks are a fault of its heading row.
 func (r *Record) Require(fields ...string) {
+	if r.heading != nil {
+		if absent := slices.DeleteFunc(slices.Clone(fields), r.Present); len(absent) > 0 {
+			r.failHeading(lo.Ternary(len(absent) == 1, "lacks the column", "lacks the columns"), absent)
+		}
+	}
 	for _, field := range fields {
 		var text string
 		if !r.Has(field) {

@@ -81,6 +81,9 @@ func Parse(name string, data []byte) (rows []*Record, err error) {
 	default:
 		rows, err = parseJSON(name, data)
 	}
+	if err != nil && workbookName.MatchString(name) {
+		return nil, fmt.Errorf("%s: a spreadsheet's own format cannot be read: save the sheet as CSV in UTF-8, and name that file", name)
+	}
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf("%s: holds no rows", name)
 	}
