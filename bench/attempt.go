@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agentsmith/agentsmith/agent"
+	"github.com/agentsmith/agentsmith/bench/internal/schedule"
 	"github.com/agentsmith/agentsmith/internal/panics"
 	"github.com/agentsmith/agentsmith/provider"
 )
@@ -162,6 +163,10 @@ func (m *meter) call(ctx context.Context, req provider.Request) (provider.Reply,
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.calls = append(m.calls, call)
+	// A model that has answered exists, whatever its server says later.
+	if schedule.LacksModel(err) && !slices.ContainsFunc(m.calls, func(c Call) bool { return c.Error == "" }) {
+		err = fmt.Errorf("%w; %w", err, schedule.ErrNoModel)
+	}
 	if reply.Origin != "" && m.origin != provider.OriginScript {
 		m.origin = reply.Origin
 	}

@@ -75,9 +75,9 @@ type Prompt struct{ Name, Text string }
 // Run runs the jobs. A job that breaks is a result with the status [Error], and
 // the others go on. When ctx ends, the jobs under way still give results.
 //
-// A model whose quota is spent or whose key is rejected is paused: it starts no
-// more jobs, while the other models go on. The error of Run then holds a
-// [Paused]. It matches [ErrBudget] if the cap left a job unfinished.
+// A model whose quota is spent, whose key is rejected or whose name its server does
+// not know is paused: it starts no more jobs, while the other models go on. The error
+// of Run then holds a [Paused]. It matches [ErrBudget] if the cap left a job unfinished.
 func (e Experiment) Run(ctx context.Context) (Summary, error) {
 	plan, err := e.Plan(ctx)
 	if err != nil {

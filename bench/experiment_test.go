@@ -239,6 +239,29 @@ func TestALimitOnATasksCostPausesAnUnpricedModel(t *testing.T) {
 	}
 }
 
+func TestAModelThatDoesNotExistIsPaused(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		errors  int
+	}{
+		{404, "The model `typo` does not exist", 1},
+		{400, "typo is not a valid model ID", 1},
+		{404, "No endpoints found that support tool use", 5},
+		{400, "Invalid model parameter: temperature", 5},
+	} {
+		refusing := provider.Func(func(context.Context, provider.Request) (provider.Reply, error) {
+			return provider.Reply{}, &provider.Error{Kind: provider.ErrBadRequest, Status: c.status, Message: c.message}
+		})
+		e := toy.Experiment(toy.Suite{Tasks: 5}, refusing, new(toy.Model))
+		s, err := e.Run(t.Context())
+		paused, _ := errors.AsType[bench.Paused](err)
+		if s.Errors != c.errors || s.Resolved != 5 || (len(paused) == 1) != (c.errors == 1) || err != nil && !strings.Contains(err.Error(), "check its name") {
+			t.Errorf("%s: %+v, %v", c.message, s, err)
+		}
+	}
+}
+
 func TestATaskIsReleasedAfterItsLastJob(t *testing.T) {
 	var mu sync.Mutex
 	graded, released := map[string]int{}, 0

@@ -4,6 +4,8 @@ package schedule
 
 import (
 	"errors"
+	"net/http"
+	"regexp"
 	"time"
 
 	"github.com/samber/lo"
@@ -14,9 +16,32 @@ import (
 // ErrUnpriced is bench.ErrUnpriced.
 var ErrUnpriced = errors.New("there is a cap on cost, but the model reports no cost: give it prices")
 
+// ErrNoModel reports a model that its server does not have. It matches
+// [provider.ErrBadRequest], which is how a program outside package bench tells it.
+var ErrNoModel error = &provider.Error{Kind: provider.ErrBadRequest, Message: "the model was not found: check its name and the provider's URL"}
+
+var (
+	// unknownModel matches the words of the servers that answer a wrong name with 400.
+	unknownModel = regexp.MustCompile(`(?i)(invalid|unknown) model:|not a valid model|no such model|\bmodel \S+ (does not exist|not found)`)
+	// lackedFeature matches a router's 404 for a request that none of the model's hosts
+	// can serve. Other tasks or scaffolds may do without the feature.
+	lackedFeature = regexp.MustCompile(`(?i)that (support|can handle)|image input`)
+)
+
+// LacksModel reports whether err says that the server has no model of the name asked for.
+func LacksModel(err error) bool {
+	failure, ok := errors.AsType[*provider.Error](err)
+	if !ok || !errors.Is(failure, provider.ErrBadRequest) {
+		return false
+	}
+	return failure.Status == http.StatusNotFound && !lackedFeature.MatchString(failure.Message) || unknownModel.MatchString(failure.Message)
+}
+
 // PauseReasons returns the errors of a job that would meet every other job of
-// its model too: a spent quota, a rejected key, and an unknown cost under a cap.
-func PauseReasons() []error { return []error{provider.ErrQuota, provider.ErrAuth, ErrUnpriced} }
+// its model too: a spent quota, a rejected key, an unknown cost under a cap, and a wrong name.
+func PauseReasons() []error {
+	return []error{provider.ErrQuota, provider.ErrAuth, ErrUnpriced, ErrNoModel}
+}
 
 // PauseReason returns the first of [PauseReasons] that err matches, or nil.
 func PauseReason(err error) error {
