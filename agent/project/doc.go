@@ -6,6 +6,6 @@
 // also runs hidden tests, which a project's own pytest settings cannot reach.
 //
 // Packages come from the sandbox's interpreter, which needs pytest, and coverage
-// to measure coverage. Nothing is ever installed, and nothing of a project runs
-// on the host.
+// to measure coverage. The sandbox's configuration can add packages, but none that
+// a project asks for is installed. Nothing of a project runs on the host.
 package project

@@ -22,7 +22,8 @@ const usage = `Write a Python project from a specification, run its tests in a s
 
   generate --spec FILE --output DIR --model PROVIDER:MODEL [--python PATH] [--docs DIR]
 
-DIR must be new or empty. The interpreter needs pytest and whatever the project imports: nothing is installed.
+DIR must be new or empty. The interpreter needs pytest and whatever the project imports.
+--with adds packages to it; those that the model asks for are never installed.
 If the tests never pass, the best version is written all the same.`
 
 const maxSpecBytes = 256 << 10

@@ -40,6 +40,7 @@ func run(ctx context.Context, p *cli.Program) error {
 	p.BoolVar(&locator.NoSchema, "no-schema", false, "do not ask the server to hold the model's replies to a JSON Schema")
 	agents := p.AgentFlags()
 	p.Lookup("prompt").Hidden = true
+	p.Lookup("context-tokens").Usage = "truncate the issue and the code in a prompt to fit `N` input tokens"
 	p.Parse(0)
 	mode, err := locate.ParseMode(*modeName)
 	p.Require(err == nil, "--mode: %w", err)

@@ -19,7 +19,8 @@ const usage = `Solve MBPP tasks with a model, and grade the solutions.
   mbpp --model PROVIDER:MODEL --task-file task.json --output solution.json
   mbpp --model PROVIDER:MODEL [--tasks SOURCE] [--split test] [--ids 11 12] [--limit N] [--workers N]
 
-SOURCE is a file, a URL, mbpp or mbpp-sanitized. With no tasks named, they are the test split of mbpp-sanitized.
+SOURCE is a file, a URL, mbpp, mbpp-sanitized or mbpp-plus.
+With no tasks named, they are the test split of mbpp-sanitized.
 Unless flags say otherwise, a task may take 10 steps, 100,000 input tokens, 32,000 output tokens and 900 seconds.
 Under --task-file it may take 10 steps, 6,000 input tokens, 1,500 output tokens and 120 seconds.`
 

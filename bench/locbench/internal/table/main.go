@@ -1,5 +1,6 @@
 // Command table turns exported results of the suite locbench into the Markdown
-// tables of docs/localization.md. Each file is one set of tasks, and gives it its name.
+// tables of docs/localization-figures.md. Each file is one set of tasks, and gives
+// it its name.
 //
 //	bench export --db Go.db --output Go.jsonl
 //	go run ./bench/locbench/internal/table Go.jsonl Rust.jsonl
