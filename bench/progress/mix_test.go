@@ -26,6 +26,6 @@ func TestOnlyOneModelsCallsMakeAMix(t *testing.T) {
 	var out strings.Builder
 	testenv.Check(t, describe.Runs(&out, plan, jobs))
 	new(Display).Summary(&out, bench.Summary{}.Add(jobs...), 0)
-	testrepo.Contains(t, out.String(), "router (mix of 2 models)", "router is no one model: its calls were answered by big 50%, small",
+	testrepo.Contains(t, out.String(), "router (mix of 2 models)", "router is a mix of models: its calls were answered by big 50%, small",
 		"!plain (", "!plain is", "!\x1b")
 }

@@ -132,7 +132,7 @@ func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 	}
 	for _, model := range slices.Sorted(maps.Keys(s.AnsweredBy)) {
 		if shares := mix.Words(s.AnsweredBy[model]); shares != "" {
-			show.Row(w, "Mix", "%s is no one model: its calls were answered by %s", model, shares)
+			show.Row(w, "Mix", "%s is a mix of models: its calls were answered by %s", model, shares)
 		}
 	}
 	share("Verified", s.Resolved, s.Done-s.Errors) // an error counts against no model
@@ -146,7 +146,7 @@ func (d *Display) Summary(w io.Writer, s bench.Summary, took time.Duration) {
 	show.Row(w, "Failed", "%d", s.Failed)
 	show.Row(w, "Errors", "%d", s.Errors)
 	if s.Skipped > 0 {
-		show.Row(w, "Skipped", "%d, for want of tests or of a reference", s.Skipped)
+		show.Row(w, "Skipped", "%d, which have no tests or no reference solution", s.Skipped)
 	}
 	if s.Done < s.Jobs {
 		show.Row(w, "Not run", "%d", s.Jobs-s.Done)

@@ -15,7 +15,8 @@ import (
 )
 
 func (b *board) claims() *table {
-	const note = "An answer is a claim, and the grader's verdict is the score. Passing a test that the agent could see or run proves less."
+	const note = "Claimed counts the attempts in which the agent gave an answer, and Verified those of them that the grader found correct. " +
+		"Tests seen are those that the agent could read or run, so passing them is weaker evidence."
 	return fill(table{ID: "claims", Title: "Claimed and verified", Note: note}, b.contenders(), 1, func(row *row, r *run) {
 		claimed, wrong := r.claims()
 		row.add("Run", runCell(r))
@@ -63,7 +64,7 @@ func malformedCell(r *run) cell {
 }
 
 func (b *board) stops() *table {
-	const note = "A malformed reply held no action, and a mended one was read with an assumption."
+	const note = "A malformed reply had no code or tool call to run. A mended reply broke the format, but the parser could guess what was meant."
 	return fill(table{ID: "conduct", Title: "Stops and replies", Note: note}, b.tried(), 1, func(row *row, r *run) {
 		row.add("Run", runCell(r))
 		row.add("Stop reasons", words(r.stopReasons()))
@@ -127,7 +128,8 @@ func host(address string) string {
 }
 
 func (b *board) providers() *table {
-	const note = "Availability is the share of requests, retries included, that were answered. Latency is that of answered calls, less waits on rate limits."
+	const note = "Availability is the share of requests, retries included, that were answered. " +
+		"Median and 95th pct. are latencies of answered calls, excluding waits for rate limits."
 	return fill(table{ID: "providers", Title: "Providers", Note: note}, b.endpoints(), 1, func(row *row, calls []call) {
 		answered := filter(calls, call.answered)
 		streamed := filter(answered, func(c call) bool { return c.FirstToken > 0 })

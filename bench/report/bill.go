@@ -12,26 +12,49 @@ import (
 
 // Priced returns results in which each call has the usage that price returns for it.
 // With the Pricer of a models.Source, that fills in the cost of calls that were stored
-// without one. It stores nothing.
-func Priced(results iter.Seq2[bench.Result, error], price func(provider.Reply) provider.Usage) iter.Seq2[bench.Result, error] {
-	priced := func(calls []bench.Call) []bench.Call {
+// without one. It stores nothing. The spec is the name under which the experiment asked
+// the call's model, such as PROVIDER:MODEL, or "" if that is not known.
+func Priced(results iter.Seq2[bench.Result, error], price func(spec string, reply provider.Reply) provider.Usage) iter.Seq2[bench.Result, error] {
+	priced := func(calls []bench.Call, model, endpoint string) []bench.Call {
 		calls = slices.Clone(calls)
 		for i, c := range calls {
-			calls[i].Usage = price(provider.Reply{Model: c.Model, AnsweredBy: c.AnsweredBy, URL: c.URL, Usage: c.Usage, AttemptInput: c.AttemptInput})
+			reply := provider.Reply{Model: c.Model, AnsweredBy: c.AnsweredBy, URL: c.URL, Usage: c.Usage, AttemptInput: c.AttemptInput}
+			calls[i].Usage = price(specOf(c, model, endpoint), reply)
 		}
 		return calls
 	}
 	return func(yield func(bench.Result, error) bool) {
 		for r, err := range results {
-			if calls := priced(r.Calls); !slices.Equal(calls, r.Calls) {
+			if calls := priced(r.Calls, r.Job.Model, r.Job.Endpoint); !slices.Equal(calls, r.Calls) {
 				r.SetCalls(calls)
 			}
-			r.Judging = priced(r.Judging)
+			r.Judging = priced(r.Judging, r.Job.Settings.Labels["judge"], "")
 			if !yield(r, err) {
 				return
 			}
 		}
 	}
+}
+
+// specOf returns the name of the model that c asked, or "". With fallbacks, a job's model
+// and its endpoint are lists with bars between their items.
+func specOf(c bench.Call, model, endpoint string) string {
+	specs, urls := strings.Split(model, "|"), strings.Split(endpoint, "|")
+	var fitting []string
+	for i, spec := range specs {
+		// A provider's name alone stands for its default model.
+		if _, name, _ := strings.Cut(spec, ":"); spec != c.Model && name != "" && strings.TrimSpace(name) != c.Model {
+			continue
+		}
+		if i < len(urls) && urls[i] == c.URL {
+			return spec
+		}
+		fitting = append(fitting, spec)
+	}
+	if len(fitting) != 1 {
+		return ""
+	}
+	return fitting[0]
 }
 
 // spent returns the usage of all of r's attempts. A job that was killed has no result,
@@ -66,8 +89,8 @@ func (b *board) judgeCosts() *table {
 
 func (b *board) costs() *table {
 	listed := slices.ContainsFunc(b.tried(), func(r *run) bool { return strings.Contains(r.spent().PricedBy, provider.PricedByCatalogue) })
-	note := "Totals, with the attempts that broke. Cost is unknown if any call had no price, and ≈ marks figures that rest on estimated tokens." +
-		when(listed, " The catalogue has the list prices of its date, without free tiers or discounts.")
+	note := "Totals of all attempts, including those that ended in an error. Cost is unknown if any call had no price, and ≈ marks figures based on estimated token counts." +
+		when(listed, " The catalogue is built in. It has the list prices on the date shown, without free tiers or discounts.")
 	return fill(table{ID: "bill", Title: "The bill", Note: note}, b.tried(), 1, func(row *row, r *run) {
 		u := r.spent()
 		row.add("Run", runCell(r))

@@ -137,7 +137,7 @@ func onCommonTasks(runs []*run) []*run { return mapped(runs, func(r *run) *run {
 
 // basis says which tasks such figures rest on, unless that is all of them.
 func (b *board) basis() string {
-	return when(b.uneven, fmt.Sprintf("Figures are for the %s that the runs finished in common.", clip.Count(len(b.common), "task")))
+	return when(b.uneven, fmt.Sprintf("Figures are for the %s that all compared runs finished.", clip.Count(len(b.common), "task")))
 }
 
 // rank sorts runs, best first, and numbers them. Rates on different tasks do not
@@ -165,7 +165,7 @@ func rank(runs []*run) {
 		}
 	}
 	for i, r := range runs {
-		r.number = i + 1
+		r.number, r.unranked = i+1, len(r.finished) == 0
 	}
 }
 

@@ -63,20 +63,20 @@ func TestBrowserOutageCapAndInterruptionAreNoFinding(t *testing.T) {
 	for reason, apart := range map[string]string{"outage": "20 errors", "cap": "20 not run", "interruption": "1 error, 19 not run"} {
 		rs := cutShort(t, reason)
 		b.open(rs.render(t, HTML), "")
-		headline := []string{"resolved 80.0% and", "resolved 80.0% of the 10 tasks that both finished. They are level. Left out: 20 tasks", apart}
+		headline := []string{"resolved 80.0% and", "resolved 80.0% of the 10 tasks that both finished. These tasks show no difference, but do not rule one out",
+			"(95% interval -16.3 to +16.3 points).", "Left out: 20 tasks", apart}
 		b.wantText(".headline", headline...)
-		b.Await(testbrowser.Texts(".pairs td:is([data-head='B − A'], [data-head='Left out'], [data-head=Finding])"), "0.0 -16.3 to +16.3|20 A: "+apart+"|could be chance")
+		b.Await(testbrowser.Texts(".pairs td:is([data-head=Difference], [data-head='Left out'], [data-head=Finding])"), "0.0 -16.3 to +16.3|20 #2: "+apart+"|could be chance")
 		b.Await(testbrowser.Texts(".leaderboard [data-head='On 10 common tasks']"), "80.0% 49.0–94.3|80.0% 49.0–94.3")
 		b.Await(testbrowser.Texts(".leaderboard [data-head='Cost/resolved']"), "$1.25|$1.25")
-		b.Await(testbrowser.Texts(".matrix .heat .main"), "80.0%|80.0%")
-		b.Await(testbrowser.Texts(".plot li small"), "80.0% · $1.00|80.0% · $1.00")
+		b.Await(testbrowser.Texts(".plot li small"), "80.0% · $1.00 per attempt|80.0% · $1.00 per attempt")
 
 		wantText(t, rs.render(t, Markdown), headline...)
 		got, err := Compare(Side{rs.all(), "cut"}, Side{rs.all(), "whole"})
 		if err != nil || got[0].RateA != got[0].RateB || len(got[0].LeftOut) != 20 {
 			t.Fatalf("%s: %+v, %v", reason, got, err)
 		}
-		wantText(t, got[0].String(), "could be chance", "A did not finish every task ("+apart+")")
+		wantText(t, got[0].String(), "could be chance", "cut did not finish every task ("+apart+")")
 	}
 }
 
@@ -86,10 +86,11 @@ func TestBrowserHeadlineIsFirstAgainstSecond(t *testing.T) {
 		// Each of the first two has a nearer partner than the other.
 		"#1 m / a resolved 100.0% and #2 n / b resolved 87.5% of the 8 tasks that both finished. The difference of +12.5 points could be chance": slices.Concat(
 			outcomes("m", "a", "rrrrrrrr"), outcomes("n", "b", "rrrrrrrf"), outcomes("m", "b", "rfffffff"), outcomes("", "reference", "rrrrrrrr").with(control)),
-		"+100.0 points is more than chance (95% interval +48.4 to +100.0, p = 0.00781).":               append(outcomes("m", "a", "rrrrrrrr"), outcomes("n", "a", "ffffffff")...),
-		"#1 m / a resolved 50.0% and #2 n / a [scripted] resolved 100.0%":                              append(outcomes("m", "a", "rf"), outcomes("n", "a", "rr").with(scripted)...),
-		"#1 m / a and #2 n / a cannot be compared: there is no task that both finished (#2: 2 errors)": append(outcomes("m", "a", "ff"), outcomes("n", "a", "ee")...),
-		"#1 m / a resolved 50.0% of the 2 tasks that it finished. There is no second run":              outcomes("m", "a", "rfe"),
+		"+100.0 points is statistically significant (95% interval +48.4 to +100.0, p = 0.00781).":                                 append(outcomes("m", "a", "rrrrrrrr"), outcomes("n", "a", "ffffffff")...),
+		"#1 m / a resolved 50.0% and #2 n / a [scripted] resolved 100.0%":                                                         append(outcomes("m", "a", "rf"), outcomes("n", "a", "rr").with(scripted)...),
+		"#1 m / a and n / a cannot be compared: there is no task that both finished (n / a: 2 errors)":                            append(outcomes("m", "a", "ff"), outcomes("n", "a", "ee")...),
+		"#1 m / a resolved 50.0% of the 2 tasks that it finished. On those tasks, it had an unknown cost. There is no second run": outcomes("m", "a", "rfe"),
+		"do not rule one out (95% interval -32.7 to +32.7 points). The cost of both is unknown.":                                  append(outcomes("m", "a", "rrrf"), outcomes("n", "a", "rrrf")...),
 		"No run has finished a task": outcomes("m", "a", "es."),
 	} {
 		b.open(rs.render(t, HTML), "")
@@ -113,7 +114,7 @@ func TestBrowserErrorsOfOneCauseAreOneRow(t *testing.T) {
 }
 
 func TestBrowserFlagsShowWithTheVerdict(t *testing.T) {
-	rs := append(outcomes("m", "s", "rrr"), outcomes("n", "s", "rff")...)
+	rs := append(outcomes("m", "s", "rrr"), outcomes("n", "t", "rff")...)
 	rs[0].Verdict.Flags, rs[1].Verdict.Flags = []string{"test_config_changed", "saw_tests"}, []string{"saw_tests"}
 	b := newTab(t)
 	b.open(rs.render(t, HTML), "")
@@ -129,5 +130,13 @@ func TestBrowserFlagsShowWithTheVerdict(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, got[0].String(), "100.0% (43.9–100.0), 2 flagged", "B has 2 flagged verdicts: saw_tests 2, test_config_changed 1")
+	wantText(t, got[0].String(), "100.0% (43.9–100.0), 2 flagged", "m / s has 2 flagged verdicts: saw_tests 2, test_config_changed 1")
+}
+
+func TestBrowserARunWithoutAScoreHasNoPlace(t *testing.T) {
+	b := newTab(t)
+	b.open(slices.Concat(outcomes("m", "s", "rr"), outcomes("n", "s", "ff"), outcomes("typo", "s", "e.")).render(t, HTML), "")
+	b.Await(testbrowser.Texts(".leaderboard [data-head=Run]"), "1 m / s|2 n / s|typo / s")
+	b.Await(testbrowser.Texts(".blocks th .number"), "1|2|–")
+	b.Await(testbrowser.Count(".matrix"), "0")
 }

@@ -161,13 +161,14 @@ func (p *pair) comparison(others []string) Comparison {
 		value := func(r *run) string { return cmp.Or(r.shown(name, []*run{a, b}, 80), "unset") }
 		return fmt.Sprintf("%s: %s → %s", name, value(a), value(b))
 	})
+	nameA, nameB := p.names()
 	x, y := a.executors(), b.executors()
-	c.Warnings = nonEmpty(slices.Concat([]string{p.confounded()}, p.warnings("A", p.a, a), p.warnings("B", p.b, b), []string{
-		when(x != y && x != "" && y != "", fmt.Sprintf("A ran under %s and B under %s", x, y)),
-		when(a.commits() != b.commits(), fmt.Sprintf("A ran at commit %s and B at %s", a.commits(), b.commits())),
+	c.Warnings = nonEmpty(slices.Concat([]string{p.confounded()}, p.warnings(nameA, p.a, a), p.warnings(nameB, p.b, b), []string{
+		when(x != y && x != "" && y != "", fmt.Sprintf("%s ran with the executor %s and %s with %s", nameA, x, nameB, y)),
+		when(a.commits() != b.commits(), fmt.Sprintf("%s ran at commit %s and %s at %s", nameA, a.commits(), nameB, b.commits())),
 	}, others)...)
 	hits := hitRates(a, b)
-	c.text = c.describe(p.finding(), sideBySide(a, b, hits), mapped(hits, func(h hitRate) string { return h.test(a, b) }))
+	c.text = c.describe(p, sideBySide(a, b, hits), mapped(hits, func(h hitRate) string { return h.test(a, b, nameB) }))
 	return c
 }
 
@@ -177,9 +178,9 @@ func (p *pair) warnings(name string, r, shared *run) []string {
 	gaps, repeats, shares := p.gaps(r), unfinished(shared.statuses), mix.Words(r.answeredBy)
 	flags := breakdown(slices.Concat(mapped(shared.finished, (*attempt).flags)...), func(flag string) string { return clip.Line(flag, 60) })
 	return []string{
-		when(r.label != "", fmt.Sprintf("%s is not a live model's run: it is labelled %s", name, r.label)),
-		when(shares != "", fmt.Sprintf("%s is no one model's run: its calls were answered by %s", name, shares)),
-		when(gaps != "", fmt.Sprintf("%s did not finish every task (%s), and those count for neither run", name, gaps)),
+		when(r.label != "", fmt.Sprintf("%s is labelled %s, so its score does not measure a live model", name, r.label)),
+		when(shares != "", fmt.Sprintf("%s is a mix of models: its calls were answered by %s", name, shares)),
+		when(gaps != "", fmt.Sprintf("%s did not finish every task (%s), so those tasks are left out for both runs", name, gaps)),
 		when(repeats != "", fmt.Sprintf("%s did not finish every repeat of the shared tasks (%s), and is scored on the rest", name, repeats)),
 		when(len(shared.judged()) > 0, fmt.Sprintf("%s has %s from a judging model, not from a test", name, clip.Count(len(shared.judged()), "verdict"))),
 		when(shared.flagged > 0, fmt.Sprintf("%s has %s: %s", name, clip.Count(shared.flagged, "flagged verdict"), flags)),
@@ -216,18 +217,21 @@ func sideBySide(a, b *run, hits []hitRate) *table {
 	return t
 }
 
-func (c Comparison) describe(finding string, measures *table, tests []string) string {
+func (c Comparison) describe(p *pair, measures *table, tests []string) string {
+	a, b := p.names()
+	headline := []string{p.rates(labelled(a, p.a.label), labelled(b, p.b.label)), p.verdict(), p.costs()}
 	head := slices.Concat([]string{
 		fmt.Sprintf("%s, %s that both finished", c.Suite, clip.Count(c.Tasks, "task")),
 		"A: " + c.A,
 		"B: " + c.B,
 	}, mapped(c.Changes, func(change string) string { return "Differs in " + change }))
 	foot := slices.Concat([]string{
-		fmt.Sprintf("B − A: %s points (95%% interval %s to %s)", points(c.RateB-c.RateA), points(c.Low), points(c.High)),
-		join(": ", "B won "+clip.Count(len(c.Won), "task"), clip.List(c.Won, 8)),
-		join(": ", "B lost "+clip.Count(len(c.Lost), "task"), clip.List(c.Lost, 8)),
+		fmt.Sprintf("%s minus %s: %s points (95%% interval %s to %s)", b, a, points(c.RateB-c.RateA), points(c.Low), points(c.High)),
+		join(": ", b+" won "+clip.Count(len(c.Won), "task"), clip.List(c.Won, 8)),
+		join(": ", b+" lost "+clip.Count(len(c.Lost), "task"), clip.List(c.Lost, 8)),
 		when(len(c.LeftOut) > 0, fmt.Sprintf("Left out %s: %s", clip.Count(len(c.LeftOut), "task"), clip.List(c.LeftOut, 8))),
-		fmt.Sprintf("%s (%s)%s: %s", pStatement(c.P), c.Test, when(c.Adjusted != c.P, ", adjusted "+pValue(c.Adjusted)), finding),
+		fmt.Sprintf("%s (%s)%s: %s", pStatement(c.P), c.Test, when(c.Adjusted != c.P, ", adjusted "+pValue(c.Adjusted)), p.finding()),
 	}, tests, mapped(c.Warnings, func(warning string) string { return "Warning: " + warning + "." }))
-	return join("\n", mapped(head, plain)...) + "\n\n" + measures.text() + "\n" + join("\n", mapped(foot, plain)...) + "\n"
+	lines := func(texts []string) string { return join("\n", mapped(texts, plain)...) + "\n" }
+	return join("\n", lines(head), lines(headline), measures.text(), lines(foot))
 }

@@ -18,12 +18,12 @@ func TestCompare(t *testing.T) {
 		n    int
 		want []string
 	}{
-		{"a", "b", 2, []string{"A: m / a\nB: m / b\nDiffers in scaffold: a → b\n", "sign-flip", "B did not finish every task (1 error)", "A: n / a [scripted]", "McNemar", "adjusted"}},
-		{"n,a", "n, b", 1, []string{"3 tasks that both finished", "-100.0 points", "B lost 3 tasks: 1, 2, 3", "p = 0.25 ", "A is not a live model's", "A did not finish every task (1 not run)", "Left out 1 task: 4"}},
+		{"a", "b", 2, []string{"A: m / a\nB: m / b\nDiffers in scaffold: a → b\n", "sign-flip", "b did not finish every task (1 error)", "A: n / a [scripted]", "McNemar", "adjusted"}},
+		{"n,a", "n, b", 1, []string{"3 tasks that both finished", "-100.0 points", "b lost 3 tasks: 1, 2, 3", "p = 0.25 ", "a is labelled scripted", "a did not finish every task (1 not run)", "Left out 1 task: 4"}},
 		{"m,a", "n,b", 1, []string{"both model and scaffold differ"}},
 		{"m,b", "m,b", 1, []string{"no setting differs", "p = 1 "}},
-		{"m,a,repeat=0", "m,a,repeat=1", 1, []string{"B: m / a (repeat=1)", "no setting differs", "B lost 1 task", "McNemar"}},
-		{"m,b,limits.time=", "limits.time=1m0s", 1, []string{"limits.time: unset → 1m0s", "several settings differ", "commit unknown and B at abc"}},
+		{"m,a,repeat=0", "m,a,repeat=1", 1, []string{"B: m / a (repeat=1)", "no setting differs", "m / a (repeat=1) lost 1 task", "McNemar"}},
+		{"m,b,limits.time=", "limits.time=1m0s", 1, []string{"limits.time: unset → 1m0s", "several settings differ", "commit unknown and o / b at abc"}},
 		{"m,b", "m", 1, []string{"B: m / a"}},
 		{rs.board(t).runs[0].id, "scaffold=a,model=m", 1, []string{"A: m / b"}},
 	} {
@@ -44,7 +44,7 @@ func TestCompareWarnsOfExecutorsThatNoSettingNames(t *testing.T) {
 		return Side{Results: outcomes("m", scaffold, "rf").with(func(r *bench.Result) { r.Executor = executor }).all()}
 	}
 	got, err := Compare(under("a", "rlimit"), under("b", "docker"))
-	if err != nil || !slices.Equal(got[0].Warnings, []string{"A ran under rlimit and B under docker"}) {
+	if err != nil || !slices.Equal(got[0].Warnings, []string{"a ran with the executor rlimit and b with docker"}) {
 		t.Errorf("%+v, %v", got, err)
 	}
 }
@@ -61,7 +61,7 @@ func TestAHitAfterAMalformedReplyIsCountedApart(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, strings.Join(strings.Fields(got[0].String()), " "), "file@5 6 (85.7%) 6 (85.7%)", "file@5, malformed as a miss 0 (0.0%) 6 (85.7%)",
-		"file@5: B won 0 tasks and lost 0, p = 1 ", "file@5, malformed as a miss: B won 6 tasks and lost 0, p = 0.0312 ")
+		"file@5: tuned won 0 tasks and lost 0, p = 1 ", "file@5, malformed as a miss: tuned won 6 tasks and lost 0, p = 0.0312 ")
 }
 
 func TestCompareRefuses(t *testing.T) {

@@ -61,7 +61,7 @@ func (row *row) addExtent(f finding) {
 
 // errors has one row for a cause however many runs it struck.
 func (b *board) errors() *table {
-	const note = "A provider, sandbox or environment broke, or the run was stopped. Running the experiment again retries these."
+	const note = "A provider, sandbox or environment failed, or the run was stopped. Running the experiment again retries these."
 	reasons := func(a *attempt) []string { return slices.Repeat([]string{a.reason}, count(a.Status == bench.Error)) }
 	return fill(table{ID: "errors", Title: "Errors", Note: note}, findings(reasons, b.runs...), 1, func(row *row, f finding) {
 		runs := lo.Uniq(mapped(f.messages, func(m message) *run { return m.run }))
@@ -73,7 +73,7 @@ func (b *board) errors() *table {
 
 // flags has rows for each run, since they bear on its score.
 func (b *board) flags() *table {
-	const note = "The grader's reasons for doubt. They leave a verdict as it is."
+	const note = "The grader's reasons to doubt a verdict. A flagged verdict still counts in the score."
 	byRun := mapped(b.runs, func(r *run) []finding { return findings((*attempt).flags, r) })
 	return fill(table{ID: "flags", Title: "Flags", Note: note}, slices.Concat(byRun...), 1, func(row *row, f finding) {
 		row.add("Run", runCell(f.messages[0].run))

@@ -33,7 +33,7 @@ function select(grid) {
 }
 
 const runTitle = (run) => run.name + (run.label ? ` [${run.label}]` : "");
-const runName = (run, i) => el("span", "", el("span", "number", `${i + 1}`), ` ${run.name} `, run.label && el("span", "label", run.label));
+const runName = (run) => el("span", "", el("span", "number", run.place), ` ${run.name} `, run.label && el("span", "label", run.label));
 
 function drawMark(mark, task, run, wanted) {
   const verdict = [mark.s ?? "not run", mark.c && "claimed but wrong", mark.f && `flagged: ${mark.f.join(", ")}`].filter(Boolean).join(", ");
@@ -44,7 +44,7 @@ function drawMark(mark, task, run, wanted) {
 
 function drawBlock(tasks, grid, { columns, wants }) {
   const heads = columns.map((i) =>
-    el("th", { title: runTitle(grid.runs[i]), scope: "col" }, el("span", grid.runs[i].label ? "number label" : "number", `${i + 1}`)));
+    el("th", { title: runTitle(grid.runs[i]), scope: "col" }, el("span", grid.runs[i].label ? "number label" : "number", grid.runs[i].place)));
   const rows = tasks.map((task) =>
     el("tr", "", el("th", { title: `${task.id} ${task.group ?? ""}`, scope: "row" }, task.id), columns.map((i) => {
       const cell = el("td", "", marksOf(task, [i]).map((mark) => drawMark(mark, task, grid.runs[i], wants(mark))));
@@ -73,7 +73,7 @@ function drawGrid(grid) {
 
 document.querySelectorAll(".tasks").forEach((section, i) => {
   const grid = Object.assign(grids[i], { section, filter: NO_FILTER });
-  section.querySelector("[name=run]").append(...grid.runs.map((run, i) => el("option", { value: run.id }, `${i + 1} ${runTitle(run)}`)));
+  section.querySelector("[name=run]").append(...grid.runs.map((run) => el("option", { value: run.id }, `${run.place} ${runTitle(run)}`)));
   for (const control of section.querySelectorAll("[name]")) {
     control[control.name === "find" ? "oninput" : "onchange"] = () => setFilter(grid, { [control.name]: control.value, from: 0 });
   }

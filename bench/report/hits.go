@@ -61,8 +61,8 @@ func (h hitRate) cell(r *run) cell {
 	return share(lo.SumBy(scores, func(s stats.Score) int { return s.Passed }), lo.SumBy(scores, func(s stats.Score) int { return s.Tried }))
 }
 
-// test words the paired test of b against a.
-func (h hitRate) test(a, b *run) string {
+// test words the paired test of b against a, and calls b by the name given.
+func (h hitRate) test(a, b *run, name string) string {
 	var pairs []stats.Pair
 	inA, inB := h.scores(a), h.scores(b)
 	for _, task := range sortedKeys(inA) {
@@ -71,5 +71,5 @@ func (h hitRate) test(a, b *run) string {
 		}
 	}
 	won, lost := lo.CountBy(pairs, func(p stats.Pair) bool { return p.Gain() > 0 }), lo.CountBy(pairs, func(p stats.Pair) bool { return p.Gain() < 0 })
-	return fmt.Sprintf("%s: B won %s and lost %d, %s (not adjusted)", h, clip.Count(won, "task"), lost, pStatement(stats.SignFlip(pairs)))
+	return fmt.Sprintf("%s: %s won %s and lost %d, %s (not adjusted for multiple comparisons)", h, name, clip.Count(won, "task"), lost, pStatement(stats.SignFlip(pairs)))
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
@@ -88,6 +89,8 @@ type gridRun struct {
 	Name    string `json:"name"`
 	Label   string `json:"label,omitempty"`
 	Control bool   `json:"control,omitempty"`
+	// Place is the number on the leaderboard, or a dash for a run without a score.
+	Place string `json:"place"`
 }
 
 type gridTask struct {
@@ -108,6 +111,8 @@ func (b *board) grid() grid {
 			tasks[a.task].Cells[i] = append(tasks[a.task].Cells[i], a)
 		}
 	}
-	runs := mapped(b.runs, func(r *run) gridRun { return gridRun{r.id, r.name(), r.label, r.control} })
+	runs := mapped(b.runs, func(r *run) gridRun {
+		return gridRun{r.id, r.name(), r.label, r.control, cmp.Or(when(r.unranked, absent), fmt.Sprint(r.number))}
+	})
 	return grid{b.Name, runs, sortedValues(tasks)}
 }

@@ -16,10 +16,10 @@ func answeredBy(attempts []*attempt) (counts map[string]int) {
 	return counts
 }
 
-// mixCaution says that r's score is no one model's, if that is so.
+// mixCaution says that r's score comes from several models, if that is so.
 func (r *run) mixCaution() string {
 	shares := mix.Words(r.answeredBy)
-	return when(shares != "", fmt.Sprintf("The score of #%d is no one model's. Its calls were answered by %s.", r.number, shares))
+	return when(shares != "", fmt.Sprintf("The score of %s comes from several models. Its calls were answered by %s.", r.brief(), shares))
 }
 
 // renamed reports whether a server has named another model than the one asked for.
@@ -42,7 +42,7 @@ func (b *board) answerers() *table {
 			parts = append(parts, mapped(shares, func(s mix.Share) part { return part{r, s} })...)
 		}
 	}
-	const note = "The calls behind each score, by the server's own name for the model."
+	const note = "Each run's calls, by the model name that the server reported."
 	return fill(table{ID: "answered", Title: "Who answered", Note: note}, parts, 1, func(row *row, p part) {
 		row.add("Run", runCell(p.run))
 		row.add("Answered by", words(p.Model))

@@ -113,27 +113,41 @@ func (b *board) findPairs() (pairs []*pair) {
 	return adjust(pairs)
 }
 
+// names returns the shortest names that tell p's runs apart in a sentence.
+func (p *pair) names() (a, b string) {
+	switch {
+	case slices.Equal(p.differ, []string{keyModel}):
+		return p.a.job.Model, p.b.job.Model
+	case slices.Equal(p.differ, []string{keyScaffold}):
+		return p.a.job.Scaffold, p.b.job.Scaffold
+	case p.a.name() == p.b.name(): // as in two databases
+		return "A", "B"
+	}
+	return p.a.name(), p.b.name()
+}
+
 func (p *pair) finding() string {
+	a, b := p.names()
 	switch {
 	case p.Adjusted >= alpha:
 		return "could be chance"
 	case p.gain > 0:
-		return "B is better"
+		return b + " is better"
 	}
-	return "A is better"
+	return a + " is better"
 }
 
 // confounded says why the difference cannot be put down to one change, if so.
 func (p *pair) confounded() string {
 	switch {
 	case len(p.differ) == 0:
-		return "no setting differs, so any difference is chance or something unrecorded"
+		return "no setting differs, so any difference is due to chance or to something that was not recorded"
 	case slices.Contains(p.differ, keyModel) && slices.Contains(p.differ, keyScaffold):
-		return "both model and scaffold differ, so the difference belongs to neither"
+		return "both model and scaffold differ, so the difference cannot be attributed to either"
 	case slices.Contains(p.differ, keyDataHash):
-		return "the data differ, so one id may stand for different tasks"
+		return "the data differ, so the same id may refer to different tasks"
 	}
-	return when(len(p.differ) > 1, "several settings differ, so the difference belongs to none of them alone")
+	return when(len(p.differ) > 1, "several settings differ, so the difference cannot be attributed to one of them")
 }
 
 // Headline sets the first run against the second, or says why it cannot.
@@ -145,20 +159,50 @@ func (b *board) Headline() string {
 	case len(runs[0].finished) == 0:
 		return "No run has finished a task, so there is nothing to compare."
 	case len(runs) == 1:
-		return fmt.Sprintf("%s resolved %s of the %s that it finished. There is no second run to compare.",
-			runs[0].numbered(), flaggedRate(runs[0]), clip.Count(len(runs[0].scores), "task"))
+		return fmt.Sprintf("%s resolved %s of the %s that it finished. On those tasks, it %s. There is no second run to compare.",
+			runs[0].numbered(), flaggedRate(runs[0]), clip.Count(len(runs[0].scores), "task"), costClause(runs[0]))
 	}
 	p := newPair(runs[1], runs[0])
-	why := p.why(fmt.Sprint("#", p.a.number), fmt.Sprint("#", p.b.number))
+	why := p.why(p.a.brief(), p.b.brief())
 	if p.Tasks == 0 {
 		return fmt.Sprintf("%s and %s cannot be compared: there is no task that both finished (%s).", p.b.numbered(), p.a.numbered(), why)
 	}
 	p, _ = lo.Find(b.pairs(), func(q *pair) bool { return q.a == p.a && q.b == p.b }) // with its adjusted p-value
-	return join(" ",
-		fmt.Sprintf("%s resolved %s and %s resolved %s of the %s that both finished.",
-			p.b.numbered(), flaggedRate(p.shared(p.b)), p.a.numbered(), flaggedRate(p.shared(p.a)), clip.Count(p.Tasks, "task")),
-		p.verdict(),
+	return join(" ", p.rates(p.a.numbered(), p.b.numbered()), p.verdict(), p.costs(),
 		when(len(p.LeftOut) > 0, fmt.Sprintf("Left out: %s (%s).", clip.Count(len(p.LeftOut), "task"), why)))
+}
+
+// rates says in a sentence how p's runs did, under the names given.
+func (p *pair) rates(a, b string) string {
+	return fmt.Sprintf("%s resolved %s and %s resolved %s of the %s that both finished.",
+		b, flaggedRate(p.shared(p.b)), a, flaggedRate(p.shared(p.a)), clip.Count(p.Tasks, "task"))
+}
+
+// costs says in a sentence what p's runs cost on their shared tasks.
+func (p *pair) costs() string {
+	a, b := p.names()
+	ofA, ofB := costClause(p.shared(p.a)), costClause(p.shared(p.b))
+	if ofA == unknownCost && ofB == unknownCost {
+		return "The cost of both is unknown."
+	}
+	return fmt.Sprintf("On those tasks, %s %s and %s %s.", b, ofB, a, ofA)
+}
+
+const unknownCost = "had an unknown cost"
+
+// costClause says what r's finished attempts cost. It counts them if there are
+// repeats, of which another run may have fewer.
+func costClause(r *run) string {
+	switch u := r.usage; {
+	case u.Local():
+		return "ran locally" + when(u.Dollars == nil, " at an unknown cost")
+	case u.Dollars == nil && r.model() == "" && r.tokens() == 0:
+		return "called no model"
+	case u.Dollars == nil:
+		return unknownCost
+	default:
+		return "cost " + estimated(u) + dollars(*u.Dollars) + when(len(r.finished) > len(r.scores), " in "+clip.Count(len(r.finished), "attempt"))
+	}
 }
 
 func flaggedRate(r *run) string {
@@ -168,26 +212,27 @@ func flaggedRate(r *run) string {
 // verdict says in a sentence whether b's lead is real.
 func (p *pair) verdict() string {
 	if lead(p.b, p.a) == 0 {
-		return "They are level."
+		return fmt.Sprintf("These tasks show no difference, but do not rule one out (95%% interval %s to %s points).", points(p.Low), points(p.High))
 	}
 	return fmt.Sprintf("The difference of %s points %s (95%% interval %s to %s, %s).",
-		points(p.gain), cmp.Or(when(p.Adjusted < alpha, "is more than chance"), "could be chance"),
+		points(p.gain), cmp.Or(when(p.Adjusted < alpha, "is statistically significant"), "could be chance"),
 		points(p.Low), points(p.High), when(p.Adjusted != p.P, "adjusted ")+pStatement(p.Adjusted))
 }
 
 func (b *board) comparisons() *table {
-	const note = "B less A on the tasks that both finished, in points, with a 95% interval. p is from the exact McNemar test, or with repeats from its " +
-		"extension, the sign-flip test over tasks. A finding needs p below 0.05 after Holm's adjustment for the number of pairs."
+	const note = "The first run's resolve rate minus the second's, on the tasks that both finished, in percentage points with a 95% interval. " +
+		"Won–lost counts the tasks on which the first did better and worse. p is from the exact McNemar test, or from the sign-flip test if there are repeats. " +
+		"A run is called better if p is below 0.05 after Holm's adjustment for the number of pairs."
 	return fill(table{ID: "pairs", Title: "Paired differences", Note: note}, b.pairs(), 2, func(row *row, p *pair) {
 		won, lost := len(p.Won), len(p.Lost)
-		row.add("B", runCell(p.b))
-		row.add("A", runCell(p.a))
+		row.add("Run", runCell(p.b))
+		row.add("Compared with", runCell(p.a))
 		row.add("Differ in", cell{Text: cmp.Or(clip.List(p.differ, 4), "nothing"), Aside: p.confounded(), Alert: p.confounded() != "", Left: true})
-		row.add("B − A", number(points(p.gain), p.gain).with(points(p.Low)+" to "+points(p.High)))
+		row.add("Difference", number(points(p.gain), p.gain).with(points(p.Low)+" to "+points(p.High)))
 		row.add("Won–lost", number(fmt.Sprintf("%d–%d", won, lost), float64(won-lost)).with(fmt.Sprint("of ", p.Tasks)))
-		row.add("Left out", unless(len(p.LeftOut) == 0, trouble(len(p.LeftOut)).with(p.why("A", "B"))))
+		row.add("Left out", unless(len(p.LeftOut) == 0, trouble(len(p.LeftOut)).with(p.why(p.a.brief(), p.b.brief()))))
 		row.add("p", number(pValue(p.P), p.P))
-		row.add("Adjusted", unless(len(b.pairs()) == 1, number(pValue(p.Adjusted), p.Adjusted)))
+		row.add("Adjusted p", unless(len(b.pairs()) == 1, number(pValue(p.Adjusted), p.Adjusted)))
 		row.add("Finding", cell{Text: p.finding(), Left: true, Heat: when(p.Adjusted < alpha, "0.5")})
 	})
 }

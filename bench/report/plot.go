@@ -48,31 +48,32 @@ func (b *board) Plots() (plots []plot) {
 	local := len(filter(runs, func(r *run) bool { return r.usage.Dollars == nil && r.usage.Local() }))
 	unknown := len(runs) - len(priced) - local
 	note := func(aboutUnknown, aboutLocal string) string {
-		return join(" ", b.basis(), when(len(apart) > 0, "Left out for finishing too few of them: "+clip.List(apart, 4)+"."),
+		return join(" ", b.basis(), when(len(apart) > 0, "Not shown, because they finished too few of those tasks: "+clip.List(apart, 4)+"."),
 			when(unknown > 0, fmt.Sprintf(aboutUnknown, clip.Count(unknown, "run"))),
 			when(local > 0, fmt.Sprintf(aboutLocal, clip.Count(local, "local run"))),
-			"Bars are 95% intervals. The dashed line joins the live runs that no cheaper one beats.")
+			"Bars are 95% intervals. The dashed line is the Pareto frontier: for each run on it, no cheaper run scores higher. It ignores scripted and replayed runs.")
 	}
 	if slices.ContainsFunc(priced, func(r *run) bool { return *r.usage.Dollars > 0 }) {
 		p := plot{Title: "Score against cost", Axis: "Dollars per attempt",
-			Note: note("Left out for want of a price: %s.", "Left out, since a server on this machine may be a proxy: %s.")}
-		plots = append(plots, b.plot(p, priced, func(r *run) float64 { return *r.usage.Dollars }, dollars))
+			Note: note("Not shown, because the cost is unknown: %s.", "Not shown, because a local server may be a proxy to a paid model: %s.")}
+		plots = append(plots, b.plot(p, priced, func(r *run) float64 { return *r.usage.Dollars }, dollars, "per attempt"))
 	}
 	if len(runs) > 0 && (len(priced) < len(runs) || len(plots) == 0) {
 		p := plot{Title: "Score against tokens", Axis: "Tokens per attempt",
-			Note: note("The cost of %s is unknown, so tokens stand in for it.", "Tokens stand in for the cost of %s.")}
-		plots = append(plots, b.plot(p, runs, func(r *run) float64 { return float64(r.tokens()) }, compact))
+			Note: note("The cost of %s is unknown, so this plot shows tokens.", "This plot shows tokens, because there is no price to compare for %s.")}
+		plots = append(plots, b.plot(p, runs, func(r *run) float64 { return float64(r.tokens()) }, compact, "tokens per attempt"))
 	}
 	return plots
 }
 
-// plot gives p a point for each run, at its total for one attempt.
-func (b *board) plot(p plot, runs []*run, total func(*run) float64, format func(float64) string) plot {
+// plot gives p a point for each run, at its total for one attempt. The unit labels
+// that figure in the legend, since the leaderboard above has another, per resolved task.
+func (b *board) plot(p plot, runs []*run, total func(*run) float64, format func(float64) string, unit string) plot {
 	least, most, highest := math.Inf(1), 0.0, 0.0
 	for _, r := range runs {
 		cost := total(r) / float64(len(r.finished))
 		least, most, highest = min(least, cost), max(most, cost), max(highest, r.rate.High)
-		text := estimated(r.usage) + format(cost)
+		text := estimated(r.usage) + format(cost) + " " + unit
 		if cost == 0 && r.usage.Local() {
 			text = "local"
 		}

@@ -29,12 +29,12 @@ func TestRankIsHeadToHead(t *testing.T) {
 }
 
 func TestASmallRunDoesNotShrinkTheCommonTasks(t *testing.T) {
-	b := slices.Concat(outcomes("m", "s", "rrrrrrff"), outcomes("n", "s", "rrrrfffe"), outcomes("trial", "s", "f")).board(t)
-	wantTable(t, b.matrix(), "Model|s", "m|85.7% (6/7)", "n|57.1% (4/7, 1 error)", "trial|0.0% (0/1 on its own tasks)")
+	b := slices.Concat(outcomes("m", "s", "rrrrrrff"), outcomes("n", "s", "rrrrfffe"), outcomes("trial", "t", "f")).board(t)
+	wantTable(t, b.matrix(), "Model|s|t", "m|85.7% (6/7)|not run", "n|57.1% (4/7, 1 error)|not run", "trial|not run|0.0% (0/1 on its own tasks)")
 	if p := b.Plots()[0]; len(p.Points) != 2 {
 		t.Errorf("%d points", len(p.Points))
 	} else {
-		wantText(t, p.Note, "the 7 tasks", "too few of them: #3 trial / s.")
+		wantText(t, p.Note, "the 7 tasks", "too few of those tasks: #3 trial / t.")
 	}
 }
 
@@ -45,7 +45,7 @@ func TestErrorsInRepeatsCountForNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantText(t, got[0].String(), "B − A: 0.0 points", "B did not finish every repeat of the shared tasks (2 errors)")
+	wantText(t, got[0].String(), "n minus m: 0.0 points", "n did not finish every repeat of the shared tasks (2 errors)")
 }
 
 func TestBrokenTriesAreInTheCostsButNotCompared(t *testing.T) {

@@ -68,7 +68,7 @@ func TestLeaderboard(t *testing.T) {
 		"#3 poor / s|0.0% (0.0–65.8)|0.0% (0.0–65.8)|0/2|0|–|2|–|–|–",
 		"#4 fake / s [scripted]|100.0% (34.2–100.0)|100.0% (51.0–100.0)|4/4|0|–|–|unknown|100|1 s",
 		"#5 reference [control]|100.0% (34.2–100.0)|75.0% (30.1–95.4)|3/4|0|–|–|–|–|–",
-		"#6 later / s|–|not run|0/0|–|–|4|–|–|–")
+		"later / s|–|not run|–|–|–|4|–|–|–")
 	wantText(t, strings.Join(b.Cautions(), "\n"), "had no live model", "not all finished the same tasks", "reference shows 1 task to be broken: 4.")
 }
 
@@ -173,10 +173,10 @@ func TestProviders(t *testing.T) {
 func TestPairsChangeOneThing(t *testing.T) {
 	ablated := outcomes("m", "b", "rrffffff").with(func(r *bench.Result) { r.Job.Settings.Without = []string{"run_tests"} })
 	b := slices.Concat(outcomes("m", "b", "rrrrrrrr"), ablated, outcomes("m", "a", "ffffffff"), outcomes("n", "c", "rfffffff")).board(t)
-	wantTable(t, b.comparisons(), "B|A|Differ in|B − A|Won–lost|p|Adjusted|Finding",
-		"#1 m / b|#2 m / b (without=run_tests)|without|+75.0 (+23.9 to +96.1)|6–0 (of 8)|0.0312|0.0312|B is better",
-		"#1 m / b|#3 n / c|model, scaffold (both model and scaffold differ, so the difference belongs to neither)|+87.5 (+35.5 to +100.0)|7–0 (of 8)|0.0156|0.0312|B is better",
-		"#1 m / b|#4 m / a|scaffold|+100.0 (+48.4 to +100.0)|8–0 (of 8)|0.00781|0.0234|B is better")
+	wantTable(t, b.comparisons(), "Run|Compared with|Differ in|Difference|Won–lost|p|Adjusted p|Finding",
+		"#1 m / b|#2 m / b (without=run_tests)|without|+75.0 (+23.9 to +96.1)|6–0 (of 8)|0.0312|0.0312|m / b is better",
+		"#1 m / b|#3 n / c|model, scaffold (both model and scaffold differ, so the difference cannot be attributed to either)|+87.5 (+35.5 to +100.0)|7–0 (of 8)|0.0156|0.0312|m / b is better",
+		"#1 m / b|#4 m / a|scaffold|+100.0 (+48.4 to +100.0)|8–0 (of 8)|0.00781|0.0234|b is better")
 	wantTable(t, b.matrix(), "Model|a|b|b, without=run_tests|c",
 		"m|0.0% (0/8)|100.0% (8/8)|25.0% (2/8)|not run", "n|not run|not run|not run|12.5% (1/8)")
 }

@@ -21,8 +21,10 @@ type run struct {
 	job      bench.Job // any of its jobs: only what they share is of use
 	settings map[string]string
 	totals
-	number int    // the place on its board, from 1
-	detail string // what tells it from others of its model and scaffold
+	number int // the place on its board, from 1
+	// unranked reports a run without a score. Its number only puts it last, and is not shown.
+	unranked bool
+	detail   string // what tells it from others of its model and scaffold
 	// answeredBy counts the calls behind its score. A part of the run keeps the whole
 	// run's, so that a mix has one name throughout.
 	answeredBy map[string]int

@@ -23,8 +23,11 @@ func (b *board) Tables() []*table {
 }
 
 func (b *board) leaderboard() *table {
-	note := "Resolve rate on finished tasks, with its 95% Wilson interval. Errors, skipped tasks and jobs that have not run count for no run and against none." +
-		when(b.uneven, " The order is head to head, on the tasks that both runs finished. Cost, tokens and time are for the common tasks where a run has them all.")
+	note := "Resolve rate on finished tasks, with its 95% Wilson interval. Errors, skipped tasks and jobs that have not run are left out of the rate. " +
+		"Cost, tokens and time are per resolved task." +
+		when(b.uneven, " Runs are ranked by comparing each pair on the tasks that both finished. "+
+			"Cost, tokens and time cover the common tasks, or a run's own tasks if it did not finish all of those.") +
+		when(slices.ContainsFunc(b.runs, func(r *run) bool { return r.unranked }), " A run with no score is not ranked.")
 	return fill(table{ID: "leaderboard", Title: "Leaderboard", Note: note}, b.runs, 1, func(row *row, r *run) {
 		row.add("Run", runCell(r))
 		if b.uneven {
@@ -34,7 +37,7 @@ func (b *board) leaderboard() *table {
 			row.add("Resolved", barCell(r))
 		}
 		counts := number(fmt.Sprintf("%d/%d", r.resolved, len(r.finished)), float64(r.resolved))
-		row.add("Count", counts.with(when(len(r.finished) > len(r.scores), clip.Count(len(r.scores), "task"))))
+		row.add("Count", unless(r.unranked, counts.with(when(len(r.finished) > len(r.scores), clip.Count(len(r.scores), "task")))))
 		row.add("Errors", unless(len(r.done) == 0, trouble(r.statuses[bench.Error])))
 		row.add("Skipped", unless(r.statuses[bench.Skipped] == 0, trouble(r.statuses[bench.Skipped])))
 		row.add("Not run", unless(r.statuses[""] == 0, trouble(r.statuses[""])))
@@ -45,14 +48,14 @@ func (b *board) leaderboard() *table {
 }
 
 // matrix sets models against scaffolds. A scaffold that one model ran with
-// several settings has a column for each.
+// several settings has a column for each. A single column would repeat the leaderboard.
 func (b *board) matrix() *table {
 	runs := filter(onCommonTasks(b.runs), func(r *run) bool { return r.model() != "" })
-	if len(runs) < 2 {
+	variants := lo.GroupBy(runs, func(r *run) string { return join(", ", r.job.Scaffold, r.detail) })
+	if len(variants) < 2 {
 		return nil
 	}
-	variants := lo.GroupBy(runs, func(r *run) string { return join(", ", r.job.Scaffold, r.detail) })
-	note := join(" ", "Along a row the scaffold changes, and down a column the model.", b.basis())
+	note := join(" ", "The resolve rate of each model with each scaffold.", b.basis())
 	return fill(table{ID: "matrix", Title: "Model × scaffold", Note: note}, lo.Uniq(mapped(runs, (*run).model)), 1, func(row *row, model string) {
 		row.add("Model", words(model))
 		for _, name := range sortedKeys(variants) {
@@ -125,7 +128,7 @@ func (b *board) groupDetails() *table {
 	}
 	parts = filter(parts, func(r *run) bool { return len(r.attempts) > 0 })
 	metrics := b.metrics()
-	t := table{ID: "group-details", Title: "Failures and measures by group", Note: when(b.uneven, "Each run on its own tasks.")}
+	t := table{ID: "group-details", Title: "Failures and measures by group", Note: when(b.uneven, "Each run's figures cover all the tasks that it finished.")}
 	return fill(t, parts, 3, func(row *row, r *run) {
 		row.add("Run", runCell(b.runs[r.number-1]))
 		row.add("Group", words(r.attempts[0].groupName()))
@@ -136,7 +139,7 @@ func (b *board) groupDetails() *table {
 
 func (b *board) outcomes() *table {
 	metrics := b.metrics()
-	const note = "Failed attempts by kind, and each measure's mean over the attempts that have it."
+	const note = "Failed attempts by kind, and the mean of each metric over the attempts that report it."
 	return fill(table{ID: "outcomes", Title: "Failures and measures", Note: note}, b.runs, 1, func(row *row, r *run) {
 		row.add("Run", runCell(r))
 		row.addOutcomes(r, metrics)

@@ -116,6 +116,9 @@ func (r *run) String() string { return labelled(r.name(), r.label) }
 // numbered is String with the run's place on its board.
 func (r *run) numbered() string { return runCell(r).String() }
 
+// brief returns r's place on its board, or its name if it has none.
+func (r *run) brief() string { return cmp.Or(when(r.unranked, r.name()), fmt.Sprint("#", r.number)) }
+
 // distinguish gives runs of one model and scaffold the details that tell them
 // apart. A prompt is named wherever some run has another, so that a name does not
 // pass for the scaffold's own prompt.

@@ -15,7 +15,7 @@ import (
 func inName(setting string) bool { return setting == keyModel || setting == keyScaffold }
 
 func (b *board) setup() *table {
-	const note = "Where each run came from, and the settings that vary."
+	const note = "When and how each run was made, and the settings that differ between runs."
 	names := slices.DeleteFunc(varying(b.runs...), inName)
 	return fill(table{ID: "setup", Title: "Runs", Note: note}, b.runs, 1, func(row *row, r *run) {
 		rules := countNames(r.finished, func(a *attempt) string { return a.rules })
@@ -75,10 +75,10 @@ func (b *board) Summary() string {
 func (b *board) Cautions() []string {
 	cautions := []string{
 		when(slices.ContainsFunc(b.tried(), func(r *run) bool { return r.label != "" }),
-			"Runs labelled scripted or replayed had no live model. Their scores are not a model's."),
-		when(b.uneven, "The runs have not all finished the same tasks, so their own rates do not compare. "+
-			"Two runs are compared on the tasks that both finished, and the rest are counted apart."),
-		when(slices.Contains(varying(b.runs...), keyDataHash), "The runs used different data, so one id may stand for different tasks."),
+			"Runs labelled scripted or replayed had no live model, so their scores do not measure one."),
+		when(b.uneven, "The runs have not all finished the same tasks, so their overall rates are not comparable. "+
+			"Each pair is compared only on the tasks that both finished."),
+		when(slices.Contains(varying(b.runs...), keyDataHash), "The runs used different data, so the same id may refer to different tasks."),
 	}
 	return nonEmpty(slices.Concat(cautions, mapped(b.runs, (*run).mixCaution), mapped(b.runs, (*run).brokenTasks), b.judgeCautions())...)
 }

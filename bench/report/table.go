@@ -21,12 +21,13 @@ type table struct {
 
 // A cell is one entry of a table. All its text is untrusted.
 type cell struct {
-	Text    string
-	Aside   string // less important than Text
-	Label   string // the origin of results that are not a live model's
-	Run     int    // the number of the run that Text names
-	Flagged int    // the number of flagged verdicts behind a score
-	Left    bool   // Text is words, not a figure
+	Text     string
+	Aside    string // less important than Text
+	Label    string // the origin of results that are not a live model's
+	Run      int    // the number of the run that Text names
+	Unranked bool   // that run has no score, so its number is not shown
+	Flagged  int    // the number of flagged verdicts behind a score
+	Left     bool   // Text is words, not a figure
 
 	// The page alone uses the rest.
 	Column string          // the head of its column
@@ -38,7 +39,7 @@ type cell struct {
 
 // String returns c as plain text.
 func (c cell) String() string {
-	text := join(" ", when(c.Run > 0, "#"+strconv.Itoa(c.Run)), c.Text) + when(c.Aside != "", " ("+c.Aside+")")
+	text := join(" ", when(c.Run > 0 && !c.Unranked, "#"+strconv.Itoa(c.Run)), c.Text) + when(c.Aside != "", " ("+c.Aside+")")
 	return labelled(text+when(c.Flagged > 0, fmt.Sprintf(", %d flagged", c.Flagged)), c.Label)
 }
 
@@ -133,7 +134,7 @@ func share(n, all int) cell {
 }
 
 func runCell(r *run) cell {
-	return cell{Text: r.name(), Label: r.label, Run: r.number, Left: true, Sort: strconv.Itoa(r.number)}
+	return cell{Text: r.name(), Label: r.label, Run: r.number, Unranked: r.unranked, Left: true, Sort: strconv.Itoa(r.number)}
 }
 
 // rateCell writes a resolve rate with its interval.

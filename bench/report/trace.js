@@ -92,7 +92,7 @@ function drawHeader(attempt) {
   return el("header", "",
     el("div", "",
       el("h2", "", `${task.id} `, pill(mark.s), mark.c && el("span", "pill failed", "claimed but wrong"), mark.f?.map((flag) => el("span", "pill flag", flag))),
-      runName(grid.runs[i], i), " ", el("small", "", [task.group, task.cells[i].length > 1 && `repeat ${mark.r ?? 0}`].filter(Boolean).join(", "))),
+      runName(grid.runs[i]), " ", el("small", "", [task.group, task.cells[i].length > 1 && `repeat ${mark.r ?? 0}`].filter(Boolean).join(", "))),
     el("div", "tools", el("small", "place", place),
       tool("‹", "Previous result", () => step(false), before.length > 0), tool("›", "Next result", () => step(true), after.length > 0), closer()));
 }

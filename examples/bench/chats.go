@@ -39,6 +39,7 @@ func (f *chatFlags) check(format string) {
 	for _, name := range []string{"db", "suite", "model", "scaffold", "run", "ids", "repeat"} {
 		p.Require(format != formatLocate || !p.Changed(name), "--%s picks stored results, and --format locate reads --tasks", name)
 	}
+	p.Require(format != formatLocate || !p.Changed("prices"), "--prices is for stored results, and --format locate reads --tasks")
 }
 
 func (f *chatFlags) write(ctx context.Context, dir string) error {

@@ -108,7 +108,7 @@ func TestFinetune(t *testing.T) {
 		}
 	}
 	stdout, _ = program(t, 0, "compare", "--db", db, "ollama:stock,rerank-noschema", "ollama:tuned,rerank-noschema")
-	contains(t, stdout, "Malformed replies", "Output tokens", "function@10: B won")
+	contains(t, stdout, "Malformed replies", "Output tokens", "function@10: ollama:tuned won")
 }
 
 // chatML is SmolLM2's form of a chat, with its default system prompt.

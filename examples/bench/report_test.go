@@ -51,7 +51,7 @@ func TestReportAndCompareCommands(t *testing.T) {
 		{[]string{"report", "--output", markdown, "--suite", "other"}, 1, "no results"},
 		{[]string{"report", "--output", db}, 2, "replace the database"},
 		{[]string{"compare"}, 0, "1 not run"},
-		{[]string{"compare", "a", "b"}, 0, "B won 2 tasks: 1, 2"},
+		{[]string{"compare", "a", "b"}, 0, "b won 2 tasks: 1, 2"},
 		{[]string{"compare", "a", "b", "--json"}, 0, `"p":0.5,`},
 		{[]string{"compare", "--against", halfDone(t)}, 0, "no setting differs"},
 		{[]string{"compare", "a", "c"}, 1, "toy: m / b"},

@@ -17,6 +17,7 @@ import (
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/describe"
 	"github.com/agentsmith/agentsmith/internal/show"
+	"github.com/agentsmith/agentsmith/provider"
 )
 
 const runUsage = `Run every scaffold with every model on a suite's tasks, and store each result as it ends.
@@ -50,6 +51,7 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	agents.Compare = true
 	p.Lookup("prompt").Usage += `; repeat it to compare several, of which "default" is the scaffold's own`
 	tasks.add(p)
+	tasks.models = agents.ModelFlags
 	remote := addClusterFlags(p)
 	p.DurationVar(&options.Heartbeat, "heartbeat", time.Minute, "with --temporal, give a task to another worker after this `TIME` of silence")
 	cancel := p.Bool("cancel", false, "with --temporal, stop the experiment that this command started")
@@ -65,7 +67,8 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	p.Require(!remote.given() || *dryRun || *cancel || p.Changed("db"), "--temporal needs the workers' --db")
 	for name := range tasks.options.Labels() {
 		_, taken := (*labels)[name]
-		flag := strings.NewReplacer("_", "-", "workspace", "repos").Replace(name)
+		flag := strings.NewReplacer("allow_hosts", "allow-host", "workspace", "repos", "_", "-").Replace(name)
+		p.Require(!taken || p.Lookup(flag) != nil, "--label %s: that name is reserved for a setting of other programs, so choose another", name)
 		p.Require(!taken, "--label %s: that name records --%s, so choose another", name, flag)
 	}
 
@@ -73,6 +76,10 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 	e.Scaffolds = cli.Get(p, func() ([]bench.Scaffold, error) { return findScaffolds(ctx, *scaffolds...) })
 	if slices.ContainsFunc(e.Scaffolds, func(s bench.Scaffold) bool { return !s.NoModel && !s.Control }) {
 		e.Models = agents.Models(here)
+	}
+	if err := p.Check(); errors.Is(err, provider.ErrAuth) { // the judge's key may be missing too
+		_, judgeErr := tasks.openJudge(here)
+		return cli.JoinDistinct(err, judgeErr)
 	}
 	e.Settings, e.Prompts = agents.Settings, agents.Prompts
 	e.Settings.Without, e.Settings.Labels = *without, *labels
@@ -103,12 +110,23 @@ func run(ctx context.Context, p *cli.Program) (err error) {
 		return err
 	}
 	jobs, shown := db.Progress(context.WithoutCancel(ctx), plan.ID) // after Ctrl-C too
+	var costs lateCosts
+	if shown == nil && (p.Changed("prices") || errors.Is(err, bench.ErrUnpriced)) {
+		costs, shown = priceLate(context.WithoutCancel(ctx), db, agents.ModelFlags, plan, jobs)
+	}
+	if costs.filled {
+		total := bench.Summary{}.Add(jobs...)
+		summary.Usage, summary.JudgeUsage = total.Usage, total.JudgeUsage
+	}
 	if shown == nil {
 		shown = describe.Runs(os.Stdout, plan, jobs)
 		fmt.Println()
 		display.Summary(os.Stdout, summary, time.Since(start))
 	}
-	return errors.Join(shown, unfinished(summary, err, ctx.Err() != nil && !here))
+	if costs.filled {
+		show.Row(os.Stdout, "Note", "some calls were stored without a cost: give the same --prices to bench compare, report and export")
+	}
+	return errors.Join(shown, unfinished(summary, err, ctx.Err() != nil && !here, costs.unpriced))
 }
 
 // preview prints a plan and how much of it is stored. It makes no database.
@@ -130,8 +148,8 @@ func preview(ctx context.Context, p *cli.Program, path string, plan bench.Plan) 
 }
 
 // unfinished adds to err what is left to do, if anything is. detached reports that
-// the user has left an experiment to the cluster.
-func unfinished(s bench.Summary, err error, detached bool) error {
+// the user has left an experiment to the cluster, and unpriced names the models without a price.
+func unfinished(s bench.Summary, err error, detached bool, unpriced []string) error {
 	switch left := s.Unfinished(); {
 	case left == 0:
 		return err
@@ -140,7 +158,9 @@ func unfinished(s bench.Summary, err error, detached bool) error {
 	case errors.Is(err, bench.ErrBudget):
 		return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: raise --max-total-cost to go on", left, s.Jobs))
 	case errors.Is(err, bench.ErrUnpriced):
-		return errors.Join(err, errors.New("name a price file with --prices; a model that is free has the prices 0 there"))
+		return errors.Join(err, priceAdvice(unpriced))
+	case errors.Is(err, provider.ErrBadRequest): // the only such error that pauses a model is that it was not found
+		return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: correct the model and run again, which keeps the finished jobs of the others", left, s.Jobs))
 	}
 	return errors.Join(err, fmt.Errorf("%d of %d jobs are unfinished: the same command resumes them", s.Unfinished(), s.Jobs))
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"github.com/spf13/pflag"
 
 	"github.com/agentsmith/agentsmith/bench"
@@ -89,7 +90,7 @@ func pricesFlag(p *cli.Program) *string {
 }
 
 // pricer returns what prices stored calls: the file at path, if there is one, and the catalogue.
-func pricer(p *cli.Program, path string) func(provider.Reply) provider.Usage {
+func pricer(p *cli.Program, path string) func(string, provider.Reply) provider.Usage {
 	var source models.Source
 	if path != "" {
 		source.Prices = cli.Get(p, func() (provider.Prices, error) { return provider.LoadPrices(path) })
@@ -122,7 +123,7 @@ func writeReport(ctx context.Context, p *cli.Program) error {
 	price := pricer(p, *prices)
 	p.Require(slices.Contains([]string{"", "html", "markdown", "md"}, *format), "--format %s: want html or markdown", *format)
 	render := report.HTML
-	if kind := cmp.Or(*format, strings.TrimPrefix(strings.ToLower(filepath.Ext(*path)), ".")); kind == "md" || kind == "markdown" {
+	if kind := cmp.Or(*format, extension(*path)); kind == "md" || kind == "markdown" {
 		render = report.Markdown
 	}
 	stored.filter.Planned = true
@@ -131,9 +132,13 @@ func writeReport(ctx context.Context, p *cli.Program) error {
 	})
 }
 
+func extension(path string) string {
+	return strings.TrimPrefix(strings.ToLower(filepath.Ext(path)), ".")
+}
+
 const exportUsage = `Write stored results, or training chats.
 
-  bench export [--db DB] [--format jsonl|csv|predictions|chat|solutions|atif] [--output FILE]
+  bench export [--db DB] [--format jsonl|csv|predictions|chat|solutions|atif] [--output FILE] [--prices FILE]
   bench export --format locate --tasks FILE --repos DIR --output DIR [--hold-out REPOS]
 
 jsonl has a whole result on each line, and csv a row of figures. predictions is what a benchmark's own harness reads.
@@ -142,21 +147,27 @@ atif has each attempt as a trajectory in Harbor's format, one on a line.
 locate reads tasks and no results, and writes chats that teach a model the modes extract and rerank, split by repository.`
 
 func export(ctx context.Context, p *cli.Program) error {
-	format := p.String("format", "jsonl", "`FORMAT` of the output: jsonl, csv, predictions, chat, solutions, atif or locate")
+	format := p.String("format", "", "`FORMAT` of the output: jsonl, csv, predictions, chat, solutions, atif or locate (default: jsonl, unless FILE ends in .csv)")
 	path := p.String("output", "", "`FILE` to write (default: standard output); for locate, a directory")
 	stored := addStoredFlags(p)
 	p.IntSliceVar(&stored.filter.Repeats, "repeat", nil, "only the repeats with these `NUMBERS`, from 0")
+	prices := pricesFlag(p)
 	chats := addChatFlags(p)
 	p.Parse(0)
+	if !p.Changed("format") {
+		*format = string(lo.Ternary(extension(*path) == "csv", bench.FormatCSV, bench.FormatJSONLines))
+	}
 	chats.check(*format)
 	if *format == formatLocate {
 		return chats.write(ctx, *path)
 	}
 	formats := []bench.Format{bench.FormatJSONLines, bench.FormatCSV, bench.FormatPredictions, bench.FormatChat, bench.FormatSolutions, bench.FormatATIF}
 	p.Require(slices.Contains(formats, bench.Format(*format)), "--format %s: want jsonl, csv, predictions, chat, solutions, atif or locate", *format)
+	p.Protect(*prices, "the price file")
+	price := pricer(p, *prices)
 	noMatch := errors.New("no stored result matches")
 	err := stored.write(ctx, *path, func(w io.Writer, results iter.Seq2[bench.Result, error]) error {
-		n, err := bench.Export(w, bench.Format(*format), results)
+		n, err := bench.Export(w, bench.Format(*format), report.Priced(results, price))
 		if err == nil && n == 0 {
 			return noMatch // which leaves an earlier file as it is
 		}

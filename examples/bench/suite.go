@@ -25,6 +25,7 @@ type suiteFlags struct {
 	judge   string
 	options catalog.Options
 	where   *auto.Options
+	models  *cli.ModelFlags // for the judge's prices; nil if the command has none
 }
 
 var suiteNames = strings.Join(catalog.SuiteNames(), ", ")
@@ -79,8 +80,8 @@ func (f *suiteFlags) openJudge(call bool) (judge bench.Model, err error) {
 	}
 	source := cli.Source()
 	judge.Name = source.Name(f.judge)
-	if prices := f.program.Lookup("prices"); prices != nil && prices.Changed {
-		source.Prices, err = provider.LoadPrices(prices.Value.String())
+	if f.models != nil {
+		source.Prices, err = f.models.Prices()
 	}
 	if call && err == nil {
 		judge.Provider, err = source.Provider(f.judge, "")

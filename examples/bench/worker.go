@@ -12,7 +12,6 @@ import (
 	"github.com/agentsmith/agentsmith/bench/temporal"
 	"github.com/agentsmith/agentsmith/examples/internal/cli"
 	"github.com/agentsmith/agentsmith/internal/describe"
-	"github.com/agentsmith/agentsmith/provider"
 )
 
 const workerUsage = `Work on the experiments that bench run --temporal starts, with this machine's keys and executor.
@@ -40,6 +39,7 @@ func parseWorker(p *cli.Program) *workerFlags {
 	p.StringVar(&f.tasks.name, "suite", "", "serve only the suite of this `NAME`")
 	f.tasks.add(p)
 	f.models = p.ModelFlags()
+	f.tasks.models = f.models
 	p.Parse(0)
 	p.Require(f.remote.given() && p.Changed("db") && f.slots >= 1, "give --temporal and --db, and at least 1 for --workers")
 	return f
@@ -71,17 +71,13 @@ func work(ctx context.Context, p *cli.Program) error {
 func (f *workerFlags) open(ctx context.Context, order temporal.Order) (e bench.Experiment, err error) {
 	f.adopt(order)
 	e.Scaffolds = cli.Get(f.Program, func() ([]bench.Scaffold, error) { return findScaffolds(ctx, order.Scaffolds...) })
-	if len(order.Models) > 0 {
-		e.Models = f.models.Models(true)
-	}
 	if text := order.Hints["prices"]; text != "" {
-		var prices provider.Prices
-		if err := json.Unmarshal([]byte(text), &prices); err != nil {
+		if err := json.Unmarshal([]byte(text), &f.models.Inherited); err != nil {
 			return e, fmt.Errorf("the experiment's prices: %w", err)
 		}
-		for i, m := range e.Models { // the worker's own prices are inside, and win
-			e.Models[i].Provider = provider.WithPrices(m.Provider, prices)
-		}
+	}
+	if len(order.Models) > 0 {
+		e.Models = f.models.Models(true)
 	}
 	e.Suite = f.tasks.open(ctx, true)
 	return f.TraceExperiment(e), f.Check()

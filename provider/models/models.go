@@ -11,9 +11,12 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/provider"
 	"github.com/agentsmith/agentsmith/provider/openai"
@@ -48,13 +51,18 @@ func (s *Source) chatClient(model, url string) (*openai.Client, error) {
 // Provider returns the model with its prices and its fallbacks.
 func (s *Source) Provider(model, url string) (provider.Provider, error) {
 	var chain []provider.Provider
+	var faults []error // all of them, so that one try names every missing key
 	for _, name := range s.chain(model) {
 		client, target, err := s.open(name, url)
 		if err != nil {
-			return nil, err
+			faults = append(faults, err)
+		} else {
+			chain = append(chain, s.priced(client, target))
 		}
-		chain = append(chain, s.priced(client, target))
 		url = "" // it is the first model's alone
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(lo.UniqBy(faults, error.Error)...)
 	}
 	if len(chain) == 1 {
 		return chain[0], nil

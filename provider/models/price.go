@@ -47,13 +47,18 @@ func (s *Source) pricesFor(t target) provider.Prices {
 
 // Pricer returns a function that prices a call that was made earlier, by its model, its
 // URL and its usage. It fills in a cost that is unknown, and [Source.Prices] also
-// replace one from the catalogue.
-func (s *Source) Pricer() func(provider.Reply) provider.Usage {
+// replace one from the catalogue. The spec is the PROVIDER:MODEL under which the model
+// was asked, which a reply does not keep, or "" if that is not known.
+func (s *Source) Pricer() func(spec string, reply provider.Reply) provider.Usage {
 	c := builtIn()
-	return func(reply provider.Reply) provider.Usage {
+	return func(spec string, reply provider.Reply) provider.Usage {
 		// Whether the call had a key is not kept. Ollama's port is the sign that is left.
 		t := target{model: reply.Model, url: reply.URL, byURL: true, keyed: !strings.Contains(reply.URL, ":11434/")}
 		reply.Usage = t.usage(c, reply)
+		if spec != reply.Model { // which is a plain name at a URL, even with a colon in it
+			preset, _, _ := strings.Cut(spec, ":")
+			t.preset = strings.ToLower(strings.TrimSpace(preset))
+		}
 		return s.pricesFor(t).Usage(reply)
 	}
 }

@@ -214,7 +214,7 @@ func TestPricingStoredCalls(t *testing.T) {
 		{preset.Model, "http://127.0.0.1:9/v1", unknown, "unknown"},
 		{"m", "http://localhost:11434/v1", unknown, "unknown local"},
 	} {
-		if got := cost(price(provider.Reply{Model: c.model, URL: c.url, Usage: c.usage})); !strings.HasSuffix(got, c.want) {
+		if got := cost(price("", provider.Reply{Model: c.model, URL: c.url, Usage: c.usage})); !strings.HasSuffix(got, c.want) {
 			t.Errorf("%+v: got %s", c, got)
 		}
 	}

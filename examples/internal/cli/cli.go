@@ -199,6 +199,21 @@ func (e usageError) Unwrap() error { return e.error }
 // Usagef returns an error that makes [Main] exit with status 2.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// JoinDistinct is [errors.Join] with each message once, as for a key that several models lack.
+func JoinDistinct(errs ...error) error {
+	var distinct []error
+	for len(errs) > 0 {
+		err := errs[0]
+		errs = errs[1:]
+		if joined, ok := err.(interface{ Unwrap() []error }); ok && err.Error() == errors.Join(joined.Unwrap()...).Error() {
+			errs = slices.Concat(joined.Unwrap(), errs)
+		} else if err != nil && !slices.ContainsFunc(distinct, func(seen error) bool { return seen.Error() == err.Error() }) {
+			distinct = append(distinct, err)
+		}
+	}
+	return errors.Join(distinct...)
+}
+
 // Logf prints a line on standard error. Nothing in it can drive the terminal.
 func Logf(format string, args ...any) { show.Line(os.Stderr, format, args...) }
 

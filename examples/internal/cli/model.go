@@ -5,7 +5,10 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/samber/lo"
 
 	"github.com/agentsmith/agentsmith/agent"
 	"github.com/agentsmith/agentsmith/bench"
@@ -30,6 +33,9 @@ func Source() *models.Source { return &models.Source{Env: openai.Env{File: doten
 
 // ModelFlags choose the models.
 type ModelFlags struct {
+	// Inherited are prices for the models that --prices leaves out, as a worker has from its experiment.
+	Inherited provider.Prices
+
 	program                     *Program
 	specs, names, fallbacks     []string
 	url, prices, record, replay string
@@ -42,7 +48,7 @@ func (p *Program) ModelFlags() *ModelFlags {
 	p.StringArrayVar(&f.names, "model-name", nil, "the model's `NAME` at --provider-url")
 	p.StringVar(&f.url, "provider-url", "", "base `URL` of an OpenAI-compatible endpoint; end it in /responses or /messages for those protocols")
 	p.StringSliceVar(&f.fallbacks, "fallback", nil, "`PROVIDER:MODEL` to ask when the model fails")
-	p.StringVar(&f.prices, "prices", "", "`FILE` of prices, to use in place of the built-in ones")
+	p.StringVar(&f.prices, "prices", "", "`FILE` of your own prices; models that it does not list keep their built-in prices")
 	p.StringVar(&f.record, "record", "", "add the model's replies to the recording in `FILE`")
 	p.StringVar(&f.replay, "replay", "", "take the replies from the recording in `FILE`, in order, instead of from a model")
 	return f
@@ -114,6 +120,7 @@ func (f *ModelFlags) open(call bool) (all []bench.Model, err error) {
 			return nil, err
 		}
 	}
+	var faults []error
 	url := "" // until the names at --provider-url begin
 	for i, name := range slices.Concat(f.specs, f.names) {
 		if i == len(f.specs) {
@@ -125,10 +132,10 @@ func (f *ModelFlags) open(call bool) (all []bench.Model, err error) {
 		} else {
 			model.Endpoint, err = source.Endpoint(name, url)
 		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, model)
+		all, faults = append(all, model), append(faults, err)
+	}
+	if err := JoinDistinct(faults...); err != nil {
+		return nil, err
 	}
 	if !call || f.record == "" {
 		return all, nil
@@ -144,12 +151,21 @@ func (f *ModelFlags) open(call bool) (all []bench.Model, err error) {
 	return all, nil
 }
 
-// Prices returns those of --prices, or nil.
+// Prices returns those of --prices and the inherited ones, or nil.
 func (f *ModelFlags) Prices() (provider.Prices, error) {
 	if f.prices == "" {
-		return nil, nil
+		return f.Inherited, nil
 	}
-	return provider.LoadPrices(f.prices)
+	own, err := provider.LoadPrices(f.prices)
+	if err != nil {
+		return nil, err
+	}
+	// An inherited PROVIDER:MODEL or MODEL@HOST would otherwise win over the file's MODEL.
+	return lo.Assign(lo.OmitBy(f.Inherited, func(name string, _ provider.Price) bool {
+		_, afterProvider, _ := strings.Cut(name, ":")
+		beforeHost, _, _ := strings.Cut(name, "@")
+		return lo.HasKey(own, afterProvider) || lo.HasKey(own, beforeHost)
+	}), own), nil
 }
 
 // Embedder returns the one model that the flags name, as an embedding model.
