@@ -11,6 +11,9 @@ import (
 var notRun = map[string]string{
 	"make test":       "it would run this test",
 	"go test ":        "tests and long measurements, which would run within this one",
+	"speed/run.sh":    "a long measurement, which installs its peers",
+	"internal/peers":  "a long measurement, which installs its peers",
+	"compare.py":      "it needs the whole of Harbor, and Docker Compose",
 	"go get ":         "it downloads; .ci/newcomer runs it",
 	"pip install":     "it downloads",
 	"git clone":       "it downloads",
