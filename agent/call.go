@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/agentsmith/agentsmith/internal/clip"
@@ -27,6 +28,8 @@ type caller struct {
 	run       *Result
 	decisions []Decision
 	untouched bool // the run that it was to resume is as it was
+	// nested reports that the tool has started a run, whose calls would get new IDs in another try.
+	nested atomic.Bool
 }
 
 type callerKey struct{}
@@ -137,6 +140,8 @@ func (e *execution) call(ctx context.Context, r *record, call ToolCall, limit in
 	return value, err
 }
 
+const interruptedNote = "the call was interrupted, and may have taken effect"
+
 // invoke calls a tool between its hooks.
 func (e *execution) invoke(ctx context.Context, r *record, from *caller, limit int) (Value, error) {
 	call := from.call
@@ -157,7 +162,10 @@ func (e *execution) invoke(ctx context.Context, r *record, from *caller, limit i
 		if vetoes(err) && !aborts(err) && ctx.Err() != nil && from.run == nil && !call.ReadOnly {
 			// A payment may have gone through. As after a crash, an approved call stays
 			// pending, so that its next try has the same ID.
-			untouched, err = call.Approved, fmt.Errorf("%w; the call was interrupted, and may have taken effect", err)
+			untouched, err = call.Approved && !from.nested.Load(), fmt.Errorf("%w; %s", err, interruptedNote)
+			e.mu.Lock()
+			e.interrupted = append(e.interrupted, spell(call.Name, call.Args)+": "+interruptedNote+".")
+			e.mu.Unlock()
 		}
 	}
 	if untouched {

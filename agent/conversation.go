@@ -30,6 +30,8 @@ type conversation struct {
 	invalid  error // why the task cannot be resumed
 	resuming bool  // no step has been taken up since it was
 	replayed bool  // all that the resumed step has done, it had done before
+	// interrupted has a note for each call that was canceled while its tool ran.
+	interrupted []string
 
 	behind   keeper               // set during a replay, if the executor is one
 	unpause  func() time.Duration // set during any replay

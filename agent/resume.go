@@ -182,7 +182,7 @@ func (e *execution) giveUp() {
 		if i := slices.IndexFunc(e.Decisions, func(d Decision) bool { return d.ID == p.ID }); i >= 0 && e.Decisions[i].refusal() != nil {
 			fate = "was not allowed: " + clip.Line(e.Decisions[i].refusal().Error(), shortBytes)
 		} else if i >= 0 {
-			fate = "has been approved, but not made. Make it, or the call that led to it, with exactly the same arguments, and it needs no new approval"
+			fate = "has been approved, but has not finished. Make it, or the call that led to it, with exactly the same arguments, and it needs no new approval"
 		}
 		lines = append(lines, "The call "+clip.Middle(pytext.Call(p.Name, p.Args), e.Limits.ObservationBytes)+" "+fate+".")
 	}

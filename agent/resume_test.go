@@ -96,7 +96,7 @@ func TestDivergenceStopsTheStepBeforeANewEffect(t *testing.T) {
 			r.Hooks.AfterStep = func(_ context.Context, step agent.Step) error {
 				if step.Number == 1 {
 					s.check(t, before...)
-					contains(t, step.Observation(), "could not be resumed", `mail(what="a") -> {"n":1}`, `refund(what=5) has been approved, but not made`)
+					contains(t, step.Observation(), "could not be resumed", `mail(what="a") -> {"n":1}`, `refund(what=5) has been approved, but has not finished`)
 				}
 				return nil
 			}
@@ -341,6 +341,7 @@ func TestAnApprovedCallThatIsInterruptedKeepsItsID(t *testing.T) {
 		if interrupted.Stop != agent.StopCanceled || len(interrupted.Pending) != 1 {
 			t.Fatalf("%s, with %+v pending", interrupted.Stop, interrupted.Pending)
 		}
+		contains(t, interrupted.Steps[0].Observation(), "refund(what=", "may have taken effect")
 		run(t, runner(), allow(t, interrupted), agent.StopAnswer)
 		if len(ids) != 2 || ids[0] != ids[1] {
 			t.Errorf("the calls had the ids %q", ids)
@@ -351,6 +352,26 @@ func TestAnApprovedCallThatIsInterruptedKeepsItsID(t *testing.T) {
 		code := py("final_answer(refund(5))")
 		check(t, providertest.New(code, code), func() sandbox.Executor { return next() })
 	})
+}
+
+func TestAnInterruptedToolWithARunOfItsOwnIsNotMadeAgain(t *testing.T) {
+	ctx, hangUp := context.WithCancel(t.Context())
+	defer hangUp()
+	var s shop
+	inner := s.runner(providertest.New().Then(calls("mail a")), nil)
+	inner.Hooks.AfterTool = func(context.Context, agent.ToolUse) { hangUp() }
+	r := s.runner(providertest.New().Then(calls("refund 5")), nil)
+	r.Tools = []agent.Tool{agent.NewTool("refund", "", func(ctx context.Context, _ struct {
+		What string `json:"what"`
+	}) (int, error) {
+		_, err := inner.Run(ctx, task)
+		return 0, err
+	})}
+	result, _ := r.Run(ctx, allow(t, run(t, r, task, agent.StopSuspended)))
+	s.check(t, "mail a")
+	if len(result.State) > 0 {
+		t.Errorf("resuming %+v would mail again", result.Pending)
+	}
 }
 
 func TestTheModelLearnsThatAnInterruptedCallMayHaveHappened(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agentsmith/agentsmith/extract"
@@ -50,6 +51,9 @@ func (r Runner) Run(ctx context.Context, task Task) (Result, error) {
 // run runs the loop within the budget and the run's hooks.
 func (c *conversation) run(ctx context.Context) (result Result, err error) {
 	start := time.Now()
+	if from, ok := ctx.Value(callerKey{}).(*caller); ok {
+		from.nested.Store(true)
+	}
 	ctx, cancel := c.budget.Start(ctx)
 	defer cancel()
 	ctx, veto := derive(ctx, c.Hooks.BeforeRun, c.task)
@@ -110,6 +114,11 @@ func (c *conversation) turn(ctx context.Context, step *Step) error {
 	err = c.act(ctx, step, progress)
 	if err != nil && c.replayed { // as in a shutdown, which is not to cost an approval
 		before.Duration = c.result.Duration // which leaves out the replay
+		if len(c.interrupted) > 0 {
+			before.Steps = slices.Clone(before.Steps)
+			last := &before.Steps[len(before.Steps)-1]
+			last.Notes = clip.Notes(slices.Clip(last.Notes), c.interrupted...)
+		}
 		c.result, step.Outcome = before, OutcomeNoReply
 		return err
 	}
