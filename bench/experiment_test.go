@@ -262,6 +262,23 @@ func TestAModelThatDoesNotExistIsPaused(t *testing.T) {
 	}
 }
 
+func TestAStray404PausesNoModelThatWorks(t *testing.T) {
+	model := new(toy.Model)
+	var stray sync.Once
+	gateway := provider.Func(func(ctx context.Context, req provider.Request) (reply provider.Reply, err error) {
+		if model.Calls.Load() > 0 {
+			stray.Do(func() { err = &provider.Error{Kind: provider.ErrBadRequest, Status: 404} })
+		}
+		if err != nil {
+			return reply, err
+		}
+		return model.Complete(ctx, req)
+	})
+	if s, err := toy.Experiment(toy.Suite{Tasks: 5}, gateway).Run(t.Context()); err != nil || s.Errors != 1 || s.Resolved != 4 {
+		t.Errorf("%+v, %v", s, err)
+	}
+}
+
 func TestATaskIsReleasedAfterItsLastJob(t *testing.T) {
 	var mu sync.Mutex
 	graded, released := map[string]int{}, 0

@@ -33,6 +33,7 @@ type scheduler struct {
 	mu      sync.Mutex
 	summary Summary
 	paused  Paused
+	working map[string]bool // the models that have finished a job
 	capped  error
 	leased  []int // the jobs that other processes held in the first pass
 }
@@ -64,7 +65,7 @@ func (s *scheduler) run(ctx context.Context) (Summary, error) {
 	if s.OnStart != nil {
 		s.OnStart(s.summary)
 	}
-	s.paused, s.tasks = Paused{}, lo.KeyBy(s.plan.Tasks, Task.id)
+	s.paused, s.working, s.tasks = Paused{}, map[string]bool{}, lo.KeyBy(s.plan.Tasks, Task.id)
 	pool := &pool{workers: s.Workers, tasks: s.tasks, taskOf: func(i int) string { return s.plan.Jobs[i].TaskID }}
 	err = pool.run(ctx, open, func(ctx context.Context, i int) error { return s.job(ctx, i, trial.try) })
 	if err == nil {
@@ -95,6 +96,9 @@ func (s *scheduler) job(ctx context.Context, i int, run func(trial, context.Cont
 		s.leased = append(s.leased, i)
 	case errors.Is(err, ErrBudget):
 		s.capped = err // the other jobs go on, since some need no model
+	case err == nil && result.Verdict.Status != Error:
+		s.working[job.Model] = true
+	case errors.Is(schedule.PauseReason(err), schedule.ErrNoModel) && s.working[job.Model]: // a gateway's stray 404
 	case schedule.PauseReason(err) != nil && job.Model != "" && s.paused[job.Model] == nil:
 		s.paused[job.Model] = err
 	}

@@ -56,7 +56,7 @@ func (c *Conversation) begin(task agent.Task) (*run, error) {
 		return nil, fs.ErrClosed
 	}
 	latest := c.state.Result
-	if task.Prompt == "" && latest.Stop == agent.StopAnswer { // a retried request must not do the work again
+	if task.Prompt == "" && len(task.Images) == 0 && latest.Stop == agent.StopAnswer { // a retried request must not do the work again
 		c.running.Unlock()
 		return nil, errors.New("the task has no prompt, and there is no run to resume: the last one has its answer")
 	}

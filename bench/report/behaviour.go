@@ -15,13 +15,13 @@ import (
 )
 
 func (b *board) claims() *table {
-	const note = "Claimed counts the attempts in which the agent gave an answer, and Verified those of them that the grader found correct. " +
+	const note = "Claimed counts the attempts in which the agent gave an answer, and Correct those of them that the grader found correct. " +
 		"Tests seen are those that the agent could read or run, so passing them is weaker evidence."
-	return fill(table{ID: "claims", Title: "Claimed and verified", Note: note}, b.contenders(), 1, func(row *row, r *run) {
+	return fill(table{ID: "claims", Title: "Claims", Note: note}, b.contenders(), 1, func(row *row, r *run) {
 		claimed, wrong := r.claims()
 		row.add("Run", runCell(r))
 		row.add("Claimed", share(claimed, len(r.finished)))
-		row.add("Verified", share(claimed-len(wrong), claimed))
+		row.add("Correct", share(claimed-len(wrong), claimed))
 		row.add("Wrong", share(len(wrong), claimed))
 		row.add("Claimed but wrong on", unless(len(wrong) == 0, words(clip.List(slices.Compact(wrong), 5))))
 		row.add("Resolved without a claim", whole(r.resolved-(claimed-len(wrong))))

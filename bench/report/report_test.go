@@ -134,7 +134,7 @@ func TestGroupsKindsAndFlags(t *testing.T) {
 		"#1 m / s|easy|33.3% (6.1–79.2), 2 flagged|other 1, timeout 1|67.5 (2 of 3)", "#1 m / s|hard|100.0% (20.7–100.0)|–|–")
 	wantTable(t, b.flags(), "Run|Flag|Tasks|Attempts|Resolved", "#1 m / s|skip|1, 2|2|1")
 	wantTable(t, b.errors(), "Cause|Runs|Tasks|Attempts", "quota spent|#1 m / s|5|1")
-	wantTable(t, b.claims(), "Run|Claimed|Verified|Wrong|Claimed but wrong on|Resolved without a claim|Tests seen",
+	wantTable(t, b.claims(), "Run|Claimed|Correct|Wrong|Claimed but wrong on|Resolved without a claim|Tests seen",
 		"#1 m / s|3 (75.0%)|1 (33.3%)|2 (66.7%)|2, 3|1|1 of 4 (25.0%)")
 }
 

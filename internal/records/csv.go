@@ -23,9 +23,9 @@ var (
 	csvName      = regexp.MustCompile(`(?i)\.[ct]sv(\.gz)?$`)
 	workbookName = regexp.MustCompile(`(?i)\.(xls[xmb]?|ods|numbers)$`)
 	jsonNumber   = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
-	// spacedHeader matches a table whose first separator has a space after it.
-	spacedHeader = regexp.MustCompile(`^[^,;\t]*[,;] `)
-	null         = json.RawMessage("null")
+	// typedSpace matches a table whose heading or first row has one space after its first separator.
+	typedSpace = regexp.MustCompile(`^([^,;\t]*[,;] |[^\n]*\n[^,;\t\n]*[,;] \S)`)
+	null       = json.RawMessage("null")
 )
 
 // parseCSV reads a table whose first row names the fields, in any case. As in a
@@ -37,7 +37,7 @@ func parseCSV(name string, data []byte) ([]*Record, error) {
 	}
 	// People type a space after a separator. Programs do not, and they leave a line of
 	// indented code unquoted, so its spaces are dropped only where the file shows that habit.
-	rows, err := readTable(name, data, spacedHeader.Match(data))
+	rows, err := readTable(name, data, typedSpace.Match(data))
 	if errors.Is(err, csv.ErrBareQuote) {
 		return readTable(name, data, true)
 	}

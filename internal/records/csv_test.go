@@ -56,6 +56,7 @@ func TestColumnsAreFoundAsPeopleHeadThem(t *testing.T) {
 func TestOnlyTypedSpacesAreDropped(t *testing.T) {
 	for table, want := range map[string]string{
 		"id,code\n1,    return n\n": "    return n", "id, code\n1, return n\n": "return n", "id,code\n1, \"a, b\"\n": "a, b",
+		"id,code\n1, return n\n": "return n",
 	} {
 		rows, err := records.Parse("t.csv", []byte(table))
 		if err != nil {

@@ -124,7 +124,11 @@ func (d Dir) write(path string, f file) error {
 	}
 	if f.Verdict == "" {
 		var earlier struct{ Log steplog.Log }
-		_ = d.read(f.ID, &earlier) // without one, all steps are written
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			if err := d.read(f.ID, &earlier); err != nil {
+				return err
+			}
+		}
 		log, err := earlier.Log.Append(stepsPath(path), &f.Trajectory)
 		if err != nil {
 			return err
