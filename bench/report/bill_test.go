@@ -94,7 +94,7 @@ func TestHeadlinesSayWhatEachRunCost(t *testing.T) {
 		return func(r *bench.Result) { r.Usage.Dollars, r.Usage.PricedBy = dollars, provider.PricedByLocal }
 	}
 	for want, small := range map[string]results{
-		"big cost $0.04 and small cost $0.04.":                    outcomes("small", "s", "rfffr").with(priced), // the fifth task is not shared
+		"On those tasks, each cost $0.04.":                        outcomes("small", "s", "rfffr").with(priced), // the fifth task is not shared
 		"big cost $0.04 and small cost $0.08 in 8 attempts.":      outcomes("small", "s", "rfff", "ffff").with(priced),
 		"big cost $0.04 and small had an unknown cost.":           outcomes("small", "s", "rfff"),
 		"big cost $0.04 and small ran locally.":                   outcomes("small", "s", "rfff").with(local(new(0.0))),

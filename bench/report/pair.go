@@ -185,6 +185,9 @@ func (p *pair) costs() string {
 	if ofA == unknownCost && ofB == unknownCost {
 		return "The cost of both is unknown."
 	}
+	if ofA == ofB {
+		return "On those tasks, each " + ofA + "."
+	}
 	return fmt.Sprintf("On those tasks, %s %s and %s %s.", b, ofB, a, ofA)
 }
 
