@@ -6,7 +6,7 @@
 // This package holds nothing itself. Start with these:
 //
 //   - [github.com/agentsmith/agentsmith/agent]: the loop, tools and limits
-//   - [github.com/agentsmith/agentsmith/provider/openai]: models
+//   - [github.com/agentsmith/agentsmith/provider/models]: models by name
 //   - [github.com/agentsmith/agentsmith/sandbox/rlimit]: the default sandbox
 //   - [github.com/agentsmith/agentsmith/mcp]: tools from and for other programs
 //   - [github.com/agentsmith/agentsmith/bench]: experiments and their cost
