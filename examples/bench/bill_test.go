@@ -69,7 +69,7 @@ func TestPricesThatComeLate(t *testing.T) {
 
 	t.Setenv("LAB_BASE_URL", "") // stored results need no provider
 	out, _ = program(t, 0, "compare", "--db", db, "--prices", prices, "lab:small", "lab:big")
-	testrepo.Contains(t, out, "lab:big cost $0.20 and lab:small cost $0.20")
+	testrepo.Contains(t, out, "each cost $0.20")
 	program(t, 0, "export", "--db", db, "--prices", prices, "--output", table)
 	text, err := os.ReadFile(table)
 	testenv.Check(t, err)
